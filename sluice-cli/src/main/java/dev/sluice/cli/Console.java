@@ -1,0 +1,34 @@
+package dev.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * The standard streams.
+ *
+ * @param out for results
+ * @param err for progress and errors
+ * @param terminal whether a person is watching {@code err}
+ */
+record Console(InputStream in, OutputStream out, PrintStream err, boolean terminal) {
+  /** Writes a result, with the formatting of numbers the same in every locale. */
+  void print(String format, Object... values) throws IOException {
+    out.write((String.format(Locale.ROOT, format, values) + "\n").getBytes(UTF_8));
+  }
+
+  void printJson(Map<String, ?> result) throws IOException {
+    print("%s", Json.text(result));
+  }
+
+  /** "1 row" or "1,204 rows". */
+  static String count(long number, String thing) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, thing, number == 1 ? "" : "s");
+  }
+}

@@ -1,0 +1,43 @@
+package dev.sluice.cli;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * RFC 4180, as {@code load} reads it: NULL is an empty field, and an empty string is {@code ""}.
+ */
+final class CsvPrinter implements RowPrinter {
+  private static final Pattern NEEDS_QUOTES = Pattern.compile("[,\"\r\n]");
+
+  private final Writer out;
+
+  CsvPrinter(Writer out, List<String> columns) throws IOException {
+    this.out = out;
+    print(new ArrayList<>(columns));
+  }
+
+  @Override
+  public void print(List<@Nullable Object> row) throws IOException {
+    for (int i = 0; i < row.size(); i++) {
+      out.write(i == 0 ? "" : ",");
+      Object value = row.get(i);
+      if (value != null) {
+        String text = RowPrinter.text(value);
+        out.write(
+            text.isEmpty() || NEEDS_QUOTES.matcher(text).find()
+                ? '"' + text.replace("\"", "\"\"") + '"'
+                : text);
+      }
+    }
+    out.write('\n');
+  }
+
+  @Override
+  public void finish() throws IOException {
+    out.flush();
+  }
+}

@@ -1,0 +1,190 @@
+package dev.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ByteSize;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import dev.sluice.deliver.Deliverer;
+import dev.sluice.deliver.DeliveryResult;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.lake.Lake;
+import dev.sluice.load.Conflict;
+import dev.sluice.load.LoadRequest;
+import dev.sluice.load.LoadResult;
+import dev.sluice.load.Loader;
+import dev.sluice.sql.DuckDbSink;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** The whole path on generated data, told step by step. */
+final class Demo {
+  private static final String TARGET = "duckdb:orders.duckdb";
+  private static final String QUERY =
+      """
+      SELECT strftime(created_at, '%Y-%m') AS month, count(*) AS orders,
+             count(DISTINCT order_id) AS distinct_ids, sum(total) AS revenue
+      FROM $TABLE GROUP BY ALL ORDER BY month\
+      """;
+
+  private final Path exports;
+  private final Path database;
+  private final Lake lake;
+  private final TableIdentifier name;
+  private final Loader loader;
+  private final ByteSize duckDbMemory;
+  private final Console console;
+  private final List<Map<String, Object>> loads = new ArrayList<>();
+  private final List<Map<String, Object>> deliveries = new ArrayList<>();
+
+  Demo(
+      Path folder,
+      Lake lake,
+      TableIdentifier name,
+      Resources resources,
+      ByteSize duckDbMemory,
+      Console console) {
+    this.exports = folder.resolve("exports");
+    this.database = folder.resolve("orders.duckdb");
+    this.lake = lake;
+    this.name = name;
+    this.loader = new Loader(lake, resources);
+    this.duckDbMemory = duckDbMemory;
+    this.console = console;
+  }
+
+  /** Returns what happened, for {@code --json}. */
+  Map<String, Object> run() throws IOException {
+    MessyOrders orders = new MessyOrders();
+    Files.createDirectories(exports);
+    orders.write(exports.resolve("orders-1.csv"), 30_000, 0);
+    orders.write(exports.resolve("orders-2.csv"), 30_000, 2);
+    step(
+        "Two exports have repeated orders, e-mail addresses used twice, and totals that are no"
+            + " price.",
+        "sluice load exports --table $TABLE --key order_id --unique email \\\n"
+            + "      --schema 'total decimal(10,2)' --partition-by 'month(created_at)' --max-errors"
+            + " 10");
+    load(
+        LoadRequest.into(name)
+            .key(List.of("order_id"))
+            .unique(List.of("email"))
+            .schema("total decimal(10,2)")
+            .partitionBy("month(created_at)")
+            .maxErrors(10));
+
+    step("Nothing went unseen.", "sluice conflicts $TABLE --limit 5");
+    try (CloseableIterable<Conflict> conflicts = loader.conflicts(name)) {
+      table(ConflictsCommand.BRIEF)
+          .printAll(conflicts, conflict -> shortened(ConflictsCommand.brief(conflict)), 5);
+    }
+
+    step(
+        "The other types were inferred, and postcodes kept their zeros.",
+        "sluice scan $TABLE --limit 4");
+    Table table = lake.table(name);
+    try (CloseableIterable<Record> rows = lake.rows(table)) {
+      table(table.schema().columns().stream().map(NestedField::name).toList())
+          .printAll(rows, ScanCommand::values, 4);
+    }
+
+    step("The first delivery sends every row.", "sluice deliver $TABLE --to " + TARGET);
+    deliver();
+
+    orders.write(exports.resolve("orders-3.csv"), 10_000, 0);
+    step(
+        "A third export arrives. The table remembers its keys, and the files that it has.",
+        "sluice load exports --table $TABLE");
+    load(LoadRequest.into(name));
+
+    step("The next delivery sends only what is new.", "sluice deliver $TABLE --to " + TARGET);
+    deliver();
+
+    step("DuckDB has each order once.", "duckdb orders.duckdb\n" + QUERY + ";");
+    return new TreeMap<>(
+        Map.of("loads", loads, "deliveries", deliveries, "rows_in_duckdb", query()));
+  }
+
+  private void step(String story, String command) throws IOException {
+    console.print("%s# %s\n$ %s", loads.isEmpty() ? "" : "\n", story, named(command));
+  }
+
+  private String named(String text) {
+    return text.replace("$TABLE", name.toString());
+  }
+
+  private TablePrinter table(List<String> columns) {
+    return new TablePrinter(new OutputStreamWriter(console.out(), UTF_8), columns);
+  }
+
+  /** Shows paths as they would be from inside the demo's folder. */
+  private String shortened(String text) {
+    return text.replace(exports.toString(), "exports");
+  }
+
+  private List<@Nullable Object> shortened(List<@Nullable Object> row) {
+    return new ArrayList<>(row.stream().map(value -> shortened(String.valueOf(value))).toList());
+  }
+
+  private void load(LoadRequest.Builder request) throws IOException {
+    long started = System.nanoTime();
+    LoadResult result = loader.load(request.input(exports).build(), Progress.NONE);
+    double seconds = (System.nanoTime() - started) / 1e9;
+    ByteArrayOutputStream report = new ByteArrayOutputStream();
+    LoadReport.print(
+        new Console(console.in(), report, console.err(), false), name, result, seconds);
+    console.print("%s", shortened(report.toString(UTF_8)).stripTrailing());
+    loads.add(LoadReport.json(name, result, seconds));
+  }
+
+  private void deliver() throws IOException {
+    try (TableSink sink = DuckDbSink.open(database, name, duckDbMemory)) {
+      DeliveryResult result = new Deliverer(lake).deliver(name, sink, Progress.NONE);
+      DeliverCommand.print(console, name, TARGET, result);
+      deliveries.add(DeliverCommand.json(name, result));
+    }
+  }
+
+  /** Returns how many orders DuckDB has. */
+  private long query() throws IOException {
+    Properties settings = new Properties();
+    settings.setProperty("memory_limit", duckDbMemory.bytes() + "B");
+    settings.setProperty("threads", "1");
+    TablePrinter printer = table(List.of("month", "orders", "distinct_ids", "revenue"));
+    long orders = 0;
+    try (Connection connection = DriverManager.getConnection("jdbc:duckdb:" + database, settings);
+        Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(named(QUERY))) {
+      while (rows.next()) {
+        printer.print(
+            Arrays.asList(
+                rows.getString(1), rows.getLong(2), rows.getLong(3), rows.getBigDecimal(4)));
+        orders += rows.getLong(2);
+      }
+    } catch (SQLException e) {
+      throw new IOException(e);
+    }
+    printer.finish();
+    return orders;
+  }
+}

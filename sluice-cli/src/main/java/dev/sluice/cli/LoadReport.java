@@ -1,0 +1,90 @@
+package dev.sluice.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.sluice.ByteSize;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.load.LoadResult;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** The closing summary of a load, for people and for programs. */
+final class LoadReport {
+  private LoadReport() {}
+
+  static void print(Console console, TableIdentifier table, LoadResult result, double seconds)
+      throws IOException {
+    for (LoadResult.Skipped skipped : result.filesSkipped()) {
+      console.print("Skipped %s: %s", ValueText.printable(skipped.file()), skipped.reason());
+    }
+    if (result.snapshotId().isEmpty()) {
+      console.print("Nothing new to load into %s. To load these files again, add --force.", table);
+      return;
+    }
+    console.print(
+        "Loaded %s into %s%s in %s.",
+        Console.count(result.filesLoaded().size(), "file"),
+        result.createdTable() ? "the new table " : "",
+        table,
+        ProgressDisplay.time(seconds));
+    String row =
+        "  %-9s %,"
+            + String.format(Locale.ROOT, "%,d", Math.max(result.rowsRead(), result.rowsDisplaced()))
+                .length()
+            + "d%s";
+    console.print(row, "read", result.rowsRead(), "");
+    console.print(
+        row,
+        "stored",
+        result.rowsStored(),
+        "  in "
+            + Console.count(result.dataFiles(), "data file")
+            + ", "
+            + new ByteSize(result.dataBytes()));
+    console.print(row, "dropped", result.rowsDropped(), "  as duplicates");
+    console.print(row, "rejected", result.rowsRejected(), "  as bad rows");
+    if (result.rowsDisplaced() > 0) {
+      console.print(row, "displaced", result.rowsDisplaced(), "  that were in the table");
+    }
+    if (!result.stagesReused().isEmpty()) {
+      console.print("Reused finished stages: %s.", String.join(", ", result.stagesReused()));
+    }
+    long recorded = result.conflictsRecorded() + result.rowsRejected();
+    if (recorded > 0) {
+      console.print(
+          "%s recorded. To see why: sluice conflicts %s", Console.count(recorded, "row"), table);
+    }
+  }
+
+  static Map<String, Object> json(TableIdentifier table, LoadResult result, double seconds) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("table", table.toString());
+    json.put("snapshot_id", snapshotId(result.snapshotId()));
+    json.put("created", result.createdTable());
+    json.put("rows_read", result.rowsRead());
+    json.put("rows_stored", result.rowsStored());
+    json.put("rows_dropped", result.rowsDropped());
+    json.put("rows_rejected", result.rowsRejected());
+    json.put("rows_displaced", result.rowsDisplaced());
+    json.put("conflicts_recorded", result.conflictsRecorded());
+    json.put("data_files", result.dataFiles());
+    json.put("data_bytes", result.dataBytes());
+    json.put("files_loaded", result.filesLoaded());
+    json.put("files_skipped", result.filesSkipped());
+    json.put("stages_reused", result.stagesReused());
+    json.put("seconds", Math.round(seconds * 1000) / 1000.0);
+    return json;
+  }
+
+  /** As a string, because many JSON readers round numbers this large. */
+  static JsonNode snapshotId(OptionalLong id) {
+    return id.isPresent()
+        ? TextNode.valueOf(Long.toString(id.getAsLong()))
+        : NullNode.getInstance();
+  }
+}

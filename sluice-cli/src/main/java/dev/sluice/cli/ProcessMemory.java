@@ -1,0 +1,60 @@
+package dev.sluice.cli;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+
+/**
+ * How {@code --memory} is divided. The launcher sets aside what the JVM needs for itself and makes
+ * the rest the heap; this divides that heap, and what the launcher left for DuckDB.
+ *
+ * @param maxHeap the heap that the JVM was given
+ */
+record ProcessMemory(ByteSize total, long maxHeap) {
+  private static final long MIB = 1 << 20;
+  private static final ByteSize LEAST = ByteSize.mebibytes(256);
+
+  /** Iceberg's metadata and writers, and garbage on its way out. */
+  private static final long HEAP_OUTSIDE_BUFFERS = 24 * MIB;
+
+  /** A thread can need an 8 MiB zstd window outside the heap, where a sixteenth is kept free. */
+  private static final long PER_THREAD = 128 * MIB;
+
+  /** The JVM itself, and DuckDB's code and the memory that it does not count. */
+  private static final long BESIDE_DUCKDB = 200 * MIB;
+
+  private static final long LEAST_FOR_DUCKDB = 64 * MIB;
+
+  ProcessMemory {
+    if (total.bytes() < LEAST.bytes()) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT, "--memory must be at least 256m, not " + total + ".");
+    }
+  }
+
+  /** Without the launcher the heap may be any size, and only a part of it is then used. */
+  private long heap() {
+    return Math.min(maxHeap, total.bytes() / 8 * 7);
+  }
+
+  /** The buffers live in the old generation, which is seven eighths of the heap. */
+  ByteSize buffers() {
+    return new ByteSize(Math.max(0, heap() / 16 * 13 - HEAP_OUTSIDE_BUFFERS));
+  }
+
+  int mostThreads() {
+    return (int) Math.min(1024, total.bytes() / PER_THREAD);
+  }
+
+  ByteSize duckDb() {
+    long left = total.bytes() - BESIDE_DUCKDB - Math.min(maxHeap, total.bytes() / 4);
+    if (left < LEAST_FOR_DUCKDB) {
+      throw new SluiceException(
+          ErrorCode.BUDGET_TOO_SMALL,
+          "DuckDB runs inside this process, and does not fit beside it in "
+              + total
+              + ". Raise --memory to 384m or more.");
+    }
+    return new ByteSize(left / 4 * 3);
+  }
+}

@@ -1,0 +1,35 @@
+package dev.sluice.cli;
+
+import dev.sluice.internal.text.ValueText;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.iceberg.data.Record;
+import org.jspecify.annotations.Nullable;
+
+/** Prints rows in one format. Values are those of Iceberg's generic records. */
+interface RowPrinter {
+  void print(List<@Nullable Object> row) throws IOException;
+
+  /** Ends the output and flushes it. */
+  void finish() throws IOException;
+
+  default <T> void printAll(
+      Iterable<T> items, Function<T, List<@Nullable Object>> values, long limit)
+      throws IOException {
+    Iterator<T> rows = items.iterator();
+    for (long count = 0; count < limit && rows.hasNext(); count++) {
+      print(values.apply(rows.next()));
+    }
+    finish();
+  }
+
+  /** A value as one piece of text. Nested values are JSON. */
+  static String text(Object value) throws IOException {
+    return value instanceof Record || value instanceof List || value instanceof Map
+        ? JsonPrinter.text(value)
+        : ValueText.of(value);
+  }
+}

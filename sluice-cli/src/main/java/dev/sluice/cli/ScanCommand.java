@@ -1,0 +1,58 @@
+package dev.sluice.cli;
+
+import dev.sluice.lake.Lake;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "scan",
+    description = "Prints a table's rows.",
+    abbreviateSynopsis = true,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    footer = {
+      "%nExamples:",
+      "  sluice scan shop.orders --limit 10",
+      "  sluice scan shop.orders --format csv > orders.csv"
+    })
+@SuppressWarnings("NullAway.Init")
+final class ScanCommand implements Callable<Integer> {
+  @ParentCommand private SluiceCommand sluice;
+
+  @Parameters(paramLabel = "DB.TABLE", description = "The table.")
+  private TableIdentifier name;
+
+  @Mixin private RowOutput output;
+
+  @Override
+  public Integer call() throws IOException {
+    try (Lake lake = sluice.openLakeWith(name)) {
+      Table table = lake.table(name);
+      List<String> columns = table.schema().columns().stream().map(NestedField::name).toList();
+      try (CloseableIterable<Record> rows = lake.rows(table)) {
+        output.print(sluice, "rows", columns, rows, ScanCommand::values);
+      }
+    }
+    return 0;
+  }
+
+  static List<@Nullable Object> values(Record row) {
+    List<@Nullable Object> values = new ArrayList<>(row.size());
+    for (int i = 0; i < row.size(); i++) {
+      values.add(row.get(i));
+    }
+    return values;
+  }
+}

@@ -1,0 +1,170 @@
+package dev.sluice.cli;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Resources;
+import dev.sluice.SluiceException;
+import dev.sluice.lake.Lake;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The options that every command takes. */
+@Command(
+    name = "sluice",
+    description =
+        "Moves rows into Apache Iceberg and onward, exactly once, in a fixed amount of memory.",
+    subcommands = {
+      DemoCommand.class,
+      LoadCommand.class,
+      ScanCommand.class,
+      ConflictsCommand.class,
+      DeliverCommand.class
+    },
+    versionProvider = SluiceCommand.Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    abbreviateSynopsis = true,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    footer = {
+      "%nExamples:",
+      "  sluice demo",
+      "  sluice load exports/*.csv --table shop.orders --key order_id",
+      "  sluice load --help",
+      "%nExit status: 0 done; 1 failed, and running again is safe; 2 wrong usage; 3 refused."
+    })
+final class SluiceCommand {
+  private final Console console;
+  private final Map<String, String> environment;
+
+  @Option(
+      names = "--warehouse",
+      paramLabel = "DIR",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 100,
+      description = "The folder of tables. Default: $SLUICE_WAREHOUSE, or ./warehouse.")
+  private @Nullable Path warehouse;
+
+  @Option(
+      names = "--memory",
+      paramLabel = "SIZE",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 101,
+      description = "The most that the whole process may use. Default: 1g. Least: 256m.")
+  private ByteSize memory = ByteSize.mebibytes(1024);
+
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 102,
+      description = "Default: one for each core, as far as the memory allows.")
+  private int threads = Runtime.getRuntime().availableProcessors();
+
+  @Option(
+      names = "--spill-dir",
+      paramLabel = "DIR",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 103,
+      description = "Where scratch files go. Default: spill, in the warehouse.")
+  private @Nullable Path spillDirectory;
+
+  @Option(
+      names = "--json",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 104,
+      description = "Print the result as one JSON object.")
+  private boolean json;
+
+  @Option(
+      names = "--verbose",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 105,
+      description = "Print logs, and stack traces with errors.")
+  private boolean verbose;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 106,
+      description = "Print this help.")
+  boolean help;
+
+  @Option(names = "--version", versionHelp = true, order = 107, description = "Print the version.")
+  boolean version;
+
+  SluiceCommand(Console console, Map<String, String> environment) {
+    this.console = console;
+    this.environment = environment;
+  }
+
+  Console console() {
+    return console;
+  }
+
+  boolean json() {
+    return json;
+  }
+
+  boolean verbose() {
+    return verbose;
+  }
+
+  ProcessMemory memory() {
+    return new ProcessMemory(memory, Runtime.getRuntime().maxMemory());
+  }
+
+  Optional<Path> namedWarehouse() {
+    return Optional.ofNullable(warehouse);
+  }
+
+  Path warehouse() {
+    return namedWarehouse()
+        .or(
+            () ->
+                Optional.ofNullable(environment.get("SLUICE_WAREHOUSE"))
+                    .filter(path -> !path.isEmpty())
+                    .map(Path::of))
+        .orElse(Path.of("warehouse"));
+  }
+
+  Resources resources(Path warehouseInUse) {
+    ProcessMemory plan = memory();
+    return new Resources(
+        MemoryBudget.of(plan.buffers()),
+        Math.min(threads, plan.mostThreads()),
+        spillDirectory != null ? spillDirectory : warehouseInUse.resolve("spill"));
+  }
+
+  /** For commands that only read, and so should not leave a new warehouse behind. */
+  Lake openLakeWith(TableIdentifier table) {
+    memory();
+    if (!Files.isDirectory(warehouse())) {
+      throw new SluiceException(
+          ErrorCode.TABLE_NOT_FOUND,
+          "There is no table %s, because there is no warehouse at %s. Check --warehouse."
+              .formatted(table, warehouse()));
+    }
+    return Lake.local(warehouse());
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {
+        "sluice "
+            + Objects.requireNonNullElse(
+                Main.class.getPackage().getImplementationVersion(), "unpackaged")
+      };
+    }
+  }
+}

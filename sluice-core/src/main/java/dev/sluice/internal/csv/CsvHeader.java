@@ -1,0 +1,121 @@
+package dev.sluice.internal.csv;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.text.Utf8;
+import dev.sluice.internal.text.ValueText;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PushbackInputStream;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the first record of a file says.
+ *
+ * @param names the column names; none if the file has no records at all
+ * @param line the line that it is on, after any blank ones
+ */
+public record CsvHeader(byte delimiter, List<String> names, long line) {
+  private static final List<Character> DELIMITERS = List.of(',', '\t', ';', '|');
+  private static final int SNIFFED = 16 << 10;
+  private static final int LONGEST_NAME = 1024;
+
+  /**
+   * Reads the header from the start of a stream.
+   *
+   * @param delimiter the one to use, or null to take the commonest of comma, tab, semicolon and bar
+   */
+  public static CsvHeader read(
+      InputStream stream,
+      String file,
+      @Nullable Character delimiter,
+      RowLimit limit,
+      int mostColumns)
+      throws IOException {
+    PushbackInputStream in = new PushbackInputStream(stream, SNIFFED);
+    byte[] start = in.readNBytes(SNIFFED);
+    in.unread(start);
+    byte separator = (byte) (delimiter != null ? delimiter.charValue() : sniff(start));
+    CsvSplitter splitter = new CsvSplitter(in, file, separator, limit);
+    CsvRecords records = new CsvRecords(separator, mostColumns);
+    Buffer small = new Buffer(SNIFFED);
+    CsvBlock block;
+    while ((block = splitter.next(SNIFFED, small, () -> new Buffer(2 * SNIFFED))) != null) {
+      records.reset(block);
+      while (records.next()) {
+        if (!records.isBlank()) {
+          return new CsvHeader(separator, names(records, file, mostColumns), records.line());
+        }
+      }
+    }
+    return new CsvHeader(separator, List.of(), Long.MAX_VALUE);
+  }
+
+  private static char sniff(byte[] start) {
+    String firstLine =
+        new String(start, ISO_8859_1)
+            .replaceAll("\"[^\"]*\"", "q")
+            .lines()
+            .filter(line -> !line.isEmpty())
+            .findFirst()
+            .orElse("");
+    char best = ',';
+    long most = 0;
+    for (char candidate : DELIMITERS) {
+      long count = firstLine.chars().filter(c -> c == candidate).count();
+      if (count > most) {
+        best = candidate;
+        most = count;
+      }
+    }
+    return best;
+  }
+
+  private static List<String> names(CsvRecords header, String file, int mostColumns) {
+    String place = file + ", line " + header.line() + ": ";
+    if (header.fieldCount() > mostColumns) {
+      throw new SluiceException(
+          ErrorCode.LIMIT_EXCEEDED,
+          "%sthe header has %d columns, over the limit of %d. Raise --max-columns."
+              .formatted(place, header.fieldCount(), mostColumns));
+    }
+    if (!Utf8.isValid(header.text(), header.recordStart(), header.recordEnd())) {
+      throw refusal(place + "the header is not UTF-8 text. Save the file as CSV in UTF-8.");
+    }
+    if (header.malformedField() >= 0) {
+      throw refusal(
+          "%sthe header has text after a closing quote in %s. Mend it, or name the --delimiter. Only CSV and TSV can be loaded."
+              .formatted(
+                  place, ValueText.quote(header.string(header.malformedField(), LONGEST_NAME))));
+    }
+    List<String> names = new ArrayList<>();
+    Set<String> seen = new HashSet<>();
+    for (int field = 0; field < header.fieldCount(); field++) {
+      String name = header.string(field, LONGEST_NAME).strip();
+      String column = "%scolumn %d of the header".formatted(place, field + 1);
+      if (name.indexOf(0) >= 0) {
+        throw refusal(column + " holds NUL bytes. Save the file as CSV in UTF-8.");
+      } else if (name.isEmpty() || header.end(field) - header.start(field) > LONGEST_NAME) {
+        throw refusal(
+            column + " needs a name of 1 to 1024 bytes. The first row must name every column.");
+      } else if (!seen.add(name.toLowerCase(Locale.ROOT))) {
+        throw refusal(
+            column + " repeats the name " + ValueText.quote(name) + ". Rename one of them.");
+      }
+      names.add(name);
+    }
+    return List.copyOf(names);
+  }
+
+  private static SluiceException refusal(String message) {
+    return new SluiceException(ErrorCode.BAD_INPUT, message);
+  }
+}

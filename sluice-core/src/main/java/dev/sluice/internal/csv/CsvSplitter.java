@@ -1,0 +1,152 @@
+package dev.sluice.internal.csv;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a stream into blocks of whole records, which threads then parse in parallel.
+ *
+ * <p>It follows the quotes from the start of the stream, so a cut never falls inside a quoted field
+ * and no guess has to be undone. That takes a small part of the time that parsing does, works on
+ * compressed streams too, and yields exact line numbers.
+ */
+public final class CsvSplitter {
+  private static final long QUOTES = Bytes.repeat('"');
+  private static final long LINE_FEEDS = Bytes.repeat('\n');
+  private static final long RETURNS = Bytes.repeat('\r');
+
+  private final InputStream in;
+  private final String name;
+  private final byte delimiter;
+  private final RowLimit limit;
+  private final Buffer leftover = new Buffer(0);
+  private long nextLine = 1;
+  private boolean ended;
+
+  // The state of the scan through the block being built.
+  private int scanned;
+  private int recordStart;
+  private int closingQuote;
+  private boolean quoted;
+  private int lines;
+  private int linesBeforeRecord;
+
+  /** Gives a buffer for a record that is longer than a block. */
+  public interface LargeBuffer {
+    Buffer take() throws IOException;
+  }
+
+  public CsvSplitter(InputStream in, String name, byte delimiter, RowLimit limit) {
+    this.in = in;
+    this.name = name;
+    this.delimiter = delimiter;
+    this.limit = limit;
+  }
+
+  /** The line on which the next block starts. */
+  public long nextLine() {
+    return nextLine;
+  }
+
+  /**
+   * Returns the next block, or null at the end. It lies in the small buffer, within the block size,
+   * unless its first record is longer: then it lies in the large one, within the row limit and a
+   * block.
+   */
+  public @Nullable CsvBlock next(int blockSize, Buffer small, LargeBuffer large)
+      throws IOException {
+    Buffer text = small;
+    text.set(leftover.array(), 0, leftover.size());
+    scanned = 0;
+    recordStart = 0;
+    closingQuote = -2;
+    quoted = false;
+    lines = 0;
+    linesBeforeRecord = 0;
+    readAndScan(text, blockSize - text.size());
+    if (recordStart == 0 && !ended) {
+      text = large.take();
+      text.set(small.array(), 0, small.size());
+    }
+    while (recordStart == 0 && !ended) {
+      if (scanned > limit.bytes() + 1) {
+        throw limit.exceeded(name, nextLine, quoted);
+      }
+      readAndScan(text, Math.min(blockSize, limit.bytes() + 3 - scanned));
+    }
+    if (ended && !quoted) {
+      recordStart = text.size();
+    }
+    if (text.size() == 0) {
+      return null;
+    }
+    if (recordStart == 0) {
+      throw unclosedQuote();
+    }
+    leftover.set(text.array(), recordStart, text.size() - recordStart);
+    text.resize(recordStart);
+    text.array()[recordStart] = '\n';
+    CsvBlock block = new CsvBlock(text, nextLine);
+    nextLine += linesBeforeRecord;
+    return block;
+  }
+
+  private void readAndScan(Buffer text, int wanted) throws IOException {
+    if (!ended && wanted > 0) {
+      int count = in.readNBytes(text.ensure(wanted), text.size(), wanted);
+      text.resize(text.size() + count);
+      ended = count < wanted;
+    }
+    // A carriage return cannot be judged until the byte after it is known.
+    text.array()[text.size()] = 0;
+    int end = ended ? text.size() : text.size() - 1;
+    scan(text.array(), scanned, end);
+    scanned = end;
+  }
+
+  private void scan(byte[] text, int from, int to) {
+    for (int at = from; at < to; at += Long.BYTES) {
+      long word = Bytes.readLong(text, at);
+      long marks =
+          Bytes.matches(word, QUOTES)
+              | Bytes.matches(word, LINE_FEEDS)
+              | Bytes.matches(word, RETURNS);
+      for (; marks != 0; marks &= marks - 1) {
+        int mark = at + (Long.numberOfTrailingZeros(marks) >>> 3);
+        if (mark < to) {
+          follow(text, mark);
+        }
+      }
+    }
+  }
+
+  private void follow(byte[] text, int mark) {
+    if (text[mark] == '"') {
+      if (quoted) {
+        quoted = false;
+        closingQuote = mark;
+      } else {
+        // A quote opens a field, or is the second of a pair. Anywhere else it is an ordinary byte.
+        quoted = mark == recordStart || text[mark - 1] == delimiter || closingQuote == mark - 1;
+      }
+    } else if (text[mark] == '\n' || text[mark + 1] != '\n') {
+      lines++;
+      if (!quoted) {
+        recordStart = mark + 1;
+        linesBeforeRecord = lines;
+      }
+    }
+  }
+
+  private SluiceException unclosedQuote() {
+    return new SluiceException(
+        ErrorCode.BAD_INPUT,
+        "%s, line %d: a quote in this row is still open at the end of the file. Close it, or export the file again if it was cut short."
+            .formatted(name, nextLine));
+  }
+}

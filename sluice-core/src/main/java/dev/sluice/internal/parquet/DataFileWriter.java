@@ -1,0 +1,148 @@
+package dev.sluice.internal.parquet;
+
+import dev.sluice.internal.io.Closer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FieldMetrics;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.parquet.ParquetUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+
+/** Lays row groups out as one Parquet file, and describes it for Iceberg. */
+public final class DataFileWriter implements Closeable {
+  private final String location;
+  private final ParquetLayout layout;
+  private final PositionOutputStream out;
+  private final ParquetFileWriter file;
+  private final Map<NestedField, FloatMetrics> floats = new HashMap<>();
+  private long rows;
+  private long footerBytes;
+
+  private record FloatMetrics(long nulls, FloatRange range) {
+    FloatMetrics plus(FloatMetrics other) {
+      return new FloatMetrics(nulls + other.nulls, range.plus(other.range));
+    }
+  }
+
+  public DataFileWriter(OutputFile target, ParquetLayout layout) throws IOException {
+    this.location = target.location();
+    this.layout = layout;
+    try (Closer undo = new Closer()) {
+      this.out = undo.add(target.create());
+      this.file =
+          new ParquetFileWriter(
+              ParquetFiles.output(out),
+              layout.message(),
+              ParquetFileWriter.Mode.CREATE,
+              0,
+              0,
+              null,
+              ParquetProperties.builder().withPageWriteChecksumEnabled(true).build());
+      file.start();
+      undo.transfer();
+    }
+  }
+
+  public void add(RowGroup group) throws IOException {
+    file.startBlock(group.rows());
+    for (RowGroup.Chunk chunk : group.chunks()) {
+      add(chunk, group.rows());
+      if (chunk.column().isFloatingPoint()) {
+        floats.merge(
+            chunk.column().field(),
+            new FloatMetrics(chunk.nulls(), chunk.floats()),
+            FloatMetrics::plus);
+      }
+    }
+    file.endBlock();
+    rows += group.rows();
+    footerBytes += group.footerBytes();
+  }
+
+  private void add(RowGroup.Chunk chunk, int rowCount) throws IOException {
+    file.startColumn(chunk.column().descriptor(), rowCount, CompressionCodecName.ZSTD);
+    RowGroup.Compressed dictionary = chunk.dictionary();
+    if (dictionary != null) {
+      file.writeDictionaryPage(
+          new DictionaryPage(
+              BytesInput.from(dictionary.bytes()),
+              dictionary.originalSize(),
+              chunk.dictionarySize(),
+              Encoding.PLAIN));
+    }
+    for (RowGroup.Page page : chunk.pages()) {
+      file.writeDataPage(
+          page.rows(),
+          page.data().originalSize(),
+          BytesInput.from(page.data().bytes()),
+          page.statistics(),
+          page.rows(),
+          Encoding.RLE,
+          Encoding.RLE,
+          page.encoding());
+    }
+    file.endColumn();
+  }
+
+  public long bytes() throws IOException {
+    return out.getPos();
+  }
+
+  /** About how much memory the footer takes until the file is finished. */
+  public long footerBytes() {
+    return footerBytes;
+  }
+
+  /** Writes the footer and closes the file. */
+  public DataFile finish(PartitionSpec spec, StructLike partition, MetricsConfig metrics)
+      throws IOException {
+    file.end(layout.fileProperties());
+    ParquetMetadata footer = file.getFooter();
+    DataFiles.Builder entry =
+        DataFiles.builder(spec)
+            .withPath(location)
+            .withFormat(FileFormat.PARQUET)
+            .withFileSizeInBytes(out.storedLength())
+            .withMetrics(
+                ParquetUtil.footerMetrics(
+                    footer, floats.entrySet().stream().map(this::metrics), metrics))
+            .withSplitOffsets(ParquetUtil.getSplitOffsets(footer));
+    return (spec.fields().isEmpty() ? entry : entry.withPartition(partition)).build();
+  }
+
+  private FieldMetrics<?> metrics(Map.Entry<NestedField, FloatMetrics> column) {
+    int id = column.getKey().fieldId();
+    long nulls = column.getValue().nulls();
+    FloatRange range = column.getValue().range();
+    if (!range.hasBounds()) {
+      return new FieldMetrics<>(id, rows, nulls, range.nans());
+    } else if (column.getKey().type() instanceof Types.FloatType) {
+      return new FieldMetrics<>(
+          id, rows, nulls, range.nans(), (float) range.least(), (float) range.most());
+    }
+    return new FieldMetrics<>(id, rows, nulls, range.nans(), range.least(), range.most());
+  }
+
+  /** Lets go of a file that will not be finished. */
+  @Override
+  public void close() throws IOException {
+    out.close();
+  }
+}

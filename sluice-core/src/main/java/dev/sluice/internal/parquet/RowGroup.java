@@ -1,0 +1,61 @@
+package dev.sluice.internal.parquet;
+
+import java.util.List;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.statistics.Statistics;
+import org.jspecify.annotations.Nullable;
+
+/** A row group that is encoded and compressed, and waits for its place in a file. */
+public final class RowGroup {
+  /** What parquet-java keeps of a chunk and of a page until the footer is written, with bounds. */
+  private static final int FOOTER_BYTES_PER_CHUNK = 2000;
+
+  private static final int FOOTER_BYTES_PER_PAGE = 200;
+
+  private final int rows;
+  private final List<Chunk> chunks;
+
+  @SuppressWarnings("ArrayRecordComponent")
+  record Compressed(byte[] bytes, int originalSize) {}
+
+  record Page(Compressed data, int rows, Encoding encoding, Statistics<?> statistics) {}
+
+  record Chunk(
+      ParquetColumn column,
+      @Nullable Compressed dictionary,
+      int dictionarySize,
+      List<Page> pages,
+      long nulls,
+      FloatRange floats) {}
+
+  RowGroup(int rows, List<Chunk> chunks) {
+    this.rows = rows;
+    this.chunks = chunks;
+  }
+
+  public int rows() {
+    return rows;
+  }
+
+  List<Chunk> chunks() {
+    return chunks;
+  }
+
+  /** About how much it adds to a file. */
+  public long bytes() {
+    long bytes = 0;
+    for (Chunk chunk : chunks) {
+      bytes += chunk.dictionary() == null ? 0 : chunk.dictionary().bytes().length;
+      bytes += chunk.pages().stream().mapToLong(page -> page.data().bytes().length).sum();
+    }
+    return bytes;
+  }
+
+  /** About how much memory its description takes while the file is open. */
+  public long footerBytes() {
+    return chunks.stream()
+        .mapToLong(
+            chunk -> FOOTER_BYTES_PER_CHUNK + (long) chunk.pages().size() * FOOTER_BYTES_PER_PAGE)
+        .sum();
+  }
+}

@@ -1,0 +1,31 @@
+package dev.sluice.internal.row;
+
+import dev.sluice.internal.io.Buffer;
+
+/** A row within a buffer, with the start of each cell noted so that any can be reached at once. */
+public final class Row {
+  private final Buffer buffer;
+  private final int[] cells;
+
+  public Row(Buffer buffer, int columns) {
+    this.buffer = buffer;
+    this.cells = new int[columns];
+  }
+
+  public Buffer buffer() {
+    return buffer;
+  }
+
+  /** Notes that the next cell added to the buffer is this column's. */
+  public void begin(int column) {
+    cells[column] = buffer.size();
+  }
+
+  public byte[] data() {
+    return buffer.array();
+  }
+
+  public int cell(int column) {
+    return cells[column];
+  }
+}

@@ -1,0 +1,98 @@
+package dev.sluice.internal.text;
+
+import dev.sluice.internal.io.Buffer;
+import java.util.List;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * The narrowest type that holds every value seen so far, unchanged. The order in which values are
+ * seen, or guesses merged, makes no difference.
+ */
+public final class TypeGuess {
+  private static final List<Type> CANDIDATES =
+      List.of(
+          Types.BooleanType.get(),
+          Types.LongType.get(),
+          Types.DoubleType.get(),
+          Types.DateType.get(),
+          Types.TimestampType.withoutZone(),
+          Types.TimestampType.withZone());
+  private static final List<ValueParser> PARSERS =
+      CANDIDATES.stream().map(type -> ValueParsers.of(type, Spelling.PLAIN, null)).toList();
+  private static final ValueParser LOCAL_TIME =
+      PARSERS.get(CANDIDATES.indexOf(Types.TimestampType.withoutZone()));
+  private static final ValueParser INSTANT =
+      PARSERS.get(CANDIDATES.indexOf(Types.TimestampType.withZone()));
+  private static final int LONG = 1 << CANDIDATES.indexOf(Types.LongType.get());
+  private static final int DOUBLE = 1 << CANDIDATES.indexOf(Types.DoubleType.get());
+  private static final int DECIMAL = 1 << CANDIDATES.size();
+  private static final int ALL = 2 * DECIMAL - 1;
+  private static final int MAX_PRECISION = 38;
+
+  /** A decimal gets the narrow precision only if that leaves room for later, larger values. */
+  private static final int NARROW_PRECISION = 18;
+
+  private static final int SPARE_DIGITS = 4;
+
+  private final Buffer scratch = new Buffer(0);
+  private int possible = ALL;
+  private int integerDigits;
+  private int fractionDigits;
+  private boolean seenExponent;
+
+  /** Takes a value that is not empty. */
+  public void see(byte[] text, int from, int to) {
+    for (int left = possible & ~DECIMAL; left != 0; left &= left - 1) {
+      int candidate = Integer.numberOfTrailingZeros(left);
+      scratch.clear();
+      if (!PARSERS.get(candidate).parse(text, from, to, scratch)) {
+        possible &= ~(1 << candidate);
+      }
+    }
+    if ((possible & (DECIMAL | DOUBLE)) != 0) {
+      NumberShape shape = NumberShape.of(text, from, to);
+      if (shape == null || shape.hasExponent()) {
+        possible &= ~(DECIMAL | LONG);
+        seenExponent |= shape != null;
+      } else {
+        integerDigits = Math.max(integerDigits, shape.integerDigits());
+        fractionDigits = Math.max(fractionDigits, shape.fractionDigits());
+      }
+    }
+  }
+
+  /** Takes a value only if it is a date or a timestamp. */
+  public void seeIfTime(byte[] text, int from, int to) {
+    scratch.clear();
+    if (LOCAL_TIME.parse(text, from, to, scratch) || INSTANT.parse(text, from, to, scratch)) {
+      see(text, from, to);
+    }
+  }
+
+  public void merge(TypeGuess other) {
+    possible &= other.possible;
+    integerDigits = Math.max(integerDigits, other.integerDigits);
+    fractionDigits = Math.max(fractionDigits, other.fractionDigits);
+    seenExponent |= other.seenExponent;
+  }
+
+  /** Whether no value has been seen, so that {@link #type} rests on nothing. */
+  public boolean isEmpty() {
+    return possible == ALL;
+  }
+
+  public Type type() {
+    int digits = integerDigits + fractionDigits;
+    if (isEmpty()) {
+      return Types.StringType.get();
+    } else if ((possible & LONG) != 0 && fractionDigits == 0) {
+      return Types.LongType.get();
+    } else if ((possible & DECIMAL) != 0 && digits <= MAX_PRECISION) {
+      int precision = digits + SPARE_DIGITS <= NARROW_PRECISION ? NARROW_PRECISION : MAX_PRECISION;
+      return Types.DecimalType.of(precision, fractionDigits);
+    }
+    int left = possible & ~(LONG | DECIMAL | (seenExponent ? 0 : DOUBLE));
+    return left == 0 ? Types.StringType.get() : CANDIDATES.get(Integer.numberOfTrailingZeros(left));
+  }
+}

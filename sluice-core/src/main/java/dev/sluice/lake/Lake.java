@@ -1,0 +1,104 @@
+package dev.sluice.lake;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.internal.LocalWarehouse;
+import dev.sluice.lake.internal.TableReader;
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
+
+/** An Iceberg catalog. */
+public final class Lake implements Closeable {
+  private final Catalog catalog;
+  private final @Nullable LocalWarehouse local;
+
+  private Lake(Catalog catalog, @Nullable LocalWarehouse local) {
+    this.catalog = catalog;
+    this.local = local;
+  }
+
+  /**
+   * Opens a warehouse on the local disk, creating it if need be. Its catalog is an Iceberg JDBC
+   * catalog named {@code sluice}, in the SQLite file {@code catalog.db}.
+   */
+  public static Lake local(Path directory) {
+    LocalWarehouse warehouse = Failures.explaining(() -> new LocalWarehouse(directory));
+    return new Lake(warehouse.catalog(), warehouse);
+  }
+
+  /** Uses a catalog that the caller has configured, and will close. */
+  public static Lake of(Catalog catalog) {
+    return new Lake(catalog, null);
+  }
+
+  /** Reads a name such as {@code shop.orders}. */
+  public static TableIdentifier tableName(String text) {
+    String[] parts = text.split("\\.", -1);
+    if (parts.length < 2
+        || Arrays.stream(parts).anyMatch(part -> part.isBlank() || part.indexOf(0) >= 0)) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          ValueText.quote(text)
+              + " is not a table name. Write the namespace and the table, such as shop.orders.");
+    }
+    return TableIdentifier.of(parts);
+  }
+
+  public Catalog catalog() {
+    return catalog;
+  }
+
+  /** The table as it is now, if it exists. */
+  public Optional<Table> find(TableIdentifier name) {
+    try {
+      return Optional.of(catalog.loadTable(name));
+    } catch (NoSuchTableException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The table as it is now. */
+  public Table table(TableIdentifier name) {
+    return find(name)
+        .orElseThrow(
+            () ->
+                new SluiceException(
+                    ErrorCode.TABLE_NOT_FOUND,
+                    "There is no table %s in %s. Check the name and --warehouse."
+                        .formatted(
+                            name,
+                            local == null ? "the catalog " + catalog.name() : local.directory())));
+  }
+
+  /** The table's current rows, with deletes applied, one file after another. */
+  public CloseableIterable<Record> rows(Table table) {
+    TableReader reader = new TableReader(table);
+    return CloseableIterable.concat(
+        reader.withEachFile(table.newScan(), file -> reader.rows(file, table.schema())));
+  }
+
+  /** Begins a table, whose folder in a local warehouse is safe whatever its name. */
+  public Catalog.TableBuilder buildTable(TableIdentifier name, Schema schema) {
+    Catalog.TableBuilder builder = catalog.buildTable(name, schema);
+    return local == null ? builder : builder.withLocation(local.locationOf(name));
+  }
+
+  @Override
+  public void close() {
+    if (local != null) {
+      local.catalog().close();
+    }
+  }
+}

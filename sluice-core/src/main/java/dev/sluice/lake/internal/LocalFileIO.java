@@ -1,0 +1,119 @@
+package dev.sluice.lake.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SeekableInputStream;
+
+/** Iceberg's files on the local disk. A file is on the disk, name and all, once it is closed. */
+public final class LocalFileIO implements FileIO {
+  private static final long serialVersionUID = 1L;
+  private static final Pattern OTHER_SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*:/.*");
+
+  /** Like Hadoop, Iceberg does not percent-encode the path of a location. */
+  public static String location(Path path) {
+    return "file://" + path.toAbsolutePath();
+  }
+
+  public static Path path(String location) {
+    if (location.startsWith("file:")) {
+      return Path.of(location.substring("file:".length()));
+    }
+    if (OTHER_SCHEME.matcher(location).matches()) {
+      throw new SluiceException(
+          ErrorCode.UNSUPPORTED,
+          location + " is not on the local disk, where a local warehouse keeps its tables.");
+    }
+    return Path.of(location);
+  }
+
+  @Override
+  public InputFile newInputFile(String location) {
+    return new LocalFile(location);
+  }
+
+  @Override
+  public OutputFile newOutputFile(String location) {
+    return new LocalFile(location);
+  }
+
+  @Override
+  public void deleteFile(String location) {
+    try {
+      Files.deleteIfExists(path(location));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return Map.of();
+  }
+
+  private record LocalFile(String location) implements InputFile, OutputFile {
+    @Override
+    public long getLength() {
+      try {
+        return Files.size(path(location));
+      } catch (IOException e) {
+        throw unchecked(e);
+      }
+    }
+
+    @Override
+    public SeekableInputStream newStream() {
+      try {
+        return new LocalInput(path(location));
+      } catch (IOException e) {
+        throw unchecked(e);
+      }
+    }
+
+    @Override
+    public boolean exists() {
+      return Files.exists(path(location));
+    }
+
+    @Override
+    public PositionOutputStream create() {
+      return open(StandardOpenOption.CREATE_NEW);
+    }
+
+    @Override
+    public PositionOutputStream createOrOverwrite() {
+      return open(StandardOpenOption.CREATE);
+    }
+
+    private PositionOutputStream open(StandardOpenOption mode) {
+      try {
+        return new SyncedOutput(path(location), mode);
+      } catch (IOException e) {
+        throw unchecked(e);
+      }
+    }
+
+    @Override
+    public InputFile toInputFile() {
+      return this;
+    }
+
+    private RuntimeException unchecked(IOException error) {
+      return error instanceof NoSuchFileException
+          ? new NotFoundException(error, "File does not exist: %s", location)
+          : new UncheckedIOException(error);
+    }
+  }
+}

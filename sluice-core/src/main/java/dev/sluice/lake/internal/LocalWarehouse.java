@@ -1,0 +1,84 @@
+package dev.sluice.lake.internal;
+
+import dev.sluice.internal.io.Digests;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.jdbc.UncheckedSQLException;
+
+/** A folder of tables, with a JDBC catalog in SQLite. */
+public final class LocalWarehouse {
+  private static final int LONGEST_FOLDER_NAME = 64;
+
+  /** What else lives at the top of a warehouse. */
+  private static final Pattern RESERVED = Pattern.compile("(?i)spill|state");
+
+  private final Path directory;
+  private final JdbcCatalog catalog;
+
+  public LocalWarehouse(Path path) throws IOException {
+    this.directory = Files.createDirectories(path).toRealPath();
+    this.catalog = new JdbcCatalog(properties -> new LocalFileIO(), null, true);
+    Map<String, String> properties =
+        Map.of(
+            CatalogProperties.URI,
+            "jdbc:sqlite:" + directory.resolve("catalog.db").toUri(),
+            CatalogProperties.WAREHOUSE_LOCATION,
+            LocalFileIO.location(directory),
+            CatalogProperties.CLIENT_POOL_SIZE,
+            "1",
+            "jdbc.journal_mode",
+            "WAL",
+            "jdbc.synchronous",
+            "FULL",
+            "jdbc.busy_timeout",
+            "60000");
+    // Two processes that create the catalog at once trip over each other. Once is enough for
+    // either.
+    for (int attempt = 1; ; attempt++) {
+      try {
+        catalog.initialize("sluice", properties);
+        return;
+      } catch (UncheckedSQLException e) {
+        if (attempt == 5) {
+          throw new IOException(
+              "Cannot open %s: %s".formatted(directory.resolve("catalog.db"), e.getCause()), e);
+        }
+        LockSupport.parkNanos(Duration.ofMillis(50L * attempt).toNanos());
+      }
+    }
+  }
+
+  public Path directory() {
+    return directory;
+  }
+
+  public JdbcCatalog catalog() {
+    return catalog;
+  }
+
+  public String locationOf(TableIdentifier name) {
+    return LocalFileIO.location(
+        directory.resolve(folder(name.namespace().toString())).resolve(folder(name.name())));
+  }
+
+  /** A plain name stays as it is. Any other is made plain, and kept apart by a digest. */
+  private static String folder(String name) {
+    String plain = name.replaceAll("[^A-Za-z0-9_-]", "_");
+    if (plain.equals(name)
+        && name.length() <= LONGEST_FOLDER_NAME
+        && !RESERVED.matcher(name).matches()) {
+      return name;
+    }
+    return plain.substring(0, Math.min(plain.length(), LONGEST_FOLDER_NAME))
+        + "."
+        + Digests.of(name).substring(0, 12);
+  }
+}

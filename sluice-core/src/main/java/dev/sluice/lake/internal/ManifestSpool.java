@@ -1,0 +1,43 @@
+package dev.sluice.lake.internal;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.RollingManifestWriter;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+
+/** Writes the entries of new data files to manifests as they come, so that none stays in memory. */
+public final class ManifestSpool implements Closeable {
+  /** Readers plan manifests in parallel, and skip those whose partitions they do not want. */
+  private static final long MANIFEST_BYTES = TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT;
+
+  private final RollingManifestWriter<DataFile> writer;
+  private long bytes;
+
+  public ManifestSpool(Table table, NewFiles files) {
+    int formatVersion = TableUtil.formatVersion(table);
+    this.writer =
+        new RollingManifestWriter<>(
+            () ->
+                ManifestFiles.write(formatVersion, table.spec(), files.inMetadata("-m.avro"), null),
+            MANIFEST_BYTES);
+  }
+
+  public void add(DataFile file) {
+    writer.add(file);
+    bytes += file.fileSizeInBytes();
+  }
+
+  public AddedFiles finish() throws IOException {
+    writer.close();
+    return AddedFiles.of(writer.toManifestFiles(), bytes);
+  }
+
+  @Override
+  public void close() throws IOException {
+    writer.close();
+  }
+}

@@ -1,0 +1,80 @@
+package dev.sluice.lake.internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.LocationUtil;
+
+/** Names the files of one commit, and tells someone of each before it exists. Thread-safe. */
+public final class NewFiles {
+  private static final int LONGEST_FOLDER_NAME = 200;
+  private static final int LONGEST_PARTITION_PATH = 600;
+
+  private final Table table;
+  private final LocationProvider locations;
+  private final String writeId;
+  private final Journal journal;
+  private final AtomicInteger count = new AtomicInteger();
+
+  /** Remembers files, so that they can be removed if they are never committed. */
+  public interface Journal {
+    void creating(String location) throws IOException;
+  }
+
+  /** The id, which is part of each name, must be new. */
+  public NewFiles(Table table, String writeId, Journal journal) {
+    this.table = table;
+    this.locations = table.locationProvider();
+    this.writeId = writeId;
+    this.journal = journal;
+  }
+
+  /** A data or delete file, in its partition's folder unless that name would be too long. */
+  public OutputFile inPartition(PartitionSpec spec, StructLike partition, String suffix) {
+    String folders = spec.isUnpartitioned() ? "" : spec.partitionToPath(partition);
+    if (folders.isEmpty()
+        || folders.length() > LONGEST_PARTITION_PATH
+        || Arrays.stream(folders.split("/", -1))
+            .anyMatch(name -> name.length() > LONGEST_FOLDER_NAME)) {
+      return inData(suffix);
+    }
+    return at(locations.newDataLocation(spec, partition, name(suffix)));
+  }
+
+  public OutputFile inData(String suffix) {
+    return at(locations.newDataLocation(name(suffix)));
+  }
+
+  public OutputFile inMetadata(String suffix) {
+    return at(((HasTableOperations) table).operations().metadataFileLocation(name(suffix)));
+  }
+
+  /**
+   * A file of Sluice's own. Iceberg's metadata does not list it, so it goes where the engines'
+   * clean-up of orphan files does not look: in a folder whose name starts with an underscore.
+   */
+  public OutputFile inSluiceFolder(String suffix) {
+    return at(LocationUtil.stripTrailingSlash(table.location()) + "/_sluice/" + name(suffix));
+  }
+
+  private String name(String suffix) {
+    return String.format(Locale.ROOT, "%s-%05d%s", writeId, count.getAndIncrement(), suffix);
+  }
+
+  private OutputFile at(String location) {
+    try {
+      journal.creating(location);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return table.io().newOutputFile(location);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.sluice.lake.internal;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.BaseTransaction;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StatisticsFile;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One snapshot, with its properties and statistics, prepared against one version of a table's
+ * metadata and swapped in only if that version is still current.
+ *
+ * <p>Iceberg's own retry would carry the change over to a newer snapshot. Whether that is right
+ * depends on what the other writer did, so here the caller decides.
+ */
+public final class PendingCommit {
+  /** Only holds the changes. Committing it would replay those that it knows of, which is none. */
+  private final BaseTransaction transaction;
+
+  private final TableOperations staged;
+  private final @Nullable TableMetadata base;
+  private final Set<String> superseded = ConcurrentHashMap.newKeySet();
+
+  /** How an attempt to commit ended. */
+  public sealed interface Outcome {
+    /** The snapshot is in the table. */
+    record Committed() implements Outcome {}
+
+    /** Another writer got there first, and this commit never will. */
+    record Lost() implements Outcome {}
+
+    /** The snapshot is not in the table now, but a request may still be on its way. */
+    record Unknown(RuntimeException cause) implements Outcome {}
+  }
+
+  private PendingCommit(Transaction transaction, @Nullable TableMetadata base) {
+    this.transaction = (BaseTransaction) transaction;
+    this.staged = ((HasTableOperations) transaction.table()).operations();
+    this.base = base;
+  }
+
+  /** The transaction is one that creates a table, with nothing added to it. */
+  public static PendingCommit creating(Transaction creation) {
+    return new PendingCommit(creation, null);
+  }
+
+  /** Reads the table afresh. Whatever the change depends on must be read from {@link #table}. */
+  public static PendingCommit changing(Table table) {
+    BaseTransaction transaction = (BaseTransaction) table.newTransaction();
+    return new PendingCommit(transaction, transaction.startMetadata());
+  }
+
+  /** The table as it was found, until something is added; then as it will be. */
+  public Table table() {
+    return new BaseTable(staged, transaction.tableName());
+  }
+
+  /** Adds the one snapshot, and returns it. */
+  public Snapshot addSnapshot(
+      AddedFiles files, PositionDeletes deletes, Map<String, String> summary) throws IOException {
+    List<ManifestFile> manifests = files.manifestsToCommit();
+    String withDeletes = manifests.isEmpty() ? DataOperations.DELETE : DataOperations.OVERWRITE;
+    ManifestRowDelta delta =
+        new ManifestRowDelta(
+            transaction.tableName(),
+            staged,
+            deletes.isEmpty() ? DataOperations.APPEND : withDeletes,
+            files.bytes());
+    // Iceberg may merge the manifests with others. They are needed until the commit is certain.
+    delta.deleteWith(superseded::add);
+    manifests.forEach(delta::addManifest);
+    deletes.addTo(delta);
+    Snapshot parent = staged.current().currentSnapshot();
+    if (parent != null) {
+      delta.validateFromSnapshot(parent.snapshotId());
+    }
+    summary.forEach(delta::set);
+    delta.commit();
+    return staged.current().currentSnapshot();
+  }
+
+  public void setProperties(Map<String, String> properties) {
+    change(metadata -> metadata.setProperties(properties));
+  }
+
+  public void setStatistics(StatisticsFile statistics) {
+    change(metadata -> metadata.setStatistics(statistics));
+  }
+
+  private void change(UnaryOperator<TableMetadata.Builder> change) {
+    staged.commit(
+        staged.current(), change.apply(TableMetadata.buildFrom(staged.current())).build());
+  }
+
+  public Outcome commit() {
+    try {
+      transaction.underlyingOps().commit(base, staged.current());
+    } catch (RuntimeException e) {
+      return afterError(e);
+    }
+    CatalogUtil.deleteFiles(staged.io(), superseded, "merged manifest");
+    return new Outcome.Committed();
+  }
+
+  /** Even a conflict can be this very commit, sent twice, so the table has the last word. */
+  private Outcome afterError(RuntimeException error) {
+    try {
+      TableMetadata now = transaction.underlyingOps().refresh();
+      if (now != null && now.snapshot(staged.current().currentSnapshot().snapshotId()) != null) {
+        return new Outcome.Committed();
+      }
+    } catch (RuntimeException e) {
+      error.addSuppressed(e);
+      return new Outcome.Unknown(error);
+    }
+    boolean refused =
+        error instanceof CommitFailedException || error instanceof AlreadyExistsException;
+    return refused ? new Outcome.Lost() : new Outcome.Unknown(error);
+  }
+}

@@ -1,0 +1,173 @@
+package dev.sluice.lake.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.data.BaseDeleteLoader;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.BaseDVFileWriter;
+import org.apache.iceberg.deletes.DeleteGranularity;
+import org.apache.iceberg.deletes.PositionDelete;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
+import org.apache.iceberg.deletes.PositionDeleteWriter;
+import org.apache.iceberg.deletes.SortingPositionOnlyDeleteWriter;
+import org.apache.iceberg.encryption.EncryptedFiles;
+import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.io.DeleteWriteResult;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Deletes rows of existing data files by position: with a position delete file for each data file
+ * on format 2, with deletion vectors from format 3. Either way the file's earlier deletes are
+ * merged in, so that each data file keeps one live delete file. Thread-safe.
+ */
+public final class PositionDeletes {
+  /** Vectors wait in memory until their shared file is written. This is the worst case for each. */
+  private static final int BYTES_PER_POSITION = 4;
+
+  private static final int BYTES_PER_VECTOR = 1024;
+
+  private final Table table;
+  private final NewFiles files;
+  private final long memory;
+  private final List<DeleteFile> added = new ArrayList<>();
+  private final List<DeleteFile> replaced = new ArrayList<>();
+  private final Map<String, FileScanTask> inVectors = new HashMap<>();
+  private @Nullable BaseDVFileWriter vectors;
+  private long vectorBytes;
+  private long rows;
+
+  /** The positions to delete from one file. */
+  public interface Positions {
+    /** Gives at least one position, each once, and returns how many. */
+    long forEach(LongConsumer position) throws IOException;
+  }
+
+  public PositionDeletes(Table table, NewFiles files, long memory) {
+    this.table = table;
+    this.files = files;
+    this.memory = memory;
+  }
+
+  public void delete(FileScanTask file, Positions positions) throws IOException {
+    if (TableUtil.formatVersion(table) >= 3) {
+      addVector(file, positions);
+    } else {
+      writeDeleteFile(file, positions);
+    }
+  }
+
+  private void writeDeleteFile(FileScanTask file, Positions positions) throws IOException {
+    SortingPositionOnlyDeleteWriter<Record> writer =
+        new SortingPositionOnlyDeleteWriter<>(
+            () -> openDeleteFile(file),
+            DeleteGranularity.FILE,
+            path -> earlier(file, ContentFileUtil::isFileScoped));
+    PositionDelete<Record> delete = PositionDelete.create();
+    long count =
+        positions.forEach(position -> writer.write(delete.set(file.file().location(), position)));
+    writer.close();
+    collect(writer.result(), count);
+  }
+
+  private PositionDeleteWriter<Record> openDeleteFile(FileScanTask file) {
+    OutputFile out = files.inPartition(file.spec(), file.partition(), "-deletes.parquet");
+    try {
+      return FormatModelRegistry.<Record>positionDeleteWriteBuilder(
+              FileFormat.PARQUET, EncryptedFiles.plainAsEncryptedOutput(out))
+          .spec(file.spec())
+          .partition(file.partition())
+          .set(TableProperties.DELETE_PARQUET_COMPRESSION, "zstd")
+          .set(TableProperties.PARQUET_COMPRESSION, "zstd")
+          .metricsConfig(MetricsConfig.forPositionDelete())
+          .build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  // The other constructor names its own files, and these must be journalled before they exist.
+  @SuppressWarnings("deprecation")
+  private synchronized void addVector(FileScanTask file, Positions positions) throws IOException {
+    if (vectors == null) {
+      // A vector hides every position delete of its file, so it must hold them all.
+      vectors =
+          new BaseDVFileWriter(
+              () -> files.inData("-deletes.puffin"),
+              path -> earlier(requireNonNull(inVectors.get(path)), any -> true));
+    }
+    BaseDVFileWriter writer = vectors;
+    String path = file.file().location();
+    inVectors.put(path, file);
+    long count =
+        positions.forEach(position -> writer.delete(path, position, file.spec(), file.partition()));
+    rows += count;
+    long all = count + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
+    vectorBytes +=
+        BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
+    if (vectorBytes > memory) {
+      finish();
+    }
+  }
+
+  private @Nullable PositionDeleteIndex earlier(FileScanTask file, Predicate<DeleteFile> wanted) {
+    List<DeleteFile> deletes =
+        file.deletes().stream()
+            .filter(delete -> delete.content() == FileContent.POSITION_DELETES)
+            .filter(wanted)
+            .toList();
+    return deletes.isEmpty()
+        ? null
+        : new BaseDeleteLoader(table.io()::newInputFile)
+            .loadPositionDeletes(deletes, file.file().location());
+  }
+
+  private synchronized void collect(DeleteWriteResult result, long count) {
+    added.addAll(result.deleteFiles());
+    replaced.addAll(result.rewrittenDeleteFiles());
+    rows += count;
+  }
+
+  /** Writes out the vectors that are waiting. */
+  public synchronized void finish() throws IOException {
+    if (vectors != null) {
+      vectors.close();
+      collect(vectors.result(), 0);
+      vectors = null;
+      inVectors.clear();
+      vectorBytes = 0;
+    }
+  }
+
+  /** How many rows are newly deleted. */
+  public synchronized long rows() {
+    return rows;
+  }
+
+  synchronized boolean isEmpty() {
+    return added.isEmpty();
+  }
+
+  synchronized void addTo(RowDelta commit) {
+    added.forEach(commit::addDeletes);
+    replaced.forEach(commit::removeDeletes);
+  }
+}

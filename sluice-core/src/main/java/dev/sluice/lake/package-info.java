@@ -1,0 +1,5 @@
+/** The Iceberg catalog that Sluice reads and writes. */
+@NullMarked
+package dev.sluice.lake;
+
+import org.jspecify.annotations.NullMarked;

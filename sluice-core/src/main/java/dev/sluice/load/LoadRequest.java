@@ -1,0 +1,209 @@
+package dev.sluice.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.load.internal.plan.LoadSettings;
+import dev.sluice.load.internal.plan.PartitionText;
+import dev.sluice.load.internal.plan.SchemaText;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** What to load, where to, and by which rules. Immutable. */
+public final class LoadRequest {
+  private final LoadSettings settings;
+
+  private LoadRequest(LoadSettings settings) {
+    this.settings = settings;
+  }
+
+  public static Builder into(TableIdentifier table) {
+    return new Builder(table);
+  }
+
+  LoadSettings settings() {
+    return settings;
+  }
+
+  /** Gathers the options. Each matches the flag of {@code sluice load} with the same name. */
+  public static final class Builder {
+    private final TableIdentifier table;
+    private final List<LoadSettings.Source> sources = new ArrayList<>();
+    private final List<List<String>> uniqueKeys = new ArrayList<>();
+    private final List<SchemaText.Column> schema = new ArrayList<>();
+    private final List<PartitionText.Field> partitionBy = new ArrayList<>();
+    private List<String> key = List.of();
+    private @Nullable Integer formatVersion;
+    private OnDuplicate onDuplicate = OnDuplicate.REPLACE;
+    private long maxErrorRecords = 10_000;
+    private long maxErrors;
+    private boolean checksum = true;
+    private boolean analyze = true;
+    private boolean force;
+    private boolean assumeNoRollback;
+    private @Nullable Character delimiter;
+    private @Nullable ZoneId timeZone;
+    private ByteSize maxRowSize = ByteSize.mebibytes(16);
+    private int maxColumns = 10_000;
+
+    private Builder(TableIdentifier table) {
+      this.table = requireNonNull(table, "table");
+    }
+
+    /** Adds a file, or a folder's files in natural order. Later input wins under REPLACE. */
+    public Builder input(Path path) {
+      sources.add(new LoadSettings.Source.Named(path));
+      return this;
+    }
+
+    /** Adds a stream, which is read to its end, spooled to disk and known by its digest. */
+    public Builder input(InputStream stream) {
+      sources.add(new LoadSettings.Source.Piped(stream));
+      return this;
+    }
+
+    /** The primary key, whose columns may not be NULL. The table remembers it. */
+    public Builder key(List<String> columns) {
+      key = checkKey(columns, "--key");
+      return this;
+    }
+
+    /**
+     * Adds a unique key. A row with NULL in one of its columns is exempt. The table remembers it.
+     */
+    public Builder unique(List<String> columns) {
+      uniqueKeys.add(checkKey(columns, "--unique"));
+      return this;
+    }
+
+    private static List<String> checkKey(List<String> columns, String option) {
+      check(!columns.isEmpty(), option + " needs at least one column.");
+      return List.copyOf(columns);
+    }
+
+    /**
+     * Types for some columns, such as {@code id long, price decimal(12,2)}. The rest are inferred.
+     */
+    public Builder schema(String columns) {
+      schema.addAll(SchemaText.parse(columns));
+      return this;
+    }
+
+    /** Adds partition fields, such as {@code month(created_at), bucket(16, id)}. */
+    public Builder partitionBy(String fields) {
+      partitionBy.addAll(PartitionText.parse(fields));
+      return this;
+    }
+
+    /** The Iceberg format of a new table: 2, the default, or 3. */
+    public Builder formatVersion(int version) {
+      check(version == 2 || version == 3, "--format-version must be 2 or 3, not " + version + ".");
+      formatVersion = version;
+      return this;
+    }
+
+    public Builder onDuplicate(OnDuplicate action) {
+      onDuplicate = requireNonNull(action, "action");
+      return this;
+    }
+
+    /** How many conflicts to record, 10,000 by default. All are resolved and counted regardless. */
+    public Builder maxErrorRecords(long count) {
+      check(count >= 0, "--max-error-records cannot be negative.");
+      maxErrorRecords = count;
+      return this;
+    }
+
+    /** How many bad rows to set aside before refusing the load. None by default. */
+    public Builder maxErrors(long count) {
+      check(count >= 0, "--max-errors cannot be negative.");
+      maxErrors = count;
+      return this;
+    }
+
+    /** Whether to read the written files back before committing. On by default. */
+    public Builder checksum(boolean on) {
+      checksum = on;
+      return this;
+    }
+
+    /** Whether to store distinct-value statistics. On by default. */
+    public Builder analyze(boolean on) {
+      analyze = on;
+      return this;
+    }
+
+    /** Whether to load files even if the table has recorded them. */
+    public Builder force(boolean on) {
+      force = on;
+      return this;
+    }
+
+    /** Whether recorded loads count even where the table's history can no longer confirm them. */
+    public Builder assumeNoRollback(boolean on) {
+      assumeNoRollback = on;
+      return this;
+    }
+
+    /** The field delimiter. By default each file's name and header tell. */
+    public Builder delimiter(char character) {
+      check(
+          character > 0 && character < 127 && "\"\r\n".indexOf(character) < 0,
+          "--delimiter must be one ASCII character, and not a quote or a line break.");
+      delimiter = character;
+      return this;
+    }
+
+    /** The zone of timestamps that have no offset and go into columns with a zone. */
+    public Builder timeZone(ZoneId zone) {
+      timeZone = requireNonNull(zone, "zone");
+      return this;
+    }
+
+    /** The longest row, 16 MiB by default. It is never more than an eighth of the budget. */
+    public Builder maxRowSize(ByteSize size) {
+      check(
+          size.bytes() > 0 && size.bytes() <= 1 << 29,
+          "--max-row-size must be from 1 byte to 512m.");
+      maxRowSize = size;
+      return this;
+    }
+
+    /** The most columns in a file, 10,000 by default. */
+    public Builder maxColumns(int count) {
+      check(count > 0 && count <= 1_000_000, "--max-columns must be from 1 to 1000000.");
+      maxColumns = count;
+      return this;
+    }
+
+    public LoadRequest build() {
+      check(!sources.isEmpty(), "Name at least one file or folder to load.");
+      return new LoadRequest(
+          new LoadSettings(
+              table,
+              List.copyOf(sources),
+              new LoadSettings.Shape(
+                  key,
+                  List.copyOf(uniqueKeys),
+                  List.copyOf(schema),
+                  List.copyOf(partitionBy),
+                  formatVersion),
+              new LoadSettings.Reading(delimiter, timeZone, maxRowSize, maxColumns, maxErrors),
+              new LoadSettings.Rules(
+                  onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback)));
+    }
+
+    private static void check(boolean condition, String otherwise) {
+      if (!condition) {
+        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
+      }
+    }
+  }
+}

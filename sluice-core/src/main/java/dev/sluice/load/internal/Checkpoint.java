@@ -1,0 +1,47 @@
+package dev.sluice.load.internal;
+
+import dev.sluice.load.internal.stage.Staged;
+import dev.sluice.load.internal.write.Written;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a load has got. Each part is valid only while the parts before it are.
+ *
+ * @param request a digest of the options, the inputs' names and the table's definition
+ * @param schema the schema of the staged rows, in Iceberg's JSON
+ * @param detectedAt the snapshot whose rows took part in finding duplicates, or {@link
+ *     #NO_SNAPSHOT}; null until they have been found
+ * @param loadId names the files that have been written
+ * @param offered whether those files were handed to a commit that may have happened
+ */
+record Checkpoint(
+    int format,
+    String request,
+    String schema,
+    Staged staged,
+    @Nullable Long detectedAt,
+    @Nullable String loadId,
+    @Nullable Written written,
+    boolean offered) {
+  static final int FORMAT = 1;
+  static final long NO_SNAPSHOT = -1;
+
+  static Checkpoint afterParsing(String request, Schema schema, Staged staged) {
+    return new Checkpoint(
+        FORMAT, request, SchemaParser.toJson(schema), staged, null, null, null, false);
+  }
+
+  Checkpoint withDetection(@Nullable Long snapshotId) {
+    return new Checkpoint(FORMAT, request, schema, staged, snapshotId, null, null, false);
+  }
+
+  Checkpoint withFiles(String id, Written files) {
+    return new Checkpoint(FORMAT, request, schema, staged, detectedAt, id, files, false);
+  }
+
+  Checkpoint withOffered(boolean handedOver) {
+    return new Checkpoint(FORMAT, request, schema, staged, detectedAt, loadId, written, handedOver);
+  }
+}

@@ -1,0 +1,247 @@
+package dev.sluice.load.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Digests;
+import dev.sluice.internal.parquet.ValueObserver;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.stats.TableSketches;
+import dev.sluice.lake.internal.NewFiles;
+import dev.sluice.lake.internal.PendingCommit;
+import dev.sluice.load.LoadResult;
+import dev.sluice.load.internal.duplicates.DuplicateStage;
+import dev.sluice.load.internal.duplicates.Losers;
+import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.NewInputs;
+import dev.sluice.load.internal.input.CsvInput;
+import dev.sluice.load.internal.input.Input;
+import dev.sluice.load.internal.input.InputList;
+import dev.sluice.load.internal.plan.LoadSettings;
+import dev.sluice.load.internal.plan.RowIds;
+import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.stage.Staged;
+import dev.sluice.load.internal.write.ChecksumStage;
+import dev.sluice.load.internal.write.WriteStage;
+import dev.sluice.load.internal.write.Written;
+import dev.sluice.sort.DiskSorter;
+import dev.sluice.sort.ExternalSorter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionSpecParser;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a load through its stages against one version of the table, skipping those already done.
+ */
+final class LoadAttempt {
+  static final String DUPLICATES = "duplicates";
+
+  private static final String SKETCHES = "sketches";
+
+  private final LoadContext context;
+  private final LoadSettings settings;
+  private final LoadArea area;
+  private final InputList arguments;
+  private final List<String> reused = new ArrayList<>();
+
+  LoadAttempt(LoadContext context, InputList arguments) {
+    this.context = context;
+    this.settings = context.settings();
+    this.area = context.area();
+    this.arguments = arguments;
+  }
+
+  boolean reusedAnything() {
+    return !reused.isEmpty();
+  }
+
+  /** Returns nothing if another writer changed the table in a way that matters. */
+  Optional<LoadResult> run() throws IOException {
+    PendingCommit change =
+        context.lake().find(settings.table()).map(PendingCommit::changing).orElse(null);
+    Table existing = change == null ? null : change.table();
+    TablePlan known = existing == null ? null : TablePlan.forTable(settings.shape(), existing);
+    if (existing != null) {
+      area.reachFilesWith(existing.io());
+    }
+    LoadHistory history = history(existing);
+    boolean forced = settings.rules().force() && !wasCommitted(history);
+    NewInputs selected =
+        forced || known == null
+            ? new NewInputs(arguments.inputs(), List.of())
+            : NewInputs.select(
+                arguments.inputs(),
+                history,
+                !known.keys().all().isEmpty(),
+                context.memory().threads(),
+                context.progress());
+    List<LoadResult.Skipped> skipped =
+        Stream.concat(arguments.skipped().stream(), selected.skipped().stream()).toList();
+    if (selected.toLoad().isEmpty()) {
+      return Optional.of(LoadSummary.nothingNew(skipped));
+    }
+    List<CsvInput> inputs =
+        CsvInput.open(selected.toLoad(), settings.reading(), context.memory().rowLimit());
+    Staging.Result staging =
+        new Staging(context, inputs, describeRequest(selected.toLoad(), existing, known), known)
+            .run();
+    if (staging.reused()) {
+      reused.add("parse");
+    }
+    TablePlan plan = staging.plan();
+    if (!forced && plan.keys().all().isEmpty()) {
+      NewInputs.refuseCopies(selected.toLoad(), staging.checkpoint().staged().digests(), history);
+    }
+    LoadCommit commit = new LoadCommit(context, inputs, plan, change, history);
+    area.reachFilesWith(commit.table().io());
+    Checkpoint detected = detect(inputs, plan, commit.table(), staging.checkpoint());
+    try (TableSketches sketches =
+        settings.rules().analyze()
+            ? new TableSketches(plan.schema(), context.memory().budget())
+            : null) {
+      Checkpoint written = write(commit.table(), detected, sketches);
+      ChecksumStage.checkCounts(written.staged(), requireNonNull(written.written()));
+      if (settings.rules().checksum()) {
+        new ChecksumStage(commit.table(), context.memory(), context.progress())
+            .run(written.staged(), written.written());
+      }
+      return commit.run(written, sketches).map(done -> done.summarize(skipped, reused));
+    }
+  }
+
+  private LoadHistory history(@Nullable Table existing) throws IOException {
+    if (existing == null) {
+      return LoadHistory.empty();
+    }
+    try {
+      LoadHistory history = LoadHistory.of(existing);
+      return settings.rules().assumeNoRollback() ? history.trusted() : history;
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.HISTORY_UNKNOWN || !settings.rules().force()) {
+        throw e;
+      }
+      context.progress().note("The table's record of loaded files is missing. Starting a new one.");
+      return LoadHistory.empty();
+    }
+  }
+
+  /** Whether this very load was killed after its commit. Then not even --force repeats it. */
+  private boolean wasCommitted(LoadHistory history) throws IOException {
+    Checkpoint earlier = area.checkpoint();
+    if (earlier == null || !earlier.offered()) {
+      return false;
+    }
+    return earlier.request().startsWith(describeOptions(arguments.inputs()))
+        && history.contains(requireNonNull(earlier.loadId()));
+  }
+
+  private String describeOptions(List<Input> inputs) {
+    List<String> paths = inputs.stream().map(Input::recordedPath).toList();
+    return Digests.of(
+        List.of(paths, settings.shape(), settings.reading(), settings.rules()).toString());
+  }
+
+  /** Everything but the inputs' contents that decides what the staged rows and keys are. */
+  private String describeRequest(
+      List<Input> inputs, @Nullable Table existing, @Nullable TablePlan known) {
+    String table =
+        existing == null || known == null
+            ? "new"
+            : List.of(
+                    existing.uuid(),
+                    SchemaParser.toJson(known.schema()),
+                    PartitionSpecParser.toJson(known.spec()),
+                    known.properties(),
+                    known.formatVersion())
+                .toString();
+    return describeOptions(inputs)
+        + Digests.of(
+            List.of(table, context.memory().total(), context.memory().threads()).toString());
+  }
+
+  private Checkpoint detect(List<CsvInput> inputs, TablePlan plan, Table table, Checkpoint reached)
+      throws IOException {
+    // Without keys the table's rows make no difference, so no other writer's commit does.
+    Snapshot current = plan.keys().all().isEmpty() ? null : table.currentSnapshot();
+    long snapshotId = current == null ? Checkpoint.NO_SNAPSHOT : current.snapshotId();
+    if (reached.detectedAt() != null && reached.detectedAt() == snapshotId) {
+      reused.add("duplicates");
+      return reached;
+    }
+    area.discardFiles();
+    if (reached.detectedAt() != null) {
+      area.save(reached.withDetection(null));
+    }
+    try (Sorters parsed = context.finishedSorters(Staging.FOLDER);
+        Sorters sorters = context.freshSorters(DUPLICATES)) {
+      new DuplicateStage(plan, settings.rules(), context.memory(), context.progress())
+          .run(inputs, reached.staged(), parsed.sorted(Staged.KEYS), table, sorters);
+      context.noteMerges("duplicates", sorters);
+    }
+    return area.save(reached.withDetection(snapshotId));
+  }
+
+  private Checkpoint write(Table table, Checkpoint reached, @Nullable TableSketches sketches)
+      throws IOException {
+    // Files that a commit may have taken, only to be rolled back, belong to that snapshot.
+    if (reached.written() != null
+        && !reached.offered()
+        && reached.written().files().allPresent(table)) {
+      reused.add("write");
+      if (sketches != null) {
+        restore(sketches);
+      }
+      return reached;
+    }
+    area.discardFiles();
+    String loadId = UUID.randomUUID().toString();
+    Written written;
+    try (Sorters parsed = context.finishedSorters(Staging.FOLDER);
+        Sorters duplicates = context.finishedSorters(DUPLICATES)) {
+      written =
+          new WriteStage(
+                  table, new NewFiles(table, loadId, area), context.memory(), context.progress())
+              .run(
+                  reached.staged(),
+                  parsed.sorted(Staged.ROWS),
+                  duplicates.sorted(Losers.DROPPED),
+                  settings.rules().checksum(),
+                  sketches == null ? ValueObserver.NONE : sketches);
+    }
+    if (sketches != null) {
+      save(sketches);
+    }
+    return area.save(reached.withFiles(loadId, written));
+  }
+
+  private void save(TableSketches sketches) throws IOException {
+    try (Sorters sorters = context.freshSorters(SKETCHES)) {
+      DiskSorter stored = sorters.create(SKETCHES, context.memory().percent(10), 1);
+      try (ExternalSorter.EntryWriter out = stored.newWriter()) {
+        for (int position = 0; position < sketches.columns().size(); position++) {
+          out.put(RowIds.toKey(position), sketches.column(position).toBytes());
+        }
+      }
+      stored.sort();
+    }
+  }
+
+  private void restore(TableSketches sketches) throws IOException {
+    try (Sorters sorters = context.finishedSorters(SKETCHES);
+        ExternalSorter.EntryIterator stored = sorters.sorted(SKETCHES).newIterator()) {
+      for (int position = 0; stored.next(); position++) {
+        sketches.column(position).merge(ByteBuffer.wrap(stored.value().toByteArray()));
+      }
+    }
+  }
+}

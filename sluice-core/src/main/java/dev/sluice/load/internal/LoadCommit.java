@@ -1,0 +1,205 @@
+package dev.sluice.load.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.stats.TableSketches;
+import dev.sluice.lake.internal.NewFiles;
+import dev.sluice.lake.internal.PendingCommit;
+import dev.sluice.lake.internal.PositionDeletes;
+import dev.sluice.lake.internal.TableStatistics;
+import dev.sluice.load.LoadResult;
+import dev.sluice.load.internal.duplicates.DisplacedRows;
+import dev.sluice.load.internal.duplicates.DuplicateStage;
+import dev.sluice.load.internal.duplicates.ExistingRows;
+import dev.sluice.load.internal.duplicates.Losers;
+import dev.sluice.load.internal.duplicates.RowNames;
+import dev.sluice.load.internal.history.ConflictLog;
+import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadRecord;
+import dev.sluice.load.internal.input.CsvInput;
+import dev.sluice.load.internal.plan.LoadSettings;
+import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.stage.Staged;
+import dev.sluice.load.internal.write.Written;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.io.OutputFile;
+import org.jspecify.annotations.Nullable;
+
+/** Commits a load's data files, with its deletes, conflicts, history and statistics, at once. */
+final class LoadCommit {
+  private final LoadContext context;
+  private final LoadSettings settings;
+  private final List<CsvInput> inputs;
+  private final TablePlan plan;
+  private final boolean creating;
+  private final LoadHistory history;
+  private final PendingCommit pending;
+
+  /** A commit that happened. */
+  interface Done {
+    LoadResult summarize(List<LoadResult.Skipped> skipped, List<String> reusedStages);
+  }
+
+  /** The change is the one begun on the table, if that exists. */
+  LoadCommit(
+      LoadContext context,
+      List<CsvInput> inputs,
+      TablePlan plan,
+      @Nullable PendingCommit change,
+      LoadHistory history) {
+    this.context = context;
+    this.settings = context.settings();
+    this.inputs = inputs;
+    this.plan = plan;
+    this.creating = change == null;
+    this.history = history;
+    this.pending = change != null ? change : PendingCommit.creating(createTable());
+  }
+
+  private Transaction createTable() {
+    return context
+        .lake()
+        .buildTable(settings.table(), plan.schema())
+        .withPartitionSpec(plan.spec())
+        .withProperty(TableProperties.FORMAT_VERSION, Integer.toString(plan.formatVersion()))
+        .createTransaction();
+  }
+
+  /** The table as the load found it, or as it will be created. */
+  Table table() {
+    return pending.table();
+  }
+
+  /** Returns nothing if another writer committed first. */
+  Optional<Done> run(Checkpoint reached, @Nullable TableSketches sketches) throws IOException {
+    String loadId = requireNonNull(reached.loadId());
+    Written written = requireNonNull(reached.written());
+    Staged staged = reached.staged();
+    if (sketches != null && !creating) {
+      context.progress().stage("analyze", 0, Progress.Unit.ROWS);
+      TableStatistics.addExisting(sketches, table(), context.memory().threads());
+    }
+    context.progress().stage("commit", 0, Progress.Unit.ROWS);
+    context.area().discardFilesExcept(loadId);
+    NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), context.area());
+    PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(25));
+    ConflictLog conflicts = new ConflictLog(names);
+    long recorded;
+    try (conflicts;
+        Sorters parsed = context.finishedSorters(Staging.FOLDER);
+        Sorters duplicates = context.finishedSorters(LoadAttempt.DUPLICATES);
+        ExistingRows files = new ExistingRows(duplicates)) {
+      DisplacedRows.delete(
+          DuplicateStage.candidates(table(), plan, staged),
+          duplicates.sorted(Losers.DISPLACED),
+          files,
+          deletes);
+      ConflictReport report =
+          new ConflictReport(loadId, new RowNames(inputs, files, plan), conflicts);
+      report.addRejected(parsed.sorted(Staged.REJECTED));
+      recorded = report.addLosers(duplicates, settings.rules());
+    }
+    OutputFile page = names.inSluiceFolder("-history.json");
+    history.write(
+        new LoadRecord(
+            loadId,
+            Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
+            recordedFiles(staged),
+            conflicts.location()),
+        page);
+    Snapshot snapshot =
+        pending.addSnapshot(
+            written.files(),
+            deletes,
+            Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page.location()));
+    pending.setProperties(plan.properties());
+    pending.setProperties(Map.of(LoadHistory.PAGE, page.location()));
+    if (sketches != null) {
+      pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
+    }
+    if (!offer(reached)) {
+      return Optional.empty();
+    }
+    long dataFiles = written.files().count();
+    long dropped = written.dropped().rows();
+    return Optional.of(
+        (skipped, reused) ->
+            new LoadSummary(
+                OptionalLong.of(snapshot.snapshotId()),
+                creating,
+                staged.parsed().rows() - dropped,
+                dropped,
+                staged.rejected(),
+                deletes.rows(),
+                recorded,
+                dataFiles,
+                written.files().bytes(),
+                inputs.stream().map(CsvInput::name).toList(),
+                skipped,
+                List.copyOf(reused)));
+  }
+
+  private List<LoadRecord.File> recordedFiles(Staged staged) {
+    return inputs.stream()
+        .map(
+            csv ->
+                new LoadRecord.File(
+                    csv.input().recordedPath(),
+                    csv.input().bytes(),
+                    staged.digests().get(csv.number()),
+                    staged.rowsRead().get(csv.number())))
+        .toList();
+  }
+
+  private boolean offer(Checkpoint reached) throws IOException {
+    if (creating) {
+      createNamespace(settings.table().namespace());
+    }
+    context.area().save(reached.withOffered(true));
+    PendingCommit.Outcome outcome = pending.commit();
+    if (outcome instanceof PendingCommit.Outcome.Unknown unknown) {
+      throw new SluiceException(
+          ErrorCode.COMMIT_UNKNOWN,
+          "The catalog did not confirm the commit to %s: %s. Run the same command again: it finds out, and loads nothing twice."
+              .formatted(settings.table(), Failures.reason(unknown.cause())),
+          unknown.cause());
+    }
+    if (outcome instanceof PendingCommit.Outcome.Lost) {
+      context.area().save(reached.withOffered(false));
+      return false;
+    }
+    return true;
+  }
+
+  private void createNamespace(Namespace namespace) {
+    if (context.lake().catalog() instanceof SupportsNamespaces catalog
+        && !catalog.namespaceExists(namespace)) {
+      try {
+        catalog.createNamespace(namespace);
+      } catch (RuntimeException e) {
+        // Catalogs report in different ways that another writer has just created it.
+        if (!catalog.namespaceExists(namespace)) {
+          throw e;
+        }
+      }
+    }
+  }
+}

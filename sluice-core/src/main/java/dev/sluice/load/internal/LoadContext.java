@@ -1,0 +1,30 @@
+package dev.sluice.load.internal;
+
+import dev.sluice.Progress;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.lake.Lake;
+import dev.sluice.load.internal.plan.LoadMemory;
+import dev.sluice.load.internal.plan.LoadSettings;
+import java.io.IOException;
+
+/** What every part of one load works with. */
+record LoadContext(
+    Lake lake, LoadSettings settings, LoadMemory memory, LoadArea area, Progress progress) {
+  /** Starts an empty folder for a stage's sorters. */
+  Sorters freshSorters(String stage) throws IOException {
+    return Sorters.fresh(area.folder(stage), memory.budget());
+  }
+
+  Sorters finishedSorters(String stage) {
+    return Sorters.finished(area.folder(stage), memory.budget());
+  }
+
+  /** Says so when a stage had too little memory to read all of its runs at once. */
+  void noteMerges(String stage, Sorters sorters) {
+    if (sorters.mergePasses() > 0) {
+      progress.note(
+          "%s: spilled data took %d extra merge passes; more --memory would save them"
+              .formatted(stage, sorters.mergePasses()));
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sluice.load.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.lake.Lake;
+import dev.sluice.load.LoadResult;
+import dev.sluice.load.internal.input.InputList;
+import dev.sluice.load.internal.plan.LoadMemory;
+import dev.sluice.load.internal.plan.LoadSettings;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * One load, from its arguments to its result.
+ *
+ * <p>Each attempt reads the table afresh and goes on from the checkpoint, so losing a race with
+ * another writer is handled just as being killed is: whatever is still valid is reused.
+ */
+public final class LoadJob {
+  private static final int MOST_ATTEMPTS = 10;
+
+  private final Lake lake;
+  private final Resources resources;
+  private final LoadSettings settings;
+  private final Progress progress;
+
+  public LoadJob(Lake lake, Resources resources, LoadSettings settings, Progress progress) {
+    this.lake = lake;
+    this.resources = resources;
+    this.settings = settings;
+    this.progress = progress;
+  }
+
+  public LoadResult run() throws IOException {
+    LoadMemory memory = LoadMemory.of(resources, settings.reading().maxRowSize());
+    try (InputList inputs = new InputList(resources.spillDirectory())) {
+      for (LoadSettings.Source source : settings.sources()) {
+        inputs.add(source);
+      }
+      try (LoadArea area =
+          LoadArea.acquire(
+              resources.spillDirectory(),
+              lake.catalog().name() + " " + settings.table(),
+              () -> progress.note("Waiting for another load into " + settings.table()))) {
+        return runAndTidy(new LoadContext(lake, settings, memory, area, progress), inputs);
+      }
+    }
+  }
+
+  private LoadResult runAndTidy(LoadContext context, InputList inputs) throws IOException {
+    LoadResult result;
+    try {
+      result = attemptUntilCommitted(context, inputs);
+    } catch (IOException | RuntimeException e) {
+      Checkpoint reached = context.area().checkpoint();
+      // An interrupted load is resumed, and an uncertain commit is recognised, by the next run.
+      if (!Thread.currentThread().isInterrupted() && (reached == null || !reached.offered())) {
+        try (Closer closer = new Closer()) {
+          closer.add(context.area()::delete);
+          throw e;
+        }
+      }
+      throw e;
+    }
+    try {
+      context.area().delete();
+    } catch (IOException e) {
+      progress.note(
+          "The load is done, but its scratch files could not be removed: " + e.getMessage());
+    }
+    return result;
+  }
+
+  private LoadResult attemptUntilCommitted(LoadContext context, InputList inputs)
+      throws IOException {
+    for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+      LoadAttempt next = new LoadAttempt(context, inputs);
+      try {
+        Optional<LoadResult> result = next.run();
+        if (result.isPresent()) {
+          return result.get();
+        }
+        progress.note(
+            "Another writer changed "
+                + settings.table()
+                + " meanwhile. Checking the input against its rows.");
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.SPILL_DAMAGED || attempt > 1 || !next.reusedAnything()) {
+          throw e;
+        }
+        progress.note("The earlier run's scratch files are damaged. Starting over.");
+        context.area().clear();
+      }
+    }
+    throw new SluiceException(
+        ErrorCode.COMMIT_CONFLICT,
+        "Other writers changed %s during each of %d attempts, so nothing was loaded. Pause them and run again."
+            .formatted(settings.table(), MOST_ATTEMPTS));
+  }
+}

@@ -1,0 +1,42 @@
+package dev.sluice.load.internal;
+
+import dev.sluice.load.LoadResult;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** A {@link LoadResult}. */
+record LoadSummary(
+    OptionalLong snapshotId,
+    boolean createdTable,
+    long rowsStored,
+    long rowsDropped,
+    long rowsRejected,
+    long rowsDisplaced,
+    long conflictsRecorded,
+    long dataFiles,
+    long dataBytes,
+    List<String> filesLoaded,
+    List<Skipped> filesSkipped,
+    List<String> stagesReused)
+    implements LoadResult {
+  static LoadSummary nothingNew(List<Skipped> skipped) {
+    return new LoadSummary(
+        OptionalLong.empty(),
+        false,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        List.of(),
+        List.copyOf(skipped),
+        List.of());
+  }
+
+  @Override
+  public long rowsRead() {
+    return rowsStored + rowsDropped + rowsRejected;
+  }
+}

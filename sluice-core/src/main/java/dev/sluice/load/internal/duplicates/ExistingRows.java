@@ -1,0 +1,142 @@
+package dev.sluice.load.internal.duplicates;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.Progress;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.lake.internal.TableReader;
+import dev.sluice.load.internal.plan.LoadMemory;
+import dev.sluice.load.internal.plan.RowIds;
+import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.stage.KeyEntries;
+import dev.sluice.sort.DiskSorter;
+import dev.sluice.sort.ExternalSorter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.TypeUtil;
+
+/**
+ * The rows already in the table: their keys go to a sorter, and their files get the numbers that
+ * row ids carry. The numbering is on disk too, both ways round.
+ */
+public final class ExistingRows implements Closeable {
+  private static final String FILES = "files";
+  private static final byte BY_NUMBER = 0;
+  private static final byte BY_LOCATION = 1;
+
+  private final ExternalSorter.EntryIterator files;
+  private int lastNumber = -1;
+  private String lastLocation = "";
+
+  /** Opens the numbering that {@link #readKeys} left. */
+  public ExistingRows(Sorters sorters) throws IOException {
+    this(sorters.sorted(FILES));
+  }
+
+  ExistingRows(ExternalSorter numbering) throws IOException {
+    this.files = numbering.newIterator();
+  }
+
+  static DiskSorter newNumbering(Sorters sorters, LoadMemory memory) throws IOException {
+    // Little memory makes small blocks, which are quick to seek in.
+    return sorters.create(FILES, Math.min(memory.percent(3), 1 << 20), 1);
+  }
+
+  /** Writes the keys of the live rows in the scanned files. */
+  static void readKeys(
+      TableScan scan,
+      TablePlan plan,
+      KeyWriters writers,
+      ExternalSorter numbering,
+      int threads,
+      Progress progress)
+      throws IOException {
+    Set<Integer> keyColumns =
+        plan.keys().all().stream().flatMap(List::stream).collect(Collectors.toSet());
+    Schema projection =
+        TypeUtil.join(
+            TypeUtil.select(plan.schema(), keyColumns), new Schema(MetadataColumns.ROW_POSITION));
+    int position = projection.columns().size() - 1;
+    TableReader reader = new TableReader(scan.table());
+    AtomicInteger count = new AtomicInteger();
+    try (CloseableIterable<FileScanTask> planned = scan.planFiles()) {
+      Workers.Shared<FileScanTask> tasks = new Workers.Shared<>(planned.iterator());
+      Workers.run(
+          "existing",
+          threads,
+          () -> {
+            Buffer noPartition = new Buffer(0);
+            try (KeyEntries keys = writers.open(projection);
+                ExternalSorter.EntryWriter names = numbering.newWriter()) {
+              for (FileScanTask file = tasks.next(); file != null; file = tasks.next()) {
+                int number = count.getAndIncrement();
+                names.put(byNumber(number), file.file().location().getBytes(UTF_8));
+                names.put(byLocation(file.file().location()), byNumber(number));
+                reader.forEachRow(
+                    file,
+                    projection,
+                    row -> {
+                      // A key that is too long is left out: no input row can have it.
+                      keys.encode(row);
+                      keys.write(
+                          RowIds.ofExisting(number, Cells.number(row.data(), row.cell(position))),
+                          noPartition);
+                    });
+                progress.advance(file.file().recordCount());
+              }
+            }
+          });
+    }
+  }
+
+  /** Opens a thread's writer for rows of a schema. */
+  interface KeyWriters {
+    KeyEntries open(Schema rows) throws IOException;
+  }
+
+  private static byte[] byNumber(int number) {
+    return ByteBuffer.allocate(1 + Integer.BYTES).put(BY_NUMBER).putInt(number).array();
+  }
+
+  private static byte[] byLocation(String location) {
+    byte[] text = location.getBytes(UTF_8);
+    return ByteBuffer.allocate(1 + text.length).put(BY_LOCATION).put(text).array();
+  }
+
+  public synchronized String location(int number) throws IOException {
+    if (number != lastNumber) {
+      lastLocation = new String(find(byNumber(number)), UTF_8);
+      lastNumber = number;
+    }
+    return lastLocation;
+  }
+
+  public synchronized int number(String location) throws IOException {
+    return ByteBuffer.wrap(find(byLocation(location))).getInt(1);
+  }
+
+  private byte[] find(byte[] key) throws IOException {
+    if (!files.seek(key) || files.key().compareTo(key) != 0) {
+      throw new IllegalStateException("A data file was not numbered");
+    }
+    return files.value().toByteArray();
+  }
+
+  @Override
+  public void close() throws IOException {
+    files.close();
+  }
+}

@@ -1,0 +1,129 @@
+package dev.sluice.load.internal.duplicates;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.load.internal.plan.LoadMemory;
+import dev.sluice.load.internal.plan.RowIds;
+import dev.sluice.load.internal.stage.Segments;
+import dev.sluice.sort.DiskSorter;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.Closeable;
+import java.io.IOException;
+
+/**
+ * The outcome of duplicate detection, in three sorters. A row that loses through several keys has
+ * the same entry for each in the first two, where they collapse.
+ */
+public final class Losers {
+  /** Input rows to skip, keyed as {@link Segments} are. */
+  public static final String DROPPED = "dropped";
+
+  /** Rows of the table to delete, keyed by id. */
+  public static final String DISPLACED = "displaced";
+
+  /** The first conflicts. The key is a row and a key's number; the value, the rival and the key. */
+  public static final String RECORDS = "records";
+
+  private static final byte[] NOTHING = new byte[0];
+
+  private final DiskSorter dropped;
+  private final DiskSorter displaced;
+  private final DiskSorter records;
+  private final FirstIds first;
+
+  /**
+   * One recorded conflict.
+   *
+   * @param key the key's number and cells
+   */
+  public record Loss(long id, long rivalId, Buffer key) {}
+
+  /** Takes conflicts. */
+  public interface LossWork {
+    void run(Loss loss) throws IOException;
+  }
+
+  Losers(Sorters sorters, LoadMemory memory, FirstIds first) throws IOException {
+    this.dropped = sorters.create(DROPPED, memory.percent(15), memory.threads());
+    this.displaced = sorters.create(DISPLACED, memory.percent(8), memory.threads());
+    this.records = sorters.create(RECORDS, memory.percent(4), memory.threads());
+    this.first = first;
+  }
+
+  void sort() throws IOException {
+    dropped.sort();
+    displaced.sort();
+    records.sort();
+  }
+
+  /**
+   * Visits up to this many rows that lost: input rows in input order, then rows of the table.
+   * Returns how many.
+   */
+  public static long forEachRecorded(Sorters sorters, long most, LossWork work) throws IOException {
+    long count = 0;
+    try (ExternalSorter.EntryIterator entries = sorters.sorted(RECORDS).newIterator()) {
+      long previous = -1;
+      while (count < most && entries.next()) {
+        long id =
+            RowIds.inputFirst(Bytes.readLongBig(entries.key().array(), entries.key().offset()));
+        if (id != previous) {
+          Slice value = entries.value();
+          Buffer key = new Buffer(0);
+          key.add(value.array(), value.offset() + Long.BYTES, value.length() - Long.BYTES);
+          work.run(new Loss(id, Bytes.readLongBig(value.array(), value.offset()), key));
+          previous = id;
+          count++;
+        }
+      }
+    }
+    return count;
+  }
+
+  Writer newWriter() {
+    return new Writer();
+  }
+
+  /** For one thread. */
+  final class Writer implements Closeable {
+    private final ExternalSorter.EntryWriter drops = dropped.newWriter();
+    private final ExternalSorter.EntryWriter deletes = displaced.newWriter();
+    private final ExternalSorter.EntryWriter notes = records.newWriter();
+    private final Buffer entry = new Buffer(32);
+    private final Buffer value = new Buffer(32);
+
+    void drop(long id, Buffer partition) throws IOException {
+      entry.set(partition.array(), 0, partition.size());
+      entry.addLongBig(id);
+      drops.put(entry.array(), 0, entry.size(), NOTHING, 0, 0);
+    }
+
+    void displace(long id) throws IOException {
+      entry.clear();
+      entry.addLongBig(id);
+      deletes.put(entry.array(), 0, entry.size(), NOTHING, 0, 0);
+    }
+
+    void record(long id, long rivalId, Buffer key) throws IOException {
+      if (first.offer(RowIds.inputFirst(id))) {
+        entry.clear();
+        entry.addLongBig(RowIds.inputFirst(id));
+        entry.add(key.array()[0]);
+        value.clear();
+        value.addLongBig(rivalId);
+        value.add(key);
+        notes.put(entry.array(), 0, entry.size(), value.array(), 0, value.size());
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      try (drops;
+          deletes) {
+        notes.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sluice.load.internal.history;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.NewFiles;
+import dev.sluice.load.Conflict;
+import java.io.BufferedReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+import org.jspecify.annotations.Nullable;
+
+/** One load's conflicts, as JSON lines after a line that gives the format. Written only if any. */
+public final class ConflictLog implements Closeable {
+  private static final int FORMAT = 1;
+
+  private final NewFiles names;
+  private @Nullable OutputFile file;
+  private @Nullable OutputStream out;
+
+  private record Header(int format) {}
+
+  public ConflictLog(NewFiles names) {
+    this.names = names;
+  }
+
+  public void add(ConflictRecord conflict) throws IOException {
+    if (out == null) {
+      file = names.inSluiceFolder("-conflicts.jsonl");
+      out = file.create();
+      writeLine(out, new Header(FORMAT));
+    }
+    writeLine(out, conflict);
+  }
+
+  private static void writeLine(OutputStream out, Object value) throws IOException {
+    out.write(Json.write(value));
+    out.write('\n');
+  }
+
+  public @Nullable String location() {
+    return file == null ? null : file.location();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (out != null) {
+      out.close();
+    }
+  }
+
+  /** The conflicts of every load that counts in the table, oldest first. */
+  public static CloseableIterable<Conflict> read(Table table) throws IOException {
+    Deque<String> locations = new ArrayDeque<>();
+    LoadHistory.of(table)
+        .visitNewestFirst(
+            load -> {
+              Optional.ofNullable(load.conflicts()).ifPresent(locations::push);
+              return true;
+            });
+    return CloseableIterable.concat(
+        CloseableIterable.transform(
+            CloseableIterable.withNoopClose(locations),
+            location -> Failures.explaining(() -> read(table.io(), location))));
+  }
+
+  private static CloseableIterable<Conflict> read(FileIO io, String location) throws IOException {
+    try (Closer undo = new Closer()) {
+      BufferedReader lines =
+          undo.add(
+              new BufferedReader(
+                  new InputStreamReader(io.newInputFile(location).newStream(), UTF_8)));
+      Json.readVersioned(
+          Objects.requireNonNullElse(lines.readLine(), "").getBytes(UTF_8),
+          Header.class,
+          FORMAT,
+          location);
+      Stream<Conflict> conflicts =
+          lines
+              .lines()
+              .map(
+                  line ->
+                      Failures.explaining(
+                          () -> Json.read(line.getBytes(UTF_8), ConflictRecord.class)));
+      Iterator<Conflict> once = conflicts.iterator();
+      return CloseableIterable.combine(() -> once, undo.transfer());
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.sluice.load.internal.history;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.load.LoadResult;
+import dev.sluice.load.internal.input.Input;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The inputs that a table has not loaded yet, and those that it has. */
+public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
+  private record Earlier(LoadRecord load, LoadRecord.File file) {}
+
+  /** A file is known by its path and its latest digest there; piped input, by any digest. */
+  public static NewInputs select(
+      List<Input> inputs, LoadHistory history, boolean keyed, int threads, Progress progress)
+      throws IOException {
+    Map<Input, Earlier> earlier = findEarlier(inputs, history);
+    List<Input> sameSize =
+        inputs.stream()
+            .filter(
+                input ->
+                    earlier.containsKey(input)
+                        && earlier.get(input).file().bytes() == input.bytes())
+            .toList();
+    List<String> digests = Input.digests(sameSize, threads, progress);
+    Map<Input, String> digestOf = new HashMap<>();
+    IntStream.range(0, sameSize.size()).forEach(i -> digestOf.put(sameSize.get(i), digests.get(i)));
+
+    List<Input> toLoad = new ArrayList<>();
+    List<LoadResult.Skipped> skipped = new ArrayList<>();
+    for (Input input : inputs) {
+      Earlier known = earlier.get(input);
+      if (known != null && known.file().sha256().equals(digestOf.get(input))) {
+        checkCertain(input, known.load(), history);
+        skipped.add(
+            new LoadResult.Skipped(input.name(), "already loaded at " + known.load().time()));
+      } else if (known != null && !keyed && known.file().rows() > 0) {
+        throw new SluiceException(
+            ErrorCode.ALREADY_LOADED,
+            "%s has changed since it was loaded at %s. The table has no key, so rows that are in both versions would be doubled. To add all of its rows anyway, load it alone with --force."
+                .formatted(input.name(), known.load().time()));
+      } else {
+        toLoad.add(input);
+      }
+    }
+    return new NewInputs(toLoad, skipped);
+  }
+
+  private static Map<Input, Earlier> findEarlier(List<Input> inputs, LoadHistory history)
+      throws IOException {
+    Map<String, Input> byPath = new HashMap<>();
+    Map<String, Input> byDigest = new HashMap<>();
+    for (Input input : inputs) {
+      if (input.spooledDigest() == null) {
+        byPath.put(input.recordedPath(), input);
+      } else {
+        byDigest.put(input.spooledDigest(), input);
+      }
+    }
+    Map<Input, Earlier> earlier = new HashMap<>();
+    history.visitNewestFirst(
+        load -> {
+          for (LoadRecord.File file : load.files()) {
+            Stream.of(byPath.get(file.path()), byDigest.get(file.sha256()))
+                .filter(Objects::nonNull)
+                .forEach(input -> earlier.putIfAbsent(input, new Earlier(load, file)));
+          }
+          return earlier.size() < inputs.size();
+        });
+    return earlier;
+  }
+
+  private static void checkCertain(Input input, LoadRecord load, LoadHistory history) {
+    if (history.isDoubtful(load)) {
+      throw new SluiceException(
+          ErrorCode.HISTORY_UNKNOWN,
+          "%s was loaded at %s, but that snapshot, its metadata and its data files are all gone, so Sluice cannot tell whether it was rolled back. Look for its rows in the table. If they are there, add --assume-no-rollback; if not, load it with --force."
+              .formatted(input.name(), load.time()));
+    }
+  }
+
+  /**
+   * Refuses a file with the very bytes of one that was loaded under another path. In a table with
+   * no key it may be a moved file, whose rows would be doubled, or new rows that happen to be the
+   * same.
+   */
+  public static void refuseCopies(List<Input> inputs, List<String> digests, LoadHistory history)
+      throws IOException {
+    Map<String, Input> byDigest = new HashMap<>();
+    IntStream.range(0, inputs.size())
+        .forEach(i -> byDigest.putIfAbsent(digests.get(i), inputs.get(i)));
+    history.visitNewestFirst(
+        load -> {
+          for (LoadRecord.File file : load.files()) {
+            Input copy = byDigest.get(file.sha256());
+            if (copy != null && file.rows() > 0) {
+              throw new SluiceException(
+                  ErrorCode.ALREADY_LOADED,
+                  "%s has the same content as %s, which was loaded at %s. The table has no key, so its rows would be doubled. Leave it out, or load it alone with --force."
+                      .formatted(
+                          copy.name(),
+                          file.path().equals(Input.PIPED) ? "standard input" : file.path(),
+                          load.time()));
+            }
+          }
+          return true;
+        });
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sluice.load.internal.plan;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.text.ValueText;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Finds columns by name: exactly if possible, otherwise ignoring letter case. */
+public final class ColumnNames {
+  private static final int MOST_LISTED = 30;
+
+  private final List<String> names;
+  private final Map<String, Integer> exact = new HashMap<>();
+  private final Map<String, Integer> folded = new HashMap<>();
+
+  public ColumnNames(List<String> names) {
+    this.names = List.copyOf(names);
+    for (int i = 0; i < names.size(); i++) {
+      exact.put(names.get(i), i);
+      folded.merge(fold(names.get(i)), i, (first, second) -> -1);
+    }
+  }
+
+  public static ColumnNames of(Schema schema) {
+    return new ColumnNames(schema.columns().stream().map(NestedField::name).toList());
+  }
+
+  public static String fold(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+
+  public List<String> names() {
+    return names;
+  }
+
+  /** The column's position, or -1. */
+  public int find(String name) {
+    Integer position = exact.get(name);
+    return position != null ? position : folded.getOrDefault(fold(name), -1);
+  }
+
+  /** The position of a column that an option names. */
+  public int require(String name, String option) {
+    int position = find(name);
+    if (position < 0) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "%s names the column %s, but the columns are: %s."
+              .formatted(option, ValueText.quote(name), this));
+    }
+    return position;
+  }
+
+  @Override
+  public String toString() {
+    String listed =
+        names.stream()
+            .limit(MOST_LISTED)
+            .map(ValueText::printable)
+            .collect(Collectors.joining(", "));
+    return names.size() > MOST_LISTED
+        ? listed + " and " + (names.size() - MOST_LISTED) + " more"
+        : listed;
+  }
+}

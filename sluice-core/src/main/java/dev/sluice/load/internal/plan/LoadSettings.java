@@ -1,0 +1,48 @@
+package dev.sluice.load.internal.plan;
+
+import dev.sluice.ByteSize;
+import dev.sluice.load.OnDuplicate;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.List;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Everything in a load request. */
+public record LoadSettings(
+    TableIdentifier table, List<Source> sources, Shape shape, Reading reading, Rules rules) {
+  /** One argument. */
+  public sealed interface Source {
+    /** A file or a folder. */
+    record Named(Path path) implements Source {}
+
+    /** Input that can be read only once. */
+    record Piped(InputStream stream) implements Source {}
+  }
+
+  /** What the user said about the table. Anything may be left unsaid. */
+  public record Shape(
+      List<String> key,
+      List<List<String>> uniqueKeys,
+      List<SchemaText.Column> columns,
+      List<PartitionText.Field> partitionBy,
+      @Nullable Integer formatVersion) {}
+
+  /** How text becomes rows. */
+  public record Reading(
+      @Nullable Character delimiter,
+      @Nullable ZoneId timeZone,
+      ByteSize maxRowSize,
+      int maxColumns,
+      long maxErrors) {}
+
+  /** What is done with the rows. */
+  public record Rules(
+      OnDuplicate onDuplicate,
+      long maxErrorRecords,
+      boolean checksum,
+      boolean analyze,
+      boolean force,
+      boolean assumeNoRollback) {}
+}

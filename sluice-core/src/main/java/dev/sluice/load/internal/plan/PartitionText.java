@@ -1,0 +1,96 @@
+package dev.sluice.load.internal.plan;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.text.OptionText;
+import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.PartitionSpec;
+
+/** Reads {@code --partition-by}. */
+public final class PartitionText {
+  private static final Pattern CALL =
+      Pattern.compile("(?s)([A-Za-z]+)(?:\\[(\\d+)\\])?\\s*\\((.*)\\)");
+  private static final Pattern WIDTH = Pattern.compile("[1-9]\\d{0,8}");
+  private static final Set<String> OF_TIME = Set.of("year", "month", "day", "hour");
+
+  /**
+   * One partition field.
+   *
+   * @param transform Iceberg's name for it
+   * @param width the number of buckets or the width to truncate to; otherwise 0
+   */
+  public record Field(String column, String transform, int width) {
+    public boolean needsTime() {
+      return OF_TIME.contains(transform);
+    }
+
+    void addTo(PartitionSpec.Builder spec, String source) {
+      switch (transform) {
+        case "year" -> spec.year(source);
+        case "month" -> spec.month(source);
+        case "day" -> spec.day(source);
+        case "hour" -> spec.hour(source);
+        case "bucket" -> spec.bucket(source, width);
+        case "truncate" -> spec.truncate(source, width);
+        case "void" -> spec.alwaysNull(source);
+        default -> spec.identity(source);
+      }
+    }
+
+    /** As {@code Transform.toString} writes it. */
+    String icebergName() {
+      return width == 0 ? transform : transform + "[" + width + "]";
+    }
+  }
+
+  private PartitionText() {}
+
+  public static List<Field> parse(String text) {
+    return OptionText.items(text).stream().map(PartitionText::field).toList();
+  }
+
+  private static Field field(String item) {
+    Matcher call = CALL.matcher(item);
+    if (!call.matches()) {
+      if (item.isEmpty()) {
+        throw invalid(item);
+      }
+      return new Field(OptionText.unquote(item), "identity", 0);
+    }
+    String transform = call.group(1).toLowerCase(Locale.ROOT).replaceFirst("s$", "");
+    List<String> arguments = new ArrayList<>(OptionText.items(call.group(3)));
+    if (call.group(2) != null) {
+      arguments.add(0, call.group(2));
+    }
+    if (arguments.size() == 1
+        && (OF_TIME.contains(transform) || transform.matches("identity|void"))) {
+      return new Field(OptionText.unquote(arguments.get(0)), transform, 0);
+    }
+    if (arguments.size() == 2 && transform.matches("bucket|truncate")) {
+      for (int width = 0; width < 2; width++) {
+        if (WIDTH.matcher(arguments.get(width)).matches()) {
+          return new Field(
+              OptionText.unquote(arguments.get(1 - width)),
+              transform,
+              Integer.parseInt(arguments.get(width)));
+        }
+      }
+    }
+    throw invalid(item);
+  }
+
+  private static SluiceException invalid(String item) {
+    return new SluiceException(
+        ErrorCode.INVALID_ARGUMENT,
+        "--partition-by: "
+            + ValueText.quote(item)
+            + " is not a partition field. Write a column, or year(c), month(c), day(c), hour(c),"
+            + " bucket(16, c) or truncate(4, c).");
+  }
+}

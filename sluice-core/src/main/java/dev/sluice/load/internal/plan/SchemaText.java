@@ -1,0 +1,93 @@
+package dev.sluice.load.internal.plan;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.text.OptionText;
+import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** Reads {@code --schema}: Iceberg's type names, and the usual SQL names for them. */
+public final class SchemaText {
+  private static final Pattern COLUMN =
+      Pattern.compile("(?is)(" + OptionText.QUOTED_NAME + "|\\S+)\\s+(.+?)(\\s+not\\s+null)?");
+  private static final Pattern DECIMAL =
+      Pattern.compile("(?:decimal|numeric) ?\\( ?(\\d{1,2}) ?(?:, ?(\\d{1,2}) ?)?\\)");
+  private static final Pattern FIXED = Pattern.compile("fixed ?[(\\[] ?([1-9]\\d{0,5}) ?[)\\]]");
+  private static final Map<String, String> SQL_NAMES =
+      Map.of(
+          "bigint",
+          "long",
+          "integer",
+          "int",
+          "bool",
+          "boolean",
+          "real",
+          "float",
+          "double precision",
+          "double",
+          "text",
+          "string",
+          "varchar",
+          "string",
+          "datetime",
+          "timestamp");
+
+  /** A column whose type the user chose. */
+  public record Column(String name, Type type, boolean required) {}
+
+  private SchemaText() {}
+
+  public static List<Column> parse(String text) {
+    List<Column> columns = new ArrayList<>();
+    for (String item : OptionText.items(text)) {
+      Matcher column = COLUMN.matcher(item);
+      if (!column.matches()) {
+        throw invalid(item, "needs a name and a type, such as 'id long'");
+      }
+      columns.add(
+          new Column(
+              OptionText.unquote(column.group(1)),
+              type(column.group(2), item),
+              column.group(3) != null));
+    }
+    return columns;
+  }
+
+  private static Type type(String written, String item) {
+    String name = written.toLowerCase(Locale.ROOT).replaceAll("\\s+", " ");
+    Matcher decimal = DECIMAL.matcher(name);
+    if (decimal.matches()) {
+      int precision = Integer.parseInt(decimal.group(1));
+      int scale = decimal.group(2) == null ? 0 : Integer.parseInt(decimal.group(2));
+      if (precision < 1 || precision > 38 || scale > precision) {
+        throw invalid(item, "needs a precision from 1 to 38, and a scale no larger");
+      }
+      return Types.DecimalType.of(precision, scale);
+    }
+    Matcher fixed = FIXED.matcher(name);
+    if (fixed.matches()) {
+      return Types.FixedType.ofLength(Integer.parseInt(fixed.group(1)));
+    }
+    try {
+      return Types.fromPrimitiveString(SQL_NAMES.getOrDefault(name, written));
+    } catch (IllegalArgumentException e) {
+      throw invalid(
+          item,
+          "has no known type. Use boolean, int, long, float, double, decimal(P,S), date, time,"
+              + " timestamp, timestamptz, timestamp_ns, timestamptz_ns, string, uuid, fixed(N) or"
+              + " binary, and quote a name that holds spaces");
+    }
+  }
+
+  private static SluiceException invalid(String item, String problem) {
+    return new SluiceException(
+        ErrorCode.INVALID_ARGUMENT, "--schema: " + ValueText.quote(item) + " " + problem + ".");
+  }
+}

@@ -1,0 +1,46 @@
+package dev.sluice.load.internal.plan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+
+/**
+ * What a table remembers for later loads, in its property {@value #PROPERTY}.
+ *
+ * @param inferredColumns the ids of columns whose types Sluice guessed. Nobody has said that {@code
+ *     007} is a number there, so later loads refuse it.
+ */
+record TableMemory(
+    int format,
+    List<Integer> primaryKey,
+    List<List<Integer>> uniqueKeys,
+    List<Integer> inferredColumns) {
+  static final String PROPERTY = "sluice.load-rules";
+  static final int FORMAT = 1;
+
+  static TableMemory of(Table table) throws IOException {
+    String stored = table.properties().get(PROPERTY);
+    return stored == null
+        ? new TableMemory(FORMAT, List.of(), List.of(), List.of())
+        : Json.readVersioned(
+            stored.getBytes(UTF_8), TableMemory.class, FORMAT, "The table property " + PROPERTY);
+  }
+
+  /** Iceberg's identifier fields come first. As in SQL, a key goes when one of its columns does. */
+  TableKeys keys(Schema schema) {
+    Predicate<List<Integer>> whole =
+        key -> key.stream().allMatch(id -> schema.findField(id) != null);
+    Set<Integer> identifiers = schema.identifierFieldIds();
+    List<Integer> primary = whole.test(primaryKey) ? primaryKey : List.of();
+    if (!identifiers.isEmpty() && !identifiers.equals(Set.copyOf(primary))) {
+      primary = identifiers.stream().sorted().toList();
+    }
+    return new TableKeys(primary, uniqueKeys.stream().filter(whole).toList());
+  }
+}

@@ -1,0 +1,234 @@
+package dev.sluice.load.internal.plan;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.ValueText;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.transforms.UnknownTransform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * The table that a load writes to, whether or not it exists yet.
+ *
+ * @param inferredColumns the ids of the columns that take plainly written values only
+ */
+public record TablePlan(
+    Schema schema,
+    PartitionSpec spec,
+    TableKeys keys,
+    Set<Integer> inferredColumns,
+    int formatVersion) {
+  private static final int DEFAULT_FORMAT_VERSION = 2;
+
+  /** Plans a new table. Columns that the user has not declared take the guessed types. */
+  public static TablePlan forNewTable(
+      LoadSettings.Shape shape, ColumnNames names, List<Type> guesses) {
+    Map<Integer, SchemaText.Column> declared = declared(shape, names);
+    Set<Integer> key =
+        shape.key().stream().map(name -> names.require(name, "--key")).collect(Collectors.toSet());
+    int version = Objects.requireNonNullElse(shape.formatVersion(), DEFAULT_FORMAT_VERSION);
+    List<NestedField> fields = new ArrayList<>();
+    Set<Integer> inferred = new TreeSet<>();
+    for (int position = 0; position < guesses.size(); position++) {
+      SchemaText.Column column = declared.get(position);
+      Type type = column == null ? guesses.get(position) : column.type();
+      boolean required = key.contains(position) || (column != null && column.required());
+      fields.add(field(position + 1, names.names().get(position), type, required, version));
+      if (column == null) {
+        inferred.add(position + 1);
+      }
+    }
+    // Iceberg bars floating-point identifier fields. Such a key is remembered by Sluice alone.
+    boolean identifies =
+        key.stream()
+            .map(position -> fields.get(position).type().typeId())
+            .noneMatch(EnumSet.of(Type.TypeID.FLOAT, Type.TypeID.DOUBLE)::contains);
+    Schema schema =
+        new Schema(
+            fields,
+            identifies
+                ? key.stream().map(position -> position + 1).collect(Collectors.toSet())
+                : Set.of());
+    return new TablePlan(
+        schema, spec(shape, schema, names), TableKeys.NONE.with(shape, schema), inferred, version);
+  }
+
+  private static NestedField field(int id, String name, Type type, boolean required, int version) {
+    try {
+      NestedField field =
+          required ? NestedField.required(id, name, type) : NestedField.optional(id, name, type);
+      Schema.checkCompatibility(new Schema(field), version);
+      return field;
+    } catch (IllegalStateException e) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "The type %s of column %s needs --format-version 3."
+              .formatted(type, ValueText.quote(name)),
+          e);
+    } catch (IllegalArgumentException e) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "Column %s: %s.".formatted(ValueText.quote(name), e.getMessage()),
+          e);
+    }
+  }
+
+  /** The columns of {@code --schema}, by position. */
+  public static Map<Integer, SchemaText.Column> declared(
+      LoadSettings.Shape shape, ColumnNames names) {
+    Map<Integer, SchemaText.Column> declared = new HashMap<>();
+    for (SchemaText.Column column : shape.columns()) {
+      if (declared.put(names.require(column.name(), "--schema"), column) != null) {
+        throw new SluiceException(
+            ErrorCode.INVALID_ARGUMENT,
+            "--schema names the column " + ValueText.quote(column.name()) + " twice.");
+      }
+    }
+    return declared;
+  }
+
+  private static PartitionSpec spec(LoadSettings.Shape shape, Schema schema, ColumnNames names) {
+    PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+    for (PartitionText.Field field : shape.partitionBy()) {
+      NestedField source = schema.columns().get(names.require(field.column(), "--partition-by"));
+      try {
+        field.addTo(spec, source.name());
+        spec.build();
+      } catch (IllegalArgumentException | ValidationException e) {
+        throw new SluiceException(
+            ErrorCode.INVALID_ARGUMENT,
+            "--partition-by cannot apply %s to the column %s, whose type is %s (%s). Choose another field, or name the type in --schema."
+                .formatted(
+                    field.transform(),
+                    ValueText.quote(source.name()),
+                    source.type(),
+                    e.getMessage()),
+            e);
+      }
+    }
+    return spec.build();
+  }
+
+  /** Plans a load into a table that exists. What the user says about it must agree with it. */
+  public static TablePlan forTable(LoadSettings.Shape shape, Table table) throws IOException {
+    Schema schema = table.schema();
+    int version = TableUtil.formatVersion(table);
+    checkSupported(table, version);
+    if (shape.formatVersion() != null && shape.formatVersion() != version) {
+      throw mismatch("--format-version", shape.formatVersion(), version);
+    }
+    TableMemory memory = TableMemory.of(table);
+    ColumnNames names = ColumnNames.of(schema);
+    Set<Integer> inferred = new TreeSet<>(memory.inferredColumns());
+    declared(shape, names)
+        .forEach(
+            (position, column) -> {
+              NestedField field = schema.columns().get(position);
+              if (!field.type().equals(column.type())
+                  || (column.required() && field.isOptional())) {
+                throw mismatch(
+                    "--schema",
+                    describe(column.name(), column.type(), column.required()),
+                    describe(field.name(), field.type(), field.isRequired()));
+              }
+              inferred.remove(field.fieldId());
+            });
+    checkPartitioning(shape, table, names);
+    return new TablePlan(
+        schema, table.spec(), memory.keys(schema).with(shape, schema), inferred, version);
+  }
+
+  private static String describe(String name, Type type, boolean required) {
+    return name + " " + type + (required ? " not null" : "");
+  }
+
+  private static void checkSupported(Table table, int version) {
+    String problem = null;
+    Optional<NestedField> nested =
+        table.schema().columns().stream()
+            .filter(field -> !field.type().isPrimitiveType())
+            .findFirst();
+    if (version != 2 && version != 3) {
+      problem =
+          "has Iceberg format "
+              + version
+              + ". Sluice writes formats 2 and 3: set the table's format-version";
+    } else if (table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+      problem = "is encrypted, and Sluice writes plain files. Load into another table";
+    } else if (nested.isPresent()) {
+      problem =
+          "has the nested column "
+              + ValueText.quote(nested.get().name())
+              + ", and CSV is flat. Load into another table";
+    } else if (table.spec().fields().stream()
+        .anyMatch(field -> field.transform() instanceof UnknownTransform)) {
+      problem = "is partitioned by a transform that Sluice does not know. Upgrade Sluice";
+    }
+    if (problem != null) {
+      throw new SluiceException(ErrorCode.UNSUPPORTED, "The table " + problem + ".");
+    }
+  }
+
+  private static void checkPartitioning(LoadSettings.Shape shape, Table table, ColumnNames names) {
+    List<String> asked =
+        shape.partitionBy().stream()
+            .map(
+                field ->
+                    field.icebergName()
+                        + "("
+                        + names.names().get(names.require(field.column(), "--partition-by"))
+                        + ")")
+            .toList();
+    List<String> actual =
+        table.spec().fields().stream()
+            .map(
+                field ->
+                    field.transform() + "(" + table.schema().findColumnName(field.sourceId()) + ")")
+            .toList();
+    if (!asked.isEmpty() && !asked.equals(actual)) {
+      throw mismatch(
+          "--partition-by",
+          String.join(", ", asked),
+          actual.isEmpty() ? "no partitions" : String.join(", ", actual));
+    }
+  }
+
+  private static SluiceException mismatch(String option, Object asked, Object actual) {
+    return new SluiceException(
+        ErrorCode.TABLE_MISMATCH,
+        "%s says %s, but the table has %s. Leave %s out, or load into a new table."
+            .formatted(option, asked, actual, option));
+  }
+
+  /** Whether the column must have a value in every row. */
+  public boolean requires(NestedField column) {
+    return column.isRequired() || keys.primary().contains(column.fieldId());
+  }
+
+  /** The properties by which the table remembers this plan. */
+  public Map<String, String> properties() {
+    return Map.of(
+        TableMemory.PROPERTY,
+        Json.text(
+            new TableMemory(
+                TableMemory.FORMAT, keys.primary(), keys.unique(), List.copyOf(inferredColumns))));
+  }
+}

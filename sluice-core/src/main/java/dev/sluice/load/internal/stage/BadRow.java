@@ -1,0 +1,16 @@
+package dev.sluice.load.internal.stage;
+
+import dev.sluice.internal.text.ValueText;
+import org.jspecify.annotations.Nullable;
+
+/** A row that cannot be stored. */
+public record BadRow(
+    long id, @Nullable String column, @Nullable String value, String reason, String text) {
+  /** As a sentence, after the file and line. */
+  String describe() {
+    return (column == null ? "" : ", column " + ValueText.quote(column))
+        + ": "
+        + (value == null ? "" : ValueText.quote(value) + " ")
+        + reason;
+  }
+}

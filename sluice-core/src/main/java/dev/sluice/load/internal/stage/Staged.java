@@ -1,0 +1,30 @@
+package dev.sluice.load.internal.stage;
+
+import dev.sluice.internal.row.Checksum;
+import java.util.List;
+
+/**
+ * What the first stage leaves, beside its sorters.
+ *
+ * @param digests of each input
+ * @param rowsRead of each input, good or bad
+ * @param parsed the good rows; their sum is 0 if the checksum is off
+ * @param bytes the size of the good rows as cells
+ */
+public record Staged(
+    List<String> digests,
+    List<Long> rowsRead,
+    Checksum parsed,
+    long rejected,
+    long bytes,
+    int largestRow,
+    List<KeyRanges.Range> keyRanges) {
+  /** The sorter of {@link Segments}. */
+  public static final String ROWS = "rows";
+
+  /** The sorter of {@link KeyEntries}. */
+  public static final String KEYS = "keys";
+
+  /** The sorter of {@link BadRow}s, as JSON, by id. */
+  public static final String REJECTED = "rejected";
+}

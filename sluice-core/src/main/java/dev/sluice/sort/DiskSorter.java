@@ -1,0 +1,243 @@
+package dev.sluice.sort;
+
+import dev.sluice.ByteSize;
+import dev.sluice.MemoryBudget;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Workers;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * An {@link ExternalSorter} that keeps checksummed, sorted runs in a directory.
+ *
+ * <p>Sorting merges runs only where more of them overlap than one iterator can hold open, so input
+ * that arrives in order is written once and never again.
+ *
+ * <p>With M the memory and T the threads of its options, the sorter takes from the budget at most M
+ * while it is written and M while it merges. Each iterator takes at most M / T, and the size of the
+ * largest value that it is asked for if that exceeds a block (M / T / 256, from 1 to 128 KiB). Keys
+ * longer than a block can raise a merge or an iterator to three times the longest entry.
+ */
+public final class DiskSorter implements ExternalSorter {
+  /** Bounds the open files of one merge or iterator. */
+  private static final int MAX_FAN_IN = 256;
+
+  private static final int SAMPLES_PER_RANGE = 8;
+
+  private final RunDirectory directory;
+  private final MemoryBudget budget;
+  private final SorterOptions options;
+  private final List<Lane> lanes = new ArrayList<>();
+  private final Set<Closeable> handles = ConcurrentHashMap.newKeySet();
+  private volatile boolean lostEntries;
+  private boolean writable;
+  private boolean closed;
+  private int mergePasses;
+
+  private DiskSorter(RunDirectory directory, MemoryBudget budget, SorterOptions options) {
+    this.directory = directory;
+    this.budget = budget;
+    this.options = options;
+    this.writable = !directory.isSorted();
+    for (int i = 0; i < options.threads(); i++) {
+      lanes.add(new Lane(directory, budget, options));
+    }
+  }
+
+  /**
+   * Starts a sorter in the directory, or recovers the one that was closed or killed there, with
+   * every entry that had been flushed.
+   */
+  public static DiskSorter open(Path directory, MemoryBudget budget, SorterOptions options)
+      throws IOException {
+    return new DiskSorter(new RunDirectory(directory, options), budget, options);
+  }
+
+  @Override
+  public synchronized EntryWriter newWriter() {
+    check(!closed, "The sorter is closed");
+    check(writable, "Cannot write to a sorter once it has been told to sort");
+    LaneWriter writer =
+        new LaneWriter(Collections.min(lanes, Comparator.comparingInt(Lane::writers)));
+    handles.add(writer);
+    return writer;
+  }
+
+  @Override
+  public synchronized void sort() throws IOException {
+    check(!closed, "The sorter is closed");
+    if (directory.isSorted()) {
+      return;
+    }
+    check(handles.isEmpty(), "Close every writer before sorting");
+    check(!lostEntries, "A writer failed to flush. Reopen the sorter and write its entries again");
+    writable = false;
+    boolean merged = true;
+    while (merged) {
+      merged = mergeOnce();
+    }
+    directory.markSorted();
+  }
+
+  private boolean mergeOnce() throws IOException {
+    List<Run> runs = directory.runs();
+    int block = Math.max(options.blockSize(), Merge.blockBytes(runs));
+    int overhead = RunWriter.bytesNeeded(options) + block;
+    int fanIn = Bytes.clamp((options.share() - overhead) / block, 2, MAX_FAN_IN);
+    List<List<Run>> merges = RunOverlap.nextMerges(runs, fanIn);
+    if (merges.isEmpty()) {
+      return false;
+    }
+    ByteSize each = new ByteSize((long) fanIn * block + overhead);
+    Workers.forEach(
+        "merge",
+        Bytes.clamp(options.memory() / each.bytes(), 1, options.threads()),
+        merges.size(),
+        number -> {
+          try (MemoryBudget.Reservation memory = budget.reserve(each, "merging sorted runs");
+              Merge merge = new Merge(merges.get(number))) {
+            directory.writeRun(merge::copyTo);
+          }
+          directory.remove(merges.get(number));
+        });
+    mergePasses++;
+    return true;
+  }
+
+  /** How many rounds of merging {@link #sort} needed. None means that nothing was rewritten. */
+  public synchronized int mergePasses() {
+    return mergePasses;
+  }
+
+  @Override
+  public boolean isSorted() {
+    return directory.isSorted();
+  }
+
+  @Override
+  public synchronized EntryIterator newIterator() {
+    EntryIterator iterator = new MergeIterator(sortedRuns(), budget, handles::remove);
+    handles.add(iterator);
+    return iterator;
+  }
+
+  @Override
+  public synchronized List<byte[]> splitKeys(int ranges) throws IOException {
+    List<Run> runs = sortedRuns();
+    if (ranges < 2 || runs.isEmpty()) {
+      return List.of();
+    }
+    // Samples are evenly spaced through the bytes of all runs, so each stands for as much data.
+    long total = runs.stream().mapToLong(Run::dataEnd).sum();
+    long step = Math.max(1, total / ((long) ranges * SAMPLES_PER_RANGE));
+    List<byte[]> samples = new ArrayList<>();
+    long offset = step / 2;
+    int blockBytes = Merge.blockBytes(runs);
+    try (MemoryBudget.Reservation memory =
+        budget.reserve(new ByteSize(blockBytes), "sampling keys")) {
+      byte[] block = new byte[blockBytes];
+      for (Run run : runs) {
+        for (; offset < run.dataEnd(); offset += step) {
+          try (RunReader reader = new RunReader(run, block)) {
+            reader.moveToIndexed((int) (offset * run.indexSize() / run.dataEnd()));
+            samples.add(
+                Arrays.copyOfRange(block, reader.keyFrom(), reader.keyFrom() + reader.keyLength()));
+          }
+        }
+        offset -= run.dataEnd();
+      }
+    }
+    samples.sort(Arrays::compareUnsigned);
+    TreeSet<byte[]> splits = new TreeSet<>(Arrays::compareUnsigned);
+    for (int range = 1; range < ranges; range++) {
+      splits.add(samples.get((int) ((long) range * samples.size() / ranges)));
+    }
+    return List.copyOf(splits);
+  }
+
+  private List<Run> sortedRuns() {
+    check(!closed, "The sorter is closed");
+    check(directory.isSorted(), "Sort before reading");
+    return directory.runs();
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    closed = true;
+    try (Closer closer = new Closer()) {
+      closer.add(directory);
+      handles.forEach(closer::add);
+    }
+  }
+
+  @Override
+  public synchronized void closeAndCleanup() throws IOException {
+    try (Closeable cleanup = directory::delete) {
+      close();
+    }
+  }
+
+  private static void check(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new IllegalStateException(otherwise);
+    }
+  }
+
+  private final class LaneWriter implements EntryWriter {
+    private final Lane lane;
+    private boolean open = true;
+
+    LaneWriter(Lane lane) {
+      this.lane = lane;
+      lane.join();
+    }
+
+    @Override
+    public void put(
+        byte[] key, int keyOffset, int keyLength, byte[] value, int valueOffset, int valueLength)
+        throws IOException {
+      check(open, "The writer is closed");
+      Objects.checkFromIndexSize(keyOffset, keyLength, key.length);
+      Objects.checkFromIndexSize(valueOffset, valueLength, value.length);
+      if (keyLength > MAX_KEY_LENGTH) {
+        throw new IllegalArgumentException(
+            "A key of " + keyLength + " bytes is over the limit of " + MAX_KEY_LENGTH);
+      }
+      lane.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
+    }
+
+    @Override
+    public void flush() throws IOException {
+      check(open, "The writer is closed");
+      lane.flush();
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (!open) {
+        return;
+      }
+      open = false;
+      try {
+        lane.flush();
+      } catch (IOException | RuntimeException | Error e) {
+        lostEntries = true;
+        throw e;
+      } finally {
+        lane.leave();
+        handles.remove(this);
+      }
+    }
+  }
+}

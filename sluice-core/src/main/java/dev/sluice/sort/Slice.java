@@ -1,0 +1,39 @@
+package dev.sluice.sort;
+
+import java.util.Arrays;
+
+/** A view of bytes that an iterator owns. It is valid until the iterator moves; do not write. */
+public final class Slice {
+  private byte[] array = new byte[0];
+  private int offset;
+  private int length;
+
+  Slice() {}
+
+  void set(byte[] newArray, int newOffset, int newLength) {
+    array = newArray;
+    offset = newOffset;
+    length = newLength;
+  }
+
+  public byte[] array() {
+    return array;
+  }
+
+  public int offset() {
+    return offset;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  /** Compares in the sorter's order. */
+  public int compareTo(byte[] other) {
+    return Arrays.compareUnsigned(array, offset, offset + length, other, 0, other.length);
+  }
+
+  public byte[] toByteArray() {
+    return Arrays.copyOfRange(array, offset, offset + length);
+  }
+}
