@@ -26,8 +26,8 @@ import java.util.concurrent.ConcurrentHashMap;
  *
  * <p>With M the memory and T the threads of its options, the sorter takes from the budget at most M
  * while it is written and M while it merges. Each iterator takes at most M / T, and the size of the
- * largest value that it is asked for if that exceeds a block (M / T / 256, from 1 to 128 KiB). Keys
- * longer than a block can raise a merge or an iterator to three times the longest entry.
+ * largest value that it is asked for if that exceeds a block (128 KiB at most). Keys longer than a
+ * block can raise a merge or an iterator to three times the longest entry.
  */
 public final class DiskSorter implements ExternalSorter {
   /** Bounds the open files of one merge or iterator. */

@@ -58,6 +58,6 @@ public final class SorterOptions {
   }
 
   int blockSize() {
-    return Bytes.clamp(share() / 256, 1 << 10, 128 << 10);
+    return Bytes.clamp(share() / 256, Math.min(share() / 8, 8 << 10), 128 << 10);
   }
 }

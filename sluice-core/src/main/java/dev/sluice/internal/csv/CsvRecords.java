@@ -37,6 +37,7 @@ public final class CsvRecords {
   private int recordEnd;
   private int fieldCount;
   private int malformedField;
+  private boolean hasUnquotedField;
 
   /** Fields past the most that are expected are counted, not kept. */
   public CsvRecords(byte delimiter, int mostFields) {
@@ -65,6 +66,7 @@ public final class CsvRecords {
     line = nextLine++;
     recordStart = at;
     malformedField = -1;
+    boolean unquoted = false;
     while (true) {
       int field = Math.min(count++, spare);
       if (bytes[at] == '"') {
@@ -74,6 +76,7 @@ public final class CsvRecords {
         at = firstOf(bytes, at, delimiters);
         ends[field] = at;
         kinds[field] = PLAIN;
+        unquoted = true;
       }
       if (bytes[at] != delimiter) {
         break;
@@ -81,6 +84,7 @@ public final class CsvRecords {
       at++;
     }
     fieldCount = count;
+    hasUnquotedField = unquoted;
     recordEnd = at;
     position = bytes[at] == '\r' && bytes[at + 1] == '\n' ? at + 2 : at + 1;
     return true;
@@ -172,6 +176,14 @@ public final class CsvRecords {
 
   public boolean isQuoted(int field) {
     return kinds[field] != PLAIN;
+  }
+
+  /**
+   * Whether an empty field says "an empty string", not just "nothing". A writer that quotes every
+   * field has no way to tell the two apart.
+   */
+  public boolean isDeliberatelyEmpty(int field) {
+    return isQuoted(field) && hasUnquotedField;
   }
 
   /** Whether the text holds doubled quotes, each of which stands for one. */

@@ -19,6 +19,7 @@ import java.util.HexFormat;
 import java.util.Objects;
 import java.util.function.LongConsumer;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The text of a file: decompressed if its first bytes say gzip or zstd, and past any byte-order
@@ -48,11 +49,14 @@ public final class TextFile extends InputStream {
   }
 
   private static String compression(String name, String magic) {
-    if (magic.startsWith("1f8b") || (magic.length() < 4 && name.endsWith(".gz"))) {
+    if (magic.length() < 8 && name.matches("(?is).*\\.(gz|zst|zstd)")) {
+      throw damaged(name, "compressed", "it ends too soon", null);
+    }
+    if (magic.startsWith("1f8b")) {
       return "gzip";
     }
-    boolean zstd = magic.equals("28b52ffd") || magic.matches("5.2a4d18");
-    return zstd || (magic.length() < 8 && name.endsWith(".zst")) ? "zstd" : "";
+    // A zstd file starts with a frame, or with a frame to skip.
+    return magic.matches("28b52ffd|5.2a4d18") ? "zstd" : "";
   }
 
   private InputStream decompress(InputStream raw) throws IOException {
@@ -119,15 +123,24 @@ public final class TextFile extends InputStream {
       return error;
     }
     String reason = Objects.requireNonNullElse(error.getMessage(), "it ends too soon");
-    throw new SluiceException(
+    if (reason.contains("too much memory")) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          name
+              + " was compressed with a window over 8 MiB (--long or --ultra). Pipe it through zstd"
+              + " -dc --long=31.",
+          error);
+    }
+    throw damaged(name, compression, reason, error);
+  }
+
+  private static SluiceException damaged(
+      String name, String kind, String reason, @Nullable IOException cause) {
+    return new SluiceException(
         ErrorCode.BAD_INPUT,
-        reason.contains("too much memory")
-            ? name
-                + " was compressed with a window over 8 MiB (--long or --ultra). Pipe it through"
-                + " zstd -dc --long=31."
-            : "%s is a truncated or damaged %s file (%s). Copy or export it again."
-                .formatted(name, compression, reason),
-        error);
+        "%s is a truncated or damaged %s file (%s). Copy or export it again."
+            .formatted(name, kind, reason),
+        cause);
   }
 
   /** The SHA-256 of the whole file as stored. Reads whatever is left of it. */

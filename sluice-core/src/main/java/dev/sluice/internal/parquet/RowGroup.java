@@ -3,14 +3,15 @@ package dev.sluice.internal.parquet;
 import java.util.List;
 import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** A row group that is encoded and compressed, and waits for its place in a file. */
 public final class RowGroup {
-  /** What parquet-java keeps of a chunk and of a page until the footer is written, with bounds. */
-  private static final int FOOTER_BYTES_PER_CHUNK = 2000;
+  /** What parquet-java keeps of a chunk and of a page until the footer is written, bounds apart. */
+  private static final int FOOTER_BYTES_PER_CHUNK = 1300;
 
-  private static final int FOOTER_BYTES_PER_PAGE = 200;
+  private static final int FOOTER_BYTES_PER_PAGE = 50;
 
   private final int rows;
   private final List<Chunk> chunks;
@@ -53,9 +54,19 @@ public final class RowGroup {
 
   /** About how much memory its description takes while the file is open. */
   public long footerBytes() {
-    return chunks.stream()
-        .mapToLong(
-            chunk -> FOOTER_BYTES_PER_CHUNK + (long) chunk.pages().size() * FOOTER_BYTES_PER_PAGE)
-        .sum();
+    long bytes = (long) chunks.size() * FOOTER_BYTES_PER_CHUNK;
+    for (Chunk chunk : chunks) {
+      int longest = 0;
+      for (Page page : chunk.pages()) {
+        int bounds =
+            page.statistics().genericGetMax() instanceof Binary bound
+                ? 2 * (bound.length() + 40)
+                : 0;
+        longest = Math.max(longest, bounds);
+        bytes += FOOTER_BYTES_PER_PAGE + bounds;
+      }
+      bytes += longest;
+    }
+    return bytes;
   }
 }

@@ -58,9 +58,14 @@ public final class PartitionEncoder {
     return unit == 0 ? exact : new ByTime(column, unit, exact);
   }
 
+  /** Whether the transform of this name takes dates or timestamps only. */
+  public static boolean isOfTime(String transform) {
+    return Set.of("year", "month", "day", "hour").contains(transform);
+  }
+
   /** The span of source values that share a result, or 0 if the transform is not one of time. */
   private static long unitOfTime(String transform, Type source) {
-    if (!Set.of("year", "month", "day", "hour").contains(transform)) {
+    if (!isOfTime(transform)) {
       return 0;
     }
     Duration span = transform.equals("hour") ? Duration.ofHours(1) : Duration.ofDays(1);

@@ -62,6 +62,11 @@ public final class TypeGuess {
     }
   }
 
+  /** Takes an empty string, which only a string can hold. */
+  public void seeEmptyString() {
+    possible = 0;
+  }
+
   /** Takes a value only if it is a date or a timestamp. */
   public void seeIfTime(byte[] text, int from, int to) {
     scratch.clear();

@@ -62,7 +62,7 @@ public final class PartitionedFiles implements Closeable {
    * The sizes at which files are cut and threads held up.
    *
    * @param waitingBytes memory for row groups that are ready before their turn
-   * @param footerBytes memory for footers: half for the open file, half for those being closed
+   * @param footerBytes memory for the footers of the open file and of those being closed
    */
   public record Limits(long fileBytes, long waitingBytes, long footerBytes) {}
 
@@ -117,8 +117,14 @@ public final class PartitionedFiles implements Closeable {
     if (open != null
         && (!Arrays.equals(partition, openPartition)
             || open.bytes() + group.bytes() > limits.fileBytes()
-            || open.footerBytes() + group.footerBytes() > limits.footerBytes() / 2)) {
+            || open.footerBytes() + group.footerBytes() > limits.footerBytes())) {
       closeOpenFile();
+    }
+    long footers = group.footerBytes() + (open == null ? 0 : open.footerBytes());
+    while (!closing.isEmpty()
+        && (closing.size() > 2 * CLOSING_THREADS
+            || closingFooterBytes + footers > limits.footerBytes())) {
+      listOldest();
     }
     if (open == null) {
       openPartition = partition;
@@ -140,9 +146,6 @@ public final class PartitionedFiles implements Closeable {
     closing.add(new Closing(file, closers.submit(() -> file.finish(spec, partition, metrics))));
     closingFooterBytes += file.footerBytes();
     open = null;
-    while (closing.size() > 2 * CLOSING_THREADS || closingFooterBytes > limits.footerBytes() / 2) {
-      listOldest();
-    }
   }
 
   private void listOldest() throws IOException {

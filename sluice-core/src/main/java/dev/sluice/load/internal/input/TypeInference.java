@@ -128,14 +128,22 @@ public final class TypeInference {
           continue;
         }
         for (int column = 0; column < fields.length; column++) {
-          int from = fields[column] < 0 ? 0 : records.start(fields[column]);
-          int to = fields[column] < 0 ? 0 : records.end(fields[column]);
-          if (from < to && times[column]) {
-            guesses[column].seeIfTime(records.text(), from, to);
-          } else if (from < to) {
-            guesses[column].see(records.text(), from, to);
+          if (fields[column] >= 0) {
+            see(guesses[column], times[column], records, fields[column]);
           }
         }
+      }
+    }
+
+    private static void see(TypeGuess guess, boolean timesOnly, CsvRecords records, int field) {
+      int from = records.start(field);
+      int to = records.end(field);
+      if (from < to && timesOnly) {
+        guess.seeIfTime(records.text(), from, to);
+      } else if (from < to) {
+        guess.see(records.text(), from, to);
+      } else if (records.isDeliberatelyEmpty(field) && !timesOnly) {
+        guess.seeEmptyString();
       }
     }
 

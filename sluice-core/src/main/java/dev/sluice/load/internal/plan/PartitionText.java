@@ -2,12 +2,12 @@ package dev.sluice.load.internal.plan;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.text.OptionText;
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.PartitionSpec;
@@ -17,7 +17,6 @@ public final class PartitionText {
   private static final Pattern CALL =
       Pattern.compile("(?s)([A-Za-z]+)(?:\\[(\\d+)\\])?\\s*\\((.*)\\)");
   private static final Pattern WIDTH = Pattern.compile("[1-9]\\d{0,8}");
-  private static final Set<String> OF_TIME = Set.of("year", "month", "day", "hour");
 
   /**
    * One partition field.
@@ -27,7 +26,7 @@ public final class PartitionText {
    */
   public record Field(String column, String transform, int width) {
     public boolean needsTime() {
-      return OF_TIME.contains(transform);
+      return PartitionEncoder.isOfTime(transform);
     }
 
     void addTo(PartitionSpec.Builder spec, String source) {
@@ -69,7 +68,7 @@ public final class PartitionText {
       arguments.add(0, call.group(2));
     }
     if (arguments.size() == 1
-        && (OF_TIME.contains(transform) || transform.matches("identity|void"))) {
+        && (PartitionEncoder.isOfTime(transform) || transform.matches("identity|void"))) {
       return new Field(OptionText.unquote(arguments.get(0)), transform, 0);
     }
     if (arguments.size() == 2 && transform.matches("bucket|truncate")) {

@@ -6,6 +6,7 @@ import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
@@ -33,6 +34,10 @@ final class RowParser {
   private final int[] fields;
   private final ValueParser[] parsers;
   private final boolean[] strings;
+
+  /** Where an empty string would be lost as NULL, with nobody having said that it may. */
+  private final boolean[] refusesEmptyString;
+
   private final boolean[] required;
 
   /** For each column, the cell that it gets if the file lacks it. */
@@ -57,6 +62,7 @@ final class RowParser {
     this.records = input.newRecords();
     this.fields = input.fieldsOf(ColumnNames.of(plan.schema()));
     this.parsers = new ValueParser[columns.size()];
+    this.refusesEmptyString = new boolean[columns.size()];
     this.strings = new boolean[columns.size()];
     this.required = new boolean[columns.size()];
     this.defaultCells = new int[columns.size()];
@@ -68,6 +74,7 @@ final class RowParser {
               ? (text, from, to, row) -> false
               : ValueParsers.of(column.type(), guessed ? Spelling.PLAIN : Spelling.ANY, zone);
       strings[i] = column.type() instanceof Types.StringType;
+      refusesEmptyString[i] = guessed && !strings[i] && !isTimePartitioned(column);
       required[i] = plan.requires(column);
       defaultCells[i] = defaults.size();
       Values.add(defaults, column.type(), column.writeDefault());
@@ -85,6 +92,11 @@ final class RowParser {
 
   private boolean isGuessed(NestedField column) {
     return plan.inferredColumns().contains(column.fieldId());
+  }
+
+  private boolean isTimePartitioned(NestedField column) {
+    return plan.spec().getFieldsBySourceId(column.fieldId()).stream()
+        .anyMatch(field -> PartitionEncoder.isOfTime(field.transform().toString()));
   }
 
   CsvInput input() {
@@ -138,6 +150,8 @@ final class RowParser {
     int field = fields[column];
     if (field < 0) {
       Cells.addCell(out, defaults.array(), defaultCells[column]);
+    } else if (refusesEmptyString[column] && records.isDeliberatelyEmpty(field)) {
+      return false;
     } else if (strings[column] && records.isQuoted(field)) {
       records.addUnescaped(field, out);
     } else if (records.isEscaped(field) || required[column]) {
@@ -186,7 +200,12 @@ final class RowParser {
     NestedField column = plan.schema().columns().get(position);
     int field = fields[position];
     String value = records.string(field, LONGEST_VALUE_SHOWN);
-    if (value.isEmpty()) {
+    if (value.isEmpty() && refusesEmptyString[position] && records.isDeliberatelyEmpty(field)) {
+      String reason =
+          "is an empty string, which the inferred type %s cannot hold. If it means NULL, name the"
+              + " column in --schema";
+      return new Fault(column.name(), value, reason.formatted(column.type()), true);
+    } else if (value.isEmpty()) {
       String why =
           plan.keys().primary().contains(column.fieldId()) ? "is part of the key" : "is required";
       return new Fault(

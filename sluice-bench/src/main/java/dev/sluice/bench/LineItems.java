@@ -1,0 +1,108 @@
+package dev.sluice.bench;
+
+import io.trino.tpch.LineItem;
+import io.trino.tpch.LineItemGenerator;
+import java.io.IOException;
+import java.io.Writer;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** TPC-H {@code lineitem} as CSV, in key order and so in no order of shipping date. */
+enum LineItems {
+  /** The reference workload: one row in twenty comes again at the end, with {@code v2 } added. */
+  REFERENCE,
+  /** Every key once. */
+  DISTINCT,
+  /** The same rows, but the second half takes the keys of the first, shuffled. */
+  PAIRED,
+  /** The same rows under other line numbers, so within the range of the keys but not among them. */
+  SHIFTED;
+
+  private static final String HEADER =
+      "l_orderkey,l_partkey,l_suppkey,l_linenumber,l_quantity,l_extendedprice,l_discount,l_tax,l_returnflag,l_linestatus,l_shipdate,l_commitdate,l_receiptdate,l_shipinstruct,l_shipmode,l_comment\n";
+
+  private record Key(long order, int line) {
+    static Key of(LineItem item) {
+      return new Key(item.getOrderKey(), item.getLineNumber());
+    }
+  }
+
+  /** Writes the file unless it is there from an earlier run. */
+  Path file(Path folder, double scale) throws IOException {
+    Path file =
+        folder.resolve("lineitem-" + name().toLowerCase(Locale.ROOT) + "-" + scale + ".csv");
+    if (!Files.exists(file)) {
+      Path partial = folder.resolve("partial.csv");
+      try (Writer out = Files.newBufferedWriter(partial)) {
+        out.write(HEADER);
+        write(out, new LineItemGenerator(scale, 1, 1));
+      }
+      Files.move(partial, file);
+    }
+    return file;
+  }
+
+  private void write(Writer out, Iterable<LineItem> items) throws IOException {
+    Random random = new Random(7);
+    List<Key> secondHalf = new ArrayList<>();
+    if (this == PAIRED) {
+      items.forEach(item -> secondHalf.add(Key.of(item)));
+      secondHalf.subList(secondHalf.size() / 2, secondHalf.size()).clear();
+      Collections.shuffle(secondHalf, random);
+    }
+    List<String> repeats = new ArrayList<>();
+    int number = 0;
+    for (LineItem item : items) {
+      Key key = Key.of(item);
+      if (this == SHIFTED) {
+        key = new Key(key.order(), key.line() + 10);
+      } else if (this == PAIRED && number >= secondHalf.size()) {
+        key = secondHalf.get(number % secondHalf.size());
+      }
+      number++;
+      out.write(line(key, item, ""));
+      if (this == REFERENCE && random.nextInt(20) == 0) {
+        repeats.add(line(key, item, "v2 "));
+      }
+    }
+    Collections.shuffle(repeats, random);
+    for (String repeat : repeats) {
+      out.write(repeat);
+    }
+  }
+
+  private static String line(Key key, LineItem item, String mark) {
+    return Stream.of(
+            key.order(),
+            item.getPartKey(),
+            item.getSupplierKey(),
+            key.line(),
+            cents(item.getQuantity() * 100),
+            cents(item.getExtendedPriceInCents()),
+            cents(item.getDiscountPercent()),
+            cents(item.getTaxPercent()),
+            item.getReturnFlag(),
+            item.getStatus(),
+            LocalDate.ofEpochDay(item.getShipDate()),
+            LocalDate.ofEpochDay(item.getCommitDate()),
+            LocalDate.ofEpochDay(item.getReceiptDate()),
+            item.getShipInstructions(),
+            item.getShipMode(),
+            '"' + mark + item.getComment() + '"')
+        .map(String::valueOf)
+        .collect(Collectors.joining(",", "", "\n"));
+  }
+
+  private static BigDecimal cents(long amount) {
+    return BigDecimal.valueOf(amount, 2);
+  }
+}

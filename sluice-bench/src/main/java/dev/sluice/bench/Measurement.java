@@ -1,0 +1,52 @@
+package dev.sluice.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One whole process, from its start to its exit.
+ *
+ * @param peakBytes the kernel's high-water mark of resident memory, last read within 10 ms of the
+ *     exit
+ */
+record Measurement(double seconds, long peakBytes, String output) {
+  private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
+
+  static Measurement of(List<String> command, Path folder)
+      throws IOException, InterruptedException {
+    // Nobody pays for writing out what the last run left in the page cache.
+    new ProcessBuilder("sync").start().waitFor();
+    Path output = folder.resolve("output.txt");
+    Path errors = folder.resolve("errors.txt");
+    long started = System.nanoTime();
+    Process process =
+        new ProcessBuilder(command)
+            .redirectOutput(output.toFile())
+            .redirectError(errors.toFile())
+            .start();
+    long peak = 0;
+    while (!process.waitFor(10, TimeUnit.MILLISECONDS)) {
+      peak = Math.max(peak, peakOf(process));
+    }
+    double seconds = (System.nanoTime() - started) / 1e9;
+    if (process.exitValue() != 0 || peak == 0) {
+      throw new IOException(
+          command + " failed, or /proc did not show its memory: " + Files.readString(errors));
+    }
+    return new Measurement(seconds, peak, Files.readString(output));
+  }
+
+  private static long peakOf(Process process) {
+    try {
+      Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
+      return peak.find() ? Long.parseLong(peak.group(1)) << 10 : 0;
+    } catch (IOException exited) {
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.sluice.cli;
+
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Holds the direction of dependencies that docs/architecture.md describes. */
+class ArchitectureTest {
+  private static final JavaClasses CLASSES =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.sluice");
+
+  /** A part may use those in earlier rows, and not those in its own row or a later one. */
+  private static final List<List<String>> LAYERS =
+      List.of(
+          List.of(""),
+          List.of("internal.io"),
+          List.of("sort", "internal.row"),
+          List.of("internal.spill", "internal.text", "internal.parquet"),
+          List.of("internal.csv", "internal.stats"),
+          List.of("lake"),
+          List.of("load", "deliver"),
+          List.of("sql"),
+          List.of("cli"));
+
+  private static String part(JavaClass type) {
+    return type.getPackageName().replaceFirst("^dev\\.sluice\\.?(internal\\.\\w+|\\w*).*", "$1");
+  }
+
+  private static int layer(JavaClass type) {
+    return IntStream.range(0, LAYERS.size())
+        .filter(i -> LAYERS.get(i).contains(part(type)))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError(type + " is in no layer"));
+  }
+
+  private static boolean isOurs(JavaClass type) {
+    return type.getPackageName().startsWith("dev.sluice");
+  }
+
+  private static List<String> dependencies(BiPredicate<JavaClass, JavaClass> forbidden) {
+    assertThat(CLASSES.stream().map(ArchitectureTest::part).distinct())
+        .hasSameElementsAs(LAYERS.stream().flatMap(List::stream).toList());
+    return CLASSES.stream()
+        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+        .filter(
+            use ->
+                isOurs(use.getTargetClass())
+                    && forbidden.test(use.getOriginClass(), use.getTargetClass()))
+        .map(use -> use.getDescription())
+        .toList();
+  }
+
+  @Test
+  void dependenciesPointTowardTheCore() {
+    assertThat(dependencies((from, to) -> !part(from).equals(part(to)) && layer(to) >= layer(from)))
+        .isEmpty();
+  }
+
+  @Test
+  void sinksAndTheCommandLineUseNoFeaturesInternals() {
+    assertThat(
+            dependencies(
+                (from, to) ->
+                    part(from).matches("cli|sql")
+                        && to.getPackageName().matches("dev\\.sluice\\.\\w+\\.internal.*")))
+        .isEmpty();
+  }
+
+  @Test
+  void theStagesOfALoadHaveNoCycles() {
+    slices().matching("dev.sluice.load.internal.(*)..").should().beFreeOfCycles().check(CLASSES);
+  }
+
+  @Test
+  void publicSignaturesShowNothingInternal() {
+    assertThat(
+            CLASSES.stream()
+                .filter(
+                    type ->
+                        !type.getPackageName().contains("internal")
+                            && type.getModifiers().contains(JavaModifier.PUBLIC))
+                .flatMap(type -> type.getCodeUnits().stream())
+                .filter(unit -> unit.getModifiers().contains(JavaModifier.PUBLIC))
+                .flatMap(unit -> unit.getAllInvolvedRawTypes().stream())
+                .map(JavaClass::getName))
+        .isNotEmpty()
+        .noneMatch(name -> name.contains(".internal."));
+  }
+}

@@ -1,0 +1,194 @@
+package dev.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.Json;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandLineTest {
+  @TempDir Path folder;
+
+  private record Run(int status, String out, String err) {
+    JsonNode json() throws IOException {
+      assertThat(out).hasLineCount(1);
+      return Json.read(out.getBytes(UTF_8), JsonNode.class);
+    }
+  }
+
+  private Run piping(String input, String... arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    Console console =
+        new Console(
+            new ByteArrayInputStream(input.getBytes(UTF_8)),
+            out,
+            new PrintStream(err, true, UTF_8),
+            false);
+    int status =
+        Main.run(console, Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()), arguments);
+    return new Run(status, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  private Run run(String... arguments) {
+    return piping("", arguments);
+  }
+
+  @Test
+  void loadsAndSummarizes() throws IOException {
+    String csv = "id,mail,total\n1,a,1.5\n2,a,2\n3,b,x\n";
+    Run load =
+        piping(
+            csv,
+            "load",
+            "-",
+            "--table",
+            "s.o",
+            "--key",
+            "id",
+            "--unique",
+            "mail",
+            "--schema",
+            "total decimal(5,2)",
+            "--max-errors",
+            "1");
+    assertThat(load.status()).isZero();
+    assertThat(load.out())
+        .containsPattern("read +3\n +stored +1 .*\n +dropped +1 .*\n +rejected +1 ")
+        .contains("sluice conflicts s.o");
+    assertThat(run("conflicts", "s.o").out())
+        .contains("standard input:2", "mail=a", "lost to standard input:3", "\"x\" does not fit");
+    assertThat(run("conflicts", "s.o", "--json").json().get("conflicts").get(1).toString())
+        .startsWith(
+            "{\"kind\":\"dropped\",\"file\":\"standard"
+                + " input\",\"line\":2,\"key\":{\"mail\":\"a\"},\"winner_file\":\"standard"
+                + " input\",\"winner_line\":3,");
+    assertThat(piping(csv, "load", "-", "--table", "s.o").out())
+        .contains("Skipped standard input: already loaded", "--force");
+
+    JsonNode second = piping("id,mail\n2,c\n", "--json", "load", "-", "--table", "s.o").json();
+    assertThat(second.fieldNames())
+        .toIterable()
+        .containsExactly(
+            "table",
+            "snapshot_id",
+            "created",
+            "rows_read",
+            "rows_stored",
+            "rows_dropped",
+            "rows_rejected",
+            "rows_displaced",
+            "conflicts_recorded",
+            "data_files",
+            "data_bytes",
+            "files_loaded",
+            "files_skipped",
+            "stages_reused",
+            "seconds");
+    assertThat(second.get("rows_displaced").asLong()).isEqualTo(1);
+  }
+
+  @Test
+  void scanPrintsWhatLoadReads() throws IOException {
+    String csv =
+        "id,text,price,ratio,bytes\n"
+            + "1,\"a,\"\"b\"\"\n"
+            + "\u001b\",12345678901234567890.10,NaN,0x00ff\n"
+            + "2,\"\",,1.0E-7,\n";
+    piping(csv, "load", "-", "--table", "s.o", "--schema", "ratio double, bytes binary");
+    assertThat(run("scan", "s.o", "--format", "csv").out()).isEqualTo(csv);
+    assertThat(run("scan", "s.o", "--format", "jsonl").out().lines())
+        .containsExactly(
+            "{\"id\":1,\"text\":\"a,\\\"b\\\"\\n"
+                + "\\u001B\",\"price\":12345678901234567890.10,\"ratio\":\"NaN\",\"bytes\":\"0x00ff\"}",
+            "{\"id\":2,\"text\":\"\",\"price\":null,\"ratio\":1.0E-7,\"bytes\":null}");
+    assertThat(run("scan", "s.o", "--limit", "1").out())
+        .contains("a,\"b\"\\n\\x1b")
+        .endsWith("(1 row)\n");
+    assertThat(run("scan", "s.o", "--json").json().get("rows")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          2|INVALID_ARGUMENT|--table|load -
+          2|INVALID_ARGUMENT|Did you mean --key|load - --table a.b --keys id
+          2|INVALID_ARGUMENT|not a table name|load - --table orders
+          2|INVALID_ARGUMENT|at least 256m|load - --table a.b --memory 100m
+          2|INVALID_ARGUMENT|at least 1|load - --table a.b --threads 0
+          2|INVALID_ARGUMENT|not a partition field|load - --table a.b --partition-by week(id)
+          2|INVALID_ARGUMENT|whose type is long|load - --table a.b --partition-by bucket(4,id),id,id
+          2|INVALID_ARGUMENT|needs a name and a type|load - --table a.b --schema id
+          2|INVALID_ARGUMENT|duckdb:FILE|deliver a.b --to mysql://root:secret@host
+          2|INPUT_NOT_FOUND|nowhere.csv|load nowhere.csv --table a.b
+          2|TABLE_NOT_FOUND|--warehouse|scan a.b
+          3|DUPLICATE_KEY|line 3|load - --table a.b --key id --on-duplicate error
+          3|BUDGET_TOO_SMALL|Raise --memory|deliver a.b --to duckdb:x --memory 256m
+          1|IO_ERROR|/dev/null|load - --table a.b --spill-dir /dev/null/spill
+          """)
+  void errorsHaveAStatusACodeAndNoStackTrace(int status, String code, String words, String command)
+      throws IOException {
+    Run run = piping("id\n1\n1\n", (command + " --json").split(" "));
+    assertThat(run.err().lines().filter(line -> line.startsWith("sluice: ")))
+        .singleElement()
+        .asString()
+        .contains(words)
+        .endsWith("[" + code + "]");
+    assertThat(run.err()).doesNotContain("\tat ", "secret");
+    assertThat(run.status()).isEqualTo(status);
+    assertThat(run.json().get("error").get("code").asText()).isEqualTo(code);
+  }
+
+  @Test
+  void verboseShowsTheStackTrace() {
+    assertThat(run("scan", "a.b", "--verbose").err()).contains("\tat dev.sluice");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"demo", "load", "scan", "conflicts", "deliver"})
+  void everyCommandHasHelpWithExamples(String command) {
+    assertThat(run("--help").out()).contains("  " + command + " ");
+    assertThat(run(command, "--help").out()).contains("Example", "  sluice " + command, "--memory");
+  }
+
+  @Test
+  void theDemoEndsWithEveryStoredRowInDuckDb() throws IOException {
+    JsonNode demo = run("demo", "--json", "--warehouse", folder.resolve("lake").toString()).json();
+    long stored =
+        demo.get("loads").findValues("rows_stored").stream().mapToLong(JsonNode::asLong).sum();
+    assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(stored).isPositive();
+    assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
+    assertThat(demo.at("/deliveries/1/rows")).isEqualTo(demo.at("/loads/1/rows_stored"));
+    assertThat(
+            run(
+                    "deliver",
+                    "demo.orders",
+                    "--to",
+                    "duckdb:" + folder.resolve("lake/demo.orders.files/orders.duckdb"))
+                .out())
+        .contains("up to date");
+  }
+
+  @Test
+  void errorCodesAreAllInTheManual() throws IOException {
+    String manual =
+        Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", "errors.md"));
+    assertThat(ErrorCode.values())
+        .allSatisfy(code -> assertThat(manual).contains("`" + code + "`"));
+  }
+}

@@ -1,0 +1,100 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Real processes, killed with SIGKILL. */
+class KillTest {
+  private static final int KEYS = 150_000;
+
+  @TempDir Path folder;
+
+  private Process start(String... arguments) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-Xmx200m"));
+    command.addAll(
+        List.of(
+            "-cp",
+            System.getProperty("java.class.path"),
+            Main.class.getName(),
+            "--json",
+            "--warehouse",
+            folder.resolve("lake").toString()));
+    command.addAll(List.of(arguments));
+    return new ProcessBuilder(command)
+        .directory(folder.toFile())
+        .redirectOutput(folder.resolve("out.json").toFile())
+        .redirectError(ProcessBuilder.Redirect.DISCARD)
+        .start();
+  }
+
+  private JsonNode finish(String... arguments) throws Exception {
+    assertThat(start(arguments).waitFor()).isZero();
+    return Json.read(Files.readAllBytes(folder.resolve("out.json")), JsonNode.class);
+  }
+
+  private List<String> files() {
+    try (Stream<Path> all = Files.walk(folder)) {
+      return all.filter(Files::isRegularFile).map(Path::toString).toList();
+    } catch (IOException | UncheckedIOException vanished) {
+      return files();
+    }
+  }
+
+  private void killWhenAFileMatches(String pattern, String... arguments) throws Exception {
+    Process process = start(arguments);
+    while (process.isAlive() && files().stream().noneMatch(file -> file.matches(pattern))) {
+      Thread.sleep(2);
+    }
+    assertThat(process.destroyForcibly().waitFor()).as("killed before it finished").isEqualTo(137);
+  }
+
+  @Test
+  void theSameCommandsFinishTheWork() throws Exception {
+    Files.write(
+        folder.resolve("a.csv"),
+        Stream.concat(
+                Stream.of("id,part,n"),
+                IntStream.range(0, 2 * KEYS).mapToObj(i -> i % KEYS + "," + i % 40 + "," + i))
+            .toList());
+    String[] load = {"load", "a.csv", "--table", "db.t", "--key", "id", "--partition-by", "part"};
+    killWhenAFileMatches(".*/parsed/rows/lock", load);
+    killWhenAFileMatches(".*\\.parquet", load);
+    JsonNode result = finish(load);
+    assertThat(result.get("stages_reused").toString()).contains("parse", "duplicates");
+    assertThat(files()).filteredOn(file -> file.endsWith(".parquet")).hasSize(40);
+    assertThat(files()).noneMatch(file -> file.contains("/spill/"));
+
+    String[] deliver = {"deliver", "db.t", "--to", "duckdb:target.duckdb"};
+    killWhenAFileMatches(".*/target.duckdb", deliver);
+    finish(deliver);
+    try (Connection duckDb =
+            DriverManager.getConnection("jdbc:duckdb:" + folder.resolve("target.duckdb"));
+        ResultSet counts =
+            duckDb
+                .createStatement()
+                .executeQuery("SELECT count(*), count(DISTINCT id), min(n) FROM db.t")) {
+      assertThat(counts.next()).isTrue();
+      assertThat(List.of(counts.getInt(1), counts.getInt(2), counts.getInt(3))).containsOnly(KEYS);
+    }
+  }
+}

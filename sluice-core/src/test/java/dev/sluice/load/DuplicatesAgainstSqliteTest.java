@@ -1,0 +1,217 @@
+package dev.sluice.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random loads into a table with rows, against one SQLite statement for each row. */
+class DuplicatesAgainstSqliteTest extends LakeTest {
+  private static final List<List<String>> KEYS =
+      List.of(List.of("a"), List.of("b"), List.of("c", "d"));
+  private static final String COLUMNS = "n,a,b,c,d,p";
+
+  private Random random;
+  private int nextNumber;
+
+  static Stream<Arguments> cases() {
+    return Stream.of(OnDuplicate.values())
+        .flatMap(
+            action ->
+                IntStream.range(
+                        0, action == OnDuplicate.REPLACE || action == OnDuplicate.IGNORE ? 12 : 6)
+                    .mapToObj(seed -> Arguments.of(action, seed)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  void agrees(OnDuplicate action, int seed) throws SQLException {
+    random = new Random(seed);
+    List<List<String>> keys = KEYS.subList(0, 1 + seed % 3);
+    boolean hasPrimary = seed % 4 != 3;
+    threads = 2 + seed % 2;
+    memory = ByteSize.kibibytes(384);
+    try (Connection sqlite = DriverManager.getConnection("jdbc:sqlite::memory:");
+        Statement sql = sqlite.createStatement()) {
+      sqlite.setAutoCommit(false);
+      String constraints =
+          keys.stream()
+              .map(key -> ", UNIQUE (" + String.join(",", key) + ")")
+              .collect(Collectors.joining());
+      sql.execute(
+          "CREATE TABLE t (n INTEGER, a INTEGER, b TEXT, c INTEGER, d TEXT, p INTEGER"
+              + constraints
+              + ")");
+      for (int round = 0; round < 3; round++) {
+        int count = round == 1 ? 30_000 : 1500;
+        int domain = action == OnDuplicate.ERROR ? 1_000_000 : 15_000 + 15_000 * (seed % 5);
+        List<List<String>> rows =
+            Stream.generate(() -> row(domain, hasPrimary)).limit(count).toList();
+        OnDuplicate now = round == 0 ? OnDuplicate.IGNORE : action;
+        LoadRequest.Builder request = request(files(round, rows)).onDuplicate(now);
+        if (round == 0) {
+          request
+              .schema("a long, b string, c int, d string")
+              .partitionBy("p")
+              .formatVersion(2 + seed / 3 % 2);
+          keys.forEach(
+              key ->
+                  (hasPrimary && key.equals(KEYS.get(0))
+                          ? (Consumer<List<String>>) request::key
+                          : (Consumer<List<String>>) request::unique)
+                      .accept(key));
+        }
+        check(sqlite, keys, rows, now, request);
+      }
+    }
+    if (action != OnDuplicate.ERROR) {
+      assertThat(notes)
+          .as("several merge passes")
+          .anyMatch(note -> note.matches(".* took [2-9] extra merge passes.*"));
+    }
+  }
+
+  private List<String> row(int domain, boolean hasPrimary) {
+    return Arrays.asList(
+        Integer.toString(nextNumber++),
+        !hasPrimary && random.nextInt(8) == 0
+            ? null
+            : Integer.toString(random.nextInt(domain) - 100),
+        random.nextInt(5) == 0
+            ? null
+            : "someone-with-a-long-name-" + random.nextInt(domain) + "@example.com",
+        random.nextInt(8) == 0 ? null : Integer.toString(random.nextInt(domain / 100)),
+        random.nextInt(8) == 0 ? null : "d" + random.nextInt(100),
+        Integer.toString(random.nextInt(4)));
+  }
+
+  private Path[] files(int round, List<List<String>> rows) {
+    int size = rows.size() / 3;
+    return IntStream.range(0, 3)
+        .mapToObj(
+            part ->
+                file(
+                    round + "-" + part + ".csv",
+                    COLUMNS,
+                    size,
+                    i ->
+                        rows.get(part * size + i).stream()
+                            .map(value -> value == null ? "" : value)
+                            .collect(Collectors.joining(","))))
+        .toArray(Path[]::new);
+  }
+
+  private void check(
+      Connection sqlite,
+      List<List<String>> keys,
+      List<List<String>> rows,
+      OnDuplicate action,
+      LoadRequest.Builder request)
+      throws SQLException {
+    List<String> before = select(sqlite, "t");
+    int failed = apply(sqlite, keys, rows, action);
+    if (failed >= 0) {
+      sqlite.rollback();
+      int size = rows.size() / 3;
+      assertThat(refused(ErrorCode.DUPLICATE_KEY, request))
+          .containsPattern(
+              "^\\d-" + failed / size + ".csv, line " + (failed % size + 2) + ": the key");
+      return;
+    }
+    sqlite.commit();
+    LoadResult result = load(request);
+    List<String> after = select(sqlite, "t");
+    assertThat(rows()).isEqualTo(after);
+    Set<String> kept = new HashSet<>(after);
+    long displaced = before.stream().filter(row -> !kept.contains(row)).count();
+    assertThat(result.rowsRead()).isEqualTo(rows.size());
+    assertThat(result.rowsDisplaced()).isEqualTo(displaced);
+    assertThat(result.rowsStored()).isEqualTo(after.size() - before.size() + displaced);
+    assertThat(result.conflictsRecorded())
+        .isEqualTo(Math.min(10_000, result.rowsDropped() + displaced));
+    assertThat(dataFiles()).allSatisfy(file -> assertThat(file.deletes()).hasSizeLessThan(2));
+  }
+
+  /** Returns the first row that SQLite refuses, or -1. */
+  private static int apply(
+      Connection sqlite, List<List<String>> keys, List<List<String>> rows, OnDuplicate action)
+      throws SQLException {
+    try (Statement sql = sqlite.createStatement()) {
+      if (action != OnDuplicate.REMOVE) {
+        return insert(
+            sqlite,
+            action == OnDuplicate.ERROR ? "INSERT INTO t" : "INSERT OR " + action + " INTO t",
+            rows);
+      }
+      sql.execute("CREATE TABLE everything AS SELECT * FROM t");
+      insert(sqlite, "INSERT INTO everything", rows);
+      String shared =
+          keys.stream()
+              .map(key -> String.join(",", key))
+              .map(
+                  key ->
+                      "coalesce((%s) IN (SELECT %1$s FROM everything WHERE %s IS NOT NULL GROUP BY %1$s HAVING count(*) > 1), 0)"
+                          .formatted(key, key.replace(",", " || ")))
+              .collect(Collectors.joining(" OR "));
+      sql.execute("DELETE FROM t");
+      sql.execute("INSERT INTO t SELECT * FROM everything WHERE NOT (" + shared + ")");
+      sql.execute("DROP TABLE everything");
+      return -1;
+    }
+  }
+
+  private static int insert(Connection sqlite, String statement, List<List<String>> rows)
+      throws SQLException {
+    try (PreparedStatement insert = sqlite.prepareStatement(statement + " VALUES (?,?,?,?,?,?)")) {
+      for (int i = 0; i < rows.size(); i++) {
+        for (int column = 0; column < 6; column++) {
+          insert.setString(column + 1, rows.get(i).get(column));
+        }
+        try {
+          insert.execute();
+        } catch (SQLException e) {
+          assertThat(e.getMessage()).contains("UNIQUE");
+          return i;
+        }
+      }
+    }
+    return -1;
+  }
+
+  private static List<String> select(Connection sqlite, String table) throws SQLException {
+    String line =
+        Arrays.stream(COLUMNS.split(","))
+            .map(column -> "coalesce(" + column + ", 'NULL')")
+            .collect(Collectors.joining(" || ',' || "));
+    List<String> rows = new ArrayList<>();
+    try (Statement sql = sqlite.createStatement();
+        ResultSet result = sql.executeQuery("SELECT " + line + " FROM " + table)) {
+      while (result.next()) {
+        rows.add(result.getString(1));
+      }
+    }
+    Collections.sort(rows);
+    return rows;
+  }
+}

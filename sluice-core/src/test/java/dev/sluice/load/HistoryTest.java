@@ -1,0 +1,176 @@
+package dev.sluice.load;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.lake.internal.LocalFileIO;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.Transaction;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Which files a table skips. The tables have no key, so a file loaded twice would show. */
+class HistoryTest extends LakeTest {
+  private Path first;
+  private Path second;
+
+  @BeforeEach
+  void writeInputs() {
+    first = file("a.csv", "id", "1");
+    second = file("b.csv", "id", "2");
+  }
+
+  private static List<String> names(List<String> paths) {
+    return paths.stream().map(path -> Path.of(path).getFileName().toString()).toList();
+  }
+
+  private List<String> loadBoth() {
+    return names(load(request(first, second)).filesLoaded());
+  }
+
+  private void rollBackTo(LoadResult load) {
+    table().manageSnapshots().rollbackTo(load.snapshotId().orElseThrow()).commit();
+  }
+
+  private void deleteOldMetadata() throws IOException {
+    for (TableMetadata.MetadataLogEntry entry :
+        ((HasTableOperations) table()).operations().current().previousFiles()) {
+      Files.delete(LocalFileIO.path(entry.file()));
+    }
+  }
+
+  @Test
+  void rerunningLoadsOnlyWhatIsNew() {
+    load(request(first));
+    LoadResult again = load(request(folder.resolve("./a.csv"), second, second));
+    assertThat(names(again.filesLoaded())).containsExactly("b.csv");
+    assertThat(again.filesSkipped())
+        .extracting(LoadResult.Skipped::reason)
+        .satisfiesExactly(
+            reason -> assertThat(reason).isEqualTo("named more than once"),
+            reason -> assertThat(reason).startsWith("already loaded"));
+    assertThat(load(request(first, second)).snapshotId()).isEmpty();
+    assertThat(table().snapshots()).hasSize(2);
+    load(request(first).force(true));
+    assertThat(rows()).containsExactly("1", "1", "2");
+  }
+
+  @Test
+  void aChangedOrCopiedFileNeedsForceWithoutAKey() {
+    load(request(first));
+    assertThat(refused(ErrorCode.ALREADY_LOADED, request(file("copy.csv", "id", "1"))))
+        .contains("same content as a.csv", "--force");
+    assertThat(refused(ErrorCode.ALREADY_LOADED, request(file("a.csv", "id", "3"))))
+        .contains("has changed", "--force");
+    load(request(first).force(true));
+    assertThat(load(request(first)).snapshotId()).isEmpty();
+    assertThat(rows()).containsExactly("1", "3");
+  }
+
+  @Test
+  void withAKeyEveryChangeIsNewInputEvenAChangeBack() {
+    for (String value : List.of("x", "y", "x")) {
+      load(keyed(file("k.csv", "id,v", "1," + value)));
+      assertThat(rows()).containsExactly("1," + value);
+    }
+  }
+
+  @Test
+  void pipedInputIsKnownByItsDigest() {
+    for (String text : List.of("id\n5\n", "id\n6\n", "id\n5\n")) {
+      load(request().input(new ByteArrayInputStream(text.getBytes(UTF_8))));
+    }
+    assertThat(rows()).containsExactly("5", "6");
+  }
+
+  @Test
+  void aLongHistorySpansPages() {
+    Path[] many =
+        IntStream.range(0, 250)
+            .mapToObj(i -> file("many/" + i + ".csv", "id", "" + (i + 10)))
+            .toArray(Path[]::new);
+    load(request(many));
+    load(request(first));
+    load(request(second));
+    assertThat(load(request(folder.resolve("many"), first, second)).filesSkipped()).hasSize(252);
+  }
+
+  @Test
+  void aRollbackForgetsFilesAndConflicts() {
+    LoadResult kept = load(keyed(first));
+    load(request(file("c.csv", "id", "3", "3"), second));
+    rollBackTo(kept);
+    assertThat(conflicts()).isEmpty();
+    assertThat(loadBoth()).containsExactly("b.csv");
+  }
+
+  @Test
+  void outlivesCompactionAndExpiry() throws IOException {
+    loadBoth();
+    compact();
+    expireAllButCurrent();
+    assertThat(table().currentSnapshot().summary()).doesNotContainKey("sluice.load-id");
+    assertThat(loadBoth()).isEmpty();
+  }
+
+  @Test
+  void aRollbackIsKnownEvenAfterExpiry() throws IOException {
+    LoadResult kept = load(request(first));
+    load(request(second));
+    rollBackTo(kept);
+    compact();
+    expireAllButCurrent();
+    assertThat(loadBoth()).containsExactly("b.csv");
+    assertThat(rows()).containsExactly("1", "2");
+  }
+
+  @Test
+  void liveDataFilesAreProofWhenOldMetadataIsGone() throws IOException {
+    loadBoth();
+    table().newAppend().commit();
+    expireAllButCurrent();
+    deleteOldMetadata();
+    assertThat(loadBoth()).isEmpty();
+  }
+
+  @Test
+  void withNoProofLeftItAsks() throws IOException {
+    load(request(first));
+    compact();
+    expireAllButCurrent();
+    deleteOldMetadata();
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first, second)))
+        .contains("a.csv", "--assume-no-rollback", "--force");
+    load(request(file("c.csv", "id", "3")));
+    refused(ErrorCode.HISTORY_UNKNOWN, request(first));
+    assertThat(names(load(request(first, second).assumeNoRollback(true)).filesLoaded()))
+        .containsExactly("b.csv");
+    assertThat(loadBoth()).isEmpty();
+  }
+
+  @Test
+  void aReplacedTableStartsAfresh() {
+    loadBoth();
+    Transaction replace = lake.catalog().buildTable(TABLE, table().schema()).replaceTransaction();
+    replace.newAppend().commit();
+    replace.commitTransaction();
+    assertThat(loadBoth()).containsExactly("a.csv", "b.csv");
+  }
+
+  @Test
+  void aMissingRecordIsRefusedNotTakenForAnEmptyOne() throws IOException {
+    load(request(first));
+    Files.delete(LocalFileIO.path(table().properties().get("sluice.load-history")));
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first))).contains("is missing");
+    load(request(second).force(true));
+    assertThat(rows()).containsExactly("1", "2");
+  }
+}
