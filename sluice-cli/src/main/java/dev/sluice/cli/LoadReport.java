@@ -11,10 +11,14 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** The closing summary of a load, for people and for programs. */
 final class LoadReport {
+  private static final int MOST_COLUMNS_SHOWN = 50;
+
   private LoadReport() {}
 
   static void print(Console console, TableIdentifier table, LoadResult result, double seconds)
@@ -51,6 +55,9 @@ final class LoadReport {
     if (result.rowsDisplaced() > 0) {
       console.print(row, "displaced", result.rowsDisplaced(), "  that were in the table");
     }
+    if (result.createdTable()) {
+      console.print("Columns: %s", columns(result.schema().orElseThrow()));
+    }
     if (!result.stagesReused().isEmpty()) {
       console.print("Reused finished stages: %s.", String.join(", ", result.stagesReused()));
     }
@@ -59,6 +66,16 @@ final class LoadReport {
       console.print(
           "%s recorded. To see why: sluice conflicts %s", Console.count(recorded, "row"), table);
     }
+  }
+
+  /** So that a number that was inferred as text is seen at once. */
+  private static String columns(Schema schema) {
+    int more = schema.columns().size() - MOST_COLUMNS_SHOWN;
+    return schema.columns().stream()
+            .limit(MOST_COLUMNS_SHOWN)
+            .map(column -> ValueText.printable(column.name()) + " " + column.type())
+            .collect(Collectors.joining(", "))
+        + (more > 0 ? " and " + more + " more" : "");
   }
 
   static Map<String, Object> json(TableIdentifier table, LoadResult result, double seconds) {

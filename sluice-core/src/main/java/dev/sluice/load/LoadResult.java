@@ -1,7 +1,9 @@
 package dev.sluice.load;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import org.apache.iceberg.Schema;
 
 /**
  * What a load did. Rows read always equal stored plus dropped plus rejected. Only Sluice implements
@@ -15,6 +17,9 @@ public interface LoadResult {
   OptionalLong snapshotId();
 
   boolean createdTable();
+
+  /** The columns that were written, inferred types included. Empty if every input was skipped. */
+  Optional<Schema> schema();
 
   long rowsRead();
 

@@ -86,6 +86,35 @@ class InputTest extends LakeTest {
   }
 
   @Test
+  void spacesAloneAndTrailingDelimitersAreNoData() {
+    assertThat(refused(ErrorCode.BAD_ROW, request(file("a.csv", "id,v,", "1,a,lost"))))
+        .contains("has 3 fields");
+    load(request(file("a.csv", "id,v,", "1,a,", "   ", "2,,", "3,c")));
+    assertThat(rows()).containsExactly("1,a", "2,NULL", "3,c");
+  }
+
+  @Test
+  void pointsThatMayGroupThousandsStayText() {
+    load(
+        request(
+            file(
+                "a.csv",
+                "id;count;weight",
+                40_000,
+                i -> i == 39_999 ? i + ";1.000;1.250" : i + ";5;0.125")));
+    assertThat(types()).isEqualTo("long string decimal(18, 3)");
+    assertThat(rows()).contains("39999,1.000,1.250");
+  }
+
+  @Test
+  void aFileWithNoHeaderIsRefused() {
+    Path input = file("a.csv", "Ann,2024,2025", "Bo,3,4");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(input)))
+        .contains("the first row looks like data");
+    assertThat(load(request(input).schema("2024 int, 2025 int")).rowsStored()).isEqualTo(1);
+  }
+
+  @Test
   void aBlankLineIsARowWhenThereIsOneColumn() {
     load(request(file("a.csv", "v", "a", "", "\"\"", "b")));
     assertThat(rows()).containsExactly("", "NULL", "a", "b");

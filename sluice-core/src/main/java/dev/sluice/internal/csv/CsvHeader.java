@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names the column names; none if the file has no records at all
  * @param line the line that it is on, after any blank ones
+ * @param endsWithDelimiter whether it does, in which case the rows may too
  */
-public record CsvHeader(byte delimiter, List<String> names, long line) {
+public record CsvHeader(byte delimiter, List<String> names, long line, boolean endsWithDelimiter) {
   private static final List<Character> DELIMITERS = List.of(',', '\t', ';', '|');
   private static final int SNIFFED = 16 << 10;
   private static final int LONGEST_NAME = 1024;
@@ -52,11 +53,14 @@ public record CsvHeader(byte delimiter, List<String> names, long line) {
       records.reset(block);
       while (records.next()) {
         if (!records.isBlank()) {
-          return new CsvHeader(separator, names(records, file, mostColumns), records.line());
+          boolean trailing =
+              records.fieldCount() > 1 && records.dropTrailingDelimiter(records.fieldCount() - 1);
+          return new CsvHeader(
+              separator, names(records, file, mostColumns), records.line(), trailing);
         }
       }
     }
-    return new CsvHeader(separator, List.of(), Long.MAX_VALUE);
+    return new CsvHeader(separator, List.of(), Long.MAX_VALUE, false);
   }
 
   private static char sniff(byte[] start) {
@@ -105,7 +109,9 @@ public record CsvHeader(byte delimiter, List<String> names, long line) {
         throw refusal(column + " holds NUL bytes. Save the file as CSV in UTF-8.");
       } else if (name.isEmpty() || header.end(field) - header.start(field) > LONGEST_NAME) {
         throw refusal(
-            column + " needs a name of 1 to 1024 bytes. The first row must name every column.");
+            column
+                + " needs a name of 1 to 1024 bytes. The first row must name every column, with no"
+                + " title above it.");
       } else if (!seen.add(name.toLowerCase(Locale.ROOT))) {
         throw refusal(
             column + " repeats the name " + ValueText.quote(name) + ". Rename one of them.");

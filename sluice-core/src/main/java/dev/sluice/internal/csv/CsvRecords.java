@@ -152,8 +152,22 @@ public final class CsvRecords {
     return recordEnd;
   }
 
+  /** Whether the record has nothing but spaces. */
   public boolean isBlank() {
-    return recordStart == recordEnd;
+    int at = recordStart;
+    while (at < recordEnd && text[at] == ' ') {
+      at++;
+    }
+    return at == recordEnd && fieldCount == 1;
+  }
+
+  /** Forgets a last field that is there only because the line ends with a delimiter. */
+  public boolean dropTrailingDelimiter(int fields) {
+    boolean trails = fieldCount == fields + 1 && text[recordEnd - 1] == delimiter;
+    if (trails) {
+      fieldCount = fields;
+    }
+    return trails;
   }
 
   public int fieldCount() {

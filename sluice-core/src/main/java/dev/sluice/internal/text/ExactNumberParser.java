@@ -9,6 +9,7 @@ import java.math.BigInteger;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** Integers and decimals. A value that would have to be rounded does not fit. */
 final class ExactNumberParser implements ValueParser {
@@ -88,8 +89,13 @@ final class ExactNumberParser implements ValueParser {
     return whole * Digits.powerOfTen(scale) + fraction * Digits.powerOfTen(missing);
   }
 
+  /** Not even zeros may be cut: where points group thousands, 1.000 is no 1. */
+  private boolean isPlain(@Nullable NumberShape shape) {
+    return shape != null && !shape.hasExponent() && shape.fractionDigits() <= scale;
+  }
+
   private boolean parseSlowly(byte[] text, int from, int to, Buffer row) {
-    if (spelling == Spelling.PLAIN && NumberShape.of(text, from, to) == null) {
+    if (spelling == Spelling.PLAIN && !isPlain(NumberShape.of(text, from, to))) {
       return false;
     }
     BigDecimal value = NumberShape.decimal(text, from, to);

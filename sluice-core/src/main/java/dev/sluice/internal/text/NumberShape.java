@@ -31,6 +31,10 @@ record NumberShape(int integerDigits, int fractionDigits, boolean hasExponent) {
     return new NumberShape(text[start] == '0' ? 0 : point - start, fraction, end < to);
   }
 
+  boolean mayGroupThousands() {
+    return fractionDigits == 3 && integerDigits >= 1 && integerDigits <= 3;
+  }
+
   private static boolean isExponent(byte[] text, int from, int to, boolean afterPoint) {
     boolean signed = from + 1 < to && (text[from + 1] == '-' || text[from + 1] == '+');
     int digits = from + (signed ? 2 : 1);

@@ -40,6 +40,7 @@ public final class TypeGuess {
   private int integerDigits;
   private int fractionDigits;
   private boolean seenExponent;
+  private boolean seenDecimalPoint;
 
   /** Takes a value that is not empty. */
   public void see(byte[] text, int from, int to) {
@@ -53,11 +54,12 @@ public final class TypeGuess {
     if ((possible & (DECIMAL | DOUBLE)) != 0) {
       NumberShape shape = NumberShape.of(text, from, to);
       if (shape == null || shape.hasExponent()) {
-        possible &= ~(DECIMAL | LONG);
+        possible &= ~DECIMAL;
         seenExponent |= shape != null;
       } else {
         integerDigits = Math.max(integerDigits, shape.integerDigits());
         fractionDigits = Math.max(fractionDigits, shape.fractionDigits());
+        seenDecimalPoint |= shape.fractionDigits() > 0 && !shape.mayGroupThousands();
       }
     }
   }
@@ -80,6 +82,7 @@ public final class TypeGuess {
     integerDigits = Math.max(integerDigits, other.integerDigits);
     fractionDigits = Math.max(fractionDigits, other.fractionDigits);
     seenExponent |= other.seenExponent;
+    seenDecimalPoint |= other.seenDecimalPoint;
   }
 
   /** Whether no value has been seen, so that {@link #type} rests on nothing. */
@@ -87,11 +90,16 @@ public final class TypeGuess {
     return possible == ALL;
   }
 
+  /** Whether these are numbers such as 1.200, whose every point could stand between thousands. */
+  public boolean mayGroupThousands() {
+    return (possible & DECIMAL) != 0 && fractionDigits > 0 && !seenDecimalPoint;
+  }
+
   public Type type() {
     int digits = integerDigits + fractionDigits;
     if (isEmpty()) {
       return Types.StringType.get();
-    } else if ((possible & LONG) != 0 && fractionDigits == 0) {
+    } else if ((possible & LONG) != 0) {
       return Types.LongType.get();
     } else if ((possible & DECIMAL) != 0 && digits <= MAX_PRECISION) {
       int precision = digits + SPARE_DIGITS <= NARROW_PRECISION ? NARROW_PRECISION : MAX_PRECISION;

@@ -145,6 +145,7 @@ final class LoadCommit {
             new LoadSummary(
                 OptionalLong.of(snapshot.snapshotId()),
                 creating,
+                Optional.of(plan.schema()),
                 staged.parsed().rows() - dropped,
                 dropped,
                 staged.rejected(),

@@ -2,12 +2,15 @@ package dev.sluice.load.internal;
 
 import dev.sluice.load.LoadResult;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import org.apache.iceberg.Schema;
 
 /** A {@link LoadResult}. */
 record LoadSummary(
     OptionalLong snapshotId,
     boolean createdTable,
+    Optional<Schema> schema,
     long rowsStored,
     long rowsDropped,
     long rowsRejected,
@@ -23,6 +26,7 @@ record LoadSummary(
     return new LoadSummary(
         OptionalLong.empty(),
         false,
+        Optional.empty(),
         0,
         0,
         0,

@@ -93,6 +93,9 @@ public record CsvInput(int number, Input input, CsvHeader header) {
   public boolean nextRow(CsvRecords records) {
     while (records.next()) {
       if (records.line() > header.line() && (!records.isBlank() || header.names().size() == 1)) {
+        if (header.endsWithDelimiter()) {
+          records.dropTrailingDelimiter(header.names().size());
+        }
         return true;
       }
     }

@@ -1,6 +1,10 @@
 package dev.sluice.load.internal.input;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
@@ -21,6 +25,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 
 /**
  * Guesses the types of a new table's columns: first from a sample, and from all of the input if a
@@ -109,6 +114,30 @@ public final class TypeInference {
     return all.guesses(true);
   }
 
+  /** A file with no header would otherwise lose its first row to the names of the columns. */
+  private void checkHeaderIsNoRow(List<Type> types) {
+    List<Integer> typed =
+        IntStream.range(0, types.size())
+            .filter(column -> !(types.get(column) instanceof Types.StringType))
+            .boxed()
+            .toList();
+    if (!typed.isEmpty()
+        && typed.stream().allMatch(column -> looksLikeValue(columns.names().get(column)))) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s: the first row looks like data (%s), but it must name the columns. Add a header. If these are the names, give their types in --schema."
+              .formatted(inputs.get(0).name(), columns));
+    }
+  }
+
+  private static boolean looksLikeValue(String name) {
+    Buffer text = new Buffer(0);
+    text.add(name.getBytes(UTF_8), 0, name.getBytes(UTF_8).length);
+    TypeGuess guess = new TypeGuess();
+    guess.see(text.array(), 0, text.size());
+    return !(guess.type() instanceof Types.StringType);
+  }
+
   private final class Observer {
     private final TypeGuess[] guesses =
         Stream.generate(TypeGuess::new).limit(columns.names().size()).toArray(TypeGuess[]::new);
@@ -159,7 +188,18 @@ public final class TypeInference {
               .filter(column -> guesses[column].isEmpty() && !declared.contains(column))
               .boxed()
               .collect(Collectors.toSet());
-      return new Guesses(Arrays.stream(guesses).map(TypeGuess::type).toList(), unseen, complete);
+      List<Type> types =
+          Arrays.stream(guesses)
+              .map(guess -> isAmbiguous(guess) ? Types.StringType.get() : guess.type())
+              .toList();
+      checkHeaderIsNoRow(types);
+      return new Guesses(types, unseen, complete);
+    }
+
+    /** Semicolons part fields where commas are decimal, and there 1.200 is over a thousand. */
+    private boolean isAmbiguous(TypeGuess guess) {
+      return guess.mayGroupThousands()
+          && inputs.stream().anyMatch(input -> input.header().delimiter() == ';');
     }
   }
 }
