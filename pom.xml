@@ -19,6 +19,7 @@
 
   <modules>
     <module>sluice-core</module>
+    <module>sluice-testkit</module>
     <module>sluice-sql</module>
     <module>sluice-cli</module>
   </modules>
