@@ -1,0 +1,88 @@
+package dev.sluice.testkit.doris;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Remembers requests and the rules they broke. */
+final class RequestLog {
+  private static final Duration WATCH_LIMIT = Duration.ofMillis(500);
+
+  private record Body(String digest, long length) {}
+
+  private final List<Supplier<Request>> requests = new ArrayList<>();
+  private final List<String> violations = new ArrayList<>();
+  private final Map<List<String>, Body> bodies = new HashMap<>();
+  private int watched;
+
+  synchronized void add(Supplier<Request> request) {
+    requests.add(request);
+  }
+
+  synchronized void violation(String sentence) {
+    violations.add(sentence);
+  }
+
+  void refused(DorisException refusal) {
+    if (!refusal.modelled()) {
+      violation(String.valueOf(refusal.getMessage()));
+    }
+  }
+
+  void checkExpect(Exchange load) {
+    if (!load.expectsContinue()) {
+      violation("a load without Expect: 100-continue: " + load.path());
+    }
+  }
+
+  synchronized void carried(LoadAttempt load, String digest, long length) {
+    Body body = new Body(digest, length);
+    Body first = bodies.putIfAbsent(List.of(load.database(), load.label()), body);
+    if (!load.label().isEmpty() && first != null && !first.equals(body)) {
+      twoBodies(load);
+    }
+  }
+
+  /** The body of a conflicting load is never read, but another length gives it away. */
+  synchronized void offered(LoadAttempt load) {
+    Body first = bodies.get(List.of(load.database(), load.label()));
+    long length = load.contentLength();
+    if (first != null && first.length() > 0 && length > 0 && length != first.length()) {
+      twoBodies(load);
+    }
+  }
+
+  private void twoBodies(LoadAttempt load) {
+    violation("label " + load.label() + " carried two different bodies");
+  }
+
+  /** Marks a connection on which a stray body may yet reach a frontend. */
+  synchronized void startWatch() {
+    watched++;
+  }
+
+  synchronized void endWatch() {
+    watched--;
+    notifyAll();
+  }
+
+  synchronized List<Request> requests() {
+    return requests.stream().map(Supplier::get).toList();
+  }
+
+  synchronized List<String> violations() {
+    long deadline = System.nanoTime() + WATCH_LIMIT.toNanos();
+    try {
+      while (watched > 0 && deadline - System.nanoTime() > 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return List.copyOf(violations);
+  }
+}

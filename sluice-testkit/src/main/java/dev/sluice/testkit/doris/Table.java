@@ -1,0 +1,31 @@
+package dev.sluice.testkit.doris;
+
+/** A table: the current definition and rows under a name. */
+final class Table {
+  String name;
+  TableDefinition definition;
+  Storage storage;
+  int schemaVersion;
+  int nextColumnId;
+  boolean changing;
+
+  Table(String name, TableDefinition definition, Settings settings) {
+    this.name = name;
+    this.definition = definition;
+    storage = new Storage(definition, settings);
+    nextColumnId = definition.columns().stream().mapToInt(Column::id).max().orElse(0) + 1;
+  }
+
+  void redefine(TableDefinition changed) {
+    storage.redefine(changed);
+    definition = changed;
+    schemaVersion++;
+  }
+
+  void checkIdle() {
+    if (changing) {
+      throw new DorisException(
+          "Table[" + name + "]'s state(SCHEMA_CHANGE) is not NORMAL. Do not allow doing ALTER ops");
+    }
+  }
+}
