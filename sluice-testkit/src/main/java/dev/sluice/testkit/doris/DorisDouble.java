@@ -142,8 +142,17 @@ public final class DorisDouble implements AutoCloseable {
     script.beforeReply = hook;
   }
 
-  /** Lets everything that was put off happen now: late loads, commits, aborts, schema changes. */
+  /**
+   * Lets everything that was put off happen now: late loads, commits, aborts, schema changes. Also
+   * waits, up to half a second, for requests that are still being handled.
+   */
   public void settle() {
+    settlePending();
+    log.handling.await();
+    settlePending();
+  }
+
+  private void settlePending() {
     synchronized (cluster) {
       cluster.pending.settleAll();
     }

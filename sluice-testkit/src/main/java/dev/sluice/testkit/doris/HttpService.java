@@ -43,7 +43,7 @@ record HttpService(
     if (!bodyForbidden) {
       return deliver(exchange, decide(exchange), plain);
     }
-    log.startWatch();
+    log.watched.enter();
     try {
       Reply reply = decide(exchange);
       deliver(exchange, reply, plain);
@@ -57,12 +57,13 @@ record HttpService(
       if (bytes > 0) {
         log.violation(bytes + " body bytes reached a frontend: " + exchange.path());
       }
-      log.endWatch();
+      log.watched.leave();
     }
   }
 
   private Reply decide(Exchange exchange) throws IOException, InterruptedException {
     Reply reply = Reply.none(Reply.Action.DROP);
+    log.handling.enter();
     try {
       if (listener != Listener.BACKEND && SqlEndpoint.accepts(exchange)) {
         exchange.entry.statement(SqlEndpoint.statement(exchange));
@@ -81,6 +82,7 @@ record HttpService(
       return reply;
     } finally {
       exchange.entry.outcome(reply.outcome());
+      log.handling.leave();
     }
   }
 

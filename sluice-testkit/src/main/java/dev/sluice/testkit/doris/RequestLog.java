@@ -1,23 +1,23 @@
 package dev.sluice.testkit.doris;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /** Remembers requests and the rules they broke. */
 final class RequestLog {
-  private static final Duration WATCH_LIMIT = Duration.ofMillis(500);
-
   private record Body(String digest, long length) {}
+
+  /** Connections on which a stray body may yet reach a frontend. */
+  final InFlight watched = new InFlight();
+
+  final InFlight handling = new InFlight();
 
   private final List<Supplier<Request>> requests = new ArrayList<>();
   private final List<String> violations = new ArrayList<>();
   private final Map<List<String>, Body> bodies = new HashMap<>();
-  private int watched;
 
   synchronized void add(Supplier<Request> request) {
     requests.add(request);
@@ -60,29 +60,14 @@ final class RequestLog {
     violation("label " + load.label() + " carried two different bodies");
   }
 
-  /** Marks a connection on which a stray body may yet reach a frontend. */
-  synchronized void startWatch() {
-    watched++;
-  }
-
-  synchronized void endWatch() {
-    watched--;
-    notifyAll();
-  }
-
   synchronized List<Request> requests() {
     return requests.stream().map(Supplier::get).toList();
   }
 
-  synchronized List<String> violations() {
-    long deadline = System.nanoTime() + WATCH_LIMIT.toNanos();
-    try {
-      while (watched > 0 && deadline - System.nanoTime() > 0) {
-        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  List<String> violations() {
+    watched.await();
+    synchronized (this) {
+      return List.copyOf(violations);
     }
-    return List.copyOf(violations);
   }
 }

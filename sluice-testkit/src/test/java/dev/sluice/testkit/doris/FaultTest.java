@@ -135,6 +135,18 @@ class FaultTest extends DoubleFixture {
     assertThat(seen).containsExactly("UNKNOWN", "VISIBLE Success");
   }
 
+  @Test
+  void settlingWaitsForTheLoadOfAClientThatHasGone() throws IOException {
+    doris.inject(Fault.DROP_REPLY_THEN_COMMIT);
+    byte[] body = ROW.repeat(1000).getBytes(UTF_8);
+    try (Wire wire = new Wire(doris.backend())) {
+      wire.head(LOAD, headers(body.length, "label: a")).read();
+      wire.send(body);
+    }
+    doris.settle();
+    assertThat(column("id")).hasSize(1000);
+  }
+
   private String replyTo(String label) {
     try {
       return load(ROW, "label: " + label).body();
