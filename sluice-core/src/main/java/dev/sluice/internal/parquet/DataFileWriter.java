@@ -1,5 +1,8 @@
 package dev.sluice.internal.parquet;
 
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.Metrics;
 import dev.sluice.internal.io.Closer;
 import java.io.Closeable;
 import java.io.IOException;
@@ -113,18 +116,42 @@ public final class DataFileWriter implements Closeable {
   /** Writes the footer and closes the file. */
   public DataFile finish(PartitionSpec spec, StructLike partition, MetricsConfig metrics)
       throws IOException {
-    file.end(layout.fileProperties());
-    ParquetMetadata footer = file.getFooter();
+    ParquetMetadata footer = end();
     DataFiles.Builder entry =
         DataFiles.builder(spec)
             .withPath(location)
             .withFormat(FileFormat.PARQUET)
             .withFileSizeInBytes(out.storedLength())
-            .withMetrics(
-                ParquetUtil.footerMetrics(
-                    footer, floats.entrySet().stream().map(this::metrics), metrics))
+            .withMetrics(metrics(footer, metrics))
             .withSplitOffsets(ParquetUtil.getSplitOffsets(footer));
     return (spec.fields().isEmpty() ? entry : entry.withPartition(partition)).build();
+  }
+
+  /**
+   * Like {@link #finish}, for a file of positions in one data file. Older engines know that it is
+   * for one file by its path bounds, which are whole and equal; newer ones, by the reference.
+   */
+  DeleteFile finishDeletes(PartitionSpec spec, DataFile target) throws IOException {
+    ParquetMetadata footer = end();
+    FileMetadata.Builder entry =
+        FileMetadata.deleteFileBuilder(spec)
+            .ofPositionDeletes()
+            .withPath(location)
+            .withFormat(FileFormat.PARQUET)
+            .withFileSizeInBytes(out.storedLength())
+            .withMetrics(metrics(footer, MetricsConfig.forPositionDelete()))
+            .withSplitOffsets(ParquetUtil.getSplitOffsets(footer))
+            .withReferencedDataFile(target.location());
+    return (spec.fields().isEmpty() ? entry : entry.withPartition(target.partition())).build();
+  }
+
+  private ParquetMetadata end() throws IOException {
+    file.end(layout.fileProperties());
+    return file.getFooter();
+  }
+
+  private Metrics metrics(ParquetMetadata footer, MetricsConfig config) {
+    return ParquetUtil.footerMetrics(footer, floats.entrySet().stream().map(this::metrics), config);
   }
 
   private FieldMetrics<?> metrics(Map.Entry<NestedField, FloatMetrics> column) {

@@ -1,5 +1,9 @@
 package dev.sluice.lake.internal;
 
+import java.io.Closeable;
+import java.util.stream.Stream;
+import dev.sluice.internal.parquet.DeleteFileWriter;
+import dev.sluice.internal.parquet.DeleteFileWriter.Positions;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
@@ -55,53 +59,55 @@ public final class PositionDeletes {
   private long vectorBytes;
   private long rows;
 
-  /** The positions to delete from one file. */
-  public interface Positions {
-    /** Gives at least one position, each once, and returns how many. */
-    long forEach(LongConsumer position) throws IOException;
-  }
-
+  /** The memory is for all threads together. */
   public PositionDeletes(Table table, NewFiles files, long memory) {
     this.table = table;
     this.files = files;
     this.memory = memory;
   }
 
-  public void delete(FileScanTask file, Positions positions) throws IOException {
-    if (TableUtil.formatVersion(table) >= 3) {
-      addVector(file, positions);
-    } else {
-      writeDeleteFile(file, positions);
+  /** Opens one of this many writers. */
+  public Writer newWriter(int writers) {
+    return new Writer(
+        TableUtil.formatVersion(table) >= 3 ? null : new DeleteFileWriter(memory / writers));
+  }
+
+  /** Deletes from one data file after another. For one thread. */
+  public final class Writer implements Closeable {
+    private final @Nullable DeleteFileWriter parquet;
+
+    private Writer(@Nullable DeleteFileWriter parquet) {
+      this.parquet = parquet;
+    }
+
+    /** The positions are of live rows. A file is given once. */
+    public void delete(FileScanTask file, Positions positions) throws IOException {
+      if (parquet == null) {
+        addVector(file, positions);
+      } else {
+        writeDeleteFile(parquet, file, positions);
+      }
+    }
+
+    @Override
+    public void close() {
+      if (parquet != null) {
+        parquet.close();
+      }
     }
   }
 
-  private void writeDeleteFile(FileScanTask file, Positions positions) throws IOException {
-    SortingPositionOnlyDeleteWriter<Record> writer =
-        new SortingPositionOnlyDeleteWriter<>(
-            () -> openDeleteFile(file),
-            DeleteGranularity.FILE,
-            path -> earlier(file, ContentFileUtil::isFileScoped));
-    PositionDelete<Record> delete = PositionDelete.create();
-    long count =
-        positions.forEach(position -> writer.write(delete.set(file.file().location(), position)));
-    writer.close();
-    collect(writer.result(), count);
-  }
-
-  private PositionDeleteWriter<Record> openDeleteFile(FileScanTask file) {
+  private void writeDeleteFile(DeleteFileWriter writer, FileScanTask file, Positions positions)
+      throws IOException {
+    List<DeleteFile> earlier = earlier(file).filter(ContentFileUtil::isFileScoped).toList();
+    PositionDeleteIndex merged = load(file, earlier);
+    long before = merged == null ? 0 : merged.cardinality();
+    if (merged != null) {
+      positions.forEach(merged::delete);
+    }
     OutputFile out = files.inPartition(file.spec(), file.partition(), "-deletes.parquet");
-    try {
-      return FormatModelRegistry.<Record>positionDeleteWriteBuilder(
-              FileFormat.PARQUET, EncryptedFiles.plainAsEncryptedOutput(out))
-          .spec(file.spec())
-          .partition(file.partition())
-          .set(TableProperties.DELETE_PARQUET_COMPRESSION, "zstd")
-          .set(TableProperties.PARQUET_COMPRESSION, "zstd")
-          .metricsConfig(MetricsConfig.forPositionDelete())
-          .build();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    DeleteFile written = writer.write(out, file, merged == null ? positions : merged::forEach);
+    collect(List.of(written), earlier, written.recordCount() - before);
   }
 
   // The other constructor names its own files, and these must be journalled before they exist.
@@ -112,15 +118,20 @@ public final class PositionDeletes {
       vectors =
           new BaseDVFileWriter(
               () -> files.inData("-deletes.puffin"),
-              path -> earlier(requireNonNull(inVectors.get(path)), any -> true));
+              path -> {
+ FileScanTask target = requireNonNull(inVectors.get(path));
+ return load(target, earlier(target).toList());
+});
     }
     BaseDVFileWriter writer = vectors;
     String path = file.file().location();
     inVectors.put(path, file);
-    long count =
-        positions.forEach(position -> writer.delete(path, position, file.spec(), file.partition()));
-    rows += count;
-    long all = count + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
+    long before = rows;
+    positions.forEach(position -> {
+      writer.delete(path, position, file.spec(), file.partition());
+      rows++;
+    });
+    long all = rows - before + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
     vectorBytes +=
         BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
     if (vectorBytes > memory) {
@@ -128,21 +139,20 @@ public final class PositionDeletes {
     }
   }
 
-  private @Nullable PositionDeleteIndex earlier(FileScanTask file, Predicate<DeleteFile> wanted) {
-    List<DeleteFile> deletes =
-        file.deletes().stream()
-            .filter(delete -> delete.content() == FileContent.POSITION_DELETES)
-            .filter(wanted)
-            .toList();
+  private static Stream<DeleteFile> earlier(FileScanTask file) {
+    return file.deletes().stream().filter(delete -> delete.content() == FileContent.POSITION_DELETES);
+  }
+
+  private @Nullable PositionDeleteIndex load(FileScanTask file, List<DeleteFile> deletes) {
     return deletes.isEmpty()
         ? null
         : new BaseDeleteLoader(table.io()::newInputFile)
             .loadPositionDeletes(deletes, file.file().location());
   }
 
-  private synchronized void collect(DeleteWriteResult result, long count) {
-    added.addAll(result.deleteFiles());
-    replaced.addAll(result.rewrittenDeleteFiles());
+  private synchronized void collect(List<DeleteFile> written, List<DeleteFile> merged, long count) {
+    added.addAll(written);
+    replaced.addAll(merged);
     rows += count;
   }
 
@@ -150,7 +160,7 @@ public final class PositionDeletes {
   public synchronized void finish() throws IOException {
     if (vectors != null) {
       vectors.close();
-      collect(vectors.result(), 0);
+      collect(vectors.result().deleteFiles(), vectors.result().rewrittenDeleteFiles(), 0);
       vectors = null;
       inVectors.clear();
       vectorBytes = 0;

@@ -97,21 +97,18 @@ final class LoadCommit {
       context.progress().stage("analyze", 0, Progress.Unit.ROWS);
       TableStatistics.addExisting(sketches, table(), context.memory().threads());
     }
-    context.progress().stage("commit", 0, Progress.Unit.ROWS);
     context.area().discardFilesExcept(loadId);
     NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), context.area());
-    PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(25));
+    PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
     ConflictLog conflicts = new ConflictLog(names);
     long recorded;
     try (conflicts;
         Sorters parsed = context.finishedSorters(Staging.FOLDER);
         Sorters duplicates = context.finishedSorters(LoadAttempt.DUPLICATES);
         ExistingRows files = new ExistingRows(duplicates)) {
-      DisplacedRows.delete(
-          DuplicateStage.candidates(table(), plan, staged),
-          duplicates.sorted(Losers.DISPLACED),
-          files,
-          deletes);
+      new DisplacedRows(duplicates.sorted(Losers.DISPLACED), files, context.memory(), context.progress())
+          .delete(DuplicateStage.candidates(table(), plan, staged), deletes);
+      context.progress().stage("commit", 0, Progress.Unit.ROWS);
       ConflictReport report =
           new ConflictReport(loadId, new RowNames(inputs, files, plan), conflicts);
       report.addRejected(parsed.sorted(Staged.REJECTED));

@@ -1,0 +1,75 @@
+package dev.sluice.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.ByteSize;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.io.DeleteSchemaUtil;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+
+/** The position delete files of format 2, as Iceberg's own readers see them. */
+class DeleteFilesTest extends LakeTest {
+  private List<Record> contents(DeleteFile file) {
+    return list(
+        FormatModelRegistry.<Record, Object>readBuilder(
+                FileFormat.PARQUET, Record.class, table().io().newInputFile(file.location()))
+            .project(DeleteSchemaUtil.pathPosSchema())
+            .build());
+  }
+
+  private static String path(Map<Integer, ByteBuffer> bounds) {
+    return Conversions.fromByteBuffer(
+            Types.StringType.get(), bounds.get(MetadataColumns.DELETE_FILE_PATH.fieldId()))
+        .toString();
+  }
+
+  @Test
+  void eachIsSortedHoldsTheEarlierDeletesAndNamesItsOneDataFile() {
+    memory = ByteSize.mebibytes(2);
+    load(keyed(file("a.csv", "id,p", 20_000, i -> i + "," + i / 4000)).partitionBy("p"));
+    load(request(file("b.csv", "id,p", 5000, i -> (4 * i + 2) + ",8")));
+    stages.clear();
+    LoadResult result = load(request(file("c.csv", "id,p", 5000, i -> 4 * i + ",9")));
+
+    assertThat(result.rowsDisplaced()).isEqualTo(5000);
+    assertThat(stages).endsWith("delete", "commit");
+    assertThat(rows()).hasSize(20_000);
+    assertThat(table().currentSnapshot().summary()).containsEntry("total-delete-files", "5");
+    List<FileScanTask> touched =
+        dataFiles().stream().filter(file -> !file.deletes().isEmpty()).toList();
+    assertThat(touched).hasSize(5);
+    for (FileScanTask file : touched) {
+      assertThat(file.deletes()).hasSize(1);
+      DeleteFile deletes = file.deletes().get(0);
+      assertThat(deletes.referencedDataFile()).isEqualTo(file.file().location());
+      assertThat(deletes.splitOffsets()).as("row groups").hasSizeGreaterThan(1);
+      assertThat(contents(deletes))
+          .extracting(LakeTest::text)
+          .isEqualTo(
+              LongStream.range(0, 2000).mapToObj(i -> file.file().location() + "," + 2 * i).toList());
+    }
+    assertThat(
+            table().currentSnapshot().deleteManifests(table().io()).stream()
+                .flatMap(
+                    manifest ->
+                        list(ManifestFiles.readDeleteManifest(manifest, table().io(), table().specs()))
+                            .stream()))
+        .hasSize(5)
+        .allSatisfy(
+            deletes ->
+                assertThat(List.of(path(deletes.lowerBounds()), path(deletes.upperBounds())))
+                    .containsOnly(deletes.referencedDataFile()));
+  }
+}
