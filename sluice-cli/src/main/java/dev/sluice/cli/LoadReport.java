@@ -92,9 +92,17 @@ final class LoadReport {
     json.put("data_files", result.dataFiles());
     json.put("data_bytes", result.dataBytes());
     json.put("files_loaded", result.filesLoaded());
-    json.put("files_skipped", result.filesSkipped());
+    json.put("files_skipped", result.filesSkipped().stream().map(LoadReport::json).toList());
     json.put("stages_reused", result.stagesReused());
     json.put("seconds", Math.round(seconds * 1000) / 1000.0);
+    return json;
+  }
+
+  private static Map<String, Object> json(LoadResult.Skipped skipped) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("file", skipped.file());
+    json.put("code", skipped.code());
+    json.put("reason", skipped.reason());
     return json;
   }
 

@@ -10,7 +10,6 @@ import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -87,12 +86,6 @@ public final class Lake implements Closeable {
     TableReader reader = new TableReader(table);
     return CloseableIterable.concat(
         reader.withEachFile(table.newScan(), file -> reader.rows(file, table.schema())));
-  }
-
-  /** Begins a table, whose folder in a local warehouse is safe whatever its name. */
-  public Catalog.TableBuilder buildTable(TableIdentifier name, Schema schema) {
-    Catalog.TableBuilder builder = catalog.buildTable(name, schema);
-    return local == null ? builder : builder.withLocation(local.locationOf(name));
   }
 
   @Override

@@ -15,17 +15,18 @@ public interface Conflict {
     REJECTED
   }
 
-  /**
-   * Where a row is.
-   *
-   * @param line for input, the line on which the row starts, from 1; for a data file of the table,
-   *     the row's position, from 0
-   */
-  record Place(String file, long line, boolean inTable) {
-    @Override
-    public String toString() {
-      return inTable ? "the table (" + file + ", row " + line + ")" : file + ", line " + line;
-    }
+  /** Where a row is. Only Sluice implements it. */
+  interface Place {
+    /** An input, or a data file of the table. */
+    String file();
+
+    /**
+     * For input, the line on which the row starts, from 1; for a data file of the table, the row's
+     * position, from 0.
+     */
+    long line();
+
+    boolean inTable();
   }
 
   /** The load that recorded it, as in its snapshot's {@code sluice.load-id}. */

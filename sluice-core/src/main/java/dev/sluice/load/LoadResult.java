@@ -10,8 +10,27 @@ import org.apache.iceberg.Schema;
  * it.
  */
 public interface LoadResult {
-  /** Why an input was left out. */
-  record Skipped(String file, String reason) {}
+  /** An input that was left out. Only Sluice implements it. */
+  interface Skipped {
+    /** Why, for programs. Later releases may add codes. */
+    enum Code {
+      /** The table has loaded this content, from this path or from a stream. */
+      ALREADY_LOADED,
+      /** An earlier argument leads to the same file. */
+      NAMED_TWICE,
+      /** It is in a folder, and not named as CSV or TSV. */
+      NOT_CSV,
+      /** It is in a folder, and is a pipe, a socket or a device. */
+      NOT_A_FILE
+    }
+
+    String file();
+
+    Code code();
+
+    /** Why, for people. The words may change. */
+    String reason();
+  }
 
   /** The snapshot that was committed. Empty if every input was skipped. */
   OptionalLong snapshotId();

@@ -53,6 +53,9 @@ class HistoryTest extends LakeTest {
     LoadResult again = load(request(folder.resolve("./a.csv"), second, second));
     assertThat(names(again.filesLoaded())).containsExactly("b.csv");
     assertThat(again.filesSkipped())
+        .extracting(LoadResult.Skipped::code)
+        .containsExactly(LoadResult.Skipped.Code.NAMED_TWICE, LoadResult.Skipped.Code.ALREADY_LOADED);
+    assertThat(again.filesSkipped())
         .extracting(LoadResult.Skipped::reason)
         .satisfiesExactly(
             reason -> assertThat(reason).isEqualTo("named more than once"),

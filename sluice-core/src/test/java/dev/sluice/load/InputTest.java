@@ -26,6 +26,7 @@ import java.util.zip.GZIPOutputStream;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -256,6 +257,18 @@ class InputTest extends LakeTest {
         .contains("16 KiB");
     assertThat(refused(ErrorCode.INPUT_NOT_FOUND, request(folder.resolve("missing.csv"))))
         .startsWith("missing.csv does not exist");
+  }
+
+  @Test
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aPipeInAFolderIsSkipped() throws IOException, InterruptedException {
+    file("in/a.csv", "id", "1");
+    String pipe = folder.resolve("in/b.csv").toString();
+    assertThat(new ProcessBuilder("mkfifo", pipe).start().waitFor()).isZero();
+    assertThat(load(request(folder.resolve("in"))).filesSkipped())
+        .extracting(skipped -> skipped.file() + " " + skipped.code())
+        .containsExactly(pipe + " NOT_A_FILE");
+    assertThat(rows()).containsExactly("1");
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
@@ -25,7 +26,7 @@ public final class LocalWarehouse {
 
   public LocalWarehouse(Path path) throws IOException {
     this.directory = Files.createDirectories(path).toRealPath();
-    this.catalog = new JdbcCatalog(properties -> new LocalFileIO(), null, true);
+    this.catalog = new LocalCatalog(directory);
     Map<String, String> properties =
         Map.of(
             CatalogProperties.URI,
@@ -64,9 +65,27 @@ public final class LocalWarehouse {
     return catalog;
   }
 
-  public String locationOf(TableIdentifier name) {
-    return LocalFileIO.location(
-        directory.resolve(folder(name.namespace().toString())).resolve(folder(name.name())));
+  /** What tells a catalog from others on this machine: its warehouse's folder, or else its name. */
+  public static String identity(Catalog catalog) {
+    return catalog instanceof LocalCatalog local
+        ? LocalFileIO.location(local.directory)
+        : catalog.name();
+  }
+
+  /** Gives each new table a folder that is safe whatever its name. */
+  private static final class LocalCatalog extends JdbcCatalog {
+    private final Path directory;
+
+    LocalCatalog(Path directory) {
+      super(properties -> new LocalFileIO(), null, true);
+      this.directory = directory;
+    }
+
+    @Override
+    protected String defaultWarehouseLocation(TableIdentifier name) {
+      return LocalFileIO.location(
+          directory.resolve(folder(name.namespace().toString())).resolve(folder(name.name())));
+    }
   }
 
   /** A plain name stays as it is. Any other is made plain, and kept apart by a digest. */

@@ -8,6 +8,7 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.duplicates.RowNames;
 import dev.sluice.load.internal.history.ConflictLog;
 import dev.sluice.load.internal.history.ConflictRecord;
+import dev.sluice.load.internal.history.RowPlace;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.load.internal.stage.BadRow;
@@ -46,7 +47,7 @@ record ConflictReport(String loadId, RowNames names, ConflictLog log) {
         loss -> {
           Conflict.Kind kind =
               RowIds.isInput(loss.id()) ? Conflict.Kind.DROPPED : Conflict.Kind.DISPLACED;
-          Conflict.Place rival = names.place(loss.rivalId());
+          RowPlace rival = names.place(loss.rivalId());
           log.add(
               new ConflictRecord(
                   loadId,

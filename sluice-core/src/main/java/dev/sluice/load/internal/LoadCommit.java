@@ -77,6 +77,7 @@ final class LoadCommit {
   private Transaction createTable() {
     return context
         .lake()
+        .catalog()
         .buildTable(settings.table(), plan.schema())
         .withPartitionSpec(plan.spec())
         .withProperty(TableProperties.FORMAT_VERSION, Integer.toString(plan.formatVersion()))

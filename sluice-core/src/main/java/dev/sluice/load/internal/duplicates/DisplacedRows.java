@@ -2,18 +2,17 @@ package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
-import dev.sluice.internal.io.Workers;
-import dev.sluice.load.internal.plan.LoadMemory;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.io.CloseableIterable;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Workers;
 import dev.sluice.lake.internal.PositionDeletes;
-import dev.sluice.lake.internal.TableReader;
+import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.function.LongConsumer;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.TableScan;
+import org.apache.iceberg.io.CloseableIterable;
 
 /** Turns the ids of displaced rows into position deletes, a data file to a thread. */
 public final class DisplacedRows {

@@ -3,7 +3,7 @@ package dev.sluice.load.internal.duplicates;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.load.Conflict;
+import dev.sluice.load.internal.history.RowPlace;
 import dev.sluice.load.internal.input.CsvInput;
 import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.load.internal.plan.TablePlan;
@@ -15,10 +15,10 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Turns row ids and encoded keys back into what a user knows them by. */
 public record RowNames(List<CsvInput> inputs, ExistingRows existing, TablePlan plan) {
-  public Conflict.Place place(long id) throws IOException {
+  public RowPlace place(long id) throws IOException {
     return RowIds.isInput(id)
-        ? new Conflict.Place(inputs.get(RowIds.file(id)).name(), RowIds.line(id), false)
-        : new Conflict.Place(existing.location(RowIds.file(id)), RowIds.line(id), true);
+        ? new RowPlace(inputs.get(RowIds.file(id)).name(), RowIds.line(id), false)
+        : new RowPlace(existing.location(RowIds.file(id)), RowIds.line(id), true);
   }
 
   /** The key's values by column, from its number and cells. */

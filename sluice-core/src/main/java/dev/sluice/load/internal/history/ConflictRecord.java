@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 public record ConflictRecord(
     String loadId,
     Kind kind,
-    Place row,
+    RowPlace row,
     Map<String, String> key,
-    @Nullable Place winner,
-    @Nullable Place other,
+    @Nullable RowPlace winner,
+    @Nullable RowPlace other,
     @Nullable String column,
     @Nullable String value,
     @Nullable String reason,

@@ -5,6 +5,7 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.input.Input;
+import dev.sluice.load.internal.input.SkippedInput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +42,7 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
       if (known != null && known.file().sha256().equals(digestOf.get(input))) {
         checkCertain(input, known.load(), history);
         skipped.add(
-            new LoadResult.Skipped(input.name(), "already loaded at " + known.load().time()));
+            new SkippedInput(input.name(), LoadResult.Skipped.Code.ALREADY_LOADED, "already loaded at " + known.load().time()));
       } else if (known != null && !keyed && known.file().rows() > 0) {
         throw new SluiceException(
             ErrorCode.ALREADY_LOADED,

@@ -6,6 +6,7 @@ import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.load.LoadResult;
+import dev.sluice.load.LoadResult.Skipped.Code;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.Closeable;
 import java.io.FileInputStream;
@@ -15,6 +16,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -72,11 +74,14 @@ public final class InputList implements Closeable {
     collect(folder, files, new HashSet<>());
     boolean any = false;
     for (Path file : files) {
-      if (LOADABLE.matcher(file.getFileName().toString()).matches()) {
+      if (!LOADABLE.matcher(file.getFileName().toString()).matches()) {
+        skipped.add(new SkippedInput(file.toString(), Code.NOT_CSV, "not named as CSV or TSV"));
+      } else if (Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
         addFile(file);
         any = true;
       } else {
-        skipped.add(new LoadResult.Skipped(file.toString(), "not named as CSV or TSV"));
+        // Opening a pipe waits for a writer, which may never come.
+        skipped.add(new SkippedInput(file.toString(), Code.NOT_A_FILE, "not a regular file; to read a pipe, name it"));
       }
     }
     if (!any) {
@@ -110,7 +115,7 @@ public final class InputList implements Closeable {
     if (seen.add(input.path())) {
       inputs.add(input);
     } else {
-      skipped.add(new LoadResult.Skipped(input.name(), "named more than once"));
+      skipped.add(new SkippedInput(input.name(), Code.NAMED_TWICE, "named more than once"));
     }
   }
 
