@@ -40,6 +40,16 @@ class HistoryTest extends LakeTest {
     table().manageSnapshots().rollbackTo(load.snapshotId().orElseThrow()).commit();
   }
 
+  private Path newestPage() {
+    return folder.resolve("tables/db/t").resolve(table().properties().get("sluice.load-history"));
+  }
+
+  /** Loads enough files to fill a page. */
+  private void loadMany() {
+    IntStream.range(0, 250).forEach(i -> file("many/" + i + ".csv", "id", "" + (i + 10)));
+    load(request(folder.resolve("many")));
+  }
+
   private void deleteOldMetadata() throws IOException {
     for (TableMetadata.MetadataLogEntry entry :
         ((HasTableOperations) table()).operations().current().previousFiles()) {
@@ -96,11 +106,7 @@ class HistoryTest extends LakeTest {
 
   @Test
   void aLongHistorySpansPages() {
-    Path[] many =
-        IntStream.range(0, 250)
-            .mapToObj(i -> file("many/" + i + ".csv", "id", "" + (i + 10)))
-            .toArray(Path[]::new);
-    load(request(many));
+    loadMany();
     load(request(first));
     load(request(second));
     assertThat(load(request(folder.resolve("many"), first, second)).filesSkipped()).hasSize(252);
@@ -171,9 +177,34 @@ class HistoryTest extends LakeTest {
   @Test
   void aMissingRecordIsRefusedNotTakenForAnEmptyOne() throws IOException {
     load(request(first));
-    Files.delete(LocalFileIO.path(table().properties().get("sluice.load-history")));
+    Files.delete(newestPage());
     assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first))).contains("is missing");
     load(request(second).force(true));
     assertThat(rows()).containsExactly("1", "2");
+  }
+
+  @Test
+  void forceRecoversFromAMissingOlderPageAndKeepsTheNewerOnes() throws IOException {
+    loadMany();
+    Path older = newestPage();
+    load(request(first));
+    Files.delete(older);
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(second))).contains("is missing");
+    load(request(second).force(true));
+    assertThat(notes).anyMatch(note -> note.startsWith("The older part"));
+    assertThat(names(load(request(first, second, file("c.csv", "id", "3"))).filesLoaded()))
+        .containsExactly("c.csv");
+    assertThat(conflicts()).isEmpty();
+  }
+
+  @Test
+  void pagesAndConflictsMoveWithTheTable() throws IOException {
+    loadMany();
+    load(keyed(file("c.csv", "id", "3", "3")));
+    Path moved = Files.createDirectories(folder.resolve("moved"));
+    Files.move(folder.resolve("tables/db/t/_sluice"), moved.resolve("_sluice"));
+    table().updateLocation().setLocation(LocalFileIO.location(moved)).commit();
+    assertThat(load(request(folder.resolve("many"))).filesSkipped()).hasSize(250);
+    assertThat(conflicts()).hasSize(1);
   }
 }

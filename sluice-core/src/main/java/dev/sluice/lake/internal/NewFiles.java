@@ -11,7 +11,6 @@ import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.util.LocationUtil;
 
 /** Names the files of one commit, and tells someone of each before it exists. Thread-safe. */
 public final class NewFiles {
@@ -57,12 +56,9 @@ public final class NewFiles {
     return at(((HasTableOperations) table).operations().metadataFileLocation(name(suffix)));
   }
 
-  /**
-   * A file of Sluice's own. Iceberg's metadata does not list it, so it goes where the engines'
-   * clean-up of orphan files does not look: in a folder whose name starts with an underscore.
-   */
-  public OutputFile inSluiceFolder(String suffix) {
-    return at(LocationUtil.stripTrailingSlash(table.location()) + "/_sluice/" + name(suffix));
+  /** A file of the {@link SluiceFolder}. */
+  public OutputFile linked(String link) {
+    return at(SluiceFolder.of(table).location(link));
   }
 
   private String name(String suffix) {

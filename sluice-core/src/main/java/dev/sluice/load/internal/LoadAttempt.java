@@ -125,6 +125,12 @@ final class LoadAttempt {
     }
     try {
       LoadHistory history = LoadHistory.of(existing);
+      Optional<LoadHistory> cut =
+          settings.rules().force() ? history.cutAtMissingPage() : Optional.empty();
+      if (cut.isPresent()) {
+        context.progress().note("The older part of the table's record of loaded files is missing. Those files will no longer be skipped.");
+        history = cut.get();
+      }
       return settings.rules().assumeNoRollback() ? history.trusted() : history;
     } catch (SluiceException e) {
       if (e.code() != ErrorCode.HISTORY_UNKNOWN || !settings.rules().force()) {

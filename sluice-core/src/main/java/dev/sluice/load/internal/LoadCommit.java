@@ -40,7 +40,6 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
-import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a load's data files, with its deletes, conflicts, history and statistics, at once. */
@@ -115,24 +114,25 @@ final class LoadCommit {
       report.addRejected(parsed.sorted(Staged.REJECTED));
       recorded = report.addLosers(duplicates, settings.rules());
     }
-    OutputFile page = names.inSluiceFolder("-history.json");
+    String page = LoadHistory.pageOf(loadId);
+    Snapshot snapshot =
+        pending.addSnapshot(
+            written.files(),
+            deletes,
+            Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page));
+    pending.setProperties(plan.properties());
+    pending.setProperties(Map.of(LoadHistory.PAGE, page));
+    if (sketches != null) {
+      pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
+    }
+    // Last, because a page is taken as a sign that its load may have been committed.
     history.write(
         new LoadRecord(
             loadId,
             Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
             recordedFiles(staged),
-            conflicts.location()),
-        page);
-    Snapshot snapshot =
-        pending.addSnapshot(
-            written.files(),
-            deletes,
-            Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page.location()));
-    pending.setProperties(plan.properties());
-    pending.setProperties(Map.of(LoadHistory.PAGE, page.location()));
-    if (sketches != null) {
-      pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
-    }
+            conflicts.link()),
+        names.linked(page));
     if (!offer(reached)) {
       return Optional.empty();
     }

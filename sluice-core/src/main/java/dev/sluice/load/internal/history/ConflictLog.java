@@ -6,6 +6,7 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.NewFiles;
+import dev.sluice.lake.internal.SluiceFolder;
 import dev.sluice.load.Conflict;
 import java.io.BufferedReader;
 import java.io.Closeable;
@@ -17,11 +18,11 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 
 /** One load's conflicts, as JSON lines after a line that gives the format. Written only if any. */
@@ -29,7 +30,7 @@ public final class ConflictLog implements Closeable {
   private static final int FORMAT = 1;
 
   private final NewFiles names;
-  private @Nullable OutputFile file;
+  private @Nullable String link;
   private @Nullable OutputStream out;
 
   private record Header(int format) {}
@@ -40,8 +41,8 @@ public final class ConflictLog implements Closeable {
 
   public void add(ConflictRecord conflict) throws IOException {
     if (out == null) {
-      file = names.inSluiceFolder("-conflicts.jsonl");
-      out = file.create();
+      link = SluiceFolder.link(UUID.randomUUID() + "-conflicts.jsonl");
+      out = names.linked(link).create();
       writeLine(out, new Header(FORMAT));
     }
     writeLine(out, conflict);
@@ -52,8 +53,8 @@ public final class ConflictLog implements Closeable {
     out.write('\n');
   }
 
-  public @Nullable String location() {
-    return file == null ? null : file.location();
+  public @Nullable String link() {
+    return link;
   }
 
   @Override
@@ -65,30 +66,30 @@ public final class ConflictLog implements Closeable {
 
   /** The conflicts of every load that counts in the table, oldest first. */
   public static CloseableIterable<Conflict> read(Table table) throws IOException {
-    Deque<String> locations = new ArrayDeque<>();
+    Deque<String> links = new ArrayDeque<>();
     LoadHistory.of(table)
         .visitNewestFirst(
             load -> {
-              Optional.ofNullable(load.conflicts()).ifPresent(locations::push);
+              Optional.ofNullable(load.conflicts()).ifPresent(links::push);
               return true;
             });
     return CloseableIterable.concat(
         CloseableIterable.transform(
-            CloseableIterable.withNoopClose(locations),
-            location -> Failures.explaining(() -> read(table.io(), location))));
+            CloseableIterable.withNoopClose(links),
+            link -> Failures.explaining(() -> read(SluiceFolder.of(table).file(link)))));
   }
 
-  private static CloseableIterable<Conflict> read(FileIO io, String location) throws IOException {
+  private static CloseableIterable<Conflict> read(InputFile file) throws IOException {
     try (Closer undo = new Closer()) {
       BufferedReader lines =
           undo.add(
               new BufferedReader(
-                  new InputStreamReader(io.newInputFile(location).newStream(), UTF_8)));
+                  new InputStreamReader(file.newStream(), UTF_8)));
       Json.readVersioned(
           Objects.requireNonNullElse(lines.readLine(), "").getBytes(UTF_8),
           Header.class,
           FORMAT,
-          location);
+          file.location());
       Stream<Conflict> conflicts =
           lines
               .lines()

@@ -3,12 +3,12 @@ package dev.sluice.load.internal.history;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.SluiceFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,17 +17,19 @@ import org.jspecify.annotations.Nullable;
  * a load at a time.
  *
  * @param loads oldest first
- * @param previous the location of the page with the loads before these
+ * @param previous the link to the page with the loads before these
+ * @param lost the link, on any page, at which the history ends because that page is missing
  * @param doubtful the ids of loads, on any page, that a rollback may have undone
  */
 record HistoryPage(
-    int format, List<LoadRecord> loads, @Nullable String previous, Set<String> doubtful) {
+    int format, List<LoadRecord> loads, @Nullable String previous, @Nullable String lost, Set<String> doubtful) {
   static final int FORMAT = 1;
 
   private static final int MOST_FILES = 200;
 
-  static HistoryPage read(FileIO io, String location) throws IOException {
-    try (InputStream in = io.newInputFile(location).newStream()) {
+  static HistoryPage read(SluiceFolder folder, String link) throws IOException {
+    String location = folder.location(link);
+    try (InputStream in = folder.file(link).newStream()) {
       return Json.readVersioned(in.readAllBytes(), HistoryPage.class, FORMAT, location);
     } catch (NotFoundException e) {
       throw new SluiceException(

@@ -3,11 +3,14 @@ package dev.sluice.load.internal.history;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.SluiceFolder;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -16,7 +19,6 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
@@ -35,29 +37,38 @@ public final class LoadHistory {
 
   private static final int ID_LENGTH = 36;
 
-  private final @Nullable FileIO io;
-  private final @Nullable String location;
+  private final @Nullable SluiceFolder folder;
+  private final @Nullable String link;
   private final @Nullable HistoryPage newest;
+  private final @Nullable String lost;
   private final Set<String> doubtful;
 
   private LoadHistory(
-      @Nullable FileIO io,
-      @Nullable String location,
+      @Nullable SluiceFolder folder,
+      @Nullable String link,
       @Nullable HistoryPage newest,
+      @Nullable String lost,
       Set<String> doubtful) {
-    this.io = io;
-    this.location = location;
+    this.folder = folder;
+    this.link = link;
     this.newest = newest;
+    this.lost = lost;
     this.doubtful = doubtful;
   }
 
   public static LoadHistory empty() {
-    return new LoadHistory(null, null, null, Set.of());
+    return new LoadHistory(null, null, null, null, Set.of());
   }
 
-  private static LoadHistory at(FileIO io, String location) throws IOException {
-    HistoryPage page = HistoryPage.read(io, location);
-    return new LoadHistory(io, location, page, page.doubtful());
+  /** The link to the page that a load writes, just before its commit. */
+  public static String pageOf(String loadId) {
+    return SluiceFolder.link("load-" + loadId + "-history.json");
+  }
+
+  private static LoadHistory at(Table table, String link) throws IOException {
+    SluiceFolder folder = SluiceFolder.of(table);
+    HistoryPage page = HistoryPage.read(folder, link);
+    return new LoadHistory(folder, link, page, page.lost(), page.doubtful());
   }
 
   public static LoadHistory of(Table table) throws IOException {
@@ -65,23 +76,23 @@ public final class LoadHistory {
     String page = ancestry.findRetained(PAGE);
     String last = table.properties().get(PAGE);
     if (page != null) {
-      return at(table.io(), page);
+      return at(table, page);
     } else if (ancestry.isExhausted() || last == null) {
       return empty();
     }
-    LoadHistory latest = at(table.io(), last);
+    LoadHistory latest = at(table, last);
     Set<String> unproven = latest.unproven(liveLoads(table));
     if (unproven.isEmpty()) {
       return latest;
     }
     page = ancestry.findExpired(PAGE);
     if (page != null) {
-      return at(table.io(), page);
+      return at(table, page);
     } else if (ancestry.isExhausted()) {
       return empty();
     }
     unproven.addAll(latest.doubtful);
-    return new LoadHistory(latest.io, last, latest.newest, unproven);
+    return new LoadHistory(latest.folder, last, latest.newest, latest.lost, unproven);
   }
 
   /** The ids with which the names of live data files start. */
@@ -114,8 +125,25 @@ public final class LoadHistory {
           return;
         }
       }
-      page = page.previous() == null ? null : HistoryPage.read(requireNonNull(io), page.previous());
+      String before = before(page);
+      page = before == null ? null : HistoryPage.read(requireNonNull(folder), before);
     }
+  }
+
+  private @Nullable String before(HistoryPage page) {
+    return Objects.equals(page.previous(), lost) ? null : page.previous();
+  }
+
+  /** If an older page is missing, the history of the loads after it. */
+  public Optional<LoadHistory> cutAtMissingPage() throws IOException {
+    String before = newest == null ? null : before(newest);
+    while (before != null) {
+      if (!requireNonNull(folder).file(before).exists()) {
+        return Optional.of(new LoadHistory(folder, link, newest, before, doubtful));
+      }
+      before = before(HistoryPage.read(folder, before));
+    }
+    return Optional.empty();
   }
 
   public boolean contains(String loadId) throws IOException {
@@ -130,20 +158,20 @@ public final class LoadHistory {
 
   /** The same loads, on the user's word that none was rolled back. */
   public LoadHistory trusted() {
-    return new LoadHistory(io, location, newest, Set.of());
+    return new LoadHistory(folder, link, newest, lost, Set.of());
   }
 
   /** Writes the page that adds a load. */
   public void write(LoadRecord load, OutputFile file) throws IOException {
     List<LoadRecord> loads = new ArrayList<>();
-    String previous = location;
+    String previous = link;
     if (newest != null && !newest.isFull()) {
       loads.addAll(newest.loads());
       previous = newest.previous();
     }
     loads.add(load);
     try (OutputStream out = file.create()) {
-      out.write(Json.write(new HistoryPage(HistoryPage.FORMAT, loads, previous, doubtful)));
+      out.write(Json.write(new HistoryPage(HistoryPage.FORMAT, loads, previous, lost, doubtful)));
     }
   }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id also the start of the name of each data file that it wrote
  * @param time when it was committed, in ISO 8601
- * @param conflicts the location of its {@link ConflictLog}, if it has one
+ * @param conflicts the link to its {@link ConflictLog}, if it has one
  */
 public record LoadRecord(String id, String time, List<File> files, @Nullable String conflicts) {
   /**

@@ -1,0 +1,30 @@
+package dev.sluice.lake.internal;
+
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.util.LocationUtil;
+
+/**
+ * Where a table keeps Sluice's own files. Iceberg's metadata does not list them, so they go where
+ * the engines' clean-up of orphan files does not look: in a folder whose name starts with an
+ * underscore. Links to them are relative to the table's location, and so outlast a move.
+ */
+public record SluiceFolder(FileIO io, String tableLocation) {
+  public static SluiceFolder of(Table table) {
+    return new SluiceFolder(table.io(), table.location());
+  }
+
+  /** The link to the file of this name. */
+  public static String link(String name) {
+    return "_sluice/" + name;
+  }
+
+  public String location(String link) {
+    return LocationUtil.stripTrailingSlash(tableLocation) + "/" + link;
+  }
+
+  public InputFile file(String link) {
+    return io.newInputFile(location(link));
+  }
+}
