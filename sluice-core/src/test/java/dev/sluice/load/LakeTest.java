@@ -2,6 +2,7 @@ package dev.sluice.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sluice.ByteSize;
@@ -202,6 +203,18 @@ public abstract class LakeTest {
     } finally {
       assertThat(budget.available()).as("every reservation is given back").isEqualTo(memory);
     }
+  }
+
+  protected void killAt(String stage, LoadRequest.Builder request) {
+    atStage =
+        name -> {
+          if (name.equals(stage)) {
+            throw new Killed();
+          }
+        };
+    assertThatThrownBy(() -> load(request)).isInstanceOf(Killed.class);
+    atStage = name -> {};
+    stages.clear();
   }
 
   /** Loads as another host would: with scratch space of its own, and unwatched. */

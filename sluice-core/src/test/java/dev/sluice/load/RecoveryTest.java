@@ -40,18 +40,6 @@ class RecoveryTest extends LakeTest {
     input = file("a.csv", "id,p,v", ROWS + 10, i -> i % ROWS + "," + i % 3 + ",new");
   }
 
-  private void killAt(String stage, LoadRequest.Builder request) {
-    atStage =
-        name -> {
-          if (name.equals(stage)) {
-            throw new Killed();
-          }
-        };
-    assertThatThrownBy(() -> load(request)).isInstanceOf(Killed.class);
-    atStage = name -> {};
-    stages.clear();
-  }
-
   private void assertLoadedOnceAndTidy() {
     assertThat(rows())
         .hasSize(ROWS + 1)

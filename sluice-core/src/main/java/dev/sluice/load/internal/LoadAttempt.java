@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;
+import dev.sluice.lake.internal.LocalWarehouse;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.load.LoadResult;
@@ -71,9 +72,6 @@ final class LoadAttempt {
         context.lake().find(settings.table()).map(PendingCommit::changing).orElse(null);
     Table existing = change == null ? null : change.table();
     TablePlan known = existing == null ? null : TablePlan.forTable(settings.shape(), existing);
-    if (existing != null) {
-      area.reachFilesWith(existing.io());
-    }
     LoadHistory history = history(existing);
     boolean forced = settings.rules().force() && !wasCommitted(history);
     NewInputs selected =
@@ -103,13 +101,13 @@ final class LoadAttempt {
       NewInputs.refuseCopies(selected.toLoad(), staging.checkpoint().staged().digests(), history);
     }
     LoadCommit commit = new LoadCommit(context, inputs, plan, change, history);
-    area.reachFilesWith(commit.table().io());
+    area.journal().reachFilesWith(commit.table().io());
     Checkpoint detected = detect(inputs, plan, commit.table(), staging.checkpoint());
     try (TableSketches sketches =
         settings.rules().analyze()
             ? new TableSketches(plan.schema(), context.memory().budget())
             : null) {
-      Checkpoint written = write(commit.table(), detected, sketches);
+      Checkpoint written = write(commit, detected, sketches);
       ChecksumStage.checkCounts(written.staged(), requireNonNull(written.written()));
       if (settings.rules().checksum()) {
         new ChecksumStage(commit.table(), context.memory(), context.progress())
@@ -162,9 +160,10 @@ final class LoadAttempt {
       List<Input> inputs, @Nullable Table existing, @Nullable TablePlan known) {
     String table =
         existing == null || known == null
-            ? "new"
+            ? "new in " + LocalWarehouse.identity(context.lake().catalog())
             : List.of(
                     existing.uuid(),
+                    existing.location(),
                     SchemaParser.toJson(known.schema()),
                     PartitionSpecParser.toJson(known.spec()),
                     known.properties(),
@@ -197,11 +196,13 @@ final class LoadAttempt {
     return area.save(reached.withDetection(snapshotId));
   }
 
-  private Checkpoint write(Table table, Checkpoint reached, @Nullable TableSketches sketches)
+  private Checkpoint write(LoadCommit commit, Checkpoint reached, @Nullable TableSketches sketches)
       throws IOException {
+    Table table = commit.table();
     // Files that a commit may have taken, only to be rolled back, belong to that snapshot.
     if (reached.written() != null
         && !reached.offered()
+        && area.journal().resume(requireNonNull(reached.loadId()), table)
         && reached.written().files().allPresent(table)) {
       reused.add("write");
       if (sketches != null) {
@@ -211,12 +212,13 @@ final class LoadAttempt {
     }
     area.discardFiles();
     String loadId = UUID.randomUUID().toString();
+    area.journal().begin(FileOwner.of(loadId, context, commit));
     Written written;
     try (Sorters parsed = context.finishedSorters(Staging.FOLDER);
         Sorters duplicates = context.finishedSorters(DUPLICATES)) {
       written =
           new WriteStage(
-                  table, new NewFiles(table, loadId, area), context.memory(), context.progress())
+                  table, new NewFiles(table, loadId, area.journal()), context.memory(), context.progress())
               .run(
                   reached.staged(),
                   parsed.sorted(Staged.ROWS),

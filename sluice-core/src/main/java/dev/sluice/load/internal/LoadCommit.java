@@ -46,6 +46,7 @@ import org.jspecify.annotations.Nullable;
 final class LoadCommit {
   private final LoadContext context;
   private final LoadSettings settings;
+  private final FileJournal journal;
   private final List<CsvInput> inputs;
   private final TablePlan plan;
   private final boolean creating;
@@ -66,6 +67,7 @@ final class LoadCommit {
       LoadHistory history) {
     this.context = context;
     this.settings = context.settings();
+    this.journal = context.area().journal();
     this.inputs = inputs;
     this.plan = plan;
     this.creating = change == null;
@@ -88,6 +90,10 @@ final class LoadCommit {
     return pending.table();
   }
 
+  boolean createsTable() {
+    return creating;
+  }
+
   /** Returns nothing if another writer committed first. */
   Optional<Done> run(Checkpoint reached, @Nullable TableSketches sketches) throws IOException {
     String loadId = requireNonNull(reached.loadId());
@@ -97,8 +103,8 @@ final class LoadCommit {
       context.progress().stage("analyze", 0, Progress.Unit.ROWS);
       TableStatistics.addExisting(sketches, table(), context.memory().threads());
     }
-    context.area().discardFilesExcept(loadId);
-    NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), context.area());
+    journal.discardExcept(loadId);
+    NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), journal);
     PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
     ConflictLog conflicts = new ConflictLog(names);
     long recorded;
@@ -173,6 +179,7 @@ final class LoadCommit {
       createNamespace(settings.table().namespace());
     }
     context.area().save(reached.withOffered(true));
+    journal.setAside();
     PendingCommit.Outcome outcome = pending.commit();
     if (outcome instanceof PendingCommit.Outcome.Unknown unknown) {
       throw new SluiceException(
@@ -182,6 +189,8 @@ final class LoadCommit {
           unknown.cause());
     }
     if (outcome instanceof PendingCommit.Outcome.Lost) {
+      journal.takeBack();
+      journal.discardExcept(requireNonNull(reached.loadId()));
       context.area().save(reached.withOffered(false));
       return false;
     }

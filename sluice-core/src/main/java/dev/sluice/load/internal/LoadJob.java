@@ -43,7 +43,8 @@ public final class LoadJob {
       try (LoadArea area =
           LoadArea.acquire(
               resources.spillDirectory(),
-              lake.catalog().name() + " " + settings.table(),
+              lake,
+ settings.table(),
               () -> progress.note("Waiting for another load into " + settings.table()))) {
         return runAndTidy(new LoadContext(lake, settings, memory, area, progress), inputs);
       }
