@@ -89,6 +89,41 @@ class HistoryTest extends LakeTest {
   }
 
   @Test
+  void identicalFilesInOneLoadNeedForceWithoutAKey() {
+    Path copy = file("copy.csv", "id", "1");
+    assertThat(refused(ErrorCode.ALREADY_LOADED, request(first, second, copy)))
+        .startsWith("copy.csv has the same content as a.csv, which is in this load too");
+    load(request(first, copy).force(true));
+    load(request(second, file("empty.csv", "id"), file("empty too.csv", "id")));
+    assertThat(rows()).containsExactly("1", "1", "2");
+  }
+
+  @Test
+  void aUniqueKeyThatMayBeNullIsNoKey() {
+    load(request(file("k.csv", "id,v", ",x")).unique(List.of("id")));
+    refused(ErrorCode.ALREADY_LOADED, request(file("copy.csv", "id,v", ",x")));
+    refused(ErrorCode.ALREADY_LOADED, request(file("k.csv", "id,v", ",x", "1,y")));
+  }
+
+  @Test
+  void aUniqueKeyOfRequiredColumnsIsAKey() {
+    load(request(file("k.csv", "id,v", "1,x")).unique(List.of("id")).schema("id int not null"));
+    load(request(file("k.csv", "id,v", "1,x", "2,y")));
+    assertThat(rows()).containsExactly("1,x", "2,y");
+  }
+
+  @Test
+  void saysWhenNewRulesAreNotTakenBecauseNoFileIsNew() {
+    Path input = file("k.csv", "id,v", "1,2");
+    load(keyed(input));
+    load(keyed(input));
+    assertThat(notes).isEmpty();
+    load(keyed(input).unique(List.of("v")));
+    load(keyed(input).schema("v long"));
+    assertThat(notes).hasSize(2).allMatch(note -> note.contains("has not taken the new"));
+  }
+
+  @Test
   void withAKeyEveryChangeIsNewInputEvenAChangeBack() {
     for (String value : List.of("x", "y", "x")) {
       load(keyed(file("k.csv", "id,v", "1," + value)));

@@ -80,12 +80,15 @@ final class LoadAttempt {
             : NewInputs.select(
                 arguments.inputs(),
                 history,
-                !known.keys().all().isEmpty(),
+                known.identifiesRows(),
                 context.memory().threads(),
                 context.progress());
     List<LoadResult.Skipped> skipped =
         Stream.concat(arguments.skipped().stream(), selected.skipped().stream()).toList();
     if (selected.toLoad().isEmpty()) {
+      if (existing != null && known != null && known.isNewTo(existing)) {
+        context.progress().note("No file is new, so %s has not taken the new --key, --unique or --schema. Name it again in a load that has a new file.".formatted(settings.table()));
+      }
       return Optional.of(LoadSummary.nothingNew(skipped));
     }
     List<CsvInput> inputs =
@@ -97,8 +100,9 @@ final class LoadAttempt {
       reused.add("parse");
     }
     TablePlan plan = staging.plan();
-    if (!forced && plan.keys().all().isEmpty()) {
-      NewInputs.refuseCopies(selected.toLoad(), staging.checkpoint().staged().digests(), history);
+    if (!forced && !plan.identifiesRows()) {
+      Staged staged = staging.checkpoint().staged();
+      NewInputs.refuseCopies(selected.toLoad(), staged.digests(), staged.rowsRead(), history);
     }
     LoadCommit commit = new LoadCommit(context, inputs, plan, change, history);
     area.journal().reachFilesWith(commit.table().io());

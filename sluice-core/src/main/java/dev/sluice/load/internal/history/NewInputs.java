@@ -46,7 +46,7 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
       } else if (known != null && !keyed && known.file().rows() > 0) {
         throw new SluiceException(
             ErrorCode.ALREADY_LOADED,
-            "%s has changed since it was loaded at %s. The table has no key, so rows that are in both versions would be doubled. To add all of its rows anyway, load it alone with --force."
+            "%s has changed since it was loaded at %s. The table has no key that covers every row, so rows that are in both versions would be doubled. To add all of its rows anyway, load it alone with --force."
                 .formatted(input.name(), known.load().time()));
       } else {
         toLoad.add(input);
@@ -89,30 +89,37 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
   }
 
   /**
-   * Refuses a file with the very bytes of one that was loaded under another path. In a table with
-   * no key it may be a moved file, whose rows would be doubled, or new rows that happen to be the
-   * same.
+   * Refuses a file with the very bytes of another input, or of one that was loaded under another
+   * path. In a table with no key it may be a copy, whose rows would be doubled, or new rows that
+   * happen to be the same.
    */
-  public static void refuseCopies(List<Input> inputs, List<String> digests, LoadHistory history)
+  public static void refuseCopies(
+      List<Input> inputs, List<String> digests, List<Long> rows, LoadHistory history)
       throws IOException {
     Map<String, Input> byDigest = new HashMap<>();
-    IntStream.range(0, inputs.size())
-        .forEach(i -> byDigest.putIfAbsent(digests.get(i), inputs.get(i)));
+    for (int i = 0; i < inputs.size(); i++) {
+      Input first = rows.get(i) == 0 ? null : byDigest.putIfAbsent(digests.get(i), inputs.get(i));
+      if (first != null) {
+        throw refusal(inputs.get(i), first.name() + ", which is in this load too");
+      }
+    }
     history.visitNewestFirst(
         load -> {
           for (LoadRecord.File file : load.files()) {
             Input copy = byDigest.get(file.sha256());
-            if (copy != null && file.rows() > 0) {
-              throw new SluiceException(
-                  ErrorCode.ALREADY_LOADED,
-                  "%s has the same content as %s, which was loaded at %s. The table has no key, so its rows would be doubled. Leave it out, or load it alone with --force."
-                      .formatted(
-                          copy.name(),
-                          file.path().equals(Input.PIPED) ? "standard input" : file.path(),
-                          load.time()));
+            if (copy != null) {
+              String path = file.path().equals(Input.PIPED) ? "standard input" : file.path();
+              throw refusal(copy, path + ", which was loaded at " + load.time());
             }
           }
           return true;
         });
+  }
+
+  private static SluiceException refusal(Input copy, String original) {
+    return new SluiceException(
+        ErrorCode.ALREADY_LOADED,
+        "%s has the same content as %s. The table has no key that covers every row, so rows would be doubled. Leave it out, or load it alone with --force."
+            .formatted(copy.name(), original));
   }
 }

@@ -223,6 +223,19 @@ public record TablePlan(
     return column.isRequired() || keys.primary().contains(column.fieldId());
   }
 
+  /** Whether some key covers every row, so that loading a row again cannot double it. */
+  public boolean identifiesRows() {
+    return keys.all().stream()
+        .anyMatch(key -> key.stream().map(schema::findField).allMatch(this::requires));
+  }
+
+  /** Whether this plan has keys or declared types that the table does not remember. */
+  public boolean isNewTo(Table table) throws IOException {
+    TableMemory memory = TableMemory.of(table);
+    return !keys.equals(memory.keys(schema))
+        || !inferredColumns.equals(Set.copyOf(memory.inferredColumns()));
+  }
+
   /** The properties by which the table remembers this plan. */
   public Map<String, String> properties() {
     return Map.of(
