@@ -17,6 +17,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -224,6 +225,94 @@ class InputTest extends LakeTest {
             "6|null|null|the row has 4 fields|4,1,a,b",
             "7|v|\"a\"b|has text after its closing quote|5,1,\"a\"b",
             "8|v|caf\uFFFD|is not valid UTF-8|6,1,caf\uFFFD");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"4,\"closes\"", "4,closes\",surplus"})
+  void rowsThatAStrayQuoteJoinsAreNotSetAsideAsOne(String closing) {
+    Path input = file("a.csv", "id,v", "1,a", "2,\"open", "3,c", closing, "5,e");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(input).maxErrors(9)))
+        .startsWith("a.csv, lines 3 to 5: ");
+  }
+
+  @Test
+  void aWellFormedRowOfSeveralLinesCanBeSetAside() {
+    Path input = file("a.csv", "id,v", "x,\"a", "b\"", "2,c");
+    assertThat(load(request(input).schema("id int").maxErrors(1)).rowsRejected()).isEqualTo(1);
+  }
+
+  @Test
+  void aLaterFileWithNoHeaderIsRefusedAndDifferingHeadersAreNoted() {
+    Path first = file("a.csv", "id,v", "1,a");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(first, file("b.csv", "2,b", "3,c"))))
+        .startsWith("b.csv, line 1: the first row (2, b) shares no column with the header of a.csv");
+    load(request(first, file("b.csv", "V,ID", "b,2"), file("c.csv", "id,w", "3,c")));
+    assertThat(notes).singleElement().asString().contains("c.csv has other columns", "id, v, w");
+  }
+
+  @Test
+  void namesThatIcebergCannotKeepAreRefused() {
+    assertThat(refused(ErrorCode.BAD_INPUT, request(file("a.csv", "id,_pos", "1,2"))))
+        .startsWith("a.csv, line 1: the header has the column \"_pos\"");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(file("a.csv", "a b,a_x20b", "1,2"))))
+        .contains("\"a b\" and \"a_x20b\"", "Rename one");
+    load(request(file("a.csv", "id,v", "1,2")));
+    table().updateSchema().renameColumn("v", "_file").commit();
+    assertThat(refused(ErrorCode.UNSUPPORTED, request(file("b.csv", "id", "2"))))
+        .startsWith("The table has the column \"_file\"");
+  }
+
+  @Test
+  void aDecimalThatTruncatesOutOfItsTypeIsABadRow() {
+    LoadRequest.Builder request =
+        request(file("a.csv", "d", "5", "-5")).schema("d decimal(3,0)").partitionBy("truncate(1000, d)");
+    assertThat(refused(ErrorCode.BAD_ROW, request))
+        .startsWith("a.csv, line 3, column \"d\": \"-5\" has no partition")
+        .contains("-1000");
+    load(request.maxErrors(1));
+    assertThat(rows()).containsExactly("5");
+  }
+
+  @Test
+  void minusZeroIsNoPlainInteger() {
+    load(keyed(file("a.csv", "id,d,f,n", "0,0.5,1.0e3,-1", "-0,-0.0,-0.0,0")));
+    assertThat(types()).isEqualTo("string string double long");
+    assertThat(rows()).containsExactly("-0,-0.0,-0.0,0", "0,0.5,1000.0,-1");
+    assertThat(refused(ErrorCode.BAD_ROW, request(file("b.csv", "id,n", "1,-0"))))
+        .contains("would lose its spelling");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {20, 40_000})
+  void keysThatDifferOnlyInTheirPlacesStayApart(int rows) {
+    Path input =
+        file("a.csv", "id,u,v", rows, i -> i == rows - 1 ? "1.1,1.0e0,1.1" : i + ".10," + i + ",1.10");
+    load(keyed(input).unique(List.of("u")));
+    assertThat(types()).isEqualTo("string string decimal(18, 2)");
+    assertThat(rows()).hasSize(rows).contains("1.1,1.0e0,1.10", "1.10,1,1.10");
+  }
+
+  @Test
+  void anInferredDecimalKeyGoesOnNeedingAllItsPlaces() {
+    load(keyed(file("a.csv", "id", "1.10", "2.25")));
+    assertThat(types()).isEqualTo("decimal(18, 2)");
+    assertThat(refused(ErrorCode.BAD_ROW, request(file("b.csv", "id", "1.1"))))
+        .contains("would lose its spelling");
+  }
+
+  @Test
+  void aTimeZoneMakesInferredTimestampsInstants() {
+    Path input =
+        file(
+            "a.csv",
+            "mixed,local,day",
+            "2024-01-01 10:00:00Z,2024-01-01 10:00:00,2024-01-01",
+            "2024-01-01 11:00:00,2024-03-31 02:30:00,2024-01-01",
+            "2024-01-01 11:00:00,2024-07-01 11:00:00,2024-01-01");
+    LoadResult result = load(request(input).timeZone(ZoneId.of("Europe/Paris")).maxErrors(1));
+    assertThat(types()).isEqualTo("timestamptz timestamptz date");
+    assertThat(result.rowsRejected()).as("the time that the clocks skipped").isEqualTo(1);
+    assertThat(rows()).hasSize(2).allMatch(row -> row.matches("2024-01-01T10:00.*-01T09:00.*"));
   }
 
   @Test

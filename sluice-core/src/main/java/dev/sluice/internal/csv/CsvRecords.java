@@ -139,6 +139,11 @@ public final class CsvRecords {
     return line;
   }
 
+  /** The line on which the record ends, which is a later one if a quoted field holds breaks. */
+  public long lastLine() {
+    return nextLine - 1;
+  }
+
   public byte[] text() {
     return text;
   }

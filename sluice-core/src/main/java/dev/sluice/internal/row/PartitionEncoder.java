@@ -1,6 +1,7 @@
 package dev.sluice.internal.row;
 
 import dev.sluice.internal.io.Buffer;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Set;
@@ -10,6 +11,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 
 /**
  * Writes a row's partition as cells, one for each field of the spec. For one thread.
@@ -24,6 +26,23 @@ public final class PartitionEncoder {
 
   private interface Field {
     void add(Row row, Buffer partition);
+  }
+
+  /** Truncating a negative decimal has given one with more digits than its type holds. */
+  public static final class Overflow extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final int column;
+
+    private Overflow(int column, String message) {
+      super(message, null, false, false);
+      this.column = column;
+    }
+
+    /** The position of the source column. */
+    public int column() {
+      return column;
+    }
   }
 
   public PartitionEncoder(Schema schema, PartitionSpec spec) {
@@ -52,7 +71,12 @@ public final class PartitionEncoder {
     Field exact =
         (row, partition) -> {
           Object value = Values.read(source, row.data(), row.cell(column));
-          Values.add(partition, result, value == null ? null : function.apply(value));
+          Object transformed = value == null ? null : function.apply(value);
+          if (transformed instanceof BigDecimal decimal
+              && decimal.precision() > ((Types.DecimalType) result).precision()) {
+            throw new Overflow(column, transform + " makes it " + decimal.toPlainString());
+          }
+          Values.add(partition, result, transformed);
         };
     long unit = unitOfTime(transform.toString(), source);
     return unit == 0 ? exact : new ByTime(column, unit, exact);

@@ -50,7 +50,7 @@ final class ExactNumberParser implements ValueParser {
     boolean negative = text[from] == '-';
     int start = negative ? from + 1 : from;
     long unscaled = scale == 0 ? integer(text, start, to) : decimal(text, start, to);
-    if (unscaled < 0 || unscaled > fastLimit) {
+    if (unscaled < (negative ? 1 : 0) || unscaled > fastLimit) {
       return parseSlowly(text, from, to, row);
     }
     long value = negative ? -unscaled : unscaled;
@@ -76,7 +76,7 @@ final class ExactNumberParser implements ValueParser {
     int point = to - scale - 1;
     if (point <= from || text[point] != '.') {
       point = Digits.end(text, from, to);
-      if (point < to && (text[point] != '.' || to - point - 1 > scale)) {
+      if (spelling == Spelling.KEY || (point < to && (text[point] != '.' || to - point - 1 > scale))) {
         return -1;
       }
     }
@@ -91,11 +91,12 @@ final class ExactNumberParser implements ValueParser {
 
   /** Not even zeros may be cut: where points group thousands, 1.000 is no 1. */
   private boolean isPlain(@Nullable NumberShape shape) {
-    return shape != null && !shape.hasExponent() && shape.fractionDigits() <= scale;
+    return shape != null && shape.isExact() && shape.fractionDigits() <= scale
+        && (spelling != Spelling.KEY || shape.fractionDigits() == scale);
   }
 
   private boolean parseSlowly(byte[] text, int from, int to, Buffer row) {
-    if (spelling == Spelling.PLAIN && !isPlain(NumberShape.of(text, from, to))) {
+    if (spelling != Spelling.ANY && !isPlain(NumberShape.of(text, from, to))) {
       return false;
     }
     BigDecimal value = NumberShape.decimal(text, from, to);

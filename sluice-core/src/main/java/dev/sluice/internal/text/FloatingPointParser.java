@@ -37,7 +37,7 @@ final class FloatingPointParser implements ValueParser {
       add(row, ofFewDigits(text, from, to, shape.fractionDigits()));
       return true;
     }
-    if (shape == null && spelling == Spelling.PLAIN) {
+    if (shape == null && spelling != Spelling.ANY) {
       return false;
     }
     String written = new String(text, from, to - from, ISO_8859_1).trim();

@@ -6,5 +6,8 @@ public enum Spelling {
   ANY,
 
   /** Sluice guessed the type, so anything that might be a code, such as {@code 007}, is refused. */
-  PLAIN
+  PLAIN,
+
+  /** As {@link #PLAIN}, in a key: a decimal has all its places, lest 1.1 and 1.10 become one. */
+  KEY
 }

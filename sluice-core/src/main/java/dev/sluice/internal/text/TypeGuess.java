@@ -1,9 +1,12 @@
 package dev.sluice.internal.text;
 
 import dev.sluice.internal.io.Buffer;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The narrowest type that holds every value seen so far, unchanged. The order in which values are
@@ -19,13 +22,18 @@ public final class TypeGuess {
           Types.TimestampType.withoutZone(),
           Types.TimestampType.withZone());
   private static final List<ValueParser> PARSERS =
-      CANDIDATES.stream().map(type -> ValueParsers.of(type, Spelling.PLAIN, null)).toList();
+      parsers(null);
+
+  /** Any zone will do, so one without changes of clocks: a time that is in one is a bad row. */
+  private static final List<ValueParser> ZONED_PARSERS = parsers(ZoneOffset.UTC);
+
   private static final ValueParser LOCAL_TIME =
       PARSERS.get(CANDIDATES.indexOf(Types.TimestampType.withoutZone()));
   private static final ValueParser INSTANT =
       PARSERS.get(CANDIDATES.indexOf(Types.TimestampType.withZone()));
   private static final int LONG = 1 << CANDIDATES.indexOf(Types.LongType.get());
   private static final int DOUBLE = 1 << CANDIDATES.indexOf(Types.DoubleType.get());
+  private static final int LOCAL = 1 << CANDIDATES.indexOf(Types.TimestampType.withoutZone());
   private static final int DECIMAL = 1 << CANDIDATES.size();
   private static final int ALL = 2 * DECIMAL - 1;
   private static final int MAX_PRECISION = 38;
@@ -36,29 +44,49 @@ public final class TypeGuess {
   private static final int SPARE_DIGITS = 4;
 
   private final Buffer scratch = new Buffer(0);
+  private final boolean zoned;
   private int possible = ALL;
   private int integerDigits;
   private int fractionDigits;
+  private int fewestFractionDigits = Integer.MAX_VALUE;
   private boolean seenExponent;
   private boolean seenDecimalPoint;
+
+  public TypeGuess() {
+    this(false);
+  }
+
+  private TypeGuess(boolean zoned) {
+    this.zoned = zoned;
+  }
+
+  /** A guess for when the user has named a time zone, which makes every timestamp an instant. */
+  public static TypeGuess zoned() {
+    return new TypeGuess(true);
+  }
+
+  private static List<ValueParser> parsers(@Nullable ZoneId zone) {
+    return CANDIDATES.stream().map(type -> ValueParsers.of(type, Spelling.PLAIN, zone)).toList();
+  }
 
   /** Takes a value that is not empty. */
   public void see(byte[] text, int from, int to) {
     for (int left = possible & ~DECIMAL; left != 0; left &= left - 1) {
       int candidate = Integer.numberOfTrailingZeros(left);
       scratch.clear();
-      if (!PARSERS.get(candidate).parse(text, from, to, scratch)) {
+      if (!(zoned ? ZONED_PARSERS : PARSERS).get(candidate).parse(text, from, to, scratch)) {
         possible &= ~(1 << candidate);
       }
     }
     if ((possible & (DECIMAL | DOUBLE)) != 0) {
       NumberShape shape = NumberShape.of(text, from, to);
-      if (shape == null || shape.hasExponent()) {
+      if (shape == null || !shape.isExact()) {
         possible &= ~DECIMAL;
-        seenExponent |= shape != null;
+        seenExponent |= shape != null && shape.hasExponent();
       } else {
         integerDigits = Math.max(integerDigits, shape.integerDigits());
         fractionDigits = Math.max(fractionDigits, shape.fractionDigits());
+        fewestFractionDigits = Math.min(fewestFractionDigits, shape.fractionDigits());
         seenDecimalPoint |= shape.fractionDigits() > 0 && !shape.mayGroupThousands();
       }
     }
@@ -81,6 +109,7 @@ public final class TypeGuess {
     possible &= other.possible;
     integerDigits = Math.max(integerDigits, other.integerDigits);
     fractionDigits = Math.max(fractionDigits, other.fractionDigits);
+    fewestFractionDigits = Math.min(fewestFractionDigits, other.fewestFractionDigits);
     seenExponent |= other.seenExponent;
     seenDecimalPoint |= other.seenDecimalPoint;
   }
@@ -95,6 +124,13 @@ public final class TypeGuess {
     return (possible & DECIMAL) != 0 && fractionDigits > 0 && !seenDecimalPoint;
   }
 
+  /** Whether the type could make one value of two that are written differently, as 1.1 and 1.10. */
+  public boolean mayMergeNumbers() {
+    Type type = type();
+    return type instanceof Types.DoubleType
+        || (type instanceof Types.DecimalType && fewestFractionDigits < fractionDigits);
+  }
+
   public Type type() {
     int digits = integerDigits + fractionDigits;
     if (isEmpty()) {
@@ -105,7 +141,7 @@ public final class TypeGuess {
       int precision = digits + SPARE_DIGITS <= NARROW_PRECISION ? NARROW_PRECISION : MAX_PRECISION;
       return Types.DecimalType.of(precision, fractionDigits);
     }
-    int left = possible & ~(LONG | DECIMAL | (seenExponent ? 0 : DOUBLE));
+    int left = possible & ~(LONG | DECIMAL | (seenExponent ? 0 : DOUBLE) | (zoned ? LOCAL : 0));
     return left == 0 ? Types.StringType.get() : CANDIDATES.get(Integer.numberOfTrailingZeros(left));
   }
 }

@@ -3,12 +3,15 @@ package dev.sluice.load.internal;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.input.CsvInput;
 import dev.sluice.load.internal.input.Input;
+import dev.sluice.load.internal.input.NewColumns;
 import dev.sluice.load.internal.input.TypeInference;
+import dev.sluice.load.internal.plan.ColumnNames;
 import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.ParseStage;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.util.List;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
@@ -40,29 +43,24 @@ final class Staging {
     if (earlier != null
         && earlier.request().equals(request)
         && earlier.staged().digests().equals(currentDigests())) {
-      List<Type> types =
-          SchemaParser.fromJson(earlier.schema()).columns().stream()
-              .map(NestedField::type)
-              .toList();
-      return new Result(existing != null ? existing : newTable(types), earlier, true);
+      return new Result(existing != null ? existing : planned(earlier), earlier, true);
     }
     context.area().clear();
     if (existing != null) {
       return parse(existing, null);
     }
-    TypeInference inference =
-        new TypeInference(
-            inputs, CsvInput.allColumns(inputs), context.settings().shape(), context.memory());
+    ColumnNames columns = NewColumns.of(inputs, context.progress());
+    TypeInference inference = new TypeInference(inputs, columns, context.settings(), context.memory());
     TypeInference.Guesses guesses = inference.fromSample(context.progress());
     try {
-      return parse(newTable(guesses.types()), guesses.complete() ? null : guesses);
+      return parse(newTable(columns, guesses.types()), guesses.complete() ? null : guesses);
     } catch (ParseStage.WrongGuess wrong) {
       context
           .progress()
           .note(
               wrong.getMessage()
                   + ". Starting again with types that fit every row; --schema would save this.");
-      return parse(newTable(inference.fromEverything(context.progress()).types()), null);
+      return parse(newTable(columns, inference.fromEverything(context.progress()).types()), null);
     }
   }
 
@@ -73,8 +71,14 @@ final class Staging {
         context.progress());
   }
 
-  private TablePlan newTable(List<Type> guesses) {
-    return TablePlan.forNewTable(context.settings().shape(), CsvInput.allColumns(inputs), guesses);
+  /** The new table that an earlier run planned. */
+  private TablePlan planned(Checkpoint earlier) {
+    Schema schema = SchemaParser.fromJson(earlier.schema());
+    return newTable(ColumnNames.of(schema), schema.columns().stream().map(NestedField::type).toList());
+  }
+
+  private TablePlan newTable(ColumnNames columns, List<Type> guesses) {
+    return TablePlan.forNewTable(context.settings().shape(), columns, guesses);
   }
 
   private Result parse(TablePlan plan, TypeInference.@Nullable Guesses provisional)

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -44,23 +43,6 @@ public record CsvInput(int number, Input input, CsvHeader header) {
       }
     }
     return opened;
-  }
-
-  /** The columns of all the files, in order of first appearance. */
-  public static ColumnNames allColumns(List<CsvInput> inputs) {
-    Map<String, String> names = new LinkedHashMap<>();
-    inputs.stream()
-        .map(CsvInput::header)
-        .distinct()
-        .flatMap(header -> header.names().stream())
-        .forEach(name -> names.putIfAbsent(ColumnNames.fold(name), name));
-    if (names.isEmpty()) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          inputs.get(0).name()
-              + " is empty. A new table needs at least a header, to name its columns.");
-    }
-    return new ColumnNames(List.copyOf(names.values()));
   }
 
   public String name() {

@@ -17,8 +17,8 @@ import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.PartitionText;
 import dev.sluice.load.internal.plan.TablePlan;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -39,7 +39,9 @@ public final class TypeInference {
   private final List<CsvInput> inputs;
   private final ColumnNames columns;
   private final LoadMemory memory;
+  private final boolean zoned;
   private final Set<Integer> declared;
+  private final Set<Integer> inKeys = new HashSet<>();
 
   /**
    * Columns partitioned by time. Other text there is a bad row: as a string it could not be stored.
@@ -55,16 +57,20 @@ public final class TypeInference {
   public record Guesses(List<Type> types, Set<Integer> unseen, boolean complete) {}
 
   public TypeInference(
-      List<CsvInput> inputs, ColumnNames columns, LoadSettings.Shape shape, LoadMemory memory) {
+      List<CsvInput> inputs, ColumnNames columns, LoadSettings settings, LoadMemory memory) {
+    LoadSettings.Shape shape = settings.shape();
     this.inputs = inputs;
     this.columns = columns;
     this.memory = memory;
+    this.zoned = settings.reading().timeZone() != null;
     this.declared = TablePlan.declared(shape, columns).keySet();
     this.timesOnly =
         shape.partitionBy().stream()
             .filter(PartitionText.Field::needsTime)
             .map(field -> columns.require(field.column(), "--partition-by"))
             .collect(Collectors.toSet());
+    shape.key().forEach(name -> inKeys.add(columns.require(name, "--key")));
+    shape.uniqueKeys().stream().flatMap(List::stream).forEach(name -> inKeys.add(columns.require(name, "--unique")));
   }
 
   public Guesses fromSample(Progress progress) throws IOException {
@@ -140,7 +146,7 @@ public final class TypeInference {
 
   private final class Observer {
     private final TypeGuess[] guesses =
-        Stream.generate(TypeGuess::new).limit(columns.names().size()).toArray(TypeGuess[]::new);
+        Stream.generate(() -> zoned ? TypeGuess.zoned() : new TypeGuess()).limit(columns.names().size()).toArray(TypeGuess[]::new);
     private long fieldsSeen;
 
     void see(CsvInput input, CsvBlock block) {
@@ -189,11 +195,15 @@ public final class TypeInference {
               .boxed()
               .collect(Collectors.toSet());
       List<Type> types =
-          Arrays.stream(guesses)
-              .map(guess -> isAmbiguous(guess) ? Types.StringType.get() : guess.type())
-              .toList();
+IntStream.range(0, guesses.length).mapToObj(this::type).toList();
       checkHeaderIsNoRow(types);
       return new Guesses(types, unseen, complete);
+    }
+
+    private Type type(int column) {
+      TypeGuess guess = guesses[column];
+      boolean mergesKeys = inKeys.contains(column) && guess.mayMergeNumbers();
+      return mergesKeys || isAmbiguous(guess) ? Types.StringType.get() : guess.type();
     }
 
     /** Semicolons part fields where commas are decimal, and there 1.200 is over a thousand. */

@@ -3,12 +3,16 @@ package dev.sluice.load.internal.plan;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.text.ValueText;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.avro.AvroSchemaUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Finds columns by name: exactly if possible, otherwise ignoring letter case. */
@@ -33,6 +37,25 @@ public final class ColumnNames {
 
   public static String fold(String name) {
     return name.toLowerCase(Locale.ROOT);
+  }
+
+  /** Completes "... has" with the first name that a table cannot have, and the cure. */
+  public static Optional<String> findUnusable(Collection<String> names) {
+    Map<String, String> inParquet = new HashMap<>();
+    for (String name : names) {
+      if (MetadataColumns.isMetadataColumn(fold(name))) {
+        return Optional.of(
+            "the column %s, a name that Iceberg keeps for a metadata column. Rename it"
+                .formatted(ValueText.quote(name)));
+      }
+      String other = inParquet.put(AvroSchemaUtil.makeCompatibleName(name), name);
+      if (other != null) {
+        return Optional.of(
+            "the columns %s and %s, which Iceberg gives one name in Parquet files. Rename one"
+                .formatted(ValueText.quote(other), ValueText.quote(name)));
+      }
+    }
+    return Optional.empty();
   }
 
   public List<String> names() {

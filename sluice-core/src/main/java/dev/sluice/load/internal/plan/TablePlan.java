@@ -166,6 +166,7 @@ public record TablePlan(
         table.schema().columns().stream()
             .filter(field -> !field.type().isPrimitiveType())
             .findFirst();
+    Optional<String> unusable = ColumnNames.findUnusable(ColumnNames.of(table.schema()).names());
     if (version != 2 && version != 3) {
       problem =
           "has Iceberg format "
@@ -178,6 +179,8 @@ public record TablePlan(
           "has the nested column "
               + ValueText.quote(nested.get().name())
               + ", and CSV is flat. Load into another table";
+    } else if (unusable.isPresent()) {
+      problem = "has " + unusable.get();
     } else if (table.spec().fields().stream()
         .anyMatch(field -> field.transform() instanceof UnknownTransform)) {
       problem = "is partitioned by a transform that Sluice does not know. Upgrade Sluice";

@@ -176,7 +176,11 @@ public final class ParseStage {
         return fault;
       }
       partition.clear();
-      partitions.add(row, partition);
+      try {
+        partitions.add(row, partition);
+      } catch (PartitionEncoder.Overflow overflow) {
+        return parser.unpartitionable(overflow);
+      }
       if (!keys.encode(row) || partition.size() > KeyEntries.LONGEST) {
         return new RowParser.Fault(
             null,

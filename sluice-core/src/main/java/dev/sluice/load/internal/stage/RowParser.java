@@ -72,7 +72,7 @@ final class RowParser {
       parsers[i] =
           unseen.contains(i)
               ? (text, from, to, row) -> false
-              : ValueParsers.of(column.type(), guessed ? Spelling.PLAIN : Spelling.ANY, zone);
+              : ValueParsers.of(column.type(), spelling(column), zone);
       strings[i] = column.type() instanceof Types.StringType;
       refusesEmptyString[i] = guessed && !strings[i] && !isTimePartitioned(column);
       required[i] = plan.requires(column);
@@ -92,6 +92,14 @@ final class RowParser {
 
   private boolean isGuessed(NestedField column) {
     return plan.inferredColumns().contains(column.fieldId());
+  }
+
+  private Spelling spelling(NestedField column) {
+    if (!isGuessed(column)) {
+      return Spelling.ANY;
+    }
+    boolean inKey = plan.keys().all().stream().anyMatch(key -> key.contains(column.fieldId()));
+    return inKey ? Spelling.KEY : Spelling.PLAIN;
   }
 
   private boolean isTimePartitioned(NestedField column) {
@@ -164,6 +172,21 @@ final class RowParser {
 
   private @Nullable Fault checkRecord() {
     int expected = input.header().names().size();
+    if (records.lastLine() > records.line()
+        && (records.malformedField() >= 0 || records.fieldCount() != expected)) {
+      // These may be many good rows, which must not be set aside as one.
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s, lines %d to %d: quotes join these lines into one row, which has %s. A quote on line %d is probably not closed: close it, or double it if it is text. Nothing was loaded."
+              .formatted(
+                  input.name(),
+                  records.line(),
+                  records.lastLine(),
+                  records.malformedField() >= 0
+                      ? "text after a closing quote"
+                      : "a field count of %d where the header has %d".formatted(records.fieldCount(), expected),
+                  records.line()));
+    }
     if (records.malformedField() >= 0 && records.malformedField() < expected) {
       return inField(
           records.malformedField(),
@@ -193,6 +216,18 @@ final class RowParser {
         input.header().names().get(field),
         records.string(field, LONGEST_VALUE_SHOWN),
         reason,
+        false);
+  }
+
+  /** The fault of the current record, whose partition value does not fit its type. */
+  Fault unpartitionable(PartitionEncoder.Overflow overflow) {
+    NestedField column = plan.schema().columns().get(overflow.column());
+    int field = fields[overflow.column()];
+    return new Fault(
+        column.name(),
+        field < 0 ? null : records.string(field, LONGEST_VALUE_SHOWN),
+        "has no partition: %s, which does not fit %s. Give the column more digits"
+            .formatted(overflow.getMessage(), column.type()),
         false);
   }
 
