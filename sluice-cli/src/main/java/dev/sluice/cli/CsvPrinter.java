@@ -13,22 +13,29 @@ import org.jspecify.annotations.Nullable;
 final class CsvPrinter implements RowPrinter {
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[,\"\r\n]");
 
+  /** A load takes the commonest delimiter outside the header's quotes. */
+  private static final Pattern NAME_NEEDS_QUOTES = Pattern.compile("[,;|\t\"\r\n]");
+
   private final Writer out;
 
   CsvPrinter(Writer out, List<String> columns) throws IOException {
     this.out = out;
-    print(new ArrayList<>(columns));
+    print(new ArrayList<>(columns), NAME_NEEDS_QUOTES);
   }
 
   @Override
   public void print(List<@Nullable Object> row) throws IOException {
+    print(row, NEEDS_QUOTES);
+  }
+
+  private void print(List<@Nullable Object> row, Pattern needsQuotes) throws IOException {
     for (int i = 0; i < row.size(); i++) {
       out.write(i == 0 ? "" : ",");
       Object value = row.get(i);
       if (value != null) {
         String text = RowPrinter.text(value);
         out.write(
-            text.isEmpty() || NEEDS_QUOTES.matcher(text).find()
+            text.isEmpty() || needsQuotes.matcher(text).find()
                 ? '"' + text.replace("\"", "\"\"") + '"'
                 : text);
       }

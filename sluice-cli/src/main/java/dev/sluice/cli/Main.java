@@ -39,7 +39,9 @@ public final class Main {
     System.exit(run(console, System.getenv(), arguments));
   }
 
-  static int run(Console console, Map<String, String> environment, String... arguments) {
+  static int run(Console streams, Map<String, String> environment, String... arguments) {
+    Console console =
+        new Console(streams.in(), new StandardOutput(streams.out()), streams.err(), streams.terminal());
     SluiceCommand sluice = new SluiceCommand(console, environment);
     CommandLine command =
         new CommandLine(sluice)
@@ -82,7 +84,7 @@ public final class Main {
 
   private static int fail(Throwable error, SluiceCommand sluice) {
     // As in "sluice scan | head": the reader has all that it wants.
-    if (Failures.reason(error).equals("Broken pipe")) {
+    if (StandardOutput.readerHasGone(error)) {
       return 0;
     }
     return report(Failures.explain(error), sluice.console(), sluice.json(), sluice.verbose());

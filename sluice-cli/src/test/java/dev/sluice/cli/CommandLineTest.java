@@ -9,6 +9,8 @@ import dev.sluice.internal.io.Json;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -193,5 +195,43 @@ class CommandLineTest {
         Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", "errors.md"));
     assertThat(ErrorCode.values())
         .allSatisfy(code -> assertThat(manual).contains("`" + code + "`"));
+  }
+
+  @Test
+  void loadReadsBackAHeaderThatHoldsOtherDelimiters() {
+    String csv = "\"a;b;c;d\",\"d|e|f\",\"g\th\ti\"\nx;y,z,w\n";
+    assertThat(piping(csv, "load", "-", "--table", "s.a").status()).isZero();
+    String printed = run("scan", "s.a", "--format", "csv").out();
+    assertThat(piping(printed, "load", "-", "--table", "s.b").status()).isZero();
+    assertThat(run("scan", "s.b", "--format", "csv").out()).isEqualTo(csv);
+  }
+
+  @Test
+  void onlyABrokenPipeOnStandardOutputIsASuccess() {
+    piping("id\n1\n", "load", "-", "--table", "s.a");
+    assertThat(statusWhenStreamsFail("Broken pipe", "scan", "s.a")).isZero();
+    assertThat(statusWhenStreamsFail("No space left on device", "scan", "s.a")).isEqualTo(1);
+    assertThat(statusWhenStreamsFail("Broken pipe", "load", "-", "--table", "s.a")).isEqualTo(1);
+  }
+
+  private int statusWhenStreamsFail(String message, String... arguments) {
+    InputStream in =
+        new InputStream() {
+          @Override
+          public int read() throws IOException {
+            throw new IOException(message);
+          }
+        };
+    OutputStream out =
+        new OutputStream() {
+          @Override
+          public void write(int value) throws IOException {
+            throw new IOException(message);
+          }
+        };
+    return Main.run(
+        new Console(in, out, new PrintStream(OutputStream.nullOutputStream()), false),
+        Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()),
+        arguments);
   }
 }
