@@ -28,7 +28,8 @@ import picocli.CommandLine.ParentCommand;
     name = "load",
     description = {
       "Loads CSV and TSV files into a table, in one commit, with duplicates resolved.",
-      "Files that the table has already loaded are skipped, so without --force it is safe to run again."
+      "Files that the table has already loaded are skipped, so without --force it is safe to run"
+          + " again."
     },
     abbreviateSynopsis = true,
     sortOptions = false,
@@ -144,7 +145,9 @@ final class LoadCommand implements Callable<Integer> {
   @Option(
       names = "--time-zone",
       paramLabel = "ZONE",
-      description = "The zone of times without an offset, such as UTC. Makes inferred timestamps timestamptz.")
+      description =
+          "The zone of times without an offset, such as UTC. Makes inferred timestamps"
+              + " timestamptz.")
   private @Nullable ZoneId timeZone;
 
   @Option(names = "--max-row-size", paramLabel = "SIZE", description = "Default: 16m.")

@@ -41,7 +41,8 @@ public final class Main {
 
   static int run(Console streams, Map<String, String> environment, String... arguments) {
     Console console =
-        new Console(streams.in(), new StandardOutput(streams.out()), streams.err(), streams.terminal());
+        new Console(
+            streams.in(), new StandardOutput(streams.out()), streams.err(), streams.terminal());
     SluiceCommand sluice = new SluiceCommand(console, environment);
     CommandLine command =
         new CommandLine(sluice)

@@ -81,8 +81,13 @@ class CommandLineTest {
     assertThat(piping(csv, "load", "-", "--table", "s.o").out())
         .contains("Skipped standard input: already loaded", "--force");
 
-    assertThat(piping(csv, "load", "-", "--table", "s.o", "--json").json().get("files_skipped").toString())
-        .startsWith("[{\"file\":\"standard input\",\"code\":\"ALREADY_LOADED\",\"reason\":\"already");
+    assertThat(
+            piping(csv, "load", "-", "--table", "s.o", "--json")
+                .json()
+                .get("files_skipped")
+                .toString())
+        .startsWith(
+            "[{\"file\":\"standard input\",\"code\":\"ALREADY_LOADED\",\"reason\":\"already");
 
     JsonNode second = piping("id,mail\n2,c\n", "--json", "load", "-", "--table", "s.o").json();
     assertThat(second.fieldNames())

@@ -24,8 +24,8 @@ public final class Loader {
 
   /**
    * Loads everything in one commit, or nothing. After a failure or a kill the same request is safe
-   * to repeat: it reuses finished work, and skips files that did get committed, unless it
-   * forces them.
+   * to repeat: it reuses finished work, and skips files that did get committed, unless it forces
+   * them.
    *
    * @throws SluiceException for every failure and refusal
    */

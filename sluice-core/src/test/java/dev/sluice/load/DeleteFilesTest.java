@@ -58,13 +58,17 @@ class DeleteFilesTest extends LakeTest {
       assertThat(contents(deletes))
           .extracting(LakeTest::text)
           .isEqualTo(
-              LongStream.range(0, 2000).mapToObj(i -> file.file().location() + "," + 2 * i).toList());
+              LongStream.range(0, 2000)
+                  .mapToObj(i -> file.file().location() + "," + 2 * i)
+                  .toList());
     }
     assertThat(
             table().currentSnapshot().deleteManifests(table().io()).stream()
                 .flatMap(
                     manifest ->
-                        list(ManifestFiles.readDeleteManifest(manifest, table().io(), table().specs()))
+                        list(
+                            ManifestFiles.readDeleteManifest(
+                                manifest, table().io(), table().specs()))
                             .stream()))
         .hasSize(5)
         .allSatisfy(

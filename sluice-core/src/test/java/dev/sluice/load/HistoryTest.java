@@ -64,7 +64,8 @@ class HistoryTest extends LakeTest {
     assertThat(names(again.filesLoaded())).containsExactly("b.csv");
     assertThat(again.filesSkipped())
         .extracting(LoadResult.Skipped::code)
-        .containsExactly(LoadResult.Skipped.Code.NAMED_TWICE, LoadResult.Skipped.Code.ALREADY_LOADED);
+        .containsExactly(
+            LoadResult.Skipped.Code.NAMED_TWICE, LoadResult.Skipped.Code.ALREADY_LOADED);
     assertThat(again.filesSkipped())
         .extracting(LoadResult.Skipped::reason)
         .satisfiesExactly(

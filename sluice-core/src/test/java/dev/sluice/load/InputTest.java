@@ -245,7 +245,8 @@ class InputTest extends LakeTest {
   void aLaterFileWithNoHeaderIsRefusedAndDifferingHeadersAreNoted() {
     Path first = file("a.csv", "id,v", "1,a");
     assertThat(refused(ErrorCode.BAD_INPUT, request(first, file("b.csv", "2,b", "3,c"))))
-        .startsWith("b.csv, line 1: the first row (2, b) shares no column with the header of a.csv");
+        .startsWith(
+            "b.csv, line 1: the first row (2, b) shares no column with the header of a.csv");
     load(request(first, file("b.csv", "V,ID", "b,2"), file("c.csv", "id,w", "3,c")));
     assertThat(notes).singleElement().asString().contains("c.csv has other columns", "id, v, w");
   }
@@ -265,7 +266,9 @@ class InputTest extends LakeTest {
   @Test
   void aDecimalThatTruncatesOutOfItsTypeIsABadRow() {
     LoadRequest.Builder request =
-        request(file("a.csv", "d", "5", "-5")).schema("d decimal(3,0)").partitionBy("truncate(1000, d)");
+        request(file("a.csv", "d", "5", "-5"))
+            .schema("d decimal(3,0)")
+            .partitionBy("truncate(1000, d)");
     assertThat(refused(ErrorCode.BAD_ROW, request))
         .startsWith("a.csv, line 3, column \"d\": \"-5\" has no partition")
         .contains("-1000");
@@ -286,7 +289,11 @@ class InputTest extends LakeTest {
   @ValueSource(ints = {20, 40_000})
   void keysThatDifferOnlyInTheirPlacesStayApart(int rows) {
     Path input =
-        file("a.csv", "id,u,v", rows, i -> i == rows - 1 ? "1.1,1.0e0,1.1" : i + ".10," + i + ",1.10");
+        file(
+            "a.csv",
+            "id,u,v",
+            rows,
+            i -> i == rows - 1 ? "1.1,1.0e0,1.1" : i + ".10," + i + ",1.10");
     load(keyed(input).unique(List.of("u")));
     assertThat(types()).isEqualTo("string string decimal(18, 2)");
     assertThat(rows()).hasSize(rows).contains("1.1,1.0e0,1.10", "1.10,1,1.10");

@@ -119,7 +119,10 @@ class StaleScratchTest extends LakeTest {
     load(request(later));
     loadAndRestoreScratch(request(input).force(true));
     assertThat(load(request(input).force(true)).stagesReused()).doesNotContain("write");
-    assertThat(dataFiles()).extracting(file -> file.file().location()).hasSize(3).doesNotHaveDuplicates();
+    assertThat(dataFiles())
+        .extracting(file -> file.file().location())
+        .hasSize(3)
+        .doesNotHaveDuplicates();
   }
 
   @Test
@@ -160,8 +163,10 @@ class StaleScratchTest extends LakeTest {
       namesake.initialize(
           lake.catalog().name(),
           Map.of(
-              "uri", "jdbc:sqlite:" + folder.resolve("namesake.db"),
-              "warehouse", LocalFileIO.location(folder.resolve("namesake"))));
+              "uri",
+              "jdbc:sqlite:" + folder.resolve("namesake.db"),
+              "warehouse",
+              LocalFileIO.location(folder.resolve("namesake"))));
       lake = Lake.of(namesake);
       assertThat(load(request(input)).stagesReused()).doesNotContain("write");
       assertFilesAreInTheTablesFolder();

@@ -76,7 +76,8 @@ final class ExactNumberParser implements ValueParser {
     int point = to - scale - 1;
     if (point <= from || text[point] != '.') {
       point = Digits.end(text, from, to);
-      if (spelling == Spelling.KEY || (point < to && (text[point] != '.' || to - point - 1 > scale))) {
+      if (spelling == Spelling.KEY
+          || (point < to && (text[point] != '.' || to - point - 1 > scale))) {
         return -1;
       }
     }
@@ -91,7 +92,9 @@ final class ExactNumberParser implements ValueParser {
 
   /** Not even zeros may be cut: where points group thousands, 1.000 is no 1. */
   private boolean isPlain(@Nullable NumberShape shape) {
-    return shape != null && shape.isExact() && shape.fractionDigits() <= scale
+    return shape != null
+        && shape.isExact()
+        && shape.fractionDigits() <= scale
         && (spelling != Spelling.KEY || shape.fractionDigits() == scale);
   }
 

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * both sides of any point. An exponent counts only with a point or a sign, since {@code 12E3} is as
  * likely a code.
  */
-record NumberShape(int integerDigits, int fractionDigits, boolean hasExponent, boolean negativeZero) {
+record NumberShape(
+    int integerDigits, int fractionDigits, boolean hasExponent, boolean negativeZero) {
   static @Nullable NumberShape of(byte[] text, int from, int to) {
     int start = text[from] == '-' ? from + 1 : from;
     int point = Digits.end(text, start, to);
@@ -28,7 +29,11 @@ record NumberShape(int integerDigits, int fractionDigits, boolean hasExponent, b
     if (end < to && !isExponent(text, end, to, fraction > 0)) {
       return null;
     }
-    return new NumberShape(text[start] == '0' ? 0 : point - start, fraction, end < to, start > from && isZero(text, start, end));
+    return new NumberShape(
+        text[start] == '0' ? 0 : point - start,
+        fraction,
+        end < to,
+        start > from && isZero(text, start, end));
   }
 
   private static boolean isZero(byte[] text, int from, int to) {

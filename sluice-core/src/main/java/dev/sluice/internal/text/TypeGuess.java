@@ -21,8 +21,7 @@ public final class TypeGuess {
           Types.DateType.get(),
           Types.TimestampType.withoutZone(),
           Types.TimestampType.withZone());
-  private static final List<ValueParser> PARSERS =
-      parsers(null);
+  private static final List<ValueParser> PARSERS = parsers(null);
 
   /** Any zone will do, so one without changes of clocks: a time that is in one is a bad row. */
   private static final List<ValueParser> ZONED_PARSERS = parsers(ZoneOffset.UTC);

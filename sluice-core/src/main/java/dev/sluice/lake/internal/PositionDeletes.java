@@ -105,18 +105,19 @@ public final class PositionDeletes {
           new BaseDVFileWriter(
               () -> files.inData("-deletes.puffin"),
               path -> {
- FileScanTask target = requireNonNull(inVectors.get(path));
- return load(target, earlier(target).toList());
-});
+                FileScanTask target = requireNonNull(inVectors.get(path));
+                return load(target, earlier(target).toList());
+              });
     }
     BaseDVFileWriter writer = vectors;
     String path = file.file().location();
     inVectors.put(path, file);
     long before = rows;
-    positions.forEach(position -> {
-      writer.delete(path, position, file.spec(), file.partition());
-      rows++;
-    });
+    positions.forEach(
+        position -> {
+          writer.delete(path, position, file.spec(), file.partition());
+          rows++;
+        });
     long all = rows - before + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
     vectorBytes +=
         BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
@@ -126,7 +127,8 @@ public final class PositionDeletes {
   }
 
   private static Stream<DeleteFile> earlier(FileScanTask file) {
-    return file.deletes().stream().filter(delete -> delete.content() == FileContent.POSITION_DELETES);
+    return file.deletes().stream()
+        .filter(delete -> delete.content() == FileContent.POSITION_DELETES);
   }
 
   private @Nullable PositionDeleteIndex load(FileScanTask file, List<DeleteFile> deletes) {

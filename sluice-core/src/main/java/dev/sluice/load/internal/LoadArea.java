@@ -48,7 +48,8 @@ final class LoadArea implements Closeable {
   }
 
   /** Takes the table's area, and clears away what dead processes have left in the others. */
-  static LoadArea acquire(Path spillDirectory, Lake lake, TableIdentifier table, Runnable onWait) throws IOException {
+  static LoadArea acquire(Path spillDirectory, Lake lake, TableIdentifier table, Runnable onWait)
+      throws IOException {
     String purpose = "load " + LocalWarehouse.identity(lake.catalog()) + " " + table;
     try (Closer undo = new Closer()) {
       LoadArea own =

@@ -87,7 +87,11 @@ final class LoadAttempt {
         Stream.concat(arguments.skipped().stream(), selected.skipped().stream()).toList();
     if (selected.toLoad().isEmpty()) {
       if (existing != null && known != null && known.isNewTo(existing)) {
-        context.progress().note("No file is new, so %s has not taken the new --key, --unique or --schema. Name it again in a load that has a new file.".formatted(settings.table()));
+        context
+            .progress()
+            .note(
+                "No file is new, so %s has not taken the new --key, --unique or --schema. Name it again in a load that has a new file."
+                    .formatted(settings.table()));
       }
       return Optional.of(LoadSummary.nothingNew(skipped));
     }
@@ -130,7 +134,11 @@ final class LoadAttempt {
       Optional<LoadHistory> cut =
           settings.rules().force() ? history.cutAtMissingPage() : Optional.empty();
       if (cut.isPresent()) {
-        context.progress().note("The older part of the table's record of loaded files is missing. Those files will no longer be skipped.");
+        context
+            .progress()
+            .note(
+                "The older part of the table's record of loaded files is missing. Those files will"
+                    + " no longer be skipped.");
         history = cut.get();
       }
       return settings.rules().assumeNoRollback() ? history.trusted() : history;
@@ -222,7 +230,10 @@ final class LoadAttempt {
         Sorters duplicates = context.finishedSorters(DUPLICATES)) {
       written =
           new WriteStage(
-                  table, new NewFiles(table, loadId, area.journal()), context.memory(), context.progress())
+                  table,
+                  new NewFiles(table, loadId, area.journal()),
+                  context.memory(),
+                  context.progress())
               .run(
                   reached.staged(),
                   parsed.sorted(Staged.ROWS),

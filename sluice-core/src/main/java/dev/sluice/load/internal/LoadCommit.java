@@ -105,14 +105,16 @@ final class LoadCommit {
     }
     journal.discardExcept(loadId);
     NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), journal);
-    PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
+    PositionDeletes deletes =
+        new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
     ConflictLog conflicts = new ConflictLog(names);
     long recorded;
     try (conflicts;
         Sorters parsed = context.finishedSorters(Staging.FOLDER);
         Sorters duplicates = context.finishedSorters(LoadAttempt.DUPLICATES);
         ExistingRows files = new ExistingRows(duplicates)) {
-      new DisplacedRows(duplicates.sorted(Losers.DISPLACED), files, context.memory(), context.progress())
+      new DisplacedRows(
+              duplicates.sorted(Losers.DISPLACED), files, context.memory(), context.progress())
           .delete(DuplicateStage.candidates(table(), plan, staged), deletes);
       context.progress().stage("commit", 0, Progress.Unit.ROWS);
       ConflictReport report =
@@ -123,9 +125,7 @@ final class LoadCommit {
     String page = LoadHistory.pageOf(loadId);
     Snapshot snapshot =
         pending.addSnapshot(
-            written.files(),
-            deletes,
-            Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page));
+            written.files(), deletes, Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page));
     pending.setProperties(plan.properties());
     pending.setProperties(Map.of(LoadHistory.PAGE, page));
     if (sketches != null) {

@@ -44,7 +44,7 @@ public final class LoadJob {
           LoadArea.acquire(
               resources.spillDirectory(),
               lake,
- settings.table(),
+              settings.table(),
               () -> progress.note("Waiting for another load into " + settings.table()))) {
         return runAndTidy(new LoadContext(lake, settings, memory, area, progress), inputs);
       }

@@ -50,7 +50,8 @@ final class Staging {
       return parse(existing, null);
     }
     ColumnNames columns = NewColumns.of(inputs, context.progress());
-    TypeInference inference = new TypeInference(inputs, columns, context.settings(), context.memory());
+    TypeInference inference =
+        new TypeInference(inputs, columns, context.settings(), context.memory());
     TypeInference.Guesses guesses = inference.fromSample(context.progress());
     try {
       return parse(newTable(columns, guesses.types()), guesses.complete() ? null : guesses);
@@ -74,7 +75,8 @@ final class Staging {
   /** The new table that an earlier run planned. */
   private TablePlan planned(Checkpoint earlier) {
     Schema schema = SchemaParser.fromJson(earlier.schema());
-    return newTable(ColumnNames.of(schema), schema.columns().stream().map(NestedField::type).toList());
+    return newTable(
+        ColumnNames.of(schema), schema.columns().stream().map(NestedField::type).toList());
   }
 
   private TablePlan newTable(ColumnNames columns, List<Type> guesses) {

@@ -82,9 +82,7 @@ public final class ConflictLog implements Closeable {
   private static CloseableIterable<Conflict> read(InputFile file) throws IOException {
     try (Closer undo = new Closer()) {
       BufferedReader lines =
-          undo.add(
-              new BufferedReader(
-                  new InputStreamReader(file.newStream(), UTF_8)));
+          undo.add(new BufferedReader(new InputStreamReader(file.newStream(), UTF_8)));
       Json.readVersioned(
           Objects.requireNonNullElse(lines.readLine(), "").getBytes(UTF_8),
           Header.class,

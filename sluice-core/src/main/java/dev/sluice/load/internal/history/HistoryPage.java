@@ -22,7 +22,11 @@ import org.jspecify.annotations.Nullable;
  * @param doubtful the ids of loads, on any page, that a rollback may have undone
  */
 record HistoryPage(
-    int format, List<LoadRecord> loads, @Nullable String previous, @Nullable String lost, Set<String> doubtful) {
+    int format,
+    List<LoadRecord> loads,
+    @Nullable String previous,
+    @Nullable String lost,
+    Set<String> doubtful) {
   static final int FORMAT = 1;
 
   private static final int MOST_FILES = 200;

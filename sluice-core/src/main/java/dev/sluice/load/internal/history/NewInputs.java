@@ -42,7 +42,10 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
       if (known != null && known.file().sha256().equals(digestOf.get(input))) {
         checkCertain(input, known.load(), history);
         skipped.add(
-            new SkippedInput(input.name(), LoadResult.Skipped.Code.ALREADY_LOADED, "already loaded at " + known.load().time()));
+            new SkippedInput(
+                input.name(),
+                LoadResult.Skipped.Code.ALREADY_LOADED,
+                "already loaded at " + known.load().time()));
       } else if (known != null && !keyed && known.file().rows() > 0) {
         throw new SluiceException(
             ErrorCode.ALREADY_LOADED,

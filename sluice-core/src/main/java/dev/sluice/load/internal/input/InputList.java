@@ -81,7 +81,9 @@ public final class InputList implements Closeable {
         any = true;
       } else {
         // Opening a pipe waits for a writer, which may never come.
-        skipped.add(new SkippedInput(file.toString(), Code.NOT_A_FILE, "not a regular file; to read a pipe, name it"));
+        skipped.add(
+            new SkippedInput(
+                file.toString(), Code.NOT_A_FILE, "not a regular file; to read a pipe, name it"));
       }
     }
     if (!any) {

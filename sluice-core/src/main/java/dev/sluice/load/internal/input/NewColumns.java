@@ -69,6 +69,7 @@ public final class NewColumns {
 
   private static SluiceException refusal(CsvInput file, String problem) {
     return new SluiceException(
-        ErrorCode.BAD_INPUT, "%s, line %d: %s.".formatted(file.name(), file.header().line(), problem));
+        ErrorCode.BAD_INPUT,
+        "%s, line %d: %s.".formatted(file.name(), file.header().line(), problem));
   }
 }

@@ -70,7 +70,9 @@ public final class TypeInference {
             .map(field -> columns.require(field.column(), "--partition-by"))
             .collect(Collectors.toSet());
     shape.key().forEach(name -> inKeys.add(columns.require(name, "--key")));
-    shape.uniqueKeys().stream().flatMap(List::stream).forEach(name -> inKeys.add(columns.require(name, "--unique")));
+    shape.uniqueKeys().stream()
+        .flatMap(List::stream)
+        .forEach(name -> inKeys.add(columns.require(name, "--unique")));
   }
 
   public Guesses fromSample(Progress progress) throws IOException {
@@ -146,7 +148,9 @@ public final class TypeInference {
 
   private final class Observer {
     private final TypeGuess[] guesses =
-        Stream.generate(() -> zoned ? TypeGuess.zoned() : new TypeGuess()).limit(columns.names().size()).toArray(TypeGuess[]::new);
+        Stream.generate(() -> zoned ? TypeGuess.zoned() : new TypeGuess())
+            .limit(columns.names().size())
+            .toArray(TypeGuess[]::new);
     private long fieldsSeen;
 
     void see(CsvInput input, CsvBlock block) {
@@ -194,8 +198,7 @@ public final class TypeInference {
               .filter(column -> guesses[column].isEmpty() && !declared.contains(column))
               .boxed()
               .collect(Collectors.toSet());
-      List<Type> types =
-IntStream.range(0, guesses.length).mapToObj(this::type).toList();
+      List<Type> types = IntStream.range(0, guesses.length).mapToObj(this::type).toList();
       checkHeaderIsNoRow(types);
       return new Guesses(types, unseen, complete);
     }

@@ -184,7 +184,8 @@ final class RowParser {
                   records.lastLine(),
                   records.malformedField() >= 0
                       ? "text after a closing quote"
-                      : "a field count of %d where the header has %d".formatted(records.fieldCount(), expected),
+                      : "a field count of %d where the header has %d"
+                          .formatted(records.fieldCount(), expected),
                   records.line()));
     }
     if (records.malformedField() >= 0 && records.malformedField() < expected) {
