@@ -17,7 +17,6 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
-import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.OutputFile;
@@ -134,8 +133,7 @@ public final class PositionDeletes {
   private @Nullable PositionDeleteIndex load(FileScanTask file, List<DeleteFile> deletes) {
     return deletes.isEmpty()
         ? null
-        : new BaseDeleteLoader(table.io()::newInputFile)
-            .loadPositionDeletes(deletes, file.file().location());
+        : new InlineDeleteLoader(table.io()).loadPositionDeletes(deletes, file.file().location());
   }
 
   private synchronized void collect(List<DeleteFile> written, List<DeleteFile> merged, long count) {
