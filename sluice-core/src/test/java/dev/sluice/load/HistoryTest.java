@@ -40,6 +40,16 @@ class HistoryTest extends LakeTest {
     table().manageSnapshots().rollbackTo(load.snapshotId().orElseThrow()).commit();
   }
 
+  private Path newestPage() {
+    return folder.resolve("tables/db/t").resolve(table().properties().get("sluice.load-history"));
+  }
+
+  /** Loads enough files to fill a page. */
+  private void loadMany() {
+    IntStream.range(0, 250).forEach(i -> file("many/" + i + ".csv", "id", "" + (i + 10)));
+    load(request(folder.resolve("many")));
+  }
+
   private void deleteOldMetadata() throws IOException {
     for (TableMetadata.MetadataLogEntry entry :
         ((HasTableOperations) table()).operations().current().previousFiles()) {
@@ -52,6 +62,10 @@ class HistoryTest extends LakeTest {
     load(request(first));
     LoadResult again = load(request(folder.resolve("./a.csv"), second, second));
     assertThat(names(again.filesLoaded())).containsExactly("b.csv");
+    assertThat(again.filesSkipped())
+        .extracting(LoadResult.Skipped::code)
+        .containsExactly(
+            LoadResult.Skipped.Code.NAMED_TWICE, LoadResult.Skipped.Code.ALREADY_LOADED);
     assertThat(again.filesSkipped())
         .extracting(LoadResult.Skipped::reason)
         .satisfiesExactly(
@@ -76,6 +90,41 @@ class HistoryTest extends LakeTest {
   }
 
   @Test
+  void identicalFilesInOneLoadNeedForceWithoutAKey() {
+    Path copy = file("copy.csv", "id", "1");
+    assertThat(refused(ErrorCode.ALREADY_LOADED, request(first, second, copy)))
+        .startsWith("copy.csv has the same content as a.csv, which is in this load too");
+    load(request(first, copy).force(true));
+    load(request(second, file("empty.csv", "id"), file("empty too.csv", "id")));
+    assertThat(rows()).containsExactly("1", "1", "2");
+  }
+
+  @Test
+  void aUniqueKeyThatMayBeNullIsNoKey() {
+    load(request(file("k.csv", "id,v", ",x")).unique(List.of("id")));
+    refused(ErrorCode.ALREADY_LOADED, request(file("copy.csv", "id,v", ",x")));
+    refused(ErrorCode.ALREADY_LOADED, request(file("k.csv", "id,v", ",x", "1,y")));
+  }
+
+  @Test
+  void aUniqueKeyOfRequiredColumnsIsAKey() {
+    load(request(file("k.csv", "id,v", "1,x")).unique(List.of("id")).schema("id int not null"));
+    load(request(file("k.csv", "id,v", "1,x", "2,y")));
+    assertThat(rows()).containsExactly("1,x", "2,y");
+  }
+
+  @Test
+  void saysWhenNewRulesAreNotTakenBecauseNoFileIsNew() {
+    Path input = file("k.csv", "id,v", "1,2");
+    load(keyed(input));
+    load(keyed(input));
+    assertThat(notes).isEmpty();
+    load(keyed(input).unique(List.of("v")));
+    load(keyed(input).schema("v long"));
+    assertThat(notes).hasSize(2).allMatch(note -> note.contains("has not taken the new"));
+  }
+
+  @Test
   void withAKeyEveryChangeIsNewInputEvenAChangeBack() {
     for (String value : List.of("x", "y", "x")) {
       load(keyed(file("k.csv", "id,v", "1," + value)));
@@ -93,11 +142,7 @@ class HistoryTest extends LakeTest {
 
   @Test
   void aLongHistorySpansPages() {
-    Path[] many =
-        IntStream.range(0, 250)
-            .mapToObj(i -> file("many/" + i + ".csv", "id", "" + (i + 10)))
-            .toArray(Path[]::new);
-    load(request(many));
+    loadMany();
     load(request(first));
     load(request(second));
     assertThat(load(request(folder.resolve("many"), first, second)).filesSkipped()).hasSize(252);
@@ -168,9 +213,34 @@ class HistoryTest extends LakeTest {
   @Test
   void aMissingRecordIsRefusedNotTakenForAnEmptyOne() throws IOException {
     load(request(first));
-    Files.delete(LocalFileIO.path(table().properties().get("sluice.load-history")));
+    Files.delete(newestPage());
     assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first))).contains("is missing");
     load(request(second).force(true));
     assertThat(rows()).containsExactly("1", "2");
+  }
+
+  @Test
+  void forceRecoversFromAMissingOlderPageAndKeepsTheNewerOnes() throws IOException {
+    loadMany();
+    Path older = newestPage();
+    load(request(first));
+    Files.delete(older);
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(second))).contains("is missing");
+    load(request(second).force(true));
+    assertThat(notes).anyMatch(note -> note.startsWith("The older part"));
+    assertThat(names(load(request(first, second, file("c.csv", "id", "3"))).filesLoaded()))
+        .containsExactly("c.csv");
+    assertThat(conflicts()).isEmpty();
+  }
+
+  @Test
+  void pagesAndConflictsMoveWithTheTable() throws IOException {
+    loadMany();
+    load(keyed(file("c.csv", "id", "3", "3")));
+    Path moved = Files.createDirectories(folder.resolve("moved"));
+    Files.move(folder.resolve("tables/db/t/_sluice"), moved.resolve("_sluice"));
+    table().updateLocation().setLocation(LocalFileIO.location(moved)).commit();
+    assertThat(load(request(folder.resolve("many"))).filesSkipped()).hasSize(250);
+    assertThat(conflicts()).hasSize(1);
   }
 }

@@ -40,13 +40,13 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
-import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a load's data files, with its deletes, conflicts, history and statistics, at once. */
 final class LoadCommit {
   private final LoadContext context;
   private final LoadSettings settings;
+  private final FileJournal journal;
   private final List<CsvInput> inputs;
   private final TablePlan plan;
   private final boolean creating;
@@ -67,6 +67,7 @@ final class LoadCommit {
       LoadHistory history) {
     this.context = context;
     this.settings = context.settings();
+    this.journal = context.area().journal();
     this.inputs = inputs;
     this.plan = plan;
     this.creating = change == null;
@@ -77,6 +78,7 @@ final class LoadCommit {
   private Transaction createTable() {
     return context
         .lake()
+        .catalog()
         .buildTable(settings.table(), plan.schema())
         .withPartitionSpec(plan.spec())
         .withProperty(TableProperties.FORMAT_VERSION, Integer.toString(plan.formatVersion()))
@@ -88,6 +90,10 @@ final class LoadCommit {
     return pending.table();
   }
 
+  boolean createsTable() {
+    return creating;
+  }
+
   /** Returns nothing if another writer committed first. */
   Optional<Done> run(Checkpoint reached, @Nullable TableSketches sketches) throws IOException {
     String loadId = requireNonNull(reached.loadId());
@@ -97,44 +103,42 @@ final class LoadCommit {
       context.progress().stage("analyze", 0, Progress.Unit.ROWS);
       TableStatistics.addExisting(sketches, table(), context.memory().threads());
     }
-    context.progress().stage("commit", 0, Progress.Unit.ROWS);
-    context.area().discardFilesExcept(loadId);
-    NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), context.area());
-    PositionDeletes deletes = new PositionDeletes(table(), names, context.memory().percent(25));
+    journal.discardExcept(loadId);
+    NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), journal);
+    PositionDeletes deletes =
+        new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
     ConflictLog conflicts = new ConflictLog(names);
     long recorded;
     try (conflicts;
         Sorters parsed = context.finishedSorters(Staging.FOLDER);
         Sorters duplicates = context.finishedSorters(LoadAttempt.DUPLICATES);
         ExistingRows files = new ExistingRows(duplicates)) {
-      DisplacedRows.delete(
-          DuplicateStage.candidates(table(), plan, staged),
-          duplicates.sorted(Losers.DISPLACED),
-          files,
-          deletes);
+      new DisplacedRows(
+              duplicates.sorted(Losers.DISPLACED), files, context.memory(), context.progress())
+          .delete(DuplicateStage.candidates(table(), plan, staged), deletes);
+      context.progress().stage("commit", 0, Progress.Unit.ROWS);
       ConflictReport report =
           new ConflictReport(loadId, new RowNames(inputs, files, plan), conflicts);
       report.addRejected(parsed.sorted(Staged.REJECTED));
       recorded = report.addLosers(duplicates, settings.rules());
     }
-    OutputFile page = names.inSluiceFolder("-history.json");
+    String page = LoadHistory.pageOf(loadId);
+    Snapshot snapshot =
+        pending.addSnapshot(
+            written.files(), deletes, Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page));
+    pending.setProperties(plan.properties());
+    pending.setProperties(Map.of(LoadHistory.PAGE, page));
+    if (sketches != null) {
+      pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
+    }
+    // Last, because a page is taken as a sign that its load may have been committed.
     history.write(
         new LoadRecord(
             loadId,
             Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
             recordedFiles(staged),
-            conflicts.location()),
-        page);
-    Snapshot snapshot =
-        pending.addSnapshot(
-            written.files(),
-            deletes,
-            Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page.location()));
-    pending.setProperties(plan.properties());
-    pending.setProperties(Map.of(LoadHistory.PAGE, page.location()));
-    if (sketches != null) {
-      pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
-    }
+            conflicts.link()),
+        names.linked(page));
     if (!offer(reached)) {
       return Optional.empty();
     }
@@ -175,6 +179,7 @@ final class LoadCommit {
       createNamespace(settings.table().namespace());
     }
     context.area().save(reached.withOffered(true));
+    journal.setAside();
     PendingCommit.Outcome outcome = pending.commit();
     if (outcome instanceof PendingCommit.Outcome.Unknown unknown) {
       throw new SluiceException(
@@ -184,6 +189,8 @@ final class LoadCommit {
           unknown.cause());
     }
     if (outcome instanceof PendingCommit.Outcome.Lost) {
+      journal.takeBack();
+      journal.discardExcept(requireNonNull(reached.loadId()));
       context.area().save(reached.withOffered(false));
       return false;
     }

@@ -166,6 +166,7 @@ public record TablePlan(
         table.schema().columns().stream()
             .filter(field -> !field.type().isPrimitiveType())
             .findFirst();
+    Optional<String> unusable = ColumnNames.findUnusable(ColumnNames.of(table.schema()).names());
     if (version != 2 && version != 3) {
       problem =
           "has Iceberg format "
@@ -178,6 +179,8 @@ public record TablePlan(
           "has the nested column "
               + ValueText.quote(nested.get().name())
               + ", and CSV is flat. Load into another table";
+    } else if (unusable.isPresent()) {
+      problem = "has " + unusable.get();
     } else if (table.spec().fields().stream()
         .anyMatch(field -> field.transform() instanceof UnknownTransform)) {
       problem = "is partitioned by a transform that Sluice does not know. Upgrade Sluice";
@@ -221,6 +224,19 @@ public record TablePlan(
   /** Whether the column must have a value in every row. */
   public boolean requires(NestedField column) {
     return column.isRequired() || keys.primary().contains(column.fieldId());
+  }
+
+  /** Whether some key covers every row, so that loading a row again cannot double it. */
+  public boolean identifiesRows() {
+    return keys.all().stream()
+        .anyMatch(key -> key.stream().map(schema::findField).allMatch(this::requires));
+  }
+
+  /** Whether this plan has keys or declared types that the table does not remember. */
+  public boolean isNewTo(Table table) throws IOException {
+    TableMemory memory = TableMemory.of(table);
+    return !keys.equals(memory.keys(schema))
+        || !inferredColumns.equals(Set.copyOf(memory.inferredColumns()));
   }
 
   /** The properties by which the table remembers this plan. */
