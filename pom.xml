@@ -21,6 +21,7 @@
     <module>sluice-core</module>
     <module>sluice-testkit</module>
     <module>sluice-sql</module>
+    <module>sluice-doris</module>
     <module>sluice-cli</module>
   </modules>
 
@@ -30,6 +31,7 @@
     <iceberg.version>1.12.0</iceberg.version>
     <parquet.version>1.17.1</parquet.version>
     <hadoop.version>3.5.0</hadoop.version>
+    <arrow.version>19.0.0</arrow.version>
     <slf4j.version>2.0.18</slf4j.version>
     <!-- These three are the newest releases that run on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
@@ -48,6 +50,31 @@
         <groupId>dev.sluice</groupId>
         <artifactId>sluice-sql</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-doris</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.core5</groupId>
+        <artifactId>httpcore5</artifactId>
+        <version>5.4.3</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.arrow</groupId>
+        <artifactId>arrow-vector</artifactId>
+        <version>${arrow.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.arrow</groupId>
+        <artifactId>arrow-memory-unsafe</artifactId>
+        <version>${arrow.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.iceberg</groupId>
@@ -205,7 +232,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+            <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
             <systemPropertyVariables>
               <sluice.checkout>${project.basedir}/..</sluice.checkout>
             </systemPropertyVariables>

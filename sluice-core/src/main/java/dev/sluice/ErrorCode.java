@@ -28,12 +28,28 @@ public enum ErrorCode {
   NEWER_FORMAT(Kind.REFUSED),
   /** The work does not fit the memory budget. */
   BUDGET_TOO_SMALL(Kind.REFUSED),
-  /** The changes since the cursor cannot be delivered. */
+  /** The changes since the cursor cannot be delivered as asked. */
   WINDOW_REFUSED(Kind.REFUSED),
-  /** The delivery target does not hold what its cursor says. */
+  /** Only sending the whole table again can bring the target up to date. */
+  FULL_RELOAD_NEEDED(Kind.REFUSED),
+  /** A value would not arrive exactly in its target column. */
+  VALUE_REFUSED(Kind.REFUSED),
+  /** The target needs statements that Sluice could not run. */
+  DDL_NEEDED(Kind.REFUSED),
+  /** The target refused the credentials, a privilege or the data. */
+  TARGET_REFUSED(Kind.REFUSED),
+  /** Another deliverer is using the same state. */
+  STATE_LOCKED(Kind.REFUSED),
+  /** The state is, or may be, behind what was delivered. */
+  STATE_STALE(Kind.REFUSED),
+  /** Nothing shows whether the target applied a load. */
+  LOAD_IN_DOUBT(Kind.REFUSED),
+  /** The delivery target has another shape, or other rows, than it must. */
   TARGET_MISMATCH(Kind.REFUSED),
   /** The delivery target failed. */
   TARGET_FAILED(Kind.FAILED),
+  /** A server of the delivery target cannot be reached. */
+  NETWORK_ERROR(Kind.FAILED),
   /** The written files do not hold the rows that were parsed. */
   CHECKSUM_MISMATCH(Kind.FAILED),
   /** A scratch file failed its checksum. */

@@ -16,8 +16,17 @@ import java.util.Map;
  * @param out for results
  * @param err for progress and errors
  * @param terminal whether a person is watching {@code err}
+ * @param color whether {@code out} shows colours
  */
-record Console(InputStream in, OutputStream out, PrintStream err, boolean terminal) {
+record Console(InputStream in, OutputStream out, PrintStream err, boolean terminal, boolean color) {
+  Console(InputStream in, OutputStream out, PrintStream err, boolean terminal) {
+    this(in, out, err, terminal, false);
+  }
+
+  String inRed(String text) {
+    return color ? "\033[31m" + text + "\033[0m" : text;
+  }
+
   /** Writes a result, with the formatting of numbers the same in every locale. */
   void print(String format, Object... values) throws IOException {
     out.write((String.format(Locale.ROOT, format, values) + "\n").getBytes(UTF_8));

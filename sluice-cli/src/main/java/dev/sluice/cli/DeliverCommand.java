@@ -1,23 +1,23 @@
 package dev.sluice.cli;
 
-import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Deliverer;
-import dev.sluice.deliver.DeliveryResult;
+import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.TableSink;
+import dev.sluice.doris.DorisSink;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.sql.DuckDbSink;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalLong;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
@@ -25,75 +25,134 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "deliver",
     description = {
-      "Sends the rows that a target does not have yet, exactly once.",
-      "The first delivery sends the whole table, and later ones what was appended since."
+      "Brings a Doris or DuckDB table up to date with a table of the lake, exactly once.",
+      "The first delivery sends every row, and later ones only what has changed.",
+      "Doris's credentials come from DORIS_USER and DORIS_PASSWORD."
     },
     abbreviateSynopsis = true,
     sortOptions = false,
     usageHelpWidth = 100,
-    footer = {"%nExample:", "  sluice deliver shop.orders --to duckdb:shop.duckdb"})
+    footer = {
+      "%nExamples:",
+      "  sluice deliver shop.orders --to doris://fe:8030/shop/orders --follow",
+      "  sluice deliver 'shop.*' --to doris://fe1:8030,fe2:8030/shop --follow --interval 1m",
+      "  sluice deliver shop.orders --to duckdb:shop.duckdb --dry-run"
+    })
 @SuppressWarnings("NullAway.Init")
 final class DeliverCommand implements Callable<Integer> {
   private static final String DUCKDB = "duckdb:";
+  private static final String EVERY_TABLE = "*";
 
   @ParentCommand private SluiceCommand sluice;
 
-  @Parameters(paramLabel = "DB.TABLE", description = "The table.")
+  @Parameters(
+      paramLabel = "DB.TABLE",
+      description = "The table, or 'DB.*' for every table of a namespace.")
   private TableIdentifier table;
 
   @Option(
       names = "--to",
       paramLabel = "URI",
       required = true,
-      description = "duckdb:FILE. The target is the table TABLE in the schema DB.")
+      description =
+          "doris://HOST:PORT/DB/TABLE (doris+https:// for TLS; frontends between commas; no TABLE"
+              + " for a namespace), or duckdb:FILE.")
   private String target;
+
+  @Option(names = "--follow", description = "Keep delivering until stopped.")
+  private boolean follow;
+
+  @Option(
+      names = "--interval",
+      paramLabel = "TIME",
+      description = "With --follow, the least time from one round to the next. Default: 10s.")
+  private Duration interval = Duration.ofSeconds(10);
+
+  @Option(names = "--dry-run", description = "Print the next window's plan, and change nothing.")
+  private boolean dryRun;
+
+  @Mixin private WindowOptions windows;
+  @Mixin private DorisOptions doris;
+
+  private boolean isNamespace() {
+    return table.name().equals(EVERY_TABLE);
+  }
 
   @Override
   public Integer call() throws IOException {
-    // The URI is not repeated: a mistaken one could hold a password.
-    if (!target.startsWith(DUCKDB) || target.length() == DUCKDB.length()) {
-      throw new SluiceException(
-          ErrorCode.INVALID_ARGUMENT, "--to must be duckdb:FILE, such as duckdb:shop.duckdb.");
+    DeliveryOptions options = windows.build();
+    // So that a mistake in the target is reported first, and once.
+    sink(table);
+    if (isNamespace() && windows.namesOneTable()) {
+      throw usage(
+          "A snapshot id belongs to one table. Name the table, or use --from-snapshot none.");
+    } else if (dryRun && follow) {
+      throw usage("--dry-run plans one window, so it cannot --follow.");
     }
-    ByteSize memory = sluice.memory().duckDb();
-    DeliveryResult result;
     try (Lake lake = sluice.openLakeWith(table)) {
-      // Before the target's file is created.
-      lake.table(table);
-      try (TableSink sink =
-              DuckDbSink.open(Path.of(target.substring(DUCKDB.length())), table, memory);
-          ProgressDisplay progress = new ProgressDisplay(sluice.console(), System::nanoTime)) {
-        result = new Deliverer(lake).deliver(table, sink, progress);
+      if (!isNamespace()) {
+        checkColumns(lake.table(table).schema());
+      }
+      Deliverer deliverer = sluice.deliverer(lake);
+      if (dryRun) {
+        return DeliveryPlanReport.print(
+            sluice, tables(lake), name -> deliverer.plan(name, sink(name), options), isNamespace());
+      }
+      try (Rounds rounds = new Rounds(sluice, deliverer, this::sink, options, isNamespace())) {
+        return follow ? rounds.follow(() -> tables(lake), interval) : rounds.once(tables(lake));
       }
     }
-    if (sluice.json()) {
-      sluice.console().printJson(json(table, result));
-    } else {
-      print(sluice.console(), table, target, result);
-    }
-    return 0;
   }
 
-  static Map<String, Object> json(TableIdentifier table, DeliveryResult result) {
-    Map<String, Object> json = new LinkedHashMap<>();
-    json.put("table", table.toString());
-    json.put(
-        "from_snapshot_id",
-        LoadReport.snapshotId(result.from().map(Cursor::snapshotId).orElse(OptionalLong.empty())));
-    json.put("to_snapshot_id", LoadReport.snapshotId(result.to().snapshotId()));
-    json.put("rows", result.rows());
-    json.put("chunks", result.chunks());
-    return json;
+  private List<TableIdentifier> tables(Lake lake) {
+    if (!isNamespace()) {
+      return List.of(table);
+    }
+    List<TableIdentifier> all = lake.tables(table.namespace());
+    if (all.isEmpty() && !follow) {
+      throw new SluiceException(
+          ErrorCode.TABLE_NOT_FOUND,
+          "The namespace " + table.namespace() + " has no tables. Check the name and --warehouse.");
+    }
+    return all;
   }
 
-  static void print(Console console, TableIdentifier table, String target, DeliveryResult result)
-      throws IOException {
-    if (result.from().equals(Optional.of(result.to()))) {
-      console.print("%s is up to date with %s: nothing to send.", target, table);
-    } else {
-      console.print(
-          "Delivered %s of %s to %s, which now has %,d.",
-          Console.count(result.rows(), "row"), table, target, result.to().rows());
+  /** A misspelt --exclude would deliver the very column that was to stay behind. */
+  private void checkColumns(Schema schema) {
+    for (String column : doris.columns()) {
+      if (schema.asStruct().caseInsensitiveField(column) == null) {
+        throw usage(
+            "--exclude or --column-type names the column %s, which %s does not have."
+                .formatted(ValueText.quote(column), table));
+      }
     }
+  }
+
+  // No message repeats the URI: a mistaken one could hold a password.
+  private TableSink sink(TableIdentifier name) {
+    if (target.startsWith("doris")) {
+      DorisSink.Builder sink = doris.builder(target, sluice.environment());
+      return (isNamespace() || target.matches("[^/]*//[^/]*/[^/]+/?")
+              ? sink.table(name.name())
+              : sink)
+          .build();
+    } else if (!target.startsWith(DUCKDB) || target.length() == DUCKDB.length()) {
+      throw usage("--to must be doris://HOST:PORT/DATABASE/TABLE or duckdb:FILE.");
+    } else if (doris.isAnySet()) {
+      throw usage("One of the options is for a Doris target only. See sluice deliver --help.");
+    }
+    // A shell expands ~ only at the start of a word.
+    String file = target.substring(DUCKDB.length());
+    Path path =
+        file.startsWith("~/")
+            ? Path.of(
+                sluice.environment().getOrDefault("HOME", System.getProperty("user.home")),
+                file.substring(2))
+            : Path.of(file);
+    return DuckDbSink.of(path, name, sluice.memory().duckDb());
+  }
+
+  private static SluiceException usage(String message) {
+    return new SluiceException(ErrorCode.INVALID_ARGUMENT, message);
   }
 }

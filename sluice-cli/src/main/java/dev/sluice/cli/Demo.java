@@ -6,8 +6,8 @@ import dev.sluice.ByteSize;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.deliver.Deliverer;
+import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.DeliveryResult;
-import dev.sluice.deliver.TableSink;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.Conflict;
 import dev.sluice.load.LoadRequest;
@@ -52,6 +52,7 @@ final class Demo {
   private final Lake lake;
   private final TableIdentifier name;
   private final Loader loader;
+  private final Deliverer deliverer;
   private final ByteSize duckDbMemory;
   private final Console console;
   private final List<Map<String, Object>> loads = new ArrayList<>();
@@ -62,6 +63,7 @@ final class Demo {
       Lake lake,
       TableIdentifier name,
       Resources resources,
+      Path stateDirectory,
       ByteSize duckDbMemory,
       Console console) {
     this.exports = folder.resolve("exports");
@@ -69,6 +71,7 @@ final class Demo {
     this.lake = lake;
     this.name = name;
     this.loader = new Loader(lake, resources);
+    this.deliverer = new Deliverer(lake, resources, stateDirectory);
     this.duckDbMemory = duckDbMemory;
     this.console = console;
   }
@@ -113,11 +116,12 @@ final class Demo {
 
     orders.write(exports.resolve("orders-3.csv"), 10_000, 0);
     step(
-        "A third export arrives. The table remembers its keys, and the files that it has.",
+        "A third export has new orders and corrects old ones. The table remembers its keys, and the"
+            + " files that it has.",
         "sluice load exports --table $TABLE");
     load(LoadRequest.into(name));
 
-    step("The next delivery sends only what is new.", "sluice deliver $TABLE --to " + TARGET);
+    step("The next delivery sends only what has changed.", "sluice deliver $TABLE --to " + TARGET);
     deliver();
 
     step("DuckDB has each order once.", "duckdb orders.duckdb\n" + QUERY + ";");
@@ -158,11 +162,14 @@ final class Demo {
   }
 
   private void deliver() throws IOException {
-    try (TableSink sink = DuckDbSink.open(database, name, duckDbMemory)) {
-      DeliveryResult result = new Deliverer(lake).deliver(name, sink, Progress.NONE);
-      DeliverCommand.print(console, name, TARGET, result);
-      deliveries.add(DeliverCommand.json(name, result));
-    }
+    DeliveryResult result =
+        deliverer.deliver(
+            name,
+            DuckDbSink.of(database, name, duckDbMemory),
+            DeliveryOptions.DEFAULTS,
+            Progress.NONE);
+    DeliveryReport.print(console, name, TARGET, result);
+    deliveries.add(DeliveryReport.json(name, TARGET, result));
   }
 
   /** Returns how many orders DuckDB has. */

@@ -52,7 +52,15 @@ final class DemoCommand implements Callable<Integer> {
       TableIdentifier table = unusedName(lake);
       Path folder = warehouse.resolve(table + ".files");
       Map<String, Object> results =
-          new Demo(folder, lake, table, sluice.resources(warehouse), duckDbMemory, story).run();
+          new Demo(
+                  folder,
+                  lake,
+                  table,
+                  sluice.resources(warehouse),
+                  sluice.stateDirectory(warehouse),
+                  duckDbMemory,
+                  story)
+              .run();
       if (sluice.json()) {
         console.printJson(results);
       }

@@ -44,11 +44,6 @@ import picocli.CommandLine.ParentCommand;
 @SuppressWarnings("NullAway.Init")
 final class LoadCommand implements Callable<Integer> {
 
-  enum Switch {
-    ON,
-    OFF
-  }
-
   @ParentCommand private SluiceCommand sluice;
 
   @Parameters(
@@ -194,9 +189,9 @@ final class LoadCommand implements Callable<Integer> {
       }
     }
     if (!key.isEmpty()) {
-      request.key(columns(String.join(",", key)));
+      request.key(OptionText.names(String.join(",", key)));
     }
-    uniqueKeys.forEach(columns -> request.unique(columns(columns)));
+    uniqueKeys.forEach(columns -> request.unique(OptionText.names(columns)));
     schema.forEach(request::schema);
     partitionBy.forEach(request::partitionBy);
     Optional.ofNullable(formatVersion).ifPresent(request::formatVersion);
@@ -207,10 +202,6 @@ final class LoadCommand implements Callable<Integer> {
     Optional.ofNullable(maxRowSize).ifPresent(request::maxRowSize);
     Optional.ofNullable(maxColumns).ifPresent(request::maxColumns);
     return request.build();
-  }
-
-  private static List<String> columns(String list) {
-    return OptionText.items(list).stream().map(OptionText::unquote).toList();
   }
 
   private static char character(String text) {

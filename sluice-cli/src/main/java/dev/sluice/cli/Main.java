@@ -7,15 +7,14 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine;
@@ -35,14 +34,19 @@ public final class Main {
             System.in,
             new FileOutputStream(FileDescriptor.out),
             new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
-            Boolean.getBoolean("sluice.terminal"));
+            Boolean.getBoolean("sluice.terminal"),
+            Boolean.getBoolean("sluice.color"));
     System.exit(run(console, System.getenv(), arguments));
   }
 
   static int run(Console streams, Map<String, String> environment, String... arguments) {
     Console console =
         new Console(
-            streams.in(), new StandardOutput(streams.out()), streams.err(), streams.terminal());
+            streams.in(),
+            new StandardOutput(streams.out()),
+            streams.err(),
+            streams.terminal(),
+            streams.color());
     SluiceCommand sluice = new SluiceCommand(console, environment);
     CommandLine command =
         new CommandLine(sluice)
@@ -52,6 +56,7 @@ public final class Main {
             .setExpandAtFiles(false)
             .setOverwrittenOptionsAllowed(true)
             .registerConverter(ByteSize.class, text -> convert(ByteSize::parse, text))
+            .registerConverter(Duration.class, text -> convert(TimeText::parse, text))
             .registerConverter(TableIdentifier.class, text -> convert(Lake::tableName, text))
             .setParameterExceptionHandler(
                 (error, all) ->
@@ -73,7 +78,10 @@ public final class Main {
   }
 
   private static SluiceException usage(CommandLine.ParameterException error) {
-    String message = String.valueOf(error.getMessage()).replaceFirst("\\.$", "") + ".";
+    // A mistaken argument is quoted, and could be a URI with a password.
+    String message =
+        String.valueOf(error.getMessage()).replaceAll("://\\S*@", "://").replaceFirst("\\.$", "")
+            + ".";
     if (error instanceof CommandLine.UnmatchedArgumentException unmatched
         && !unmatched.getSuggestions().isEmpty()) {
       message += " Did you mean " + unmatched.getSuggestions().get(0) + "?";
@@ -92,21 +100,11 @@ public final class Main {
   }
 
   private static int report(SluiceException error, Console console, boolean json, boolean verbose) {
-    console
-        .err()
-        .println("sluice: " + ValueText.printable(error.getMessage()) + " [" + error.code() + "]");
-    if (verbose) {
-      error.printStackTrace(console.err());
-    }
+    ErrorReport.print(console, "", error, verbose);
     if (json) {
-      Map<String, Object> details =
-          new TreeMap<>(Map.of("code", error.code(), "message", error.getMessage()));
-      new PrintStream(console.out(), true, UTF_8).println(Json.text(Map.of("error", details)));
+      new PrintStream(console.out(), true, UTF_8)
+          .println(Json.text(Map.of("error", ErrorReport.json(error))));
     }
-    return switch (error.code().kind()) {
-      case FAILED -> 1;
-      case USAGE -> 2;
-      case REFUSED -> 3;
-    };
+    return ErrorReport.status(error);
   }
 }

@@ -30,7 +30,9 @@ final class MessyOrders {
   private final Random random = new Random(1);
   private int lastId;
 
-  /** Writes new orders, some of them twice, some with an address in use, and a few bad rows. */
+  /**
+   * Writes new orders, some with an address in use, some earlier ones again, and a few bad rows.
+   */
   void write(Path file, int orders, int badRows) throws IOException {
     int firstId = lastId + 1;
     try (Writer out = Files.newBufferedWriter(file)) {
@@ -40,7 +42,8 @@ final class MessyOrders {
         int earlier = firstId + random.nextInt(i);
         out.write(line(lastId, email(earlier), total()));
         if (random.nextInt(25) == 0) {
-          out.write(line(earlier, address(earlier), total()));
+          int repeated = 1 + random.nextInt(lastId);
+          out.write(line(repeated, address(repeated), total()));
         }
         if (badRows > 0 && i % (orders / badRows) == 0) {
           out.write(line(++lastId, "", random.nextBoolean() ? "n/a" : "19.999"));

@@ -5,6 +5,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.deliver.Deliverer;
 import dev.sluice.lake.Lake;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +28,9 @@ import picocli.CommandLine.Option;
       LoadCommand.class,
       ScanCommand.class,
       ConflictsCommand.class,
-      DeliverCommand.class
+      DeliverCommand.class,
+      StatusCommand.class,
+      SettleCommand.class
     },
     versionProvider = SluiceCommand.Version.class,
     synopsisSubcommandLabel = "COMMAND",
@@ -76,6 +79,14 @@ final class SluiceCommand {
       order = 103,
       description = "Where scratch files go. Default: spill, in the warehouse.")
   private @Nullable Path spillDirectory;
+
+  @Option(
+      names = "--state-dir",
+      paramLabel = "DIR",
+      scope = CommandLine.ScopeType.INHERIT,
+      order = 103,
+      description = "Where deliveries keep their cursors. Default: state, in the warehouse.")
+  private @Nullable Path stateDirectory;
 
   @Option(
       names = "--json",
@@ -145,14 +156,36 @@ final class SluiceCommand {
         spillDirectory != null ? spillDirectory : warehouseInUse.resolve("spill"));
   }
 
+  Map<String, String> environment() {
+    return environment;
+  }
+
+  Path stateDirectory() {
+    return stateDirectory(warehouse());
+  }
+
+  Path stateDirectory(Path warehouseInUse) {
+    return stateDirectory != null ? stateDirectory : warehouseInUse.resolve("state");
+  }
+
+  Deliverer deliverer(Lake lake) {
+    return new Deliverer(lake, resources(warehouse()), stateDirectory());
+  }
+
   /** For commands that only read, and so should not leave a new warehouse behind. */
+  Lake openLake() {
+    return openExisting("There is no warehouse");
+  }
+
   Lake openLakeWith(TableIdentifier table) {
+    return openExisting("There is no table " + table + ", because there is no warehouse");
+  }
+
+  private Lake openExisting(String otherwise) {
     memory();
     if (!Files.isDirectory(warehouse())) {
       throw new SluiceException(
-          ErrorCode.TABLE_NOT_FOUND,
-          "There is no table %s, because there is no warehouse at %s. Check --warehouse."
-              .formatted(table, warehouse()));
+          ErrorCode.TABLE_NOT_FOUND, otherwise + " at " + warehouse() + ". Check --warehouse.");
     }
     return Lake.local(warehouse());
   }

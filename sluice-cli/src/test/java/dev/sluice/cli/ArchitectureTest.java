@@ -18,6 +18,7 @@ class ArchitectureTest {
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(location -> !location.contains("/testkit/"))
           .importPackages("dev.sluice");
 
   /** A part may use those in earlier rows, and not those in its own row or a later one. */
@@ -27,10 +28,11 @@ class ArchitectureTest {
           List.of("internal.io"),
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
-          List.of("internal.csv", "internal.stats"),
+          List.of("internal.csv", "internal.stats", "internal.columns"),
           List.of("lake"),
-          List.of("load", "deliver"),
-          List.of("sql"),
+          List.of("load", "changes"),
+          List.of("deliver"),
+          List.of("sql", "doris"),
           List.of("cli"));
 
   private static String part(JavaClass type) {
@@ -72,7 +74,8 @@ class ArchitectureTest {
     assertThat(
             dependencies(
                 (from, to) ->
-                    part(from).matches("cli|sql")
+                    part(from).matches("cli|sql|doris")
+                        && !part(from).equals(part(to))
                         && to.getPackageName().matches("dev\\.sluice\\.\\w+\\.internal.*")))
         .isEmpty();
   }

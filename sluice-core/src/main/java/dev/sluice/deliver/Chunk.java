@@ -1,13 +1,15 @@
 package dev.sluice.deliver;
 
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.io.CloseableIterable;
+import dev.sluice.changes.ChangeRows;
+import java.io.IOException;
 
-/** A part of a window, which is acknowledged as a whole. Only Sluice implements it. */
+/**
+ * A part of a window. No two chunks of a sorted window share a key. A chunk has the same rows in
+ * the same order whenever it is read, in any process. Only Sluice implements it.
+ */
 public interface Chunk {
   /** Its place in the window, from 0. */
   long number();
 
-  /** The rows, as Iceberg's generic records. */
-  CloseableIterable<Record> rows();
+  ChangeRows rows() throws IOException;
 }

@@ -2,43 +2,58 @@ package dev.sluice.deliver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.Table;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
 import org.jspecify.annotations.Nullable;
 
-/** How far a target has followed a table. Immutable. */
+/** How far a target has followed its source. Immutable. */
 public final class Cursor {
   private static final int FORMAT = 1;
 
   private final Stored stored;
 
-  private record Stored(
-      int format,
-      String tableUuid,
-      @Nullable Long snapshotId,
-      int schemaId,
-      long windows,
-      long rows) {}
+  /**
+   * What is delivered.
+   *
+   * @param schema in Iceberg's JSON
+   * @param key field ids; empty in append mode
+   * @param tableKey the key that the table itself declared then
+   */
+  record Shape(String schema, DeliveryMode mode, List<Integer> key, List<Integer> tableKey) {}
 
-  private Cursor(Stored stored) {
+  /** A window of a caller's own rows. */
+  record Span(String from, String to, String digest) {}
+
+  /** A place in a table's history, or with a span in a caller's. */
+  record Place(String source, String branch, @Nullable Long snapshotId, @Nullable Span span) {}
+
+  record Stored(int format, String incarnation, long windows, Shape shape, Place place) {}
+
+  Cursor(Stored stored) {
     this.stored = stored;
   }
 
-  /** The cursor after a window that brought the target to the table's current snapshot. */
-  static Cursor after(@Nullable Cursor previous, Table table, long addedRows) {
-    Snapshot snapshot = table.currentSnapshot();
+  /** The cursor after the first window of a new incarnation. */
+  static Cursor first(Shape shape, Place place) {
     return new Cursor(
         new Stored(
-            FORMAT,
-            table.uuid().toString(),
-            snapshot == null ? null : snapshot.snapshotId(),
-            table.schema().schemaId(),
-            previous == null ? 1 : previous.stored.windows() + 1,
-            previous == null ? addedRows : previous.rows() + addedRows));
+            FORMAT, Digests.of(UUID.randomUUID().toString()).substring(0, 12), 1, shape, place));
+  }
+
+  Cursor next(Shape shape, Place place) {
+    return new Cursor(new Stored(FORMAT, incarnation(), windows() + 1, shape, place));
+  }
+
+  /** The same place, reached without a window that the target saw. */
+  Cursor uncounted() {
+    return new Cursor(new Stored(FORMAT, incarnation(), windows() - 1, shape(), place()));
   }
 
   /** Reads what {@link #toJson} wrote, in this release or an earlier one. */
@@ -51,24 +66,51 @@ public final class Cursor {
     return Json.text(stored);
   }
 
-  public UUID tableUuid() {
-    return UUID.fromString(stored.tableUuid());
+  /** The table's UUID, or the id of a caller's source. */
+  public String sourceId() {
+    return place().source();
   }
 
-  /** Empty if the table had no snapshot yet. */
+  /** Empty if the table had no snapshot yet, and for a caller's own rows. */
   public OptionalLong snapshotId() {
-    return stored.snapshotId() == null
-        ? OptionalLong.empty()
-        : OptionalLong.of(stored.snapshotId());
+    Long id = place().snapshotId();
+    return id == null ? OptionalLong.empty() : OptionalLong.of(id);
   }
 
-  /** How many rows the target holds at this cursor. */
-  public long rows() {
-    return stored.rows();
+  /** For a caller's own rows, where the last window ended. */
+  public Optional<String> position() {
+    return Optional.ofNullable(place().span()).map(Span::to);
   }
 
-  int schemaId() {
-    return stored.schemaId();
+  /** Twelve hexadecimal digits, drawn anew for each first delivery and each reload. */
+  public String incarnation() {
+    return stored.incarnation();
+  }
+
+  /** How many windows the target has taken in this incarnation. */
+  public long windows() {
+    return stored.windows();
+  }
+
+  /** The columns that the last window had. */
+  public Schema schema() {
+    return SchemaParser.fromJson(shape().schema());
+  }
+
+  public DeliveryMode mode() {
+    return shape().mode();
+  }
+
+  Stored stored() {
+    return stored;
+  }
+
+  Shape shape() {
+    return stored.shape();
+  }
+
+  Place place() {
+    return stored.place();
   }
 
   @Override

@@ -4,68 +4,133 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
+import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
-import dev.sluice.lake.internal.TableReader;
-import java.io.IOException;
-import java.util.Optional;
-import org.apache.iceberg.FileScanTask;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.io.CloseableIterable;
 
-/** Brings sinks up to date with the tables of a lake. */
+/**
+ * Brings sinks up to date with the tables of a lake. Every method throws {@link SluiceException}
+ * for every failure and refusal.
+ */
 public final class Deliverer {
   private final Lake lake;
+  private final Resources resources;
+  private final Path stateDirectory;
 
-  private record Result(Optional<Cursor> from, Cursor to, long rows, long chunks)
-      implements DeliveryResult {}
-
-  public Deliverer(Lake lake) {
+  /** The state directory holds a journal for each source and target, and must not be lost. */
+  public Deliverer(Lake lake, Resources resources, Path stateDirectory) {
     this.lake = requireNonNull(lake, "lake");
+    this.resources = requireNonNull(resources, "resources");
+    this.stateDirectory = stateDirectory.toAbsolutePath();
   }
 
-  /**
-   * Sends what the sink does not have yet, as one window. After a failure or a kill it is safe to
-   * call again.
-   *
-   * @throws SluiceException for every failure and refusal
-   */
-  public DeliveryResult deliver(TableIdentifier name, TableSink sink, Progress progress) {
+  /** Runs one round. */
+  public DeliveryResult deliver(
+      TableIdentifier table, TableSink sink, DeliveryOptions options, Progress progress) {
     return Failures.explaining(
         () -> {
-          // In this order, the cursor cannot be ahead of the table that is read.
-          Optional<Cursor> from = sink.cursor();
-          AppendWindow window = AppendWindow.plan(lake.table(name), from);
-          return window.isUpToDate()
-              ? new Result(from, from.orElseThrow(), 0, 0)
-              : send(window, sink, progress);
+          try (Delivery delivery = open(table, sink, options)) {
+            return delivery.run(progress);
+          }
         });
   }
 
-  private static Result send(AppendWindow window, TableSink sink, Progress progress)
-      throws IOException {
-    progress.stage("deliver", window.expectedRows(), Progress.Unit.ROWS);
-    TableReader reader = new TableReader(window.table());
-    long rows = 0;
-    long chunks = 0;
-    try (TableSink.WindowWriter writer = sink.begin(window);
-        CloseableIterable<FileScanTask> files = window.files()) {
-      for (FileScanTask file : files) {
-        FileChunk chunk = new FileChunk(chunks++, () -> reader.rows(file, window.schema()));
-        long accepted = writer.send(chunk);
-        if (!chunk.hasExactly(accepted)) {
-          throw new SluiceException(
-              ErrorCode.TARGET_FAILED,
-              "The target accepted %d rows of %s, which is not all of them. The cursor has not moved."
-                  .formatted(accepted, file.file().location()));
-        }
-        rows += accepted;
-        progress.advance(file.file().recordCount());
-      }
-      Cursor next = Cursor.after(window.from().orElse(null), window.table(), rows);
-      writer.commit(new Acknowledgement(next));
-      return new Result(window.from(), next, rows, chunks);
+  /** Takes a delivery's state, for any number of rounds. */
+  public Delivery open(TableIdentifier table, TableSink sink, DeliveryOptions options) {
+    return Failures.explaining(
+        () -> {
+          lake.table(table);
+          return of(
+              table, sink, options, Journal.acquire(stateDirectory, Journal.Owner.of(table, sink)));
+        });
+  }
+
+  private Delivery of(
+      TableIdentifier table, TableSink sink, DeliveryOptions options, Journal journal) {
+    return new Delivery(
+        journal,
+        new TableSource(lake, table, sink.address(), options, journal),
+        sink,
+        options,
+        resources);
+  }
+
+  /**
+   * Delivers a caller's own window. Sending the last one again, with the same rows, does nothing.
+   */
+  public DeliveryResult deliver(
+      TaggedRows rows, TableSink sink, DeliveryOptions options, Progress progress) {
+    return Failures.explaining(
+        () -> {
+          try (Journal journal =
+                  Journal.acquire(
+                      stateDirectory, new Journal.Owner(rows.sourceId, List.of(), sink.address()));
+              Workspace workspace = new Workspace(resources, progress)) {
+            return new Delivery(
+                    journal,
+                    new TaggedSource(rows, options, journal, workspace),
+                    sink,
+                    options,
+                    resources)
+                .run(progress);
+          }
+        });
+  }
+
+  /** Plans the next window, reading no row and changing nothing. */
+  public DeliveryPlan plan(TableIdentifier table, TableSink sink, DeliveryOptions options) {
+    return Failures.explaining(
+        () -> {
+          try (Workspace workspace = new Workspace(resources, Progress.NONE)) {
+            return of(
+                    table,
+                    sink,
+                    options,
+                    Journal.copy(
+                        stateDirectory, Journal.Owner.of(table, sink), workspace.newDatabase()))
+                .plan(workspace);
+          }
+        });
+  }
+
+  /** Every delivery in the state directory, running or not. */
+  public List<DeliveryStatus> status() {
+    return Failures.explaining(
+        () -> {
+          List<DeliveryStatus> all = new ArrayList<>();
+          Journal.forEach(
+              stateDirectory,
+              (folder, state, database) -> all.add(StatusReport.of(state, folder, lake)));
+          return all;
+        });
+  }
+
+  /** Answers a {@link ErrorCode#LOAD_IN_DOUBT}: whether the target has the rows of that load. */
+  public void settle(String label, boolean loaded) {
+    List<Path> asking = new ArrayList<>();
+    Failures.explaining(
+        () -> {
+          Journal.forEach(
+              stateDirectory,
+              (folder, state, database) -> {
+                if (Journal.answer(database, label, loaded)) {
+                  asking.add(folder);
+                }
+              });
+          return asking;
+        });
+    if (asking.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "No delivery in %s is in doubt about the label %s. Check the label and --state-dir."
+              .formatted(stateDirectory, ValueText.quote(label)));
     }
   }
 }

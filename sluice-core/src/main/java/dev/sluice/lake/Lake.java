@@ -9,11 +9,15 @@ import dev.sluice.lake.internal.TableReader;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
@@ -79,6 +83,17 @@ public final class Lake implements Closeable {
                         .formatted(
                             name,
                             local == null ? "the catalog " + catalog.name() : local.directory())));
+  }
+
+  /** The namespace's tables, in order of name. None if it does not exist. */
+  public List<TableIdentifier> tables(Namespace namespace) {
+    try {
+      return catalog.listTables(namespace).stream()
+          .sorted(Comparator.comparing(TableIdentifier::name))
+          .toList();
+    } catch (NoSuchNamespaceException e) {
+      return List.of();
+    }
   }
 
   /** The table's current rows, with deletes applied, one file after another. */

@@ -1,6 +1,7 @@
 package dev.sluice.sort;
 
 import java.util.Arrays;
+import java.util.Objects;
 
 /** A view of bytes that an iterator owns. It is valid until the iterator moves; do not write. */
 public final class Slice {
@@ -9,6 +10,14 @@ public final class Slice {
   private int length;
 
   Slice() {}
+
+  /** A view for another implementation of {@link ExternalSorter} to hand out. */
+  public static Slice of(byte[] array, int offset, int length) {
+    Objects.checkFromIndexSize(offset, length, array.length);
+    Slice slice = new Slice();
+    slice.set(array, offset, length);
+    return slice;
+  }
 
   void set(byte[] newArray, int newOffset, int newLength) {
     array = newArray;

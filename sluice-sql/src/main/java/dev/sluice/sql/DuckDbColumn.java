@@ -1,115 +1,156 @@
 package dev.sluice.sql;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Records;
+import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.ByteBuffers;
-import org.apache.iceberg.util.DateTimeUtil;
+import org.apache.iceberg.variants.Variant;
 import org.duckdb.DuckDBAppender;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An Iceberg column as DuckDB holds it, with every value exact.
  *
- * @param sqlType as DuckDB itself prints it
+ * @param position where it is in the window's rows
  */
-record DuckDbColumn(String name, String sqlType, Appending appending) {
-  /** Appends a value of one of Iceberg's generic records. */
-  interface Appending {
-    void append(DuckDBAppender out, Object value) throws SQLException;
+record DuckDbColumn(NestedField field, int position) {
+  static List<DuckDbColumn> of(Schema schema) {
+    return IntStream.range(0, schema.columns().size())
+        .mapToObj(i -> new DuckDbColumn(schema.columns().get(i), i))
+        .toList();
   }
 
-  static DuckDbColumn of(NestedField field) {
-    String name = field.name();
-    return switch (field.type().typeId()) {
-      case BOOLEAN, UNKNOWN ->
-          new DuckDbColumn(name, "BOOLEAN", (out, value) -> out.append((boolean) value));
-      case INTEGER -> new DuckDbColumn(name, "INTEGER", (out, value) -> out.append((int) value));
-      case LONG -> new DuckDbColumn(name, "BIGINT", (out, value) -> out.append((long) value));
-      case FLOAT -> new DuckDbColumn(name, "FLOAT", (out, value) -> out.append((float) value));
-      case DOUBLE -> new DuckDbColumn(name, "DOUBLE", (out, value) -> out.append((double) value));
-      case DECIMAL -> decimal(name, (Types.DecimalType) field.type());
-      case DATE ->
-          new DuckDbColumn(
-              name,
-              "DATE",
-              (out, value) -> out.appendEpochDays(DateTimeUtil.daysFromDate((LocalDate) value)));
-      case TIME ->
-          new DuckDbColumn(
-              name,
-              "TIME",
-              (out, value) -> out.appendDayMicros(DateTimeUtil.microsFromTime((LocalTime) value)));
-      case TIMESTAMP -> timestamp(name, (Types.TimestampType) field.type());
-      case TIMESTAMP_NANO -> nanoTimestamp(name);
-      case STRING ->
-          new DuckDbColumn(name, "VARCHAR", (out, value) -> out.append(value.toString()));
-      case UUID -> new DuckDbColumn(name, "UUID", (out, value) -> out.append((UUID) value));
-      case FIXED -> new DuckDbColumn(name, "BLOB", (out, value) -> out.append((byte[]) value));
-      case BINARY, GEOMETRY, GEOGRAPHY ->
-          new DuckDbColumn(
-              name,
-              "BLOB",
-              (out, value) -> out.append(ByteBuffers.toByteArray((ByteBuffer) value)));
-      case STRUCT, LIST, MAP, VARIANT ->
-          throw unsupported(field, "only flat columns can be delivered");
+  String quoted() {
+    return DuckDbConnection.quote(field.name());
+  }
+
+  String sqlType() {
+    return sqlType(field.type());
+  }
+
+  String definition() {
+    return quoted() + " " + sqlType();
+  }
+
+  static String sqlType(Type type) {
+    return switch (type.typeId()) {
+      case BOOLEAN, UNKNOWN -> "BOOLEAN";
+      case INTEGER -> "INTEGER";
+      case LONG -> "BIGINT";
+      case FLOAT -> "FLOAT";
+      case DOUBLE -> "DOUBLE";
+      case DECIMAL ->
+          "DECIMAL("
+              + ((Types.DecimalType) type).precision()
+              + ","
+              + ((Types.DecimalType) type).scale()
+              + ")";
+      case DATE -> "DATE";
+      case TIME -> "TIME";
+      case TIMESTAMP ->
+          ((Types.TimestampType) type).shouldAdjustToUTC()
+              ? "TIMESTAMP WITH TIME ZONE"
+              : "TIMESTAMP";
+      // An instant arrives as its time in UTC: DuckDB's TIMESTAMPTZ would cut it to microseconds.
+      case TIMESTAMP_NANO -> "TIMESTAMP_NS";
+      case STRING, VARIANT -> "VARCHAR";
+      case UUID -> "UUID";
+      case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> "BLOB";
+      case LIST -> sqlType(type.asListType().elementType()) + "[]";
+      case MAP ->
+          "MAP("
+              + sqlType(type.asMapType().keyType())
+              + ", "
+              + sqlType(type.asMapType().valueType())
+              + ")";
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .map(field -> DuckDbConnection.quote(field.name()) + " " + sqlType(field.type()))
+              .collect(Collectors.joining(", ", "STRUCT(", ")"));
     };
   }
 
-  private static DuckDbColumn decimal(String name, Types.DecimalType type) {
-    return new DuckDbColumn(
-        name,
-        "DECIMAL(" + type.precision() + "," + type.scale() + ")",
-        (out, value) -> out.append((BigDecimal) value));
+  void append(DuckDBAppender out, RowView row) throws SQLException {
+    append(out, field.type(), row.data(position), row.cell(position));
   }
 
-  private static DuckDbColumn timestamp(String name, Types.TimestampType type) {
-    return type.shouldAdjustToUTC()
-        ? new DuckDbColumn(
-            name,
-            "TIMESTAMP WITH TIME ZONE",
-            (out, value) ->
-                out.appendEpochMicros(DateTimeUtil.microsFromTimestamptz((OffsetDateTime) value)))
-        : new DuckDbColumn(
-            name,
-            "TIMESTAMP",
-            (out, value) ->
-                out.appendEpochMicros(DateTimeUtil.microsFromTimestamp((LocalDateTime) value)));
-  }
-
-  /** An instant arrives as its time in UTC: DuckDB's TIMESTAMPTZ would cut it to microseconds. */
-  private static DuckDbColumn nanoTimestamp(String name) {
-    return new DuckDbColumn(
-        name,
-        "TIMESTAMP_NS",
-        (out, value) ->
-            out.appendEpochNanos(
-                value instanceof OffsetDateTime instant
-                    ? DateTimeUtil.nanosFromTimestamptz(instant)
-                    : DateTimeUtil.nanosFromTimestamp((LocalDateTime) value)));
-  }
-
-  private static SluiceException unsupported(NestedField field, String why) {
-    return new SluiceException(
-        ErrorCode.UNSUPPORTED,
-        "The column %s is a %s, and %s. Deliver a table without it."
-            .formatted(ValueText.quote(field.name()), field.type(), why));
-  }
-
-  void append(DuckDBAppender out, @Nullable Object value) throws SQLException {
-    if (value == null) {
+  private static void append(DuckDBAppender out, Type type, byte[] data, int cell)
+      throws SQLException {
+    if (Cells.isNull(data, cell)) {
       out.appendNull();
-    } else {
-      appending.append(out, value);
+      return;
     }
+    switch (type.typeId()) {
+      case BOOLEAN, UNKNOWN -> out.append(Cells.number(data, cell) != 0);
+      case INTEGER -> out.append((int) Cells.number(data, cell));
+      case LONG -> out.append(Cells.number(data, cell));
+      case FLOAT -> out.append(Float.intBitsToFloat((int) Cells.number(data, cell)));
+      case DOUBLE -> out.append(Double.longBitsToDouble(Cells.number(data, cell)));
+      case DATE -> out.appendEpochDays((int) Cells.number(data, cell));
+      case TIME -> out.appendDayMicros(Cells.number(data, cell));
+      case TIMESTAMP -> out.appendEpochMicros(Cells.number(data, cell));
+      case TIMESTAMP_NANO -> out.appendEpochNanos(Cells.number(data, cell));
+      case DECIMAL -> out.append((BigDecimal) value(type, data, cell));
+      case STRING, VARIANT -> out.append((String) value(type, data, cell));
+      case UUID -> out.append((UUID) value(type, data, cell));
+      case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> out.append((byte[]) value(type, data, cell));
+      case LIST -> out.append((List<?>) value(type, data, cell));
+      case MAP -> out.append((Map<?, ?>) value(type, data, cell));
+      case STRUCT -> {
+        out.beginStruct();
+        int at = Cells.payload(data, cell);
+        for (NestedField field : type.asStructType().fields()) {
+          append(out, field.type(), data, at);
+          at = Cells.end(data, at);
+        }
+        out.endStruct();
+      }
+    }
+  }
+
+  private static @Nullable Object value(Type type, byte[] data, int cell) {
+    return forAppender(type, Records.read(type, data, cell));
+  }
+
+  /** Inside a list or a map the appender takes objects, and a struct as a list of its values. */
+  private static @Nullable Object forAppender(Type type, @Nullable Object value) {
+    if (value instanceof Record struct) {
+      return IntStream.range(0, struct.size())
+          .mapToObj(i -> forAppender(type.asStructType().fields().get(i).type(), struct.get(i)))
+          .toList();
+    } else if (value instanceof List<?> list) {
+      return list.stream()
+          .map(element -> forAppender(type.asListType().elementType(), element))
+          .toList();
+    } else if (value instanceof Map<?, ?> map) {
+      Map<Object, @Nullable Object> entries = new LinkedHashMap<>();
+      map.forEach(
+          (key, item) ->
+              entries.put(
+                  forAppender(type.asMapType().keyType(), key),
+                  forAppender(type.asMapType().valueType(), item)));
+      return entries;
+    } else if (value instanceof ByteBuffer bytes) {
+      return ByteBuffers.toByteArray(bytes);
+    } else if (value instanceof OffsetDateTime instant && type instanceof Types.TimestampNanoType) {
+      return instant.toLocalDateTime();
+    }
+    return value instanceof Variant variant ? VariantJson.of(variant) : value;
   }
 }

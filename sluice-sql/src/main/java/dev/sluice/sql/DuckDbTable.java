@@ -1,129 +1,110 @@
 package dev.sluice.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.deliver.Cursor;
+import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.io.Json;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import org.duckdb.DuckDBAppender;
-import org.duckdb.DuckDBConnection;
 
-/** The SQL for one target table and its cursor. Names are always quoted, and values bound. */
-final class DuckDbTable {
-  private static final String CATALOG = "sluice_target";
-  private static final String CURSORS = CATALOG + "._sluice.cursors";
-
-  private final DuckDBConnection connection;
-  private final String schema;
-  private final String name;
-
-  DuckDbTable(DuckDBConnection connection, String schema, String name) {
-    this.connection = connection;
-    this.schema = schema;
-    this.name = name;
-  }
-
-  void attach(Path file) throws SQLException {
-    execute("ATTACH '" + file.toString().replace("'", "''") + "' AS " + CATALOG + " (TYPE duckdb)");
-  }
-
-  /** Each column's name and type, or none if the table does not exist. */
-  List<String> columns() throws SQLException {
-    return columnsOf(schema, name);
-  }
+/** One target table, and its row in {@code _sluice.cursors}. */
+record DuckDbTable(DuckDbConnection connection, String schema, String name) {
+  private static final String CURSORS = DuckDbConnection.CATALOG + "._sluice.cursors";
 
   // DuckDB ignores the case of ASCII letters in names, and so must these look-ups.
-  private List<String> columnsOf(String schemaName, String tableName) throws SQLException {
-    return query(
-        "SELECT column_name || ' ' || data_type FROM duckdb_columns() WHERE database_name = ? AND"
-            + " lower(schema_name) = lower(?) AND lower(table_name) = lower(?) ORDER BY"
-            + " column_index",
-        CATALOG,
-        schemaName,
-        tableName);
+  private static final String IS_TABLE =
+      " WHERE database_name = '"
+          + DuckDbConnection.CATALOG
+          + "' AND lower(schema_name) = lower(?) AND lower(table_name) = lower(?)";
+
+  /**
+   * What is stored with the rows.
+   *
+   * @param rows how many the table had then
+   */
+  record Kept(Cursor cursor, long rows, ColumnMap columns) {}
+
+  /** Each column's type by its name, in order. None if the table does not exist. */
+  Map<String, String> columns() {
+    Map<String, String> types = new LinkedHashMap<>();
+    connection
+        .query(
+            "SELECT column_name, data_type FROM duckdb_columns()"
+                + IS_TABLE
+                + " ORDER BY column_index",
+            schema,
+            name)
+        .forEach(column -> types.put(column.get(0), column.get(1)));
+    return types;
   }
 
-  long countRows() throws SQLException {
-    return Long.parseLong(query("SELECT count(*) FROM " + qualifiedName()).get(0));
+  List<String> primaryKey() {
+    return connection
+        .query(
+            "SELECT unnest(constraint_column_names) FROM duckdb_constraints()"
+                + IS_TABLE
+                + " AND constraint_type = 'PRIMARY KEY'",
+            schema,
+            name)
+        .stream()
+        .map(row -> row.get(0))
+        .toList();
   }
 
-  Optional<Cursor> readCursor() throws SQLException, IOException {
-    if (columnsOf("_sluice", "cursors").isEmpty()) {
+  long countRows() {
+    return columns().isEmpty()
+        ? 0
+        : Long.parseLong(connection.query("SELECT count(*) FROM " + qualifiedName()).get(0).get(0));
+  }
+
+  Optional<Kept> read() throws IOException {
+    if (new DuckDbTable(connection, "_sluice", "cursors").columns().isEmpty()) {
       return Optional.empty();
     }
-    List<String> found =
-        query(
-            "SELECT cursor FROM "
+    List<List<String>> found =
+        connection.query(
+            "SELECT cursor, row_count, columns FROM "
                 + CURSORS
                 + " WHERE schema_name = lower(?) AND table_name = lower(?)",
             schema,
             name);
-    return found.isEmpty() ? Optional.empty() : Optional.of(Cursor.fromJson(found.get(0)));
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> row = found.get(0);
+    return Optional.of(
+        new Kept(
+            Cursor.fromJson(row.get(0)),
+            Long.parseLong(row.get(1)),
+            Json.read(row.get(2).getBytes(UTF_8), ColumnMap.class)));
   }
 
-  void writeCursor(Cursor cursor) throws SQLException {
-    execute("CREATE SCHEMA IF NOT EXISTS " + CATALOG + "._sluice");
-    execute(
+  void write(Kept kept) {
+    connection.execute("CREATE SCHEMA IF NOT EXISTS " + DuckDbConnection.CATALOG + "._sluice");
+    connection.execute(
         "CREATE TABLE IF NOT EXISTS "
             + CURSORS
-            + " (schema_name VARCHAR, table_name VARCHAR, cursor VARCHAR NOT NULL, PRIMARY KEY"
-            + " (schema_name, table_name))");
-    execute(
-        "INSERT OR REPLACE INTO " + CURSORS + " VALUES (lower(?), lower(?), ?)",
+            + " (schema_name VARCHAR, table_name VARCHAR, cursor VARCHAR NOT NULL, row_count BIGINT"
+            + " NOT NULL, columns VARCHAR NOT NULL, PRIMARY KEY (schema_name, table_name))");
+    connection.execute(
+        "INSERT OR REPLACE INTO " + CURSORS + " VALUES (lower(?), lower(?), ?, ?, ?)",
         schema,
         name,
-        cursor.toJson());
+        kept.cursor().toJson(),
+        Long.toString(kept.rows()),
+        Json.text(kept.columns()));
   }
 
-  void createIfMissing(List<DuckDbColumn> columns) throws SQLException {
-    String definitions =
-        columns.stream()
-            .map(column -> quote(column.name()) + " " + column.sqlType())
-            .collect(Collectors.joining(", "));
-    execute("CREATE SCHEMA IF NOT EXISTS " + CATALOG + "." + quote(schema));
-    execute("CREATE TABLE IF NOT EXISTS " + qualifiedName() + " (" + definitions + ")");
+  String qualifiedSchema() {
+    return DuckDbConnection.CATALOG + "." + DuckDbConnection.quote(schema);
   }
 
-  DuckDBAppender newAppender() throws SQLException {
-    return connection.createAppender(CATALOG, schema, name);
-  }
-
-  void execute(String sql, String... values) throws SQLException {
-    try (PreparedStatement statement = prepare(sql, values)) {
-      statement.execute();
-    }
-  }
-
-  private List<String> query(String sql, String... values) throws SQLException {
-    try (PreparedStatement statement = prepare(sql, values);
-        ResultSet rows = statement.executeQuery()) {
-      List<String> found = new ArrayList<>();
-      while (rows.next()) {
-        found.add(rows.getString(1));
-      }
-      return found;
-    }
-  }
-
-  private PreparedStatement prepare(String sql, String... values) throws SQLException {
-    PreparedStatement statement = connection.prepareStatement(sql);
-    for (int i = 0; i < values.length; i++) {
-      statement.setString(i + 1, values[i]);
-    }
-    return statement;
-  }
-
-  private String qualifiedName() {
-    return CATALOG + "." + quote(schema) + "." + quote(name);
-  }
-
-  private static String quote(String identifier) {
-    return '"' + identifier.replace("\"", "\"\"") + '"';
+  String qualifiedName() {
+    return qualifiedSchema() + "." + DuckDbConnection.quote(name);
   }
 
   @Override

@@ -36,6 +36,11 @@ public final class Buffer {
     return array;
   }
 
+  /** Grows to exactly this capacity, in one step. */
+  public void reserve(int capacity) {
+    array = Arrays.copyOf(array, Math.max(array.length, capacity + Bytes.PADDING));
+  }
+
   private void grow(int more) {
     // Large arrays grow gently: while one is copied, both are on the heap.
     int step = array.length < 1 << 20 ? array.length : array.length >> 3;

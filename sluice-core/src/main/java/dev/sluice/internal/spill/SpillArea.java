@@ -1,5 +1,6 @@
 package dev.sluice.internal.spill;
 
+import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.DirectoryLock;
 import dev.sluice.internal.io.LocalFiles;
@@ -19,6 +20,7 @@ import java.util.regex.Pattern;
 public final class SpillArea implements Closeable {
   // The spill directory may be shared, as /tmp is. Nothing else in it is ever touched.
   private static final Pattern NAME = Pattern.compile("sluice-[0-9a-f]{32}");
+  private static final String SCRATCH = "scratch";
   private static final Duration POLL = Duration.ofMillis(100);
 
   private final Path path;
@@ -37,6 +39,28 @@ public final class SpillArea implements Closeable {
   /** A new area that nobody will ask for by name. */
   public static SpillArea temporary(Path root) throws IOException {
     return acquire(root, UUID.randomUUID().toString(), () -> {});
+  }
+
+  /** A new area whose contents are worthless once its owner is gone. */
+  public static SpillArea scratch(Path root) throws IOException {
+    SpillArea area = temporary(root);
+    try (Closer undo = new Closer()) {
+      undo.add(area::delete);
+      Files.createFile(area.resolve(SCRATCH));
+      undo.transfer();
+    }
+    return area;
+  }
+
+  /** Removes the scratch areas of dead processes. */
+  public static void sweepScratch(Path root) throws IOException {
+    sweep(
+        root,
+        abandoned -> {
+          if (Files.exists(abandoned.resolve(SCRATCH))) {
+            abandoned.delete();
+          }
+        });
   }
 
   /** The area for a purpose, with whatever a dead owner left. Waits while a live one has it. */

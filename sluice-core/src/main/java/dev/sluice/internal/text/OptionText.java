@@ -33,6 +33,11 @@ public final class OptionText {
     return items;
   }
 
+  /** A list of names, each of which may be quoted. */
+  public static List<String> names(String text) {
+    return items(text).stream().map(OptionText::unquote).toList();
+  }
+
   public static String unquote(String name) {
     if (!name.matches(QUOTED_NAME)) {
       return name;

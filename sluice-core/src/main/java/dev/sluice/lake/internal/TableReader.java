@@ -16,6 +16,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.data.DeleteFilter;
+import org.apache.iceberg.data.DeleteLoader;
 import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.InternalRecordWrapper;
@@ -138,6 +139,11 @@ public final class TableReader {
     @Override
     protected StructLike asStructLike(Record record) {
       return wrapper.wrap(record);
+    }
+
+    @Override
+    protected DeleteLoader newDeleteLoader() {
+      return new InlineDeleteLoader(table.io());
     }
 
     @Override

@@ -1,0 +1,35 @@
+package dev.sluice.cli;
+
+import dev.sluice.SluiceException;
+import dev.sluice.internal.text.ValueText;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** An error, for people and for programs. */
+final class ErrorReport {
+  private ErrorReport() {}
+
+  /** The subject is empty, or ends with a colon and a space. */
+  static void print(Console console, String subject, SluiceException error, boolean verbose) {
+    console.err().println("sluice: " + text(subject, error));
+    if (verbose) {
+      error.printStackTrace(console.err());
+    }
+  }
+
+  static String text(String subject, SluiceException error) {
+    return ValueText.printable(subject + error.getMessage()) + " [" + error.code() + "]";
+  }
+
+  static Map<String, Object> json(SluiceException error) {
+    return new TreeMap<>(Map.of("code", error.code(), "message", error.getMessage()));
+  }
+
+  static int status(SluiceException error) {
+    return switch (error.code().kind()) {
+      case FAILED -> 1;
+      case USAGE -> 2;
+      case REFUSED -> 3;
+    };
+  }
+}

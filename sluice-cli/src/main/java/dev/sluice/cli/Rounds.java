@@ -1,0 +1,155 @@
+package dev.sluice.cli;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Deliverer;
+import dev.sluice.deliver.Delivery;
+import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.DeliveryResult;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Json;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Delivers tables one after another, once or again and again. It holds each one's state. */
+final class Rounds implements Closeable {
+  private final SluiceCommand sluice;
+  private final Console console;
+  private final Deliverer deliverer;
+  private final Function<TableIdentifier, TableSink> sinks;
+  private final DeliveryOptions options;
+  private final boolean many;
+  private final Map<TableIdentifier, Open> open = new HashMap<>();
+
+  private record Open(Delivery delivery, String target) {}
+
+  /** With many tables, one that fails does not stop the others. */
+  Rounds(
+      SluiceCommand sluice,
+      Deliverer deliverer,
+      Function<TableIdentifier, TableSink> sinks,
+      DeliveryOptions options,
+      boolean many) {
+    this.sluice = sluice;
+    this.console = sluice.console();
+    this.deliverer = deliverer;
+    this.sinks = sinks;
+    this.options = options;
+    this.many = many;
+  }
+
+  /** Returns the exit status. */
+  int once(List<TableIdentifier> tables) throws IOException {
+    List<Map<String, Object>> results = new ArrayList<>();
+    int status = 0;
+    for (TableIdentifier table : tables) {
+      try {
+        Open delivery = open(table);
+        DeliveryResult result = run(table, delivery);
+        results.add(DeliveryReport.json(table, delivery.target(), result));
+        if (!sluice.json()) {
+          DeliveryReport.print(console, table, delivery.target(), result);
+        }
+      } catch (SluiceException e) {
+        if (!many) {
+          throw e;
+        }
+        warn(table, e);
+        results.add(new TreeMap<>(Map.of("table", table.toString(), "error", ErrorReport.json(e))));
+        status = Math.max(status, ErrorReport.status(e));
+      }
+    }
+    if (sluice.json()) {
+      console.printJson(many ? Map.of("deliveries", results) : results.get(0));
+    }
+    return status;
+  }
+
+  /** Runs until the thread is interrupted, or its one table is refused. Failures are retried. */
+  int follow(Supplier<List<TableIdentifier>> listing, Duration interval) throws IOException {
+    while (!Thread.currentThread().isInterrupted()) {
+      long started = System.nanoTime();
+      try {
+        List<TableIdentifier> tables = Failures.explaining(listing::get);
+        for (TableIdentifier dropped :
+            open.keySet().stream().filter(table -> !tables.contains(table)).toList()) {
+          open.remove(dropped).delivery().close();
+        }
+        for (TableIdentifier table : tables) {
+          attempt(table);
+        }
+      } catch (SluiceException e) {
+        if (e.code().kind() != ErrorCode.Kind.FAILED) {
+          throw e;
+        }
+        ErrorReport.print(console, "", e, sluice.verbose());
+      }
+      try {
+        TimeUnit.NANOSECONDS.sleep(interval.toNanos() - (System.nanoTime() - started));
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+    return 0;
+  }
+
+  private void attempt(TableIdentifier table) {
+    try {
+      run(table, open(table));
+    } catch (SluiceException e) {
+      if (!many) {
+        throw e;
+      }
+      warn(table, e);
+    }
+  }
+
+  private Open open(TableIdentifier table) {
+    return open.computeIfAbsent(
+        table,
+        name -> {
+          TableSink sink = sinks.apply(name);
+          return new Open(deliverer.open(name, sink, options), sink.address());
+        });
+  }
+
+  private DeliveryResult run(TableIdentifier table, Open delivery) {
+    long started = System.nanoTime();
+    DeliveryResult result;
+    try (ProgressDisplay progress = new ProgressDisplay(console, System::nanoTime)) {
+      result = delivery.delivery().run(progress);
+    }
+    Map<String, Object> line = new LinkedHashMap<>();
+    line.put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
+    line.putAll(DeliveryReport.json(table, delivery.target(), result));
+    line.put("seconds", (System.nanoTime() - started) / 1_000_000 / 1000.0);
+    console.err().println(Json.text(line));
+    return result;
+  }
+
+  private void warn(TableIdentifier table, SluiceException error) {
+    ErrorReport.print(console, table + ": ", error, sluice.verbose());
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Closer closer = new Closer()) {
+      open.values().forEach(each -> closer.add(each.delivery()));
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package dev.sluice.changes.internal;
+
+import dev.sluice.changes.ChangeRows;
+import dev.sluice.internal.row.CellSource;
+import dev.sluice.internal.row.Records;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+
+/** Changes that are held as cells. */
+public abstract class CellRows implements ChangeRows, CellSource {
+  private final Types.StructType type;
+
+  protected CellRows(Schema schema) {
+    this.type = schema.asStruct();
+  }
+
+  @Override
+  public final Record record() {
+    return Records.read(type, cells());
+  }
+
+  /** About what a row takes as text beside its values: names, punctuation and digits. */
+  static long textOverhead(Schema schema) {
+    return schema.columns().stream().mapToLong(column -> column.name().length() + 12).sum();
+  }
+}

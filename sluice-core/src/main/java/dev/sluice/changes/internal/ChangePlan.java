@@ -1,0 +1,56 @@
+package dev.sluice.changes.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.io.StoredList;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.io.FileIO;
+
+/** All that is needed to read a window, with no further look at the table's metadata. */
+public final class ChangePlan {
+  private final PlanSummary summary;
+  private final PlanStore store;
+  private final Schema schema;
+
+  public ChangePlan(PlanSummary summary, PlanStore store) {
+    this.summary = summary;
+    this.store = store;
+    this.schema = SchemaParser.fromJson(summary.schema());
+  }
+
+  public PlanSummary summary() {
+    return summary;
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  StoredList<FileTask> tasks() {
+    return store.tasks;
+  }
+
+  /** The deletes of these kinds. */
+  Stream<DeleteSource> deletes(DeleteSource.Kind... kinds) {
+    return StreamSupport.stream(store.deletes.spliterator(), false)
+        .filter(delete -> List.of(kinds).contains(delete.kind()));
+  }
+
+  Schema equalityColumns(List<Integer> ids) {
+    return SchemaParser.fromJson(requireNonNull(summary.equalityColumns().get(ids.toString())));
+  }
+
+  /** Does whatever sorting must come before the first row. The workspace owns the result. */
+  public ChangeSource open(FileIO io, Workspace workspace) throws IOException {
+    LakeFiles files = new LakeFiles(io, summary.nameMapping());
+    DeadRows dead = DeadRows.find(this, files, workspace);
+    return summary.streams()
+        ? new StreamedChanges(this, files, dead)
+        : new ChangeStaging(this, files, dead, workspace).run();
+  }
+}

@@ -1,0 +1,180 @@
+package dev.sluice.changes.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.text.RowText;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.iceberg.Schema;
+
+/** Sorts the rows that left a table together with those that entered it. */
+final class ChangeStaging {
+  private static final int OUT = 0;
+  private static final int KEY_OUT = 1;
+  private static final int IN = 2;
+
+  private final ChangePlan plan;
+  private final LakeFiles files;
+  private final DeadRows dead;
+  private final Workspace workspace;
+  private final Schema schema;
+  private final List<Integer> key;
+  private final int[] keyColumns;
+  private final Schema keySchema;
+
+  ChangeStaging(ChangePlan plan, LakeFiles files, DeadRows dead, Workspace workspace) {
+    this.plan = plan;
+    this.files = files;
+    this.dead = dead;
+    this.workspace = workspace;
+    this.schema = plan.schema();
+    this.key = plan.summary().key();
+    this.keyColumns = KeyColumns.positions(schema, key);
+    this.keySchema = new Schema(key.stream().map(schema::findField).toList());
+  }
+
+  ChangeSource run() throws IOException {
+    PlanSummary.Counts counts = plan.summary().counts();
+    workspace
+        .progress()
+        .stage("compare", counts.addedRows() + counts.rereadRows(), Progress.Unit.ROWS);
+    ExternalSorter sorter = workspace.newSorter();
+    SortingWork.run(plan.tasks().iterator(), sorter, workspace.threads(), this::stage);
+    AtomicLong number = new AtomicLong(plan.tasks().size());
+    SortingWork.run(
+        plan.deletes(DeleteSource.Kind.KEYS).iterator(),
+        sorter,
+        workspace.threads(),
+        (delete, out) -> stageKeys(files.open(delete, keySchema), number.getAndIncrement(), out));
+    sorter.sort();
+    return new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+  }
+
+  private void stage(FileTask task, ExternalSorter.EntryWriter out) throws IOException {
+    BitSet before = dead.live(task, Side.FROM);
+    BitSet entered = dead.live(task, Side.TO);
+    BitSet left = (BitSet) before.clone();
+    left.andNot(entered);
+    entered.andNot(before);
+    // A removed file's rows may have been carried over, and only their values can show that.
+    if (task.sides() == Side.BOTH && !key.isEmpty() && !left.isEmpty()) {
+      stageKeys(files.open(task, keySchema, DeadRows.among(left)), task.number(), out);
+    } else {
+      stageRows(task, left, OUT, out);
+    }
+    stageRows(task, entered, IN, out);
+    workspace
+        .progress()
+        .advance(
+            task.sides() != Side.BOTH || task.reach().equalityChanged() ? task.file().rows() : 0);
+  }
+
+  private void stageRows(FileTask task, BitSet positions, int kind, ExternalSorter.EntryWriter out)
+      throws IOException {
+    if (positions.isEmpty()) {
+      return;
+    }
+    SortKey sortKey = new SortKey();
+    Buffer value = new Buffer(0);
+    files
+        .open(task, schema, DeadRows.among(positions))
+        .drain(
+            (row, position) -> {
+              value.clear();
+              row.addCells(value);
+              (key.isEmpty() ? sortKey.of(row) : sortKey.of(row, keyColumns))
+                  .put(out, kind, SortKey.origin(task.number(), position), value);
+            });
+  }
+
+  private void stageKeys(FileRows keys, long number, ExternalSorter.EntryWriter out)
+      throws IOException {
+    SortKey sortKey = new SortKey();
+    Buffer value = new Buffer(0);
+    RowView whole = new RowView(schema.columns().size());
+    keys.drain(
+        (row, position) -> {
+          for (int part = 0; part < keyColumns.length; part++) {
+            whole.setData(keyColumns[part], row.data(part));
+            whole.setCell(keyColumns[part], row.cell(part));
+          }
+          value.clear();
+          whole.addCells(value);
+          sortKey.of(row).put(out, KEY_OUT, SortKey.origin(number, position), value);
+        });
+  }
+
+  /**
+   * A key that entered is upserted, unless the very same row left. One that only left is deleted.
+   */
+  private final class ByKey extends Netting {
+    private int left;
+    private boolean unchanged;
+
+    @Override
+    void begin() {
+      left = 0;
+      delete = true;
+      unchanged = false;
+    }
+
+    @Override
+    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+      if (kind == IN) {
+        if (!delete) {
+          throw duplicate();
+        }
+        Slice value = entry.value();
+        unchanged = left == 1 && row.holds(value.array(), value.offset(), value.length());
+        delete = false;
+      } else {
+        // A key alone says nothing of the values that the target has.
+        left += kind == OUT ? 1 : 2;
+      }
+      take(entry);
+    }
+
+    @Override
+    long end() {
+      return unchanged ? 0 : 1;
+    }
+
+    private SluiceException duplicate() {
+      RowView view = new RowView(schema.columns().size());
+      view.view(row);
+      return new SluiceException(
+          ErrorCode.DUPLICATE_KEY,
+          "The table has two rows with the key %s, so there is no one row to send for it. Remove one of them, or name a --key that is unique."
+              .formatted(RowText.identify(schema, key, view)));
+    }
+  }
+
+  /** Equal rows cancel one for one. */
+  private static final class ByRow extends Netting {
+    private long gained;
+
+    @Override
+    void begin() {
+      gained = 0;
+    }
+
+    @Override
+    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+      gained += kind == IN ? 1 : -1;
+      take(entry);
+    }
+
+    @Override
+    long end() {
+      delete = gained < 0;
+      return Math.abs(gained);
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.sluice.changes.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.io.StoredList;
+import dev.sluice.internal.row.RowView;
+import java.io.IOException;
+import java.util.BitSet;
+import org.apache.iceberg.FileFormat;
+import org.jspecify.annotations.Nullable;
+
+/** The live rows of added files, read as they are sent. A chunk is a run of row ranges of files. */
+final class StreamedChanges implements ChangeSource {
+  /** About how much longer values are as text than in a compressed file. */
+  private static final int EXPANSION = 4;
+
+  private final ChangePlan plan;
+  private final LakeFiles files;
+  private final DeadRows dead;
+
+  StreamedChanges(ChangePlan plan, LakeFiles files, DeadRows dead) {
+    this.plan = plan;
+    this.files = files;
+    this.dead = dead;
+  }
+
+  @Override
+  public void cut(long chunkBytes, StoredList<Cut> cuts) throws IOException {
+    long overhead = CellRows.textOverhead(plan.schema());
+    boolean flat =
+        plan.schema().columns().stream().allMatch(column -> column.type().isPrimitiveType());
+    Cut open = null;
+    long room = 0;
+    for (FileTask task : plan.tasks()) {
+      StoredFile file = task.file();
+      long rowBytes = overhead + EXPANSION * file.bytes() / Math.max(1, file.rows());
+      // Other readers would start from the top of the file for each range.
+      boolean divisible = flat && file.format() == FileFormat.PARQUET;
+      for (long done = 0; done < file.rows(); ) {
+        if (open != null && room < (divisible ? rowBytes : rowBytes * file.rows())) {
+          cuts.add(open);
+          open = null;
+        }
+        if (open == null) {
+          open = new Cut(task.number(), "", done, 0);
+          room = chunkBytes;
+        }
+        long taken =
+            divisible ? Math.min(file.rows() - done, Math.max(1, room / rowBytes)) : file.rows();
+        open = new Cut(open.file(), "", open.skip(), open.rows() + taken);
+        room -= taken * rowBytes;
+        done += taken;
+      }
+    }
+    if (open != null) {
+      cuts.add(open);
+    }
+  }
+
+  @Override
+  public CellRows read(Cut cut) throws IOException {
+    return new Rows(cut, plan.tasks().size());
+  }
+
+  @Override
+  public long deletes() {
+    return 0;
+  }
+
+  @Override
+  public String firstDelete() {
+    return "";
+  }
+
+  private final class Rows extends CellRows {
+    private final long fileCount;
+    private long nextFile;
+    private long skip;
+    private long left;
+    private @Nullable FileRows rows;
+
+    Rows(Cut cut, long fileCount) {
+      super(plan.schema());
+      this.fileCount = fileCount;
+      this.nextFile = cut.file();
+      this.skip = cut.skip();
+      this.left = cut.rows();
+    }
+
+    @Override
+    public boolean next() throws IOException {
+      while (rows == null || !rows.next()) {
+        close();
+        if (left == 0 || nextFile == fileCount) {
+          return false;
+        }
+        FileTask task = plan.tasks().get(nextFile++);
+        long taken = Math.min(left, task.file().rows() - skip);
+        BitSet live = dead.live(task, Side.TO);
+        live.clear(0, (int) skip);
+        live.clear((int) (skip + taken), (int) task.file().rows());
+        rows = live.isEmpty() ? null : files.open(task, plan.schema(), DeadRows.among(live));
+        left -= taken;
+        skip = 0;
+      }
+      return true;
+    }
+
+    @Override
+    public boolean isDelete() {
+      return false;
+    }
+
+    @Override
+    public RowView cells() {
+      return requireNonNull(rows, "There is no current row").cells();
+    }
+
+    @Override
+    public void close() throws IOException {
+      try (FileRows open = rows) {
+        rows = null;
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.sluice.changes.internal;
+
+import dev.sluice.ByteSize;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Database;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.spill.SpillArea;
+import dev.sluice.sort.DiskSorter;
+import java.io.Closeable;
+import java.io.IOException;
+
+/** The scratch space and the share of memory for one window. Closing removes its files. */
+public final class Workspace implements Closeable {
+  private final Resources resources;
+  private final Progress progress;
+  private final long memory;
+  private final Closer closer = new Closer();
+  private final SpillArea area;
+  private final Sorters sorters;
+  private int names;
+
+  public Workspace(Resources resources, Progress progress) throws IOException {
+    this.resources = resources;
+    this.progress = progress;
+    this.memory = resources.memory().available().bytes();
+    SpillArea.sweepScratch(resources.spillDirectory());
+    try (Closer undo = new Closer()) {
+      this.area = SpillArea.scratch(resources.spillDirectory());
+      undo.add(area::delete);
+      this.sorters = undo.add(Sorters.fresh(area.resolve("sorters"), resources.memory()));
+      closer.add(undo.transfer());
+    }
+  }
+
+  public int threads() {
+    return resources.threads();
+  }
+
+  public Progress progress() {
+    return progress;
+  }
+
+  /** A fifth of the memory, since several sorters are read while the sink buffers chunks. */
+  long share() {
+    return memory / 5;
+  }
+
+  MemoryBudget.Reservation reserve(long bytes, String purpose) {
+    return resources.memory().reserve(new ByteSize(bytes), purpose);
+  }
+
+  DiskSorter newSorter() throws IOException {
+    return sorters.create("sorter-" + names++, share(), threads());
+  }
+
+  public Database newDatabase() throws IOException {
+    return closer.add(Database.scratch(area.resolve("scratch-" + names++ + ".db")));
+  }
+
+  @Override
+  public void close() throws IOException {
+    closer.close();
+  }
+}

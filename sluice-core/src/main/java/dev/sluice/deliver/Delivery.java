@@ -1,0 +1,256 @@
+package dev.sluice.deliver;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.ChangeSource;
+import dev.sluice.changes.internal.PlanSummary;
+import dev.sluice.changes.internal.Workspace;
+import dev.sluice.internal.io.Failures;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * One source's delivery to one target. While it is open no other deliverer can use its state. For
+ * one thread at a time.
+ */
+public final class Delivery implements Closeable {
+  private final Journal journal;
+  private final Source source;
+  private final TableSink sink;
+  private final DeliveryOptions options;
+  private final Resources resources;
+  private final long sinkMemory;
+  private boolean reloadWanted;
+  private boolean checked;
+  private boolean vouched;
+
+  Delivery(
+      Journal journal,
+      Source source,
+      TableSink sink,
+      DeliveryOptions options,
+      Resources resources) {
+    this.journal = journal;
+    this.source = source;
+    this.sink = sink;
+    this.options = options;
+    this.resources = resources;
+    this.sinkMemory = resources.memory().available().bytes() / 2;
+    this.reloadWanted = options.fullReload;
+    this.vouched = sink.keepsCursor();
+  }
+
+  /**
+   * Brings the target up to the source's newest state, in as many windows as that takes. After a
+   * failure or a kill it is safe to call again: an unfinished window is finished first.
+   *
+   * @throws SluiceException for every failure and refusal
+   */
+  public DeliveryResult run(Progress progress) {
+    return Failures.explaining(
+        () -> {
+          try (TableSink.Session session = sink.open(journal.sinkNotes())) {
+            DeliveryResult result = round(session, progress);
+            journal.setRefusal(null);
+            return result;
+          } catch (SluiceException e) {
+            checked = false;
+            throw e.code().kind() == ErrorCode.Kind.FAILED ? e : refused(withWayOut(e), progress);
+          }
+        });
+  }
+
+  private DeliveryResult round(TableSink.Session session, Progress progress) throws IOException {
+    prepare(session);
+    Optional<Cursor> from = journal.cursor();
+    Tally tally = new Tally();
+    boolean reached = false;
+    while (!reached) {
+      if (isIdle()) {
+        watch(session);
+        break;
+      }
+      try (Workspace workspace = new Workspace(resources, progress)) {
+        if (journal.openWindow().isEmpty()) {
+          Source.Planned next = source.plan(session, reloadWanted, chunkBytes(), workspace);
+          reached = next.isLast();
+          // Before the journal has the window, so that a refusal leaves nothing to finish.
+          session.check(forSink(next.window(), false));
+          journal.open(next.window());
+        }
+        finish(session, journal.openWindow().orElseThrow(), tally, workspace);
+      }
+      checked = true;
+    }
+    source.pin(vouched, progress);
+    return tally.result(from, journal.cursor().orElseThrow());
+  }
+
+  private void prepare(TableSink.Session session) throws IOException {
+    if (sink.keepsCursor()) {
+      journal.follow(session.cursor());
+    }
+    Optional<OpenWindow> open = journal.openWindow();
+    // An unfinished reload goes on, unless it was refused for something that its plan holds.
+    boolean stuck =
+        journal.refusal().filter(refusal -> refusal.code() != ErrorCode.DDL_NEEDED).isPresent();
+    if (reloadWanted && open.isPresent() && (open.get().kind() != Window.Kind.RELOAD || stuck)) {
+      session.abandon(
+          new SinkWindow(
+              open.get(), journal.cursor(), journal, new ByteSize(sinkMemory), false, false));
+      journal.abandonWindow();
+      journal.setRefusal(null);
+    } else if (!reloadWanted && open.isEmpty() && journal.awaitsReload()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "A window was given up part way, for a reload that has not happened.");
+    }
+  }
+
+  private boolean isIdle() throws IOException {
+    return !reloadWanted
+        && journal.openWindow().isEmpty()
+        && journal.cursor().isPresent()
+        && source.isAt(journal.cursor().get());
+  }
+
+  /** The first idle round looks at the target as a window would. Later ones only keep watch. */
+  private void watch(TableSink.Session session) throws IOException {
+    Window empty = forSink(emptyWindow(), false);
+    if (!checked) {
+      session.check(empty);
+      checked = true;
+    }
+    session.watch(journal.cursor().orElseThrow());
+  }
+
+  private OpenWindow emptyWindow() {
+    Cursor cursor = journal.cursor().orElseThrow();
+    return new OpenWindow(
+        Window.Kind.NEXT,
+        cursor.next(cursor.shape(), cursor.place()).stored(),
+        cursor.place().snapshotId(),
+        0,
+        PlanSummary.withoutFiles(cursor.schema(), cursor.shape().key()),
+        chunkBytes(),
+        null);
+  }
+
+  /** Small enough that each thread can fill a chunk while another is in flight. */
+  private long chunkBytes() {
+    return Math.max(
+        1, Math.min(options.chunkSize.bytes(), sinkMemory / Math.min(resources.threads() + 1, 4)));
+  }
+
+  private Window forSink(OpenWindow window, boolean isOpen) throws IOException {
+    boolean confirmed = false;
+    if (!sink.keepsCursor() && (isOpen || window.kind() == Window.Kind.NEXT)) {
+      confirmed = source.confirm(isOpen ? window.cursor() : journal.cursor().orElseThrow(), isOpen);
+    }
+    return new SinkWindow(
+        window,
+        journal.cursor(),
+        journal,
+        new ByteSize(Math.max(sinkMemory, window.chunkBytes())),
+        confirmed,
+        options.trustState);
+  }
+
+  private void finish(TableSink.Session session, OpenWindow open, Tally tally, Workspace workspace)
+      throws IOException {
+    Window window = forSink(open, true);
+    source.pin(vouched, workspace.progress());
+    ChangeSource changes = source.read(open, workspace);
+    if (window.mode() == DeliveryMode.APPEND && changes.deletes() > 0) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          String.format(
+              Locale.ROOT,
+              "The window deletes or changes %,d of the delivered rows, such as %s, and a target in"
+                  + " append mode cannot follow that. Nothing of it was sent.",
+              changes.deletes(),
+              changes.firstDelete()));
+    }
+    journal.cutOnce(changes, open.chunkBytes());
+    if (journal.cuts().size() == 0 && open.keepsShape(journal.cursor()) && !sink.keepsCursor()) {
+      source.release(open, workspace.progress());
+      journal.commit(new Acknowledgement(open.cursor().uncounted(), 0));
+    } else {
+      new WindowSender(journal, resources, tally, workspace.progress())
+          .send(session, window, changes);
+      vouched = true;
+    }
+    reloadWanted &= open.kind() != Window.Kind.RELOAD;
+    tally.add(open);
+  }
+
+  private static SluiceException withWayOut(SluiceException refusal) {
+    return refusal.code() != ErrorCode.FULL_RELOAD_NEEDED
+        ? refusal
+        : new SluiceException(
+            refusal.code(),
+            refusal.getMessage()
+                + " The cursor has not moved. To replace the target's rows with the table's, run"
+                + " with --full-reload.",
+            refusal.getCause());
+  }
+
+  /**
+   * Records it. A window that never reached the target is dropped, so that a mended table helps.
+   */
+  private SluiceException refused(SluiceException refusal, Progress progress) {
+    try {
+      if (journal.openWindow().isPresent() && journal.isUntouched()) {
+        source.release(journal.openWindow().get(), progress);
+        journal.discardWindow();
+      }
+      if (refusal.code().kind() == ErrorCode.Kind.REFUSED) {
+        journal.setRefusal(new Journal.Refusal(refusal.code(), refusal.getMessage()));
+      }
+    } catch (IOException | RuntimeException e) {
+      refusal.addSuppressed(e);
+    }
+    return refusal;
+  }
+
+  /** Plans the next window. The journal is a copy. */
+  DeliveryPlan plan(Workspace workspace) throws IOException {
+    try (TableSink.Session session = sink.open(journal.sinkNotes())) {
+      if (sink.keepsCursor()) {
+        journal.follow(session.cursor());
+      }
+      if (reloadWanted
+          && journal.openWindow().filter(open -> open.kind() != Window.Kind.RELOAD).isPresent()) {
+        journal.discardWindow();
+      }
+      boolean unfinished = journal.openWindow().isPresent();
+      OpenWindow open =
+          unfinished
+              ? journal.openWindow().get()
+              : source.plan(session, reloadWanted, chunkBytes(), workspace).window();
+      Window window =
+          new SinkWindow(
+              open, journal.cursor(), journal, new ByteSize(sinkMemory), false, options.trustState);
+      try {
+        return new PlanReport(
+            window, open, unfinished, session.check(forSink(open, unfinished)), Optional.empty());
+      } catch (SluiceException e) {
+        if (e.code().kind() != ErrorCode.Kind.REFUSED) {
+          throw e;
+        }
+        return new PlanReport(window, open, unfinished, List.of(), Optional.of(withWayOut(e)));
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    journal.close();
+  }
+}

@@ -1,0 +1,34 @@
+package dev.sluice.deliver;
+
+import dev.sluice.SluiceException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Where one delivery stands. Only Sluice implements it. */
+public interface DeliveryStatus {
+  /** The table's name, or the id of a caller's source. */
+  String source();
+
+  String target();
+
+  /** The folder of its journal. Removing that forgets the delivery. */
+  Path stateDirectory();
+
+  Optional<Cursor> cursor();
+
+  /** When the cursor last moved. */
+  Optional<Instant> deliveredAt();
+
+  boolean hasUnfinishedWindow();
+
+  /** The commits after the cursor. Empty for a caller's source, or if the table is gone. */
+  OptionalLong snapshotsBehind();
+
+  /** When the oldest of those was made. */
+  Optional<Instant> behindSince();
+
+  /** The last round's refusal, until a round succeeds. */
+  Optional<SluiceException> refusal();
+}

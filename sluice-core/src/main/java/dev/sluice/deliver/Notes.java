@@ -1,0 +1,20 @@
+package dev.sluice.deliver;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a sink must remember, kept in the delivery's journal. A change is on the disk when its call
+ * returns. Thread-safe. Only Sluice implements it.
+ */
+public interface Notes {
+  Optional<String> get(String name) throws IOException;
+
+  void put(String name, String value) throws IOException;
+
+  void remove(String name) throws IOException;
+
+  /** The notes whose names start with the prefix, in order of name. */
+  Map<String, String> startingWith(String prefix) throws IOException;
+}

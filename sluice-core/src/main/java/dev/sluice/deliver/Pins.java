@@ -1,0 +1,214 @@
+package dev.sluice.deliver;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Digests;
+import dev.sluice.internal.io.Failures;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.ManageSnapshots;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tags that keep a delivery's snapshots from expiring. They name the target, the incarnation
+ * and the window, and so also show how far the newest copy of the state has got.
+ */
+final class Pins {
+  /** The note of the incarnation whose tags were last written. */
+  private static final String PINNED = "pinned";
+
+  private final String prefix;
+  private final Pattern syntax;
+  private final boolean enabled;
+  private final Journal journal;
+  private boolean warned;
+
+  /** The role is empty for a cursor's tag. */
+  private record Tag(String name, String incarnation, long window, String role, long snapshotId) {}
+
+  Pins(String target, boolean enabled, Journal journal) {
+    this.prefix = "sluice-" + Digests.of(target).substring(0, 12) + "-";
+    this.syntax = Pattern.compile(prefix + "([0-9a-f]{12})-w([0-9]{1,18})(|-from|-to)");
+    this.enabled = enabled;
+    this.journal = journal;
+  }
+
+  private List<Tag> tags(Table table) {
+    List<Tag> tags = new ArrayList<>();
+    table
+        .refs()
+        .forEach(
+            (name, ref) -> {
+              Matcher parts = syntax.matcher(name);
+              if (ref.isTag() && parts.matches()) {
+                tags.add(
+                    new Tag(
+                        name,
+                        parts.group(1),
+                        Long.parseLong(parts.group(2)),
+                        parts.group(3),
+                        ref.snapshotId()));
+              }
+            });
+    return tags;
+  }
+
+  /** The snapshot at which some deliverer left the target, if it left no window unfinished. */
+  Optional<Long> lastDelivered(Table table) {
+    List<Tag> tags = tags(table);
+    return tags.size() == 1 && tags.get(0).role().isEmpty()
+        ? Optional.of(tags.get(0).snapshotId())
+        : Optional.empty();
+  }
+
+  /**
+   * Returns whether the tags show that the state is the newest, and refuses if they show that it is
+   * not.
+   *
+   * @param known the furthest that the state knows of: its open window's end, or else its cursor
+   */
+  boolean confirm(Table table, Cursor known, boolean isOpen) throws IOException {
+    List<Tag> all = tags(table);
+    List<Tag> own =
+        all.stream().filter(tag -> tag.incarnation().equals(known.incarnation())).toList();
+    boolean pinned = journal.ownNotes().get(PINNED).equals(Optional.of(known.incarnation()));
+    for (Tag tag : own.isEmpty() && pinned ? all : own) {
+      boolean rivalPlan =
+          isOpen
+              && tag.window() == known.windows()
+              && tag.role().equals("-to")
+              && !known.snapshotId().equals(OptionalLong.of(tag.snapshotId()));
+      if (own.isEmpty() ? tag.role().isEmpty() : tag.window() > known.windows() || rivalPlan) {
+        throw new SluiceException(
+            ErrorCode.STATE_STALE,
+            "The tag %s shows that another copy of this delivery's state has gone further. Use that copy, or run with --full-reload."
+                .formatted(tag.name()));
+      }
+    }
+    return isTagged(own, journal.cursor())
+        || (isOpen && !journal.isUntouched() && isTagged(own, Optional.of(known)));
+  }
+
+  private static boolean isTagged(List<Tag> tags, Optional<Cursor> cursor) {
+    return cursor.isPresent()
+        && tags.stream()
+            .anyMatch(tag -> isOf(tag, cursor.get()) && tag.window() == cursor.get().windows());
+  }
+
+  /**
+   * Tags the journal's cursor and open window, and removes the tags that they replace. A state that
+   * nothing has vouched for gets no tag that would confirm it later.
+   *
+   * @param vouched whether the sink has just accepted a window, or keeps the cursor itself
+   */
+  void update(Supplier<Table> current, boolean vouched, Progress progress) throws IOException {
+    Optional<OpenWindow> open = journal.openWindow();
+    List<Tag> tags = tags(current.get());
+    Map<String, Long> wanted = new HashMap<>();
+    if (vouched || isTagged(tags, journal.cursor())) {
+      journal.cursor().ifPresent(cursor -> want(wanted, cursor, "", cursor.place().snapshotId()));
+    } else if (open.isEmpty() && enabled) {
+      return;
+    }
+    if (open.isPresent()
+        && (journal.isUntouched() || isTagged(tags, open.map(OpenWindow::cursor)))) {
+      want(
+          wanted,
+          open.get().cursor(),
+          "-from",
+          wanted.containsValue(open.get().base()) ? null : open.get().base());
+      want(wanted, open.get().cursor(), "-to", open.get().to().place().snapshotId());
+    }
+    boolean tagged =
+        change(current, wanted, tag -> open.isEmpty() || isOf(tag, open.get().cursor()), progress);
+    Optional<String> incarnation = journal.cursor().map(Cursor::incarnation);
+    if (enabled
+        && tagged
+        && open.isEmpty()
+        && incarnation.isPresent()
+        && !journal.ownNotes().get(PINNED).equals(incarnation)) {
+      journal.ownNotes().put(PINNED, incarnation.get());
+    }
+  }
+
+  /** Removes the tags of a window that will not be sent, unless they are another deliverer's. */
+  void release(Supplier<Table> current, OpenWindow window, Progress progress) {
+    Cursor end = window.cursor();
+    String to = name(end, "-to");
+    if (tags(current.get()).stream()
+        .anyMatch(
+            tag ->
+                tag.name().equals(to)
+                    && end.snapshotId().equals(OptionalLong.of(tag.snapshotId())))) {
+      change(
+          current,
+          new HashMap<>(),
+          tag -> isOf(tag, end) && tag.window() == end.windows() && !tag.role().isEmpty(),
+          progress);
+    }
+  }
+
+  private static boolean isOf(Tag tag, Cursor cursor) {
+    return tag.incarnation().equals(cursor.incarnation());
+  }
+
+  private String name(Cursor cursor, String role) {
+    return prefix + cursor.incarnation() + "-w" + cursor.windows() + role;
+  }
+
+  private void want(
+      Map<String, Long> wanted, Cursor cursor, String role, @Nullable Long snapshotId) {
+    if (enabled && snapshotId != null) {
+      wanted.put(name(cursor, role), snapshotId);
+    }
+  }
+
+  /** Returns whether the tags are now as wanted. */
+  private boolean change(
+      Supplier<Table> current,
+      Map<String, Long> wanted,
+      Predicate<Tag> removable,
+      Progress progress) {
+    try {
+      Table table = current.get();
+      List<Tag> tags = tags(table);
+      wanted.values().removeIf(id -> table.snapshot(id) == null);
+      List<Tag> outdated =
+          tags.stream()
+              .filter(
+                  tag ->
+                      wanted.containsKey(tag.name())
+                          ? wanted.get(tag.name()) != tag.snapshotId()
+                          : removable.test(tag))
+              .toList();
+      tags.forEach(tag -> wanted.remove(tag.name(), tag.snapshotId()));
+      if (!outdated.isEmpty() || !wanted.isEmpty()) {
+        ManageSnapshots change = table.manageSnapshots();
+        outdated.forEach(tag -> change.removeTag(tag.name()));
+        wanted.forEach(
+            (name, id) -> change.createTag(name, id).setMaxRefAgeMs(name, Long.MAX_VALUE));
+        change.commit();
+      }
+      return true;
+    } catch (RuntimeException e) {
+      if (enabled && !warned) {
+        progress.note(
+            "The delivered snapshots could not be tagged (%s), so expiry may remove them. --pin off stops trying."
+                .formatted(Failures.reason(e)));
+      }
+      warned = true;
+      return false;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package dev.sluice.deliver;
+
+import dev.sluice.ByteSize;
+import dev.sluice.internal.io.Digests;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+
+/** A {@link Window}. */
+record SinkWindow(
+    OpenWindow open,
+    Optional<Cursor> from,
+    Journal journal,
+    ByteSize sinkMemory,
+    boolean stateIsConfirmed,
+    boolean stateIsTrusted)
+    implements Window {
+  @Override
+  public Kind kind() {
+    return open.kind();
+  }
+
+  @Override
+  public String id() {
+    // Not a digest of the record's JSON, which a later release may write with more fields.
+    Cursor.Place place = open.to().place();
+    return Digests.of(
+        Arrays.asList(
+                sourceId(),
+                incarnation(),
+                number(),
+                open.base(),
+                place.snapshotId(),
+                place.span() == null ? null : place.span().digest(),
+                open.plan().schema(),
+                key(),
+                open.chunkBytes())
+            .toString());
+  }
+
+  @Override
+  public String sourceId() {
+    return open.to().place().source();
+  }
+
+  @Override
+  public String incarnation() {
+    return open.to().incarnation();
+  }
+
+  @Override
+  public long number() {
+    return open.to().windows();
+  }
+
+  @Override
+  public Schema schema() {
+    return open.cursor().schema();
+  }
+
+  @Override
+  public DeliveryMode mode() {
+    return open.to().shape().mode();
+  }
+
+  @Override
+  public List<Integer> key() {
+    return open.to().shape().key();
+  }
+
+  @Override
+  public boolean streams() {
+    return open.plan().streams();
+  }
+
+  @Override
+  public boolean startsAtSnapshot() {
+    return open.base() != null;
+  }
+
+  @Override
+  public Optional<String> needsFullReload() {
+    return Optional.ofNullable(open.needsFullReload());
+  }
+
+  @Override
+  public ByteSize chunkSize() {
+    return new ByteSize(open.chunkBytes());
+  }
+
+  @Override
+  public Notes notes() {
+    return journal.windowNotes();
+  }
+
+  @Override
+  public Optional<Boolean> askWhetherLoaded(String label) throws IOException {
+    return journal.ask(label);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.sluice.deliver;
+
+import dev.sluice.Progress;
+import dev.sluice.changes.internal.ChangeSource;
+import dev.sluice.changes.internal.Workspace;
+import java.io.IOException;
+
+/** Where a delivery's windows come from: a table, or a caller. */
+interface Source {
+  /** The next window. Its files are written to the journal, which has no open window. */
+  Planned plan(TableSink.Session session, boolean reload, long chunkBytes, Workspace workspace)
+      throws IOException;
+
+  /** A window, and whether it reaches the source's newest state. */
+  record Planned(OpenWindow window, boolean isLast) {}
+
+  /** Whether there is certainly nothing after the cursor, as can be told with no scratch space. */
+  boolean isAt(Cursor cursor) throws IOException;
+
+  ChangeSource read(OpenWindow window, Workspace workspace) throws IOException;
+
+  /** As {@link Pins#confirm}. */
+  boolean confirm(Cursor known, boolean isOpen) throws IOException;
+
+  /**
+   * Keeps what the journal's cursor and open window need, and lets go of the rest, as {@link
+   * Pins#update}.
+   */
+  void pin(boolean vouched, Progress progress) throws IOException;
+
+  /** Lets go of a window of which nothing was sent. */
+  void release(OpenWindow window, Progress progress) throws IOException;
+}

@@ -1,0 +1,210 @@
+package dev.sluice.deliver;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.ChangePlan;
+import dev.sluice.changes.internal.ChangeSource;
+import dev.sluice.changes.internal.KeyColumns;
+import dev.sluice.changes.internal.PlanSummary;
+import dev.sluice.changes.internal.Planner;
+import dev.sluice.changes.internal.Route;
+import dev.sluice.changes.internal.Workspace;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.Lake;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Plans a table's windows from its metadata. */
+final class TableSource implements Source {
+  private final Lake lake;
+  private final TableIdentifier name;
+  private final DeliveryOptions options;
+  private final Journal journal;
+  private final Pins pins;
+
+  TableSource(
+      Lake lake, TableIdentifier name, String target, DeliveryOptions options, Journal journal) {
+    this.lake = lake;
+    this.name = name;
+    this.options = options;
+    this.journal = journal;
+    this.pins = new Pins(target, options.pin, journal);
+  }
+
+  private Table table() {
+    return lake.table(name);
+  }
+
+  private String branch() {
+    return options.branch != null
+        ? options.branch
+        : journal.cursor().map(cursor -> cursor.place().branch()).orElse(SnapshotRef.MAIN_BRANCH);
+  }
+
+  private @Nullable Snapshot head(Table table) {
+    if (!table.refs().containsKey(branch()) && !branch().equals(SnapshotRef.MAIN_BRANCH)) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "%s has no branch %s. Name one that it has with --branch."
+              .formatted(name, ValueText.quote(branch())));
+    }
+    return table.snapshot(branch());
+  }
+
+  private Cursor.Place place(Table table, @Nullable Snapshot snapshot) {
+    return new Cursor.Place(table.uuid().toString(), branch(), id(snapshot), null);
+  }
+
+  private static @Nullable Long id(@Nullable Snapshot snapshot) {
+    return snapshot == null ? null : snapshot.snapshotId();
+  }
+
+  private Shapes shapes(Table table) throws IOException {
+    return new Shapes(options, table.schema(), KeyColumns.ofTable(table));
+  }
+
+  @Override
+  public boolean isAt(Cursor cursor) throws IOException {
+    Table table = table();
+    return cursor.place().equals(place(table, head(table)))
+        && cursor.shape().equals(shapes(table).after(cursor));
+  }
+
+  @Override
+  public Planned plan(
+      TableSink.Session session, boolean reload, long chunkBytes, Workspace workspace)
+      throws IOException {
+    Table table = table();
+    Snapshot head = head(table);
+    Optional<Cursor> cursor = journal.cursor();
+    Optional<Cursor> sameSource =
+        cursor.filter(last -> last.sourceId().equals(table.uuid().toString()));
+    Target target = reload || cursor.isEmpty() ? session.inspect() : null;
+    Window.Kind kind = target == null ? Window.Kind.NEXT : FirstWindow.kind(reload, options);
+    Cursor.Shape shape =
+        target == null ? cursor.orElseThrow().shape() : shapes(table).fresh(target, sameSource);
+    Route route = Route.everything(head);
+    PlanSummary plan = PlanSummary.withoutFiles(table.schema(), shape.key());
+    String obstacle = null;
+    try {
+      if (target != null) {
+        route = firstRoute(table, head, kind, target, shape.mode());
+      } else {
+        Cursor last =
+            sameSource.orElseThrow(
+                () ->
+                    new SluiceException(
+                        ErrorCode.FULL_RELOAD_NEEDED,
+                        "The target follows another table, or this one was dropped and created"
+                            + " again."));
+        shape = shapes(table).after(last);
+        route = routeFrom(table, last.snapshotId(), head);
+      }
+      journal.files().clear();
+      plan =
+          new Planner(table, table.schema(), shape.key(), workspace)
+              .plan(route.ends(), journal.files());
+      checkRereading(route, plan);
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.FULL_RELOAD_NEEDED) {
+        throw e;
+      }
+      obstacle = e.getMessage();
+    }
+    Cursor.Place end = place(table, route.ends().to());
+    Cursor to = target == null ? cursor.orElseThrow().next(shape, end) : Cursor.first(shape, end);
+    return new Planned(
+        new OpenWindow(
+            kind,
+            to.stored(),
+            id(route.ends().from()),
+            route.snapshots(),
+            plan,
+            chunkBytes,
+            obstacle),
+        Objects.equals(end.snapshotId(), id(head)));
+  }
+
+  private Route routeFrom(Table table, OptionalLong delivered, @Nullable Snapshot head) {
+    return delivered.isEmpty()
+        ? Route.everything(head)
+        : Route.next(
+            table, delivered.getAsLong(), head, options.maxWindowRows, options.readCompactions);
+  }
+
+  private Route firstRoute(
+      Table table, @Nullable Snapshot head, Window.Kind kind, Target target, DeliveryMode mode) {
+    Optional<Long> tagged = pins.lastDelivered(table);
+    if (kind == Window.Kind.FIRST) {
+      FirstWindow.checkEmpty(
+          target,
+          tagged
+              .map(id -> " The table's tags say that a delivery left it at snapshot " + id + ".")
+              .orElse(""));
+    }
+    if (kind != Window.Kind.ADOPT) {
+      return Route.everything(head);
+    }
+    OptionalLong start = options.fromSnapshot;
+    if (start.isPresent() && table.snapshot(start.getAsLong()) == null) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "--from-snapshot: %s has no snapshot %d. If it has expired, use --full-reload."
+              .formatted(name, start.getAsLong()));
+    }
+    if (mode == DeliveryMode.APPEND
+        && tagged.isPresent()
+        && target.contents() != Target.Contents.NONE
+        && !start.equals(OptionalLong.of(tagged.get()))
+        && !options.trustState) {
+      throw new SluiceException(
+          ErrorCode.STATE_STALE,
+          "The table's tags say that a delivery left the target at snapshot %1$d, so starting elsewhere could double rows. Use --from-snapshot %1$d or --full-reload, or add --trust-state if the target has been changed since."
+              .formatted(tagged.get()));
+    }
+    return routeFrom(table, start, head);
+  }
+
+  private void checkRereading(Route route, PlanSummary plan) {
+    long rows = plan.counts().rereadRows();
+    if (rows > options.maxRereadRows && !route.compaction()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          String.format(
+              Locale.ROOT,
+              "The window's overwrites and equality deletes would read %,d existing rows again, and"
+                  + " --max-reread-rows allows %,d. Raising it lets the window through.",
+              rows,
+              options.maxRereadRows));
+    }
+  }
+
+  @Override
+  public ChangeSource read(OpenWindow window, Workspace workspace) throws IOException {
+    return new ChangePlan(window.plan(), journal.files()).open(table().io(), workspace);
+  }
+
+  @Override
+  public boolean confirm(Cursor known, boolean isOpen) throws IOException {
+    return pins.confirm(table(), known, isOpen);
+  }
+
+  @Override
+  public void pin(boolean vouched, Progress progress) throws IOException {
+    pins.update(this::table, vouched, progress);
+  }
+
+  @Override
+  public void release(OpenWindow window, Progress progress) {
+    pins.release(this::table, window, progress);
+  }
+}

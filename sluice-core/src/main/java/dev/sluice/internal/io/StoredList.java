@@ -1,0 +1,51 @@
+package dev.sluice.internal.io;
+
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.stream.LongStream;
+
+/** A list of records, kept as JSON in a table of a database. */
+public final class StoredList<T> implements Iterable<T> {
+  private final Database database;
+  private final String table;
+  private final Class<T> type;
+
+  /** The table's name is never the user's. */
+  public StoredList(Database database, String table, Class<T> type) throws IOException {
+    this.database = database;
+    this.table = table;
+    this.type = type;
+    database.update(
+        "CREATE TABLE IF NOT EXISTS "
+            + table
+            + " (number INTEGER PRIMARY KEY, json TEXT NOT NULL)");
+  }
+
+  public long size() throws IOException {
+    return database.number("SELECT coalesce(max(number) + 1, 0) FROM " + table);
+  }
+
+  public void add(T item) throws IOException {
+    database.update("INSERT INTO " + table + " VALUES (?, ?)", size(), Json.text(item));
+  }
+
+  public T get(long number) throws IOException {
+    return database
+        .list(
+            row -> Json.read(row.getBytes(1), type),
+            "SELECT json FROM " + table + " WHERE number = ?",
+            number)
+        .get(0);
+  }
+
+  public void clear() throws IOException {
+    database.update("DELETE FROM " + table);
+  }
+
+  @Override
+  public Iterator<T> iterator() {
+    return LongStream.range(0, Failures.explaining(this::size))
+        .mapToObj(number -> Failures.explaining(() -> get(number)))
+        .iterator();
+  }
+}

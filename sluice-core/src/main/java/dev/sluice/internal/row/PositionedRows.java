@@ -1,0 +1,23 @@
+package dev.sluice.internal.row;
+
+import java.io.Closeable;
+import java.io.IOException;
+
+/** Chosen rows of one file, in order. */
+public interface PositionedRows extends CellSource, Closeable {
+  /** What {@link Wanted#from} returns when no more rows are wanted. */
+  long END = Long.MAX_VALUE;
+
+  /** Every row. */
+  Wanted ALL = position -> position;
+
+  /** Chooses rows by position. */
+  interface Wanted {
+    /** The first wanted position that is not before this one. */
+    long from(long position);
+  }
+
+  boolean next() throws IOException;
+
+  long position();
+}

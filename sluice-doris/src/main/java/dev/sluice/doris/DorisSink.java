@@ -1,0 +1,254 @@
+package dev.sluice.doris;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Notes;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.doris.internal.DorisSession;
+import dev.sluice.doris.internal.SinkSettings;
+import dev.sluice.doris.internal.Watch;
+import dev.sluice.doris.internal.client.Connecting;
+import dev.sluice.doris.internal.client.Credentials;
+import dev.sluice.doris.internal.client.DorisAddress;
+import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.table.DorisType;
+import dev.sluice.doris.internal.table.TableOptions;
+import dev.sluice.doris.internal.table.TypeParser;
+import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.text.ValueText;
+import java.net.URI;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table in Apache Doris, loaded by Stream Load. The credentials come from {@code DORIS_USER} and
+ * {@code DORIS_PASSWORD}. Use one sink for one delivery, and keep it for all of its rounds.
+ */
+public final class DorisSink implements TableSink {
+  private final Frontends frontends;
+  private final SinkSettings settings;
+  private final Watch watch = new Watch();
+
+  /** How rows are written. */
+  public enum Format {
+    /** JSON lines. */
+    JSON,
+    /** Smaller, for tables with no nested column. */
+    CSV
+  }
+
+  private DorisSink(Frontends frontends, SinkSettings settings) {
+    this.frontends = frontends;
+    this.settings = settings;
+  }
+
+  /**
+   * Starts a sink for {@code doris://fe:8030/database/table}. Several frontends go between commas,
+   * and {@code doris+https} uses TLS.
+   */
+  public static Builder to(String uri) {
+    return new Builder(DorisAddress.parse(uri));
+  }
+
+  @Override
+  public String address() {
+    return frontends.address().toString();
+  }
+
+  @Override
+  public boolean keepsCursor() {
+    return false;
+  }
+
+  @Override
+  public Session open(Notes notes) {
+    return new DorisSession(frontends, settings, watch, notes);
+  }
+
+  /** Gathers the options. Each matches the flag of {@code sluice deliver} with the same name. */
+  public static final class Builder {
+    private final Map<String, DorisType> types = new HashMap<>();
+    private final Set<String> excluded = new HashSet<>();
+    private DorisAddress address;
+    private Map<String, String> environment = System.getenv();
+    private @Nullable URI backend;
+    private @Nullable SSLContext tls;
+    private Duration connectTimeout = Duration.ofSeconds(10);
+    private Duration requestTimeout = Duration.ofSeconds(300);
+    private int retries = 5;
+    private Duration firstPause = Duration.ofMillis(500);
+    private Format format = Format.JSON;
+    private int inFlight = 4;
+    private ByteSize maxStringSize = ByteSize.mebibytes(1);
+    private OptionalInt replication = OptionalInt.empty();
+    private OptionalInt buckets = OptionalInt.empty();
+    private String partitions = "";
+
+    private Builder(DorisAddress address) {
+      this.address = address;
+    }
+
+    /** The table, for a URI that ends with the database. */
+    public Builder table(String name) {
+      check(
+          address.table().isEmpty(),
+          "--to already names a table. For several tables, end it with the database.");
+      address = address.withTable(name);
+      return this;
+    }
+
+    /** Where the two variables are read from, instead of the process's environment. */
+    public Builder environment(Map<String, String> variables) {
+      environment = Map.copyOf(variables);
+      return this;
+    }
+
+    /**
+     * Sends every load to this backend, such as {@code http://be:8040}, without asking a frontend.
+     */
+    public Builder beUrl(String url) {
+      backend = DorisAddress.parseBackend(url);
+      return this;
+    }
+
+    /** Which certificates to trust, instead of the JVM's. */
+    public Builder sslContext(SSLContext context) {
+      tls = requireNonNull(context, "context");
+      return this;
+    }
+
+    /** For connecting, with the TLS handshake. 10 seconds by default. */
+    public Builder connectTimeout(Duration time) {
+      connectTimeout = positive(time, "--connect-timeout");
+      return this;
+    }
+
+    /** For a request from its first byte to the end of its reply. 300 seconds by default. */
+    public Builder requestTimeout(Duration time) {
+      requestTimeout = positive(time, "--request-timeout");
+      return this;
+    }
+
+    /** How often a request that fails is tried again. 5 by default. */
+    public Builder retries(int count) {
+      check(count >= 0 && count <= 1_000_000, "--retries must be from 0 to 1000000.");
+      retries = count;
+      return this;
+    }
+
+    /** The pause before the first retry, half a second by default. It doubles up to six times. */
+    public Builder retryPause(Duration time) {
+      firstPause = positive(time, "The pause before a retry");
+      return this;
+    }
+
+    public Builder format(Format body) {
+      format = requireNonNull(body, "body");
+      return this;
+    }
+
+    /** The most loads at once, 4 by default. It is never more than one above the threads. */
+    public Builder inFlight(int loads) {
+      check(loads > 0, "--in-flight must be at least 1.");
+      inFlight = loads;
+      return this;
+    }
+
+    /** What the cluster's STRING columns hold, if it is not the usual 1 MiB. */
+    public Builder maxStringSize(ByteSize size) {
+      check(
+          size.bytes() > 0 && size.bytes() <= Integer.MAX_VALUE,
+          "--max-string-size must be from 1 byte to under 2g.");
+      maxStringSize = size;
+      return this;
+    }
+
+    /** The copies of a new table. By default the cluster decides. */
+    public Builder replication(int copies) {
+      check(copies > 0, "--replication must be at least 1.");
+      replication = OptionalInt.of(copies);
+      return this;
+    }
+
+    /** The buckets of a new table. By default Doris decides. */
+    public Builder buckets(int count) {
+      check(count > 0, "--buckets must be at least 1.");
+      buckets = OptionalInt.of(count);
+      return this;
+    }
+
+    /** The partition clause of a new table. It is SQL, and goes into the statement as it is. */
+    public Builder partitions(String clause) {
+      check(
+          clause.matches("(?is)\\s*(AUTO\\s+)?PARTITION\\s+BY\\s[^;]*"),
+          "--partitions must be one clause that starts with PARTITION BY or AUTO PARTITION BY.");
+      partitions = clause.strip();
+      return this;
+    }
+
+    /**
+     * The Doris type of a column that Sluice creates. For one that exists it accepts a type that is
+     * too narrow for some values, and states the details that Doris does not show.
+     */
+    public Builder columnType(String column, String type) {
+      DorisType parsed = TypeParser.parse(type);
+      check(
+          !parsed.toString().contains(DorisType.Kind.OTHER.name()),
+          "--column-type: "
+              + ValueText.quote(type)
+              + " is not a Doris type that Sluice can fill. Write one such as VARCHAR(100),"
+              + " DATETIME(6) or STRING.");
+      types.put(ColumnMap.fold(column), parsed);
+      return this;
+    }
+
+    /** Leaves a column out. */
+    public Builder exclude(String column) {
+      excluded.add(ColumnMap.fold(column));
+      return this;
+    }
+
+    public DorisSink build() {
+      check(
+          !address.table().isEmpty(),
+          "--to must name the table: doris://HOST:PORT/DATABASE/TABLE.");
+      Connecting connecting =
+          new Connecting(
+              Credentials.from(environment),
+              backend,
+              tls,
+              connectTimeout,
+              requestTimeout,
+              retries,
+              firstPause);
+      TableOptions table =
+          new TableOptions(
+              Map.copyOf(types), Set.copyOf(excluded), replication, buckets, partitions);
+      return new DorisSink(
+          new Frontends(address, connecting),
+          new SinkSettings(table, format == Format.CSV, inFlight, (int) maxStringSize.bytes()));
+    }
+
+    private static Duration positive(Duration time, String what) {
+      check(
+          time.compareTo(Duration.ZERO) > 0 && time.compareTo(Duration.ofDays(3)) <= 0,
+          what + " must be more than nothing, and at most 72h.");
+      return time;
+    }
+
+    private static void check(boolean condition, String otherwise) {
+      if (!condition) {
+        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.sluice.doris.internal;
+
+import dev.sluice.deliver.Notes;
+import dev.sluice.doris.internal.client.DorisAddress;
+import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.client.StreamLoad;
+import dev.sluice.doris.internal.table.TableReads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/** A target's cluster and the delivery's notes about it, for one round. Thread-safe. */
+record Cluster(Frontends frontends, StreamLoad loads, TableReads reads, Notes notes) {
+  private static final String WITNESS = "witness";
+  private static final String UNPUBLISHED = "unpublished/";
+
+  static Cluster of(Frontends frontends, Notes notes) {
+    return new Cluster(frontends, new StreamLoad(frontends), new TableReads(frontends), notes);
+  }
+
+  DorisAddress target() {
+    return frontends.address();
+  }
+
+  /** Whether a load with this label has finished, and is not yet forgotten. */
+  boolean knows(String label) throws IOException {
+    return frontends.state(label).isLoaded();
+  }
+
+  /** Leaves a label, and returns whether this call was certainly the one to do so. */
+  boolean mark(String table, String label) throws IOException {
+    StreamLoad.Finished finished =
+        loads.run(StreamLoad.Load.empty(table, label), false, StreamLoad.Forgotten.HARMLESS);
+    return finished.fresh() && finished.discrepancy().isEmpty();
+  }
+
+  /**
+   * The last label of ours that is known to have finished. Doris forgets labels oldest first, so
+   * while it knows this one it has forgotten none that finished later.
+   */
+  Optional<String> witness() throws IOException {
+    return notes.get(WITNESS);
+  }
+
+  boolean remembersSince(Optional<String> witness) throws IOException {
+    return witness.isPresent() && knows(witness.get());
+  }
+
+  /** Notes a finished load. One that is not visible yet will finish later, and is no witness. */
+  void finished(String label, boolean visible) throws IOException {
+    if (visible) {
+      notes.put(WITNESS, label);
+    } else {
+      notes.put(UNPUBLISHED + label, label);
+    }
+  }
+
+  /** Whether every load of ours is visible, within the time. A count means nothing before. */
+  boolean isPublished(Duration time) throws IOException {
+    for (Map.Entry<String, String> note : notes.startingWith(UNPUBLISHED).entrySet()) {
+      if (!frontends
+          .connecting()
+          .await(time, () -> frontends.state(note.getValue()) != Frontends.LabelState.COMMITTED)) {
+        return false;
+      }
+      notes.remove(note.getKey());
+    }
+    return true;
+  }
+
+  /** The table's rows, if they can be counted and none is still being published. */
+  Optional<Long> count(String table) throws IOException {
+    return isPublished(frontends.connecting().connectTimeout())
+        ? reads.count(table)
+        : Optional.empty();
+  }
+
+  static Optional<Long> number(Notes notes, String name) throws IOException {
+    return notes.get(name).map(Long::parseLong);
+  }
+}

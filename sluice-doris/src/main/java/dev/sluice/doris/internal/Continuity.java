@@ -1,0 +1,151 @@
+package dev.sluice.doris.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.DeliveryMode;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.DorisAddress;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Whether the target holds exactly what this state says that it was sent.
+ *
+ * <p>The state could be an older copy, or have a twin on another host, and the target could have
+ * been emptied. Any sign of that is a refusal. So is having no sign of the contrary.
+ */
+final class Continuity {
+  private static final String HAD_ROWS = "had-rows";
+
+  /** The rows that a duplicate-key target has if nobody else writes to it. */
+  private static final String EXPECTED_ROWS = "expected-rows";
+
+  private static final String ROWS_BEFORE = "rows-before";
+
+  private final Cluster cluster;
+  private final Window window;
+  private final Fence fence;
+  private final String table;
+  private boolean stampConfirms;
+
+  Continuity(Cluster cluster, Window window, Fence fence) {
+    this.cluster = cluster;
+    this.window = window;
+    this.fence = fence;
+    this.table = cluster.target().table();
+  }
+
+  /** Refuses if anything speaks against the state. The target exists. */
+  void check() throws IOException {
+    fence.check();
+    Optional<String> comment = cluster.reads().comment(table);
+    if (comment.isPresent()) {
+      checkStamp(
+          Stamp.in(comment.get(), window)
+              .filter(stamp -> stamp.incarnation().equals(window.incarnation()))
+              .map(Stamp::window)
+              .orElse(0L));
+    }
+    if (window.kind() == Window.Kind.NEXT
+        && !fence.isHeld()
+        && !window.stateIsTrusted()
+        && cluster.notes().get(HAD_ROWS).isPresent()
+        && !cluster.reads().hasRows(table).orElse(true)) {
+      throw lost("is empty, though it had rows after the last window");
+    }
+  }
+
+  private void checkStamp(long stamped) throws IOException {
+    if (stamped > window.number() - (fence.isHeld() ? 0 : 1)) {
+      throw new SluiceException(
+          ErrorCode.STATE_STALE,
+          "The comment of %s shows that it has been sent window %d, and this state has not got that far. Use the newer copy of the state, or run with --full-reload."
+              .formatted(cluster.target(), stamped));
+    } else if (window.kind() != Window.Kind.RELOAD
+        && stamped < Stamp.lastWritten(cluster, window).orElse(0L)
+        && !window.stateIsTrusted()) {
+      throw lost(
+          "has lost the stamp in its comment: it was created again, restored, or reloaded by"
+              + " another deliverer");
+    }
+    stampConfirms = stamped > 0 && stamped >= window.number() - 1;
+  }
+
+  private SluiceException lost(String what) {
+    return new SluiceException(
+        ErrorCode.FULL_RELOAD_NEEDED,
+        "%s %s. If its rows are as they should be, --trust-state goes on."
+            .formatted(cluster.target(), what));
+  }
+
+  /**
+   * Refuses unless something shows that no later window has been sent. Call after {@link #check}.
+   *
+   * @param watched whether this process sent the last window, and has watched the fence since
+   */
+  void prove(boolean watched) throws IOException {
+    boolean nothingToProve = !fence.isHeld() && window.kind() != Window.Kind.NEXT;
+    // A reload's staging table is there only until the swap, which every later window follows.
+    if (nothingToProve
+        || window.kind() == Window.Kind.RELOAD
+        || stampConfirms
+        || watched
+        || window.stateIsConfirmed()
+        || window.stateIsTrusted()
+        || cluster.remembersSince(cluster.witness())) {
+      return;
+    }
+    // Within a window of appends, the loads themselves are counted.
+    if (window.mode() == DeliveryMode.APPEND && (fence.isHeld() || countAsExpected().isPresent())) {
+      return;
+    }
+    throw unproven(cluster.target());
+  }
+
+  static SluiceException unproven(DorisAddress target) {
+    return new SluiceException(
+        ErrorCode.STATE_STALE,
+        "Doris has forgotten the last labels sent to %s, and nothing else shows that this state is its newest copy. If it was not restored or copied, add --trust-state. If it was, run with --full-reload."
+            .formatted(target));
+  }
+
+  private Optional<Long> countAsExpected() throws IOException {
+    Optional<Long> expected = Cluster.number(cluster.notes(), EXPECTED_ROWS);
+    return expected.isEmpty() ? expected : cluster.count(table).filter(expected.get()::equals);
+  }
+
+  /** Counts a duplicate-key table before the window's first row, if Sluice alone writes to it. */
+  void countBefore() throws IOException {
+    if (window.mode() == DeliveryMode.APPEND && rowsBefore(window).isEmpty()) {
+      Optional<Long> rows =
+          switch (window.kind()) {
+            case FIRST, RELOAD -> Optional.of(0L);
+            case ADOPT -> cluster.count(table);
+            case NEXT -> countAsExpected();
+          };
+      if (rows.isPresent()) {
+        window.notes().put(ROWS_BEFORE, rows.get().toString());
+      }
+    }
+  }
+
+  static Optional<Long> rowsBefore(Window window) throws IOException {
+    return Cluster.number(window.notes(), ROWS_BEFORE);
+  }
+
+  /** Notes what the next window should find. */
+  void remember(long rows) throws IOException {
+    Optional<Long> before = rowsBefore(window);
+    if (before.isPresent()) {
+      cluster.notes().put(EXPECTED_ROWS, Long.toString(before.get() + rows));
+    } else {
+      cluster.notes().remove(EXPECTED_ROWS);
+    }
+    if (cluster.isPublished(Duration.ZERO) && cluster.reads().hasRows(table).orElse(false)) {
+      cluster.notes().put(HAD_ROWS, "");
+    } else {
+      cluster.notes().remove(HAD_ROWS);
+    }
+  }
+}

@@ -1,0 +1,168 @@
+package dev.sluice.doris.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.table.Alterations;
+import dev.sluice.doris.internal.table.DorisTable;
+import dev.sluice.doris.internal.table.NewTable;
+import dev.sluice.doris.internal.table.Probe;
+import dev.sluice.doris.internal.table.Sql;
+import dev.sluice.doris.internal.table.TableOptions;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The table that a window loads into: the target, or for a reload a staging table to replace it.
+ */
+final class Destination {
+  private static final String STAGE = "stage";
+  private static final String SWAPPING = "swapping";
+  private static final int LONGEST_TABLE_NAME = 64;
+
+  private final Cluster cluster;
+  private final Window window;
+  private final Alterations alterations;
+  private final NewTable fresh;
+  private final String database;
+  private final String target;
+  private final Optional<DorisTable> found;
+  private final boolean staged;
+
+  Destination(
+      Cluster cluster, Window window, TableOptions options, Alterations alterations, Fence fence)
+      throws IOException {
+    this.cluster = cluster;
+    this.window = window;
+    this.alterations = alterations;
+    this.fresh = new NewTable(window, options);
+    this.database = cluster.target().database();
+    this.target = cluster.target().table();
+    this.found = cluster.reads().describe(target);
+    // A reload into a missing table needs no staging, and then keeps to that.
+    this.staged =
+        window.kind() == Window.Kind.RELOAD
+            && window.notes().get(STAGE).map(Boolean::parseBoolean).orElse(found.isPresent());
+    if (found.isEmpty() && (window.kind() == Window.Kind.NEXT || fence.isHeld() || staged)) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          cluster.target() + " is gone, and with it the rows that were delivered.");
+    } else if (found.isEmpty() && window.kind() == Window.Kind.ADOPT && window.startsAtSnapshot()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          cluster.target()
+              + " does not exist, so it cannot hold the snapshot that --from-snapshot names. Leave"
+              + " that out to send everything.");
+    }
+  }
+
+  static String stageName(String target, Window window) {
+    String suffix = "_sluice_" + window.incarnation();
+    return target.substring(0, Math.min(target.length(), LONGEST_TABLE_NAME - suffix.length()))
+        + suffix;
+  }
+
+  String name() {
+    return staged ? stageName(target, window) : target;
+  }
+
+  boolean targetExists() {
+    return found.isPresent();
+  }
+
+  /** Whether the staging table has taken the target's place. */
+  boolean isSwapped() throws IOException {
+    return window.notes().get(SWAPPING).isPresent() && !cluster.reads().exists(name());
+  }
+
+  /** Whether the table is made from the schema, because none exists or its key can no longer do. */
+  private boolean startsAfresh() throws IOException {
+    return found.isEmpty()
+        || (staged
+            && window.from().isPresent()
+            && found.get().mode().equals(Optional.of(window.mode()))
+            && alterations.probe(window, name(), found.get()).keyDisagrees());
+  }
+
+  /** Refuses a table that cannot be made to fit, and returns what would make it. */
+  List<String> statements() throws IOException {
+    if (staged && window.notes().get(SWAPPING).isPresent()) {
+      return isSwapped() ? List.of() : List.of(swap());
+    }
+    Optional<DorisTable> table = staged ? cluster.reads().describe(name()) : found;
+    List<String> statements = new ArrayList<>(table.isEmpty() ? creation() : List.of());
+    Probe probe =
+        table.isEmpty() && startsAfresh()
+            ? alterations.probeByName(window, name(), fresh.table())
+            : alterations.probe(window, name(), table.or(() -> found).orElseThrow());
+    statements.addAll(probe.checked(cluster.target()).statements());
+    if (staged) {
+      statements.add(swap());
+    }
+    return statements;
+  }
+
+  private List<String> creation() throws IOException {
+    if (!startsAfresh()) {
+      return List.of(
+          "CREATE TABLE IF NOT EXISTS "
+              + Sql.name(database, name())
+              + " LIKE "
+              + Sql.name(database, target));
+    }
+    String create = fresh.statement(database, name());
+    return found.isPresent() || cluster.reads().hasDatabase()
+        ? List.of(create)
+        : List.of("CREATE DATABASE IF NOT EXISTS " + Sql.name(database), create);
+  }
+
+  /** Creates the table if it is missing. */
+  DorisTable create(Fence fence) throws IOException {
+    Optional<DorisTable> table = staged ? cluster.reads().describe(name()) : found;
+    if (window.kind() == Window.Kind.RELOAD) {
+      window.notes().put(STAGE, Boolean.toString(staged));
+    }
+    if (table.isPresent()) {
+      return table.get();
+    } else if (fence.isHeld()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "The staging table " + name() + " is gone, and with it the rows that were sent.");
+    } else if (startsAfresh()) {
+      alterations.matchByName(window);
+    }
+    alterations.run(creation());
+    return cluster
+        .reads()
+        .describe(name())
+        .orElseThrow(
+            () ->
+                new SluiceException(
+                    ErrorCode.TARGET_FAILED,
+                    "Doris created " + name() + ", but does not show it yet. Run again."));
+  }
+
+  /** With {@code swap} true, as by default, repeating it after a lost reply would undo it. */
+  private String swap() {
+    return "ALTER TABLE "
+        + Sql.name(database, target)
+        + " REPLACE WITH TABLE "
+        + Sql.name(name())
+        + " PROPERTIES ('swap' = 'false')";
+  }
+
+  /** Puts a staging table in the target's place. */
+  void publish() throws IOException {
+    if (staged) {
+      if (!cluster.isPublished(cluster.frontends().connecting().requestTimeout())) {
+        throw new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "Doris has not published every load into " + name() + " yet. Run again.");
+      }
+      window.notes().put(SWAPPING, "");
+      alterations.run(List.of(swap()));
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sluice.doris.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Cursor;
+import dev.sluice.deliver.DeliveryMode;
+import dev.sluice.deliver.Notes;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.deliver.Target;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.encode.BodyFormat;
+import dev.sluice.doris.internal.table.Alterations;
+import dev.sluice.doris.internal.table.DorisTable;
+import dev.sluice.doris.internal.table.Sql;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** One round of deliveries to a Doris table. */
+public final class DorisSession implements TableSink.Session {
+  private final Cluster cluster;
+  private final SinkSettings settings;
+  private final Alterations alterations;
+  private final Watch watch;
+
+  public DorisSession(Frontends frontends, SinkSettings settings, Watch watch, Notes notes) {
+    this.cluster = Cluster.of(frontends, notes);
+    this.settings = settings;
+    this.alterations = new Alterations(frontends, settings.table(), notes);
+    this.watch = watch;
+  }
+
+  @Override
+  public Optional<Cursor> cursor() {
+    throw new IllegalStateException("The journal keeps a Doris table's cursor");
+  }
+
+  @Override
+  public Target inspect() throws IOException {
+    String name = cluster.target().table();
+    Optional<DorisTable> table = cluster.reads().describe(name);
+    if (table.isEmpty()) {
+      return Target.holding(Target.Contents.NONE);
+    }
+    Target target =
+        Target.holding(
+            cluster
+                .reads()
+                .hasRows(name)
+                .map(any -> any ? Target.Contents.SOME : Target.Contents.NONE)
+                .orElse(Target.Contents.UNKNOWN));
+    DeliveryMode mode =
+        table
+            .get()
+            .mode()
+            .orElseThrow(
+                () ->
+                    new SluiceException(
+                        ErrorCode.TARGET_MISMATCH,
+                        cluster.target()
+                            + " is an aggregate-key or external table, and would not keep rows as"
+                            + " they are. Deliver to a unique-key or duplicate-key table."));
+    return target.taking(mode, mode == DeliveryMode.UPSERT ? table.get().key() : List.of());
+  }
+
+  private Claim claim(Window window) throws IOException {
+    window.refuseIfMarked();
+    if (settings.csv()) {
+      BodyFormat.checkCsv(settings.table().delivered(window.schema()));
+    }
+    return new Claim(cluster, window, settings.table(), alterations, watch);
+  }
+
+  @Override
+  public List<String> check(Window window) throws IOException {
+    return claim(window).check();
+  }
+
+  @Override
+  public TableSink.WindowWriter begin(Window window) throws IOException {
+    Claim claim = claim(window);
+    boolean csv = Claim.isCsv(window, settings.csv());
+    BodyFormat format =
+        new BodyFormat(
+            csv,
+            claim.prepare(csv),
+            window.mode() == DeliveryMode.UPSERT,
+            settings.longestString());
+    return new DorisWriter(cluster, window, claim, format, settings.inFlight());
+  }
+
+  @Override
+  public void watch(Cursor cursor) throws IOException {
+    Fence.check(cluster, cursor);
+  }
+
+  @Override
+  public void abandon(Window window) throws IOException {
+    if (!cluster.reads().hasDatabase()) {
+      return;
+    }
+    for (Piece piece : Piece.all(window.notes())) {
+      // A request that has not arrived yet would land in the reloaded table, so its label is used
+      // up.
+      if (piece.state() == Piece.State.SENT
+          && !cluster.loads().settled(piece.label()).isLoaded()
+          && cluster.reads().exists(cluster.target().table())) {
+        cluster.mark(cluster.target().table(), piece.label());
+      }
+    }
+    String stage = Destination.stageName(cluster.target().table(), window);
+    if (window.kind() == Window.Kind.RELOAD && cluster.reads().exists(stage)) {
+      alterations.run(
+          List.of("DROP TABLE IF EXISTS " + Sql.name(cluster.target().database(), stage)));
+    }
+  }
+
+  // Each request has a connection of its own, so none is left to close.
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,73 @@
+package dev.sluice.doris.internal;
+
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.SqlRefused;
+import dev.sluice.doris.internal.table.Sql;
+import dev.sluice.internal.io.Digests;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The last window that was begun, kept at the end of the target's comment as {@code [sluice SOURCE
+ * INCARNATION WINDOW]}. Unlike a label it is never forgotten, and it goes when the table does. It
+ * needs the right to alter the table, and delivery works without it.
+ */
+record Stamp(String incarnation, long window) {
+  private static final String NOTE = "stamp";
+  private static final String ANY_SOURCE = "[0-9a-f]{8}";
+
+  private static Pattern syntax(String source) {
+    return Pattern.compile(" ?\\[sluice " + source + " ([0-9a-f]{12}) ([0-9]{1,18})\\]");
+  }
+
+  private static String source(Window window) {
+    return Digests.of(window.sourceId()).substring(0, 8);
+  }
+
+  static Optional<Stamp> in(String comment, Window window) {
+    Matcher stamp = syntax(source(window)).matcher(comment);
+    return stamp.find()
+        ? Optional.of(new Stamp(stamp.group(1), Long.parseLong(stamp.group(2))))
+        : Optional.empty();
+  }
+
+  /** The last that this state wrote in the window's incarnation. */
+  static Optional<Long> lastWritten(Cluster cluster, Window window) throws IOException {
+    return in(cluster.notes().get(NOTE).orElse(""), window)
+        .filter(stamp -> stamp.incarnation.equals(window.incarnation()))
+        .map(Stamp::window);
+  }
+
+  /** A reload replaces every source's rows, and so removes their stamps. */
+  static void write(Cluster cluster, String table, Window window) throws IOException {
+    Optional<String> comment = cluster.reads().comment(table);
+    if (comment.isEmpty()) {
+      return;
+    }
+    String stamp =
+        " [sluice %s %s %d]".formatted(source(window), window.incarnation(), window.number());
+    String stamped =
+        (syntax(window.kind() == Window.Kind.RELOAD ? ANY_SOURCE : source(window))
+                    .matcher(comment.get())
+                    .replaceAll("")
+                + stamp)
+            .stripLeading();
+    try {
+      if (!stamped.equals(comment.get())) {
+        cluster
+            .frontends()
+            .query(
+                "ALTER TABLE "
+                    + Sql.name(cluster.target().database(), table)
+                    + " MODIFY COMMENT "
+                    + Sql.text(stamped));
+      }
+      cluster.notes().put(NOTE, stamp);
+    } catch (SqlRefused e) {
+      LoggerFactory.getLogger(Stamp.class).info("{} was not stamped: {}", table, e.getMessage());
+    }
+  }
+}

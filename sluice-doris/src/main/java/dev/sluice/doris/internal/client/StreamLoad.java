@@ -1,0 +1,223 @@
+package dev.sluice.doris.internal.client;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Workers;
+import java.io.IOException;
+import java.net.URI;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Loads one body under one label, until Doris says that a load with that label is finished. */
+public final class StreamLoad {
+  private static final Pattern PERMANENT =
+      Pattern.compile(
+          "(?is).*(too many filtered rows|DATA_QUALITY_ERROR|access denied|privilege|label format"
+              + " error|unknown (table|database)|table not found|unknown data format|data size"
+              + " exceeds quota|streaming_load_\\w*max_mb|sequence column).*");
+  private static final String TOO_MANY_VERSIONS = "version count";
+
+  /** Doris needs time to compact, so the pauses start eight times as long. */
+  private static final int VERSION_DOUBLINGS = 3;
+
+  private final Frontends frontends;
+  private final Connecting connecting;
+  private final Http http;
+
+  /** What to send. The headers say how the body is written. */
+  public record Load(
+      String table, String label, Map<String, String> headers, Buffer body, long rows) {
+    /** A load of nothing, which leaves only its label. */
+    public static Load empty(String table, String label) {
+      return new Load(
+          table, label, Map.of("format", "json", "read_json_by_line", "true"), new Buffer(0), 0);
+    }
+  }
+
+  /**
+   * A finished load.
+   *
+   * @param fresh whether a reply said that this very request committed
+   * @param sent whether this call may have sent the body
+   * @param visible whether readers see it yet
+   * @param discrepancy what is wrong with the reply, if Doris committed something else than was
+   *     sent
+   */
+  public record Finished(
+      boolean fresh, boolean sent, boolean visible, Optional<String> discrepancy) {}
+
+  /** Decides about a label that was sent, and that Doris does not know. */
+  public interface Forgotten {
+    /** For a body that may safely arrive twice. */
+    Forgotten HARMLESS = () -> {};
+
+    /** Returns only if sending again is safe. */
+    void checkResending() throws IOException;
+  }
+
+  public StreamLoad(Frontends frontends) {
+    this.frontends = frontends;
+    this.connecting = frontends.connecting();
+    this.http = new Http(connecting);
+  }
+
+  /** The load is in doubt from the start if an earlier process may have sent it. */
+  public Finished run(Load load, boolean inDoubtFromStart, Forgotten forgotten) throws IOException {
+    Attempts attempts = new Attempts(load, inDoubtFromStart);
+    for (int attempt = 0; ; attempt++) {
+      Frontends.LabelState state =
+          attempts.inDoubt ? settled(load.label()) : Frontends.LabelState.ABORTED;
+      if (state.isLoaded()) {
+        return new Finished(
+            false, attempts.sent, state == Frontends.LabelState.VISIBLE, Optional.empty());
+      } else if (attempt > connecting.retries()) {
+        throw requireNonNull(attempts.failure);
+      } else if (attempt > 0) {
+        connecting.pause(attempt - 1 + attempts.extraDoublings);
+      }
+      // After the pause, in which labels may have been evicted.
+      if (state == Frontends.LabelState.UNKNOWN) {
+        forgotten.checkResending();
+      }
+      Workers.checkInterrupt();
+      Finished finished = attempts.next();
+      if (finished != null) {
+        return finished;
+      }
+    }
+  }
+
+  /** The label's state once it is no longer running. Doris aborts a load at the same deadline. */
+  public Frontends.LabelState settled(String label) throws IOException {
+    AtomicReference<Frontends.LabelState> state =
+        new AtomicReference<>(Frontends.LabelState.PREPARE);
+    boolean settled =
+        connecting.await(
+            connecting.requestTimeout().multipliedBy(5).dividedBy(4),
+            () -> {
+              state.set(frontends.state(label));
+              return !requireNonNull(state.get()).isRunning();
+            });
+    if (!settled) {
+      throw new SluiceException(
+          ErrorCode.TARGET_FAILED,
+          "The load %s is still running in Doris, and may yet commit or abort. The cursor has not moved. Run again once it has ended."
+              .formatted(label));
+    }
+    return requireNonNull(state.get());
+  }
+
+  private Map<String, String> headers(Load load) {
+    Map<String, String> headers = new LinkedHashMap<>(load.headers());
+    headers.put("Expect", "100-continue");
+    // Group commit would throw the label away.
+    headers.put("group_commit", "off_mode");
+    headers.put("strict_mode", "true");
+    headers.put("max_filter_ratio", "0");
+    headers.put("timezone", "+00:00");
+    headers.put("timeout", Long.toString(Math.max(1, connecting.requestTimeout().toSeconds())));
+    return headers;
+  }
+
+  private final class Attempts {
+    private final Load load;
+    private boolean inDoubt;
+    private boolean sent;
+    private int extraDoublings;
+    private @Nullable SluiceException failure;
+
+    Attempts(Load load, boolean inDoubt) {
+      this.load = load;
+      this.inDoubt = inDoubt;
+    }
+
+    /** Returns null after a failure that may pass. */
+    @Nullable Finished next() throws IOException {
+      Map<String, String> headers = headers(load);
+      URI backend = connecting.backend();
+      if (backend == null) {
+        Http.Reply reply = frontends.askForBackend(load.table(), headers);
+        if (reply.redirect().isEmpty() && !reply.json().has("Status")) {
+          return failed(reply);
+        }
+        backend = Http.nextHop(reply).orElse(reply.server());
+      }
+      headers.put("label", load.label());
+      try {
+        Http.Reply reply =
+            http.follow(
+                backend,
+                new Http.Request(
+                    "PUT", frontends.path(load.table(), "_stream_load"), headers, load.body()));
+        inDoubt = true;
+        String status = reply.status() == 200 ? reply.json().path("Status").asText() : "";
+        if (status.equals("Success") || status.equals("Publish Timeout")) {
+          return new Finished(true, true, status.equals("Success"), discrepancy(reply.json()));
+        }
+        // Even for FINISHED the label's state is asked, which also tells whether it is visible.
+        sent |= !status.equals("Label Already Exists");
+        return failed(reply);
+      } catch (Http.NoReply e) {
+        inDoubt |= e.connected;
+        sent |= e.connected;
+        failure =
+            new SluiceException(
+                ErrorCode.NETWORK_ERROR,
+                "%s the backend %s: %s. Loads go from this host straight to the backends' HTTP port, usually 8040, whatever reaches the frontend. Run Sluice where that port is reachable, or name an address that is with --be-url%s. Running again is safe."
+                    .formatted(
+                        e.connected ? "Lost the connection to" : "Cannot reach",
+                        e.server,
+                        e.getMessage(),
+                        e.connected ? "; for a slow link, raise --request-timeout" : ""));
+        return null;
+      }
+    }
+
+    private @Nullable Finished failed(Http.Reply reply) {
+      String reason = frontends.reason(reply);
+      if (Frontends.isUnauthorized(reply) || PERMANENT.matcher(reason).matches()) {
+        throw new SluiceException(
+            ErrorCode.TARGET_REFUSED,
+            "Doris refused the load %s: %s. Mend the cause in Doris and run again; the cursor has not moved."
+                .formatted(load.label(), reason));
+      }
+      extraDoublings = reason.contains(TOO_MANY_VERSIONS) ? VERSION_DOUBLINGS : 0;
+      failure =
+          new SluiceException(
+              ErrorCode.TARGET_FAILED,
+              "The load %s failed %d times, at last with: %s. Running again is safe%s."
+                  .formatted(
+                      load.label(),
+                      connecting.retries() + 1,
+                      reason,
+                      extraDoublings > 0
+                          ? "; a longer --interval gives Doris time to compact"
+                          : ""));
+      return null;
+    }
+
+    private Optional<String> discrepancy(JsonNode reply) {
+      if (!reply.path("Label").asText().equals(load.label())
+          || reply.path("GroupCommit").asBoolean()) {
+        return Optional.of("it committed the rows under another label");
+      }
+      long total = reply.path("NumberTotalRows").asLong(-1);
+      long loaded = reply.path("NumberLoadedRows").asLong(-1);
+      long lost =
+          reply.path("NumberFilteredRows").asLong() + reply.path("NumberUnselectedRows").asLong();
+      return total == load.rows() && loaded == total && lost == 0
+          ? Optional.empty()
+          : Optional.of(
+              "%d rows were sent, but it read %d, loaded %d and left out %d"
+                  .formatted(load.rows(), total, loaded, lost));
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.sluice.doris.internal.encode;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.doris.internal.table.Binding;
+import dev.sluice.doris.internal.table.Sql;
+import dev.sluice.internal.text.ValueText;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * How the rows of one window are written.
+ *
+ * @param longestString what the cluster's STRING columns hold, in bytes
+ */
+public record BodyFormat(boolean csv, List<Binding> columns, boolean signed, int longestString) {
+  static final String DELETE_SIGN = "__DORIS_DELETE_SIGN__";
+
+  /** Servers and proxies commonly allow twice this for all headers together. */
+  private static final int LONGEST_HEADER = 4096;
+
+  /** Refuses what CSV cannot carry. */
+  public static void checkCsv(List<NestedField> fields) {
+    for (NestedField field : fields) {
+      if (!field.type().isPrimitiveType() || !field.name().matches("[^`\\p{Cntrl}]+")) {
+        throw new SluiceException(
+            ErrorCode.UNSUPPORTED,
+            "The column %s is nested, or has a name that cannot go in a header, so it cannot be sent as CSV. Leave --format out."
+                .formatted(ValueText.quote(field.name())));
+      }
+    }
+  }
+
+  public Map<String, String> headers() {
+    List<String> names =
+        Stream.concat(
+                columns.stream().map(binding -> binding.column().name()),
+                signed ? Stream.of(DELETE_SIGN) : Stream.empty())
+            .toList();
+    String list = names.stream().map(Sql::name).collect(Collectors.joining(","));
+    if (csv) {
+      return Map.of(
+          "format",
+          "csv",
+          "columns",
+          list,
+          "column_separator",
+          ",",
+          "enclose",
+          "\"",
+          "escape",
+          "\\");
+    }
+    Map<String, String> headers =
+        new TreeMap<>(Map.of("format", "json", "read_json_by_line", "true"));
+    // JSON needs no list, so names that a proxy or Doris's parser could mangle stay out of headers.
+    if (list.length() <= LONGEST_HEADER
+        && names.stream().allMatch(name -> name.matches("[ -~&&[^`]]+"))) {
+      headers.put("columns", list);
+    } else if (signed) {
+      headers.put("hidden_columns", DELETE_SIGN);
+    }
+    return headers;
+  }
+}

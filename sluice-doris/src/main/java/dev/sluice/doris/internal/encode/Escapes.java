@@ -1,0 +1,89 @@
+package dev.sluice.doris.internal.encode;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+
+/** Encloses text that has just been written. For one thread. */
+final class Escapes {
+  private static final long QUOTES = Bytes.repeat('"');
+  private static final long BACKSLASHES = Bytes.repeat('\\');
+  private static final long CONTROL_BITS = Bytes.repeat(0xE0);
+
+  private final Buffer copy = new Buffer(0);
+
+  /** Escapes the buffer's end, from a position, for a JSON string. */
+  void json(Buffer out, int from) {
+    int first = firstSpecial(out, from);
+    if (first == out.size()) {
+      return;
+    }
+    take(out, first);
+    for (int i = 0; i < copy.size(); i++) {
+      byte value = copy.array()[i];
+      if (value >= 0 && value < ' ') {
+        Digits.addAscii("\\u00", out);
+        Digits.addHex(copy.array(), i, i + 1, out);
+      } else {
+        addEscaped(value, '"', out);
+      }
+    }
+  }
+
+  /** Puts a backslash before each backslash and double quote, which is all that CSV unescapes. */
+  void csv(Buffer out, int from) {
+    take(out, firstSpecial(out, from));
+    for (int i = 0; i < copy.size(); i++) {
+      addEscaped(copy.array()[i], '"', out);
+    }
+  }
+
+  /**
+   * Encloses the buffer's end for Doris's own parser of nested values. That only drops backslashes,
+   * and in older releases takes an escaped quote for the end of the string.
+   */
+  void literal(Buffer out, int from) {
+    take(out, from);
+    boolean doubles = false;
+    boolean singles = false;
+    for (int i = 0; i < copy.size(); i++) {
+      doubles |= copy.array()[i] == '"';
+      singles |= copy.array()[i] == '\'';
+    }
+    if (doubles && singles) {
+      throw new Unfit(
+          "holds a string with both kinds of quote, which Doris can misread inside a nested value");
+    }
+    out.add(doubles ? '\'' : '"');
+    for (int i = 0; i < copy.size(); i++) {
+      addEscaped(copy.array()[i], doubles ? '"' : '\'', out);
+    }
+    out.add(doubles ? '\'' : '"');
+  }
+
+  private void take(Buffer out, int from) {
+    copy.set(out.array(), from, out.size() - from);
+    out.resize(from);
+  }
+
+  private static void addEscaped(byte value, char quote, Buffer out) {
+    if (value == quote || value == '\\') {
+      out.add('\\');
+    }
+    out.add(value);
+  }
+
+  /** The first double quote, backslash or control character, or the end. */
+  private static int firstSpecial(Buffer text, int from) {
+    for (int at = from; at < text.size(); at += Long.BYTES) {
+      long word = Bytes.readLong(text.array(), at);
+      long marks =
+          Bytes.matches(word, QUOTES)
+              | Bytes.matches(word, BACKSLASHES)
+              | Bytes.matches(word & CONTROL_BITS, 0);
+      if (marks != 0) {
+        return Math.min(text.size(), at + (Long.numberOfTrailingZeros(marks) >>> 3));
+      }
+    }
+    return text.size();
+  }
+}

@@ -1,0 +1,162 @@
+package dev.sluice.doris.internal.encode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.DeliveryMode;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.table.Binding;
+import dev.sluice.doris.internal.table.DorisTable;
+import dev.sluice.doris.internal.table.DorisType;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.text.RowText;
+import dev.sluice.internal.text.ValueText;
+import java.util.Collections;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Writes rows as JSON lines or CSV, straight from their cells. For one thread. */
+public final class RowEncoder {
+  private final Window window;
+  private final boolean csv;
+  private final Column[] columns;
+  private final Escapes escapes = new Escapes();
+  private final byte[] nothing;
+  private final byte[] upsertEnd;
+  private final byte[] deleteEnd;
+
+  /**
+   * One field of a line.
+   *
+   * @param before all that comes between the last value and this one
+   * @param placeholder what a deleted row has here, outside its key
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Column(
+      Binding binding,
+      int position,
+      byte[] before,
+      ValueWriter.Form form,
+      ValueWriter writer,
+      byte[] placeholder) {}
+
+  public RowEncoder(Window window, BodyFormat format) {
+    this.window = window;
+    this.csv = format.csv();
+    this.nothing = bytes(csv ? "\\N" : "null");
+    ValueWriters writers = new ValueWriters(format.longestString());
+    this.columns = new Column[format.columns().size()];
+    for (int i = 0; i < columns.length; i++) {
+      Binding binding = format.columns().get(i);
+      ValueWriter.Formed value = writers.of(binding.field().type(), binding.column().type(), false);
+      // Doris checks a deleted row like any other.
+      byte[] placeholder =
+          binding.column().nulls() == DorisTable.Nulls.ALLOWED
+              ? nothing
+              : bytes('"' + placeholder(binding.column().type()) + '"');
+      columns[i] =
+          new Column(
+              binding,
+              binding.position(),
+              bytes(before(i, binding.column().name())),
+              value.form(),
+              value.writer(),
+              placeholder);
+    }
+    String end = csv ? "\n" : "}\n";
+    String sign = before(columns.length, BodyFormat.DELETE_SIGN);
+    this.upsertEnd = bytes(format.signed() ? sign + "0" + end : end);
+    this.deleteEnd = bytes(sign + "1" + end);
+  }
+
+  private String before(int column, String name) {
+    if (csv) {
+      return column == 0 ? "" : ",";
+    }
+    return (column == 0 ? "{" : ",") + Json.text(name) + ":";
+  }
+
+  private static String placeholder(DorisType type) {
+    return switch (type.kind()) {
+      case DATE, DATETIME, TIMESTAMPTZ -> "1970-01-01";
+      case CHAR, VARCHAR, STRING -> "";
+      case ARRAY -> "[]";
+      case MAP, JSON, VARIANT -> "{}";
+      case STRUCT ->
+          "{" + String.join(",", Collections.nCopies(type.children().size(), "null")) + "}";
+      default -> "0";
+    };
+  }
+
+  private static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  /** Adds one line. Refuses a value that would not arrive exactly, naming its row. */
+  public void encode(RowView row, boolean delete, Buffer out) {
+    if (delete && window.mode() != DeliveryMode.UPSERT) {
+      throw new IllegalStateException("A duplicate-key table would insert a delete");
+    }
+    for (Column column : columns) {
+      out.add(column.before, 0, column.before.length);
+      byte[] data = row.data(column.position);
+      int cell = row.cell(column.position);
+      try {
+        if (delete && !column.binding.isKey()) {
+          out.add(column.placeholder, 0, column.placeholder.length);
+        } else if (!Cells.isNull(data, cell)) {
+          addValue(column, data, cell, out);
+        } else if (column.binding.column().nulls() == DorisTable.Nulls.REFUSED) {
+          throw new Unfit("is not allowed in a column that is NOT NULL");
+        } else {
+          out.add(nothing, 0, nothing.length);
+        }
+      } catch (Unfit e) {
+        throw refusal(row, column, e);
+      }
+    }
+    byte[] end = delete ? deleteEnd : upsertEnd;
+    out.add(end, 0, end.length);
+  }
+
+  private void addValue(Column column, byte[] data, int cell, Buffer out) {
+    // In CSV even plain text is enclosed if it can be empty: an empty line would be skipped.
+    boolean enclosed =
+        column.form != ValueWriter.Form.BARE && (!csv || column.binding.column().type().isText());
+    if (enclosed) {
+      out.add('"');
+    }
+    int start = out.size();
+    column.writer.write(data, cell, out);
+    if (column.form == ValueWriter.Form.TEXT) {
+      if (csv) {
+        escapes.csv(out, start);
+      } else {
+        escapes.json(out, start);
+      }
+    }
+    if (enclosed) {
+      out.add('"');
+    }
+  }
+
+  private SluiceException refusal(RowView row, Column column, Unfit why) {
+    NestedField field = column.binding.field();
+    return new SluiceException(
+        ErrorCode.VALUE_REFUSED,
+        "The row with %s, column %s: %s %s. Give the Doris column a type that holds it (STRING holds any; --column-type sets it for a new table) or --exclude the column, and run again. If you mend the value instead and this refusal stays, run with --full-reload."
+            .formatted(
+                describe(row),
+                ValueText.quote(field.name()),
+                RowText.value(field.type(), row.data(column.position), row.cell(column.position)),
+                why.getMessage()),
+        why);
+  }
+
+  public String describe(RowView row) {
+    return RowText.identify(window.schema(), window.key(), row);
+  }
+}

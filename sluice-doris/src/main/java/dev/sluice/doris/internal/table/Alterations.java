@@ -1,0 +1,166 @@
+package dev.sluice.doris.internal.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Cursor;
+import dev.sluice.deliver.Notes;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.Connecting;
+import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.client.SqlRefused;
+import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs DDL, or prints it, so that a table's columns follow the field ids. Safe across a crash. */
+public final class Alterations {
+  private static final String NOTE = "columns/";
+
+  private final Frontends frontends;
+  private final TableReads reads;
+  private final TableOptions options;
+  private final Notes notes;
+
+  /** The steps may or may not have been taken. */
+  private record Noted(ColumnMap map, List<ColumnMap.Step> pending) {}
+
+  public Alterations(Frontends frontends, TableOptions options, Notes notes) {
+    this.frontends = frontends;
+    this.reads = new TableReads(frontends);
+    this.options = options;
+    this.notes = notes;
+  }
+
+  public Probe probe(Window window, String name, DorisTable table) throws IOException {
+    Optional<String> json = notes.get(NOTE + window.incarnation());
+    Optional<Cursor> reloaded =
+        window.from().filter(cursor -> cursor.sourceId().equals(window.sourceId()));
+    if (json.isEmpty() && reloaded.isPresent()) {
+      json = notes.get(NOTE + reloaded.get().incarnation());
+    }
+    Noted noted =
+        json.isEmpty()
+            ? new Noted(ColumnMap.EMPTY, List.of())
+            : Json.read(json.get().getBytes(UTF_8), Noted.class);
+    ColumnMap map = noted.map();
+    for (ColumnMap.Step step : noted.pending()) {
+      map = step.isDone(table.foldedNames()) ? map.after(step) : map;
+    }
+    return new Probe(window, options, Sql.name(frontends.address().database(), name), table, map);
+  }
+
+  /** For a table that would be made from the window's own schema. */
+  public Probe probeByName(Window window, String name, DorisTable table) {
+    return new Probe(
+        window, options, Sql.name(frontends.address().database(), name), table, ColumnMap.EMPTY);
+  }
+
+  /** For a table that was made from the window's own schema. */
+  public void matchByName(Window window) throws IOException {
+    save(window, ColumnMap.EMPTY, List.of());
+  }
+
+  /** Alters the table until it fits the window, and returns its columns. */
+  public List<Binding> apply(Window window, String name, DorisTable found) throws IOException {
+    Set<String> tried = new HashSet<>();
+    DorisTable table = found;
+    while (true) {
+      Probe probe = probe(window, name, table).checked(frontends.address());
+      List<String> statements = probe.nextStatements();
+      if (statements.isEmpty()) {
+        save(window, probe.map().delivering(options.delivered(window.schema())), List.of());
+        return probe.bindings();
+      }
+      save(window, probe.map(), probe.firstRound());
+      if (!awaitChange(name)) {
+        if (!tried.add(statements.get(0))) {
+          throw needed(
+              statements,
+              "the table is as it was: "
+                  + reads.lastChange(name).getOrDefault("msg", "no reason was given"));
+        }
+        run(statements.subList(0, 1), statements);
+        awaitChange(name);
+      }
+      table =
+          reads
+              .describe(name)
+              .orElseThrow(
+                  () ->
+                      new SluiceException(
+                          ErrorCode.TARGET_FAILED,
+                          name + " was dropped while it was being altered. Run again."));
+    }
+  }
+
+  private void save(Window window, ColumnMap map, List<ColumnMap.Step> pending) throws IOException {
+    String json = Json.text(new Noted(map, pending));
+    if (!notes.get(NOTE + window.incarnation()).equals(Optional.of(json))) {
+      notes.put(NOTE + window.incarnation(), json);
+    }
+  }
+
+  /** Forgets the columns of the incarnations before this window's. */
+  public void forgetOthers(Window window) throws IOException {
+    for (String name : notes.startingWith(NOTE).keySet()) {
+      if (!name.equals(NOTE + window.incarnation())) {
+        notes.remove(name);
+      }
+    }
+  }
+
+  /** Waits for a change that Doris is making in the background. Returns whether there was one. */
+  private boolean awaitChange(String name) throws IOException {
+    Connecting.Condition isIdle =
+        () ->
+            reads.lastChange(name).getOrDefault("state", "FINISHED").matches("FINISHED|CANCELLED");
+    if (isIdle.holds()) {
+      return false;
+    } else if (!frontends.connecting().await(frontends.connecting().requestTimeout(), isIdle)) {
+      throw new SluiceException(
+          ErrorCode.TARGET_FAILED,
+          "Doris is still rewriting %s for a change of columns. Run again when SHOW ALTER TABLE COLUMN says FINISHED."
+              .formatted(name));
+    }
+    return true;
+  }
+
+  public void run(List<String> statements) throws IOException {
+    run(statements, statements);
+  }
+
+  private void run(List<String> now, List<String> needed) throws IOException {
+    for (int i = 0; i < now.size(); i++) {
+      try {
+        frontends.execute(now.get(i));
+      } catch (SqlRefused e) {
+        throw needed(needed.subList(i, needed.size()), e.getMessage() + hint(e, now.get(i)));
+      }
+    }
+  }
+
+  private static String hint(SqlRefused refusal, String statement) {
+    if (refusal.isDenied()) {
+      return "";
+    } else if (statement.startsWith("CREATE")) {
+      return "; --replication, --buckets, --partitions, --column-type and --exclude shape a new"
+          + " table";
+    }
+    return statement.contains(" MODIFY COLUMN ")
+        ? "; --full-reload rebuilds the table instead"
+        : "";
+  }
+
+  private static SluiceException needed(List<String> statements, String reason) {
+    return new SluiceException(
+        ErrorCode.DDL_NEEDED,
+        "Sluice could not change the target (%s). Have this run in Doris, then deliver again: %s;"
+            .formatted(reason, String.join("; ", statements)));
+  }
+}

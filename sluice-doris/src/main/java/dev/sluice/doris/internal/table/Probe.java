@@ -1,0 +1,317 @@
+package dev.sluice.doris.internal.table;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Cursor;
+import dev.sluice.deliver.DeliveryMode;
+import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.DorisAddress;
+import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** Compares a window with a table: what must be altered, and what disagrees beyond that. */
+public final class Probe {
+  private final Window window;
+  private final TableOptions options;
+  private final String alter;
+  private final List<NestedField> fields;
+  private final Optional<Schema> earlier;
+  private final ColumnMap start;
+  private final List<ColumnMap.Step> firstRound = new ArrayList<>();
+  private final List<List<String>> rounds = new ArrayList<>();
+  private final List<String> retyping = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+  private final List<Binding> bindings = new ArrayList<>();
+  private DorisTable table;
+  private boolean keyDisagrees;
+
+  /**
+   * Probes a table.
+   *
+   * @param qualifiedName as it goes into a statement
+   * @param map as the last window left it, or empty to match by name
+   */
+  public Probe(
+      Window window, TableOptions options, String qualifiedName, DorisTable actual, ColumnMap map) {
+    this.window = window;
+    this.options = options;
+    this.alter = "ALTER TABLE " + qualifiedName + " ";
+    this.fields = options.delivered(window.schema());
+    this.earlier =
+        window.kind() == Window.Kind.NEXT ? window.from().map(Cursor::schema) : Optional.empty();
+    this.table = actual;
+    this.start = map.matched(fields, actual.foldedNames());
+    checkModel();
+    if (checkNames()) {
+      earlier.ifPresent(this::checkNothingMissed);
+      followNames();
+      fields.forEach(this::bind);
+      checkKey();
+      checkOtherColumns();
+    }
+  }
+
+  private void checkModel() {
+    if (table.mode().isEmpty()) {
+      problems.add(
+          "it is no unique-key or duplicate-key table, and would not keep rows as they are");
+    } else if (table.mode().get() != window.mode()) {
+      problems.add(
+          "it is a %s-key table, which takes --mode %s and not %s"
+              .formatted(
+                  window.mode() == DeliveryMode.APPEND ? "unique" : "duplicate",
+                  table.mode().get(),
+                  window.mode()));
+    } else if (table.hasSequenceColumn()) {
+      problems.add("it has a sequence column, by which it would ignore deletes and some updates");
+    }
+  }
+
+  private boolean checkNames() {
+    int before = problems.size();
+    Set<String> seen = new HashSet<>();
+    for (NestedField field : fields) {
+      if (!seen.add(ColumnMap.fold(field.name()))
+          || ColumnMap.fold(field.name()).startsWith("__doris_")) {
+        problems.add(
+            "column %s: the name is reserved, or another differs from it only in case; rename it, or --exclude it"
+                .formatted(ValueText.quote(field.name())));
+      }
+    }
+    window.key().stream()
+        .map(window.schema()::findField)
+        .filter(field -> !fields.contains(field))
+        .forEach(
+            field ->
+                problems.add(
+                    "column %s: it is part of the key, so --exclude cannot leave it out"
+                        .formatted(ValueText.quote(field.name()))));
+    if (fields.isEmpty()) {
+      problems.add("--exclude leaves no column");
+    }
+    return problems.size() == before;
+  }
+
+  private void checkNothingMissed(Schema before) {
+    List<String> missed =
+        start.missed(fields, before).stream().map(field -> ValueText.quote(field.name())).toList();
+    if (!missed.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "The delivered rows lack the column %s: it was excluded, or was dropped from the target. --exclude goes on without it."
+              .formatted(String.join(", ", missed)));
+    }
+  }
+
+  /** A table that Sluice has not filled is not given columns: a missing one may be a mistake. */
+  private void followNames() {
+    if (window.kind() != Window.Kind.NEXT && window.kind() != Window.Kind.RELOAD) {
+      return;
+    }
+    ColumnMap map = start;
+    for (List<ColumnMap.Step> steps = map.nextRound(fields, table.foldedNames());
+        !steps.isEmpty();
+        steps = map.nextRound(fields, table.foldedNames())) {
+      if (rounds.isEmpty()) {
+        firstRound.addAll(steps);
+      }
+      rounds.add(steps.stream().map(this::take).toList());
+      for (ColumnMap.Step step : steps) {
+        map = map.after(step);
+      }
+    }
+  }
+
+  private String take(ColumnMap.Step step) {
+    if (step.from() == null) {
+      return add(window.schema().findField(step.fieldId()), null);
+    }
+    table = table.with(table.find(step.from()).orElseThrow().named(step.to()), step.from());
+    return alter + "RENAME COLUMN " + Sql.name(step.from()) + " " + Sql.name(step.to());
+  }
+
+  private String add(NestedField field, @Nullable String replacing) {
+    DorisTable.Column column =
+        new DorisTable.Column(
+            field.name(), options.typeOf(field, false), DorisTable.Nulls.ALLOWED, null);
+    table = table.with(column, replacing);
+    return alter + "ADD COLUMN " + NewTable.definition(column);
+  }
+
+  private void bind(NestedField field) {
+    String name = "column " + ValueText.quote(field.name());
+    Optional<DorisTable.Column> found = table.find(field.name()).map(this::withDeclaredDetails);
+    if (found.isEmpty()) {
+      problems.add(
+          "%s: the target lacks it; add it as %s, or --exclude it"
+              .formatted(name, options.typeOf(field, false)));
+      return;
+    }
+    DorisTable.Column column = found.get();
+    boolean isKey = table.isKey(column.name());
+    if (fits(field.type(), column)) {
+      bindings.add(
+          new Binding(
+              field,
+              window.schema().columns().indexOf(field),
+              column,
+              window.key().contains(field.fieldId())));
+    } else if (isWidened(field, column)) {
+      String fallback =
+          column.defaultValue() == null ? "" : " DEFAULT " + Sql.text(column.defaultValue());
+      retyping.add(
+          alter
+              + "MODIFY COLUMN "
+              + Sql.name(column.name())
+              + " "
+              + DorisType.holding(field.type(), isKey)
+              + (isKey ? " KEY" : "")
+              + (column.nulls() == DorisTable.Nulls.REFUSED ? " NOT NULL" : " NULL")
+              + fallback);
+    } else if (window.kind() == Window.Kind.RELOAD
+        && !isKey
+        && !column.type().equals(options.typeOf(field, false))) {
+      retyping.add(alter + "DROP COLUMN " + Sql.name(column.name()));
+      retyping.add(add(field, column.name()));
+    } else {
+      keyDisagrees |= isKey;
+      problems.add(name + ": " + misfit(field, column.type(), isKey));
+    }
+  }
+
+  private String misfit(NestedField field, DorisType type, boolean isKey) {
+    if (field.type().isNestedType()
+        && type.children().isEmpty()
+        && type.kind() == DorisType.holding(field.type(), false).kind()) {
+      return "Doris does not show what its %s holds; allow SQL queries, or state the type with --column-type"
+          .formatted(type);
+    }
+    return "%s does not hold every %s; it needs %s%s"
+        .formatted(
+            type,
+            field.type(),
+            DorisType.holding(field.type(), isKey),
+            Fit.of(field.type(), type) == Fit.NARROW
+                ? ", or its type named in --column-type to have each value checked"
+                : "");
+  }
+
+  /** The user's word fills in only what Doris has not shown. */
+  private DorisTable.Column withDeclaredDetails(DorisTable.Column column) {
+    DorisType type = column.type();
+    boolean bare = type.size() == DorisType.UNKNOWN && type.children().isEmpty();
+    return options
+        .declared(column.name())
+        .filter(declared -> bare && declared.kind() == type.kind())
+        .map(
+            declared ->
+                new DorisTable.Column(
+                    column.name(), declared, column.nulls(), column.defaultValue()))
+        .orElse(column);
+  }
+
+  private boolean fits(Type type, DorisTable.Column column) {
+    Fit fit = Fit.of(type, column.type());
+    return fit == Fit.WHOLE || (fit == Fit.NARROW && options.declared(column.name()).isPresent());
+  }
+
+  private boolean isWidened(NestedField field, DorisTable.Column column) {
+    return earlier
+        .map(schema -> schema.findType(field.fieldId()))
+        .filter(before -> fits(before, column))
+        .isPresent();
+  }
+
+  private void checkKey() {
+    if (window.mode() != DeliveryMode.UPSERT
+        || !table.mode().equals(Optional.of(DeliveryMode.UPSERT))) {
+      return;
+    }
+    List<String> wanted = window.key().stream().map(window.schema()::findColumnName).toList();
+    // Where the key is not shown, it is at least known to be the first columns.
+    List<String> actual =
+        table.key().isEmpty()
+            ? table.columns().stream().limit(wanted.size()).map(DorisTable.Column::name).toList()
+            : table.key();
+    if (!folded(wanted).equals(folded(actual))) {
+      keyDisagrees = true;
+      problems.add(
+          "its unique key is %s, but the rows' key is %s; name the target's with --key if that is unique too"
+              .formatted(actual, wanted));
+    }
+  }
+
+  private void checkOtherColumns() {
+    Set<String> delivered = folded(fields.stream().map(NestedField::name).toList());
+    for (DorisTable.Column column : table.columns()) {
+      if (!delivered.contains(ColumnMap.fold(column.name()))
+          && column.nulls() == DorisTable.Nulls.REFUSED
+          && column.defaultValue() == null) {
+        keyDisagrees |= table.isKey(column.name());
+        problems.add(
+            "column %s: it is NOT NULL with no default, and the rows have no value for it"
+                .formatted(ValueText.quote(column.name())));
+      }
+    }
+  }
+
+  private static Set<String> folded(List<String> names) {
+    return names.stream().map(ColumnMap::fold).collect(Collectors.toSet());
+  }
+
+  /** Whether no ALTER could make the table's key fit. */
+  public boolean keyDisagrees() {
+    return keyDisagrees;
+  }
+
+  /** Refuses, listing everything that disagrees. */
+  public Probe checked(DorisAddress target) {
+    if (!problems.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          "%s cannot take the rows exactly: %s. Mend it, or drop it for Sluice to create."
+              .formatted(
+                  target,
+                  IntStream.range(0, problems.size())
+                      .mapToObj(
+                          i -> (problems.size() > 1 ? "(" + (i + 1) + ") " : "") + problems.get(i))
+                      .collect(Collectors.joining(". "))));
+    }
+    return this;
+  }
+
+  /** Every statement that the table needs, in order. */
+  public List<String> statements() {
+    return Stream.concat(rounds.stream().flatMap(List::stream), retyping.stream()).toList();
+  }
+
+  /** Those after which the table's names alone show which of them have run. */
+  List<String> nextStatements() {
+    return rounds.size() > 1 ? rounds.get(0) : statements();
+  }
+
+  ColumnMap map() {
+    return start;
+  }
+
+  List<ColumnMap.Step> firstRound() {
+    return firstRound;
+  }
+
+  /** Complete once no statement is needed. */
+  List<Binding> bindings() {
+    return bindings;
+  }
+}

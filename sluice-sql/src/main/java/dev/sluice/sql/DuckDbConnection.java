@@ -1,0 +1,139 @@
+package dev.sluice.sql;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.LocalFiles;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+
+/** An open DuckDB file. Names are always quoted, and values bound. For one thread at a time. */
+final class DuckDbConnection implements Closeable {
+  /** The name under which the file is attached. */
+  static final String CATALOG = "sluice_target";
+
+  private final Path file;
+  private final DuckDBConnection connection;
+
+  DuckDbConnection(Path file, ByteSize memory) throws IOException {
+    Properties settings = new Properties();
+    settings.setProperty("memory_limit", memory.bytes() + "B");
+    settings.setProperty("threads", "1");
+    settings.setProperty("temp_directory", file + ".tmp");
+    settings.setProperty("autoinstall_known_extensions", "false");
+    this.file = file;
+    try (Closer undo = new Closer()) {
+      // Attached, because a JDBC URL gives meaning to characters that a path may hold.
+      this.connection =
+          undo.add((DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings));
+      attach(Files.exists(file) ? file.toString() : ":memory:");
+      undo.transfer();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  private void attach(String location) {
+    execute("ATTACH '" + location.replace("'", "''") + "' AS " + CATALOG + " (TYPE duckdb)");
+  }
+
+  /** A missing file stands in memory until something is to be written. */
+  void createFile() throws IOException {
+    if (!query("SELECT 1 FROM duckdb_databases() WHERE database_name = ? AND path IS NULL", CATALOG)
+        .isEmpty()) {
+      Files.createDirectories(LocalFiles.parent(file));
+      execute("DETACH " + CATALOG);
+      attach(file.toString());
+    }
+  }
+
+  static String quote(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+
+  void execute(String sql, String... values) {
+    try (PreparedStatement statement = prepare(sql, values)) {
+      statement.execute();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Each row's values as text. */
+  List<List<String>> query(String sql, String... values) {
+    try (PreparedStatement statement = prepare(sql, values);
+        ResultSet rows = statement.executeQuery()) {
+      List<List<String>> found = new ArrayList<>();
+      while (rows.next()) {
+        List<String> row = new ArrayList<>();
+        for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+          row.add(String.valueOf(rows.getString(i)));
+        }
+        found.add(row);
+      }
+      return found;
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  private PreparedStatement prepare(String sql, String... values) throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(sql);
+    for (int i = 0; i < values.length; i++) {
+      statement.setString(i + 1, values[i]);
+    }
+    return statement;
+  }
+
+  DuckDBAppender newAppender(String catalog, String schema, String table) throws SQLException {
+    return connection.createAppender(catalog, schema, table);
+  }
+
+  SluiceException failure(SQLException error) {
+    String reason = String.valueOf(error.getMessage()).lines().findFirst().orElse("");
+    if (reason.contains("No space left")) {
+      return Failures.explain(error);
+    } else if (reason.contains("Out of Memory") || reason.contains("failed to pin block")) {
+      return new SluiceException(
+          ErrorCode.BUDGET_TOO_SMALL,
+          "DuckDB ran out of memory. The window was not delivered. Raise --memory.",
+          error);
+    } else if (reason.matches("(?i).*(constraint|Dependency Error).*")) {
+      return new SluiceException(
+          ErrorCode.TARGET_REFUSED,
+          "DuckDB refused the window in %s: %s. Drop what stands in the way, and run again."
+              .formatted(file, reason),
+          error);
+    }
+    String cure =
+        reason.contains("lock")
+            ? "Close the program that has the file open, and run again."
+            : "Running again is safe.";
+    return new SluiceException(
+        ErrorCode.TARGET_FAILED,
+        "DuckDB failed on %s: %s. %s".formatted(file, reason, cure),
+        error);
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+}

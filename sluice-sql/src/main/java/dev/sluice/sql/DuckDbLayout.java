@@ -1,0 +1,173 @@
+package dev.sluice.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.Window;
+import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** The statements that make a table fit a window, and which column then holds which field. */
+final class DuckDbLayout {
+  private final DuckDbTable table;
+  private final Window window;
+  private final List<NestedField> fields;
+  private final List<String> statements = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+
+  /** Types by folded name, as they will be. */
+  private final Map<String, String> types = new HashMap<>();
+
+  private ColumnMap map = ColumnMap.EMPTY;
+
+  /** Refuses a table that cannot be made to fit, listing all that disagrees. */
+  DuckDbLayout(DuckDbTable table, Window window, Optional<DuckDbTable.Kept> kept) {
+    this.table = table;
+    this.window = window;
+    this.fields = window.schema().columns();
+    table.columns().forEach((name, type) -> types.put(ColumnMap.fold(name), type));
+    if (fields.stream().map(field -> ColumnMap.fold(field.name())).distinct().count()
+        < fields.size()) {
+      throw new SluiceException(
+          ErrorCode.UNSUPPORTED,
+          "Two columns differ only in case, which DuckDB ignores. Rename one of them.");
+    } else if (window.kind() == Window.Kind.NEXT) {
+      follow(kept.orElseThrow());
+    } else if (types.isEmpty() && window.startsAtSnapshot()) {
+      problems.add("it does not exist, so it cannot hold the snapshot that --from-snapshot names");
+    } else if (types.isEmpty() || window.kind() == Window.Kind.RELOAD) {
+      create();
+    } else {
+      fields.forEach(this::checkType);
+      checkKey();
+    }
+    if (!problems.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          "%s cannot take the rows exactly: %s. Mend it, or run with --full-reload to have it made anew."
+              .formatted(table, String.join("; ", problems)));
+    }
+    map = map.matched(fields, types.keySet()).delivering(fields);
+  }
+
+  private void create() {
+    List<DuckDbColumn> columns = DuckDbColumn.of(window.schema());
+    statements.add("CREATE SCHEMA IF NOT EXISTS " + table.qualifiedSchema());
+    statements.add(
+        "CREATE OR REPLACE TABLE "
+            + table.qualifiedName()
+            + columns.stream()
+                .map(DuckDbColumn::definition)
+                .collect(Collectors.joining(", ", " (", ")")));
+    types.clear();
+    columns.forEach(column -> types.put(ColumnMap.fold(column.field().name()), column.sqlType()));
+  }
+
+  private void follow(DuckDbTable.Kept kept) {
+    long rows = table.countRows();
+    map = kept.columns().matched(fields, types.keySet());
+    List<NestedField> missed = map.missed(fields, kept.cursor().schema());
+    if (types.isEmpty() || !missed.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          types.isEmpty()
+              ? table + " is gone, and with it the rows that were delivered."
+              : table + " has lost the column " + ValueText.quote(missed.get(0).name()) + ".");
+    } else if (rows != kept.rows() && !window.stateIsTrusted()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "%s has %d rows, but the last window left %d. If that is as it should be, --trust-state goes on."
+              .formatted(table, rows, kept.rows()));
+    }
+    for (List<ColumnMap.Step> steps = map.nextRound(fields, types.keySet());
+        !steps.isEmpty();
+        steps = map.nextRound(fields, types.keySet())) {
+      steps.forEach(this::take);
+    }
+    for (NestedField field : fields) {
+      Type before = kept.cursor().schema().findType(field.fieldId());
+      if (before != null && !holds(field, field.type()) && holds(field, before)) {
+        alter(
+            "ALTER COLUMN "
+                + DuckDbConnection.quote(field.name())
+                + " TYPE "
+                + DuckDbColumn.sqlType(field.type()));
+      } else {
+        checkType(field);
+      }
+    }
+  }
+
+  private void take(ColumnMap.Step step) {
+    String to = DuckDbConnection.quote(step.to());
+    if (step.from() == null) {
+      String type = DuckDbColumn.sqlType(window.schema().findType(step.fieldId()));
+      alter("ADD COLUMN " + to + " " + type);
+      types.put(ColumnMap.fold(step.to()), type);
+    } else {
+      alter("RENAME COLUMN " + DuckDbConnection.quote(step.from()) + " TO " + to);
+      types.put(
+          ColumnMap.fold(step.to()), requireNonNull(types.remove(ColumnMap.fold(step.from()))));
+    }
+    map = map.after(step);
+  }
+
+  private void alter(String change) {
+    statements.add("ALTER TABLE " + table.qualifiedName() + " " + change);
+  }
+
+  /** DuckDB quotes a struct's field names only where it must. */
+  private boolean holds(NestedField field, Type type) {
+    return types
+        .getOrDefault(ColumnMap.fold(field.name()), "")
+        .replace("\"", "")
+        .equals(DuckDbColumn.sqlType(type).replace("\"", ""));
+  }
+
+  private void checkType(NestedField field) {
+    if (!holds(field, field.type())) {
+      problems.add(
+          "column %s is %s, and needs to be %s"
+              .formatted(
+                  ValueText.quote(field.name()),
+                  types.getOrDefault(ColumnMap.fold(field.name()), "missing"),
+                  DuckDbColumn.sqlType(field.type())));
+    }
+  }
+
+  private void checkKey() {
+    Set<String> actual =
+        table.primaryKey().stream()
+            .map(ColumnMap::fold)
+            .collect(Collectors.toCollection(TreeSet::new));
+    Set<String> wanted =
+        window.key().stream()
+            .map(id -> ColumnMap.fold(window.schema().findColumnName(id)))
+            .collect(Collectors.toCollection(TreeSet::new));
+    if (!actual.isEmpty() && !actual.equals(wanted)) {
+      problems.add(
+          "its primary key is %s, but %s"
+              .formatted(
+                  actual, wanted.isEmpty() ? "the mode is append" : "the rows' key is " + wanted));
+    }
+  }
+
+  List<String> statements() {
+    return statements;
+  }
+
+  ColumnMap map() {
+    return map;
+  }
+}
