@@ -1,5 +1,7 @@
 package dev.sluice.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
@@ -88,7 +90,7 @@ final class Rounds implements Closeable {
         List<TableIdentifier> tables = Failures.explaining(listing::get);
         for (TableIdentifier dropped :
             open.keySet().stream().filter(table -> !tables.contains(table)).toList()) {
-          open.remove(dropped).delivery().close();
+          requireNonNull(open.remove(dropped)).delivery().close();
         }
         for (TableIdentifier table : tables) {
           attempt(table);
@@ -137,7 +139,7 @@ final class Rounds implements Closeable {
     Map<String, Object> line = new LinkedHashMap<>();
     line.put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
     line.putAll(DeliveryReport.json(table, delivery.target(), result));
-    line.put("seconds", (System.nanoTime() - started) / 1_000_000 / 1000.0);
+    line.put("seconds", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started) / 1000.0);
     console.err().println(Json.text(line));
     return result;
   }

@@ -83,7 +83,7 @@ public final class DorisSink implements TableSink {
     private @Nullable URI backend;
     private @Nullable SSLContext tls;
     private Duration connectTimeout = Duration.ofSeconds(10);
-    private Duration requestTimeout = Duration.ofSeconds(300);
+    private Duration requestTimeout = Duration.ofMinutes(5);
     private int retries = 5;
     private Duration firstPause = Duration.ofMillis(500);
     private Format format = Format.JSON;

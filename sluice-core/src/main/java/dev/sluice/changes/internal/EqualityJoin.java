@@ -131,7 +131,7 @@ final class EqualityJoin {
   }
 
   private static int slot(SortKey key, AtomicLongArray table) {
-    return (int) ((key.hash() >>> 32) * table.length() >>> 32);
+    return (int) (((key.hash() >>> 32) * table.length()) >>> 32);
   }
 
   private static Buffer describe(StoredFile file, int sides) {

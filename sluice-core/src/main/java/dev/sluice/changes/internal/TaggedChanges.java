@@ -31,11 +31,18 @@ public final class TaggedChanges {
   private long lastAfter = -1;
 
   private enum Tag {
-    INSERT,
-    UPDATE_AFTER,
-    UPDATE,
-    UPDATE_BEFORE,
-    DELETE
+    INSERT(0),
+    UPDATE_AFTER(1),
+    UPDATE(2),
+    UPDATE_BEFORE(3),
+    DELETE(4);
+
+    /** Goes into the digest, which cursors store. */
+    private final byte code;
+
+    Tag(int code) {
+      this.code = (byte) code;
+    }
   }
 
   /**
@@ -63,11 +70,11 @@ public final class TaggedChanges {
       for (Record record : records) {
         Tag tag = tag(record, ++number);
         encode(record, tag, number, value);
-        digest.update((byte) tag.ordinal());
+        digest.update(tag.code);
         digest.update(value.array(), 0, value.size());
         row.view(value);
         (key.isEmpty() ? sortKey.of(number) : sortKey.of(row, keyColumns))
-            .put(out, 0, number << Byte.SIZE | tag.ordinal(), value);
+            .put(out, 0, (number << Byte.SIZE) | tag.code, value);
         lastAfter = tag == Tag.UPDATE_AFTER || tag == Tag.UPDATE ? number : lastAfter;
       }
     }
@@ -143,10 +150,10 @@ public final class TaggedChanges {
 
     @Override
     void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
-      boolean before = (byte) number == Tag.UPDATE_BEFORE.ordinal();
+      boolean before = (byte) number == Tag.UPDATE_BEFORE.code;
       if (!before || number >>> Byte.SIZE < lastAfter) {
         any = true;
-        delete = before || (byte) number == Tag.DELETE.ordinal();
+        delete = before || (byte) number == Tag.DELETE.code;
         take(entry);
       }
     }

@@ -111,9 +111,14 @@ public record DorisType(Kind kind, int size, int scale, List<Child> children) {
 
   /** The bits of an integer type, or 0. */
   public int bits() {
-    return kind.compareTo(Kind.TINYINT) >= 0 && kind.compareTo(Kind.LARGEINT) <= 0
-        ? Byte.SIZE << (kind.ordinal() - Kind.TINYINT.ordinal())
-        : 0;
+    return switch (kind) {
+      case TINYINT -> 8;
+      case SMALLINT -> 16;
+      case INT -> 32;
+      case BIGINT -> 64;
+      case LARGEINT -> 128;
+      default -> 0;
+    };
   }
 
   boolean canBeKey() {
