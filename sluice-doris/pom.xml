@@ -25,5 +25,10 @@
       <artifactId>slf4j-nop</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.sluice</groupId>
+      <artifactId>sluice-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
