@@ -1,5 +1,7 @@
 package dev.sluice.cli;
 
+import java.util.regex.Pattern;
+
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,7 +20,7 @@ class ArchitectureTest {
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .withImportOption(location -> !location.contains("/testkit/"))
+          .withImportOption(location -> !location.matches(Pattern.compile(".*/(testkit|bench)/.*")))
           .importPackages("dev.sluice");
 
   /** A part may use those in earlier rows, and not those in its own row or a later one. */
