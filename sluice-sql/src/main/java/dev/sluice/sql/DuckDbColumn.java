@@ -40,6 +40,18 @@ record DuckDbColumn(NestedField field, int position) {
     return DuckDbConnection.quote(field.name());
   }
 
+  /** Its name in the temporary table, where no name of the user's may clash with Sluice's. */
+  String staged() {
+    return "c" + position;
+  }
+
+  /** The value as keys compare it: text by its bytes, whatever collation the column was given. */
+  String compared(String expression) {
+    return field.type() instanceof Types.StringType
+        ? "(" + expression + " COLLATE \"binary\")"
+        : expression;
+  }
+
   String sqlType() {
     return sqlType(field.type());
   }

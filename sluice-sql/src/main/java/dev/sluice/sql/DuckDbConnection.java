@@ -103,7 +103,8 @@ final class DuckDbConnection implements Closeable {
   }
 
   SluiceException failure(SQLException error) {
-    String reason = String.valueOf(error.getMessage()).lines().findFirst().orElse("");
+    String reason =
+        String.valueOf(error.getMessage()).lines().findFirst().orElse("").replaceFirst("[.!]$", "");
     if (reason.contains("No space left")) {
       return Failures.explain(error);
     } else if (reason.contains("Out of Memory") || reason.contains("failed to pin block")) {
@@ -118,8 +119,14 @@ final class DuckDbConnection implements Closeable {
               .formatted(file, reason),
           error);
     }
+    if (reason.contains("not a valid DuckDB database")) {
+      return new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          file + " exists, but is not a DuckDB database. Name another file.",
+          error);
+    }
     String cure =
-        reason.contains("lock")
+        reason.contains("set lock")
             ? "Close the program that has the file open, and run again."
             : "Running again is safe.";
     return new SluiceException(

@@ -37,12 +37,9 @@ final class DuckDbLayout {
     this.window = window;
     this.fields = window.schema().columns();
     table.columns().forEach((name, type) -> types.put(ColumnMap.fold(name), type));
-    if (fields.stream().map(field -> ColumnMap.fold(field.name())).distinct().count()
-        < fields.size()) {
-      throw new SluiceException(
-          ErrorCode.UNSUPPORTED,
-          "Two columns differ only in case, which DuckDB ignores. Rename one of them.");
-    } else if (window.kind() == Window.Kind.NEXT) {
+    DuckDbLimits.checkNames(window.schema().asStruct());
+    table.checkName();
+    if (window.kind() == Window.Kind.NEXT) {
       follow(kept.orElseThrow());
     } else if (types.isEmpty() && window.startsAtSnapshot()) {
       problems.add("it does not exist, so it cannot hold the snapshot that --from-snapshot names");
@@ -76,7 +73,12 @@ final class DuckDbLayout {
 
   private void follow(DuckDbTable.Kept kept) {
     long rows = table.countRows();
-    map = kept.columns().matched(fields, types.keySet());
+    // A new field must start as NULL, so it does not take over a column that someone else added.
+    List<NestedField> known =
+        fields.stream()
+            .filter(field -> kept.cursor().schema().findField(field.fieldId()) != null)
+            .toList();
+    map = kept.columns().matched(known, types.keySet());
     List<NestedField> missed = map.missed(fields, kept.cursor().schema());
     if (types.isEmpty() || !missed.isEmpty()) {
       throw new SluiceException(
@@ -87,8 +89,8 @@ final class DuckDbLayout {
     } else if (rows != kept.rows() && !window.stateIsTrusted()) {
       throw new SluiceException(
           ErrorCode.FULL_RELOAD_NEEDED,
-          "%s has %d rows, but the last window left %d. If that is as it should be, --trust-state goes on."
-              .formatted(table, rows, kept.rows()));
+          "%s has %d row%s, but the last window left %d. If that is as it should be, --trust-state goes on."
+              .formatted(table, rows, rows == 1 ? "" : "s", kept.rows()));
     }
     for (List<ColumnMap.Step> steps = map.nextRound(fields, types.keySet());
         !steps.isEmpty();

@@ -2,6 +2,8 @@ package dev.sluice.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.internal.columns.ColumnMap;
 import dev.sluice.internal.io.Json;
@@ -15,11 +17,7 @@ import java.util.Optional;
 record DuckDbTable(DuckDbConnection connection, String schema, String name) {
   private static final String CURSORS = DuckDbConnection.CATALOG + "._sluice.cursors";
 
-  // DuckDB ignores the case of ASCII letters in names, and so must these look-ups.
-  private static final String IS_TABLE =
-      " WHERE database_name = '"
-          + DuckDbConnection.CATALOG
-          + "' AND lower(schema_name) = lower(?) AND lower(table_name) = lower(?)";
+  private static final String IS_TABLE = named("table_name");
 
   /**
    * What is stored with the rows.
@@ -27,6 +25,38 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
    * @param rows how many the table had then
    */
   record Kept(Cursor cursor, long rows, ColumnMap columns) {}
+
+  /** DuckDB ignores the case of ASCII letters in names, and of no others. */
+  private static String folded(String expression) {
+    return "translate("
+        + expression
+        + ", 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')";
+  }
+
+  private static String named(String column) {
+    return " WHERE database_name = '%s' AND %s = %s AND %s = %s"
+        .formatted(
+            DuckDbConnection.CATALOG,
+            folded("schema_name"),
+            folded("?"),
+            folded(column),
+            folded("?"));
+  }
+
+  /** Refuses a name that cannot be a target's. */
+  void checkName() {
+    if (schema.equalsIgnoreCase("_sluice")) {
+      throw new SluiceException(
+          ErrorCode.UNSUPPORTED,
+          "The schema _sluice holds the cursors. Deliver a table of another namespace.");
+    } else if (!connection
+        .query("SELECT 1 FROM duckdb_views()" + named("view_name"), schema, name)
+        .isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          this + " is a view. Drop or rename it, or deliver to another file.");
+    }
+  }
 
   /** Each column's type by its name, in order. None if the table does not exist. */
   Map<String, String> columns() {
@@ -69,7 +99,7 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
         connection.query(
             "SELECT cursor, row_count, columns FROM "
                 + CURSORS
-                + " WHERE schema_name = lower(?) AND table_name = lower(?)",
+                + " WHERE schema_name = %1$s AND table_name = %1$s".formatted(folded("?")),
             schema,
             name);
     if (found.isEmpty()) {
@@ -91,7 +121,9 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
             + " (schema_name VARCHAR, table_name VARCHAR, cursor VARCHAR NOT NULL, row_count BIGINT"
             + " NOT NULL, columns VARCHAR NOT NULL, PRIMARY KEY (schema_name, table_name))");
     connection.execute(
-        "INSERT OR REPLACE INTO " + CURSORS + " VALUES (lower(?), lower(?), ?, ?, ?)",
+        "INSERT OR REPLACE INTO "
+            + CURSORS
+            + " VALUES (%1$s, %1$s, ?, ?, ?)".formatted(folded("?")),
         schema,
         name,
         kept.cursor().toJson(),

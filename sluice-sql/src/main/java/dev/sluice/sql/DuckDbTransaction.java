@@ -11,23 +11,26 @@ import dev.sluice.deliver.Window;
 import dev.sluice.internal.columns.ColumnMap;
 import dev.sluice.internal.row.CellSource;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.iceberg.types.Type;
 import org.duckdb.DuckDBAppender;
 
 /** One window: its DDL, its rows and its cursor commit together, or not at all. */
 final class DuckDbTransaction implements TableSink.WindowWriter {
   private static final String CHANGES = "sluice_changes";
-  private static final String IS_DELETE = "\"sluice is delete\"";
+  private static final String IS_DELETE = "is_delete";
 
   private final DuckDbTable table;
   private final DuckDbConnection connection;
   private final Window window;
   private final List<DuckDbColumn> columns;
-  private final List<String> key;
+  private final List<DuckDbColumn> key;
   private final ColumnMap map;
 
   /** Whether rows go to a temporary table first, to replace others or to find their columns. */
@@ -43,7 +46,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     this.columns = DuckDbColumn.of(window.schema());
     this.key =
         window.key().stream()
-            .map(id -> DuckDbConnection.quote(window.schema().findColumnName(id)))
+            .flatMap(id -> columns.stream().filter(column -> column.field().fieldId() == id))
             .toList();
     this.map = layout.map();
     layout.statements().forEach(connection::execute);
@@ -57,7 +60,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
           "CREATE TEMPORARY TABLE "
               + CHANGES
               + columns.stream()
-                  .map(DuckDbColumn::definition)
+                  .map(column -> column.staged() + " " + column.sqlType())
                   .collect(Collectors.joining(", ", " (", ", " + IS_DELETE + " BOOLEAN)")));
     }
   }
@@ -82,6 +85,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
         RowView row = ((CellSource) rows).cells();
         appender.beginRow();
         for (DuckDbColumn column : columns) {
+          check(column, row);
           column.append(appender, row);
         }
         if (staged) {
@@ -97,11 +101,28 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     return Receipt.of(count);
   }
 
+  private void check(DuckDbColumn column, RowView row) {
+    Type type = column.field().type();
+    byte[] data = row.data(column.position());
+    int cell = row.cell(column.position());
+    String problem = DuckDbLimits.problem(type, data, cell);
+    if (problem != null) {
+      throw new SluiceException(
+          ErrorCode.VALUE_REFUSED,
+          "The row with %s, column %s: %s %s. Change the value in the table, and run again. If this refusal stays, run with --full-reload."
+              .formatted(
+                  RowText.identify(window.schema(), window.key(), row),
+                  ValueText.quote(column.field().name()),
+                  RowText.value(type, data, cell),
+                  problem));
+    }
+  }
+
   @Override
   public void commit(Acknowledgement acknowledgement) {
     acknowledgement.checkIsFor(window);
     if (!key.isEmpty() && window.streams()) {
-      checkUnique(staged ? "temp." + CHANGES : table.qualifiedName());
+      checkUnique();
     }
     if (staged) {
       applyChanges();
@@ -112,16 +133,21 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     connection.execute("COMMIT");
   }
 
-  private void checkUnique(String rows) {
+  private void checkUnique() {
+    String names = list(key, column -> column.compared(staged ? column.staged() : column.quoted()));
     List<List<String>> repeated =
         connection.query(
-            "SELECT %1$s FROM %2$s GROUP BY %1$s HAVING count(*) > 1 LIMIT 1"
-                .formatted(String.join(", ", key), rows));
+            "SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1 LIMIT 1"
+                .formatted(names, staged ? "temp." + CHANGES : table.qualifiedName()));
     if (!repeated.isEmpty()) {
       throw new SluiceException(
           ErrorCode.DUPLICATE_KEY,
           "The table has two rows whose key %s is %s, so there is no one row to keep for it. Remove one of them, or name a --key that is unique."
-              .formatted(key, repeated.get(0).stream().map(ValueText::quote).toList()));
+              .formatted(
+                  list(key, DuckDbColumn::quoted),
+                  repeated.get(0).stream()
+                      .map(ValueText::quote)
+                      .collect(Collectors.joining(", "))));
     }
   }
 
@@ -134,22 +160,26 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
               + CHANGES
               + " AS changed WHERE "
               + key.stream()
-                  .map(column -> "kept." + column + " IS NOT DISTINCT FROM changed." + column)
+                  .map(
+                      column ->
+                          column.compared("kept." + column.quoted())
+                              + " IS NOT DISTINCT FROM "
+                              + column.compared("changed." + column.staged()))
                   .collect(Collectors.joining(" AND ")));
     }
-    String names = columns.stream().map(DuckDbColumn::quoted).collect(Collectors.joining(", "));
     connection.execute(
-        "INSERT INTO "
-            + table.qualifiedName()
-            + " ("
-            + names
-            + ") SELECT "
-            + names
-            + " FROM temp."
-            + CHANGES
-            + " WHERE NOT "
-            + IS_DELETE);
+        "INSERT INTO %s (%s) SELECT %s FROM temp.%s WHERE NOT %s"
+            .formatted(
+                table.qualifiedName(),
+                list(columns, DuckDbColumn::quoted),
+                list(columns, DuckDbColumn::staged),
+                CHANGES,
+                IS_DELETE));
     connection.execute("DROP TABLE temp." + CHANGES);
+  }
+
+  private static String list(List<DuckDbColumn> some, Function<DuckDbColumn, String> text) {
+    return some.stream().map(text).collect(Collectors.joining(", "));
   }
 
   @Override
