@@ -1,5 +1,9 @@
 package dev.sluice.cli;
 
+import java.util.ArrayList;
+import java.util.Optional;
+import org.apache.iceberg.types.Types;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
@@ -90,9 +94,7 @@ final class DeliverCommand implements Callable<Integer> {
       throw usage("--dry-run plans one window, so it cannot --follow.");
     }
     try (Lake lake = sluice.openLakeWith(table)) {
-      if (!isNamespace()) {
-        checkColumns(lake.table(table).schema());
-      }
+      checkColumns(lake);
       Deliverer deliverer = sluice.deliverer(lake);
       if (dryRun) {
         return DeliveryPlanReport.print(
@@ -118,17 +120,18 @@ final class DeliverCommand implements Callable<Integer> {
   }
 
   /** A misspelt --exclude would deliver the very column that was to stay behind. */
-  private void checkColumns(Schema schema) {
-    for (String column : doris.columns()) {
-      if (schema.asStruct().caseInsensitiveField(column) == null) {
-        throw usage(
-            "--exclude or --column-type names the column %s, which %s does not have."
-                .formatted(ValueText.quote(column), table));
-      }
-    }
-  }
+  private void checkColumns(Lake lake) {
+List<String> unknown = new ArrayList<>(doris.columns());
+for (TableIdentifier name : isNamespace() && unknown.isEmpty() ? List.<TableIdentifier>of() : tables(lake)) {
+ Types.StructType columns = lake.table(name).schema().asStruct();
+ unknown.removeIf(column -> columns.caseInsensitiveField(column) != null);
+}
+if (!unknown.isEmpty()) {
+ throw usage("--exclude or --column-type names the column %s, which is not in %s.".formatted(ValueText.quote(unknown.get(0)), table));
+}
+}
 
-  // No message repeats the URI: a mistaken one could hold a password.
+// No message repeats the URI: a mistaken one could hold a password.
   private TableSink sink(TableIdentifier name) {
     if (target.startsWith("doris")) {
       DorisSink.Builder sink = doris.builder(target, sluice.environment());
@@ -138,10 +141,12 @@ final class DeliverCommand implements Callable<Integer> {
           .build();
     } else if (!target.startsWith(DUCKDB) || target.length() == DUCKDB.length()) {
       throw usage("--to must be doris://HOST:PORT/DATABASE/TABLE or duckdb:FILE.");
-    } else if (doris.isAnySet()) {
-      throw usage("One of the options is for a Doris target only. See sluice deliver --help.");
     }
-    // A shell expands ~ only at the start of a word.
+Optional<String> misplaced = doris.firstGiven();
+if (misplaced.isPresent()) {
+ throw usage(misplaced.get() + " is for a Doris target only. Leave it out.");
+}
+// A shell expands ~ only at the start of a word.
     String file = target.substring(DUCKDB.length());
     Path path =
         file.startsWith("~/")

@@ -1,5 +1,8 @@
 package dev.sluice.cli;
 
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import dev.sluice.ByteSize;
 import dev.sluice.doris.DorisSink;
 import dev.sluice.internal.text.OptionText;
@@ -15,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of a Doris target. */
+@SuppressWarnings("NullAway.Init")
 final class DorisOptions {
+@Spec private CommandSpec spec;
+
   @Option(
       names = "--be-url",
       paramLabel = "URL",
@@ -85,24 +91,12 @@ final class DorisOptions {
       description = "The PARTITION BY clause of a new table.")
   private @Nullable String partitions;
 
-  boolean isAnySet() {
-    return !excluded.isEmpty()
-        || !types.isEmpty()
-        || Stream.of(
-                backend,
-                format,
-                inFlight,
-                connectTimeout,
-                requestTimeout,
-                retries,
-                maxStringSize,
-                replication,
-                buckets,
-                partitions)
-            .anyMatch(Objects::nonNull);
-  }
+  /** The name of one of these options that the command line has. */
+Optional<String> firstGiven() {
+ return spec.options().stream().filter(option -> !option.originalStringValues().isEmpty()).map(OptionSpec::longestName).findFirst();
+}
 
-  /** The columns that the options name. */
+/** The columns that the options name. */
   List<String> columns() {
     return Stream.concat(excludedColumns(), types.keySet().stream().map(OptionText::unquote))
         .toList();

@@ -1,5 +1,8 @@
 package dev.sluice.cli;
 
+import picocli.CommandLine;
+import java.util.List;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,28 +27,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CommandLineTest {
   @TempDir Path folder;
 
-  private record Run(int status, String out, String err) {
-    JsonNode json() throws IOException {
-      assertThat(out).hasLineCount(1);
-      return Json.read(out.getBytes(UTF_8), JsonNode.class);
-    }
-  }
-
   private Run piping(String input, String... arguments) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
-    Console console =
-        new Console(
-            new ByteArrayInputStream(input.getBytes(UTF_8)),
-            out,
-            new PrintStream(err, true, UTF_8),
-            false);
-    int status =
-        Main.run(console, Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()), arguments);
-    return new Run(status, out.toString(UTF_8), err.toString(UTF_8));
-  }
+return Run.of(Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()), input, false, arguments);
+}
 
-  private Run run(String... arguments) {
+private Run run(String... arguments) {
     return piping("", arguments);
   }
 
@@ -170,7 +156,7 @@ class CommandLineTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"demo", "load", "scan", "conflicts", "deliver"})
+  @ValueSource(strings = {"demo", "load", "scan", "conflicts", "deliver", "status", "settle"})
   void everyCommandHasHelpWithExamples(String command) {
     assertThat(run("--help").out()).contains("  " + command + " ");
     assertThat(run(command, "--help").out()).contains("Example", "  sluice " + command, "--memory");
@@ -179,12 +165,12 @@ class CommandLineTest {
   @Test
   void theDemoEndsWithEveryStoredRowInDuckDb() throws IOException {
     JsonNode demo = run("demo", "--json", "--warehouse", folder.resolve("lake").toString()).json();
-    long stored =
-        demo.get("loads").findValues("rows_stored").stream().mapToLong(JsonNode::asLong).sum();
-    assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(stored).isPositive();
-    assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
-    assertThat(demo.at("/deliveries/1/rows")).isEqualTo(demo.at("/loads/1/rows_stored"));
-    assertThat(
+    long live = run("scan", "demo.orders", "--format", "jsonl").out().lines().count();
+assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(live).isPositive();
+assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
+assertThat(demo.at("/loads/1/rows_displaced").asLong()).isPositive();
+assertThat(demo.at("/deliveries/1/rows").asLong()).isLessThan(live / 5);
+assertThat(
             run(
                     "deliver",
                     "demo.orders",
@@ -203,7 +189,17 @@ class CommandLineTest {
   }
 
   @Test
-  void loadReadsBackAHeaderThatHoldsOtherDelimiters() {
+void optionsAreAllInTheManual() throws IOException {
+StringBuilder manual = new StringBuilder();
+for (String page : List.of("commands.md", "load.md")) {
+ manual.append(Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", page)));
+}
+assertThat(new CommandLine(new SluiceCommand(null, Map.of())).getSubcommands().values().stream()
+ .flatMap(command -> command.getCommandSpec().options().stream()).map(option -> option.longestName()))
+ .filteredOn(name -> manual.indexOf(name) < 0).isEmpty();
+}
+
+@Test void loadReadsBackAHeaderThatHoldsOtherDelimiters() {
     String csv = "\"a;b;c;d\",\"d|e|f\",\"g\th\ti\"\nx;y,z,w\n";
     assertThat(piping(csv, "load", "-", "--table", "s.a").status()).isZero();
     String printed = run("scan", "s.a", "--format", "csv").out();

@@ -25,23 +25,9 @@ class KillTest {
   @TempDir Path folder;
 
   private Process start(String... arguments) throws IOException {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-Xmx200m"));
-    command.addAll(
-        List.of(
-            "-cp",
-            System.getProperty("java.class.path"),
-            Main.class.getName(),
-            "--json",
-            "--warehouse",
-            folder.resolve("lake").toString()));
-    command.addAll(List.of(arguments));
-    return new ProcessBuilder(command)
-        .directory(folder.toFile())
+    ProcessBuilder builder = Processes.sluice(arguments);
+builder.command().addAll(List.of("--json", "--warehouse", folder.resolve("lake").toString()));
+return builder.directory(folder.toFile())
         .redirectOutput(folder.resolve("out.json").toFile())
         .redirectError(ProcessBuilder.Redirect.DISCARD)
         .start();

@@ -1,0 +1,178 @@
+package dev.sluice.cli;
+
+import dev.sluice.testkit.doris.BackendRoute;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.sluice.ErrorCode;
+import java.io.IOException;
+import dev.sluice.internal.io.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import dev.sluice.testkit.doris.Listener;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.sluice.testkit.doris.Request;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class DeliverCommandTest extends DorisFixture {
+  private String first;
+
+  @BeforeEach
+  void loadOrders() throws IOException {
+    first = load("shop.orders", "id,mail\n1,a\n2,b\n", "--key", "id", "--unique", "mail");
+  }
+
+  private static JsonNode logLine(Run run) throws IOException {
+    List<String> lines = run.err().lines().filter(line -> line.startsWith("{")).toList();
+    assertThat(lines).hasSize(1);
+    return Json.read(lines.get(0).getBytes(UTF_8), JsonNode.class);
+  }
+
+  @Test
+  void sendsEverythingThenOnlyChanges() throws IOException {
+    assertThat(deliver().succeeded().out())
+        .isEqualTo("Delivered 2 rows of shop.orders to " + database() + "/orders, in upsert mode.\n");
+    load("shop.orders", "id,mail\n3,a\n");
+    assertThat(deliver().succeeded().out()).startsWith("Delivered 2 changes of shop.orders");
+    assertThat(deliver().succeeded().out()).contains("up to date");
+    assertThat(rows("orders")).containsExactly("2,b", "3,a");
+  }
+
+  @Test
+  void reportsARoundAsTheTargetSawIt() throws IOException {
+    deliver().succeeded();
+    load("shop.orders", "id,mail\n3,c\n");
+    String last = load("shop.orders", "id,mail\n4,d\n5,e\n");
+    int before = doris.requests().size();
+    Run run = deliver("--json").succeeded();
+    List<Request> loads =
+        doris.requests().stream().skip(before).filter(request -> request.isLoad() && request.bodyBytes() > 0).toList();
+
+    assertThat(run.json().toString())
+        .isEqualTo(
+            """
+            {"table":"shop.orders","target":"%s/orders","mode":"upsert","from_snapshot_id":"%s",\
+            "to_snapshot_id":"%s","full_reload":false,"windows":1,"snapshots":2,"added_files":2,\
+            "rows":3,"bytes":%d,"chunks":%d,"labels":%s}"""
+                .formatted(database(), first, last, loads.stream().mapToLong(Request::bodyBytes).sum(), loads.size(),
+                    Json.text(loads.stream().map(Request::label).toList())));
+    JsonNode line = logLine(run);
+    assertThat(line.properties()).containsAll(run.json().properties());
+    assertThat(line.fieldNames()).toIterable().contains("time", "seconds");
+    assertThat(logLine(deliver()).get("rows").asLong()).isZero();
+  }
+
+  @Test
+  void aDryRunChangesNothing() throws IOException {
+    assertThat(deliver("--dry-run", "--buckets", "7").succeeded().out())
+        .contains("a first delivery, in upsert mode by id", "none to " + first, "UNIQUE KEY(`id`)", "BUCKETS 7");
+    assertThat(doris.hasTable("shop", "orders")).isFalse();
+    assertThat(doris.requests()).noneMatch(Request::isLoad);
+    assertThat(folder.resolve("lake/state")).doesNotExist();
+
+    deliver().succeeded();
+    assertThat(deliver("--dry-run").out()).isEqualTo("shop.orders: up to date.\n");
+    load("shop.orders", "id,mail\n1,c\n");
+    JsonNode plan = deliver("--dry-run", "--json").succeeded().json();
+    assertThat(plan.get("from_snapshot_id").asText()).isEqualTo(first);
+    assertThat(plan.get("touched_files").asLong()).isEqualTo(1);
+    Run refused = deliver("--dry-run", "--key", "mail");
+    assertThat(refused.status()).isEqualTo(3);
+    assertThat(refused.out()).contains("Refused: ", "--full-reload");
+    run("status").succeeded();
+    assertThat(rows("orders")).containsExactly("1,a", "2,b");
+  }
+
+  @Test
+  void aFullReloadIsTheWayOutOfLostState() throws IOException {
+    deliver().succeeded();
+    load("shop.orders", "id,mail\n3,a\n");
+    String state = "--state-dir=" + folder.resolve("new");
+    assertThat(deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err()).contains("--full-reload", "--from-snapshot", first);
+    Run reload = deliver(state, "--full-reload").succeeded();
+    assertThat(reload.out()).startsWith("Reloaded 2 rows");
+    assertThat(logLine(reload).get("full_reload").asBoolean()).isTrue();
+    assertThat(rows("orders")).containsExactly("2,b", "3,a");
+    assertThat(doris.tables("shop")).containsExactly("orders");
+    assertThat(deliver(state).succeeded().out()).contains("up to date");
+  }
+
+  @Test
+  void fromSnapshotCountsOnlyWithoutACursor() throws IOException {
+    deliver().succeeded();
+    load("shop.orders", "id,mail\n3,c\n");
+    String state = "--state-dir=" + folder.resolve("new");
+    deliver(state, "--from-snapshot", "5").stopped(2, ErrorCode.INVALID_ARGUMENT);
+    assertThat(logLine(deliver(state, "--from-snapshot", first).succeeded()).get("rows").asLong()).isEqualTo(1);
+    assertThat(deliver(state, "--from-snapshot", "none").succeeded().out()).contains("up to date");
+    assertThat(rows("orders")).containsExactly("1,a", "2,b", "3,c");
+  }
+
+  @Test
+  void optionsShapeTheNewTableAndItsLoads() {
+    deliver("--exclude", "mail", "--column-type", "id=INT", "--replication", "1", "--format", "csv", "--be-url", doris.backend().toString())
+        .succeeded();
+    assertThat(rows("orders")).containsExactly("1", "2");
+    assertThat(doris.requests())
+        .anyMatch(request -> request.statement().matches(".*`id` INT .*\"replication_num\" = \"1\".*"))
+        .anyMatch(request -> "csv".equals(request.headers().get("format")))
+        .noneMatch(request -> request.isLoad() && request.listener() != Listener.BACKEND);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          must not hold a user|shop.orders --to doris://loader:$SECRET@$FE/shop/orders
+          must not hold a user|shop.orders --to doris://$FE/shop/orders --be-url http://loader:$SECRET@$FE
+          Unmatched argument|shop.orders --to doris://$FE/shop/orders doris://loader:$SECRET@$FE/a/b
+          --to must be|shop.orders --to http://loader:$SECRET@$FE/shop/orders
+          end it with the database|shop.* --to doris://$FE/shop/orders
+          belongs to one table|shop.* --to doris://$FE/shop --from-snapshot 1
+          "mial"|shop.orders --to doris://$FE/shop/orders --exclude mial
+          "mial"|shop.* --to doris://$FE/shop --exclude mial
+          cannot --follow|shop.orders --to doris://$FE/shop/orders --dry-run --follow
+          not a length of time|shop.orders --to doris://$FE/shop/orders --interval soon
+          contradict|shop.orders --to doris://$FE/shop/orders --full-reload --from-snapshot none
+          --buckets is for a Doris target|shop.orders --to duckdb:x --buckets 3
+          """)
+  void wrongUsageReachesNoServer(String words, String arguments) {
+    String filled = arguments.replace("$SECRET", PASSWORD).replace("$FE", doris.frontend().getAuthority());
+    Run run = run(joined(List.of("deliver", "--verbose", "--json"), filled.split(" ")));
+    assertThat(run.stopped(2, ErrorCode.INVALID_ARGUMENT).err()).contains(words);
+    assertThat(doris.requests()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"DORIS_USER", "DORIS_PASSWORD"})
+  void refusesMissingCredentials(String variable) {
+    environment.remove(variable);
+    assertThat(deliver().stopped(2, ErrorCode.INVALID_ARGUMENT).err()).contains(variable);
+    assertThat(doris.requests()).isEmpty();
+  }
+
+  /** The redirect that names the backend also holds the password. */
+  @Test
+  void anUnreachableBackendIsANetworkProblem() {
+    doris.settings().backendRoute(BackendRoute.REFUSING);
+    assertThat(deliver("--retries", "0", "--verbose", "--json").stopped(1, ErrorCode.NETWORK_ERROR).err())
+        .contains("--be-url", "127.0.0.1:");
+    doris.settings().backendRoute(BackendRoute.WORKING);
+    deliver().succeeded();
+    assertThat(rows("orders")).containsExactly("1,a", "2,b");
+  }
+
+  @Test
+  void aRefusedTableDoesNotStopANamespace() throws IOException {
+    load("shop.bad", "id,day\n1,2025-01-01\n");
+    doris.sql("CREATE DATABASE shop");
+    doris.sql("CREATE TABLE shop.bad (id BIGINT, day INT) DUPLICATE KEY(id) DISTRIBUTED BY RANDOM BUCKETS 1");
+    Run run = run("deliver", "shop.*", "--to", database(), "--json").stopped(3, ErrorCode.TARGET_MISMATCH);
+    assertThat(run.json().at("/deliveries/0/error/code").asText()).isEqualTo("TARGET_MISMATCH");
+    assertThat(run.json().at("/deliveries/1/rows").asLong()).isEqualTo(2);
+    assertThat(run.err()).contains("sluice: shop.bad: ");
+  }
+}

@@ -1,0 +1,41 @@
+package dev.sluice.cli;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import dev.sluice.ErrorCode;
+import java.io.IOException;
+import dev.sluice.internal.io.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
+import java.io.PrintStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What a command did. */
+record Run(int status, String out, String err) {
+  /** Runs a command in this process. */
+  static Run of(Map<String, String> environment, String input, boolean color, String... arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    Console console =
+        new Console(new ByteArrayInputStream(input.getBytes(UTF_8)), out, new PrintStream(err, true, UTF_8), false, color);
+    int status = Main.run(console, environment, arguments);
+    return new Run(status, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  Run succeeded() {
+    assertThat(status).as(err).isZero();
+    return this;
+  }
+
+  Run stopped(int expected, ErrorCode code) {
+    assertThat(err).contains("[" + code + "]");
+    assertThat(status).isEqualTo(expected);
+    return this;
+  }
+
+  JsonNode json() throws IOException {
+    assertThat(out).hasLineCount(1);
+    return Json.read(out.getBytes(UTF_8), JsonNode.class);
+  }
+}
