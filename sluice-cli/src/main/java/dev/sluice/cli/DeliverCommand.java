@@ -1,9 +1,5 @@
 package dev.sluice.cli;
 
-import java.util.ArrayList;
-import java.util.Optional;
-import org.apache.iceberg.types.Types;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
@@ -16,10 +12,12 @@ import dev.sluice.sql.DuckDbSink;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -121,17 +119,20 @@ final class DeliverCommand implements Callable<Integer> {
 
   /** A misspelt --exclude would deliver the very column that was to stay behind. */
   private void checkColumns(Lake lake) {
-List<String> unknown = new ArrayList<>(doris.columns());
-for (TableIdentifier name : isNamespace() && unknown.isEmpty() ? List.<TableIdentifier>of() : tables(lake)) {
- Types.StructType columns = lake.table(name).schema().asStruct();
- unknown.removeIf(column -> columns.caseInsensitiveField(column) != null);
-}
-if (!unknown.isEmpty()) {
- throw usage("--exclude or --column-type names the column %s, which is not in %s.".formatted(ValueText.quote(unknown.get(0)), table));
-}
-}
+    List<String> unknown = new ArrayList<>(doris.columns());
+    for (TableIdentifier name :
+        isNamespace() && unknown.isEmpty() ? List.<TableIdentifier>of() : tables(lake)) {
+      Types.StructType columns = lake.table(name).schema().asStruct();
+      unknown.removeIf(column -> columns.caseInsensitiveField(column) != null);
+    }
+    if (!unknown.isEmpty()) {
+      throw usage(
+          "--exclude or --column-type names the column %s, which is not in %s."
+              .formatted(ValueText.quote(unknown.get(0)), table));
+    }
+  }
 
-// No message repeats the URI: a mistaken one could hold a password.
+  // No message repeats the URI: a mistaken one could hold a password.
   private TableSink sink(TableIdentifier name) {
     if (target.startsWith("doris")) {
       DorisSink.Builder sink = doris.builder(target, sluice.environment());
@@ -142,11 +143,11 @@ if (!unknown.isEmpty()) {
     } else if (!target.startsWith(DUCKDB) || target.length() == DUCKDB.length()) {
       throw usage("--to must be doris://HOST:PORT/DATABASE/TABLE or duckdb:FILE.");
     }
-Optional<String> misplaced = doris.firstGiven();
-if (misplaced.isPresent()) {
- throw usage(misplaced.get() + " is for a Doris target only. Leave it out.");
-}
-// A shell expands ~ only at the start of a word.
+    Optional<String> misplaced = doris.firstGiven();
+    if (misplaced.isPresent()) {
+      throw usage(misplaced.get() + " is for a Doris target only. Leave it out.");
+    }
+    // A shell expands ~ only at the start of a word.
     String file = target.substring(DUCKDB.length());
     Path path =
         file.startsWith("~/")

@@ -1,8 +1,5 @@
 package dev.sluice.cli;
 
-import picocli.CommandLine.Spec;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
 import dev.sluice.ByteSize;
 import dev.sluice.doris.DorisSink;
 import dev.sluice.internal.text.OptionText;
@@ -11,16 +8,18 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The options of a Doris target. */
 @SuppressWarnings("NullAway.Init")
 final class DorisOptions {
-@Spec private CommandSpec spec;
+  @Spec private CommandSpec spec;
 
   @Option(
       names = "--be-url",
@@ -92,11 +91,14 @@ final class DorisOptions {
   private @Nullable String partitions;
 
   /** The name of one of these options that the command line has. */
-Optional<String> firstGiven() {
- return spec.options().stream().filter(option -> !option.originalStringValues().isEmpty()).map(OptionSpec::longestName).findFirst();
-}
+  Optional<String> firstGiven() {
+    return spec.options().stream()
+        .filter(option -> !option.originalStringValues().isEmpty())
+        .map(OptionSpec::longestName)
+        .findFirst();
+  }
 
-/** The columns that the options name. */
+  /** The columns that the options name. */
   List<String> columns() {
     return Stream.concat(excludedColumns(), types.keySet().stream().map(OptionText::unquote))
         .toList();

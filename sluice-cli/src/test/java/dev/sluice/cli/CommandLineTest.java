@@ -1,37 +1,33 @@
 package dev.sluice.cli;
 
-import picocli.CommandLine;
-import java.util.List;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
-import dev.sluice.internal.io.Json;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
 
 class CommandLineTest {
   @TempDir Path folder;
 
   private Run piping(String input, String... arguments) {
-return Run.of(Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()), input, false, arguments);
-}
+    return Run.of(
+        Map.of("SLUICE_WAREHOUSE", folder.resolve("lake").toString()), input, false, arguments);
+  }
 
-private Run run(String... arguments) {
+  private Run run(String... arguments) {
     return piping("", arguments);
   }
 
@@ -166,11 +162,11 @@ private Run run(String... arguments) {
   void theDemoEndsWithEveryStoredRowInDuckDb() throws IOException {
     JsonNode demo = run("demo", "--json", "--warehouse", folder.resolve("lake").toString()).json();
     long live = run("scan", "demo.orders", "--format", "jsonl").out().lines().count();
-assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(live).isPositive();
-assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
-assertThat(demo.at("/loads/1/rows_displaced").asLong()).isPositive();
-assertThat(demo.at("/deliveries/1/rows").asLong()).isLessThan(live / 5);
-assertThat(
+    assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(live).isPositive();
+    assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
+    assertThat(demo.at("/loads/1/rows_displaced").asLong()).isPositive();
+    assertThat(demo.at("/deliveries/1/rows").asLong()).isLessThan(live / 5);
+    assertThat(
             run(
                     "deliver",
                     "demo.orders",
@@ -189,17 +185,22 @@ assertThat(
   }
 
   @Test
-void optionsAreAllInTheManual() throws IOException {
-StringBuilder manual = new StringBuilder();
-for (String page : List.of("commands.md", "load.md")) {
- manual.append(Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", page)));
-}
-assertThat(new CommandLine(new SluiceCommand(null, Map.of())).getSubcommands().values().stream()
- .flatMap(command -> command.getCommandSpec().options().stream()).map(option -> option.longestName()))
- .filteredOn(name -> manual.indexOf(name) < 0).isEmpty();
-}
+  void optionsAreAllInTheManual() throws IOException {
+    StringBuilder manual = new StringBuilder();
+    for (String page : List.of("commands.md", "load.md")) {
+      manual.append(Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", page)));
+    }
+    assertThat(
+            new CommandLine(new SluiceCommand(null, Map.of()))
+                .getSubcommands().values().stream()
+                    .flatMap(command -> command.getCommandSpec().options().stream())
+                    .map(option -> option.longestName()))
+        .filteredOn(name -> manual.indexOf(name) < 0)
+        .isEmpty();
+  }
 
-@Test void loadReadsBackAHeaderThatHoldsOtherDelimiters() {
+  @Test
+  void loadReadsBackAHeaderThatHoldsOtherDelimiters() {
     String csv = "\"a;b;c;d\",\"d|e|f\",\"g\th\ti\"\nx;y,z,w\n";
     assertThat(piping(csv, "load", "-", "--table", "s.a").status()).isZero();
     String printed = run("scan", "s.a", "--format", "csv").out();

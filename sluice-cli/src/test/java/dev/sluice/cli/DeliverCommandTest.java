@@ -1,20 +1,21 @@
 package dev.sluice.cli;
 
-import dev.sluice.testkit.doris.BackendRoute;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.sluice.ErrorCode;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.sluice.testkit.doris.Listener;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.sluice.testkit.doris.Request;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.Json;
+import dev.sluice.testkit.doris.BackendRoute;
+import dev.sluice.testkit.doris.Listener;
+import dev.sluice.testkit.doris.Request;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeliverCommandTest extends DorisFixture {
   private String first;
@@ -33,7 +34,8 @@ class DeliverCommandTest extends DorisFixture {
   @Test
   void sendsEverythingThenOnlyChanges() throws IOException {
     assertThat(deliver().succeeded().out())
-        .isEqualTo("Delivered 2 rows of shop.orders to " + database() + "/orders, in upsert mode.\n");
+        .isEqualTo(
+            "Delivered 2 rows of shop.orders to " + database() + "/orders, in upsert mode.\n");
     load("shop.orders", "id,mail\n3,a\n");
     assertThat(deliver().succeeded().out()).startsWith("Delivered 2 changes of shop.orders");
     assertThat(deliver().succeeded().out()).contains("up to date");
@@ -48,15 +50,24 @@ class DeliverCommandTest extends DorisFixture {
     int before = doris.requests().size();
     Run run = deliver("--json").succeeded();
     List<Request> loads =
-        doris.requests().stream().skip(before).filter(request -> request.isLoad() && request.bodyBytes() > 0).toList();
+        doris.requests().stream()
+            .skip(before)
+            .filter(request -> request.isLoad() && request.bodyBytes() > 0)
+            .toList();
 
     assertThat(run.json().toString())
         .isEqualTo(
             """
             {"table":"shop.orders","target":"%s/orders","mode":"upsert","from_snapshot_id":"%s",\
             "to_snapshot_id":"%s","full_reload":false,"windows":1,"snapshots":2,"added_files":2,\
-            "rows":3,"bytes":%d,"chunks":%d,"labels":%s}"""
-                .formatted(database(), first, last, loads.stream().mapToLong(Request::bodyBytes).sum(), loads.size(),
+            "rows":3,"bytes":%d,"chunks":%d,"labels":%s}\
+            """
+                .formatted(
+                    database(),
+                    first,
+                    last,
+                    loads.stream().mapToLong(Request::bodyBytes).sum(),
+                    loads.size(),
                     Json.text(loads.stream().map(Request::label).toList())));
     JsonNode line = logLine(run);
     assertThat(line.properties()).containsAll(run.json().properties());
@@ -67,7 +78,11 @@ class DeliverCommandTest extends DorisFixture {
   @Test
   void aDryRunChangesNothing() throws IOException {
     assertThat(deliver("--dry-run", "--buckets", "7").succeeded().out())
-        .contains("a first delivery, in upsert mode by id", "none to " + first, "UNIQUE KEY(`id`)", "BUCKETS 7");
+        .contains(
+            "a first delivery, in upsert mode by id",
+            "none to " + first,
+            "UNIQUE KEY(`id`)",
+            "BUCKETS 7");
     assertThat(doris.hasTable("shop", "orders")).isFalse();
     assertThat(doris.requests()).noneMatch(Request::isLoad);
     assertThat(folder.resolve("lake/state")).doesNotExist();
@@ -90,7 +105,8 @@ class DeliverCommandTest extends DorisFixture {
     deliver().succeeded();
     load("shop.orders", "id,mail\n3,a\n");
     String state = "--state-dir=" + folder.resolve("new");
-    assertThat(deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err()).contains("--full-reload", "--from-snapshot", first);
+    assertThat(deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err())
+        .contains("--full-reload", "--from-snapshot", first);
     Run reload = deliver(state, "--full-reload").succeeded();
     assertThat(reload.out()).startsWith("Reloaded 2 rows");
     assertThat(logLine(reload).get("full_reload").asBoolean()).isTrue();
@@ -105,18 +121,30 @@ class DeliverCommandTest extends DorisFixture {
     load("shop.orders", "id,mail\n3,c\n");
     String state = "--state-dir=" + folder.resolve("new");
     deliver(state, "--from-snapshot", "5").stopped(2, ErrorCode.INVALID_ARGUMENT);
-    assertThat(logLine(deliver(state, "--from-snapshot", first).succeeded()).get("rows").asLong()).isEqualTo(1);
+    assertThat(logLine(deliver(state, "--from-snapshot", first).succeeded()).get("rows").asLong())
+        .isEqualTo(1);
     assertThat(deliver(state, "--from-snapshot", "none").succeeded().out()).contains("up to date");
     assertThat(rows("orders")).containsExactly("1,a", "2,b", "3,c");
   }
 
   @Test
   void optionsShapeTheNewTableAndItsLoads() {
-    deliver("--exclude", "mail", "--column-type", "id=INT", "--replication", "1", "--format", "csv", "--be-url", doris.backend().toString())
+    deliver(
+            "--exclude",
+            "mail",
+            "--column-type",
+            "id=INT",
+            "--replication",
+            "1",
+            "--format",
+            "csv",
+            "--be-url",
+            doris.backend().toString())
         .succeeded();
     assertThat(rows("orders")).containsExactly("1", "2");
     assertThat(doris.requests())
-        .anyMatch(request -> request.statement().matches(".*`id` INT .*\"replication_num\" = \"1\".*"))
+        .anyMatch(
+            request -> request.statement().matches(".*`id` INT .*\"replication_num\" = \"1\".*"))
         .anyMatch(request -> "csv".equals(request.headers().get("format")))
         .noneMatch(request -> request.isLoad() && request.listener() != Listener.BACKEND);
   }
@@ -140,7 +168,8 @@ class DeliverCommandTest extends DorisFixture {
           --buckets is for a Doris target|shop.orders --to duckdb:x --buckets 3
           """)
   void wrongUsageReachesNoServer(String words, String arguments) {
-    String filled = arguments.replace("$SECRET", PASSWORD).replace("$FE", doris.frontend().getAuthority());
+    String filled =
+        arguments.replace("$SECRET", PASSWORD).replace("$FE", doris.frontend().getAuthority());
     Run run = run(joined(List.of("deliver", "--verbose", "--json"), filled.split(" ")));
     assertThat(run.stopped(2, ErrorCode.INVALID_ARGUMENT).err()).contains(words);
     assertThat(doris.requests()).isEmpty();
@@ -158,7 +187,10 @@ class DeliverCommandTest extends DorisFixture {
   @Test
   void anUnreachableBackendIsANetworkProblem() {
     doris.settings().backendRoute(BackendRoute.REFUSING);
-    assertThat(deliver("--retries", "0", "--verbose", "--json").stopped(1, ErrorCode.NETWORK_ERROR).err())
+    assertThat(
+            deliver("--retries", "0", "--verbose", "--json")
+                .stopped(1, ErrorCode.NETWORK_ERROR)
+                .err())
         .contains("--be-url", "127.0.0.1:");
     doris.settings().backendRoute(BackendRoute.WORKING);
     deliver().succeeded();
@@ -169,8 +201,12 @@ class DeliverCommandTest extends DorisFixture {
   void aRefusedTableDoesNotStopANamespace() throws IOException {
     load("shop.bad", "id,day\n1,2025-01-01\n");
     doris.sql("CREATE DATABASE shop");
-    doris.sql("CREATE TABLE shop.bad (id BIGINT, day INT) DUPLICATE KEY(id) DISTRIBUTED BY RANDOM BUCKETS 1");
-    Run run = run("deliver", "shop.*", "--to", database(), "--json").stopped(3, ErrorCode.TARGET_MISMATCH);
+    doris.sql(
+        "CREATE TABLE shop.bad (id BIGINT, day INT) DUPLICATE KEY(id) DISTRIBUTED BY RANDOM BUCKETS"
+            + " 1");
+    Run run =
+        run("deliver", "shop.*", "--to", database(), "--json")
+            .stopped(3, ErrorCode.TARGET_MISMATCH);
     assertThat(run.json().at("/deliveries/0/error/code").asText()).isEqualTo("TARGET_MISMATCH");
     assertThat(run.json().at("/deliveries/1/rows").asLong()).isEqualTo(2);
     assertThat(run.err()).contains("sluice: shop.bad: ");

@@ -1,21 +1,22 @@
 package dev.sluice.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.Base64;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Collectors;
-import dev.sluice.testkit.doris.DorisDouble;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.testkit.doris.DorisDouble;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A warehouse and a Doris double. After each test, nothing may hold the password. */
 abstract class DorisFixture {
@@ -45,7 +46,9 @@ abstract class DorisFixture {
     try (Stream<Path> all = Files.walk(folder)) {
       for (Path file : all.filter(Files::isRegularFile).toList()) {
         String content = Files.readString(file, StandardCharsets.ISO_8859_1);
-        assertThat(content.contains(PASSWORD) || content.contains(token)).as("password in %s", file).isFalse();
+        assertThat(content.contains(PASSWORD) || content.contains(token))
+            .as("password in %s", file)
+            .isFalse();
       }
     }
   }
@@ -62,8 +65,15 @@ abstract class DorisFixture {
 
   /** Returns the new snapshot's id. */
   String load(String table, String csv, String... options) throws IOException {
-    return Run.of(environment, csv, false, joined(List.of("load", "-", "--json", "--table", table), options))
-        .succeeded().json().get("snapshot_id").asText();
+    return Run.of(
+            environment,
+            csv,
+            false,
+            joined(List.of("load", "-", "--json", "--table", table), options))
+        .succeeded()
+        .json()
+        .get("snapshot_id")
+        .asText();
   }
 
   String database() {

@@ -1,13 +1,14 @@
 package dev.sluice.cli;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** A real process, killed with SIGKILL when Doris has committed a load and not yet said so. */
 class DorisKillTest extends DorisFixture {
@@ -45,6 +46,6 @@ class DorisKillTest extends DorisFixture {
     assertThat(start("--chunk-size", "1m", "--verbose").waitFor()).isZero();
     assertThat(rows("orders")).hasSize(ROWS + 1).doesNotHaveDuplicates().contains("-1");
     assertThat(doris.committedTwice("shop", "orders")).isFalse();
-    assertThat(Files.readString(folder.resolve("log"))).contains( "\"windows\":2");
+    assertThat(Files.readString(folder.resolve("log"))).contains("\"windows\":2");
   }
 }

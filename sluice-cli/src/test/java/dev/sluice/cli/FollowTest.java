@@ -1,22 +1,35 @@
 package dev.sluice.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.sluice.testkit.doris.BackendRoute;
-import java.util.function.BooleanSupplier;
-import dev.sluice.ErrorCode;
-import java.util.concurrent.FutureTask;
-import java.util.List;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.testkit.doris.BackendRoute;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+
 @Timeout(120)
 class FollowTest extends DorisFixture {
   private FutureTask<Run> follower;
   private Thread thread;
 
   private void follow(String table) {
-    follower = new FutureTask<>(() -> run("deliver", table, "--to", database(), "--follow", "--interval", "50ms", "--retries", "0"));
+    follower =
+        new FutureTask<>(
+            () ->
+                run(
+                    "deliver",
+                    table,
+                    "--to",
+                    database(),
+                    "--follow",
+                    "--interval",
+                    "50ms",
+                    "--retries",
+                    "0"));
     thread = new Thread(follower);
     thread.start();
   }
@@ -43,7 +56,9 @@ class FollowTest extends DorisFixture {
     load("shop.bad", "id,day\n1,2025-01-01\n");
     load("shop.orders", "id,n\n1,1\n", "--key", "id");
     doris.sql("CREATE DATABASE shop");
-    doris.sql("CREATE TABLE shop.bad (id BIGINT, day INT) DUPLICATE KEY(id) DISTRIBUTED BY RANDOM BUCKETS 1");
+    doris.sql(
+        "CREATE TABLE shop.bad (id BIGINT, day INT) DUPLICATE KEY(id) DISTRIBUTED BY RANDOM BUCKETS"
+            + " 1");
     follow("shop.*");
     awaitRows("orders", "1,1");
     assertThat(run("status").status()).isEqualTo(3);
@@ -78,7 +93,8 @@ class FollowTest extends DorisFixture {
     follow("shop.orders");
     awaitRows("orders", "1,1");
     load("shop.orders", "id,n\n1,2\n", "--key", "id");
-    assertThat(follower.get().stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err()).contains("[NETWORK_ERROR]", "append mode");
+    assertThat(follower.get().stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err())
+        .contains("[NETWORK_ERROR]", "append mode");
     assertThat(rows("orders")).containsExactly("1,1");
   }
 }

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,8 +25,9 @@ class KillTest {
 
   private Process start(String... arguments) throws IOException {
     ProcessBuilder builder = Processes.sluice(arguments);
-builder.command().addAll(List.of("--json", "--warehouse", folder.resolve("lake").toString()));
-return builder.directory(folder.toFile())
+    builder.command().addAll(List.of("--json", "--warehouse", folder.resolve("lake").toString()));
+    return builder
+        .directory(folder.toFile())
         .redirectOutput(folder.resolve("out.json").toFile())
         .redirectError(ProcessBuilder.Redirect.DISCARD)
         .start();

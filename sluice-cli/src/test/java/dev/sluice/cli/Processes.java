@@ -1,8 +1,8 @@
 package dev.sluice.cli;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.file.Path;
 
 /** Runs the command line in a process of its own. */
 final class Processes {

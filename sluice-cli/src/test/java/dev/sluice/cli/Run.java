@@ -1,15 +1,16 @@
 package dev.sluice.cli;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import dev.sluice.ErrorCode;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import java.io.PrintStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.Json;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Map;
 
 /** What a command did. */
 record Run(int status, String out, String err) {
@@ -18,7 +19,12 @@ record Run(int status, String out, String err) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     Console console =
-        new Console(new ByteArrayInputStream(input.getBytes(UTF_8)), out, new PrintStream(err, true, UTF_8), false, color);
+        new Console(
+            new ByteArrayInputStream(input.getBytes(UTF_8)),
+            out,
+            new PrintStream(err, true, UTF_8),
+            false,
+            color);
     int status = Main.run(console, environment, arguments);
     return new Run(status, out.toString(UTF_8), err.toString(UTF_8));
   }

@@ -1,15 +1,16 @@
 package dev.sluice.cli;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.testkit.doris.Fault;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.regex.Pattern;
 import dev.sluice.testkit.doris.SqlAccess;
+import java.io.IOException;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class StatusAndSettleTest extends DorisFixture {
   @Test
@@ -18,7 +19,10 @@ class StatusAndSettleTest extends DorisFixture {
     assertThat(run("status").succeeded().out()).startsWith("No deliveries");
     deliver().succeeded();
     assertThat(run("status").succeeded().out())
-        .contains("shop.orders -> " + database() + "/orders", "snapshot " + snapshot + ", append mode", "lag      none");
+        .contains(
+            "shop.orders -> " + database() + "/orders",
+            "snapshot " + snapshot + ", append mode",
+            "lag      none");
     load("shop.orders", "id\n2\n");
     load("shop.orders", "id\n3\n");
     assertThat(run("status").succeeded().out()).contains("lag      2 snapshots");
@@ -37,11 +41,13 @@ class StatusAndSettleTest extends DorisFixture {
 
     Run colored = Run.of(environment, "", true, "status");
     assertThat(colored.status()).isEqualTo(3);
-    assertThat(colored.out()).containsPattern("\033\\[31mrefused .*is gone.*\\[FULL_RELOAD_NEEDED\\]\033\\[0m");
+    assertThat(colored.out())
+        .containsPattern("\033\\[31mrefused .*is gone.*\\[FULL_RELOAD_NEEDED\\]\033\\[0m");
     assertThat(run("status").out()).contains("is gone").doesNotContain("\033");
     Run json = run("status", "--json");
     assertThat(json.status()).isEqualTo(3);
-    assertThat(json.json().at("/deliveries/0/refusal/code").asText()).isEqualTo("FULL_RELOAD_NEEDED");
+    assertThat(json.json().at("/deliveries/0/refusal/code").asText())
+        .isEqualTo("FULL_RELOAD_NEEDED");
 
     deliver("--full-reload").succeeded();
     assertThat(run("status").succeeded().out()).doesNotContain("refused");
@@ -68,7 +74,13 @@ class StatusAndSettleTest extends DorisFixture {
 
     String refusal = deliver().stopped(3, ErrorCode.LOAD_IN_DOUBT).err();
     assertThat(refusal).contains("id=\"2\"", "sluice settle");
-    String label = Pattern.compile("sluice_shop_orders_\\w+").matcher(refusal).results().findFirst().orElseThrow().group();
+    String label =
+        Pattern.compile("sluice_shop_orders_\\w+")
+            .matcher(refusal)
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group();
     assertThat(run("status").out()).contains(label, "a window is unfinished");
     run("settle", label).stopped(2, ErrorCode.INVALID_ARGUMENT);
     run("settle", label + "0", answer).stopped(2, ErrorCode.INVALID_ARGUMENT);
