@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
 
 /** Sorts the rows that left a table together with those that entered it. */
@@ -52,9 +53,18 @@ final class ChangeStaging {
         plan.deletes(DeleteSource.Kind.KEYS).iterator(),
         sorter,
         workspace.threads(),
-        (delete, out) -> stageKeys(files.open(delete, keySchema), number.getAndIncrement(), out));
+        (delete, out) ->
+            stageKeys(
+                files.open(delete, keySchema), inPartition(delete), number.getAndIncrement(), out));
     sorter.sort();
     return new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+  }
+
+  /** A delete file may list a key of another partition, where it has no effect. */
+  private Predicate<RowView> inPartition(DeleteSource delete) {
+    return delete.partition().stream()
+        .map(value -> value.matcher(keySchema))
+        .reduce(row -> true, Predicate::and);
   }
 
   private void stage(FileTask task, ExternalSorter.EntryWriter out) throws IOException {
@@ -64,8 +74,10 @@ final class ChangeStaging {
     left.andNot(entered);
     entered.andNot(before);
     // A removed file's rows may have been carried over, and only their values can show that.
-    if (task.sides() == Side.BOTH && !key.isEmpty() && !left.isEmpty()) {
-      stageKeys(files.open(task, keySchema, DeadRows.among(left)), task.number(), out);
+    boolean mayBeCarriedOver =
+        task.sides() == Side.FROM && plan.summary().counts().addedFiles() > 0;
+    if (!mayBeCarriedOver && !key.isEmpty() && !left.isEmpty()) {
+      stageKeys(files.open(task, keySchema, DeadRows.among(left)), row -> true, task.number(), out);
     } else {
       stageRows(task, left, OUT, out);
     }
@@ -94,13 +106,17 @@ final class ChangeStaging {
             });
   }
 
-  private void stageKeys(FileRows keys, long number, ExternalSorter.EntryWriter out)
+  private void stageKeys(
+      FileRows keys, Predicate<RowView> counts, long number, ExternalSorter.EntryWriter out)
       throws IOException {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
     RowView whole = new RowView(schema.columns().size());
     keys.drain(
         (row, position) -> {
+          if (!counts.test(row)) {
+            return;
+          }
           for (int part = 0; part < keyColumns.length; part++) {
             whole.setData(keyColumns[part], row.data(part));
             whole.setCell(keyColumns[part], row.cell(part));

@@ -12,9 +12,16 @@ import org.apache.iceberg.util.ContentFileUtil;
  * @param sides the {@link Side}s at which it is live
  * @param offset for a vector, where it lies in its file
  * @param equalityIds in ascending order
+ * @param partition of an equality delete
  */
 record DeleteSource(
-    StoredFile file, Kind kind, int sides, long offset, long length, List<Integer> equalityIds) {
+    StoredFile file,
+    Kind kind,
+    int sides,
+    long offset,
+    long length,
+    List<Integer> equalityIds,
+    List<PartitionValue> partition) {
   enum Kind {
     VECTOR,
     /** Positions in one data file, which its metadata names. */
@@ -22,7 +29,7 @@ record DeleteSource(
     /** Positions in any data files of a partition. */
     WIDE_POSITIONS,
     EQUALITY,
-    /** A new equality delete whose keys are certainly gone, unless the window adds them again. */
+    /** A new equality delete whose keys, if of its partition, are gone unless added again. */
     KEYS
   }
 
@@ -35,10 +42,17 @@ record DeleteSource(
           0,
           0,
           0,
-          file.equalityFieldIds().stream().sorted().distinct().toList());
+          file.equalityFieldIds().stream().sorted().distinct().toList(),
+          PartitionValue.of(file, spec));
     } else if (ContentFileUtil.isDV(file)) {
       return new DeleteSource(
-          stored, Kind.VECTOR, 0, file.contentOffset(), file.contentSizeInBytes(), List.of());
+          stored,
+          Kind.VECTOR,
+          0,
+          file.contentOffset(),
+          file.contentSizeInBytes(),
+          List.of(),
+          List.of());
     }
     return new DeleteSource(
         stored,
@@ -46,10 +60,11 @@ record DeleteSource(
         0,
         0,
         0,
+        List.of(),
         List.of());
   }
 
   DeleteSource as(Kind newKind, int newSides) {
-    return new DeleteSource(file, newKind, newSides, offset, length, equalityIds);
+    return new DeleteSource(file, newKind, newSides, offset, length, equalityIds, partition);
   }
 }

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.iceberg.ContentFile;
@@ -67,26 +68,37 @@ public record Ends(@Nullable Snapshot from, @Nullable Snapshot to, boolean fromE
   }
 
   private static List<Listed> withoutParent(Table table, Snapshot child) {
-    SnapshotChanges changes = SnapshotChanges.builderFor(table).snapshot(child).build();
-    if (changes.removedDataFiles().iterator().hasNext()
-        || changes.removedDeleteFiles().iterator().hasNext()) {
-      throw new SluiceException(
-          ErrorCode.FULL_RELOAD_NEEDED,
-          "The delivered snapshot, %d, has expired, and with it the files that the next one removed."
-              .formatted(child.parentId()));
-    }
-    Set<String> added = new HashSet<>();
-    changes.addedDataFiles().forEach(file -> added.add(file.location()));
-    changes.addedDeleteFiles().forEach(file -> added.add(file.location()));
     List<Listed> all = new ArrayList<>();
+    Predicate<ContentFile<?>> inherited = inheritedBy(table, child);
     for (ManifestFile manifest : child.allManifests(table.io())) {
-      if (manifest.snapshotId() == null || manifest.snapshotId() == child.snapshotId()) {
-        all.add(new Listed(manifest, Side.FROM, file -> !added.contains(file.location())));
-        all.add(new Listed(manifest, Side.TO, file -> true));
-      } else {
+      if (manifest.snapshotId() != null && manifest.snapshotId() != child.snapshotId()) {
         all.add(new Listed(manifest, Side.BOTH, file -> true));
+      } else if (manifest.hasDeletedFiles()) {
+        throw new SluiceException(
+            ErrorCode.FULL_RELOAD_NEEDED,
+            "The delivered snapshot, %d, has expired, and with it the files that the next one removed."
+                .formatted(child.parentId()));
+      } else {
+        if (manifest.hasExistingFiles()) {
+          all.add(new Listed(manifest, Side.FROM, inherited));
+        }
+        all.add(new Listed(manifest, Side.TO, file -> true));
       }
     }
     return all;
+  }
+
+  private static Predicate<ContentFile<?>> inheritedBy(Table table, Snapshot child) {
+    if (child.sequenceNumber() > 0) {
+      return file -> !Objects.equals(file.fileSequenceNumber(), child.sequenceNumber());
+    }
+    // Format v1 has no sequence numbers, so the names of this one commit's files are held.
+    Set<String> added = new HashSet<>();
+    SnapshotChanges.builderFor(table)
+        .snapshot(child)
+        .build()
+        .addedDataFiles()
+        .forEach(file -> added.add(file.location()));
+    return file -> !added.contains(file.location());
   }
 }

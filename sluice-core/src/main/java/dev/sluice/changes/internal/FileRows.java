@@ -4,7 +4,7 @@ import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 
-/** Rows of one file. A failure names the file, and a file that ends early is a failure. */
+/** Rows of one file. A failure names the file. So does a row count other than the manifest's. */
 final class FileRows implements PositionedRows {
   private final StoredFile file;
   private final Wanted wanted;
@@ -17,11 +17,20 @@ final class FileRows implements PositionedRows {
     this.rows = rows;
   }
 
+  /** After a file's last row, also asks for one that should not be there. */
+  static Wanted andBeyond(StoredFile file, Wanted wanted) {
+    return position -> position == file.rows() ? position : wanted.from(position);
+  }
+
   @Override
   public boolean next() {
     try {
       if (rows.next()) {
         position = rows.position();
+        if (position >= file.rows()) {
+          throw new IOException(
+              "it has more than the " + file.rows() + " rows that its manifest lists");
+        }
         return true;
       } else if (wanted.from(position + 1) < file.rows()) {
         throw new IOException(

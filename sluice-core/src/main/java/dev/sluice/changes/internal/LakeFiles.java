@@ -21,11 +21,13 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -98,13 +100,22 @@ final class LakeFiles {
         });
     try {
       InputFile input = io.newInputFile(file.location(), file.bytes());
+      PositionedRows.Wanted asked = FileRows.andBeyond(file, wanted);
       Optional<PositionedRows> fast =
           file.format() == FileFormat.PARQUET
               ? ParquetRows.open(
-                  input, projection, (column, cell) -> addAbsent(column, values, cell), wanted)
+                  input, projection, (column, cell) -> addAbsent(column, values, cell), asked)
               : Optional.empty();
+      if (file.format() == FileFormat.ORC) {
+        addOrcDefaults(input, projection, values);
+      }
       return new FileRows(
-          file, wanted, fast.orElseGet(() -> generic(file, input, projection, values, wanted)));
+          file,
+          wanted,
+          fast.orElseGet(
+              () ->
+                  new GenericRows(
+                      records(file.format(), input, projection, values), projection, asked)));
     } catch (IOException | RuntimeException e) {
       throw unreadable(file, e);
     }
@@ -121,19 +132,38 @@ final class LakeFiles {
     }
   }
 
-  private PositionedRows generic(
-      StoredFile file,
+  /** Iceberg's ORC reader refuses to fill in a default, which tells that the column is absent. */
+  private void addOrcDefaults(
+      InputFile input, Schema projection, Map<Integer, @Nullable Object> constants)
+      throws IOException {
+    for (NestedField column : projection.columns()) {
+      if (column.initialDefault() != null && !constants.containsKey(column.fieldId())) {
+        try (CloseableIterable<Record> probe =
+            records(FileFormat.ORC, input, new Schema(column), Map.of())) {
+          probe.iterator().close();
+        } catch (UnsupportedOperationException e) {
+          if (!String.valueOf(e.getMessage()).contains("default value")) {
+            throw e;
+          }
+          constants.put(
+              column.fieldId(),
+              GenericDataUtil.internalToGeneric(column.type(), column.initialDefault()));
+        }
+      }
+    }
+  }
+
+  private CloseableIterable<Record> records(
+      FileFormat format,
       InputFile input,
       Schema projection,
-      Map<Integer, @Nullable Object> constants,
-      PositionedRows.Wanted wanted) {
-    ReadBuilder<Record, ?> reader =
-        FormatModelRegistry.readBuilder(file.format(), Record.class, input);
+      Map<Integer, @Nullable Object> constants) {
+    ReadBuilder<Record, ?> reader = FormatModelRegistry.readBuilder(format, Record.class, input);
     reader.project(projection).idToConstant(constants);
     if (nameMapping != null) {
       reader.withNameMapping(nameMapping);
     }
-    return new GenericRows(reader.build(), projection, wanted);
+    return reader.build();
   }
 
   PositionDeleteIndex vector(DeleteSource vector) {

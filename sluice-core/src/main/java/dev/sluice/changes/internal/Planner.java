@@ -232,7 +232,11 @@ public final class Planner {
         && !deletes.widePositionsChanged(stored)) {
       return;
     }
-    if (stored.rows() > Integer.MAX_VALUE) {
+    if (stored.rows() < 0) {
+      throw new SluiceException(
+          ErrorCode.UNSUPPORTED,
+          stored.location() + " was added to the table without a row count. Compact the table.");
+    } else if (stored.rows() > Integer.MAX_VALUE) {
       throw new SluiceException(
           ErrorCode.LIMIT_EXCEEDED,
           stored.location()

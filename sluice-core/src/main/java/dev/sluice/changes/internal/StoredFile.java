@@ -3,7 +3,6 @@ package dev.sluice.changes.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.ContentFile;
@@ -26,8 +25,7 @@ record StoredFile(
     boolean global = file.content() == FileContent.EQUALITY_DELETES && spec.isUnpartitioned();
     List<@Nullable String> partition = new ArrayList<>();
     for (int i = 0; i < spec.fields().size(); i++) {
-      Object value = file.partition().get(i, Object.class);
-      partition.add(value == null ? null : ValueText.of(value));
+      partition.add(PartitionValue.text(file.partition().get(i, Object.class)));
     }
     return new StoredFile(
         file.location(),
