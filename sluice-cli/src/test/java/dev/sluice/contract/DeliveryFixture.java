@@ -1,0 +1,125 @@
+package dev.sluice.contract;
+
+import dev.sluice.testkit.lake.RandomHistory;
+import org.junit.jupiter.api.AfterEach;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import dev.sluice.ByteSize;
+import dev.sluice.deliver.Deliverer;
+import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.DeliveryResult;
+import dev.sluice.ErrorCode;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.sluice.lake.Lake;
+import java.util.List;
+import java.util.Map;
+import dev.sluice.MemoryBudget;
+import java.nio.file.Path;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import org.apache.iceberg.Schema;
+import dev.sluice.SluiceException;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import dev.sluice.deliver.TableSink;
+import org.junit.jupiter.api.io.TempDir;
+import java.util.UUID;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A lake, a state directory, and a target whose table has a name of its own. */
+abstract class DeliveryFixture {
+  static final TableIdentifier TABLE = TableIdentifier.of("shop", "orders");
+
+  @TempDir Path folder;
+  Lake lake;
+  Path state;
+  String target;
+  private final AtomicInteger copies = new AtomicInteger();
+
+  abstract TableSink sink();
+
+  abstract List<Map<String, String>> targetRows();
+
+  @BeforeEach
+  void openLake() {
+    lake = Lake.local(folder.resolve("lake"));
+    state = folder.resolve("state");
+    useNewTarget();
+  }
+
+  @AfterEach
+  void closeLake() {
+    lake.close();
+  }
+
+  void useNewTarget() {
+    target = "sluice_test_" + UUID.randomUUID().toString().substring(0, 8);
+  }
+
+  Orders create(Schema schema) {
+    return new Orders(lake.catalog().createTable(TABLE, schema));
+  }
+
+  Deliverer deliverer() {
+    return new Deliverer(lake, new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 2, folder.resolve("spill")), state);
+  }
+
+  /** With chunks of about a hundred rows. */ static DeliveryOptions.Builder options() { return DeliveryOptions.builder().chunkSize(ByteSize.kibibytes(8));
+  }
+
+  DeliveryResult deliver() {
+    return deliver(options());
+  }
+
+  DeliveryResult deliver(DeliveryOptions.Builder options) {
+    return deliverer().deliver(TABLE, sink(), options.build(), Progress.NONE);
+  }
+
+  /** Returns whether the delivery got as far as that step. */
+  boolean crashAt(int step, DeliveryOptions.Builder options) {
+    CrashingSink sink = new CrashingSink(sink(), step);
+    Throwable thrown = catchThrowable(() -> deliverer().deliver(TABLE, sink, options.build(), Progress.NONE));
+    if (thrown != null && !sink.crashed()) {
+      throw new AssertionError("Failed before step " + step, thrown);
+    }
+    return sink.crashed();
+  }
+
+  /** Returns the message. */
+  static String assertFails(ErrorCode code, Runnable action) {
+    SluiceException thrown = catchThrowableOfType(SluiceException.class, action::run);
+    assertThat(thrown).as("the failure").isNotNull();
+    assertThat(thrown.code()).as(thrown.getMessage()).isEqualTo(code);
+    return thrown.getMessage();
+  }
+
+  void assertInStep() {
+    assertInStep("the target");
+  }
+
+  void assertInStep(Object context) {
+    Table table = lake.table(TABLE);
+    assertThat(targetRows().stream().map(row -> Spellings.of(table.schema(), row)).toList())
+        .as("%s", context)
+        .containsExactlyInAnyOrderElementsOf(RandomHistory.read(table).stream().map(Spellings::of).toList());
+  }
+
+  /** A copy of the state as it is now. */
+  Path copyOfState() throws IOException {
+    Path copy = folder.resolve("state-" + copies.incrementAndGet());
+    try (Stream<Path> files = Files.walk(state)) {
+      for (Path file : files.toList()) {
+        Files.copy(file, copy.resolve(state.relativize(file)));
+      }
+    }
+    return copy;
+  }
+
+  void loseState() {
+    state = folder.resolve("state-" + copies.incrementAndGet());
+  }
+}

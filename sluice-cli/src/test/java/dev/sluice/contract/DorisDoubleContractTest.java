@@ -1,0 +1,21 @@
+package dev.sluice.contract;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import dev.sluice.testkit.doris.DorisDouble;
+import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class DorisDoubleContractTest extends SinkContract {
+  @AutoClose private final DorisDouble doris = DorisDouble.start(DoubleFixture.USER, DoubleFixture.PASSWORD);
+
+  @Override
+  Store openStore() {
+    return new DorisStore("doris://" + doris.frontend().getAuthority() + "/shop", DoubleFixture.ENVIRONMENT, sink -> sink.retryPause(Duration.ofMillis(1)));
+  }
+
+  @AfterEach
+  void brokeNoRule() {
+    assertThat(doris.violations()).isEmpty();
+  }
+}

@@ -1,0 +1,90 @@
+package dev.sluice.contract;
+
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.data.GenericRecord;
+import java.io.IOException;
+import java.util.List;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Schema;
+import java.util.Set;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types;
+import java.util.UUID;
+import java.io.UncheckedIOException;
+
+import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** A table of ids and names, changed through Iceberg's own writers. */
+record Orders(Table table) {
+  static final List<NestedField> COLUMNS =
+      List.of(NestedField.required(1, "id", Types.LongType.get()), NestedField.optional(2, "name", Types.StringType.get()));
+  static final Schema KEYED = new Schema(COLUMNS, Set.of(1));
+  static final Schema KEYLESS = new Schema(COLUMNS);
+
+  /** Adds the ids from the first up to, and without, the second. */
+  long append(long from, long to) {
+    table.refresh();
+    table.newAppend().appendFile(file(from, to, "new")).commit();
+    return head();
+  }
+
+  long appendOn(String branch, long from, long to) {
+    table.refresh();
+    table.newAppend().appendFile(file(from, to, "new")).toBranch(branch).commit();
+    return table.snapshot(branch).snapshotId();
+  }
+
+  /** Replaces all of the table's rows. */
+  long overwrite(long from, long to, String name) {
+    table.refresh();
+    table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue()).addFile(file(from, to, name)).commit();
+    return head();
+  }
+
+  /** Rewrites the table, which holds these ids as they were appended, into one file. */
+  void compact(long from, long to) throws IOException {
+    table.refresh();
+    RewriteFiles rewrite = table.newRewrite().addFile(file(from, to, "new"));
+    try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
+      tasks.forEach(task -> rewrite.deleteFile(task.file()));
+    }
+    rewrite.commit();
+  }
+
+  void expireAll() {
+    table.refresh();
+    table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(1).commit();
+  }
+
+  long head() {
+    table.refresh();
+    return table.currentSnapshot().snapshotId();
+  }
+
+  private DataFile file(long from, long to, String name) {
+    OutputFile out = table.io().newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+    try {
+      DataWriter<Record> writer =
+          Parquet.writeData(out).forTable(table).createWriterFunc(GenericParquetWriter::create).build();
+      try (writer) {
+        for (long id = from; id < to; id++) {
+          Record row = GenericRecord.create(table.schema());
+          row.set(0, id);
+          row.set(1, name + " " + id);
+          writer.write(row);
+        }
+      }
+      return writer.toDataFile();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

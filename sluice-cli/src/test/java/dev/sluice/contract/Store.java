@@ -1,0 +1,23 @@
+package dev.sluice.contract;
+
+import java.util.List;
+import java.util.Map;
+import dev.sluice.deliver.TableSink;
+
+/** A system that the contract delivers to, read by its own SQL. */
+interface Store extends AutoCloseable {
+  /** A new sink, as a new process would make it. */
+  TableSink sink(String table);
+
+  /** The rows by column name. Values are text, and nested ones are JSON. */
+  List<Map<String, String>> rows(String table);
+
+  /** Runs a statement in which {@code %s} stands for the table. */
+  void execute(String statement, String table);
+
+  /** Creates an empty table of {@code id} and {@code name}, with {@code id} as its key. */
+  void createKeyed(String table);
+
+  @Override
+  void close();
+}
