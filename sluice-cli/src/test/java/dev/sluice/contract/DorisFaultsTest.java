@@ -92,9 +92,9 @@ class DorisFaultsTest extends DoubleFixture {
     assertInStep();
   }
 
-  /** The window is a first delivery, a later one that also adds a column, or a reload. */
+  /** The window is a first delivery, a later one that also renames a column, or a reload. */
   @ParameterizedTest
-  @CsvSource({"first, false", "next, false", "next, true", "reload, false"})
+  @CsvSource({"first, false", "next, false", "next, true", "reload, true"})
   void deathAtEachRequestIsRecoveredFrom(String window, boolean keyed) {
     sinkOptions = sink -> sink.retries(0).inFlight(1);
     Orders orders = create(keyed ? Orders.KEYED : Orders.KEYLESS);
@@ -104,7 +104,7 @@ class DorisFaultsTest extends DoubleFixture {
     for (boolean died = true; died; step++) {
       if (window.equals("first")) {
         useNewTarget();
-      } else if (window.equals("next")) {
+      } else if (window.equals("reload")) { doris.forgetLabels(); orders.overwrite(step, step + 70, "step " + step); } else {
         orders.table().refresh();
         orders.table().updateSchema().renameColumn(orders.table().schema().findColumnName(2), "name" + step).commit();
         if (keyed) {
@@ -113,8 +113,7 @@ class DorisFaultsTest extends DoubleFixture {
           orders.append(step * 3 + 70, step * 3 + 73);
         }
       }
-      died = dieAt(requestNumber(step / 2), step % 2 == 1, options().fullReload(window.equals("reload")));
-      deliver();
+      died = dieAt(requestNumber(step / 2), step % 2 == 1, options().fullReload(window.equals("reload"))); deliver();
       assertInStep("step " + step);
     }
     assertThat(step).isGreaterThan(30);

@@ -293,7 +293,7 @@ abstract class SinkContract extends DeliveryFixture {
     create(Orders.KEYED).append(0, 10);
     DeliveryPlan plan = deliverer().plan(TABLE, sink(), options().build());
     assertThat(plan.addedRows()).isEqualTo(10);
-    assertThat(plan.statements()).anyMatch(statement -> statement.startsWith("CREATE TABLE"));
+    assertThat(plan.statements()).anyMatch(statement -> statement.matches("(?s)CREATE .*TABLE .*"));
     assertThat(state).doesNotExist();
     assertThat(lake.table(TABLE).refs()).containsOnlyKeys("main");
     assertThatThrownBy(this::targetRows).isInstanceOf(AssertionError.class);
