@@ -39,12 +39,15 @@ final class DeliveryReport {
     String shown = ValueText.printable(target);
     if (result.from().equals(Optional.of(result.to()))) {
       console.print("%s is up to date with %s: nothing to send.", shown, table);
-    } else {
-      boolean whole = result.fullReload() || result.from().isEmpty();
+    } else if (result.fullReload()) {
+      // An earlier run may have sent the rest.
       console.print(
-          "%s %s of %s to %s, in %s mode.",
-          result.fullReload() ? "Reloaded" : "Delivered",
-          Console.count(result.rows(), whole ? "row" : "change"),
+          "Reloaded %s to %s, in %s mode. This run sent %s.",
+          table, shown, result.to().mode(), Console.count(result.rows(), "row"));
+    } else {
+      console.print(
+          "Delivered %s of %s to %s, in %s mode.",
+          Console.count(result.rows(), result.from().isEmpty() ? "row" : "change"),
           table,
           shown,
           result.to().mode());

@@ -30,6 +30,9 @@ import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Delivers tables one after another, once or again and again. It holds each one's state. */
 final class Rounds implements Closeable {
+  /** A hundred would fill the screen. */
+  private static final int LABELS_ON_A_TERMINAL = 3;
+
   private final SluiceCommand sluice;
   private final Console console;
   private final Deliverer deliverer;
@@ -139,6 +142,9 @@ final class Rounds implements Closeable {
     Map<String, Object> line = new LinkedHashMap<>();
     line.put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
     line.putAll(DeliveryReport.json(table, delivery.target(), result));
+    if (console.terminal()) {
+      line.put("labels", result.labels().stream().limit(LABELS_ON_A_TERMINAL).toList());
+    }
     line.put("seconds", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started) / 1000.0);
     console.err().println(Json.text(line));
     return result;

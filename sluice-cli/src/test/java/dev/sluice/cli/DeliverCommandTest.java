@@ -108,7 +108,7 @@ class DeliverCommandTest extends DorisFixture {
     assertThat(deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err())
         .contains("--full-reload", "--from-snapshot", first);
     Run reload = deliver(state, "--full-reload").succeeded();
-    assertThat(reload.out()).startsWith("Reloaded 2 rows");
+    assertThat(reload.out()).startsWith("Reloaded shop.orders").endsWith("sent 2 rows.\n");
     assertThat(logLine(reload).get("full_reload").asBoolean()).isTrue();
     assertThat(rows("orders")).containsExactly("2,b", "3,a");
     assertThat(doris.tables("shop")).containsExactly("orders");
