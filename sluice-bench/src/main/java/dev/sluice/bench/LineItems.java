@@ -25,10 +25,17 @@ enum LineItems {
   /** The same rows, but the second half takes the keys of the first, shuffled. */
   PAIRED,
   /** The same rows under other line numbers, so within the range of the keys but not among them. */
-  SHIFTED;
+  SHIFTED,
+  /** The first 60,000 rows of {@link #SHIFTED}. */
+  APPENDED,
+  /** One row in a hundred, at random, with {@code v3 } added. */
+  FEW_UPDATED,
+  /** One row in two, likewise. */
+  HALF_UPDATED;
 
-  private static final String HEADER =
-      "l_orderkey,l_partkey,l_suppkey,l_linenumber,l_quantity,l_extendedprice,l_discount,l_tax,l_returnflag,l_linestatus,l_shipdate,l_commitdate,l_receiptdate,l_shipinstruct,l_shipmode,l_comment\n";
+  static final String COLUMNS =
+      "l_orderkey,l_partkey,l_suppkey,l_linenumber,l_quantity,l_extendedprice,l_discount,l_tax,l_returnflag,l_linestatus,l_shipdate,l_commitdate,l_receiptdate,l_shipinstruct,l_shipmode,l_comment";
+ private static final int APPENDED_ROWS = 60_000;
 
   private record Key(long order, int line) {
     static Key of(LineItem item) {
@@ -43,7 +50,7 @@ enum LineItems {
     if (!Files.exists(file)) {
       Path partial = folder.resolve("partial.csv");
       try (Writer out = Files.newBufferedWriter(partial)) {
-        out.write(HEADER);
+        out.write(COLUMNS + "\n");
         write(out, new LineItemGenerator(scale, 1, 1));
       }
       Files.move(partial, file);
@@ -63,7 +70,14 @@ enum LineItems {
     int number = 0;
     for (LineItem item : items) {
       Key key = Key.of(item);
-      if (this == SHIFTED) {
+      if (this == APPENDED && number == APPENDED_ROWS) {
+break;
+} else if (this == FEW_UPDATED || this == HALF_UPDATED) {
+if (random.nextInt(this == FEW_UPDATED ? 100 : 2) == 0) {
+out.write(line(key, item, "v3 "));
+}
+continue;
+} else if (this == SHIFTED || this == APPENDED) {
         key = new Key(key.order(), key.line() + 10);
       } else if (this == PAIRED && number >= secondHalf.size()) {
         key = secondHalf.get(number % secondHalf.size());

@@ -1,5 +1,10 @@
 package dev.sluice.bench;
 
+import dev.sluice.internal.io.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Set;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,15 +22,18 @@ import java.util.regex.Pattern;
 record Measurement(double seconds, long peakBytes, String output) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
 
-  static Measurement of(List<String> command, Path folder)
-      throws IOException, InterruptedException {
+  static Measurement of(ProcessBuilder command, Path folder) throws IOException, InterruptedException {
+return of(command, folder, Set.of(0));
+}
+
+static Measurement of(ProcessBuilder command, Path folder, Set<Integer> allowedExits) throws IOException, InterruptedException {
     // Nobody pays for writing out what the last run left in the page cache.
     new ProcessBuilder("sync").start().waitFor();
     Path output = folder.resolve("output.txt");
     Path errors = folder.resolve("errors.txt");
     long started = System.nanoTime();
     Process process =
-        new ProcessBuilder(command)
+        command
             .redirectOutput(output.toFile())
             .redirectError(errors.toFile())
             .start();
@@ -34,14 +42,19 @@ record Measurement(double seconds, long peakBytes, String output) {
       peak = Math.max(peak, peakOf(process));
     }
     double seconds = (System.nanoTime() - started) / 1e9;
-    if (process.exitValue() != 0 || peak == 0) {
+    if (!allowedExits.contains(process.exitValue()) || peak == 0) {
       throw new IOException(
-          command + " failed, or /proc did not show its memory: " + Files.readString(errors));
+          command.command() + " failed, or /proc did not show its memory: " + Files.readString(errors));
     }
     return new Measurement(seconds, peak, Files.readString(output));
   }
 
-  private static long peakOf(Process process) {
+  /** A number from the JSON that Sluice printed. */
+long count(String counter) throws IOException {
+return Json.read(output.getBytes(UTF_8), JsonNode.class).required(counter).longValue();
+}
+
+private static long peakOf(Process process) {
     try {
       Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
       return peak.find() ? Long.parseLong(peak.group(1)) << 10 : 0;

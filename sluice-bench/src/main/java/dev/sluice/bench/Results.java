@@ -35,7 +35,11 @@ final class Results {
               seconds[seconds.length - 1],
               peakMebibytes(name));
         });
-    System.out.println("\n| Comparison | Measured | Target: at most | |\n|---|--:|--:|---|");
+    printTargets();
+}
+
+void printTargets() {
+System.out.println("\n| Comparison | Measured | Target: at most | |\n|---|--:|--:|---|");
   }
 
   long peakMebibytes(String name) {

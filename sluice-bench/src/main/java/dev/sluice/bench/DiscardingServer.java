@@ -1,0 +1,205 @@
+package dev.sluice.bench;
+
+import java.util.zip.CRC32C;
+import java.util.ArrayList;
+import java.io.BufferedInputStream;
+import dev.sluice.internal.io.Bytes;
+import java.io.Closeable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.io.EOFException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.io.InputStream;
+import dev.sluice.internal.io.Json;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.Map;
+import java.io.OutputStream;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.net.Socket;
+import java.util.TreeMap;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * As much of Doris as a delivery of {@code lineitem} needs, on loopback: one unique-key table, labels
+ * and no SQL. It counts the lines of each body and keeps nothing, so as to take little of the CPU.
+ */
+final class DiscardingServer implements Closeable {
+  private static final long LINE_FEEDS = Bytes.repeat('\n');
+  
+
+  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Set<String> labels = ConcurrentHashMap.newKeySet();
+  private final LongAdder rows = new LongAdder();
+  private final LongAdder bytes = new LongAdder();
+  private final LongAdder hash = new LongAdder();
+  private final boolean hashes;
+
+  /**
+   * What has arrived.
+   *
+   * @param hash the sum of each line's checksum, or 0 if lines are only counted
+   */
+  record Received(long rows, long bytes, long hash) {}
+
+  private DiscardingServer(boolean hashes) throws IOException {
+    this.hashes = hashes;
+    threads.execute(this::accept);
+  }
+
+  static DiscardingServer counting() throws IOException {
+    return new DiscardingServer(false);
+  }
+
+  /** Slower, for runs that are not timed. */
+  static DiscardingServer hashing() throws IOException {
+    return new DiscardingServer(true);
+  }
+
+  String address() {
+    return listener.getInetAddress().getHostAddress() + ":" + listener.getLocalPort();
+  }
+
+  /** What has arrived since the last call. */
+  Received take() {
+    return new Received(rows.sumThenReset(), bytes.sumThenReset(), hash.sumThenReset());
+  }
+
+  private void accept() {
+    try {
+      while (true) {
+        Socket socket = listener.accept();
+        threads.execute(() -> serve(socket));
+      }
+    } catch (IOException closed) {
+      threads.shutdown();
+    }
+  }
+
+  private void serve(Socket socket) {
+    try (socket) {
+      socket.setTcpNoDelay(true);
+      InputStream in = new BufferedInputStream(socket.getInputStream(), 1024);
+      OutputStream out = socket.getOutputStream();
+      String path = line(in).split(" ", 3)[1];
+      Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+      for (String line = line(in); !line.isEmpty(); line = line(in)) {
+        String[] header = line.split(":", 2);
+        headers.put(header[0], header[1].strip());
+      }
+      long length = Long.parseLong(headers.getOrDefault("Content-Length", "0"));
+      String label = headers.get("label");
+      if (!path.contains("/_stream_load")) {
+        in.skipNBytes(length);
+        reply(out, "200 OK", answer(path));
+      } else if (label == null) {
+        reply(out, "307 Temporary Redirect\r\nLocation: http://" + address() + path, Map.of());
+      } else if (labels.contains(label)) {
+        reply(out, "200 OK", Map.of("Status", "Label Already Exists", "ExistingJobStatus", "FINISHED"));
+      } else {
+        out.write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
+        long lines = discard(in, length);
+        labels.add(label);
+        reply(out, "200 OK", Map.of("Status", "Success", "Label", label, "NumberTotalRows", lines, "NumberLoadedRows", lines));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Map<String, Object> answer(String path) {
+    if (path.endsWith("/_schema")) {
+      return Map.of("code", 0, "data", Map.of("keysType", "UNIQUE_KEYS", "properties", columns()));
+    } else if (path.contains("/get_load_state?label=")) {
+      return Map.of("code", 0, "data", labels.contains(path.split("=", 2)[1]) ? "VISIBLE" : "UNKNOWN");
+    }
+    return Map.of("code", 401, "msg", "Access denied");
+  }
+
+  private static List<Map<String, String>> columns() {
+    List<Map<String, String>> columns = new ArrayList<>();
+    for (String name : LineItems.COLUMNS.split(",", -1)) {
+      String type = "STRING";
+      if (name.matches(".*(key|number)")) {
+        type = "BIGINT";
+      } else if (name.endsWith("date")) {
+        type = "DATEV2";
+      } else if (DuckDbPeer.TYPES.containsKey(name)) {
+        type = "DECIMAL64";
+      }
+      String isKey = name.matches("l_orderkey|l_linenumber") ? "Yes" : "No";
+      columns.add(Map.of("name", name, "type", type, "precision", "12", "scale", "2", "is_key", isKey, "is_nullable", "Yes"));
+    }
+    return columns;
+  }
+
+  private long discard(InputStream in, long length) throws IOException {
+    byte[] block = new byte[(128 << 10) + Long.BYTES];
+    CRC32C line = new CRC32C();
+    long lines = 0;
+    for (long left = length; left > 0; ) {
+      int size = in.readNBytes(block, 0, (int) Math.min(left, block.length - Long.BYTES));
+      if (size == 0) {
+        throw new EOFException("The body is short");
+      }
+      lines += countLines(block, size);
+      if (hashes) {
+        hashLines(block, size, line);
+      }
+      left -= size;
+    }
+    rows.add(lines);
+    bytes.add(length);
+    return lines;
+  }
+
+  private static int countLines(byte[] block, int size) {
+    Bytes.writeLong(block, size, 0);
+    int lines = 0;
+    for (int at = 0; at < size; at += Long.BYTES) {
+      lines += Long.bitCount(Bytes.matches(Bytes.readLong(block, at), LINE_FEEDS));
+}
+    return lines;
+  }
+
+  private void hashLines(byte[] block, int size, CRC32C line) {
+    int start = 0;
+    for (int at = 0; at < size; at++) {
+      if (block[at] == '\n') {
+        line.update(block, start, at - start);
+        hash.add(line.getValue());
+        line.reset();
+        start = at + 1;
+      }
+    }
+    line.update(block, start, size - start);
+  }
+
+  private static String line(InputStream in) throws IOException {
+    StringBuilder line = new StringBuilder();
+    for (int next = in.read(); next != '\n'; next = in.read()) {
+      if (next < 0) {
+        throw new EOFException("The request is short");
+      }
+      line.append((char) next);
+    }
+    return line.toString().strip();
+  }
+
+  private static void reply(OutputStream out, String status, Map<String, Object> json) throws IOException {
+    String body = Json.text(json);
+    out.write(
+        ("HTTP/1.1 " + status + "\r\nConnection: close\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
+            .getBytes(UTF_8));
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+  }
+}
