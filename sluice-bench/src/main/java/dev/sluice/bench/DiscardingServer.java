@@ -1,5 +1,11 @@
 package dev.sluice.bench;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+
 import java.util.zip.CRC32C;
 import java.util.ArrayList;
 import java.io.BufferedInputStream;
@@ -30,9 +36,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  */
 final class DiscardingServer implements Closeable {
   private static final long LINE_FEEDS = Bytes.repeat('\n');
+private static final int BLOCK_BYTES = 256 << 10;
+private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(BLOCK_BYTES + Long.BYTES).order(ByteOrder.nativeOrder()));
   
 
-  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  private final ServerSocketChannel listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Set<String> labels = ConcurrentHashMap.newKeySet();
   private final LongAdder rows = new LongAdder();
@@ -62,7 +70,7 @@ final class DiscardingServer implements Closeable {
   }
 
   String address() {
-    return listener.getInetAddress().getHostAddress() + ":" + listener.getLocalPort();
+    return listener.socket().getInetAddress().getHostAddress() + ":" + listener.socket().getLocalPort();
   }
 
   /** What has arrived since the last call. */
@@ -73,7 +81,7 @@ final class DiscardingServer implements Closeable {
   private void accept() {
     try {
       while (true) {
-        Socket socket = listener.accept();
+        Socket socket = listener.accept().socket();
         threads.execute(() -> serve(socket));
       }
     } catch (IOException closed) {
@@ -103,7 +111,7 @@ final class DiscardingServer implements Closeable {
         reply(out, "200 OK", Map.of("Status", "Label Already Exists", "ExistingJobStatus", "FINISHED"));
       } else {
         out.write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
-        long lines = discard(in, length);
+        long lines = discard(socket.getChannel(), length);
         labels.add(label);
         reply(out, "200 OK", Map.of("Status", "Success", "Label", label, "NumberTotalRows", lines, "NumberLoadedRows", lines));
       }
@@ -138,16 +146,17 @@ final class DiscardingServer implements Closeable {
     return columns;
   }
 
-  private long discard(InputStream in, long length) throws IOException {
-    byte[] block = new byte[(128 << 10) + Long.BYTES];
+  /** A body comes only after the {@code 100}, so none of it was read with the headers. */
+  private long discard(SocketChannel in, long length) throws IOException {
+    ByteBuffer block = BLOCKS.get();
     CRC32C line = new CRC32C();
     long lines = 0;
     for (long left = length; left > 0; ) {
-      int size = in.readNBytes(block, 0, (int) Math.min(left, block.length - Long.BYTES));
-      if (size == 0) {
+      int size = in.read(block.clear().limit((int) Math.min(left, BLOCK_BYTES)));
+      if (size < 0) {
         throw new EOFException("The body is short");
       }
-      lines += countLines(block, size);
+      lines += countLines(block.clear(), size);
       if (hashes) {
         hashLines(block, size, line);
       }
@@ -158,26 +167,26 @@ final class DiscardingServer implements Closeable {
     return lines;
   }
 
-  private static int countLines(byte[] block, int size) {
-    Bytes.writeLong(block, size, 0);
+  private static int countLines(ByteBuffer block, int size) {
+    block.putLong(size, 0);
     int lines = 0;
-    for (int at = 0; at < size; at += Long.BYTES) {
-      lines += Long.bitCount(Bytes.matches(Bytes.readLong(block, at), LINE_FEEDS));
-}
+    for (int word = 0; word < (size + Long.BYTES - 1) / Long.BYTES; word++) {
+      lines += Long.bitCount(Bytes.matches(block.getLong(word * Long.BYTES), LINE_FEEDS));
+    }
     return lines;
   }
 
-  private void hashLines(byte[] block, int size, CRC32C line) {
+  private void hashLines(ByteBuffer block, int size, CRC32C line) {
     int start = 0;
     for (int at = 0; at < size; at++) {
-      if (block[at] == '\n') {
-        line.update(block, start, at - start);
+      if (block.get(at) == '\n') {
+        line.update(block.slice(start, at - start));
         hash.add(line.getValue());
         line.reset();
         start = at + 1;
       }
     }
-    line.update(block, start, size - start);
+    line.update(block.slice(start, size - start));
   }
 
   private static String line(InputStream in) throws IOException {

@@ -136,7 +136,10 @@ final class ColumnCursor {
         throw new IOException("it packs its levels in a way that Parquet has withdrawn");
       }
       HybridDecoding.read(data.array(), levelsFrom, levelsTo, 1, levels, rows);
-      count = Arrays.stream(levels, 0, rows).sum();
+      count = 0;
+      for (int i = 0; i < rows; i++) {
+        count += levels[i];
+      }
     }
     decodeValues(encoding, data, levelsTo, count);
     // From the back, so that no cell is overwritten before it has moved.

@@ -1,18 +1,36 @@
 package dev.sluice.doris.internal.encode;
 
+import dev.sluice.internal.io.Bytes;
+import java.util.stream.IntStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.sluice.internal.io.Buffer;
 import java.time.LocalDate;
 import java.util.stream.LongStream;
 
-/** Numbers, dates and times as ASCII, with no object for a value. */
+/**
+ * Numbers, dates and times as ASCII, with no object for a value. A {@code put} method returns where
+ * its text ends, and may overwrite any of the {@link #ROOM} bytes from where it starts.
+ */
 final class Digits {
+  static final int ROOM = 48;
+
   private static final long FIRST_DAY = LocalDate.of(0, 1, 1).toEpochDay();
   private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
   private static final long LEAP_DAY_OF_YEAR_0 = LocalDate.of(0, 2, 29).toEpochDay();
   private static final long[] POWERS_OF_TEN =
       LongStream.iterate(1, power -> power * 10).limit(19).toArray();
   private static final int DAYS_IN_400_YEARS = 146_097;
+
+  private static final int EIGHT_DIGITS = 100_000_000;
+  private static final long ZEROS = Bytes.repeat('0');
+  private static final int[] PAIRS = IntStream.range(0, 100).map(pair -> ('0' + pair / 10) | ('0' + pair % 10) << 8).toArray();
+
+  /** {@code -MM-dd} for each day from 1 March. */
+  private static final long[] MONTHS_AND_DAYS = IntStream.range(0, 366).mapToLong(day -> word(LocalDate.of(2003, 3, 1).plusDays(day).toString().substring(4))).toArray();
+
+  private static final int FIRST_OF_JANUARY = 306;
 
   private Digits() {}
 
@@ -21,65 +39,106 @@ final class Digits {
   }
 
   static void addLong(long value, Buffer out) {
-    out.resize(NumberOutput.outputLong(value, out.ensure(20), out.size()));
+    out.resize(putLong(value, out.ensure(ROOM), out.size()));
+  }
+
+  static int putLong(long value, byte[] text, int at) {
+    if (value < 0 || value >= EIGHT_DIGITS) {
+      return NumberOutput.outputLong(value, text, at);
+    }
+    long digits = spread((int) value);
+    int zeros = Long.numberOfTrailingZeros(digits | 1L << 56) >>> 3;
+    Bytes.writeLong(text, at, (digits | ZEROS) >>> (zeros << 3));
+    return at + Long.BYTES - zeros;
+  }
+
+  /**
+   * Eight digits, one in each byte and the first lowest. Each step halves every group at once,
+   * dividing by a multiplication.
+   */
+  private static long spread(int value) {
+    long fours = value / 10_000 | (long) (value % 10_000) << 32;
+    long hundreds = (fours * 10_486 >>> 20) & 0x0000007F_0000007FL;
+    long twos = hundreds | (fours - 100 * hundreds) << 16;
+    long tens = (twos * 103 >>> 10) & 0x000F000F_000F000FL;
+    return tens | (twos - 10 * tens) << 8;
+  }
+
+  static void addDecimal(long unscaled, int scale, Buffer out) {
+    out.resize(putDecimal(unscaled, scale, out.ensure(ROOM), out.size()));
   }
 
   /** The value has at most 18 digits. */
-  static void addDecimal(long unscaled, int scale, Buffer out) {
-    if (unscaled < 0) {
-      out.add('-');
-    }
+  static int putDecimal(long unscaled, int scale, byte[] text, int from) {
+    text[from] = '-';
+    int at = unscaled < 0 ? from + 1 : from;
     long magnitude = Math.abs(unscaled);
-    long whole = scale < POWERS_OF_TEN.length ? magnitude / POWERS_OF_TEN[scale] : 0;
-    addLong(whole, out);
-    if (scale > 0) {
-      out.add('.');
-      addPadded(whole == 0 ? magnitude : magnitude - whole * POWERS_OF_TEN[scale], scale, out);
+    if (scale == 0) {
+      return putLong(magnitude, text, at);
+    } else if (magnitude >= EIGHT_DIGITS || scale >= Long.BYTES) {
+      return putLongDecimal(magnitude, scale, text, at);
     }
+    long digits = spread((int) magnitude);
+    int whole = Long.BYTES - scale;
+    int zeros = Math.min(Long.numberOfTrailingZeros(digits) >>> 3, whole - 1);
+    int point = at + whole - zeros;
+    Bytes.writeLong(text, at, (digits | ZEROS) >>> (zeros << 3));
+    Bytes.writeLong(text, point, (digits | ZEROS) >>> (whole << 3) << 8 | '.');
+    return point + 1 + scale;
   }
 
-  private static void addPadded(long value, int digits, Buffer out) {
-    byte[] text = out.ensure(digits);
-    int start = out.size();
+  private static int putLongDecimal(long magnitude, int scale, byte[] text, int at) {
+    long whole = scale < POWERS_OF_TEN.length ? magnitude / POWERS_OF_TEN[scale] : 0;
+    int point = putLong(whole, text, at);
+    text[point] = '.';
+    return putPadded(whole == 0 ? magnitude : magnitude - whole * POWERS_OF_TEN[scale], scale, text, point + 1);
+  }
+
+  private static int putPadded(long value, int digits, byte[] text, int start) {
     long rest = value;
     for (int at = start + digits - 1; at >= start; at--) {
       text[at] = (byte) ('0' + rest % 10);
       rest /= 10;
     }
-    out.resize(start + digits);
+    return start + digits;
+  }
+
+  static boolean dorisHas(long epochDay) {
+    return epochDay >= FIRST_DAY && epochDay <= LAST_DAY && epochDay != LEAP_DAY_OF_YEAR_0;
   }
 
   /** Only a text column takes the years that Doris lacks. */
   static void addDate(long epochDay, boolean asText, Buffer out) {
-    if (epochDay < FIRST_DAY || epochDay > LAST_DAY || epochDay == LEAP_DAY_OF_YEAR_0) {
-      if (!asText) {
-        throw new Unfit("is not a day that Doris has, in the years 0000 to 9999");
-      }
+    if (dorisHas(epochDay)) {
+      out.resize(putDate(epochDay, out.ensure(ROOM), out.size()));
+    } else if (asText) {
       addAscii(LocalDate.ofEpochDay(epochDay).toString(), out);
-      return;
+    } else {
+      throw new Unfit("is not a day that Doris has, in the years 0000 to 9999");
     }
+  }
+
+  /** The day is one that Doris has. */
+  static int putDate(long epochDay, byte[] text, int at) {
     // Years are counted from a 1 March, so that a leap day is the last day of its year.
     int days = (int) (epochDay - LEAP_DAY_OF_YEAR_0 - 1) + DAYS_IN_400_YEARS;
     int century = (4 * days + 3) / DAYS_IN_400_YEARS;
-    int ofCentury = days - century * DAYS_IN_400_YEARS / 4;
-    int year = (4 * ofCentury + 3) / 1461;
-    int ofYear = ofCentury - year * 1461 / 4;
-    int month = (5 * ofYear + 2) / 153;
-    int fullYear = 100 * century + year - 400 + month / 10;
-    byte[] text = out.ensure(10);
-    int at = out.size();
-    setPair(text, at, fullYear / 100);
-    setPair(text, at + 2, fullYear % 100);
-    text[at + 4] = '-';
-    setPair(text, at + 5, month < 10 ? month + 3 : month - 9);
-    text[at + 7] = '-';
-    setPair(text, at + 8, ofYear - (153 * month + 2) / 5 + 1);
-    out.resize(at + 10);
+    int quarterDays = (4 * days + 3 - century * DAYS_IN_400_YEARS) | 3;
+    int year = quarterDays / 1461;
+    int ofYear = (quarterDays - year * 1461) >>> 2;
+    int fullYear = 100 * century + year - 400 + (ofYear >= FIRST_OF_JANUARY ? 1 : 0);
+    Bytes.writeInt(text, at, PAIRS[fullYear / 100] | PAIRS[fullYear % 100] << 16);
+    Bytes.writeLong(text, at + 4, MONTHS_AND_DAYS[ofYear]);
+    return at + 10;
+  }
+
+  private static long word(String text) {
+    return Bytes.readTail(text.getBytes(UTF_8), 0, text.length());
   }
 
   private static void setPair(byte[] text, int at, int value) {
-    text[at] = (byte) ('0' + value / 10);
-    text[at + 1] = (byte) ('0' + value % 10);
+    text[at] = (byte) PAIRS[value];
+    text[at + 1] = (byte) (PAIRS[value] >>> 8);
   }
 
   /** Writes a time of day that is held in units of this many digits, to the digits shown. */
@@ -95,7 +154,7 @@ final class Digits {
     out.resize(at + 8);
     if (shown > 0) {
       out.add('.');
-      addPadded(units % POWERS_OF_TEN[digits] / POWERS_OF_TEN[digits - shown], shown, out);
+      out.resize(putPadded(units % POWERS_OF_TEN[digits] / POWERS_OF_TEN[digits - shown], shown, out.ensure(shown), out.size()));
     }
   }
 

@@ -7,7 +7,8 @@ import dev.sluice.internal.io.Bytes;
 final class Escapes {
   private static final long QUOTES = Bytes.repeat('"');
   private static final long BACKSLASHES = Bytes.repeat('\\');
-  private static final long CONTROL_BITS = Bytes.repeat(0xE0);
+  private static final long SPACES = Bytes.repeat(' ');
+private static final long ONES = Bytes.repeat(1);
 
   private final Buffer copy = new Buffer(0);
 
@@ -75,15 +76,17 @@ final class Escapes {
   /** The first double quote, backslash or control character, or the end. */
   private static int firstSpecial(Buffer text, int from) {
     for (int at = from; at < text.size(); at += Long.BYTES) {
-      long word = Bytes.readLong(text.array(), at);
-      long marks =
-          Bytes.matches(word, QUOTES)
-              | Bytes.matches(word, BACKSLASHES)
-              | Bytes.matches(word & CONTROL_BITS, 0);
-      if (marks != 0) {
+      long marks = specials(Bytes.readLong(text.array(), at));
+if (marks != 0) {
         return Math.min(text.size(), at + (Long.numberOfTrailingZeros(marks) >>> 3));
       }
     }
     return text.size();
+  }
+
+
+  /** Sets the top bit of the word's first such byte, and of none before it. */
+  static long specials(long word) {
+    return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES)) & ~word & Bytes.HIGH_BITS;
   }
 }

@@ -20,6 +20,10 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Writes rows as JSON lines or CSV, straight from their cells. For one thread. */
 public final class RowEncoder {
+  private static final String CURE =
+      "Give the Doris column a type that holds it (STRING holds any; --column-type sets it for a new table) or --exclude the column, and run again. If you mend the value instead and this refusal stays, run with --full-reload.";
+
+  private final Doubts doubts = new Doubts();
   private final Window window;
   private final boolean csv;
   private final Column[] columns;
@@ -39,9 +43,8 @@ public final class RowEncoder {
       Binding binding,
       int position,
       byte[] before,
-      ValueWriter.Form form,
-      ValueWriter writer,
-      byte[] placeholder) {}
+      ValueWriter.Form form, boolean enclosed, ValueWriter writer,
+      byte[] placeholder, Shortcut shortcut) {}
 
   public RowEncoder(Window window, BodyFormat format) {
     this.window = window;
@@ -57,14 +60,11 @@ public final class RowEncoder {
           binding.column().nulls() == DorisTable.Nulls.ALLOWED
               ? nothing
               : bytes('"' + placeholder(binding.column().type()) + '"');
-      columns[i] =
-          new Column(
-              binding,
-              binding.position(),
-              bytes(before(i, binding.column().name())),
-              value.form(),
-              value.writer(),
-              placeholder);
+      byte[] before = bytes(before(i, binding.column().name()));
+// In CSV even plain text is enclosed if it can be empty: an empty line would be skipped.
+boolean enclosed = value.form() != ValueWriter.Form.BARE && (!csv || binding.column().type().isText());
+columns[i] = new Column(binding, binding.position(), before, value.form(), enclosed, value.writer(), placeholder,
+  new Shortcut(binding, before, enclosed, writers.limit(binding.column().type())));
     }
     String end = csv ? "\n" : "}\n";
     String sign = before(columns.length, BodyFormat.DELETE_SIGN);
@@ -101,32 +101,40 @@ public final class RowEncoder {
       throw new IllegalStateException("A duplicate-key table would insert a delete");
     }
     for (Column column : columns) {
-      out.add(column.before, 0, column.before.length);
-      byte[] data = row.data(column.position);
-      int cell = row.cell(column.position);
-      try {
-        if (delete && !column.binding.isKey()) {
-          out.add(column.placeholder, 0, column.placeholder.length);
-        } else if (!Cells.isNull(data, cell)) {
-          addValue(column, data, cell, out);
-        } else if (column.binding.column().nulls() == DorisTable.Nulls.REFUSED) {
-          throw new Unfit("is not allowed in a column that is NOT NULL");
-        } else {
-          out.add(nothing, 0, nothing.length);
-        }
-      } catch (Unfit e) {
-        throw refusal(row, column, e);
+      if ((delete && !column.binding.isKey()) || !column.shortcut.add(row.data(column.position), row.cell(column.position), out)) {
+        addField(column, row, delete, out);
       }
     }
     byte[] end = delete ? deleteEnd : upsertEnd;
     out.add(end, 0, end.length);
   }
 
+  private void addField(Column column, RowView row, boolean delete, Buffer out) {
+    out.add(column.before, 0, column.before.length);
+    byte[] data = row.data(column.position);
+    int cell = row.cell(column.position);
+    try {
+      if (delete && !column.binding.isKey()) {
+        out.add(column.placeholder, 0, column.placeholder.length);
+        return;
+      } else if (!Cells.isNull(data, cell)) {
+        addValue(column, data, cell, out);
+      } else if (column.binding.column().nulls() == DorisTable.Nulls.REFUSED) {
+        throw new Unfit("is not allowed in a column that is NOT NULL");
+      } else {
+        out.add(nothing, 0, nothing.length);
+      }
+    } catch (Unfit e) {
+      throw new SluiceException(ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.getMessage()) + ". " + CURE, e);
+    }
+    String doubt = doubts.about(column.binding, data, cell);
+if (doubt != null) {
+doubts.note(column.binding, data, cell, locate(row, column, doubt));
+}
+  }
+
   private void addValue(Column column, byte[] data, int cell, Buffer out) {
-    // In CSV even plain text is enclosed if it can be empty: an empty line would be skipped.
-    boolean enclosed =
-        column.form != ValueWriter.Form.BARE && (!csv || column.binding.column().type().isText());
-    if (enclosed) {
+    if (column.enclosed) {
       out.add('"');
     }
     int start = out.size();
@@ -138,22 +146,29 @@ public final class RowEncoder {
         escapes.json(out, start);
       }
     }
-    if (enclosed) {
+    if (column.enclosed) {
       out.add('"');
     }
   }
 
-  private SluiceException refusal(RowView row, Column column, Unfit why) {
+  private String locate(RowView row, Column column, String why) {
     NestedField field = column.binding.field();
-    return new SluiceException(
-        ErrorCode.VALUE_REFUSED,
-        "The row with %s, column %s: %s %s. Give the Doris column a type that holds it (STRING holds any; --column-type sets it for a new table) or --exclude the column, and run again. If you mend the value instead and this refusal stays, run with --full-reload."
-            .formatted(
-                describe(row),
-                ValueText.quote(field.name()),
-                RowText.value(field.type(), row.data(column.position), row.cell(column.position)),
-                why.getMessage()),
-        why);
+    return "row with %s, column %s: %s %s".formatted(describe(row), ValueText.quote(field.name()),
+        RowText.value(field.type(), row.data(column.position), row.cell(column.position)), why);
+  }
+
+  /** Starts another body. */
+  public void reset() {
+    doubts.clear();
+  }
+
+  /** If Doris has refused the body for its data, adds the values that Sluice could not check. */
+  public SluiceException explain(SluiceException failure) {
+    if (doubts.isEmpty() || !String.valueOf(failure.getMessage()).matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
+      return failure;
+    }
+    return new SluiceException(ErrorCode.VALUE_REFUSED,
+        "%s The likely cause is the %s. %s".formatted(failure.getMessage(), doubts, CURE), failure);
   }
 
   public String describe(RowView row) {

@@ -53,9 +53,14 @@ final class ValueWriters {
     return target.isText() ? limited(value, target) : value;
   }
 
-  private ValueWriter.Formed limited(ValueWriter.Formed value, DorisType target) {
-    int unsaid = target.kind() == DorisType.Kind.STRING ? longestString : DorisType.LONGEST_VARCHAR;
-    int limit = target.size() == DorisType.UNKNOWN ? unsaid : target.size();
+  /** The most bytes that a text column can hold. */
+int limit(DorisType target) {
+int unsaid = target.kind() == DorisType.Kind.STRING ? longestString : DorisType.LONGEST_VARCHAR;
+return target.size() == DorisType.UNKNOWN ? unsaid : target.size();
+}
+
+private ValueWriter.Formed limited(ValueWriter.Formed value, DorisType target) {
+int limit = limit(target);
     ValueWriter writer = value.writer();
     return new ValueWriter.Formed(
         value.form() == ValueWriter.Form.BARE ? ValueWriter.Form.PLAIN : value.form(),

@@ -7,14 +7,14 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** How well a Doris type holds the values of an Iceberg type, best first. */
-enum Fit {
+public enum Fit {
   /** Every value, but for text that is too long and years that Doris lacks. */
   WHOLE,
   /** Only some, which can be told one by one. */
   NARROW,
   NONE;
 
-  static Fit of(Type source, DorisType target) {
+  public static Fit of(Type source, DorisType target) {
     if (target.isText() || source instanceof Types.UnknownType) {
       return WHOLE;
     }

@@ -1,0 +1,105 @@
+package dev.sluice.doris.internal.encode;
+
+import java.util.Arrays;
+import dev.sluice.doris.internal.table.Binding;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.doris.internal.table.DorisType;
+import dev.sluice.doris.internal.table.Fit;
+import dev.sluice.internal.row.Storage;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * Writes a whole field in one step, for the commonest values of the commonest types. What it writes
+ * is what the column's {@link ValueWriter} would, and whatever needs a check or an escape is left to
+ * that.
+ */
+final class Shortcut {
+  /** A longer string gains little, and is more likely to need an escape. */
+  private static final int LONGEST_STRING = 253;
+
+  private final Kind kind;
+  private final byte[] before;
+  private final int room;
+  private final int closing;
+  private final int scale;
+  private final int longest;
+
+  private enum Kind { INTEGER, DECIMAL, DATE, STRING, NONE }
+
+  /**
+   * Chooses the shortcut for a column.
+   *
+   * @param separator all that comes between the last value and this one
+   * @param limit the most bytes in a string
+   */
+  Shortcut(Binding binding, byte[] separator, boolean enclosed, int limit) {
+    this.kind = kind(binding.field().type(), binding.column().type());
+    this.closing = enclosed ? 1 : 0;
+    this.before = Arrays.copyOf(separator, separator.length + closing);
+    Arrays.fill(before, separator.length, before.length, (byte) '"');
+    this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
+    this.longest = Math.min(limit, LONGEST_STRING);
+    this.room = before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
+  }
+
+  private static Kind kind(Type source, DorisType target) {
+    if (source instanceof Types.StringType) {
+      return Doubts.hasUnknownLength(target) ? Kind.NONE : Kind.STRING;
+    } else if (target.isText() || Fit.of(source, target) != Fit.WHOLE) {
+      return Kind.NONE;
+    }
+    return switch (source.typeId()) {
+      case INTEGER, LONG -> Kind.INTEGER;
+      case DECIMAL -> Storage.of(source).isNumber() ? Kind.DECIMAL : Kind.NONE;
+      case DATE -> Kind.DATE;
+      default -> Kind.NONE;
+    };
+  }
+
+  /** Returns whether it has added the field. If not, it has added nothing. */
+  boolean add(byte[] data, int cell, Buffer out) {
+    if (kind == Kind.NONE || Cells.isNull(data, cell)) {
+      return false;
+    }
+    byte[] text = out.ensure(room);
+    System.arraycopy(before, 0, text, out.size(), before.length);
+    int at = out.size() + before.length;
+    int end = kind == Kind.STRING ? putString(data, cell, text, at) : putNumber(Cells.number(data, cell), text, at);
+    if (end < 0) {
+      return false;
+    }
+    text[end] = '"';
+    out.resize(end + closing);
+    return true;
+  }
+
+  private int putNumber(long value, byte[] text, int at) {
+    if (kind == Kind.INTEGER) {
+      return Digits.putLong(value, text, at);
+    } else if (kind == Kind.DECIMAL) {
+      return Digits.putDecimal(value, scale, text, at);
+    }
+    return Digits.dorisHas(value) ? Digits.putDate(value, text, at) : -1;
+  }
+
+  /** Copies and checks a word at a time. Returns -1 unless the string is short and plain ASCII. */
+  private int putString(byte[] data, int cell, byte[] text, int at) {
+    int from = Cells.payload(data, cell);
+    int length = Cells.end(data, cell) - from;
+    if (length > longest) {
+      return -1;
+    }
+    for (int done = 0; done < length; done += Long.BYTES) {
+      long word = Bytes.readLong(data, from + done);
+      long marks = Escapes.specials(word) | (word & Bytes.HIGH_BITS);
+      if (Long.numberOfTrailingZeros(marks) >>> 3 < Math.min(Long.BYTES, length - done)) {
+        return -1;
+      }
+      Bytes.writeLong(text, at + done, word);
+    }
+    return at + length;
+  }
+}
