@@ -12,7 +12,8 @@ public final class Benchmarks {
   private Benchmarks() {}
 
   /** Takes the checkout, then what the usage line says. */
-  public static void main(String[] arguments) throws IOException, InterruptedException, SQLException {
+  public static void main(String[] arguments)
+      throws IOException, InterruptedException, SQLException {
     if (arguments.length < 2) {
       exitWithUsage();
     }

@@ -1,20 +1,20 @@
 package dev.sluice.bench;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.sluice.internal.io.LocalFiles;
-import java.util.Locale;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.stream.Stream;
-
 import static dev.sluice.bench.Workbench.BY_MONTH;
 import static dev.sluice.bench.Workbench.MEMORY_MIB;
 import static dev.sluice.bench.Workbench.TABLE;
 import static dev.sluice.bench.Workbench.check;
+
+import dev.sluice.internal.io.LocalFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Measures {@code sluice deliver}: its speed beside a peer, the bytes it reads, and its memory. */
 final class DeliverBenchmark {
@@ -89,21 +89,27 @@ final class DeliverBenchmark {
       long large = bytesRead("Append", server, load(appended));
       Path older = copyOfState("older-state");
       long tableBytes = bench.tableBytes();
-      long updated = bytesRead("1% updated", server, load(LineItems.FEW_UPDATED.file(bench.folder, scale)));
+      long updated =
+          bytesRead("1% updated", server, load(LineItems.FEW_UPDATED.file(bench.folder, scale)));
       bytesRead("The same command again", server, 0);
       Measurement.of(deliver(server, MEMORY_MIB, older), bench.folder, Set.of(0, REFUSED));
       results.printTargets();
-      results.judge("Read for an append / the same with a tenth of the table", (double) large / small, 1.01);
-      results.judge("Read for a 1% update / the table's bytes", (double) updated / tableBytes, 1.0 / 3);
-      results.judge("Rows sent again from the state before the update", (double) server.take().rows(), 0);
+      results.judge(
+          "Read for an append / the same with a tenth of the table", (double) large / small, 1.01);
+      results.judge(
+          "Read for a 1% update / the table's bytes", (double) updated / tableBytes, 1.0 / 3);
+      results.judge(
+          "Rows sent again from the state before the update", (double) server.take().rows(), 0);
     }
   }
 
-  private long bytesRead(String window, DiscardingServer server, long rows) throws IOException, InterruptedException {
+  private long bytesRead(String window, DiscardingServer server, long rows)
+      throws IOException, InterruptedException {
     run(reads.recorded(deliver(server, MEMORY_MIB, state)));
     check(server.take().rows(), rows);
     long bytes = reads.bytesUnder(bench.dataFolder());
-    System.out.printf(Locale.ROOT, "| %s | %,d | %,d | %,d |%n", window, bench.tableBytes(), bytes, rows);
+    System.out.printf(
+        Locale.ROOT, "| %s | %,d | %,d | %,d |%n", window, bench.tableBytes(), bytes, rows);
     return bytes;
   }
 
@@ -115,7 +121,8 @@ final class DeliverBenchmark {
       long rows = loadReference(scale);
       try (DiscardingServer first = DiscardingServer.counting();
           DiscardingServer second = DiscardingServer.counting()) {
-        List<Follower> followers = List.of(toDoris(first, 256), toDoris(second, 512), toDuckDb(384), toDuckDb(512));
+        List<Follower> followers =
+            List.of(toDoris(first, 256), toDoris(second, 512), toDuckDb(384), toDuckDb(512));
         follow(followers, "full delivery", rows, budgets);
         follow(followers, "half updated", load(updates), budgets);
       }
@@ -127,15 +134,19 @@ final class DeliverBenchmark {
   private record Follower(String target, int memoryMib, ProcessBuilder command) {}
 
   private Follower toDoris(DiscardingServer server, int memoryMib) {
-    return new Follower("Doris", memoryMib, deliver(server, memoryMib, state.resolve("doris-" + memoryMib)));
+    return new Follower(
+        "Doris", memoryMib, deliver(server, memoryMib, state.resolve("doris-" + memoryMib)));
   }
 
   private Follower toDuckDb(int memoryMib) {
     Path file = bench.warehouse.resolve("target" + memoryMib + ".duckdb");
-    return new Follower("DuckDB", memoryMib, bench.sluice(memoryMib, "deliver", TABLE, "--to", "duckdb:" + file));
+    return new Follower(
+        "DuckDB", memoryMib, bench.sluice(memoryMib, "deliver", TABLE, "--to", "duckdb:" + file));
   }
 
-  private void follow(List<Follower> followers, String window, long rows, Map<String, Integer> budgets) throws IOException, InterruptedException {
+  private void follow(
+      List<Follower> followers, String window, long rows, Map<String, Integer> budgets)
+      throws IOException, InterruptedException {
     for (Follower follower : followers) {
       String name = follower.target() + ", " + follower.memoryMib() + "m, " + window;
       Measurement run = run(follower.command());
@@ -146,13 +157,18 @@ final class DeliverBenchmark {
   }
 
   private void judgePeak(String name, int memoryMib) {
-    results.judge("Peak resident / " + memoryMib + " MiB: " + name, (double) results.peakMebibytes(name) / memoryMib, 1);
+    results.judge(
+        "Peak resident / " + memoryMib + " MiB: " + name,
+        (double) results.peakMebibytes(name) / memoryMib,
+        1);
   }
 
   /** Starts afresh, and returns the rows. */
   private long loadReference(double atScale) throws IOException, InterruptedException {
     LocalFiles.deleteTree(state);
-    return bench.loadNew(LineItems.REFERENCE.file(bench.folder, atScale), BY_MONTH).count("rows_stored");
+    return bench
+        .loadNew(LineItems.REFERENCE.file(bench.folder, atScale), BY_MONTH)
+        .count("rows_stored");
   }
 
   private long load(Path input) throws IOException, InterruptedException {
@@ -173,8 +189,16 @@ final class DeliverBenchmark {
   /** The server answers no SQL, so Sluice has to be told that its table is empty. */
   private ProcessBuilder deliver(DiscardingServer server, int memoryMib, Path stateDirectory) {
     ProcessBuilder command =
-        bench.sluice(memoryMib, "deliver", TABLE, "--to", "doris://" + server.address() + "/bench/lineitem",
-            "--from-snapshot", "none", "--state-dir", stateDirectory.toString());
+        bench.sluice(
+            memoryMib,
+            "deliver",
+            TABLE,
+            "--to",
+            "doris://" + server.address() + "/bench/lineitem",
+            "--from-snapshot",
+            "none",
+            "--state-dir",
+            stateDirectory.toString());
     command.environment().putAll(Map.of("DORIS_USER", "bench", "DORIS_PASSWORD", "unchecked"));
     return command;
   }

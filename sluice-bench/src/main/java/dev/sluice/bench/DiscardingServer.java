@@ -1,46 +1,48 @@
 package dev.sluice.bench;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.net.InetSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
-
-import java.util.zip.CRC32C;
-import java.util.ArrayList;
-import java.io.BufferedInputStream;
-import dev.sluice.internal.io.Bytes;
-import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.io.EOFException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.io.InputStream;
-import dev.sluice.internal.io.Json;
-import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.Map;
-import java.io.OutputStream;
-import java.net.ServerSocket;
-import java.util.Set;
-import java.net.Socket;
-import java.util.TreeMap;
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Json;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.zip.CRC32C;
+
 /**
- * As much of Doris as a delivery of {@code lineitem} needs, on loopback: one unique-key table, labels
- * and no SQL. It counts the lines of each body and keeps nothing, so as to take little of the CPU.
+ * As much of Doris as a delivery of {@code lineitem} needs, on loopback: one unique-key table,
+ * labels and no SQL. It counts the lines of each body and keeps nothing, so as to take little of
+ * the CPU.
  */
 final class DiscardingServer implements Closeable {
   private static final long LINE_FEEDS = Bytes.repeat('\n');
-private static final int BLOCK_BYTES = 256 << 10;
-private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(BLOCK_BYTES + Long.BYTES).order(ByteOrder.nativeOrder()));
-  
+  private static final int BLOCK_BYTES = 256 << 10;
+  private static final ThreadLocal<ByteBuffer> BLOCKS =
+      ThreadLocal.withInitial(
+          () -> ByteBuffer.allocateDirect(BLOCK_BYTES + Long.BYTES).order(ByteOrder.nativeOrder()));
 
-  private final ServerSocketChannel listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+  private final ServerSocketChannel listener =
+      ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Set<String> labels = ConcurrentHashMap.newKeySet();
   private final LongAdder rows = new LongAdder();
@@ -70,7 +72,9 @@ private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(()
   }
 
   String address() {
-    return listener.socket().getInetAddress().getHostAddress() + ":" + listener.socket().getLocalPort();
+    return listener.socket().getInetAddress().getHostAddress()
+        + ":"
+        + listener.socket().getLocalPort();
   }
 
   /** What has arrived since the last call. */
@@ -107,13 +111,32 @@ private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(()
         reply(out, "200 OK", answer(path));
       } else if (label == null) {
         reply(out, "307 Temporary Redirect\r\nLocation: http://" + address() + path, Map.of());
+      } else if (headers.containsKey("function_column.sequence_col")) {
+        reply(
+            out,
+            "200 OK",
+            Map.of("Status", "Fail", "Message", "There is no sequence column in the table"));
       } else if (labels.contains(label)) {
-        reply(out, "200 OK", Map.of("Status", "Label Already Exists", "ExistingJobStatus", "FINISHED"));
+        reply(
+            out,
+            "200 OK",
+            Map.of("Status", "Label Already Exists", "ExistingJobStatus", "FINISHED"));
       } else {
         out.write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
         long lines = discard(socket.getChannel(), length);
         labels.add(label);
-        reply(out, "200 OK", Map.of("Status", "Success", "Label", label, "NumberTotalRows", lines, "NumberLoadedRows", lines));
+        reply(
+            out,
+            "200 OK",
+            Map.of(
+                "Status",
+                "Success",
+                "Label",
+                label,
+                "NumberTotalRows",
+                lines,
+                "NumberLoadedRows",
+                lines));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -124,7 +147,8 @@ private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(()
     if (path.endsWith("/_schema")) {
       return Map.of("code", 0, "data", Map.of("keysType", "UNIQUE_KEYS", "properties", columns()));
     } else if (path.contains("/get_load_state?label=")) {
-      return Map.of("code", 0, "data", labels.contains(path.split("=", 2)[1]) ? "VISIBLE" : "UNKNOWN");
+      return Map.of(
+          "code", 0, "data", labels.contains(path.split("=", 2)[1]) ? "VISIBLE" : "UNKNOWN");
     }
     return Map.of("code", 401, "msg", "Access denied");
   }
@@ -141,7 +165,20 @@ private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(()
         type = "DECIMAL64";
       }
       String isKey = name.matches("l_orderkey|l_linenumber") ? "Yes" : "No";
-      columns.add(Map.of("name", name, "type", type, "precision", "12", "scale", "2", "is_key", isKey, "is_nullable", "Yes"));
+      columns.add(
+          Map.of(
+              "name",
+              name,
+              "type",
+              type,
+              "precision",
+              "12",
+              "scale",
+              "2",
+              "is_key",
+              isKey,
+              "is_nullable",
+              "Yes"));
     }
     return columns;
   }
@@ -200,10 +237,16 @@ private static final ThreadLocal<ByteBuffer> BLOCKS = ThreadLocal.withInitial(()
     return line.toString().strip();
   }
 
-  private static void reply(OutputStream out, String status, Map<String, Object> json) throws IOException {
+  private static void reply(OutputStream out, String status, Map<String, Object> json)
+      throws IOException {
     String body = Json.text(json);
     out.write(
-        ("HTTP/1.1 " + status + "\r\nConnection: close\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
+        ("HTTP/1.1 "
+                + status
+                + "\r\nConnection: close\r\nContent-Length: "
+                + body.length()
+                + "\r\n\r\n"
+                + body)
             .getBytes(UTF_8));
   }
 

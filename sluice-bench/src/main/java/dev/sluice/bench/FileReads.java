@@ -1,9 +1,8 @@
 package dev.sluice.bench;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
 
@@ -23,7 +22,11 @@ record FileReads(Path recording) {
         </configuration>
         """);
     Files.deleteIfExists(recording);
-    sluice.environment().put("SLUICE_JAVA_OPTS", "-XX:StartFlightRecording=settings=" + settings + ",filename=" + recording);
+    sluice
+        .environment()
+        .put(
+            "SLUICE_JAVA_OPTS",
+            "-XX:StartFlightRecording=settings=" + settings + ",filename=" + recording);
     return sluice;
   }
 
@@ -32,7 +35,8 @@ record FileReads(Path recording) {
     try (RecordingFile events = new RecordingFile(recording)) {
       while (events.hasMoreEvents()) {
         RecordedEvent event = events.readEvent();
-        if (event.hasField("bytesRead") && String.valueOf(event.getString("path")).startsWith(folder.toString())) {
+        if (event.hasField("bytesRead")
+            && String.valueOf(event.getString("path")).startsWith(folder.toString())) {
           bytes += event.getLong("bytesRead");
         }
       }

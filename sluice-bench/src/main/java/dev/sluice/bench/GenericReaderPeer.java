@@ -1,38 +1,38 @@
 package dev.sluice.bench;
 
-import java.net.URL;
-import java.math.BigDecimal;
-import java.io.ByteArrayOutputStream;
-import java.util.concurrent.Callable;
-import org.apache.iceberg.io.CloseableIterable;
-import java.util.Collections;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import org.apache.iceberg.FileScanTask;
-import java.util.concurrent.Future;
-import java.net.HttpURLConnection;
-import java.io.IOException;
-import java.io.InputStream;
-import dev.sluice.lake.Lake;
-import java.util.List;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.util.Queue;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
-import java.net.URI;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
+import dev.sluice.lake.Lake;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URL;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetReaders;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 
 /**
  * The peer, in a process of its own: Iceberg's generic reader, reusing its records, into Jackson's
@@ -53,12 +53,16 @@ public final class GenericReaderPeer {
     this.table = table;
     this.target = target;
     List<Types.NestedField> columns = table.schema().columns();
-    this.names = columns.stream().map(column -> new SerializedString(column.name())).toArray(SerializedString[]::new);
+    this.names =
+        columns.stream()
+            .map(column -> new SerializedString(column.name()))
+            .toArray(SerializedString[]::new);
     this.types = columns.stream().map(column -> column.type().typeId()).toArray(Type.TypeID[]::new);
   }
 
   /** Takes the warehouse, the table, the URL of its Stream Load, and the number of threads. */
-  public static void main(String[] arguments) throws IOException, InterruptedException, ExecutionException {
+  public static void main(String[] arguments)
+      throws IOException, InterruptedException, ExecutionException {
     URL target = URI.create(arguments[2]).toURL();
     int count = Integer.parseInt(arguments[3]);
     ExecutorService threads = Executors.newFixedThreadPool(count);

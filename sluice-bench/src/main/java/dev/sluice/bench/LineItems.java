@@ -35,7 +35,7 @@ enum LineItems {
 
   static final String COLUMNS =
       "l_orderkey,l_partkey,l_suppkey,l_linenumber,l_quantity,l_extendedprice,l_discount,l_tax,l_returnflag,l_linestatus,l_shipdate,l_commitdate,l_receiptdate,l_shipinstruct,l_shipmode,l_comment";
- private static final int APPENDED_ROWS = 60_000;
+  private static final int APPENDED_ROWS = 60_000;
 
   private record Key(long order, int line) {
     static Key of(LineItem item) {
@@ -71,13 +71,13 @@ enum LineItems {
     for (LineItem item : items) {
       Key key = Key.of(item);
       if (this == APPENDED && number == APPENDED_ROWS) {
-break;
-} else if (this == FEW_UPDATED || this == HALF_UPDATED) {
-if (random.nextInt(this == FEW_UPDATED ? 100 : 2) == 0) {
-out.write(line(key, item, "v3 "));
-}
-continue;
-} else if (this == SHIFTED || this == APPENDED) {
+        break;
+      } else if (this == FEW_UPDATED || this == HALF_UPDATED) {
+        if (random.nextInt(this == FEW_UPDATED ? 100 : 2) == 0) {
+          out.write(line(key, item, "v3 "));
+        }
+        continue;
+      } else if (this == SHIFTED || this == APPENDED) {
         key = new Key(key.order(), key.line() + 10);
       } else if (this == PAIRED && number >= secondHalf.size()) {
         key = secondHalf.get(number % secondHalf.size());

@@ -3,18 +3,12 @@ package dev.sluice.bench;
 import static dev.sluice.bench.Workbench.BY_MONTH;
 import static dev.sluice.bench.Workbench.MEMORY_MIB;
 import static dev.sluice.bench.Workbench.check;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Runs {@code sluice load} and DuckDB in turn, checks their rows, and judges the targets. */
 final class LoadBenchmark {
@@ -53,7 +47,8 @@ final class LoadBenchmark {
           Math.max(
               sizeRatio,
               (double) Contents.bytes(ours) / Math.min(theirBytes, Contents.bytes(theirs)));
-      results.add("Sluice, by day", bench.loadNew(input, List.of("--partition-by", "day(l_shipdate)")));
+      results.add(
+          "Sluice, by day", bench.loadNew(input, List.of("--partition-by", "day(l_shipdate)")));
       check(Contents.of(ours), expected);
       results.add("Sluice, unpartitioned", bench.loadNew(input, List.of()));
       check(Contents.of(ours), expected);
@@ -117,7 +112,8 @@ final class LoadBenchmark {
     results.add(name, run);
   }
 
-  private Measurement duckDb(Path input, Path output, String memory) throws IOException, InterruptedException {
+  private Measurement duckDb(Path input, Path output, String memory)
+      throws IOException, InterruptedException {
     LocalFiles.deleteTree(output);
     return bench.peer(List.of(), DuckDbPeer.class, input.toString(), output.toString(), memory);
   }

@@ -1,14 +1,13 @@
 package dev.sluice.bench;
 
-import dev.sluice.internal.io.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,21 +21,20 @@ import java.util.regex.Pattern;
 record Measurement(double seconds, long peakBytes, String output) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
 
-  static Measurement of(ProcessBuilder command, Path folder) throws IOException, InterruptedException {
-return of(command, folder, Set.of(0));
-}
+  static Measurement of(ProcessBuilder command, Path folder)
+      throws IOException, InterruptedException {
+    return of(command, folder, Set.of(0));
+  }
 
-static Measurement of(ProcessBuilder command, Path folder, Set<Integer> allowedExits) throws IOException, InterruptedException {
+  static Measurement of(ProcessBuilder command, Path folder, Set<Integer> allowedExits)
+      throws IOException, InterruptedException {
     // Nobody pays for writing out what the last run left in the page cache.
     new ProcessBuilder("sync").start().waitFor();
     Path output = folder.resolve("output.txt");
     Path errors = folder.resolve("errors.txt");
     long started = System.nanoTime();
     Process process =
-        command
-            .redirectOutput(output.toFile())
-            .redirectError(errors.toFile())
-            .start();
+        command.redirectOutput(output.toFile()).redirectError(errors.toFile()).start();
     long peak = 0;
     while (!process.waitFor(10, TimeUnit.MILLISECONDS)) {
       peak = Math.max(peak, peakOf(process));
@@ -44,17 +42,19 @@ static Measurement of(ProcessBuilder command, Path folder, Set<Integer> allowedE
     double seconds = (System.nanoTime() - started) / 1e9;
     if (!allowedExits.contains(process.exitValue()) || peak == 0) {
       throw new IOException(
-          command.command() + " failed, or /proc did not show its memory: " + Files.readString(errors));
+          command.command()
+              + " failed, or /proc did not show its memory: "
+              + Files.readString(errors));
     }
     return new Measurement(seconds, peak, Files.readString(output));
   }
 
   /** A number from the JSON that Sluice printed. */
-long count(String counter) throws IOException {
-return Json.read(output.getBytes(UTF_8), JsonNode.class).required(counter).longValue();
-}
+  long count(String counter) throws IOException {
+    return Json.read(output.getBytes(UTF_8), JsonNode.class).required(counter).longValue();
+  }
 
-private static long peakOf(Process process) {
+  private static long peakOf(Process process) {
     try {
       Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
       return peak.find() ? Long.parseLong(peak.group(1)) << 10 : 0;

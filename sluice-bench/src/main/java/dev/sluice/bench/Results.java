@@ -36,10 +36,10 @@ final class Results {
               peakMebibytes(name));
         });
     printTargets();
-}
+  }
 
-void printTargets() {
-System.out.println("\n| Comparison | Measured | Target: at most | |\n|---|--:|--:|---|");
+  void printTargets() {
+    System.out.println("\n| Comparison | Measured | Target: at most | |\n|---|--:|--:|---|");
   }
 
   long peakMebibytes(String name) {

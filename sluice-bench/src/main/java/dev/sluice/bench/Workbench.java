@@ -1,12 +1,12 @@
 package dev.sluice.bench;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
 import dev.sluice.internal.io.LocalFiles;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** The folder that benchmarks work in, and the programs that they run there. */
 final class Workbench {
@@ -25,13 +25,15 @@ final class Workbench {
   }
 
   /** Loads into an empty warehouse. */
-  Measurement loadNew(Path input, List<String> partitioning, String... more) throws IOException, InterruptedException {
+  Measurement loadNew(Path input, List<String> partitioning, String... more)
+      throws IOException, InterruptedException {
     LocalFiles.deleteTree(warehouse);
     String schema =
         DuckDbPeer.TYPES.entrySet().stream()
             .map(column -> column.getKey() + " " + column.getValue())
             .collect(Collectors.joining(", "));
-    List<String> options = new ArrayList<>(List.of("--key", "l_orderkey,l_linenumber", "--schema", schema));
+    List<String> options =
+        new ArrayList<>(List.of("--key", "l_orderkey,l_linenumber", "--schema", schema));
     options.addAll(partitioning);
     options.addAll(List.of(more));
     return load(input, options);
@@ -46,12 +48,16 @@ final class Workbench {
   ProcessBuilder sluice(int memoryMib, String... arguments) {
     ProcessBuilder command = new ProcessBuilder(launcher.toString());
     command.command().addAll(List.of(arguments));
-    command.command().addAll(List.of("--warehouse", warehouse.toString(), "--memory", memoryMib + "m", "--json"));
+    command
+        .command()
+        .addAll(
+            List.of("--warehouse", warehouse.toString(), "--memory", memoryMib + "m", "--json"));
     return command;
   }
 
   /** Runs a peer in a JVM of its own. */
-  Measurement peer(List<String> flags, Class<?> main, String... arguments) throws IOException, InterruptedException {
+  Measurement peer(List<String> flags, Class<?> main, String... arguments)
+      throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(flags);
@@ -71,7 +77,8 @@ final class Workbench {
 
   static void check(Object found, Object expected) {
     if (!found.equals(expected)) {
-      throw new IllegalStateException("Wrong rows: " + found + " where " + expected + " was expected");
+      throw new IllegalStateException(
+          "Wrong rows: " + found + " where " + expected + " was expected");
     }
   }
 }

@@ -78,6 +78,14 @@ record Shapes(DeliveryOptions options, Schema schema, List<Integer> tableKey) {
                         : ", nor the target's key columns " + target.key()));
       }
       key = KeyColumns.ids(schema, target.key());
+    } else if (target.mode().equals(Optional.of(DeliveryMode.UPSERT))
+        && target.key().isEmpty()
+        && options.key.isEmpty()
+        && cursor.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_MISMATCH,
+          "The target does not show its key, and under another than %s it would lose updates and deletes. Check it, and name it with --key."
+              .formatted(names(schema, key)));
     }
     return shape(mode, key);
   }

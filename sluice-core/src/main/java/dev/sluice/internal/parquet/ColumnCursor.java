@@ -6,7 +6,6 @@ import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.Encoding;

@@ -9,8 +9,13 @@ import dev.sluice.doris.internal.table.Alterations;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.TableOptions;
+import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * A window's hold on its table: taken before the first change, and ended after the last.
@@ -20,6 +25,7 @@ import java.util.List;
  */
 final class Claim {
   private static final String FORMAT = "format";
+  private static final String COLUMNS = "columns";
 
   private final Cluster cluster;
   private final Window window;
@@ -28,6 +34,7 @@ final class Claim {
   private final Destination destination;
   private final Continuity continuity;
   private final Watch watch;
+  private final List<NestedField> fields;
   private boolean taken;
 
   Claim(Cluster cluster, Window window, TableOptions options, Alterations alterations, Watch watch)
@@ -36,6 +43,7 @@ final class Claim {
     this.window = window;
     this.alterations = alterations;
     this.watch = watch;
+    this.fields = options.delivered(window.schema());
     this.fence = new Fence(cluster, window);
     this.destination = new Destination(cluster, window, options, alterations, fence);
     this.continuity = new Continuity(cluster, window, fence);
@@ -46,7 +54,20 @@ final class Claim {
     if (destination.targetExists()) {
       continuity.check();
     }
+    checkColumnsWereSent();
     return destination.statements();
+  }
+
+  private void checkColumnsWereSent() throws IOException {
+    Optional<Set<String>> sent = window.notes().get(COLUMNS).map(ids -> Set.of(ids.split(",", -1)));
+    for (NestedField field : fields) {
+      if (sent.isPresent() && !sent.get().contains(Integer.toString(field.fieldId()))) {
+        throw new SluiceException(
+            ErrorCode.FULL_RELOAD_NEEDED,
+            "A part of the window was sent without the column %s. --exclude goes on without it."
+                .formatted(ValueText.quote(field.name())));
+      }
+    }
   }
 
   /** Makes the table ready for rows, and returns its columns. */
@@ -61,6 +82,9 @@ final class Claim {
       alterations.forgetOthers(window);
     }
     DorisTable table = destination.create(fence);
+    if (!fence.isHeld()) {
+      SequenceCheck.run(cluster, window, table(), table);
+    }
     if (fence.isHeld()) {
       new Recovery(cluster, window, table()).run(watched);
     }
@@ -87,6 +111,13 @@ final class Claim {
       return;
     }
     fence.take(table());
+    window
+        .notes()
+        .put(
+            COLUMNS,
+            fields.stream()
+                .map(field -> Integer.toString(field.fieldId()))
+                .collect(Collectors.joining(",")));
     if (window.notes().get(FORMAT).isEmpty()) {
       // The first look was before the fence, so another first delivery may have ended since.
       if (window.kind() == Window.Kind.FIRST && cluster.reads().hasRows(table()).orElse(true)) {

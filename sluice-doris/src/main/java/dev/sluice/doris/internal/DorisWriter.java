@@ -122,6 +122,7 @@ final class DorisWriter implements TableSink.WindowWriter {
     /** Takes at least one row, however long. */
     private long fill(long mostRows, int mostBytes) throws IOException {
       body.clear();
+      encoder.reset();
       long count = 0;
       for (; hasRow && count < mostRows; count++) {
         line.clear();
@@ -138,13 +139,18 @@ final class DorisWriter implements TableSink.WindowWriter {
     }
 
     private void load(Piece piece, boolean inDoubt) throws IOException {
-      StreamLoad.Finished finished =
-          cluster
-              .loads()
-              .run(
-                  new StreamLoad.Load(claim.table(), piece.label(), headers, body, piece.rows()),
-                  inDoubt,
-                  () -> checkResending(piece));
+      StreamLoad.Finished finished;
+      try {
+        finished =
+            cluster
+                .loads()
+                .run(
+                    new StreamLoad.Load(claim.table(), piece.label(), headers, body, piece.rows()),
+                    inDoubt,
+                    () -> checkResending(piece));
+      } catch (SluiceException e) {
+        throw encoder.explain(e);
+      }
       if (finished.discrepancy().isPresent()) {
         piece.in(Piece.State.MISREPORTED).save(window.notes());
         window.askWhetherLoaded(piece.label());

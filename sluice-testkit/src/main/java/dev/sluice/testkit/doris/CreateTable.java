@@ -37,12 +37,15 @@ record CreateTable(Cluster cluster, Tokens tokens, String database) {
     } while (tokens.accept(","));
     tokens.expect(")");
     tokens.accept("ENGINE", "=", "OLAP");
+    boolean keyless = tokens.at("DISTRIBUTED");
     KeyModel model =
-        Arrays.stream(KeyModel.values())
-            .filter(each -> tokens.accept(each.name(), "KEY"))
-            .findFirst()
-            .orElseThrow(tokens::unexpected);
-    markKeys(columns, tokens.names());
+        keyless
+            ? KeyModel.DUPLICATE
+            : Arrays.stream(KeyModel.values())
+                .filter(each -> tokens.accept(each.name(), "KEY"))
+                .findFirst()
+                .orElseThrow(tokens::unexpected);
+    markKeys(columns, keyless ? List.of() : tokens.names());
     String comment = tokens.accept("COMMENT") ? tokens.literal() : "";
     Function<String, Column> lookUp = name -> TableDefinition.column(columns, name);
     Partitioning partitioning = Partitioning.parse(tokens, lookUp, casts);

@@ -7,6 +7,7 @@ import java.util.Set;
 
 /** What Doris demands of a table's definition. */
 final class TableRules {
+  private static final String WITHOUT_KEYS = "enable_duplicate_without_keys_by_default";
   private static final Set<String> PROPERTIES =
       Set.of(
           "replication_num",
@@ -17,6 +18,7 @@ final class TableRules {
           "disable_auto_compaction",
           "storage_format",
           "storage_medium",
+          WITHOUT_KEYS,
           TableDefinition.MERGE_ON_WRITE,
           TableDefinition.SEQUENCE_COLUMN,
           TableDefinition.SEQUENCE_TYPE);
@@ -56,7 +58,10 @@ final class TableRules {
   }
 
   static void checkLayout(TableDefinition table) {
-    if (table.model() == KeyModel.DUPLICATE) {
+    if (table.columns().stream().noneMatch(Column::key)
+        && !table.property(WITHOUT_KEYS, "").equals("true")) {
+      throw DorisException.notModelled("choosing the key of a table that names none");
+    } else if (table.model() == KeyModel.DUPLICATE) {
       return;
     } else if (table.model() == KeyModel.UNIQUE && table.hashColumnIds().isEmpty()) {
       throw new DorisException(

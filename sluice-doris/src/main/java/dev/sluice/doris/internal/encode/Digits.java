@@ -1,12 +1,12 @@
 package dev.sluice.doris.internal.encode;
 
-import dev.sluice.internal.io.Bytes;
-import java.util.stream.IntStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
 import java.time.LocalDate;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
@@ -25,10 +25,14 @@ final class Digits {
 
   private static final int EIGHT_DIGITS = 100_000_000;
   private static final long ZEROS = Bytes.repeat('0');
-  private static final int[] PAIRS = IntStream.range(0, 100).map(pair -> ('0' + pair / 10) | ('0' + pair % 10) << 8).toArray();
+  private static final int[] PAIRS =
+      IntStream.range(0, 100).map(pair -> ('0' + pair / 10) | ('0' + pair % 10) << 8).toArray();
 
   /** {@code -MM-dd} for each day from 1 March. */
-  private static final long[] MONTHS_AND_DAYS = IntStream.range(0, 366).mapToLong(day -> word(LocalDate.of(2003, 3, 1).plusDays(day).toString().substring(4))).toArray();
+  private static final long[] MONTHS_AND_DAYS =
+      IntStream.range(0, 366)
+          .mapToLong(day -> word(LocalDate.of(2003, 3, 1).plusDays(day).toString().substring(4)))
+          .toArray();
 
   private static final int FIRST_OF_JANUARY = 306;
 
@@ -91,7 +95,8 @@ final class Digits {
     long whole = scale < POWERS_OF_TEN.length ? magnitude / POWERS_OF_TEN[scale] : 0;
     int point = putLong(whole, text, at);
     text[point] = '.';
-    return putPadded(whole == 0 ? magnitude : magnitude - whole * POWERS_OF_TEN[scale], scale, text, point + 1);
+    return putPadded(
+        whole == 0 ? magnitude : magnitude - whole * POWERS_OF_TEN[scale], scale, text, point + 1);
   }
 
   private static int putPadded(long value, int digits, byte[] text, int start) {
@@ -154,7 +159,12 @@ final class Digits {
     out.resize(at + 8);
     if (shown > 0) {
       out.add('.');
-      out.resize(putPadded(units % POWERS_OF_TEN[digits] / POWERS_OF_TEN[digits - shown], shown, out.ensure(shown), out.size()));
+      out.resize(
+          putPadded(
+              units % POWERS_OF_TEN[digits] / POWERS_OF_TEN[digits - shown],
+              shown,
+              out.ensure(shown),
+              out.size()));
     }
   }
 

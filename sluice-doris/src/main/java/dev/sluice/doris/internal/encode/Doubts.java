@@ -1,15 +1,15 @@
 package dev.sluice.doris.internal.encode;
 
 import dev.sluice.doris.internal.table.Binding;
-import dev.sluice.internal.row.Cells;
-import java.util.stream.Collectors;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.DorisType;
+import dev.sluice.internal.row.Cells;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The values in one body that only Doris can judge, the worst of each column. Should it refuse the
@@ -24,22 +24,30 @@ final class Doubts {
   private record Doubt(int cellBytes, String sentence) {}
 
   static boolean hasUnknownLength(DorisType type) {
-    return type.isText() && type.kind() != DorisType.Kind.STRING && type.size() == DorisType.UNKNOWN;
+    return type.isText()
+        && type.kind() != DorisType.Kind.STRING
+        && type.size() == DorisType.UNKNOWN;
   }
 
   /** Why a value is doubtful, or null if it is not, or is no worse than one that was noted. */
   @Nullable String about(Binding binding, byte[] data, int cell) {
     DorisType type = binding.column().type();
     if (Cells.isNull(data, cell)) {
-      return binding.column().nulls() == DorisTable.Nulls.UNKNOWN && !nulls.containsKey(binding.position())
-          ? "is refused if the column is NOT NULL" : null;
+      return binding.column().nulls() == DorisTable.Nulls.UNKNOWN
+              && !nulls.containsKey(binding.position())
+          ? "is refused if the column is NOT NULL"
+          : null;
     } else if (hasUnknownLength(type)) {
       Doubt longest = values.get(binding.position());
       return longest == null || longest.cellBytes < Cells.end(data, cell) - cell
-          ? "may be too long for its " + type : null;
+          ? "may be too long for its " + type
+          : null;
     }
-    return !type.isText() && isNotFinite(binding.field().type(), data, cell) && !values.containsKey(binding.position())
-        ? "is a value that Doris before 4.0 may not take" : null;
+    return !type.isText()
+            && isNotFinite(binding.field().type(), data, cell)
+            && !values.containsKey(binding.position())
+        ? "is a value that Doris before 4.0 may not take"
+        : null;
   }
 
   private static boolean isNotFinite(Type type, byte[] data, int cell) {
@@ -51,7 +59,8 @@ final class Doubts {
   }
 
   void note(Binding binding, byte[] data, int cell, String sentence) {
-    (Cells.isNull(data, cell) ? nulls : values).put(binding.position(), new Doubt(Cells.end(data, cell) - cell, sentence));
+    (Cells.isNull(data, cell) ? nulls : values)
+        .put(binding.position(), new Doubt(Cells.end(data, cell) - cell, sentence));
   }
 
   boolean isEmpty() {

@@ -8,7 +8,7 @@ final class Escapes {
   private static final long QUOTES = Bytes.repeat('"');
   private static final long BACKSLASHES = Bytes.repeat('\\');
   private static final long SPACES = Bytes.repeat(' ');
-private static final long ONES = Bytes.repeat(1);
+  private static final long ONES = Bytes.repeat(1);
 
   private final Buffer copy = new Buffer(0);
 
@@ -77,16 +77,17 @@ private static final long ONES = Bytes.repeat(1);
   private static int firstSpecial(Buffer text, int from) {
     for (int at = from; at < text.size(); at += Long.BYTES) {
       long marks = specials(Bytes.readLong(text.array(), at));
-if (marks != 0) {
+      if (marks != 0) {
         return Math.min(text.size(), at + (Long.numberOfTrailingZeros(marks) >>> 3));
       }
     }
     return text.size();
   }
 
-
   /** Sets the top bit of the word's first such byte, and of none before it. */
   static long specials(long word) {
-    return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES)) & ~word & Bytes.HIGH_BITS;
+    return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES))
+        & ~word
+        & Bytes.HIGH_BITS;
   }
 }

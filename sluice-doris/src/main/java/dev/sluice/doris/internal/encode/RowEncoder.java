@@ -21,7 +21,9 @@ import org.apache.iceberg.types.Types.NestedField;
 /** Writes rows as JSON lines or CSV, straight from their cells. For one thread. */
 public final class RowEncoder {
   private static final String CURE =
-      "Give the Doris column a type that holds it (STRING holds any; --column-type sets it for a new table) or --exclude the column, and run again. If you mend the value instead and this refusal stays, run with --full-reload.";
+      "Give the Doris column a type that holds it (STRING holds any; --column-type sets it for a"
+          + " new table) or --exclude the column, and run again. If you mend the value instead and"
+          + " this refusal stays, run with --full-reload.";
 
   private final Doubts doubts = new Doubts();
   private final Window window;
@@ -43,8 +45,11 @@ public final class RowEncoder {
       Binding binding,
       int position,
       byte[] before,
-      ValueWriter.Form form, boolean enclosed, ValueWriter writer,
-      byte[] placeholder, Shortcut shortcut) {}
+      ValueWriter.Form form,
+      boolean enclosed,
+      ValueWriter writer,
+      byte[] placeholder,
+      Shortcut shortcut) {}
 
   public RowEncoder(Window window, BodyFormat format) {
     this.window = window;
@@ -61,10 +66,19 @@ public final class RowEncoder {
               ? nothing
               : bytes('"' + placeholder(binding.column().type()) + '"');
       byte[] before = bytes(before(i, binding.column().name()));
-// In CSV even plain text is enclosed if it can be empty: an empty line would be skipped.
-boolean enclosed = value.form() != ValueWriter.Form.BARE && (!csv || binding.column().type().isText());
-columns[i] = new Column(binding, binding.position(), before, value.form(), enclosed, value.writer(), placeholder,
-  new Shortcut(binding, before, enclosed, writers.limit(binding.column().type())));
+      // In CSV even plain text is enclosed if it can be empty: an empty line would be skipped.
+      boolean enclosed =
+          value.form() != ValueWriter.Form.BARE && (!csv || binding.column().type().isText());
+      columns[i] =
+          new Column(
+              binding,
+              binding.position(),
+              before,
+              value.form(),
+              enclosed,
+              value.writer(),
+              placeholder,
+              new Shortcut(binding, before, enclosed, writers.limit(binding.column().type())));
     }
     String end = csv ? "\n" : "}\n";
     String sign = before(columns.length, BodyFormat.DELETE_SIGN);
@@ -101,7 +115,8 @@ columns[i] = new Column(binding, binding.position(), before, value.form(), enclo
       throw new IllegalStateException("A duplicate-key table would insert a delete");
     }
     for (Column column : columns) {
-      if ((delete && !column.binding.isKey()) || !column.shortcut.add(row.data(column.position), row.cell(column.position), out)) {
+      if ((delete && !column.binding.isKey())
+          || !column.shortcut.add(row.data(column.position), row.cell(column.position), out)) {
         addField(column, row, delete, out);
       }
     }
@@ -125,12 +140,13 @@ columns[i] = new Column(binding, binding.position(), before, value.form(), enclo
         out.add(nothing, 0, nothing.length);
       }
     } catch (Unfit e) {
-      throw new SluiceException(ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.getMessage()) + ". " + CURE, e);
+      throw new SluiceException(
+          ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.getMessage()) + ". " + CURE, e);
     }
     String doubt = doubts.about(column.binding, data, cell);
-if (doubt != null) {
-doubts.note(column.binding, data, cell, locate(row, column, doubt));
-}
+    if (doubt != null) {
+      doubts.note(column.binding, data, cell, locate(row, column, doubt));
+    }
   }
 
   private void addValue(Column column, byte[] data, int cell, Buffer out) {
@@ -153,8 +169,12 @@ doubts.note(column.binding, data, cell, locate(row, column, doubt));
 
   private String locate(RowView row, Column column, String why) {
     NestedField field = column.binding.field();
-    return "row with %s, column %s: %s %s".formatted(describe(row), ValueText.quote(field.name()),
-        RowText.value(field.type(), row.data(column.position), row.cell(column.position)), why);
+    return "row with %s, column %s: %s %s"
+        .formatted(
+            describe(row),
+            ValueText.quote(field.name()),
+            RowText.value(field.type(), row.data(column.position), row.cell(column.position)),
+            why);
   }
 
   /** Starts another body. */
@@ -164,11 +184,15 @@ doubts.note(column.binding, data, cell, locate(row, column, doubt));
 
   /** If Doris has refused the body for its data, adds the values that Sluice could not check. */
   public SluiceException explain(SluiceException failure) {
-    if (doubts.isEmpty() || !String.valueOf(failure.getMessage()).matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
+    if (doubts.isEmpty()
+        || !String.valueOf(failure.getMessage())
+            .matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
       return failure;
     }
-    return new SluiceException(ErrorCode.VALUE_REFUSED,
-        "%s The likely cause is the %s. %s".formatted(failure.getMessage(), doubts, CURE), failure);
+    return new SluiceException(
+        ErrorCode.VALUE_REFUSED,
+        "%s The likely cause is the %s. %s".formatted(failure.getMessage(), doubts, CURE),
+        failure);
   }
 
   public String describe(RowView row) {

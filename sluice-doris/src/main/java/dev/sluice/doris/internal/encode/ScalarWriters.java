@@ -82,7 +82,10 @@ final class ScalarWriters {
     };
   }
 
-  /** A float is written with a double's digits, which give it back however they are parsed. */
+  /**
+   * A float is written with a double's digits, which give it back however they are parsed, and
+   * still do once its field is widened.
+   */
   private static ValueWriter floatingPoint(Type source, DorisType target, boolean inside) {
     boolean single = source instanceof Types.FloatType;
     StringBuilder text = new StringBuilder();
@@ -96,8 +99,7 @@ final class ScalarWriters {
                 + ", which older releases of Doris turn into NULL inside a nested value");
       }
       text.setLength(0);
-      Digits.addAscii(
-          single && target.isText() ? text.append((float) value) : text.append(value), out);
+      Digits.addAscii(text.append(value), out);
     };
   }
 

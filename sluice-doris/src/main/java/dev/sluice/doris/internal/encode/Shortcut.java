@@ -1,20 +1,20 @@
 package dev.sluice.doris.internal.encode;
 
-import java.util.Arrays;
 import dev.sluice.doris.internal.table.Binding;
+import dev.sluice.doris.internal.table.DorisType;
+import dev.sluice.doris.internal.table.Fit;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
-import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.doris.internal.table.Fit;
 import dev.sluice.internal.row.Storage;
+import java.util.Arrays;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
  * Writes a whole field in one step, for the commonest values of the commonest types. What it writes
- * is what the column's {@link ValueWriter} would, and whatever needs a check or an escape is left to
- * that.
+ * is what the column's {@link ValueWriter} would, and whatever needs a check or an escape is left
+ * to that.
  */
 final class Shortcut {
   /** A longer string gains little, and is more likely to need an escape. */
@@ -27,7 +27,13 @@ final class Shortcut {
   private final int scale;
   private final int longest;
 
-  private enum Kind { INTEGER, DECIMAL, DATE, STRING, NONE }
+  private enum Kind {
+    INTEGER,
+    DECIMAL,
+    DATE,
+    STRING,
+    NONE
+  }
 
   /**
    * Chooses the shortcut for a column.
@@ -67,7 +73,10 @@ final class Shortcut {
     byte[] text = out.ensure(room);
     System.arraycopy(before, 0, text, out.size(), before.length);
     int at = out.size() + before.length;
-    int end = kind == Kind.STRING ? putString(data, cell, text, at) : putNumber(Cells.number(data, cell), text, at);
+    int end =
+        kind == Kind.STRING
+            ? putString(data, cell, text, at)
+            : putNumber(Cells.number(data, cell), text, at);
     if (end < 0) {
       return false;
     }

@@ -54,13 +54,13 @@ final class ValueWriters {
   }
 
   /** The most bytes that a text column can hold. */
-int limit(DorisType target) {
-int unsaid = target.kind() == DorisType.Kind.STRING ? longestString : DorisType.LONGEST_VARCHAR;
-return target.size() == DorisType.UNKNOWN ? unsaid : target.size();
-}
+  int limit(DorisType target) {
+    int unsaid = target.kind() == DorisType.Kind.STRING ? longestString : DorisType.LONGEST_VARCHAR;
+    return target.size() == DorisType.UNKNOWN ? unsaid : target.size();
+  }
 
-private ValueWriter.Formed limited(ValueWriter.Formed value, DorisType target) {
-int limit = limit(target);
+  private ValueWriter.Formed limited(ValueWriter.Formed value, DorisType target) {
+    int limit = limit(target);
     ValueWriter writer = value.writer();
     return new ValueWriter.Formed(
         value.form() == ValueWriter.Form.BARE ? ValueWriter.Form.PLAIN : value.form(),

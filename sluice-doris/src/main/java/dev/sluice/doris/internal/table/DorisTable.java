@@ -16,8 +16,14 @@ import org.jspecify.annotations.Nullable;
  * @param model {@code DUP_KEYS}, {@code UNIQUE_KEYS} or {@code AGG_KEYS}
  * @param key empty if it is not shown
  */
-public record DorisTable(
-    String model, List<Column> columns, List<String> key, boolean hasSequenceColumn) {
+public record DorisTable(String model, List<Column> columns, List<String> key, Sequence sequence) {
+  /** Whether a sequence column decides which of two rows with one key stays. */
+  public enum Sequence {
+    ABSENT,
+    PRESENT,
+    UNKNOWN
+  }
+
   /** Whether a column takes NULL. */
   public enum Nulls {
     ALLOWED,
@@ -58,7 +64,7 @@ public record DorisTable(
         model,
         all,
         key.stream().map(name -> name.equalsIgnoreCase(replacing) ? changed.name() : name).toList(),
-        hasSequenceColumn);
+        sequence);
   }
 
   Optional<Column> find(String name) {

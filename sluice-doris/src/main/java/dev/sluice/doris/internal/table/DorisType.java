@@ -105,6 +105,19 @@ public record DorisType(Kind kind, int size, int scale, List<Child> children) {
     return kind == Kind.CHAR || kind == Kind.VARCHAR || kind == Kind.STRING;
   }
 
+  boolean isJson() {
+    return kind == Kind.JSON || kind == Kind.VARIANT;
+  }
+
+  /** Whether Doris has shown all that DDL needs to state it. */
+  boolean isComplete() {
+    return switch (kind) {
+      case DECIMAL, DATETIME, TIMESTAMPTZ, CHAR, VARCHAR -> size != UNKNOWN;
+      case ARRAY, MAP, STRUCT -> !children.isEmpty();
+      default -> kind != Kind.OTHER;
+    };
+  }
+
   public boolean isDateTime() {
     return kind == Kind.DATETIME || kind == Kind.TIMESTAMPTZ;
   }

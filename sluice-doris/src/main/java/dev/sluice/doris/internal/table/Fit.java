@@ -19,8 +19,7 @@ public enum Fit {
       return WHOLE;
     }
     DorisType.Kind kind = target.kind();
-    if (!source.isPrimitiveType()
-        && (kind == DorisType.Kind.JSON || kind == DorisType.Kind.VARIANT)) {
+    if (!source.isPrimitiveType() && target.isJson()) {
       return when(true, kind == DorisType.Kind.JSON);
     }
     return switch (source.typeId()) {
@@ -77,10 +76,10 @@ public enum Fit {
     Fit worst = WHOLE;
     for (int i = 0; i < fields.size(); i++) {
       DorisType.Child child = target.children().get(i);
-      Fit fit =
-          kind == DorisType.Kind.STRUCT && !child.name().equalsIgnoreCase(fields.get(i).name())
-              ? NONE
-              : of(fields.get(i).type(), child.type());
+      boolean misnamed =
+          kind == DorisType.Kind.STRUCT && !child.name().equalsIgnoreCase(fields.get(i).name());
+      // Inside a literal, JSON would be parsed with its backslashes still doubled.
+      Fit fit = misnamed || child.type().isJson() ? NONE : of(fields.get(i).type(), child.type());
       worst = fit.compareTo(worst) > 0 ? fit : worst;
     }
     return worst;

@@ -22,10 +22,12 @@ public final class NewTable {
     this.options = options;
     this.mode = window.mode();
     List<NestedField> delivered = options.delivered(window.schema());
-    List<NestedField> keyFields =
+    List<NestedField> strict =
         mode == DeliveryMode.UPSERT
             ? window.key().stream().map(window.schema()::findField).toList()
-            : sortKey(delivered);
+            : partitionColumns(delivered);
+    // A key that only sorts takes NULL, so that its field can be dropped.
+    List<NestedField> keyFields = strict.isEmpty() ? sortKey(delivered) : strict;
     this.key = keyFields.stream().map(NestedField::name).toList();
     // Key columns must come first. The others take NULL, which a delete sends in them.
     for (NestedField field : keyFields) {
@@ -33,7 +35,9 @@ public final class NewTable {
           new DorisTable.Column(
               field.name(),
               options.typeOf(field, true),
-              field.isRequired() ? DorisTable.Nulls.REFUSED : DorisTable.Nulls.ALLOWED,
+              field.isRequired() && strict.contains(field)
+                  ? DorisTable.Nulls.REFUSED
+                  : DorisTable.Nulls.ALLOWED,
               null));
     }
     delivered.stream()
@@ -48,24 +52,23 @@ public final class NewTable {
                         null)));
   }
 
-  /** The columns that the partitions name, or else the first that loses nothing by being a key. */
-  private List<NestedField> sortKey(List<NestedField> fields) {
+  private List<NestedField> partitionColumns(List<NestedField> fields) {
     String expression =
         options
             .partitions()
             .replaceFirst("(?s)^[^(]*\\(([^)]*).*", "$1")
             .replaceAll("'[^']*'|\"[^\"]*\"", "");
-    List<NestedField> named =
-        fields.stream()
-            .filter(
-                field ->
-                    Pattern.compile("(?i)(?<!\\w)" + Pattern.quote(field.name()) + "(?![\\w(])")
-                        .matcher(expression)
-                        .find())
-            .toList();
-    if (!named.isEmpty()) {
-      return named;
-    }
+    return fields.stream()
+        .filter(
+            field ->
+                Pattern.compile("(?i)(?<!\\w)" + Pattern.quote(field.name()) + "(?![\\w(])")
+                    .matcher(expression)
+                    .find())
+        .toList();
+  }
+
+  /** The first column that loses nothing by being a key, or else the first that can be one. */
+  private List<NestedField> sortKey(List<NestedField> fields) {
     return Stream.concat(
             fields.stream().filter(field -> options.typeOf(field, false).canBeKey()),
             fields.stream().filter(field -> options.typeOf(field, true).canBeKey()))
@@ -75,7 +78,10 @@ public final class NewTable {
 
   public DorisTable table() {
     return new DorisTable(
-        mode == DeliveryMode.UPSERT ? "UNIQUE_KEYS" : "DUP_KEYS", columns, key, false);
+        mode == DeliveryMode.UPSERT ? "UNIQUE_KEYS" : "DUP_KEYS",
+        columns,
+        key,
+        DorisTable.Sequence.ABSENT);
   }
 
   public String statement(String database, String table) {

@@ -9,15 +9,16 @@ import dev.sluice.doris.internal.client.DorisAddress;
 import dev.sluice.internal.columns.ColumnMap;
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -74,14 +75,15 @@ public final class Probe {
                   window.mode() == DeliveryMode.APPEND ? "unique" : "duplicate",
                   table.mode().get(),
                   window.mode()));
-    } else if (table.hasSequenceColumn()) {
+    } else if (table.sequence() == DorisTable.Sequence.PRESENT) {
       problems.add("it has a sequence column, by which it would ignore deletes and some updates");
     }
   }
 
   private boolean checkNames() {
     int before = problems.size();
-    Set<String> seen = new HashSet<>();
+    // Doris also takes a dotless i, or a final sigma, for the usual letter.
+    Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (NestedField field : fields) {
       if (!seen.add(ColumnMap.fold(field.name()))
           || ColumnMap.fold(field.name()).startsWith("__doris_")) {
@@ -161,7 +163,11 @@ public final class Probe {
     }
     DorisTable.Column column = found.get();
     boolean isKey = table.isKey(column.name());
-    if (fits(field.type(), column)) {
+    checkSameText(field, column);
+    if (fits(field.type(), column) && isRelaxed(field, column)) {
+      DorisType type = column.type().isComplete() ? column.type() : options.typeOf(field, isKey);
+      retyping.add(modify(column, type, true));
+    } else if (fits(field.type(), column)) {
       bindings.add(
           new Binding(
               field,
@@ -169,17 +175,8 @@ public final class Probe {
               column,
               window.key().contains(field.fieldId())));
     } else if (isWidened(field, column)) {
-      String fallback =
-          column.defaultValue() == null ? "" : " DEFAULT " + Sql.text(column.defaultValue());
-      retyping.add(
-          alter
-              + "MODIFY COLUMN "
-              + Sql.name(column.name())
-              + " "
-              + DorisType.holding(field.type(), isKey)
-              + (isKey ? " KEY" : "")
-              + (column.nulls() == DorisTable.Nulls.REFUSED ? " NOT NULL" : " NULL")
-              + fallback);
+      boolean nullable = column.nulls() != DorisTable.Nulls.REFUSED || isRelaxed(field, column);
+      retyping.add(modify(column, DorisType.holding(field.type(), isKey), nullable));
     } else if (window.kind() == Window.Kind.RELOAD
         && !isKey
         && !column.type().equals(options.typeOf(field, false))) {
@@ -188,6 +185,44 @@ public final class Probe {
     } else {
       keyDisagrees |= isKey;
       problems.add(name + ": " + misfit(field, column.type(), isKey));
+    }
+  }
+
+  private String modify(DorisTable.Column column, DorisType type, boolean nullable) {
+    return alter
+        + "MODIFY COLUMN "
+        + Sql.name(column.name())
+        + " "
+        + type
+        + (table.isKey(column.name()) ? " KEY" : "")
+        + (nullable ? " NULL" : " NOT NULL")
+        + (column.defaultValue() == null ? "" : " DEFAULT " + Sql.text(column.defaultValue()));
+  }
+
+  /**
+   * Where the field was always optional, NOT NULL is the user's choice, and each row is checked.
+   */
+  private boolean isRelaxed(NestedField field, DorisTable.Column column) {
+    return field.isOptional()
+        && column.nulls() == DorisTable.Nulls.REFUSED
+        && earlier
+            .map(schema -> schema.findField(field.fieldId()))
+            .filter(NestedField::isRequired)
+            .isPresent();
+  }
+
+  /** As text, a day and its midnight differ, so a delete would miss the row that it is for. */
+  private void checkSameText(NestedField field, DorisTable.Column column) {
+    boolean wasDate =
+        earlier
+            .map(schema -> schema.findType(field.fieldId()))
+            .filter(Types.DateType.class::isInstance)
+            .isPresent();
+    if (wasDate && !(field.type() instanceof Types.DateType) && column.type().isText()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "The column %s has become a %s, and the target holds its dates as text."
+              .formatted(ValueText.quote(field.name()), field.type()));
     }
   }
 
@@ -292,14 +327,24 @@ public final class Probe {
     return this;
   }
 
-  /** Every statement that the table needs, in order. */
+  /**
+   * The statements that the table needs next, to be shown. Later rounds are held back: a swap that
+   * someone ran whole would leave the names as they were, and be run again.
+   */
   public List<String> statements() {
-    return Stream.concat(rounds.stream().flatMap(List::stream), retyping.stream()).toList();
+    return rounds.size() > 1
+        ? Stream.concat(
+                rounds.get(0).stream(),
+                Stream.of("-- More follow, once Sluice has seen these done"))
+            .toList()
+        : nextStatements();
   }
 
   /** Those after which the table's names alone show which of them have run. */
   List<String> nextStatements() {
-    return rounds.size() > 1 ? rounds.get(0) : statements();
+    return rounds.size() > 1
+        ? rounds.get(0)
+        : Stream.concat(rounds.stream().flatMap(List::stream), retyping.stream()).toList();
   }
 
   ColumnMap map() {

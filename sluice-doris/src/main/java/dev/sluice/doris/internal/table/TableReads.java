@@ -64,14 +64,22 @@ public final class TableReads {
             || schema.get().at("/properties/0").has("is_key")
             || key.size() < columns.size();
     String model = schema.get().path("keysType").asText();
-    boolean sequenced =
-        model.equals("UNIQUE_KEYS")
-            && !described.isEmpty()
-            && ifAllowed("SHOW CREATE TABLE " + Sql.name(database, table))
-                .orElse(List.of())
-                .toString()
-                .contains("\"function_column.sequence_");
-    return Optional.of(new DorisTable(model, columns, keyIsShown ? key : List.of(), sequenced));
+    return Optional.of(
+        new DorisTable(
+            model,
+            columns,
+            keyIsShown ? key : List.of(),
+            model.equals("UNIQUE_KEYS") ? sequence(table) : DorisTable.Sequence.ABSENT));
+  }
+
+  private DorisTable.Sequence sequence(String table) throws IOException {
+    return ifAllowed("SHOW CREATE TABLE " + Sql.name(database, table))
+        .map(
+            rows ->
+                rows.toString().contains("\"function_column.sequence_")
+                    ? DorisTable.Sequence.PRESENT
+                    : DorisTable.Sequence.ABSENT)
+        .orElse(DorisTable.Sequence.UNKNOWN);
   }
 
   private static boolean isYes(String text) {
