@@ -391,5 +391,12 @@
         <module>sluice-bench</module>
       </modules>
     </profile>
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>sluice-spark-check/spark</module>
+        <module>sluice-spark-check</module>
+      </modules>
+    </profile>
   </profiles>
 </project>
