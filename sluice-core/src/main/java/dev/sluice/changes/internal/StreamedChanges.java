@@ -36,8 +36,10 @@ final class StreamedChanges implements ChangeSource {
       long rowBytes = overhead + EXPANSION * file.bytes() / Math.max(1, file.rows());
       // Other readers would start from the top of the file for each range.
       boolean divisible = flat && file.format() == FileFormat.PARQUET;
-      for (long done = 0; done < file.rows(); ) {
-        if (open != null && room < (divisible ? rowBytes : rowBytes * file.rows())) {
+      // Both sides of a cut read the pages that it crosses, so it must gain half a chunk.
+boolean startsWhole = !divisible || (room < chunkBytes / 2 && rowBytes * file.rows() <= chunkBytes);
+for (long done = 0; done < file.rows(); ) {
+if (open != null && room < (startsWhole ? rowBytes * file.rows() : rowBytes)) {
           cuts.add(open);
           open = null;
         }

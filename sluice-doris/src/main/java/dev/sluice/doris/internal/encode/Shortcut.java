@@ -20,8 +20,14 @@ final class Shortcut {
   /** A longer string gains little, and is more likely to need an escape. */
   private static final int LONGEST_STRING = 253;
 
-  private final Kind kind;
-  private final byte[] before;
+  private static final int SHORT_NAME = 3 * Long.BYTES;
+
+private final Kind kind;
+private final byte[] before;
+private final int beforeLength;
+private final long first;
+private final long second;
+private final long third;
   private final int room;
   private final int closing;
   private final int scale;
@@ -44,9 +50,13 @@ final class Shortcut {
   Shortcut(Binding binding, byte[] separator, boolean enclosed, int limit) {
     this.kind = kind(binding.field().type(), binding.column().type());
     this.closing = enclosed ? 1 : 0;
-    this.before = Arrays.copyOf(separator, separator.length + closing);
-    Arrays.fill(before, separator.length, before.length, (byte) '"');
-    this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
+    this.beforeLength = separator.length + closing;
+this.before = Arrays.copyOf(separator, Math.max(beforeLength, SHORT_NAME));
+Arrays.fill(before, separator.length, beforeLength, (byte) '"');
+this.first = Bytes.readLong(before, 0);
+this.second = Bytes.readLong(before, Long.BYTES);
+this.third = Bytes.readLong(before, 2 * Long.BYTES);
+this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
     this.longest = Math.min(limit, LONGEST_STRING);
     this.room = before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
   }
@@ -71,8 +81,7 @@ final class Shortcut {
       return false;
     }
     byte[] text = out.ensure(room);
-    System.arraycopy(before, 0, text, out.size(), before.length);
-    int at = out.size() + before.length;
+    int at = putBefore(text, out.size());
     int end =
         kind == Kind.STRING
             ? putString(data, cell, text, at)
@@ -85,7 +94,19 @@ final class Shortcut {
     return true;
   }
 
-  private int putNumber(long value, byte[] text, int at) {
+  /** For the few bytes of most names, three words cost less than a call to copy them. */
+private int putBefore(byte[] text, int at) {
+if (beforeLength > SHORT_NAME) {
+System.arraycopy(before, 0, text, at, beforeLength);
+} else {
+Bytes.writeLong(text, at, first);
+Bytes.writeLong(text, at + Long.BYTES, second);
+Bytes.writeLong(text, at + 2 * Long.BYTES, third);
+}
+return at + beforeLength;
+}
+
+private int putNumber(long value, byte[] text, int at) {
     if (kind == Kind.INTEGER) {
       return Digits.putLong(value, text, at);
     } else if (kind == Kind.DECIMAL) {
