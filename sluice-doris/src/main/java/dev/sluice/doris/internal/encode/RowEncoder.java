@@ -1,5 +1,7 @@
 package dev.sluice.doris.internal.encode;
 
+import java.util.Arrays;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
@@ -30,7 +32,8 @@ public final class RowEncoder {
   private final boolean csv;
   private final Column[] columns;
   private final Escapes escapes = new Escapes();
-  private final byte[] nothing;
+  private final int room;
+private final byte[] nothing;
   private final byte[] upsertEnd;
   private final byte[] deleteEnd;
 
@@ -80,7 +83,8 @@ public final class RowEncoder {
               placeholder,
               new Shortcut(binding, before, enclosed, writers.limit(binding.column().type())));
     }
-    String end = csv ? "\n" : "}\n";
+    this.room = Arrays.stream(columns).mapToInt(column -> column.shortcut.room()).sum();
+String end = csv ? "\n" : "}\n";
     String sign = before(columns.length, BodyFormat.DELETE_SIGN);
     this.upsertEnd = bytes(format.signed() ? sign + "0" + end : end);
     this.deleteEnd = bytes(sign + "1" + end);
@@ -114,13 +118,20 @@ public final class RowEncoder {
     if (delete && window.mode() != DeliveryMode.UPSERT) {
       throw new IllegalStateException("A duplicate-key table would insert a delete");
     }
-    for (Column column : columns) {
-      if ((delete && !column.binding.isKey())
-          || !column.shortcut.add(row.data(column.position), row.cell(column.position), out)) {
-        addField(column, row, delete, out);
-      }
-    }
-    byte[] end = delete ? deleteEnd : upsertEnd;
+    byte[] text = out.ensure(room);
+int at = out.size();
+for (Column column : columns) {
+int end = delete && !column.binding.isKey() ? -1 : column.shortcut.put(row.data(column.position), row.cell(column.position), text, at);
+if (end < 0) {
+out.resize(at);
+addField(column, row, delete, out);
+text = out.ensure(room);
+end = out.size();
+}
+at = end;
+}
+out.resize(at);
+byte[] end = delete ? deleteEnd : upsertEnd;
     out.add(end, 0, end.length);
   }
 

@@ -28,7 +28,7 @@ private final int beforeLength;
 private final long first;
 private final long second;
 private final long third;
-  private final int room;
+  
   private final int closing;
   private final int scale;
   private final int longest;
@@ -58,7 +58,7 @@ this.second = Bytes.readLong(before, Long.BYTES);
 this.third = Bytes.readLong(before, 2 * Long.BYTES);
 this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
     this.longest = Math.min(limit, LONGEST_STRING);
-    this.room = before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
+    
   }
 
   private static Kind kind(Type source, DorisType target) {
@@ -75,26 +75,26 @@ this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decim
     };
   }
 
-  /** Returns whether it has added the field. If not, it has added nothing. */
-  boolean add(byte[] data, int cell, Buffer out) {
-    if (kind == Kind.NONE || Cells.isNull(data, cell)) {
-      return false;
-    }
-    byte[] text = out.ensure(room);
-    int at = putBefore(text, out.size());
-    int end =
-        kind == Kind.STRING
-            ? putString(data, cell, text, at)
-            : putNumber(Cells.number(data, cell), text, at);
-    if (end < 0) {
-      return false;
-    }
-    text[end] = '"';
-    out.resize(end + closing);
-    return true;
-  }
+  /** The most bytes that {@link #put} touches. */
+int room() {
+return kind == Kind.NONE ? 0 : before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
+}
 
-  /** For the few bytes of most names, three words cost less than a call to copy them. */
+/** Returns where the field ends, or -1 if it is left to the column's writer. */
+int put(byte[] data, int cell, byte[] text, int from) {
+if (kind == Kind.NONE || Cells.isNull(data, cell)) {
+return -1;
+}
+int at = putBefore(text, from);
+int end = kind == Kind.STRING ? putString(data, cell, text, at) : putNumber(Cells.number(data, cell), text, at);
+if (end < 0) {
+return -1;
+}
+text[end] = '"';
+return end + closing;
+}
+
+/** For the few bytes of most names, three words cost less than a call to copy them. */
 private int putBefore(byte[] text, int at) {
 if (beforeLength > SHORT_NAME) {
 System.arraycopy(before, 0, text, at, beforeLength);
