@@ -1,17 +1,17 @@
 package dev.sluice.contract;
 
 import dev.sluice.deliver.Acknowledgement;
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.sluice.deliver.Chunk;
 import dev.sluice.deliver.Cursor;
-import java.io.IOException;
-import java.util.List;
 import dev.sluice.deliver.Notes;
-import java.util.Optional;
 import dev.sluice.deliver.Receipt;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Target;
 import dev.sluice.deliver.Window;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Fails once, at one of the points just before and just after each call on a sink. */
 final class CrashingSink implements TableSink {

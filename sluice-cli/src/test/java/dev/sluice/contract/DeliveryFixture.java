@@ -1,34 +1,35 @@
 package dev.sluice.contract;
 
-import dev.sluice.testkit.lake.RandomHistory;
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.DeliveryResult;
-import dev.sluice.ErrorCode;
-import java.nio.file.Files;
-import java.io.IOException;
+import dev.sluice.deliver.TableSink;
 import dev.sluice.lake.Lake;
+import dev.sluice.testkit.lake.RandomHistory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.MemoryBudget;
-import java.nio.file.Path;
-import dev.sluice.Progress;
-import dev.sluice.Resources;
-import org.apache.iceberg.Schema;
-import dev.sluice.SluiceException;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
-import dev.sluice.deliver.TableSink;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A lake, a state directory, and a target whose table has a name of its own. */
 abstract class DeliveryFixture {
@@ -65,10 +66,15 @@ abstract class DeliveryFixture {
   }
 
   Deliverer deliverer() {
-    return new Deliverer(lake, new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 2, folder.resolve("spill")), state);
+    return new Deliverer(
+        lake,
+        new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 2, folder.resolve("spill")),
+        state);
   }
 
-  /** With chunks of about a hundred rows. */ static DeliveryOptions.Builder options() { return DeliveryOptions.builder().chunkSize(ByteSize.kibibytes(8));
+  /** With chunks of about a hundred rows. */
+  static DeliveryOptions.Builder options() {
+    return DeliveryOptions.builder().chunkSize(ByteSize.kibibytes(8));
   }
 
   DeliveryResult deliver() {
@@ -82,7 +88,8 @@ abstract class DeliveryFixture {
   /** Returns whether the delivery got as far as that step. */
   boolean crashAt(int step, DeliveryOptions.Builder options) {
     CrashingSink sink = new CrashingSink(sink(), step);
-    Throwable thrown = catchThrowable(() -> deliverer().deliver(TABLE, sink, options.build(), Progress.NONE));
+    Throwable thrown =
+        catchThrowable(() -> deliverer().deliver(TABLE, sink, options.build(), Progress.NONE));
     if (thrown != null && !sink.crashed()) {
       throw new AssertionError("Failed before step " + step, thrown);
     }
@@ -105,7 +112,8 @@ abstract class DeliveryFixture {
     Table table = lake.table(TABLE);
     assertThat(targetRows().stream().map(row -> Spellings.of(table.schema(), row)).toList())
         .as("%s", context)
-        .containsExactlyInAnyOrderElementsOf(RandomHistory.read(table).stream().map(Spellings::of).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            RandomHistory.read(table).stream().map(Spellings::of).toList());
   }
 
   /** A copy of the state as it is now. */

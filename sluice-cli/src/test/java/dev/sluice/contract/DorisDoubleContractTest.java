@@ -1,17 +1,22 @@
 package dev.sluice.contract;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
-import dev.sluice.testkit.doris.DorisDouble;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.doris.DorisDouble;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+
 class DorisDoubleContractTest extends SinkContract {
-  @AutoClose private final DorisDouble doris = DorisDouble.start(DoubleFixture.USER, DoubleFixture.PASSWORD);
+  @AutoClose
+  private final DorisDouble doris = DorisDouble.start(DoubleFixture.USER, DoubleFixture.PASSWORD);
 
   @Override
   Store openStore() {
-    return new DorisStore("doris://" + doris.frontend().getAuthority() + "/shop", DoubleFixture.ENVIRONMENT, sink -> sink.retryPause(Duration.ofMillis(1)));
+    return new DorisStore(
+        "doris://" + doris.frontend().getAuthority() + "/shop",
+        DoubleFixture.ENVIRONMENT,
+        sink -> sink.retryPause(Duration.ofMillis(1)));
   }
 
   @AfterEach

@@ -1,29 +1,30 @@
 package dev.sluice.contract;
 
-import java.util.ArrayList;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.DeliveryOptions;
-import java.time.Duration;
-import dev.sluice.ErrorCode;
 import dev.sluice.testkit.doris.Fault;
+import dev.sluice.testkit.doris.Request;
+import dev.sluice.testkit.doris.SqlAccess;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
-import dev.sluice.Progress;
-import dev.sluice.testkit.doris.Request;
 import org.apache.iceberg.Schema;
-import dev.sluice.SluiceException;
-import dev.sluice.testkit.doris.SqlAccess;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** When labels are forgotten or the state is not the newest, delivery finds evidence or stops. */
 class DorisEvidenceTest extends DoubleFixture {
@@ -74,12 +75,13 @@ class DorisEvidenceTest extends DoubleFixture {
   @Test
   void aLabelEvictedBetweenRetriesIsNotSentAgain() {
     delivered(Orders.KEYLESS, options());
-    doris.beforeReply(request -> {
-      if (carriesRows(request)) {
-        doris.forgetLabels();
-        throw new IllegalStateException("lost");
-      }
-    });
+    doris.beforeReply(
+        request -> {
+          if (carriesRows(request)) {
+            doris.forgetLabels();
+            throw new IllegalStateException("lost");
+          }
+        });
     assertFails(ErrorCode.TARGET_FAILED, this::deliver);
     doris.beforeReply(request -> {});
     deliver();
@@ -99,12 +101,16 @@ class DorisEvidenceTest extends DoubleFixture {
     delivered(Orders.KEYLESS, options().pin(false));
     doris.settings().sqlAccess(SqlAccess.DENIED);
     doris.forgetLabels();
-    assertThat(assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(false)))).contains("--trust-state");
+    assertThat(assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(false))))
+        .contains("--trust-state");
     deliver(options().pin(false).trustState(true));
     assertInStep();
   }
 
-  /** The copy is taken between windows, or in the middle of one. Each kind of evidence is taken away in turn. */
+  /**
+   * The copy is taken between windows, or in the middle of one. Each kind of evidence is taken away
+   * in turn.
+   */
   @Test
   void anOlderCopyOfTheStateNeverDoublesOrUndoesRows() throws IOException {
     sinkOptions = sink -> sink.inFlight(1).retries(0);
@@ -132,7 +138,9 @@ class DorisEvidenceTest extends DoubleFixture {
       state = older;
       SluiceException refusal = catchThrowableOfType(SluiceException.class, () -> deliver(options));
       if (refusal != null) {
-        assertThat(refusal.code()).as("variant %d", variant).isIn(ErrorCode.STATE_STALE, ErrorCode.LOAD_IN_DOUBT);
+        assertThat(refusal.code())
+            .as("variant %d", variant)
+            .isIn(ErrorCode.STATE_STALE, ErrorCode.LOAD_IN_DOUBT);
       }
       assertInStep("variant " + variant);
       loseState();
@@ -159,17 +167,28 @@ class DorisEvidenceTest extends DoubleFixture {
       state = own;
       Predicate<Request> moment = requestNumber(step);
       List<Optional<Throwable>> outcomes = new CopyOnWriteArrayList<>();
-      doris.beforeRequest(request -> {
-        if (moment.test(request)) {
-          outcomes.add(Optional.ofNullable(catchThrowable(() -> rival.deliver(TABLE, sink(), options().pin(false).build(), Progress.NONE))));
-        }
-      });
+      doris.beforeRequest(
+          request -> {
+            if (moment.test(request)) {
+              outcomes.add(
+                  Optional.ofNullable(
+                      catchThrowable(
+                          () ->
+                              rival.deliver(
+                                  TABLE, sink(), options().pin(false).build(), Progress.NONE))));
+            }
+          });
       outcomes.add(Optional.ofNullable(catchThrowable(() -> deliver(options().pin(false)))));
       doris.beforeRequest(request -> {});
       raced = outcomes.size() == 2;
 
-      assertThat(outcomes.stream().flatMap(Optional::stream)).as("step %d", step)
-          .allSatisfy(e -> assertThat(((SluiceException) e).code()).as(e.getMessage()).isIn(ErrorCode.STATE_STALE, ErrorCode.FULL_RELOAD_NEEDED));
+      assertThat(outcomes.stream().flatMap(Optional::stream))
+          .as("step %d", step)
+          .allSatisfy(
+              e ->
+                  assertThat(((SluiceException) e).code())
+                      .as(e.getMessage())
+                      .isIn(ErrorCode.STATE_STALE, ErrorCode.FULL_RELOAD_NEEDED));
       assertThat(targetRows()).as("step %d", step).doesNotHaveDuplicates();
       if (outcomes.contains(Optional.empty())) {
         assertInStep("step " + step);
@@ -183,7 +202,8 @@ class DorisEvidenceTest extends DoubleFixture {
     delivered(Orders.KEYLESS, options());
     doris.settings().settleAfterPolls(Integer.MAX_VALUE).settleAfterRequests(Integer.MAX_VALUE);
     sinkOptions = sink -> sink.retries(0);
-    injectIntoRows(Fault.BEGIN_LATE); spendsLabels = true;
+    injectIntoRows(Fault.BEGIN_LATE);
+    spendsLabels = true;
     assertFails(ErrorCode.NETWORK_ERROR, this::deliver);
     deliver(options().fullReload(true));
     doris.settle();
@@ -195,13 +215,17 @@ class DorisEvidenceTest extends DoubleFixture {
     Orders orders = create(Orders.KEYLESS);
     orders.append(0, 5);
     List<String> labels = new ArrayList<>();
-    for (String name : List.of("a.b", "a_b", "订单", "账单", "x".repeat(63) + "1", "x".repeat(63) + "2")) {
+    for (String name :
+        List.of("a.b", "a_b", "订单", "账单", "x".repeat(63) + "1", "x".repeat(63) + "2")) {
       target = name;
       labels.addAll(deliver().labels());
       assertInStep(name);
     }
     labels.addAll(deliver(options().fullReload(true)).labels());
-    assertThat(labels).hasSize(7).doesNotHaveDuplicates().allMatch(label -> label.matches("[-_A-Za-z0-9]{1,128}"));
+    assertThat(labels)
+        .hasSize(7)
+        .doesNotHaveDuplicates()
+        .allMatch(label -> label.matches("[-_A-Za-z0-9]{1,128}"));
     assertThat(labels.get(0)).matches("sluice_shop_a_b_w1_[0-9a-f]{20}_c0");
   }
 }

@@ -1,29 +1,33 @@
 package dev.sluice.contract;
 
-import dev.sluice.testkit.lake.RandomHistory;
-import java.util.ArrayList;
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.ByteSize;
-import org.junit.jupiter.params.provider.CsvSource;
+import dev.sluice.ErrorCode;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.doris.DorisSink;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.sluice.ErrorCode;
 import dev.sluice.testkit.doris.Fault;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
 import dev.sluice.testkit.doris.Request;
+import dev.sluice.testkit.lake.RandomHistory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever happens to a load, its rows arrive once. */
 class DorisFaultsTest extends DoubleFixture {
-  private static final List<Fault> PASSING = Arrays.stream(Fault.values()).filter(fault -> !fault.stalls() && !fault.misreports()).toList();
+  private static final List<Fault> PASSING =
+      Arrays.stream(Fault.values())
+          .filter(fault -> !fault.stalls() && !fault.misreports())
+          .toList();
 
   @Test
   void everyPassingFaultIsRiddenOutUnderOneLabel() {
@@ -38,7 +42,12 @@ class DorisFaultsTest extends DoubleFixture {
       assertInStep(fault);
     }
     assertThat(doris.committedTwice("shop", target)).isFalse();
-    assertThat(doris.requests().stream().filter(DoubleFixture::carriesRows).map(Request::label).distinct()).hasSameSizeAs(PASSING);
+    assertThat(
+            doris.requests().stream()
+                .filter(DoubleFixture::carriesRows)
+                .map(Request::label)
+                .distinct())
+        .hasSameSizeAs(PASSING);
   }
 
   @ParameterizedTest
@@ -72,7 +81,8 @@ class DorisFaultsTest extends DoubleFixture {
     Cursor cursor = deliver().to();
     orders.append(5, 10);
     doris.chooseFaults(load -> load.contentLength() == 0 ? Fault.NONE : Fault.TOO_MANY_VERSIONS);
-    assertThat(assertFails(ErrorCode.TARGET_FAILED, this::deliver)).contains("6 times", "version count", "--interval");
+    assertThat(assertFails(ErrorCode.TARGET_FAILED, this::deliver))
+        .contains("6 times", "version count", "--interval");
     assertThat(deliverer().status().get(0).cursor()).hasValue(cursor);
     assertThat(deliverer().status().get(0).hasUnfinishedWindow()).isTrue();
     injectIntoRows();
@@ -84,7 +94,8 @@ class DorisFaultsTest extends DoubleFixture {
   void aLoadThatIsStillRunningIsNotTakenAsLoaded() {
     create(Orders.KEYLESS).append(0, 5);
     doris.settings().settleAfterPolls(Integer.MAX_VALUE).settleAfterRequests(Integer.MAX_VALUE);
-    sinkOptions = sink -> sink.requestTimeout(Duration.ofSeconds(1)).retryPause(Duration.ofMillis(10));
+    sinkOptions =
+        sink -> sink.requestTimeout(Duration.ofSeconds(1)).retryPause(Duration.ofMillis(10));
     injectIntoRows(Fault.RUNNING_THEN_ABORT);
     assertThat(assertFails(ErrorCode.TARGET_FAILED, this::deliver)).contains("still running");
     doris.settle();
@@ -104,16 +115,28 @@ class DorisFaultsTest extends DoubleFixture {
     for (boolean died = true; died; step++) {
       if (window.equals("first")) {
         useNewTarget();
-      } else if (window.equals("reload")) { doris.forgetLabels(); orders.overwrite(step, step + 70, "step " + step); } else {
+      } else if (window.equals("reload")) {
+        doris.forgetLabels();
+        orders.overwrite(step, step + 70, "step " + step);
+      } else {
         orders.table().refresh();
-        orders.table().updateSchema().renameColumn(orders.table().schema().findColumnName(2), "name" + step).commit();
+        orders
+            .table()
+            .updateSchema()
+            .renameColumn(orders.table().schema().findColumnName(2), "name" + step)
+            .commit();
         if (keyed) {
           orders.overwrite(step, step + 70, "step " + step);
         } else {
           orders.append(step * 3 + 70, step * 3 + 73);
         }
       }
-      died = dieAt(requestNumber(step / 2), step % 2 == 1, options().fullReload(window.equals("reload"))); deliver();
+      died =
+          dieAt(
+              requestNumber(step / 2),
+              step % 2 == 1,
+              options().fullReload(window.equals("reload")));
+      deliver();
       assertInStep("step " + step);
     }
     assertThat(step).isGreaterThan(30);
@@ -131,17 +154,28 @@ class DorisFaultsTest extends DoubleFixture {
     Random faults = new Random(random.nextLong());
     int version = 2 + (int) (seed % 2);
     RandomHistory history =
-        seed % 4 < 2 ? RandomHistory.keyed(lake.catalog(), TABLE, version, seed) : RandomHistory.appendOnly(lake.catalog(), TABLE, version, seed);
-    doris.chooseFaults(load -> faults.nextInt(4) > 0 ? Fault.NONE : PASSING.get(faults.nextInt(PASSING.size())));
+        seed % 4 < 2
+            ? RandomHistory.keyed(lake.catalog(), TABLE, version, seed)
+            : RandomHistory.appendOnly(lake.catalog(), TABLE, version, seed);
+    doris.chooseFaults(
+        load -> faults.nextInt(4) > 0 ? Fault.NONE : PASSING.get(faults.nextInt(PASSING.size())));
     sinkOptions = sink -> sink.retries(12).retryPause(Duration.ofNanos(10_000));
-    spendsLabels = true; List<String> steps = new ArrayList<>();
+    spendsLabels = true;
+    List<String> steps = new ArrayList<>();
     for (int round = 0; round < 12; round++) {
       for (int commits = random.nextInt(3); commits >= 0; commits--) {
         history.table().refresh();
         steps.add(history.step());
       }
-      DeliveryOptions.Builder options = options().chunkSize(ByteSize.kibibytes(1 + random.nextInt(8))).maxWindowRows(random.nextInt(200));
-      if (round == 11 || !dieAt(requestNumber(random.nextInt(100)), random.nextBoolean(), options.fullReload(random.nextInt(10) == 0))) {
+      DeliveryOptions.Builder options =
+          options()
+              .chunkSize(ByteSize.kibibytes(1 + random.nextInt(8)))
+              .maxWindowRows(random.nextInt(200));
+      if (round == 11
+          || !dieAt(
+              requestNumber(random.nextInt(100)),
+              random.nextBoolean(),
+              options.fullReload(random.nextInt(10) == 0))) {
         deliver();
         doris.settle();
         assertInStep(steps);

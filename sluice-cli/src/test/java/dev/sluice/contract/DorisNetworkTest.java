@@ -1,28 +1,28 @@
 package dev.sluice.contract;
 
-import java.util.ArrayList;
-import dev.sluice.testkit.doris.BackendRoute;
-import org.junit.jupiter.api.BeforeEach;
-import dev.sluice.testkit.doris.DorisDouble;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.ErrorCode;
-import javax.net.ssl.KeyManagerFactory;
+import dev.sluice.testkit.doris.BackendRoute;
+import dev.sluice.testkit.doris.DorisDouble;
+import dev.sluice.testkit.doris.Listener;
+import dev.sluice.testkit.doris.Request;
+import dev.sluice.testkit.doris.SqlAccess;
+import java.net.URI;
+import java.nio.file.Path;
 import java.security.KeyStore;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.sluice.testkit.doris.Request;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import dev.sluice.testkit.doris.SqlAccess;
-import org.junit.jupiter.api.Test;
 import javax.net.ssl.TrustManagerFactory;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testkit.doris.Listener;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class DorisNetworkTest extends DoubleFixture {
   @BeforeEach
@@ -32,20 +32,38 @@ class DorisNetworkTest extends DoubleFixture {
 
   @Test
   void evenOneRowWaitsForTheBackendToAskForIt() {
-    doris.settings().continueBeforeRedirect(true).resetOnBodyBytes(true).redirectDelay(Duration.ofMillis(30));
+    doris
+        .settings()
+        .continueBeforeRedirect(true)
+        .resetOnBodyBytes(true)
+        .redirectDelay(Duration.ofMillis(30));
     deliver();
     assertInStep();
     List<Request> loads = doris.requests().stream().filter(Request::isLoad).toList();
-    assertThat(loads).allSatisfy(load -> assertThat(load.headers()).containsEntry("expect", "100-continue").containsEntry("group_commit", "off_mode"));
-    assertThat(loads).filteredOn(load -> load.listener() != Listener.BACKEND).isNotEmpty().allMatch(load -> load.bodyBytes() == 0 && load.label().isEmpty());
+    assertThat(loads)
+        .allSatisfy(
+            load ->
+                assertThat(load.headers())
+                    .containsEntry("expect", "100-continue")
+                    .containsEntry("group_commit", "off_mode"));
+    assertThat(loads)
+        .filteredOn(load -> load.listener() != Listener.BACKEND)
+        .isNotEmpty()
+        .allMatch(load -> load.bodyBytes() == 0 && load.label().isEmpty());
   }
 
   @ParameterizedTest
   @EnumSource(names = {"REFUSING", "SILENT"})
   void anUnreachableBackendIsANetworkProblemThatBeUrlGetsRound(BackendRoute route) {
     doris.settings().backendRoute(route);
-    sinkOptions = sink -> sink.retries(0).connectTimeout(Duration.ofSeconds(1)).requestTimeout(Duration.ofSeconds(1));
-    assertThat(assertFails(ErrorCode.NETWORK_ERROR, this::deliver)).contains("backend http://127.0.0.1:", "--be-url", "8040").doesNotContain("s3cret");
+    sinkOptions =
+        sink ->
+            sink.retries(0)
+                .connectTimeout(Duration.ofSeconds(1))
+                .requestTimeout(Duration.ofSeconds(1));
+    assertThat(assertFails(ErrorCode.NETWORK_ERROR, this::deliver))
+        .contains("backend http://127.0.0.1:", "--be-url", "8040")
+        .doesNotContain("s3cret");
     sinkOptions = sink -> sink.beUrl(doris.backend().toString());
     deliver();
     assertInStep();
@@ -80,7 +98,9 @@ class DorisNetworkTest extends DoubleFixture {
   @Test
   void aWrongPasswordOrAMissingRightIsRefusedAtOnce() {
     sinkOptions = sink -> sink.environment(Map.of("DORIS_USER", USER, "DORIS_PASSWORD", "wr0ng"));
-    assertThat(assertFails(ErrorCode.TARGET_REFUSED, this::deliver)).contains("DORIS_PASSWORD").doesNotContain("wr0ng");
+    assertThat(assertFails(ErrorCode.TARGET_REFUSED, this::deliver))
+        .contains("DORIS_PASSWORD")
+        .doesNotContain("wr0ng");
     assertThat(doris.requests()).hasSize(1);
     sinkOptions = sink -> {};
     doris.settings().loadPrivilege(false);
@@ -93,7 +113,11 @@ class DorisNetworkTest extends DoubleFixture {
   @Test
   void aTargetThatMayNotBeQueriedNeedsTheUsersWord() {
     doris.sql("CREATE DATABASE shop");
-    doris.sql("CREATE TABLE shop." + target + " (id BIGINT NOT NULL, name STRING) UNIQUE KEY(id) DISTRIBUTED BY HASH(id) BUCKETS 1");
+    doris.sql(
+        "CREATE TABLE shop."
+            + target
+            + " (id BIGINT NOT NULL, name STRING) UNIQUE KEY(id) DISTRIBUTED BY HASH(id) BUCKETS"
+            + " 1");
     doris.settings().sqlAccess(SqlAccess.DENIED);
     assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, this::deliver)).contains("may not query");
     deliver(options().fromSnapshot(OptionalLong.empty()));
@@ -111,7 +135,9 @@ class DorisNetworkTest extends DoubleFixture {
 
       sinkOptions = sink -> sink.sslContext(tls);
       doris.settings().advertisedBackend(plain.backend());
-      assertThat(assertFails(ErrorCode.TARGET_REFUSED, this::deliver)).contains("in the clear").doesNotContain("s3cret");
+      assertThat(assertFails(ErrorCode.TARGET_REFUSED, this::deliver))
+          .contains("in the clear")
+          .doesNotContain("s3cret");
       assertThat(plain.requests()).isEmpty();
 
       doris.settings().advertisedBackend(null);
@@ -123,7 +149,10 @@ class DorisNetworkTest extends DoubleFixture {
   private static SSLContext selfSigned(Path file) throws Exception {
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
     List<String> command = new ArrayList<>(List.of(keytool, "-keystore", file.toString()));
-    command.addAll(List.of("-genkeypair -keyalg EC -dname CN=doris -ext SAN=ip:127.0.0.1 -storepass secret".split(" ")));
+    command.addAll(
+        List.of(
+            "-genkeypair -keyalg EC -dname CN=doris -ext SAN=ip:127.0.0.1 -storepass secret"
+                .split(" ")));
     assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
     KeyStore store = KeyStore.getInstance(file.toFile(), "secret".toCharArray());
     KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");

@@ -1,32 +1,33 @@
 package dev.sluice.contract;
 
-import java.util.ArrayList;
-import java.util.Base64;
-import dev.sluice.doris.DorisSink;
-import java.util.HashMap;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Set;
-import dev.sluice.deliver.TableSink;
-import java.util.TreeSet;
-import java.net.URI;
-import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.doris.DorisSink;
+import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import com.fasterxml.jackson.databind.DeserializationFeature;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 
 /** A Doris database, real or not. Closing it drops the tables that it was asked about. */
 final class DorisStore implements Store {
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
-  private static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private final String url;
   private final String database;
@@ -35,7 +36,8 @@ final class DorisStore implements Store {
   private final Set<String> used = new TreeSet<>();
 
   /** The URL is {@code doris://frontend:port/database}. */
-  DorisStore(String url, Map<String, String> environment, UnaryOperator<DorisSink.Builder> options) {
+  DorisStore(
+      String url, Map<String, String> environment, UnaryOperator<DorisSink.Builder> options) {
     this.url = url;
     this.database = url.substring(url.lastIndexOf('/') + 1);
     this.environment = environment;
@@ -46,7 +48,9 @@ final class DorisStore implements Store {
   @Override
   public TableSink sink(String table) {
     used.add(table);
-    return options.apply(DorisSink.to(url).table(table).environment(environment).replication(1).buckets(1)).build();
+    return options
+        .apply(DorisSink.to(url).table(table).environment(environment).replication(1).buckets(1))
+        .build();
   }
 
   @Override
@@ -72,7 +76,8 @@ final class DorisStore implements Store {
   @Override
   public void createKeyed(String table) {
     execute(
-        "CREATE TABLE %s (id BIGINT NOT NULL, name STRING NULL) UNIQUE KEY(id) DISTRIBUTED BY HASH(id) BUCKETS 1 PROPERTIES ('replication_num' = '1')",
+        "CREATE TABLE %s (id BIGINT NOT NULL, name STRING NULL) UNIQUE KEY(id) DISTRIBUTED BY"
+            + " HASH(id) BUCKETS 1 PROPERTIES ('replication_num' = '1')",
         table);
   }
 
@@ -85,13 +90,19 @@ final class DorisStore implements Store {
     String account = environment.get("DORIS_USER") + ":" + environment.get("DORIS_PASSWORD");
     try {
       HttpRequest request =
-          HttpRequest.newBuilder(URI.create(frontend + "/api/query/default_cluster/information_schema"))
-              .header("Authorization", "Basic " + Base64.getEncoder().encodeToString(account.getBytes(UTF_8)))
+          HttpRequest.newBuilder(
+                  URI.create(frontend + "/api/query/default_cluster/information_schema"))
+              .header(
+                  "Authorization",
+                  "Basic " + Base64.getEncoder().encodeToString(account.getBytes(UTF_8)))
               .header("Content-Type", "application/json")
               .header("X-Doris-Stream", "false")
-              .POST(HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(Map.of("stmt", statement, "limit", 100_000))))
+              .POST(
+                  HttpRequest.BodyPublishers.ofString(
+                      JSON.writeValueAsString(Map.of("stmt", statement, "limit", 100_000))))
               .build();
-      JsonNode reply = JSON.readTree(HTTP.send(request, HttpResponse.BodyHandlers.ofString()).body());
+      JsonNode reply =
+          JSON.readTree(HTTP.send(request, HttpResponse.BodyHandlers.ofString()).body());
       assertThat(reply.path("code").asInt(-1)).as("%s: %s", statement, reply).isZero();
       return reply.path("data");
     } catch (IOException | InterruptedException e) {

@@ -1,48 +1,55 @@
 package dev.sluice.contract;
 
-import org.junit.jupiter.api.AfterEach;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.doris.DorisSink;
+import dev.sluice.testkit.doris.DorisDouble;
+import dev.sluice.testkit.doris.Fault;
+import dev.sluice.testkit.doris.Request;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import dev.sluice.deliver.DeliveryOptions;
-import dev.sluice.testkit.doris.DorisDouble;
-import dev.sluice.doris.DorisSink;
-import java.time.Duration;
-import dev.sluice.ErrorCode;
-import dev.sluice.testkit.doris.Fault;
-import java.nio.file.Files;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.util.function.Predicate;
 import java.util.Queue;
-import dev.sluice.testkit.doris.Request;
-import dev.sluice.SluiceException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import dev.sluice.deliver.TableSink;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.AfterEach;
 
 /** A delivery to the Doris double, which afterwards must have seen no rule broken. */
 abstract class DoubleFixture extends DeliveryFixture {
   static final String USER = "loader";
   static final String PASSWORD = "s3cret/p@ss:word";
-  static final Map<String, String> ENVIRONMENT = Map.of("DORIS_USER", USER, "DORIS_PASSWORD", PASSWORD);
+  static final Map<String, String> ENVIRONMENT =
+      Map.of("DORIS_USER", USER, "DORIS_PASSWORD", PASSWORD);
 
   DorisDouble doris = DorisDouble.start(USER, PASSWORD);
   String frontends = "doris://" + doris.frontend().getAuthority();
   Consumer<DorisSink.Builder> sinkOptions = sink -> {};
 
   /** A window that is given up has the labels of its unanswered loads used up by empty ones. */
-boolean spendsLabels;
+  boolean spendsLabels;
 
-@Override TableSink sink() {
-    DorisSink.Builder sink = DorisSink.to(frontends + "/shop").table(target).environment(ENVIRONMENT).retryPause(Duration.ofNanos(100_000));
+  @Override
+  TableSink sink() {
+    DorisSink.Builder sink =
+        DorisSink.to(frontends + "/shop")
+            .table(target)
+            .environment(ENVIRONMENT)
+            .retryPause(Duration.ofNanos(100_000));
     sinkOptions.accept(sink);
     return sink.build();
   }
@@ -61,7 +68,8 @@ boolean spendsLabels;
   /** Gives the next loads that carry rows these faults, one each. */
   void injectIntoRows(Fault... faults) {
     Queue<Fault> queue = new ArrayDeque<>(List.of(faults));
-    doris.chooseFaults(load -> load.contentLength() == 0 || queue.isEmpty() ? Fault.NONE : queue.remove());
+    doris.chooseFaults(
+        load -> load.contentLength() == 0 || queue.isEmpty() ? Fault.NONE : queue.remove());
   }
 
   /**
@@ -70,13 +78,21 @@ boolean spendsLabels;
    */
   boolean dieAt(Predicate<Request> last, boolean takesEffect, DeliveryOptions.Builder options) {
     AtomicBoolean dead = new AtomicBoolean();
-    Consumer<Request> cut = request -> {
-      if (dead.get() || last.test(request)) {
-        dead.set(true);
-        throw new IllegalStateException("dead");
-      }
-    };
-    doris.beforeRequest(takesEffect ? request -> { if (dead.get()) { cut.accept(request); } } : cut);
+    Consumer<Request> cut =
+        request -> {
+          if (dead.get() || last.test(request)) {
+            dead.set(true);
+            throw new IllegalStateException("dead");
+          }
+        };
+    doris.beforeRequest(
+        takesEffect
+            ? request -> {
+              if (dead.get()) {
+                cut.accept(request);
+              }
+            }
+            : cut);
     doris.beforeReply(takesEffect ? cut : request -> {});
     try {
       deliver(options);
@@ -102,9 +118,15 @@ boolean spendsLabels;
 
   @AfterEach
   void brokeNoRuleAndStoredNoPassword() throws IOException {
-    try (DorisDouble running = doris; Stream<Path> files = Files.walk(folder)) {
-      assertThat(running.violations()).filteredOn(each -> !(spendsLabels && each.contains("two different bodies"))).isEmpty();
-      for (Path file : files.filter(each -> each.toString().contains("journal") && Files.isRegularFile(each)).toList()) {
+    try (DorisDouble running = doris;
+        Stream<Path> files = Files.walk(folder)) {
+      assertThat(running.violations())
+          .filteredOn(each -> !(spendsLabels && each.contains("two different bodies")))
+          .isEmpty();
+      for (Path file :
+          files
+              .filter(each -> each.toString().contains("journal") && Files.isRegularFile(each))
+              .toList()) {
         assertThat(Files.readString(file, ISO_8859_1)).doesNotContain("s3cret");
       }
     }

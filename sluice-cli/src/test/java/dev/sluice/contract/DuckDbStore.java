@@ -1,20 +1,19 @@
 package dev.sluice.contract;
 
-import java.util.ArrayList;
 import dev.sluice.ByteSize;
-import java.sql.DriverManager;
+import dev.sluice.deliver.TableSink;
 import dev.sluice.sql.DuckDbSink;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import org.apache.iceberg.catalog.TableIdentifier;
-import dev.sluice.deliver.TableSink;
-
-import java.sql.Connection;
-import java.sql.Statement;
 
 record DuckDbStore(Path file) implements Store {
   @Override
@@ -62,7 +61,9 @@ record DuckDbStore(Path file) implements Store {
 
   @Override
   public void createKeyed(String table) {
-    execute("CREATE SCHEMA IF NOT EXISTS shop; CREATE TABLE %s (id BIGINT PRIMARY KEY, name VARCHAR)", table);
+    execute(
+        "CREATE SCHEMA IF NOT EXISTS shop; CREATE TABLE %s (id BIGINT PRIMARY KEY, name VARCHAR)",
+        table);
   }
 
   // No connection outlives its call.

@@ -1,31 +1,32 @@
 package dev.sluice.contract;
 
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.io.DataWriter;
-import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.data.GenericRecord;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
-import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.data.Record;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
-import java.util.Set;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Types;
-import java.util.UUID;
-import java.io.UncheckedIOException;
-
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** A table of ids and names, changed through Iceberg's own writers. */
 record Orders(Table table) {
   static final List<NestedField> COLUMNS =
-      List.of(NestedField.required(1, "id", Types.LongType.get()), NestedField.optional(2, "name", Types.StringType.get()));
+      List.of(
+          NestedField.required(1, "id", Types.LongType.get()),
+          NestedField.optional(2, "name", Types.StringType.get()));
   static final Schema KEYED = new Schema(COLUMNS, Set.of(1));
   static final Schema KEYLESS = new Schema(COLUMNS);
 
@@ -45,7 +46,11 @@ record Orders(Table table) {
   /** Replaces all of the table's rows. */
   long overwrite(long from, long to, String name) {
     table.refresh();
-    table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue()).addFile(file(from, to, name)).commit();
+    table
+        .newOverwrite()
+        .overwriteByRowFilter(Expressions.alwaysTrue())
+        .addFile(file(from, to, name))
+        .commit();
     return head();
   }
 
@@ -70,10 +75,17 @@ record Orders(Table table) {
   }
 
   private DataFile file(long from, long to, String name) {
-    OutputFile out = table.io().newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+    OutputFile out =
+        table
+            .io()
+            .newOutputFile(
+                table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
     try {
       DataWriter<Record> writer =
-          Parquet.writeData(out).forTable(table).createWriterFunc(GenericParquetWriter::create).build();
+          Parquet.writeData(out)
+              .forTable(table)
+              .createWriterFunc(GenericParquetWriter::create)
+              .build();
       try (writer) {
         for (long id = from; id < to; id++) {
           Record row = GenericRecord.create(table.schema());

@@ -1,55 +1,59 @@
 package dev.sluice.contract;
 
-import dev.sluice.testkit.lake.RandomHistory;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import dev.sluice.deliver.ArrowRecords;
-import org.junit.jupiter.api.BeforeEach;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.deliver.ArrowRecords;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Delivery;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.DeliveryPlan;
 import dev.sluice.deliver.DeliveryResult;
-import dev.sluice.ErrorCode;
-import java.nio.file.Files;
-import org.apache.iceberg.data.GenericRecord;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.deliver.TaggedRows;
+import dev.sluice.deliver.Window;
+import dev.sluice.testkit.lake.RandomHistory;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.sluice.Progress;
 import java.util.Random;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.Schema;
 import java.util.Set;
-import dev.sluice.SluiceException;
-import org.apache.iceberg.SnapshotRef;
 import java.util.stream.Stream;
-import dev.sluice.deliver.TableSink;
-import dev.sluice.deliver.TaggedRows;
-import org.junit.jupiter.api.Test;
-import org.apache.iceberg.types.Types;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import dev.sluice.deliver.Window;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-
-import org.apache.iceberg.types.Types.NestedField;
+import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.VarCharVector;
-import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink must do. */
 abstract class SinkContract extends DeliveryFixture {
   private static final Schema TAGGED =
       new Schema(
-          Stream.concat(Orders.COLUMNS.stream(), Stream.of(NestedField.optional(3, TaggedRows.CHANGE_TYPE, Types.StringType.get()))).toList(),
+          Stream.concat(
+                  Orders.COLUMNS.stream(),
+                  Stream.of(
+                      NestedField.optional(3, TaggedRows.CHANGE_TYPE, Types.StringType.get())))
+              .toList(),
           Set.of(1));
 
   private Store store;
@@ -171,9 +175,11 @@ abstract class SinkContract extends DeliveryFixture {
     Path data = Path.of(orders.table().location().replace("file:", ""), "data");
     Path away = Files.move(data, folder.resolve("away"));
 
-    assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, () -> deliver(options().maxRereadRows(99))))
+    assertThat(
+            assertFails(ErrorCode.FULL_RELOAD_NEEDED, () -> deliver(options().maxRereadRows(99))))
         .contains("--max-reread-rows", "100 existing rows", "--full-reload");
-    assertThat(deliverer().plan(TABLE, sink(), options().maxRereadRows(99).build()).refusal()).isPresent();
+    assertThat(deliverer().plan(TABLE, sink(), options().maxRereadRows(99).build()).refusal())
+        .isPresent();
     assertThat(deliverer().status().get(0).refusal()).isPresent();
     assertThat(deliverer().status().get(0).snapshotsBehind()).hasValue(1);
 
@@ -205,7 +211,10 @@ abstract class SinkContract extends DeliveryFixture {
     orders.expireAll();
     deliver();
     assertInStep();
-    assertThat(lake.table(TABLE).refs().values().stream().filter(SnapshotRef::isTag).map(SnapshotRef::snapshotId))
+    assertThat(
+            lake.table(TABLE).refs().values().stream()
+                .filter(SnapshotRef::isTag)
+                .map(SnapshotRef::snapshotId))
         .containsExactly(orders.head());
   }
 
@@ -264,7 +273,8 @@ abstract class SinkContract extends DeliveryFixture {
     Orders orders = create(Orders.KEYED);
     long held = orders.append(0, 2);
     orders.append(2, 9);
-    assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, this::deliver)).contains("--from-snapshot", "--full-reload");
+    assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, this::deliver))
+        .contains("--from-snapshot", "--full-reload");
     assertThat(deliver(options().fromSnapshot(OptionalLong.of(held))).rows()).isEqualTo(7);
     assertInStep();
   }
@@ -357,7 +367,8 @@ abstract class SinkContract extends DeliveryFixture {
 
     for (Path other : List.of(older, folder.resolve("lost"))) {
       state = other;
-      SluiceException refusal = catchThrowableOfType(SluiceException.class, () -> deliver(options().pin(pin)));
+      SluiceException refusal =
+          catchThrowableOfType(SluiceException.class, () -> deliver(options().pin(pin)));
       if (refusal == null) {
         assertInStep();
       } else {
@@ -375,7 +386,9 @@ abstract class SinkContract extends DeliveryFixture {
     Random random = new Random(seed);
     int version = 2 + (int) (seed % 2);
     RandomHistory history =
-        seed == 4 ? RandomHistory.appendOnly(lake.catalog(), TABLE, version, seed) : RandomHistory.keyed(lake.catalog(), TABLE, version, seed);
+        seed == 4
+            ? RandomHistory.appendOnly(lake.catalog(), TABLE, version, seed)
+            : RandomHistory.keyed(lake.catalog(), TABLE, version, seed);
     List<String> steps = new ArrayList<>();
     for (int round = 0; round < 10; round++) {
       for (int commits = random.nextInt(4); commits >= 0; commits--) {
@@ -390,10 +403,15 @@ abstract class SinkContract extends DeliveryFixture {
   }
 
   /** Leaves rows in the target, and no cursor. */
-private void fillFromElsewhere(String... changes) { send("0", "1", changes); loseState();
- if (sink().keepsCursor()) { store.execute("DROP SCHEMA _sluice CASCADE", target); } }
+  private void fillFromElsewhere(String... changes) {
+    send("0", "1", changes);
+    loseState();
+    if (sink().keepsCursor()) {
+      store.execute("DROP SCHEMA _sluice CASCADE", target);
+    }
+  }
 
-private List<String> names() {
+  private List<String> names() {
     return targetRows().stream().map(row -> row.get("name")).sorted().toList();
   }
 
@@ -408,7 +426,12 @@ private List<String> names() {
       record.set(2, parts[0]);
       records.add(record);
     }
-    return deliverer().deliver(TaggedRows.of("stream", from, to, TAGGED, records), sink(), options().build(), Progress.NONE);
+    return deliverer()
+        .deliver(
+            TaggedRows.of("stream", from, to, TAGGED, records),
+            sink(),
+            options().build(),
+            Progress.NONE);
   }
 
   @Test
@@ -416,8 +439,18 @@ private List<String> names() {
     send("0", "1", "INSERT 1 a", "INSERT 2 b", "INSERT 3 c", "INSERT 4 d", "UPDATE 4 e");
     assertThat(names()).containsExactly("a", "b", "c", "e");
     DeliveryResult result =
-        send("1", "2", "UPDATE_BEFORE 1 a", "UPDATE_AFTER 1 f", "UPDATE_BEFORE 2 b", "UPDATE_AFTER 20 g",
-            "DELETE 3", "DELETE 4", "INSERT 4 h", "INSERT 5 i", "DELETE 5");
+        send(
+            "1",
+            "2",
+            "UPDATE_BEFORE 1 a",
+            "UPDATE_AFTER 1 f",
+            "UPDATE_BEFORE 2 b",
+            "UPDATE_AFTER 20 g",
+            "DELETE 3",
+            "DELETE 4",
+            "INSERT 4 h",
+            "INSERT 5 i",
+            "DELETE 5");
     assertThat(names()).containsExactly("f", "g", "h");
     assertThat(result.to().position()).hasValue("2");
   }
@@ -426,9 +459,13 @@ private List<String> names() {
   void taggedWindowsMustBeKnownInOrderAndTheSameOnReplay() {
     send("0", "1", "INSERT 1 a");
     assertThat(send("0", "1", "INSERT 1 a").rows()).isZero();
-    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("0", "1", "INSERT 1 b"))).contains("other rows");
-    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("5", "6", "INSERT 2 b"))).contains("does not start");
-    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("1", "2", "INSERT 2 b", "UPSERT 3 c"))).contains("Row 2", "UPSERT");
+    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("0", "1", "INSERT 1 b")))
+        .contains("other rows");
+    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("5", "6", "INSERT 2 b")))
+        .contains("does not start");
+    assertThat(
+            assertFails(ErrorCode.WINDOW_REFUSED, () -> send("1", "2", "INSERT 2 b", "UPSERT 3 c")))
+        .contains("Row 2", "UPSERT");
     assertThat(names()).containsExactly("a");
     send("1", "2", "INSERT 2 b");
     assertThat(names()).containsExactly("a", "b");
@@ -448,7 +485,9 @@ private List<String> names() {
         tags.setSafe(row, changes.get(row).getBytes(UTF_8));
       }
       batch.setRowCount(changes.size());
-      TaggedRows rows = TaggedRows.of("stream", "0", "1", Orders.KEYED, ArrowRecords.of(Orders.KEYED, List.of(batch)));
+      TaggedRows rows =
+          TaggedRows.of(
+              "stream", "0", "1", Orders.KEYED, ArrowRecords.of(Orders.KEYED, List.of(batch)));
       deliverer().deliver(rows, sink(), options().build(), Progress.NONE);
     }
     assertThat(names()).containsExactly("né 3");

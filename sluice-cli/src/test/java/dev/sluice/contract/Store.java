@@ -1,8 +1,8 @@
 package dev.sluice.contract;
 
+import dev.sluice.deliver.TableSink;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.deliver.TableSink;
 
 /** A system that the contract delivers to, read by its own SQL. */
 interface Store extends AutoCloseable {

@@ -37,9 +37,10 @@ final class StreamedChanges implements ChangeSource {
       // Other readers would start from the top of the file for each range.
       boolean divisible = flat && file.format() == FileFormat.PARQUET;
       // Both sides of a cut read the pages that it crosses, so it must gain half a chunk.
-boolean startsWhole = !divisible || (room < chunkBytes / 2 && rowBytes * file.rows() <= chunkBytes);
-for (long done = 0; done < file.rows(); ) {
-if (open != null && room < (startsWhole ? rowBytes * file.rows() : rowBytes)) {
+      boolean startsWhole =
+          !divisible || (room < chunkBytes / 2 && rowBytes * file.rows() <= chunkBytes);
+      for (long done = 0; done < file.rows(); ) {
+        if (open != null && room < (startsWhole ? rowBytes * file.rows() : rowBytes)) {
           cuts.add(open);
           open = null;
         }

@@ -1,7 +1,5 @@
 package dev.sluice.doris.internal.encode;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
@@ -17,6 +15,7 @@ import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
+import java.util.Arrays;
 import java.util.Collections;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -33,7 +32,7 @@ public final class RowEncoder {
   private final Column[] columns;
   private final Escapes escapes = new Escapes();
   private final int room;
-private final byte[] nothing;
+  private final byte[] nothing;
   private final byte[] upsertEnd;
   private final byte[] deleteEnd;
 
@@ -84,7 +83,7 @@ private final byte[] nothing;
               new Shortcut(binding, before, enclosed, writers.limit(binding.column().type())));
     }
     this.room = Arrays.stream(columns).mapToInt(column -> column.shortcut.room()).sum();
-String end = csv ? "\n" : "}\n";
+    String end = csv ? "\n" : "}\n";
     String sign = before(columns.length, BodyFormat.DELETE_SIGN);
     this.upsertEnd = bytes(format.signed() ? sign + "0" + end : end);
     this.deleteEnd = bytes(sign + "1" + end);
@@ -119,19 +118,22 @@ String end = csv ? "\n" : "}\n";
       throw new IllegalStateException("A duplicate-key table would insert a delete");
     }
     byte[] text = out.ensure(room);
-int at = out.size();
-for (Column column : columns) {
-int end = delete && !column.binding.isKey() ? -1 : column.shortcut.put(row.data(column.position), row.cell(column.position), text, at);
-if (end < 0) {
-out.resize(at);
-addField(column, row, delete, out);
-text = out.ensure(room);
-end = out.size();
-}
-at = end;
-}
-out.resize(at);
-byte[] end = delete ? deleteEnd : upsertEnd;
+    int at = out.size();
+    for (Column column : columns) {
+      int end =
+          delete && !column.binding.isKey()
+              ? -1
+              : column.shortcut.put(row.data(column.position), row.cell(column.position), text, at);
+      if (end < 0) {
+        out.resize(at);
+        addField(column, row, delete, out);
+        text = out.ensure(room);
+        end = out.size();
+      }
+      at = end;
+    }
+    out.resize(at);
+    byte[] end = delete ? deleteEnd : upsertEnd;
     out.add(end, 0, end.length);
   }
 

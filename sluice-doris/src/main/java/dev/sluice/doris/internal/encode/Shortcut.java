@@ -3,7 +3,6 @@ package dev.sluice.doris.internal.encode;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.Fit;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
@@ -22,13 +21,13 @@ final class Shortcut {
 
   private static final int SHORT_NAME = 3 * Long.BYTES;
 
-private final Kind kind;
-private final byte[] before;
-private final int beforeLength;
-private final long first;
-private final long second;
-private final long third;
-  
+  private final Kind kind;
+  private final byte[] before;
+  private final int beforeLength;
+  private final long first;
+  private final long second;
+  private final long third;
+
   private final int closing;
   private final int scale;
   private final int longest;
@@ -51,14 +50,13 @@ private final long third;
     this.kind = kind(binding.field().type(), binding.column().type());
     this.closing = enclosed ? 1 : 0;
     this.beforeLength = separator.length + closing;
-this.before = Arrays.copyOf(separator, Math.max(beforeLength, SHORT_NAME));
-Arrays.fill(before, separator.length, beforeLength, (byte) '"');
-this.first = Bytes.readLong(before, 0);
-this.second = Bytes.readLong(before, Long.BYTES);
-this.third = Bytes.readLong(before, 2 * Long.BYTES);
-this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
+    this.before = Arrays.copyOf(separator, Math.max(beforeLength, SHORT_NAME));
+    Arrays.fill(before, separator.length, beforeLength, (byte) '"');
+    this.first = Bytes.readLong(before, 0);
+    this.second = Bytes.readLong(before, Long.BYTES);
+    this.third = Bytes.readLong(before, 2 * Long.BYTES);
+    this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
     this.longest = Math.min(limit, LONGEST_STRING);
-    
   }
 
   private static Kind kind(Type source, DorisType target) {
@@ -76,37 +74,40 @@ this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decim
   }
 
   /** The most bytes that {@link #put} touches. */
-int room() {
-return kind == Kind.NONE ? 0 : before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
-}
+  int room() {
+    return kind == Kind.NONE ? 0 : before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
+  }
 
-/** Returns where the field ends, or -1 if it is left to the column's writer. */
-int put(byte[] data, int cell, byte[] text, int from) {
-if (kind == Kind.NONE || Cells.isNull(data, cell)) {
-return -1;
-}
-int at = putBefore(text, from);
-int end = kind == Kind.STRING ? putString(data, cell, text, at) : putNumber(Cells.number(data, cell), text, at);
-if (end < 0) {
-return -1;
-}
-text[end] = '"';
-return end + closing;
-}
+  /** Returns where the field ends, or -1 if it is left to the column's writer. */
+  int put(byte[] data, int cell, byte[] text, int from) {
+    if (kind == Kind.NONE || Cells.isNull(data, cell)) {
+      return -1;
+    }
+    int at = putBefore(text, from);
+    int end =
+        kind == Kind.STRING
+            ? putString(data, cell, text, at)
+            : putNumber(Cells.number(data, cell), text, at);
+    if (end < 0) {
+      return -1;
+    }
+    text[end] = '"';
+    return end + closing;
+  }
 
-/** For the few bytes of most names, three words cost less than a call to copy them. */
-private int putBefore(byte[] text, int at) {
-if (beforeLength > SHORT_NAME) {
-System.arraycopy(before, 0, text, at, beforeLength);
-} else {
-Bytes.writeLong(text, at, first);
-Bytes.writeLong(text, at + Long.BYTES, second);
-Bytes.writeLong(text, at + 2 * Long.BYTES, third);
-}
-return at + beforeLength;
-}
+  /** For the few bytes of most names, three words cost less than a call to copy them. */
+  private int putBefore(byte[] text, int at) {
+    if (beforeLength > SHORT_NAME) {
+      System.arraycopy(before, 0, text, at, beforeLength);
+    } else {
+      Bytes.writeLong(text, at, first);
+      Bytes.writeLong(text, at + Long.BYTES, second);
+      Bytes.writeLong(text, at + 2 * Long.BYTES, third);
+    }
+    return at + beforeLength;
+  }
 
-private int putNumber(long value, byte[] text, int at) {
+  private int putNumber(long value, byte[] text, int at) {
     if (kind == Kind.INTEGER) {
       return Digits.putLong(value, text, at);
     } else if (kind == Kind.DECIMAL) {
