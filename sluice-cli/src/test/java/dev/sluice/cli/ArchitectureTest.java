@@ -32,7 +32,7 @@ class ArchitectureTest {
           List.of("internal.csv", "internal.stats", "internal.columns"),
           List.of("lake"),
           List.of("load", "changes"),
-          List.of("deliver"),
+          List.of("deliver", "ingest"),
           List.of("sql", "doris"),
           List.of("cli"));
 

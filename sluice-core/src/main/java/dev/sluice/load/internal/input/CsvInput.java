@@ -7,7 +7,7 @@ import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.load.internal.plan.ColumnNames;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.sluice.load.internal.input;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.load.internal.plan.ColumnNames;
+import dev.sluice.internal.columns.ColumnNames;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

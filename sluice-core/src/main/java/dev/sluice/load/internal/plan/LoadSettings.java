@@ -1,5 +1,8 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.internal.columns.SchemaText;
+
 import dev.sluice.ByteSize;
 import dev.sluice.load.OnDuplicate;
 import java.io.InputStream;
@@ -46,3 +49,4 @@ public record LoadSettings(
       boolean force,
       boolean assumeNoRollback) {}
 }
+

@@ -1,5 +1,7 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.internal.columns.ColumnNames;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import java.util.ArrayList;
@@ -56,3 +58,4 @@ public record TableKeys(List<Integer> primary, List<List<Integer>> unique) {
         .toList();
   }
 }
+

@@ -44,3 +44,4 @@ record TableMemory(
     return new TableKeys(primary, uniqueKeys.stream().filter(whole).toList());
   }
 }
+

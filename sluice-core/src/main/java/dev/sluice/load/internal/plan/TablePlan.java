@@ -1,5 +1,9 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.internal.columns.SchemaText;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Json;
@@ -68,7 +72,7 @@ public record TablePlan(
                 ? key.stream().map(position -> position + 1).collect(Collectors.toSet())
                 : Set.of());
     return new TablePlan(
-        schema, spec(shape, schema, names), TableKeys.NONE.with(shape, schema), inferred, version);
+        schema, PartitionText.spec(shape.partitionBy(), schema), TableKeys.NONE.with(shape, schema), inferred, version);
   }
 
   private static NestedField field(int id, String name, Type type, boolean required, int version) {
@@ -105,28 +109,6 @@ public record TablePlan(
     return declared;
   }
 
-  private static PartitionSpec spec(LoadSettings.Shape shape, Schema schema, ColumnNames names) {
-    PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
-    for (PartitionText.Field field : shape.partitionBy()) {
-      NestedField source = schema.columns().get(names.require(field.column(), "--partition-by"));
-      try {
-        field.addTo(spec, source.name());
-        spec.build();
-      } catch (IllegalArgumentException | ValidationException e) {
-        throw new SluiceException(
-            ErrorCode.INVALID_ARGUMENT,
-            "--partition-by cannot apply %s to the column %s, whose type is %s (%s). Choose another field, or name the type in --schema."
-                .formatted(
-                    field.transform(),
-                    ValueText.quote(source.name()),
-                    source.type(),
-                    e.getMessage()),
-            e);
-      }
-    }
-    return spec.build();
-  }
-
   /** Plans a load into a table that exists. What the user says about it must agree with it. */
   public static TablePlan forTable(LoadSettings.Shape shape, Table table) throws IOException {
     Schema schema = table.schema();
@@ -151,7 +133,7 @@ public record TablePlan(
               }
               inferred.remove(field.fieldId());
             });
-    checkPartitioning(shape, table, names);
+    PartitionText.check(shape.partitionBy(), table);
     return new TablePlan(
         schema, table.spec(), memory.keys(schema).with(shape, schema), inferred, version);
   }
@@ -190,30 +172,6 @@ public record TablePlan(
     }
   }
 
-  private static void checkPartitioning(LoadSettings.Shape shape, Table table, ColumnNames names) {
-    List<String> asked =
-        shape.partitionBy().stream()
-            .map(
-                field ->
-                    field.icebergName()
-                        + "("
-                        + names.names().get(names.require(field.column(), "--partition-by"))
-                        + ")")
-            .toList();
-    List<String> actual =
-        table.spec().fields().stream()
-            .map(
-                field ->
-                    field.transform() + "(" + table.schema().findColumnName(field.sourceId()) + ")")
-            .toList();
-    if (!asked.isEmpty() && !asked.equals(actual)) {
-      throw mismatch(
-          "--partition-by",
-          String.join(", ", asked),
-          actual.isEmpty() ? "no partitions" : String.join(", ", actual));
-    }
-  }
-
   private static SluiceException mismatch(String option, Object asked, Object actual) {
     return new SluiceException(
         ErrorCode.TABLE_MISMATCH,
@@ -248,3 +206,4 @@ public record TablePlan(
                 TableMemory.FORMAT, keys.primary(), keys.unique(), List.copyOf(inferredColumns))));
   }
 }
+

@@ -15,7 +15,7 @@ import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.input.CsvInput;
-import dev.sluice.load.internal.plan.ColumnNames;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.load.internal.plan.TablePlan;
 import java.time.ZoneId;
 import java.util.List;

@@ -1,4 +1,9 @@
-package dev.sluice.load.internal.plan;
+package dev.sluice.internal.columns;
+
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.ValidationException;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -92,4 +97,52 @@ public final class PartitionText {
             + " is not a partition field. Write a column, or year(c), month(c), day(c), hour(c),"
             + " bucket(16, c) or truncate(4, c).");
   }
+
+  /** The partitioning of a new table. */
+public static PartitionSpec spec(List<Field> fields, Schema schema) { ColumnNames names = ColumnNames.of(schema);
+    PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+    for (Field field : fields) {
+      NestedField source = schema.columns().get(names.require(field.column(), "--partition-by"));
+      try {
+        field.addTo(spec, source.name());
+        spec.build();
+      } catch (IllegalArgumentException | ValidationException e) {
+        throw new SluiceException(
+            ErrorCode.INVALID_ARGUMENT,
+            "--partition-by cannot apply %s to the column %s, whose type is %s (%s). Choose another field, or name the type in --schema."
+                .formatted(
+                    field.transform(),
+                    ValueText.quote(source.name()),
+                    source.type(),
+                    e.getMessage()),
+            e);
+      }
+    }
+    return spec.build();
+  }
+
+  /** Refuses fields that are not the table's. None agree with any. */
+public static void check(List<Field> fields, Table table) { ColumnNames names = ColumnNames.of(table.schema());
+    List<String> asked =
+        fields.stream()
+            .map(
+                field ->
+                    field.icebergName()
+                        + "("
+                        + names.names().get(names.require(field.column(), "--partition-by"))
+                        + ")")
+            .toList();
+    List<String> actual =
+        table.spec().fields().stream()
+            .map(
+                field ->
+                    field.transform() + "(" + table.schema().findColumnName(field.sourceId()) + ")")
+            .toList();
+    if (!asked.isEmpty() && !asked.equals(actual)) {
+      throw new SluiceException(ErrorCode.TABLE_MISMATCH, "--partition-by says %s, but the table has %s. Leave --partition-by out, or write to a new table.".formatted(String.join(", ", asked),
+          actual.isEmpty() ? "no partitions" : String.join(", ", actual)));
+    }
+  }
+
+
 }

@@ -1,4 +1,4 @@
-package dev.sluice.load.internal.plan;
+package dev.sluice.internal.columns;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;

@@ -1,0 +1,235 @@
+package dev.sluice.ingest;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.sluice.ByteSize;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import dev.sluice.ErrorCode;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.sluice.ingest.internal.IngestSettings;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.sluice.internal.columns.PartitionText;
+import java.util.regex.Pattern;
+import dev.sluice.ingest.internal.RateLimit;
+import dev.sluice.internal.columns.SchemaText;
+import java.util.Set;
+import dev.sluice.SluiceException;
+import org.apache.iceberg.catalog.TableIdentifier;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * How to ingest. Immutable. Each option matches the flag of {@code sluice ingest} with its name.
+ * Where one takes a table, null stands for every table that has no value of its own.
+ */
+public final class IngestOptions {
+  /** Every option at its default. */
+  public static final IngestOptions DEFAULTS = builder().build();
+
+  final IngestSettings settings;
+  private final @Nullable String sourceId;
+  private final @Nullable TableIdentifier table;
+  private final List<Pattern> included;
+  private final List<Pattern> excluded;
+  private final Set<TableIdentifier> resnapshot;
+  private final boolean follow;
+
+  private IngestOptions(Builder builder) {
+    this.settings =
+        new IngestSettings(
+            new IngestSettings.Shapes(Map.copyOf(builder.keys), Map.copyOf(builder.schemas), Map.copyOf(builder.partitions), builder.formatVersion),
+            builder.policy,
+            builder.commitInterval,
+            builder.commitRows,
+            builder.commitSize.bytes(),
+            Map.copyOf(builder.rateLimits),
+            builder.deadLetter);
+    this.sourceId = builder.sourceId;
+    this.table = builder.table;
+    this.included = List.copyOf(builder.included);
+    this.excluded = List.copyOf(builder.excluded);
+    this.resnapshot = Set.copyOf(builder.resnapshot);
+    this.follow = builder.follow;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  public Optional<String> sourceId() {
+    return Optional.ofNullable(sourceId);
+  }
+
+  /** The one table that takes every event. */
+  public Optional<TableIdentifier> table() {
+    return Optional.ofNullable(table);
+  }
+
+  /** Whether a table is wanted, given its names in the source and in the lake. */
+  public boolean includes(String... names) {
+    return (included.isEmpty() || matches(included, names)) && !matches(excluded, names);
+  }
+
+  private static boolean matches(List<Pattern> patterns, String[] names) {
+    return patterns.stream().anyMatch(pattern -> Arrays.stream(names).anyMatch(pattern.asMatchPredicate()));
+  }
+
+  /** The key that was named for a table, or none. */
+  public List<String> key(TableIdentifier name) {
+    return settings.shapes().key(name);
+  }
+
+  public Set<TableIdentifier> resnapshot() {
+    return resnapshot;
+  }
+
+  public boolean follow() {
+    return follow;
+  }
+
+  public SchemaPolicy schemaChanges() {
+    return settings.policy();
+  }
+
+  /** Gathers the options. */
+  public static final class Builder {
+    private final Map<Optional<TableIdentifier>, List<String>> keys = new HashMap<>();
+    private final Map<Optional<TableIdentifier>, List<SchemaText.Column>> schemas = new HashMap<>();
+    private final Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions = new HashMap<>();
+    private final Map<Optional<TableIdentifier>, RateLimit> rateLimits = new HashMap<>();
+    private final List<Pattern> included = new ArrayList<>();
+    private final List<Pattern> excluded = new ArrayList<>();
+    private final Set<TableIdentifier> resnapshot = new HashSet<>();
+    private @Nullable String sourceId;
+    private @Nullable TableIdentifier table;
+    private @Nullable TableIdentifier deadLetter;
+    private int formatVersion = 2;
+    private SchemaPolicy policy = SchemaPolicy.EVOLVE;
+    private Duration commitInterval = Duration.ofSeconds(30);
+    private long commitRows = Long.MAX_VALUE;
+    private ByteSize commitSize = ByteSize.mebibytes(256);
+    private boolean follow;
+
+    private Builder() {}
+
+    /** Names the stream in the lake, instead of the source's own name. */
+    public Builder sourceId(String id) {
+      check(!id.isBlank(), "--source-id cannot be empty.");
+      sourceId = id;
+      return this;
+    }
+
+    /** Sends every event to this table. */
+    public Builder table(TableIdentifier name) {
+      table = requireNonNull(name, "name");
+      return this;
+    }
+
+    /** Takes only tables that match one of the patterns, in which {@code *} is any text. */
+    public Builder tables(List<String> patterns) {
+      patterns.forEach(pattern -> included.add(compile(pattern)));
+      return this;
+    }
+
+    public Builder excludeTables(List<String> patterns) {
+      patterns.forEach(pattern -> excluded.add(compile(pattern)));
+      return this;
+    }
+
+    private static Pattern compile(String pattern) {
+      return Pattern.compile(Arrays.stream(pattern.split("\\*", -1)).map(Pattern::quote).collect(Collectors.joining(".*")), Pattern.DOTALL);
+    }
+
+    /** By default the table's own key, or else the source's. */
+    public Builder key(@Nullable TableIdentifier name, List<String> columns) {
+      keys.put(Optional.ofNullable(name), List.copyOf(columns));
+      return this;
+    }
+
+    /** Types for some columns, such as {@code id long, price decimal(12,2)}. */
+    public Builder schema(@Nullable TableIdentifier name, String columns) {
+      schemas.put(Optional.ofNullable(name), SchemaText.parse(columns));
+      return this;
+    }
+
+    /** The partitioning of a new table, such as {@code day(created_at)}. */
+    public Builder partitionBy(@Nullable TableIdentifier name, String fields) {
+      partitions.put(Optional.ofNullable(name), PartitionText.parse(fields));
+      return this;
+    }
+
+    /** Of new tables: 2, the default, or 3. */
+    public Builder formatVersion(int version) {
+      check(version == 2 || version == 3, "--format-version must be 2 or 3.");
+      formatVersion = version;
+      return this;
+    }
+
+    public Builder schemaChanges(SchemaPolicy how) {
+      policy = requireNonNull(how, "how");
+      return this;
+    }
+
+    /** 30 seconds by default. */
+    public Builder commitInterval(Duration time) {
+      check(time.compareTo(Duration.ZERO) > 0 && time.toDays() < 366, "--commit-interval must be more than nothing, and at most a year.");
+      commitInterval = time;
+      return this;
+    }
+
+    /** Also ends a batch at this many events. */
+    public Builder commitRows(long events) {
+      check(events > 0, "--commit-rows must be at least 1.");
+      commitRows = events;
+      return this;
+    }
+
+    /** Also ends a batch when its rows are this large. 256 MiB by default. */
+    public Builder commitSize(ByteSize size) {
+      check(size.bytes() > 0, "--commit-size must be at least 1 byte.");
+      commitSize = size;
+      return this;
+    }
+
+    /**
+     * Rows a second such as {@code 5000}, bytes a second such as {@code 20mb}, {@code auto} or
+     * {@code off}. With no table it is for all of them together.
+     */
+    public Builder rateLimit(@Nullable TableIdentifier name, String limit) {
+      rateLimits.put(Optional.ofNullable(name), RateLimit.parse(limit));
+      return this;
+    }
+
+    /** Stores bad events in this table instead of stopping. */
+    public Builder deadLetter(TableIdentifier name) {
+      deadLetter = requireNonNull(name, "name");
+      return this;
+    }
+
+    /** Has a database source read this table again. */
+    public Builder resnapshot(TableIdentifier name) {
+      resnapshot.add(requireNonNull(name, "name"));
+      return this;
+    }
+
+    /** Whether the source waits for more at the end of its input. */
+    public Builder follow(boolean on) {
+      follow = on;
+      return this;
+    }
+
+    public IngestOptions build() {
+      return new IngestOptions(this);
+    }
+
+    private static void check(boolean condition, String otherwise) {
+      if (!condition) {
+        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
+      }
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.sluice.ingest;
+
+import dev.sluice.internal.io.Failures;
+import dev.sluice.lake.Lake;
+import java.nio.file.Path;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+import static java.util.Objects.requireNonNull;
+
+/** Applies streams of changes to the tables of a lake. Every method throws {@link SluiceException}. */
+public final class Ingester {
+  private final Lake lake;
+  private final Resources resources;
+  private final Path stateDirectory;
+
+  /** The state directory holds each source's key index, which is rebuilt if it is lost. */
+  public Ingester(Lake lake, Resources resources, Path stateDirectory) {
+    this.lake = requireNonNull(lake, "lake");
+    this.resources = requireNonNull(resources, "resources");
+    this.stateDirectory = stateDirectory.toAbsolutePath();
+  }
+
+  /** Runs a source until it ends. After a failure or a kill it is safe to call again. */
+  public IngestResult run(EventSource source, IngestOptions options, Progress progress) {
+    return Failures.explaining(
+        () -> {
+          try (Ingestion ingestion = open(options.sourceId().orElseGet(source::id), options, progress)) {
+            source.run(ingestion);
+            ingestion.await();
+            return ingestion.result();
+          }
+        });
+  }
+
+  /** Starts a stream whose events the caller passes in. Any earlier writer of that id is fenced. */
+  public Ingestion open(String sourceId, IngestOptions options, Progress progress) {
+    throw new UnsupportedOperationException();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.sluice.ingest;
+
+import java.io.Closeable;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.sluice.Progress;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
+
+/**
+ * One source's stream into the lake. For one thread at a time. Only Sluice implements it. Every
+ * method throws {@link SluiceException} for every failure and refusal, also those of a batch that
+ * was being written meanwhile.
+ *
+ * <p>A batch's tables commit one by one, each with the positions of its events. Then the source's
+ * checkpoint is stored, and only then is the source told. A batch that grows too large, or is due
+ * while a rate limit holds an event up, is committed without a checkpoint. So after a crash a table
+ * can be ahead of the checkpoint by any number of events, those with no position included.
+ */
+public interface Ingestion extends Closeable {
+  IngestOptions options();
+
+  Progress progress();
+
+  /** The state that was passed to the last commit of an earlier run. */
+  Optional<String> savedState();
+
+  /** By lane, the last event that this state covers. */
+  Map<String, Position> savedPositions();
+
+  /** The columns whose types are settled: the table's, and those that the options declare. */
+  List<Types.NestedField> knownColumns(TableIdentifier table);
+
+  /**
+   * Gives a writer, to keep for as long as the source's columns stay as they are. The table is
+   * created or changed for the first event that is not skipped, or else by {@link #prepare}.
+   */
+  TableWriter writer(SourceTable table);
+
+  /**
+   * Creates or changes the table now. It refuses with {@link ErrorCode#SCHEMA_REFUSED} what the
+   * policy forbids, and with {@link ErrorCode#SNAPSHOT_NEEDED} a change that has altered rows with
+   * no event. A table with no rows, as after {@link #truncate}, takes any change.
+   */
+  void prepare(SourceTable table);
+
+  /**
+   * Removes all of a table's rows, if it exists. With no position it starts the table anew: that is
+   * allowed even if the table was rolled back or has lost its commit marker.
+   */
+  void truncate(@Nullable Position position, TableIdentifier table);
+
+  /** Moves past an event that changes no table, such as a tombstone. */
+  void pass(Position position);
+
+  /**
+   * Stores a bad event in the dead-letter table. If the options name none, throws {@link
+   * ErrorCode#BAD_EVENT}.
+   *
+   * @param place where a person finds it, such as {@code orders.json, line 12}
+   * @param cause what is wrong with it, and the cure
+   */
+  void reject(@Nullable Position position, String place, String cause, byte[] event);
+
+  /** Whether it is time to {@link #commit}. Cheap enough to ask after every event. */
+  boolean isCommitDue();
+
+  /**
+   * Ends the batch, and writes it while the next one fills. Waits for the batch before it.
+   *
+   * @param state whatever the source needs, beside the positions, to go on from here
+   * @param onStored called on another thread once the lake holds the batch and the state
+   */
+  void commit(String state, Runnable onStored);
+
+  /** Waits until every batch that has ended is in the lake. */
+  void await();
+
+  /** What has been committed so far. */
+  IngestResult result();
+
+  /** Waits for a batch that has ended, and forgets the events after it. */
+  @Override
+  void close();
+}

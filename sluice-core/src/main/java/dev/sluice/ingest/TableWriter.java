@@ -1,0 +1,33 @@
+package dev.sluice.ingest;
+
+import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.data.Record;
+import java.util.Set;
+
+/**
+ * Takes the events of one {@link SourceTable}. Rows are Iceberg's generic records with the source's
+ * columns, in its order. Only Sluice implements it.
+ *
+ * <p>An event at or before what the table or the checkpoint holds of its lane is skipped. An event
+ * with no position is always applied.
+ *
+ * <p>An event that cannot be stored exactly changes nothing, and throws {@link ErrorCode#BAD_ROW}
+ * with a clause for {@link Ingestion#reject}. After any other failure the ingestion only commits
+ * and closes.
+ */
+public interface TableWriter {
+  /** Adds a row, which replaces any with the same key. */
+  void insert(@Nullable Position position, Record row);
+
+  /**
+   * Replaces a row. A table without a key refuses it.
+   *
+   * @param before the old row, or just its key. It is needed only if the key has changed
+   * @param unchanged the positions of the columns that keep the old row's values, whatever the new
+   *     one has
+   */
+  void update(@Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged);
+
+  /** Deletes the row with this row's key. A table without a key refuses it. */
+  void delete(@Nullable Position position, Record row);
+}

@@ -1,0 +1,50 @@
+package dev.sluice.ingest.internal;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.internal.columns.SchemaText;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/**
+ * The options that the engine reads. In each map the empty name holds the value for all tables.
+ *
+ * @param commitBytes the size of a batch's rows at which it is due
+ */
+public record IngestSettings(
+    Shapes shapes,
+    SchemaPolicy policy,
+    Duration commitInterval,
+    long commitRows,
+    long commitBytes,
+    Map<Optional<TableIdentifier>, RateLimit> rateLimits,
+    @Nullable TableIdentifier deadLetter) {
+
+  /** What the user has said about the tables. */
+  public record Shapes(
+      Map<Optional<TableIdentifier>, List<String>> keys,
+      Map<Optional<TableIdentifier>, List<SchemaText.Column>> schemas,
+      Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions,
+      int formatVersion) {
+
+    public List<String> key(TableIdentifier table) {
+      return of(keys, table);
+    }
+
+    public List<SchemaText.Column> columns(TableIdentifier table) {
+      return of(schemas, table);
+    }
+
+    public List<PartitionText.Field> partitionBy(TableIdentifier table) {
+      return of(partitions, table);
+    }
+
+    private static <T> List<T> of(Map<Optional<TableIdentifier>, List<T>> values, TableIdentifier table) {
+      return values.getOrDefault(Optional.of(table), values.getOrDefault(Optional.empty(), List.of()));
+    }
+  }
+}
