@@ -22,6 +22,7 @@
     <module>sluice-testkit</module>
     <module>sluice-sql</module>
     <module>sluice-doris</module>
+    <module>sluice-capture</module>
     <module>sluice-cli</module>
   </modules>
 
@@ -32,6 +33,8 @@
     <parquet.version>1.17.1</parquet.version>
     <hadoop.version>3.5.0</hadoop.version>
     <arrow.version>19.0.0</arrow.version>
+    <debezium.version>3.7.1.Final</debezium.version>
+    <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.18</slf4j.version>
     <!-- These three are the newest releases that run on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
@@ -54,6 +57,11 @@
       <dependency>
         <groupId>dev.sluice</groupId>
         <artifactId>sluice-doris</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-capture</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -120,6 +128,46 @@
         <groupId>org.apache.hadoop</groupId>
         <artifactId>hadoop-client-runtime</artifactId>
         <version>${hadoop.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-clients</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-api</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-json</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-runtime</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-embedded</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-postgres</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-mysql</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-mariadb</artifactId>
+        <version>${debezium.version}</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -33,7 +33,7 @@ class ArchitectureTest {
           List.of("lake"),
           List.of("load", "changes"),
           List.of("deliver", "ingest"),
-          List.of("sql", "doris"),
+          List.of("sql", "doris", "capture"),
           List.of("cli"));
 
   private static String part(JavaClass type) {

@@ -1,0 +1,5 @@
+/** What the sources share. */
+@NullMarked
+package dev.sluice.capture.internal;
+
+import org.jspecify.annotations.NullMarked;
