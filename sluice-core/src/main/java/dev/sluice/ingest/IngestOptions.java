@@ -43,9 +43,7 @@ public final class IngestOptions {
         new IngestSettings(
             new IngestSettings.Shapes(Map.copyOf(builder.keys), Map.copyOf(builder.schemas), Map.copyOf(builder.partitions), builder.formatVersion),
             builder.policy,
-            builder.commitInterval,
-            builder.commitRows,
-            builder.commitSize.bytes(),
+            new IngestSettings.Commits(builder.commitInterval, builder.commitRows, builder.commitSize.bytes()), builder.assumeNoRollback,
             Map.copyOf(builder.rateLimits),
             builder.deadLetter);
     this.sourceId = builder.sourceId;
@@ -112,9 +110,9 @@ public final class IngestOptions {
     private Duration commitInterval = Duration.ofSeconds(30);
     private long commitRows = Long.MAX_VALUE;
     private ByteSize commitSize = ByteSize.mebibytes(256);
-    private boolean follow;
+    private boolean follow; private boolean assumeNoRollback;
 
-    private Builder() {}
+private Builder() {}
 
     /** Names the stream in the lake, instead of the source's own name. */
     public Builder sourceId(String id) {
@@ -222,7 +220,10 @@ public final class IngestOptions {
       return this;
     }
 
-    public IngestOptions build() {
+    /** Goes on where expiry has left nothing to show whether a table was rolled back. */
+public Builder assumeNoRollback(boolean on) { assumeNoRollback = on; return this; }
+
+public IngestOptions build() {
       return new IngestOptions(this);
     }
 

@@ -1,5 +1,8 @@
 package dev.sluice.ingest;
 
+import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.ingest.internal.Intake;
+
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import java.nio.file.Path;
@@ -34,6 +37,6 @@ public final class Ingester {
 
   /** Starts a stream whose events the caller passes in. Any earlier writer of that id is fenced. */
   public Ingestion open(String sourceId, IngestOptions options, Progress progress) {
-    throw new UnsupportedOperationException();
+    return Failures.explaining(() -> new Intake(options, IngestContext.of(lake, resources, sourceId, options.settings, progress), stateDirectory));
   }
 }

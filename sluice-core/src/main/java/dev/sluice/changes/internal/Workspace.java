@@ -52,7 +52,7 @@ public final class Workspace implements Closeable {
     return resources.memory().reserve(new ByteSize(bytes), purpose);
   }
 
-  DiskSorter newSorter() throws IOException {
+  public DiskSorter newSorter() throws IOException {
     return sorters.create("sorter-" + names++, share(), threads());
   }
 

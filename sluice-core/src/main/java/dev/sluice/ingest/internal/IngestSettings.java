@@ -11,27 +11,27 @@ import dev.sluice.internal.columns.SchemaText;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
- * The options that the engine reads. In each map the empty name holds the value for all tables.
- *
- * @param commitBytes the size of a batch's rows at which it is due
- */
+ * The options that the engine reads. In each map the empty name holds the value for all tables. */
 public record IngestSettings(
     Shapes shapes,
     SchemaPolicy policy,
-    Duration commitInterval,
-    long commitRows,
-    long commitBytes,
+    Commits commits, boolean assumeNoRollback,
     Map<Optional<TableIdentifier>, RateLimit> rateLimits,
     @Nullable TableIdentifier deadLetter) {
 
-  /** What the user has said about the tables. */
+  /** A batch is due at this age, number of events, or size of its rows. */
+public record Commits(Duration interval, long rows, long bytes) {}
+
+/** What the user has said about the tables. */
   public record Shapes(
       Map<Optional<TableIdentifier>, List<String>> keys,
       Map<Optional<TableIdentifier>, List<SchemaText.Column>> schemas,
       Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions,
       int formatVersion) {
 
-    public List<String> key(TableIdentifier table) {
+    Shapes withNothingSaid() { return new Shapes(Map.of(), Map.of(), Map.of(), formatVersion); }
+
+public List<String> key(TableIdentifier table) {
       return of(keys, table);
     }
 
@@ -39,7 +39,9 @@ public record IngestSettings(
       return of(schemas, table);
     }
 
-    public List<PartitionText.Field> partitionBy(TableIdentifier table) {
+    boolean schemaIsFor(TableIdentifier table) { return schemas.containsKey(Optional.of(table)); }
+
+public List<PartitionText.Field> partitionBy(TableIdentifier table) {
       return of(partitions, table);
     }
 

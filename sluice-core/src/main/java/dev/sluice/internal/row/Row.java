@@ -21,7 +21,10 @@ public final class Row {
     cells[column] = buffer.size();
   }
 
-  public byte[] data() {
+  /** Notes the starts of the cells that the buffer holds already. */
+public void index() { for (int column = 1; column < cells.length; column++) { cells[column] = Cells.end(buffer.array(), cells[column - 1]); } }
+
+public byte[] data() {
     return buffer.array();
   }
 

@@ -1,5 +1,7 @@
 package dev.sluice.lake.internal;
 
+import org.apache.iceberg.expressions.Expressions;
+
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.iceberg.BaseRowDelta;
@@ -20,7 +22,9 @@ final class ManifestRowDelta extends BaseRowDelta {
     this.dataBytes = dataBytes;
   }
 
-  void addManifest(ManifestFile manifest) {
+  void removeAllFiles() { deleteByRowFilter(Expressions.alwaysTrue()); }
+
+void addManifest(ManifestFile manifest) {
     add(manifest);
   }
 

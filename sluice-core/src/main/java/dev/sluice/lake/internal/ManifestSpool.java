@@ -1,5 +1,7 @@
 package dev.sluice.lake.internal;
 
+import org.apache.iceberg.PartitionSpec;
+
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.iceberg.DataFile;
@@ -17,12 +19,12 @@ public final class ManifestSpool implements Closeable {
   private final RollingManifestWriter<DataFile> writer;
   private long bytes;
 
-  public ManifestSpool(Table table, NewFiles files) {
+  public ManifestSpool(Table table, PartitionSpec spec, NewFiles files) {
     int formatVersion = TableUtil.formatVersion(table);
     this.writer =
         new RollingManifestWriter<>(
             () ->
-                ManifestFiles.write(formatVersion, table.spec(), files.inMetadata("-m.avro"), null),
+                ManifestFiles.write(formatVersion, spec, files.inMetadata("-m.avro"), null),
             MANIFEST_BYTES);
   }
 

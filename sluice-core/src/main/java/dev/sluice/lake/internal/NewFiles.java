@@ -17,7 +17,7 @@ public final class NewFiles {
   private static final int LONGEST_FOLDER_NAME = 200;
   private static final int LONGEST_PARTITION_PATH = 600;
 
-  private final Table table;
+  private final SluiceFolder folder; private final String metadataFolder;
   private final LocationProvider locations;
   private final String writeId;
   private final Journal journal;
@@ -30,7 +30,7 @@ public final class NewFiles {
 
   /** The id, which is part of each name, must be new. */
   public NewFiles(Table table, String writeId, Journal journal) {
-    this.table = table;
+    this.folder = SluiceFolder.of(table); this.metadataFolder = ((HasTableOperations) table).operations().metadataFileLocation("");
     this.locations = table.locationProvider();
     this.writeId = writeId;
     this.journal = journal;
@@ -53,12 +53,12 @@ public final class NewFiles {
   }
 
   public OutputFile inMetadata(String suffix) {
-    return at(((HasTableOperations) table).operations().metadataFileLocation(name(suffix)));
+    return at(metadataFolder + name(suffix));
   }
 
   /** A file of the {@link SluiceFolder}. */
   public OutputFile linked(String link) {
-    return at(SluiceFolder.of(table).location(link));
+    return at(folder.location(link));
   }
 
   private String name(String suffix) {
@@ -71,6 +71,6 @@ public final class NewFiles {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return table.io().newOutputFile(location);
+    return folder.io().newOutputFile(location);
   }
 }

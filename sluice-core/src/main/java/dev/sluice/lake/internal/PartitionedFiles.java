@@ -77,7 +77,7 @@ public final class PartitionedFiles implements Closeable {
     this.layout = layout;
     this.names = names;
     this.limits = limits;
-    this.manifests = new ManifestSpool(table, names);
+    this.manifests = new ManifestSpool(table, spec, names);
   }
 
   /** Takes row group number 0, 1, 2 and so on, with its partition's cells in a padded array. */

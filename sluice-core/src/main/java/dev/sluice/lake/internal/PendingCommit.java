@@ -35,7 +35,7 @@ public final class PendingCommit {
 
   private final TableOperations staged;
   private final @Nullable TableMetadata base;
-  private final Set<String> superseded = ConcurrentHashMap.newKeySet();
+  private final Set<String> superseded = ConcurrentHashMap.newKeySet(); private boolean truncates;
 
   /** How an attempt to commit ended. */
   public sealed interface Outcome {
@@ -71,7 +71,10 @@ public final class PendingCommit {
     return new BaseTable(staged, transaction.tableName());
   }
 
-  /** Adds the one snapshot, and returns it. */
+  /** Has the snapshot remove every file that the table had. */
+public void truncate() { truncates = true; }
+
+/** Adds the one snapshot, and returns it. */
   public Snapshot addSnapshot(
       AddedFiles files, PositionDeletes deletes, Map<String, String> summary) throws IOException {
     List<ManifestFile> manifests = files.manifestsToCommit();
@@ -80,12 +83,12 @@ public final class PendingCommit {
         new ManifestRowDelta(
             transaction.tableName(),
             staged,
-            deletes.isEmpty() ? DataOperations.APPEND : withDeletes,
+            deletes.isEmpty() && !truncates ? DataOperations.APPEND : withDeletes,
             files.bytes());
     // Iceberg may merge the manifests with others. They are needed until the commit is certain.
     delta.deleteWith(superseded::add);
     manifests.forEach(delta::addManifest);
-    deletes.addTo(delta);
+    deletes.addTo(delta); if (truncates) { delta.removeAllFiles(); }
     Snapshot parent = staged.current().currentSnapshot();
     if (parent != null) {
       delta.validateFromSnapshot(parent.snapshotId());

@@ -158,7 +158,10 @@ public final class PositionDeletes {
     return rows;
   }
 
-  synchronized boolean isEmpty() {
+  /** How many delete files and vectors are written. */
+public synchronized long files() { return added.size(); }
+
+synchronized boolean isEmpty() {
     return added.isEmpty();
   }
 

@@ -1,5 +1,7 @@
 package dev.sluice.load.internal.history;
 
+import dev.sluice.lake.internal.Ancestry;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.io.Json;
@@ -175,3 +177,4 @@ public final class LoadHistory {
     }
   }
 }
+

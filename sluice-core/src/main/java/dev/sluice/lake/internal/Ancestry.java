@@ -1,4 +1,4 @@
-package dev.sluice.load.internal.history;
+package dev.sluice.lake.internal;
 
 import java.util.List;
 import org.apache.iceberg.HasTableOperations;
@@ -11,12 +11,12 @@ import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 
 /** Walks back from a table's current snapshot, if need be through its earlier metadata files. */
-final class Ancestry {
+public final class Ancestry {
   private final FileIO io;
   private TableMetadata metadata;
   private @Nullable Long nextSnapshot;
 
-  Ancestry(Table table) {
+  public Ancestry(Table table) {
     this.io = table.io();
     this.metadata = ((HasTableOperations) table).operations().current();
     this.nextSnapshot =
@@ -24,14 +24,14 @@ final class Ancestry {
   }
 
   /** Whether the walk has passed the table's very first snapshot. */
-  boolean isExhausted() {
+  public boolean isExhausted() {
     return nextSnapshot == null;
   }
 
   /**
    * Walks on to the first snapshot with this summary property, as far as the metadata lists them.
    */
-  @Nullable String findRetained(String property) {
+  public @Nullable String findRetained(String property) {
     while (nextSnapshot != null && metadata.snapshot(nextSnapshot) != null) {
       Snapshot snapshot = metadata.snapshot(nextSnapshot);
       if (snapshot.summary() != null && snapshot.summary().containsKey(property)) {
@@ -43,7 +43,7 @@ final class Ancestry {
   }
 
   /** Walks on through expired snapshots, as far as metadata files remain. */
-  @Nullable String findExpired(String property) {
+  public @Nullable String findExpired(String property) {
     while (nextSnapshot != null && !metadata.previousFiles().isEmpty()) {
       List<TableMetadata.MetadataLogEntry> earlier = metadata.previousFiles();
       InputFile file = io.newInputFile(earlier.get(earlier.size() - 1).file());

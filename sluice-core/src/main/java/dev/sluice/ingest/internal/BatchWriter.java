@@ -1,0 +1,136 @@
+package dev.sluice.ingest.internal;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.io.Closeable;
+import dev.sluice.internal.io.Closer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.sluice.internal.io.Failures;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.sluice.lake.internal.NewFiles;
+import org.jspecify.annotations.Nullable;
+import dev.sluice.ingest.Position;
+import dev.sluice.SluiceException;
+import org.apache.iceberg.Table;
+import java.util.UUID;
+import dev.sluice.internal.io.Workers;
+
+/** Writes and commits one batch after another, on a thread of its own. After a failure it does no more. */
+final class BatchWriter implements Closeable {
+  final Totals totals = new Totals();
+
+  private final IngestContext context;
+  private final Checkpoints checkpoints;
+  private final SourceState state;
+  private final Throttle overall;
+  private final IndexUpkeep upkeep;
+  private final Map<String, Checkpoints.Reached> moved = new ConcurrentHashMap<>();
+  private final AtomicReference<Throwable> failure = new AtomicReference<>();
+  private CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
+
+  record Checkpoint(String state, Map<String, Position> positions, Runnable onStored) {}
+
+  /** The batch is null if no event changed a table. */
+  record Job(@Nullable Batch batch, @Nullable Checkpoint checkpoint, long events, long rejected, long fillNanos) {}
+
+  BatchWriter(IngestContext context, Checkpoints checkpoints, SourceState state, Throttle overall) throws IOException {
+    this.context = context;
+    this.checkpoints = checkpoints;
+    this.state = state;
+    this.overall = overall;
+    this.upkeep = new IndexUpkeep(context, state.index);
+    state.uncommitted.delete();
+  }
+
+  boolean isHealthy() {
+    return failure.get() == null;
+  }
+
+  void checkHealthy() {
+    Throwable first = failure.get();
+    if (first != null) {
+      // A new one each time, since the first may be on its way out and collecting the later ones.
+      SluiceException explained = Failures.explain(first);
+      throw new SluiceException(explained.code(), explained.getMessage(), explained);
+    }
+  }
+
+  void fail(Throwable error) {
+    failure.compareAndSet(null, error);
+  }
+
+  /** Waits through interrupts. */
+  void await() {
+    running.join();
+    checkHealthy();
+  }
+
+  /** Takes the batch over. The one before it has been waited for. */
+  void start(Job job) {
+    running = CompletableFuture.runAsync(() -> run(job), task -> new Thread(task, "sluice-batch").start());
+  }
+
+  private void run(Job job) {
+    try {
+      long started = System.nanoTime();
+      if (job.batch() != null) {
+        try (Batch batch = job.batch()) {
+          write(batch);
+          long took = System.nanoTime() - started;
+          overall.batchWritten(batch.count(), job.fillNanos(), took);
+          batch.parts.forEach(part -> part.throttle.batchWritten(part.events, job.fillNanos(), took));
+        }
+        totals.batchEnded(job.events(), job.rejected());
+      }
+      if (job.checkpoint() != null) {
+        checkpoints.store(job.checkpoint().state(), job.checkpoint().positions(), moved);
+        moved.clear();
+        job.checkpoint().onStored().run();
+      }
+    } catch (IOException | RuntimeException | Error e) {
+      fail(e);
+    }
+  }
+
+  private void write(Batch batch) throws IOException {
+    String writeId = UUID.randomUUID().toString();
+    List<Destination> tables = new ArrayList<>();
+    for (Batch.Part part : batch.parts) {
+      Table table = context.lake().table(part.claim.name());
+      part.claim.checkHeld(table);
+      tables.add(Destination.of(part, table, new NewFiles(table, writeId, state.uncommitted.of(part.claim))));
+    }
+    Outcomes outcomes = new Outcomes(batch.sorters.create("outcomes", context.percent(10), context.threads()));
+    try (Closer undo = new Closer()) {
+      undo.add(state.uncommitted::delete);
+      PartitionedRows rows = new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
+      KeptValues kept = new KeptValues(context, batch, tables, upkeep);
+      new Reduction(context, batch, tables).run(rows, outcomes, kept);
+      kept.fill(rows);
+      new FileStage(context, tables, Math.max(batch.largestRow(), kept.largestRow())).run(rows, outcomes);
+      checkpoints.checkNotFenced();
+      undo.transfer();
+    }
+    state.uncommitted.forget();
+    outcomes.sort();
+    Workers.drain(
+        "commit",
+        Math.min(context.threads(), tables.size()),
+        tables.iterator(),
+        table -> {
+          TableClaim claim = table.part().claim;
+          new TableCommit(context, upkeep, table, outcomes, batch.area.resolve("table-" + table.part().number))
+              .run()
+              .ifPresent(change -> totals.committed(claim.name(), change));
+          moved.put(Checkpoints.keyOf(claim.name()), claim.reached());
+        });
+  }
+
+  @Override
+  public void close() {
+    running.join();
+  }
+}

@@ -1,0 +1,179 @@
+package dev.sluice.ingest.internal;
+
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.CatalogUtil;
+import dev.sluice.ErrorCode;
+import java.io.IOException;
+import java.io.InputStream;
+import dev.sluice.internal.io.Json;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.catalog.Namespace;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import dev.sluice.ingest.Position;
+import org.apache.iceberg.Schema;
+import dev.sluice.SluiceException;
+import dev.sluice.lake.internal.SluiceFolder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.TableProperties;
+import java.util.TreeMap;
+import org.apache.iceberg.types.Types;
+import java.util.UUID;
+import dev.sluice.internal.text.ValueText;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * A source's checkpoint in the lake. It is a file that belongs to a table with no rows, and the
+ * catalog's swap of that table's metadata both moves the checkpoint and hands out epochs.
+ */
+final class Checkpoints {
+  private static final Namespace NAMESPACE = Namespace.of("_sluice");
+  private static final String PROPERTY = "sluice.checkpoint";
+  private static final int FORMAT = 1;
+
+  private final IngestContext context;
+  private final TableIdentifier name;
+  private final String stream;
+  private final Checkpoint saved;
+  private volatile Head head;
+  private volatile Checkpoint stored;
+
+  /**
+   * What the lake holds of a source.
+   *
+   * @param state the source's own; null before its first commit
+   * @param tables how far each table had got, by its name in JSON
+   */
+  record Checkpoint(int format, @Nullable String state, Map<String, Position> positions, Map<String, Reached> tables) {}
+
+  record Reached(String uuid, long batches) {}
+
+  /** The writer tells apart two that raised the epoch at once. */
+  record Head(int format, String source, long epoch, String writer, @Nullable String file) {}
+
+  /** Takes the next epoch. */
+  Checkpoints(IngestContext context) throws IOException {
+    this.context = context;
+    this.name = TableIdentifier.of(NAMESPACE, context.plainSource());
+    Table table = context.lake().find(name).orElseGet(this::create);
+    this.stream = table.uuid().toString();
+    String writer = UUID.randomUUID().toString();
+    this.head =
+        head(
+            PropertySwap.change(
+                context.lake(),
+                name,
+                PROPERTY,
+                now -> {
+                  Head old = head(now);
+                  return Json.text(old.writer().equals(writer) ? old : new Head(FORMAT, context.source(), old.epoch() + 1, writer, old.file()));
+                }));
+    this.saved = read(table, head.file());
+    this.stored = saved;
+  }
+
+  private Table create() {
+    try {
+      return context
+          .lake()
+          .catalog()
+          .buildTable(name, new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get())))
+          .withProperty(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true")
+          .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "4")
+          .create();
+    } catch (AlreadyExistsException e) {
+      return context.lake().table(name);
+    }
+  }
+
+  private Head head(Table table) throws IOException {
+    String json = table.properties().get(PROPERTY);
+    return json == null
+        ? new Head(FORMAT, context.source(), 0, "", null)
+        : Json.readVersioned(json.getBytes(UTF_8), Head.class, FORMAT, "The checkpoint in " + name);
+  }
+
+  private Checkpoint read(Table table, @Nullable String link) throws IOException {
+    if (link == null) {
+      return new Checkpoint(FORMAT, null, Map.of(), Map.of());
+    }
+    try (InputStream in = SluiceFolder.of(table).file(link).newStream()) {
+      return Json.readVersioned(in.readAllBytes(), Checkpoint.class, FORMAT, "The checkpoint in " + name);
+    }
+  }
+
+  static String keyOf(TableIdentifier table) {
+    return Json.text(List.of(table.namespace().levels(), table.name()));
+  }
+
+  TableIdentifier name() {
+    return name;
+  }
+
+  String stream() {
+    return stream;
+  }
+
+  long epoch() {
+    return head.epoch();
+  }
+
+  /** As an earlier run left it. */
+  Checkpoint saved() {
+    return saved;
+  }
+
+  Checkpoint stored() {
+    return stored;
+  }
+
+  void checkNotFenced() throws IOException {
+    checkNotFenced(context.lake().table(name));
+  }
+
+  private void checkNotFenced(Table table) throws IOException {
+    if (!head(table).writer().equals(head.writer())) {
+      throw fenced();
+    }
+  }
+
+  SluiceException fenced() {
+    return new SluiceException(
+        ErrorCode.FENCED,
+        "A newer process has taken over the source %s, so this one has stopped. Nothing is lost or doubled. Run one process for each source."
+            .formatted(ValueText.quote(context.source())));
+  }
+
+  /** Stores a checkpoint, with these tables moved on. */
+  void store(String state, Map<String, Position> positions, Map<String, Reached> moved) throws IOException {
+    Map<String, Reached> tables = new TreeMap<>(stored.tables());
+    tables.putAll(moved);
+    Checkpoint next = new Checkpoint(FORMAT, state, positions, tables);
+    if (next.equals(stored)) {
+      checkNotFenced();
+      return;
+    }
+    SluiceFolder folder = SluiceFolder.of(context.lake().table(name));
+    String link = SluiceFolder.link("checkpoint-" + UUID.randomUUID() + ".json");
+    try (OutputStream out = folder.io().newOutputFile(folder.location(link)).create()) {
+      out.write(Json.write(next));
+    }
+    Head old = head;
+    Head moving = new Head(FORMAT, context.source(), old.epoch(), old.writer(), link);
+    PropertySwap.change(
+        context.lake(),
+        name,
+        PROPERTY,
+        now -> {
+          checkNotFenced(now);
+          return Json.text(moving);
+        });
+    head = moving;
+    stored = next;
+    if (old.file() != null) {
+      CatalogUtil.deleteFiles(folder.io(), List.of(folder.location(old.file())), "checkpoint");
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.sluice.ingest.internal;
+
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.time.temporal.ChronoUnit;
+import org.apache.iceberg.data.GenericRecord;
+import java.util.List;
+import java.time.OffsetDateTime;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.Schema;
+import dev.sluice.ingest.SourceTable;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
+import java.time.ZoneOffset;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Bad events, as rows of a table that is committed like any other, and so has each once. */
+final class DeadLetters {
+  /** Under the limit for a row, with room for the other columns. */
+  private static final int LONGEST_EVENT = 15 << 20;
+
+  private static final Schema SCHEMA =
+      new Schema(
+          NestedField.required(1, "rejected_at", Types.TimestampType.withZone()),
+          NestedField.required(2, "source", Types.StringType.get()),
+          NestedField.required(3, "place", Types.StringType.get()),
+          NestedField.required(4, "cause", Types.StringType.get()),
+          NestedField.optional(5, "event", Types.StringType.get()),
+          NestedField.optional(6, "event_bytes", Types.BinaryType.get()));
+
+  private DeadLetters() {}
+
+  static SourceTable table(TableIdentifier name) {
+    return SourceTable.of(name, SCHEMA, List.of(), SourceTable.Columns.OBSERVED);
+  }
+
+  /** The event is kept as text if it is UTF-8, and otherwise as bytes. */
+  static Record row(String source, String place, String cause, byte[] event) {
+    byte[] kept = Arrays.copyOf(event, Math.min(event.length, LONGEST_EVENT));
+    String text = new String(kept, UTF_8);
+    boolean isText = Arrays.equals(text.getBytes(UTF_8), kept);
+    Record row = GenericRecord.create(SCHEMA);
+    row.set(0, OffsetDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.MICROS));
+    row.set(1, source);
+    row.set(2, new String(place.getBytes(UTF_8), UTF_8));
+    row.set(3, new String(cause.getBytes(UTF_8), UTF_8) + (kept.length < event.length ? ". Only its first 15 MiB are kept" : ""));
+    row.set(isText ? 4 : 5, isText ? text : ByteBuffer.wrap(kept));
+    return row;
+  }
+}

@@ -1,0 +1,50 @@
+package dev.sluice.ingest.internal;
+
+import dev.sluice.ByteSize;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Digests;
+import dev.sluice.lake.Lake;
+import java.util.Locale;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
+
+/**
+ * What every part of one ingestion works with.
+ *
+ * <p>The memory is shared out in percent. The batch that is filling has 20, and the index's cache
+ * and the table of touched keys 8. The batch that is being written has 65, which each of its stages
+ * divides anew. The rest is for rows that are larger than a sorter's block.
+ *
+ * @param memory what was available at the start
+ */
+public record IngestContext(Lake lake, Resources resources, String source, IngestSettings settings, Progress progress, long memory) {
+  private static final ByteSize LEAST_PER_THREAD = ByteSize.mebibytes(1);
+
+  public static IngestContext of(Lake lake, Resources resources, String source, IngestSettings settings, Progress progress) {
+    resources.memory().reserve(LEAST_PER_THREAD, "ingesting").close();
+    return new IngestContext(lake, resources, source, settings, progress, resources.memory().available().bytes());
+  }
+
+  int threads() {
+    return Bytes.clamp(memory / LEAST_PER_THREAD.bytes(), 1, resources.threads());
+  }
+
+  long percent(int share) {
+    return memory * share / 100;
+  }
+
+  MemoryBudget.Reservation reserve(long bytes, String purpose) {
+    return resources.memory().reserve(new ByteSize(bytes), purpose);
+  }
+
+  /** The source's id as a plain name, for a table or a folder. */
+  String plainSource() {
+    String plain = source.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
+    return "source_" + plain.substring(Math.max(0, plain.length() - 32)) + "_" + sourceDigest();
+  }
+
+  String sourceDigest() {
+    return Digests.of(source).substring(0, 16);
+  }
+}

@@ -1,0 +1,315 @@
+package dev.sluice.ingest.internal;
+
+import dev.sluice.internal.io.Database;
+
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.Failures;
+import java.util.HashMap;
+import java.io.IOException;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.IngestResult;
+import dev.sluice.ingest.Ingestion;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.sluice.ingest.Position;
+import dev.sluice.Progress;
+import org.apache.iceberg.Schema;
+import dev.sluice.internal.columns.SchemaText;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.spill.SpillArea;
+import org.apache.iceberg.catalog.TableIdentifier;
+import dev.sluice.ingest.TableWriter;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+
+import org.apache.iceberg.types.Types.NestedField;
+
+/** An {@link Ingestion}: decides which events count, and when a batch ends. */
+public final class Intake implements Ingestion {
+  private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final IngestOptions options;
+  private final IngestContext context;
+  private final IngestSettings.Commits commits;
+  private final Closer closer;
+  private final Checkpoints checkpoints;
+  private final RateLimits limits;
+  private final BatchWriter writer;
+  private final long[] writtenKeys;
+  private final Map<TableIdentifier, OpenTable> tables = new HashMap<>();
+  private final Map<String, Position> saved;
+  private final Map<String, Position> positions;
+  private @Nullable TableWriter deadLetters;
+  private @Nullable Batch batch;
+  private long batchStarted = System.nanoTime();
+  private long events;
+  private long rejected;
+  private boolean checkpointOwed;
+
+  public Intake(IngestOptions options, IngestContext context, Path stateDirectory) throws IOException {
+    this.options = options;
+    this.context = context;
+    this.commits = context.settings().commits();
+    try (Closer undo = new Closer()) {
+      SourceState state = undo.add(new SourceState(context, stateDirectory));
+      SpillArea.sweepScratch(context.resources().spillDirectory());
+      this.writtenKeys = new long[Integer.highestOneBit(Bytes.clamp(context.percent(2) / Long.BYTES, 1, 1 << 17))];
+      undo.add(context.reserve((long) writtenKeys.length * Long.BYTES, "the keys of a batch"));
+      this.checkpoints = new Checkpoints(context);
+      this.saved = Map.copyOf(checkpoints.saved().positions());
+      this.positions = new HashMap<>(saved);
+      this.limits = undo.add(new RateLimits(context, checkpoints.name()));
+      this.writer = undo.add(new BatchWriter(context, checkpoints, state, limits.overall));
+      this.closer = undo.transfer();
+    }
+  }
+
+  @Override
+  public IngestOptions options() {
+    return options;
+  }
+
+  @Override
+  public Progress progress() {
+    return context.progress();
+  }
+
+  @Override
+  public Optional<String> savedState() {
+    return Optional.ofNullable(checkpoints.saved().state());
+  }
+
+  @Override
+  public Map<String, Position> savedPositions() {
+    return saved;
+  }
+
+  @Override
+  public List<NestedField> knownColumns(TableIdentifier name) {
+    Map<String, NestedField> columns = new LinkedHashMap<>();
+    guarded(() -> context.lake().find(name).ifPresent(table -> table.schema().columns().forEach(column -> columns.put(ColumnNames.fold(column.name()), column))));
+    int id = columns.isEmpty() ? 0 : new Schema(List.copyOf(columns.values())).highestFieldId();
+    for (SchemaText.Column column : context.settings().shapes().columns(name)) {
+      NestedField held = columns.get(ColumnNames.fold(column.name()));
+      columns.put(
+          ColumnNames.fold(column.name()),
+          NestedField.optional(held == null ? ++id : held.fieldId(), held == null ? column.name() : held.name(), column.type()));
+    }
+    return List.copyOf(columns.values());
+  }
+
+  @Override
+  public TableWriter writer(SourceTable table) {
+    return new EventWriter(this, table);
+  }
+
+  @Override
+  public void prepare(SourceTable source) {
+    guarded(() -> {
+      OpenTable table = open(source.name(), false);
+      table.current = table.bind(source, this);
+    });
+  }
+
+  @Override
+  public void truncate(@Nullable Position position, TableIdentifier name) {
+    guarded(() -> {
+      if (isSaved(position)) {
+        return;
+      }
+      OpenTable table = open(name, position == null);
+      if (position == null || !isReplayed(table, position)) {
+        table.truncated(position == null);
+        if (table.exists()) {
+          batch().truncate(table, position == null);
+        }
+        table.applied(position, false);
+        took(table, position, 0, true);
+      }
+    });
+  }
+
+  @Override
+  public void pass(Position position) {
+    Position last = positions.get(position.lane());
+    if (last == null || position.isAfter(last)) {
+      positions.put(position.lane(), position);
+    }
+  }
+
+  @Override
+  public void reject(@Nullable Position position, String place, String cause, byte[] event) {
+    TableIdentifier table = context.settings().deadLetter();
+    if (isSaved(position)) {
+      return;
+    } else if (table == null) {
+      throw new SluiceException(
+          ErrorCode.BAD_EVENT,
+          "%s: %s. To store such events in a table and go on, add --dead-letter db.t.".formatted(place, cause.replaceFirst("\\.$", "")));
+    }
+    deadLetters = deadLetters != null ? deadLetters : writer(DeadLetters.table(table));
+    deadLetters.insert(position, DeadLetters.row(context.source(), place, cause, event));
+  }
+
+  OpenTable open(TableIdentifier name, boolean anew) throws IOException {
+    OpenTable table = tables.get(name);
+    if (table == null) {
+      table = new OpenTable(context, checkpoints, name, limits.of(name), anew);
+      tables.put(name, table);
+    }
+    return table;
+  }
+
+  /** Whether the checkpoint of an earlier run covers the event, which is then skipped. */
+  boolean isSaved(@Nullable Position position) {
+    Position last = position == null ? null : saved.get(position.lane());
+    if (position == null || last == null || position.isAfter(last)) {
+      return false;
+    }
+    writer.totals.skipped();
+    return true;
+  }
+
+  /** Whether the table has the event, which is then skipped. */
+  boolean isReplayed(OpenTable table, @Nullable Position position) {
+    if (!table.has(position)) {
+      return false;
+    }
+    writer.totals.skipped();
+    pass(requireNonNull(position));
+    return true;
+  }
+
+  Batch batch() throws IOException {
+    if (batch == null) {
+      writer.checkHealthy();
+      batch = new Batch(context, writtenKeys);
+    }
+    return batch;
+  }
+
+  /** Ends an event that is in the batch. */
+  void took(OpenTable table, @Nullable Position position, int bytes, boolean hurry) throws IOException {
+    if (position != null) {
+      pass(position);
+    }
+    if (table.name.equals(context.settings().deadLetter())) {
+      rejected++;
+    } else {
+      events++;
+    }
+    // A source that asks often ends the batch itself, well before this, and with a checkpoint.
+    if (batch != null && (batch.isFull() || batch.bytes() / 2 >= commits.bytes())) {
+      cut();
+    }
+    boolean limited = limits.overall.count(bytes, System::nanoTime);
+    limited |= table.throttle.count(bytes, System::nanoTime);
+    while (limited && !hurry && !Thread.currentThread().isInterrupted()) {
+      long now = System.nanoTime();
+      long delay = Math.max(limits.overall.delay(now), table.throttle.delay(now));
+      if (delay < SHORTEST_SLEEP) {
+        return;
+      } else if (batch != null && now - batchStarted > commits.interval().toNanos() + 2 * LONGEST_SLEEP) {
+        cut();
+      }
+      LockSupport.parkNanos(Math.min(delay, LONGEST_SLEEP));
+    }
+  }
+
+  @Override
+  public boolean isCommitDue() {
+    return checkpointOwed
+        || events + rejected >= commits.rows()
+        || (batch != null && batch.bytes() >= commits.bytes())
+        || !writer.isHealthy()
+        || System.nanoTime() - batchStarted >= commits.interval().toNanos();
+  }
+
+  /** Ends the batch without a checkpoint. */
+  void cut() throws IOException {
+    if (batch != null) {
+      end(null);
+      checkpointOwed = true;
+    }
+  }
+
+  void flush() throws IOException {
+    cut();
+    writer.await();
+  }
+
+  @Override
+  public void commit(String state, Runnable onStored) {
+    guarded(() -> end(new BatchWriter.Checkpoint(state, Map.copyOf(positions), onStored)));
+    checkpointOwed = false;
+  }
+
+  private void end(BatchWriter.@Nullable Checkpoint checkpoint) throws IOException {
+    long filled = System.nanoTime() - batchStarted;
+    if (batch != null) {
+      try {
+        batch.seal();
+      } catch (IOException | RuntimeException e) {
+        writer.fail(e);
+      }
+    }
+    writer.await();
+    writer.start(new BatchWriter.Job(batch, checkpoint, events, rejected, filled));
+    batch = null;
+    events = 0;
+    rejected = 0;
+    batchStarted = System.nanoTime();
+  }
+
+  @Override
+  public void await() {
+    guarded(writer::await);
+  }
+
+  @Override
+  public IngestResult result() {
+    return writer.totals.snapshot();
+  }
+
+  /** An interrupt asks a source to stop, and must not break its last commit. */
+  private void guarded(Database.Work work) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      work.run();
+    } catch (IOException | RuntimeException e) {
+      throw failed(e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** A failure, unlike a refusal, may have left half an event in the batch, which then never commits. */
+  SluiceException failed(Exception error) {
+    SluiceException explained = Failures.explain(error);
+    if (explained.code().kind() == ErrorCode.Kind.FAILED || explained.code() == ErrorCode.BUDGET_TOO_SMALL) {
+      writer.fail(explained);
+    }
+    return explained;
+  }
+
+  @Override
+  public void close() {
+    guarded(() -> {
+      try (closer; Batch unfinished = batch) {
+        batch = null;
+      }
+    });
+  }
+}

@@ -1,0 +1,15 @@
+package dev.sluice.ingest.internal;
+
+import java.util.List;
+import dev.sluice.ingest.Position;
+
+/**
+ * Which of a source's batches a table has. It is in the summary of the snapshot that brought them.
+ *
+ * @param stream the UUID of the source's checkpoint table
+ * @param batch counts the source's snapshots in this table
+ * @param positions the last event of each lane, unless a stored checkpoint covered it already
+ */
+record Marker(int format, String source, String stream, long epoch, long batch, List<Position> positions) {
+  static final int FORMAT = 1;
+}

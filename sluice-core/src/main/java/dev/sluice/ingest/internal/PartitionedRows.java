@@ -1,0 +1,87 @@
+package dev.sluice.ingest.internal;
+
+import dev.sluice.internal.io.Buffer;
+import java.io.Closeable;
+import dev.sluice.ErrorCode;
+import dev.sluice.sort.ExternalSorter;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import dev.sluice.internal.row.PartitionEncoder;
+import dev.sluice.internal.row.Row;
+import dev.sluice.SluiceException;
+
+/**
+ * A batch's final rows, grouped by table and partition in a sorter. An entry's key is its table's
+ * number, the length of its partition, the partition's cells, and the row's key.
+ */
+record PartitionedRows(ExternalSorter sorter) {
+  static final int PARTITION_START = Batch.TABLE_BYTES + 2;
+  private static final int LONGEST_PARTITION = 16 << 10;
+
+  /** The length of a key up to the end of its partition. */
+  static int groupLength(byte[] key, int offset) {
+    return PARTITION_START + (((key[offset + PARTITION_START - 2] & 0xFF) << 8) | (key[offset + PARTITION_START - 1] & 0xFF));
+  }
+
+  Writer newWriter() throws IOException {
+    return new Writer(sorter.newWriter());
+  }
+
+  /** For one thread. */
+  static final class Writer implements Closeable {
+    private final ExternalSorter.EntryWriter out;
+    private final Buffer sorted = new Buffer(0);
+    private final Buffer cells = new Buffer(0);
+    private @Nullable Destination current;
+    private @Nullable PartitionEncoder partitions;
+    private Row view = new Row(cells, 0);
+    private int columnsNeeded;
+
+    private Writer(ExternalSorter.EntryWriter out) {
+      this.out = out;
+    }
+
+    void add(Destination table, Buffer key, Buffer row) throws IOException {
+      sorted.clear();
+      Batch.addTable(sorted, table.part().number);
+      Batch.addTable(sorted, 0);
+      if (!table.spec().fields().isEmpty()) {
+        addPartition(table, row);
+      }
+      sorted.add(key);
+      out.put(sorted.array(), 0, sorted.size(), row.array(), 0, row.size());
+    }
+
+    private void addPartition(Destination table, Buffer row) {
+      if (partitions == null || current != table) {
+        current = table;
+        partitions = new PartitionEncoder(table.schema(), table.spec());
+        columnsNeeded = 1 + table.spec().fields().stream().mapToInt(field -> table.schema().columns().indexOf(table.schema().findField(field.sourceId()))).max().orElseThrow();
+        view = new Row(cells, columnsNeeded);
+      }
+      cells.set(row.array(), 0, row.size());
+      view.index();
+      try {
+        partitions.add(view, sorted);
+      } catch (PartitionEncoder.Overflow e) {
+        throw unfit(table, String.valueOf(e.getMessage()));
+      }
+      int length = sorted.size() - PARTITION_START;
+      if (length > LONGEST_PARTITION) {
+        throw unfit(table, "it is over 16 KiB");
+      }
+      sorted.array()[PARTITION_START - 2] = (byte) (length >>> 8);
+      sorted.array()[PARTITION_START - 1] = (byte) length;
+    }
+
+    private static SluiceException unfit(Destination table, String why) {
+      return new SluiceException(
+          ErrorCode.BAD_EVENT, "A row of %s has a partition that Iceberg cannot store: %s. Change the table's partitioning, and run again.".formatted(table.name(), why));
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
+  }
+}

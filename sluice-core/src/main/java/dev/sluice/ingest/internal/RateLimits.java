@@ -1,0 +1,74 @@
+package dev.sluice.ingest.internal;
+
+import java.io.Closeable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+import java.util.concurrent.TimeUnit;
+
+/** The throttles of an ingestion, and the thread that reads their tables' properties. */
+final class RateLimits implements Closeable {
+  private static final long LEAST_PAUSE = TimeUnit.SECONDS.toNanos(1);
+
+  /** With many tables, polling takes no more than this share of one thread. */
+  private static final int PAUSE_PER_WORK = 50;
+
+  final Throttle overall;
+  private final IngestContext context;
+  private final Map<TableIdentifier, Throttle> throttles = new ConcurrentHashMap<>();
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private final Thread poller = new Thread(this::poll, "sluice-rate-limits");
+
+  /** The overall limit is a property of the source's checkpoint table. */
+  RateLimits(IngestContext context, TableIdentifier checkpoints) {
+    this.context = context;
+    this.overall = throttle(Optional.empty());
+    overall.follow(context.lake().table(checkpoints));
+    throttles.put(checkpoints, overall);
+    poller.setDaemon(true);
+    poller.start();
+  }
+
+  private Throttle throttle(Optional<TableIdentifier> table) {
+    return new Throttle(context.settings().rateLimits().getOrDefault(table, RateLimit.OFF), context.progress());
+  }
+
+  Throttle of(TableIdentifier table) {
+    return throttles.computeIfAbsent(table, name -> throttle(Optional.of(name)));
+  }
+
+  private void poll() {
+    try {
+      for (long pause = LEAST_PAUSE; !closed.await(pause, TimeUnit.NANOSECONDS); ) {
+        long started = System.nanoTime();
+        throttles.forEach(this::poll);
+        pause = Math.max(LEAST_PAUSE, (System.nanoTime() - started) * PAUSE_PER_WORK);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void poll(TableIdentifier name, Throttle throttle) {
+    try {
+      if (closed.getCount() > 0 && throttle.takeUsed()) {
+        context.lake().find(name).ifPresent(throttle::follow);
+      }
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(RateLimits.class).debug("Could not read the rate limit of {}", name, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    try {
+      poller.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package dev.sluice.ingest.internal;
+
+import dev.sluice.lake.internal.Ancestry;
+import dev.sluice.ErrorCode;
+import java.io.IOException;
+import dev.sluice.internal.io.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.sluice.ingest.Position;
+import dev.sluice.SluiceException;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * This writer's right to commit to one table. Taking it puts the writer's epoch in the table before
+ * the marker is believed, so no older writer can commit behind it. After that it belongs to the
+ * thread that commits.
+ */
+final class TableClaim {
+  private final IngestContext context;
+  private final Checkpoints checkpoints;
+  private final TableIdentifier name;
+  private final String uuid;
+  private volatile Hold hold;
+
+  /** The table has this writer's hold. */
+  TableClaim(IngestContext context, Checkpoints checkpoints, TableIdentifier name, Table table) throws IOException {
+    this.context = context;
+    this.checkpoints = checkpoints;
+    this.name = name;
+    this.uuid = table.uuid().toString();
+    this.hold = requireNonNull(holdOf(context, table));
+  }
+
+  static String property(IngestContext context) {
+    return "sluice.ingest." + context.sourceDigest();
+  }
+
+  static @Nullable Hold holdOf(IngestContext context, Table table) throws IOException {
+    String json = table.properties().get(property(context));
+    return json == null ? null : Json.readVersioned(json.getBytes(UTF_8), Hold.class, Hold.FORMAT, "The commit marker of " + table.name());
+  }
+
+  static Hold firstHold(Checkpoints checkpoints) {
+    return new Hold(Hold.FORMAT, checkpoints.stream(), checkpoints.epoch(), null, null, Hold.Shape.UNKNOWN);
+  }
+
+  /** Returns the table with this writer's hold. Starting anew takes it from a lost checkpoint too. */
+  static Table take(IngestContext context, Checkpoints checkpoints, TableIdentifier name, boolean anew) throws IOException {
+    return PropertySwap.change(
+        context.lake(),
+        name,
+        property(context),
+        table -> {
+          Hold old = holdOf(context, table);
+          if (old == null) {
+            return Json.text(firstHold(checkpoints));
+          } else if (old.stream().equals(checkpoints.stream()) && old.epoch() > checkpoints.epoch()) {
+            throw checkpoints.fenced();
+          } else if (!old.stream().equals(checkpoints.stream())) {
+            checkpoints.checkNotFenced();
+            if (!anew && old.last() != null) {
+              throw outOfStep(name, "has this source's events, but the source's checkpoint in " + checkpoints.name() + " was removed");
+            }
+            return Json.text(firstHold(checkpoints));
+          }
+          return Json.text(new Hold(Hold.FORMAT, old.stream(), checkpoints.epoch(), old.last(), old.snapshotId(), old.shape()));
+        });
+  }
+
+  static SluiceException outOfStep(TableIdentifier name, String how) {
+    return new SluiceException(
+        ErrorCode.SNAPSHOT_NEEDED,
+        "%1$s %2$s. Undo that, or read the source again: from a database with --resnapshot %1$s, and otherwise into an empty table under a new --source-id."
+            .formatted(name, how));
+  }
+
+  TableIdentifier name() {
+    return name;
+  }
+
+  Hold hold() {
+    return hold;
+  }
+
+  Checkpoints.Reached reached() {
+    return new Checkpoints.Reached(uuid, hold.batches());
+  }
+
+  /** Refuses if the table is not this one, or not this writer's. Returns its hold. */
+  Hold checkHeld(Table table) throws IOException {
+    Hold found = holdOf(context, table);
+    if (found == null || !table.uuid().toString().equals(uuid)) {
+      throw outOfStep(name, "was replaced, or has lost its property " + property(context));
+    } else if (found.epoch() != hold.epoch() || !found.stream().equals(hold.stream())) {
+      throw checkpoints.fenced();
+    }
+    return found;
+  }
+
+  /** Why the table may lack rows that the source has been told are stored. */
+  Optional<SluiceException> doubt(Table table) throws IOException {
+    Checkpoints.Reached reached = checkpoints.stored().tables().get(Checkpoints.keyOf(name));
+    Marker last = hold.last();
+    if (reached != null && reached.batches() > 0 && (last == null || (reached.uuid().equals(uuid) && reached.batches() > last.batch()))) {
+      return Optional.of(outOfStep(name, "lacks events that were committed: it was created again, or restored from an older copy"));
+    } else if (last == null) {
+      return Optional.empty();
+    }
+    Ancestry ancestry = new Ancestry(table);
+    String json = ancestry.findRetained(property(context));
+    json = json != null ? json : ancestry.findExpired(property(context));
+    if (json == null && !ancestry.isExhausted()) {
+      return context.settings().assumeNoRollback()
+          ? Optional.empty()
+          : Optional.of(
+              new SluiceException(
+                  ErrorCode.HISTORY_UNKNOWN,
+                  "The snapshots of %s since this source last committed have expired, and nothing shows that it was not rolled back. If it was not, add --assume-no-rollback."
+                      .formatted(name)));
+    }
+    return json != null && last.equals(Json.readVersioned(json.getBytes(UTF_8), Marker.class, Marker.FORMAT, "The commit marker of " + name))
+        ? Optional.empty()
+        : Optional.of(outOfStep(name, "was rolled back past snapshot " + hold.snapshotId() + ", which has this source's last events"));
+  }
+
+  Marker nextMarker(List<Position> positions) {
+    Checkpoints.Reached reached = checkpoints.stored().tables().get(Checkpoints.keyOf(name));
+long batch = Math.max(hold.batches(), reached == null ? 0 : reached.batches()) + 1;
+return new Marker(Marker.FORMAT, context.source(), hold.stream(), hold.epoch(), batch, positions);
+  }
+
+  void committed(Hold next) {
+    hold = next;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sluice.ingest.internal;
+
+import java.util.ArrayList;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.ErrorCode;
+import dev.sluice.lake.Lake;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.sluice.internal.columns.PartitionText;
+import org.apache.iceberg.Schema;
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.internal.columns.SchemaText;
+import java.util.Set;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.SourceTable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.types.Types;
+import dev.sluice.internal.text.ValueText;
+
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** A source's table together with what the user has said about it: its columns, key and partitions. */
+final class TableSetup {
+  private final SourceTable source;
+  private final IngestSettings.Shapes shapes;
+  private final TableIdentifier name;
+  private final Map<String, SchemaText.Column> pinned = new LinkedHashMap<>();
+
+  TableSetup(SourceTable source, IngestSettings.Shapes shapes) {
+    this.source = source;
+    this.shapes = shapes;
+    this.name = source.name();
+    shapes.columns(name).forEach(column -> pinned.put(ColumnNames.fold(column.name()), column));
+  }
+
+  /** The source's columns, with the user's types. */
+  private Schema declared() {
+    List<NestedField> columns = new ArrayList<>();
+    for (NestedField column : source.schema().columns()) {
+      SchemaText.Column said = pinned.get(ColumnNames.fold(column.name()));
+      boolean required = said != null ? said.required() : column.isRequired() && source.columns() != SourceTable.Columns.OBSERVED;
+      NestedField.Builder field = said == null ? NestedField.from(column) : NestedField.optional(column.name()).withId(column.fieldId()).ofType(said.type());
+      columns.add(field.isOptional(!required).build());
+    }
+    return new Schema(columns);
+  }
+
+  SchemaPlan plan(Schema schema, Hold.Shape earlier, SchemaPolicy policy, boolean hasRows) {
+    return new SchemaPlan(source, declared(), pinned.keySet(), schema, earlier, policy, hasRows);
+  }
+
+  boolean userNamedKey() {
+    return !shapes.key(name).isEmpty();
+  }
+
+  /** The ids of the columns that the user names as the key, or else the source. */
+  List<Integer> key(Schema schema) {
+    ColumnNames names = ColumnNames.of(schema);
+    List<NestedField> key =
+        (userNamedKey() ? shapes.key(name) : source.key())
+            .stream().map(column -> schema.columns().get(names.require(column, "The key of " + name))).distinct().toList();
+    for (NestedField column : key) {
+      if (!column.type().isPrimitiveType() || column.type() instanceof Types.FloatType || column.type() instanceof Types.DoubleType) {
+        throw new SluiceException(
+            ErrorCode.UNSUPPORTED,
+            "The key of %s has the column %s, a %s, and Iceberg has no such keys. Name another with --key."
+                .formatted(name, ValueText.quote(column.name()), column.type()));
+      }
+    }
+    return key.stream().map(NestedField::fieldId).toList();
+  }
+
+  Table create(Lake lake, Map<String, String> properties) {
+    Schema declared = declared();
+    List<Integer> key = key(declared);
+    List<NestedField> columns = new ArrayList<>();
+    for (NestedField column : declared.columns()) {
+      columns.add(NestedField.builder().withId(column.fieldId()).withName(column.name()).ofType(column.type())
+          .isOptional(column.isOptional() && !key.contains(column.fieldId())).build());
+    }
+    // A column that events have not shown yet may be needed for the partitions.
+    ColumnNames shown = ColumnNames.of(declared);
+    for (SchemaText.Column column : pinned.values()) {
+      if (shown.find(column.name()) < 0 && shapes.schemaIsFor(name)) {
+        columns.add(NestedField.optional(declared.highestFieldId() + columns.size(), column.name(), column.type()));
+      }
+    }
+    Schema schema = new Schema(columns, Set.copyOf(key));
+    ColumnNames.findUnusable(ColumnNames.of(schema).names())
+        .ifPresent(problem -> { throw new SluiceException(ErrorCode.SCHEMA_REFUSED, "The source of " + name + " has " + problem + "."); });
+    try {
+      Schema.checkCompatibility(schema, shapes.formatVersion());
+    } catch (IllegalStateException e) {
+      throw new SluiceException(ErrorCode.SCHEMA_REFUSED, "%s needs --format-version 3: %s.".formatted(name, ValueText.printable(String.valueOf(e.getMessage()))), e);
+    }
+    return lake.catalog()
+        .buildTable(name, schema)
+        .withPartitionSpec(PartitionText.spec(shapes.partitionBy(name), schema))
+        .withProperty(TableProperties.FORMAT_VERSION, Integer.toString(shapes.formatVersion()))
+        .withProperty(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true")
+        .withProperties(properties)
+        .create();
+  }
+
+  /** Refuses an existing table that Sluice cannot write, or that is not what the user says. */
+  void check(Table table) {
+    int version = TableUtil.formatVersion(table);
+    if ((version != 2 && version != 3) || table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+      throw new SluiceException(
+          ErrorCode.UNSUPPORTED, name + " is encrypted, or has an Iceberg format other than 2 and 3. Set its format-version, or write to another table.");
+    }
+    // Later specs are the table's own business, so that a standing command outlasts their change.
+    if (table.specs().size() == 1) {
+      PartitionText.check(shapes.partitionBy(name), table);
+    }
+  }
+}

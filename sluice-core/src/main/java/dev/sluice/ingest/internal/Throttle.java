@@ -1,0 +1,101 @@
+package dev.sluice.ingest.internal;
+
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import org.apache.iceberg.Table;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Paces events to a limit that can change. One thread takes events; others set the limit. The
+ * table's property {@value #PROPERTY}, where it is set, overrides the option.
+ */
+final class Throttle {
+  static final String PROPERTY = "sluice.rate-limit";
+  private static final double NANOS = 1e9;
+
+  /** How far events may run ahead after a pause. */
+  private static final long BURST = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private static final double LEAST_AUTO_RATE = 100;
+
+  private final RateLimit option;
+  private final Progress progress;
+  private volatile RateLimit limit;
+  private volatile double autoRate = Double.POSITIVE_INFINITY;
+  private volatile boolean used;
+  private @Nullable String property;
+
+  // Of the thread that takes events.
+  private RateLimit paced = RateLimit.OFF;
+  private long since;
+  private double owed;
+
+  Throttle(RateLimit option, Progress progress) {
+    this.option = option;
+    this.progress = progress;
+    this.limit = option;
+  }
+
+  /** A value that cannot be read leaves the limit as it is. */
+  synchronized void follow(Table table) {
+    String text = table.properties().get(PROPERTY);
+    if (!Objects.equals(text, property)) {
+      property = text;
+      try {
+        limit = text == null ? option : RateLimit.parse(text);
+      } catch (SluiceException e) {
+        progress.note("The property " + PROPERTY + " of " + table.name() + " is not used: " + e.getMessage());
+      }
+    }
+  }
+
+  /** Whether events have come, or been held up, since the last call. */
+  boolean takeUsed() {
+    boolean was = used;
+    used = false;
+    return was;
+  }
+
+  /** Counts an event, and returns whether there is a limit. */
+  boolean count(int bytes, LongSupplier clock) {
+    if (!used) {
+      used = true;
+    }
+    RateLimit now = limit;
+    if (now.kind() == RateLimit.Kind.OFF) {
+      paced = now;
+      return false;
+    }
+    delay(clock.getAsLong());
+    owed += switch (now.kind()) {
+      case BYTES -> bytes * NANOS / now.amount();
+      case AUTO -> NANOS / autoRate;
+      case ROWS, OFF -> NANOS / now.amount();
+    };
+    return true;
+  }
+
+  /** How many nanoseconds the counted events are ahead of the limit. A new limit starts afresh. */
+  long delay(long time) {
+    RateLimit now = limit;
+    owed = now.equals(paced) ? Math.max(-BURST, owed - (double) (time - since)) : 0;
+    paced = now;
+    since = time;
+    if (owed > 0 && !used) {
+      used = true;
+    }
+    return (long) Math.max(0, owed);
+  }
+
+  /** Backs off to below the rate at which a batch was written, if that was slower than it filled. */
+  void batchWritten(long events, long fillNanos, long writeNanos) {
+    if (writeNanos > fillNanos) {
+      autoRate = Math.max(LEAST_AUTO_RATE, 0.8 * (double) events * NANOS / (double) writeNanos);
+    } else if (writeNanos < fillNanos * 0.7) {
+      autoRate = autoRate * 1.25;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package dev.sluice.ingest.internal;
+
+import java.util.HashSet;
+import dev.sluice.ingest.IngestResult;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.Set;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Counts what an ingestion has committed. Thread-safe. */
+final class Totals {
+  private final LongAdder skipped = new LongAdder();
+  private final Set<TableIdentifier> tables = new HashSet<>();
+  private long events;
+  private long rejected;
+  private long batches;
+  private long snapshots;
+  private Change changes = new Change(0, 0, 0, 0);
+
+  /** What one snapshot did. */
+  record Change(long rowsWritten, long rowsDeleted, long dataFiles, long deleteFiles) {}
+
+  private record Result(long events, long skipped, long rejected, long tables, long batches, long snapshots, Change changes) implements IngestResult {
+    @Override
+    public long rowsWritten() {
+      return changes.rowsWritten();
+    }
+
+    @Override
+    public long rowsDeleted() {
+      return changes.rowsDeleted();
+    }
+
+    @Override
+    public long dataFiles() {
+      return changes.dataFiles();
+    }
+
+    @Override
+    public long deleteFiles() {
+      return changes.deleteFiles();
+    }
+  }
+
+  void skipped() {
+    skipped.increment();
+  }
+
+  synchronized void committed(TableIdentifier table, Change change) {
+    tables.add(table);
+    snapshots++;
+    changes =
+        new Change(
+            changes.rowsWritten() + change.rowsWritten(),
+            changes.rowsDeleted() + change.rowsDeleted(),
+            changes.dataFiles() + change.dataFiles(),
+            changes.deleteFiles() + change.deleteFiles());
+  }
+
+  synchronized void batchEnded(long applied, long bad) {
+    events += applied;
+    rejected += bad;
+    batches++;
+  }
+
+  synchronized IngestResult snapshot() {
+    return new Result(events, skipped.sum(), rejected, tables.size(), batches, snapshots, changes);
+  }
+}
