@@ -45,20 +45,20 @@ public enum ErrorCode {
   /** Nothing shows whether the target applied a load. */
   LOAD_IN_DOUBT(Kind.REFUSED),
   /** An event cannot be read, or cannot be stored exactly. */
-BAD_EVENT(Kind.REFUSED),
-/** A source's columns have changed in a way that the policy forbids. */
-SCHEMA_REFUSED(Kind.REFUSED),
-/** Only reading a source's table again can make the lake's agree with it. */
-SNAPSHOT_NEEDED(Kind.REFUSED),
-/** A source lacks a setting, a privilege or a key that reading its changes needs. */
-SOURCE_REFUSED(Kind.REFUSED),
-/** A source no longer has the events after the saved position. */
-POSITION_LOST(Kind.REFUSED),
-/** A newer writer has taken this source over. */
-FENCED(Kind.REFUSED),
-/** A source failed, or cannot be reached. */
-SOURCE_FAILED(Kind.FAILED),
-/** The delivery target has another shape, or other rows, than it must. */
+  BAD_EVENT(Kind.REFUSED),
+  /** A source's columns have changed in a way that the policy forbids. */
+  SCHEMA_REFUSED(Kind.REFUSED),
+  /** Only reading a source's table again can make the lake's agree with it. */
+  SNAPSHOT_NEEDED(Kind.REFUSED),
+  /** A source lacks a setting, a privilege or a key that reading its changes needs. */
+  SOURCE_REFUSED(Kind.REFUSED),
+  /** A source no longer has the events after the saved position. */
+  POSITION_LOST(Kind.REFUSED),
+  /** A newer writer has taken this source over. */
+  FENCED(Kind.REFUSED),
+  /** A source failed, or cannot be reached. */
+  SOURCE_FAILED(Kind.FAILED),
+  /** The delivery target has another shape, or other rows, than it must. */
   TARGET_MISMATCH(Kind.REFUSED),
   /** The delivery target failed. */
   TARGET_FAILED(Kind.FAILED),

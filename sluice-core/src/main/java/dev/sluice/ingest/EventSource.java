@@ -4,7 +4,10 @@ import java.io.IOException;
 
 /** Something that changes can be read from, and read from again. */
 public interface EventSource {
-  /** Names the stream in the lake, unless the options name it. The same in every run, and with no secret. */
+  /**
+   * Names the stream in the lake, unless the options name it. The same in every run, and with no
+   * secret.
+   */
   String id();
 
   /**

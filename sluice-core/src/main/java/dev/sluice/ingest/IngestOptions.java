@@ -1,26 +1,27 @@
 package dev.sluice.ingest;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.ingest.internal.RateLimit;
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.internal.columns.SchemaText;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.sluice.ByteSize;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import dev.sluice.ErrorCode;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.sluice.ingest.internal.IngestSettings;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.sluice.internal.columns.PartitionText;
-import java.util.regex.Pattern;
-import dev.sluice.ingest.internal.RateLimit;
-import dev.sluice.internal.columns.SchemaText;
 import java.util.Set;
-import dev.sluice.SluiceException;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to ingest. Immutable. Each option matches the flag of {@code sluice ingest} with its name.
@@ -41,9 +42,15 @@ public final class IngestOptions {
   private IngestOptions(Builder builder) {
     this.settings =
         new IngestSettings(
-            new IngestSettings.Shapes(Map.copyOf(builder.keys), Map.copyOf(builder.schemas), Map.copyOf(builder.partitions), builder.formatVersion),
+            new IngestSettings.Shapes(
+                Map.copyOf(builder.keys),
+                Map.copyOf(builder.schemas),
+                Map.copyOf(builder.partitions),
+                builder.formatVersion),
             builder.policy,
-            new IngestSettings.Commits(builder.commitInterval, builder.commitRows, builder.commitSize.bytes()), builder.assumeNoRollback,
+            new IngestSettings.Commits(
+                builder.commitInterval, builder.commitRows, builder.commitSize.bytes()),
+            builder.assumeNoRollback,
             Map.copyOf(builder.rateLimits),
             builder.deadLetter);
     this.sourceId = builder.sourceId;
@@ -73,7 +80,8 @@ public final class IngestOptions {
   }
 
   private static boolean matches(List<Pattern> patterns, String[] names) {
-    return patterns.stream().anyMatch(pattern -> Arrays.stream(names).anyMatch(pattern.asMatchPredicate()));
+    return patterns.stream()
+        .anyMatch(pattern -> Arrays.stream(names).anyMatch(pattern.asMatchPredicate()));
   }
 
   /** The key that was named for a table, or none. */
@@ -97,7 +105,8 @@ public final class IngestOptions {
   public static final class Builder {
     private final Map<Optional<TableIdentifier>, List<String>> keys = new HashMap<>();
     private final Map<Optional<TableIdentifier>, List<SchemaText.Column>> schemas = new HashMap<>();
-    private final Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions = new HashMap<>();
+    private final Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions =
+        new HashMap<>();
     private final Map<Optional<TableIdentifier>, RateLimit> rateLimits = new HashMap<>();
     private final List<Pattern> included = new ArrayList<>();
     private final List<Pattern> excluded = new ArrayList<>();
@@ -110,9 +119,10 @@ public final class IngestOptions {
     private Duration commitInterval = Duration.ofSeconds(30);
     private long commitRows = Long.MAX_VALUE;
     private ByteSize commitSize = ByteSize.mebibytes(256);
-    private boolean follow; private boolean assumeNoRollback;
+    private boolean follow;
+    private boolean assumeNoRollback;
 
-private Builder() {}
+    private Builder() {}
 
     /** Names the stream in the lake, instead of the source's own name. */
     public Builder sourceId(String id) {
@@ -139,7 +149,11 @@ private Builder() {}
     }
 
     private static Pattern compile(String pattern) {
-      return Pattern.compile(Arrays.stream(pattern.split("\\*", -1)).map(Pattern::quote).collect(Collectors.joining(".*")), Pattern.DOTALL);
+      return Pattern.compile(
+          Arrays.stream(pattern.split("\\*", -1))
+              .map(Pattern::quote)
+              .collect(Collectors.joining(".*")),
+          Pattern.DOTALL);
     }
 
     /** By default the table's own key, or else the source's. */
@@ -174,7 +188,9 @@ private Builder() {}
 
     /** 30 seconds by default. */
     public Builder commitInterval(Duration time) {
-      check(time.compareTo(Duration.ZERO) > 0 && time.toDays() < 366, "--commit-interval must be more than nothing, and at most a year.");
+      check(
+          time.compareTo(Duration.ZERO) > 0 && time.toDays() < 366,
+          "--commit-interval must be more than nothing, and at most a year.");
       commitInterval = time;
       return this;
     }
@@ -221,9 +237,12 @@ private Builder() {}
     }
 
     /** Goes on where expiry has left nothing to show whether a table was rolled back. */
-public Builder assumeNoRollback(boolean on) { assumeNoRollback = on; return this; }
+    public Builder assumeNoRollback(boolean on) {
+      assumeNoRollback = on;
+      return this;
+    }
 
-public IngestOptions build() {
+    public IngestOptions build() {
       return new IngestOptions(this);
     }
 

@@ -1,16 +1,18 @@
 package dev.sluice.ingest;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.Progress;
+import dev.sluice.Resources;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.Intake;
-
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import java.nio.file.Path;
-import dev.sluice.Progress;
-import dev.sluice.Resources;
-import static java.util.Objects.requireNonNull;
 
-/** Applies streams of changes to the tables of a lake. Every method throws {@link SluiceException}. */
+/**
+ * Applies streams of changes to the tables of a lake. Every method throws {@link SluiceException}.
+ */
 public final class Ingester {
   private final Lake lake;
   private final Resources resources;
@@ -27,7 +29,8 @@ public final class Ingester {
   public IngestResult run(EventSource source, IngestOptions options, Progress progress) {
     return Failures.explaining(
         () -> {
-          try (Ingestion ingestion = open(options.sourceId().orElseGet(source::id), options, progress)) {
+          try (Ingestion ingestion =
+              open(options.sourceId().orElseGet(source::id), options, progress)) {
             source.run(ingestion);
             ingestion.await();
             return ingestion.result();
@@ -37,6 +40,11 @@ public final class Ingester {
 
   /** Starts a stream whose events the caller passes in. Any earlier writer of that id is fenced. */
   public Ingestion open(String sourceId, IngestOptions options, Progress progress) {
-    return Failures.explaining(() -> new Intake(options, IngestContext.of(lake, resources, sourceId, options.settings, progress), stateDirectory));
+    return Failures.explaining(
+        () ->
+            new Intake(
+                options,
+                IngestContext.of(lake, resources, sourceId, options.settings, progress),
+                stateDirectory));
   }
 }

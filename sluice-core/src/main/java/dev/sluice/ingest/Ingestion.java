@@ -1,13 +1,13 @@
 package dev.sluice.ingest;
 
+import dev.sluice.Progress;
 import java.io.Closeable;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.sluice.Progress;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One source's stream into the lake. For one thread at a time. Only Sluice implements it. Every

@@ -1,9 +1,10 @@
 package dev.sluice.ingest;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
-import static java.util.Objects.requireNonNull;
 
 /** A table as its source shows it, for a run of events. Immutable. */
 public final class SourceTable {
@@ -37,7 +38,8 @@ public final class SourceTable {
    *     gave existing rows a value when it was added
    * @param key empty if there is none, or the source does not know it
    */
-  public static SourceTable of(TableIdentifier name, Schema schema, List<String> key, Columns columns) {
+  public static SourceTable of(
+      TableIdentifier name, Schema schema, List<String> key, Columns columns) {
     return new SourceTable(name, schema, key, columns);
   }
 

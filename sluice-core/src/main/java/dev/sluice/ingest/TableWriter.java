@@ -1,8 +1,8 @@
 package dev.sluice.ingest;
 
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.data.Record;
 import java.util.Set;
+import org.apache.iceberg.data.Record;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the events of one {@link SourceTable}. Rows are Iceberg's generic records with the source's
@@ -26,7 +26,8 @@ public interface TableWriter {
    * @param unchanged the positions of the columns that keep the old row's values, whatever the new
    *     one has
    */
-  void update(@Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged);
+  void update(
+      @Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged);
 
   /** Deletes the row with this row's key. A table without a key refuses it. */
   void delete(@Nullable Position position, Record row);

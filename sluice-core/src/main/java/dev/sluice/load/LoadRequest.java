@@ -1,14 +1,13 @@
 package dev.sluice.load;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
+import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.ZoneId;

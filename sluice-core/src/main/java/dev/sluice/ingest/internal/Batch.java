@@ -1,30 +1,30 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.spill.SpillArea;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
-import java.io.Closeable;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.sort.ExternalSorter;
-import java.io.IOException;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.ingest.Position;
 import org.apache.iceberg.Schema;
-import dev.sluice.sort.Slice;
-import dev.sluice.internal.spill.Sorters;
-import dev.sluice.internal.spill.SpillArea;
 
 /**
  * The events between two commits, in a sorter.
  *
  * <p>An entry's key is its table's number, the row's key, and the event's number. Its value is
- * empty for a delete. Otherwise it has the cells: the number of the row's schema; the set of columns
- * that keep their values; the old key, if they are to come from another; and then the row.
+ * empty for a delete. Otherwise it has the cells: the number of the row's schema; the set of
+ * columns that keep their values; the old key, if they are to come from another; and then the row.
  */
 final class Batch implements Closeable {
   static final int TABLE_BYTES = 2;
@@ -75,7 +75,9 @@ final class Batch implements Closeable {
     }
   }
 
-  /** The words are for the hashes of written keys, and are cleared. Their number is a power of two. */
+  /**
+   * The words are for the hashes of written keys, and are cleared. Their number is a power of two.
+   */
   Batch(IngestContext context, long[] written) throws IOException {
     this.written = written;
     Arrays.fill(written, 0);
@@ -93,8 +95,6 @@ final class Batch implements Closeable {
     key.add(number >>> 8);
     key.add(number);
   }
-
-  
 
   static int tableOf(Slice key) {
     return ((key.array()[key.offset()] & 0xFF) << 8) | (key.array()[key.offset() + 1] & 0xFF);
@@ -129,7 +129,8 @@ final class Batch implements Closeable {
     return (written[bit >>> 6] & (1L << bit)) != 0;
   }
 
-  void put(OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet kept, Buffer oldKey) throws IOException {
+  void put(OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet kept, Buffer oldKey)
+      throws IOException {
     Part part = start(table, rowKey);
     int bit = bit();
     written[bit >>> 6] |= 1L << bit;

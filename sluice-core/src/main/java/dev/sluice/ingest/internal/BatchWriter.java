@@ -1,24 +1,27 @@
 package dev.sluice.ingest.internal;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
-import java.io.Closeable;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Closer;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.lake.internal.NewFiles;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.lake.internal.NewFiles;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.ingest.Position;
-import dev.sluice.SluiceException;
-import org.apache.iceberg.Table;
 import java.util.UUID;
-import dev.sluice.internal.io.Workers;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
 
-/** Writes and commits one batch after another, on a thread of its own. After a failure it does no more. */
+/**
+ * Writes and commits one batch after another, on a thread of its own. After a failure it does no
+ * more.
+ */
 final class BatchWriter implements Closeable {
   final Totals totals = new Totals();
 
@@ -34,9 +37,15 @@ final class BatchWriter implements Closeable {
   record Checkpoint(String state, Map<String, Position> positions, Runnable onStored) {}
 
   /** The batch is null if no event changed a table. */
-  record Job(@Nullable Batch batch, @Nullable Checkpoint checkpoint, long events, long rejected, long fillNanos) {}
+  record Job(
+      @Nullable Batch batch,
+      @Nullable Checkpoint checkpoint,
+      long events,
+      long rejected,
+      long fillNanos) {}
 
-  BatchWriter(IngestContext context, Checkpoints checkpoints, SourceState state, Throttle overall) throws IOException {
+  BatchWriter(IngestContext context, Checkpoints checkpoints, SourceState state, Throttle overall)
+      throws IOException {
     this.context = context;
     this.checkpoints = checkpoints;
     this.state = state;
@@ -70,7 +79,9 @@ final class BatchWriter implements Closeable {
 
   /** Takes the batch over. The one before it has been waited for. */
   void start(Job job) {
-    running = CompletableFuture.runAsync(() -> run(job), task -> new Thread(task, "sluice-batch").start());
+    running =
+        CompletableFuture.runAsync(
+            () -> run(job), task -> new Thread(task, "sluice-batch").start());
   }
 
   private void run(Job job) {
@@ -81,7 +92,8 @@ final class BatchWriter implements Closeable {
           write(batch);
           long took = System.nanoTime() - started;
           overall.batchWritten(batch.count(), job.fillNanos(), took);
-          batch.parts.forEach(part -> part.throttle.batchWritten(part.events, job.fillNanos(), took));
+          batch.parts.forEach(
+              part -> part.throttle.batchWritten(part.events, job.fillNanos(), took));
         }
         totals.batchEnded(job.events(), job.rejected());
       }
@@ -101,16 +113,21 @@ final class BatchWriter implements Closeable {
     for (Batch.Part part : batch.parts) {
       Table table = context.lake().table(part.claim.name());
       part.claim.checkHeld(table);
-      tables.add(Destination.of(part, table, new NewFiles(table, writeId, state.uncommitted.of(part.claim))));
+      tables.add(
+          Destination.of(
+              part, table, new NewFiles(table, writeId, state.uncommitted.of(part.claim))));
     }
-    Outcomes outcomes = new Outcomes(batch.sorters.create("outcomes", context.percent(10), context.threads()));
+    Outcomes outcomes =
+        new Outcomes(batch.sorters.create("outcomes", context.percent(10), context.threads()));
     try (Closer undo = new Closer()) {
       undo.add(state.uncommitted::delete);
-      PartitionedRows rows = new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
+      PartitionedRows rows =
+          new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
       KeptValues kept = new KeptValues(context, batch, tables, upkeep);
       new Reduction(context, batch, tables).run(rows, outcomes, kept);
       kept.fill(rows);
-      new FileStage(context, tables, Math.max(batch.largestRow(), kept.largestRow())).run(rows, outcomes);
+      new FileStage(context, tables, Math.max(batch.largestRow(), kept.largestRow()))
+          .run(rows, outcomes);
       checkpoints.checkNotFenced();
       undo.transfer();
     }
@@ -122,7 +139,12 @@ final class BatchWriter implements Closeable {
         tables.iterator(),
         table -> {
           TableClaim claim = table.part().claim;
-          new TableCommit(context, upkeep, table, outcomes, batch.area.resolve("table-" + table.part().number))
+          new TableCommit(
+                  context,
+                  upkeep,
+                  table,
+                  outcomes,
+                  batch.area.resolve("table-" + table.part().number))
               .run()
               .ifPresent(change -> totals.committed(claim.name(), change));
           moved.put(Checkpoints.keyOf(claim.name()), claim.reached());

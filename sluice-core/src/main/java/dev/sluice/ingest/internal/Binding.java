@@ -1,21 +1,21 @@
 package dev.sluice.ingest.internal;
 
-import java.util.Arrays;
-import java.util.BitSet;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.ErrorCode;
-import java.util.function.IntPredicate;
-import java.util.List;
-import org.apache.iceberg.data.Record;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
-import org.apache.iceberg.Schema;
-import java.util.Set;
-import dev.sluice.SluiceException;
-import dev.sluice.ingest.SourceTable;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Records;
+import dev.sluice.internal.row.RowView;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Turns a source's rows into keys and rows of the table's schema at one time. For one thread. */
@@ -40,7 +40,8 @@ final class Binding {
     this.key = key;
     this.mapping = mapping;
     this.view = mapping.newView();
-    this.keyColumns = key.stream().mapToInt(id -> schema.columns().indexOf(schema.findField(id))).toArray();
+    this.keyColumns =
+        key.stream().mapToInt(id -> schema.columns().indexOf(schema.findField(id))).toArray();
     this.keys = new IndexKeys(IndexKeys.columns(schema, key));
   }
 
@@ -70,7 +71,8 @@ final class Binding {
       keys.add(part, cell.array(), 0, out);
     }
     if (out.size() > LONGEST_KEY) {
-      throw new SluiceException(ErrorCode.BAD_ROW, "its key is over 16 KiB. Name a shorter one with --key");
+      throw new SluiceException(
+          ErrorCode.BAD_ROW, "its key is over 16 KiB. Name a shorter one with --key");
     }
   }
 
@@ -84,7 +86,9 @@ final class Binding {
       columns.set(column, sourceColumns.contains(mapping.sourceOf(column)));
     }
     if (Arrays.stream(keyColumns).anyMatch(columns::get)) {
-      throw new SluiceException(ErrorCode.BAD_ROW, "it leaves out an unchanged part of its key. Have the source send whole rows");
+      throw new SluiceException(
+          ErrorCode.BAD_ROW,
+          "it leaves out an unchanged part of its key. Have the source send whole rows");
     }
     return columns;
   }
@@ -92,7 +96,8 @@ final class Binding {
   /** The row is the one in view. */
   void addRow(Buffer row, BitSet skipped, Buffer out) {
     if (row.size() > LONGEST_ROW) {
-      throw new SluiceException(ErrorCode.BAD_ROW, "its row is over 16 MiB. Leave its table out, or shorten the row");
+      throw new SluiceException(
+          ErrorCode.BAD_ROW, "its row is over 16 MiB. Leave its table out, or shorten the row");
     } else if (mapping.isIdentity() && skipped.isEmpty()) {
       mapping.checkRequired(view);
       out.add(row);
@@ -108,7 +113,12 @@ final class Binding {
     for (int i = 0; i < columns.size(); i++) {
       Object value = wanted.test(i) ? record.get(i) : null;
       try {
-        Records.add(out, columns.get(i).type(), columns.get(i).type().isNestedType() && value != null ? Coercions.convert(value, columns.get(i)) : value);
+        Records.add(
+            out,
+            columns.get(i).type(),
+            columns.get(i).type().isNestedType() && value != null
+                ? Coercions.convert(value, columns.get(i))
+                : value);
       } catch (ArithmeticException | ClassCastException e) {
         throw RowMapping.unfit(columns.get(i), requireNonNull(value));
       }

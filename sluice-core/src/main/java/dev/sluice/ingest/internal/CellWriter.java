@@ -1,19 +1,20 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.internal.io.Buffer;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.ingest.Position;
-import java.util.Set;
 import dev.sluice.ingest.TableWriter;
+import dev.sluice.internal.io.Buffer;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link TableWriter} that also takes rows as {@link Cells}, one for each of the source's columns.
- * Every writer is one. The cells must be valid for their types, and are copied.
+ * A {@link TableWriter} that also takes rows as {@link Cells}, one for each of the source's
+ * columns. Every writer is one. The cells must be valid for their types, and are copied.
  */
 public interface CellWriter extends TableWriter {
   void insertCells(@Nullable Position position, Buffer row);
 
-  void updateCells(@Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged);
+  void updateCells(
+      @Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged);
 
   void deleteCells(@Nullable Position position, Buffer row);
 }

@@ -1,28 +1,29 @@
 package dev.sluice.ingest.internal;
 
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import org.apache.iceberg.CatalogUtil;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.internal.SluiceFolder;
 import java.io.IOException;
 import java.io.InputStream;
-import dev.sluice.internal.io.Json;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.catalog.Namespace;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import dev.sluice.ingest.Position;
-import org.apache.iceberg.Schema;
-import dev.sluice.SluiceException;
-import dev.sluice.lake.internal.SluiceFolder;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.TableProperties;
 import java.util.TreeMap;
-import org.apache.iceberg.types.Types;
 import java.util.UUID;
-import dev.sluice.internal.text.ValueText;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A source's checkpoint in the lake. It is a file that belongs to a table with no rows, and the
@@ -46,7 +47,11 @@ final class Checkpoints {
    * @param state the source's own; null before its first commit
    * @param tables how far each table had got, by its name in JSON
    */
-  record Checkpoint(int format, @Nullable String state, Map<String, Position> positions, Map<String, Reached> tables) {}
+  record Checkpoint(
+      int format,
+      @Nullable String state,
+      Map<String, Position> positions,
+      Map<String, Reached> tables) {}
 
   record Reached(String uuid, long batches) {}
 
@@ -68,7 +73,11 @@ final class Checkpoints {
                 PROPERTY,
                 now -> {
                   Head old = head(now);
-                  return Json.text(old.writer().equals(writer) ? old : new Head(FORMAT, context.source(), old.epoch() + 1, writer, old.file()));
+                  return Json.text(
+                      old.writer().equals(writer)
+                          ? old
+                          : new Head(
+                              FORMAT, context.source(), old.epoch() + 1, writer, old.file()));
                 }));
     this.saved = read(table, head.file());
     this.stored = saved;
@@ -79,7 +88,8 @@ final class Checkpoints {
       return context
           .lake()
           .catalog()
-          .buildTable(name, new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get())))
+          .buildTable(
+              name, new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get())))
           .withProperty(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true")
           .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "4")
           .create();
@@ -100,7 +110,8 @@ final class Checkpoints {
       return new Checkpoint(FORMAT, null, Map.of(), Map.of());
     }
     try (InputStream in = SluiceFolder.of(table).file(link).newStream()) {
-      return Json.readVersioned(in.readAllBytes(), Checkpoint.class, FORMAT, "The checkpoint in " + name);
+      return Json.readVersioned(
+          in.readAllBytes(), Checkpoint.class, FORMAT, "The checkpoint in " + name);
     }
   }
 
@@ -147,7 +158,8 @@ final class Checkpoints {
   }
 
   /** Stores a checkpoint, with these tables moved on. */
-  void store(String state, Map<String, Position> positions, Map<String, Reached> moved) throws IOException {
+  void store(String state, Map<String, Position> positions, Map<String, Reached> moved)
+      throws IOException {
     Map<String, Reached> tables = new TreeMap<>(stored.tables());
     tables.putAll(moved);
     Checkpoint next = new Checkpoint(FORMAT, state, positions, tables);

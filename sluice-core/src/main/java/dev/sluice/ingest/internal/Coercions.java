@@ -1,23 +1,23 @@
 package dev.sluice.ingest.internal;
 
-import java.util.function.BiPredicate;
 import java.math.BigDecimal;
 import java.util.EnumSet;
-import org.apache.iceberg.data.GenericRecord;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.types.Types.NestedField;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.data.Record;
 import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiPredicate;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
-import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
-import org.apache.iceberg.types.Type;
-
-/** Turns a value into another type's, exactly or not at all. Values are those of generic records. */
+/**
+ * Turns a value into another type's, exactly or not at all. Values are those of generic records.
+ */
 final class Coercions {
   private static final List<Set<Type.TypeID>> FAMILIES =
       List.of(
@@ -32,15 +32,19 @@ final class Coercions {
     if (from.isPrimitiveType() && to.isPrimitiveType()) {
       return TypeUtil.isPromotionAllowed(from, to.asPrimitiveType());
     }
-    return from.typeId() == to.typeId() && (from.isVariantType() || partsAgree(from, to, Coercions::widens, true));
+    return from.typeId() == to.typeId()
+        && (from.isVariantType() || partsAgree(from, to, Coercions::widens, true));
   }
 
   /** Whether some values of the first type can be the second's. */
   static boolean mayFit(Type from, Type to) {
     if (!from.isNestedType() || !to.isNestedType()) {
       return from.equals(to)
-          || FAMILIES.stream().anyMatch(family -> family.contains(from.typeId()) && family.contains(to.typeId()))
-          || (isTime(from) && isTime(to) && from.toString().contains("tz") == to.toString().contains("tz"))
+          || FAMILIES.stream()
+              .anyMatch(family -> family.contains(from.typeId()) && family.contains(to.typeId()))
+          || (isTime(from)
+              && isTime(to)
+              && from.toString().contains("tz") == to.toString().contains("tz"))
           || (from.typeId() == Type.TypeID.UUID && to.typeId() == Type.TypeID.STRING);
     }
     return from.typeId() == to.typeId() && partsAgree(from, to, Coercions::mayFit, false);
@@ -50,10 +54,14 @@ final class Coercions {
     return type.typeId() == Type.TypeID.TIMESTAMP || type.typeId() == Type.TypeID.TIMESTAMP_NANO;
   }
 
-  private static boolean partsAgree(Type from, Type to, BiPredicate<Type, Type> agree, boolean wholly) {
+  private static boolean partsAgree(
+      Type from, Type to, BiPredicate<Type, Type> agree, boolean wholly) {
     for (Types.NestedField part : from.asNestedType().fields()) {
       Types.NestedField other = part(to, part.name());
-      if (other == null ? wholly : !agree.test(part.type(), other.type()) || (wholly && part.isOptional() && other.isRequired())) {
+      if (other == null
+          ? wholly
+          : !agree.test(part.type(), other.type())
+              || (wholly && part.isOptional() && other.isRequired())) {
         return false;
       }
     }
@@ -61,7 +69,10 @@ final class Coercions {
   }
 
   private static Types.@Nullable NestedField part(Type nested, String name) {
-    return nested.asNestedType().fields().stream().filter(field -> field.name().equals(name)).findFirst().orElse(null);
+    return nested.asNestedType().fields().stream()
+        .filter(field -> field.name().equals(name))
+        .findFirst()
+        .orElse(null);
   }
 
   /** Throws {@link ArithmeticException} if the type does not hold the value. */
@@ -79,7 +90,11 @@ final class Coercions {
       case DECIMAL -> exact(value);
       case FLOAT -> narrow(((Number) value).doubleValue());
       case STRING -> value instanceof UUID ? value.toString() : value;
-      case LIST -> ((List<?>) value).stream().map(element -> convert(element, type.asListType().fields().get(0))).toList();
+      case LIST ->
+          ((List<?>) value)
+              .stream()
+                  .map(element -> convert(element, type.asListType().fields().get(0)))
+                  .toList();
       case MAP -> map((Map<?, ?>) value, type.asMapType().fields());
       case STRUCT -> struct((Record) value, type.asStructType());
       default -> value;
@@ -87,7 +102,9 @@ final class Coercions {
   }
 
   private static BigDecimal exact(Object number) {
-    return number instanceof BigDecimal decimal ? decimal : BigDecimal.valueOf(((Number) number).longValue());
+    return number instanceof BigDecimal decimal
+        ? decimal
+        : BigDecimal.valueOf(((Number) number).longValue());
   }
 
   private static Float narrow(double wide) {
@@ -97,9 +114,11 @@ final class Coercions {
     return (float) wide;
   }
 
-  private static Map<Object, @Nullable Object> map(Map<?, ?> entries, List<Types.NestedField> parts) {
+  private static Map<Object, @Nullable Object> map(
+      Map<?, ?> entries, List<Types.NestedField> parts) {
     Map<Object, @Nullable Object> converted = new LinkedHashMap<>();
-    entries.forEach((key, value) -> converted.put(convert(key, parts.get(0)), convert(value, parts.get(1))));
+    entries.forEach(
+        (key, value) -> converted.put(convert(key, parts.get(0)), convert(value, parts.get(1))));
     return converted;
   }
 

@@ -1,19 +1,19 @@
 package dev.sluice.ingest.internal;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.time.temporal.ChronoUnit;
-import org.apache.iceberg.data.GenericRecord;
-import java.util.List;
-import java.time.OffsetDateTime;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.Schema;
-import dev.sluice.ingest.SourceTable;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.types.Types;
-import java.time.ZoneOffset;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ingest.SourceTable;
+import java.nio.ByteBuffer;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Bad events, as rows of a table that is committed like any other, and so has each once. */
@@ -45,7 +45,10 @@ final class DeadLetters {
     row.set(0, OffsetDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.MICROS));
     row.set(1, source);
     row.set(2, new String(place.getBytes(UTF_8), UTF_8));
-    row.set(3, new String(cause.getBytes(UTF_8), UTF_8) + (kept.length < event.length ? ". Only its first 15 MiB are kept" : ""));
+    row.set(
+        3,
+        new String(cause.getBytes(UTF_8), UTF_8)
+            + (kept.length < event.length ? ". Only its first 15 MiB are kept" : ""));
     row.set(isText ? 4 : 5, isText ? text : ByteBuffer.wrap(kept));
     return row;
   }

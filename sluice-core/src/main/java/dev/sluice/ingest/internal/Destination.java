@@ -1,32 +1,42 @@
 package dev.sluice.ingest.internal;
 
 import dev.sluice.ErrorCode;
-import org.apache.iceberg.MetricsConfig;
+import dev.sluice.SluiceException;
 import dev.sluice.lake.internal.NewFiles;
+import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.Schema;
-import dev.sluice.SluiceException;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.transforms.UnknownTransform;
+import org.apache.iceberg.util.PropertyUtil;
 
 /**
- * What writing a batch's rows needs of a table. It leaves out the metadata, which for all the tables
- * of a batch could be large.
+ * What writing a batch's rows needs of a table. It leaves out the metadata, which for all the
+ * tables of a batch could be large.
  */
-record Destination(Batch.Part part, Schema schema, PartitionSpec spec, MetricsConfig metrics, NewFiles files, long fileBytes, long groupBytes) {
+record Destination(
+    Batch.Part part,
+    Schema schema,
+    PartitionSpec spec,
+    MetricsConfig metrics,
+    NewFiles files,
+    long fileBytes,
+    long groupBytes) {
   static Destination of(Batch.Part part, Table table, NewFiles files) {
     if (part.shape.key().stream().anyMatch(id -> table.schema().findField(id) == null)) {
       throw TableClaim.outOfStep(part.claim.name(), "has lost a column of its key");
     }
     for (PartitionField field : table.spec().fields()) {
-      if (field.transform() instanceof UnknownTransform || (!field.transform().isVoid() && table.schema().asStruct().field(field.sourceId()) == null)) {
+      if (field.transform() instanceof UnknownTransform
+          || (!field.transform().isVoid()
+              && table.schema().asStruct().field(field.sourceId()) == null)) {
         throw new SluiceException(
             ErrorCode.UNSUPPORTED,
-            "%s is partitioned by %s, a nested field or an unknown transform. Partition it by top-level columns.".formatted(part.claim.name(), field.name()));
+            "%s is partitioned by %s, a nested field or an unknown transform. Partition it by top-level columns."
+                .formatted(part.claim.name(), field.name()));
       }
     }
     return new Destination(
@@ -35,8 +45,14 @@ record Destination(Batch.Part part, Schema schema, PartitionSpec spec, MetricsCo
         table.spec(),
         MetricsConfig.forTable(table),
         files,
-        PropertyUtil.propertyAsLong(table.properties(), TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT),
-        PropertyUtil.propertyAsLong(table.properties(), TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES_DEFAULT));
+        PropertyUtil.propertyAsLong(
+            table.properties(),
+            TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
+            TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT),
+        PropertyUtil.propertyAsLong(
+            table.properties(),
+            TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+            TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES_DEFAULT));
   }
 
   boolean isKeyed() {

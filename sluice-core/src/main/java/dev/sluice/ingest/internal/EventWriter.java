@@ -1,15 +1,15 @@
 package dev.sluice.ingest.internal;
 
-import java.util.BitSet;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.ErrorCode;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.ingest.Position;
-import org.apache.iceberg.data.Record;
-import java.util.Set;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.io.Buffer;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.Set;
+import org.apache.iceberg.data.Record;
+import org.jspecify.annotations.Nullable;
 
 /** Checks one source table's events, and adds them to the batch that is filling. */
 final class EventWriter implements CellWriter {
@@ -34,30 +34,40 @@ final class EventWriter implements CellWriter {
 
   @Override
   public void insert(@Nullable Position position, Record record) {
-    take(position, true, (table, bound) -> {
-      bound.encode(record, column -> true, cells);
-      put(table, bound, null, cells, Set.of());
-    });
+    take(
+        position,
+        true,
+        (table, bound) -> {
+          bound.encode(record, column -> true, cells);
+          put(table, bound, null, cells, Set.of());
+        });
   }
 
   @Override
-  public void update(@Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged) {
-    take(position, true, (table, bound) -> {
-      checkKeyed(bound, "an update");
-      if (before != null) {
-        bound.encode(before, bound::isKey, oldCells);
-      }
-      bound.encode(after, column -> !unchanged.contains(column), cells);
-      put(table, bound, before == null ? null : oldCells, cells, unchanged);
-    });
+  public void update(
+      @Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged) {
+    take(
+        position,
+        true,
+        (table, bound) -> {
+          checkKeyed(bound, "an update");
+          if (before != null) {
+            bound.encode(before, bound::isKey, oldCells);
+          }
+          bound.encode(after, column -> !unchanged.contains(column), cells);
+          put(table, bound, before == null ? null : oldCells, cells, unchanged);
+        });
   }
 
   @Override
   public void delete(@Nullable Position position, Record record) {
-    take(position, false, (table, bound) -> {
-      bound.encode(record, bound::isKey, cells);
-      remove(table, bound, cells);
-    });
+    take(
+        position,
+        false,
+        (table, bound) -> {
+          bound.encode(record, bound::isKey, cells);
+          remove(table, bound, cells);
+        });
   }
 
   @Override
@@ -66,11 +76,15 @@ final class EventWriter implements CellWriter {
   }
 
   @Override
-  public void updateCells(@Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged) {
-    take(position, true, (table, bound) -> {
-      checkKeyed(bound, "an update");
-      put(table, bound, before, after, unchanged);
-    });
+  public void updateCells(
+      @Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged) {
+    take(
+        position,
+        true,
+        (table, bound) -> {
+          checkKeyed(bound, "an update");
+          put(table, bound, before, after, unchanged);
+        });
   }
 
   @Override
@@ -90,7 +104,9 @@ final class EventWriter implements CellWriter {
         return;
       }
       // Where the order of changes counts, coming back to earlier columns is a change too.
-      if (binding == null || binding.schema != table.schema() || !binding.key.equals(table.shape().key())
+      if (binding == null
+          || binding.schema != table.schema()
+          || !binding.key.equals(table.shape().key())
           || (source.columns() == SourceTable.Columns.ORDERED && table.current != binding)) {
         binding = table.bind(source, intake);
       }
@@ -112,7 +128,8 @@ final class EventWriter implements CellWriter {
     if (bound.key.isEmpty()) {
       throw new SluiceException(
           ErrorCode.BAD_ROW,
-          "it is %s, and %2$s has no key, so it only takes new rows. Name a key with --key %2$s=COLUMNS, or leave the table out".formatted(event, source.name()));
+          "it is %s, and %2$s has no key, so it only takes new rows. Name a key with --key %2$s=COLUMNS, or leave the table out"
+              .formatted(event, source.name()));
     }
   }
 
@@ -124,7 +141,9 @@ final class EventWriter implements CellWriter {
     intake.batch().delete(table, key);
   }
 
-  private void put(OpenTable table, Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged) throws IOException {
+  private void put(
+      OpenTable table, Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
+      throws IOException {
     BitSet kept = bound.columnsOf(unchanged);
     key.clear();
     bound.view(after);

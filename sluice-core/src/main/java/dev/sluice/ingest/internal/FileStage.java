@@ -1,37 +1,40 @@
 package dev.sluice.ingest.internal;
 
-import java.util.ArrayDeque;
+import dev.sluice.MemoryBudget;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import java.util.concurrent.CompletableFuture;
-import org.apache.iceberg.DataFile;
-import dev.sluice.internal.parquet.DataFileWriter;
-import java.util.Deque;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import dev.sluice.sort.ExternalSorter;
 import dev.sluice.internal.io.Failures;
-import java.io.IOException;
-import java.util.List;
-import dev.sluice.MemoryBudget;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.io.OutputFile;
+import dev.sluice.internal.parquet.DataFileWriter;
 import dev.sluice.internal.parquet.ParquetLayout;
 import dev.sluice.internal.parquet.RowBatch;
 import dev.sluice.internal.parquet.RowGroupEncoder;
-import dev.sluice.sort.Slice;
-import org.apache.iceberg.StructLike;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.row.Values;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.io.OutputFile;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a batch's rows. Each thread has one file open, for one partition, and hands it to a pool to
- * be closed. The footers that wait there are bounded in bytes.
+ * Writes a batch's rows. Each thread has one file open, for one partition, and hands it to a pool
+ * to be closed. The footers that wait there are bounded in bytes.
  */
 final class FileStage {
-  /** Syncing and uploading are waiting, not work, so these are beside the threads that the user allows. */
+  /**
+   * Syncing and uploading are waiting, not work, so these are beside the threads that the user
+   * allows.
+   */
   private static final int CLOSING_THREADS = 4;
 
   private static final int MOST_CLOSING = 8;
@@ -50,21 +53,30 @@ final class FileStage {
   FileStage(IngestContext context, List<Destination> tables, int largestRow) {
     this.context = context;
     this.tables = tables;
-    this.threads = Bytes.clamp(context.percent(SHARE) / (4L * largestRow + 1), 1, context.threads());
+    this.threads =
+        Bytes.clamp(context.percent(SHARE) / (4L * largestRow + 1), 1, context.threads());
     long share = context.percent(SHARE) / threads;
     // A group is held as rows and again encoded, with its index, two pages and the footers.
     long largestTable = tables.stream().mapToLong(table -> table.part().bytes).max().orElse(0);
     long mostEvents = tables.stream().mapToLong(table -> table.part().events).max().orElse(0);
     this.groupBytes = Bytes.clamp(Math.min(share / 4, 2 * largestTable), 1 << 10, 1 << 29);
-    this.groupRows = Bytes.clamp(Math.min(share / 6 / RowGroupEncoder.BYTES_PER_ROW, mostEvents), 1, 1 << 20);
+    this.groupRows =
+        Bytes.clamp(Math.min(share / 6 / RowGroupEncoder.BYTES_PER_ROW, mostEvents), 1, 1 << 20);
     this.footerBytes = share / 6;
   }
 
   void run(PartitionedRows rows, Outcomes outcomes) throws IOException {
     rows.sorter().sort();
-    ExecutorService closers = Executors.newFixedThreadPool(CLOSING_THREADS, task -> new Thread(task, "sluice-close"));
-    try (MemoryBudget.Reservation memory = context.reserve(context.percent(SHARE), "encoding rows")) {
-      KeyRange.forEach("write", rows.sorter(), threads, key -> PartitionedRows.groupLength(key, 0), () -> new Worker(outcomes.newWriter(), closers));
+    ExecutorService closers =
+        Executors.newFixedThreadPool(CLOSING_THREADS, task -> new Thread(task, "sluice-close"));
+    try (MemoryBudget.Reservation memory =
+        context.reserve(context.percent(SHARE), "encoding rows")) {
+      KeyRange.forEach(
+          "write",
+          rows.sorter(),
+          threads,
+          key -> PartitionedRows.groupLength(key, 0),
+          () -> new Worker(outcomes.newWriter(), closers));
     } finally {
       closers.shutdown();
     }
@@ -72,7 +84,8 @@ final class FileStage {
   }
 
   @SuppressWarnings("ArrayRecordComponent")
-  private record Closing(Destination table, byte[] partition, RowFile file, CompletableFuture<DataFile> entry) {}
+  private record Closing(
+      Destination table, byte[] partition, RowFile file, CompletableFuture<DataFile> entry) {}
 
   private final class Worker implements KeyRange.Worker {
     private final Outcomes.Writer outcomes;
@@ -98,14 +111,16 @@ final class FileStage {
       int length = PartitionedRows.groupLength(key.array(), key.offset());
       if (file == null
           || !group.holds(key.array(), key.offset(), length)
-          || (position % ROWS_BETWEEN_CHECKS == 0 && (file.bytes() >= table.fileBytes() || file.heldBytes() > footerBytes))) {
+          || (position % ROWS_BETWEEN_CHECKS == 0
+              && (file.bytes() >= table.fileBytes() || file.heldBytes() > footerBytes))) {
         endRange();
         group.set(key.array(), key.offset(), length);
         file = open(tables.get(Batch.tableOf(key)));
       }
       file.add(entry.value());
       if (table.isKeyed()) {
-        outcomes.written(table, key.array(), key.offset() + length, key.length() - length, fileId, position);
+        outcomes.written(
+            table, key.array(), key.offset() + length, key.length() - length, fileId, position);
       }
       position++;
     }
@@ -115,19 +130,34 @@ final class FileStage {
         releaseEncoder();
         table = next;
       }
-      StructLike partition = Values.readStruct(table.spec().partitionType(), group.array(), PartitionedRows.PARTITION_START);
+      StructLike partition =
+          Values.readStruct(
+              table.spec().partitionType(), group.array(), PartitionedRows.PARTITION_START);
       OutputFile out = table.files().inPartition(table.spec(), partition, ".parquet");
       fileId = Places.fileId(out.location());
       position = 0;
-      int bytes = Bytes.clamp(Math.min(table.groupBytes(), Math.min(table.fileBytes() / 2, 2 * table.part().bytes)), 1 << 10, groupBytes);
+      int bytes =
+          Bytes.clamp(
+              Math.min(table.groupBytes(), Math.min(table.fileBytes() / 2, 2 * table.part().bytes)),
+              1 << 10,
+              groupBytes);
       if (!table.schema().columns().stream().allMatch(column -> column.type().isPrimitiveType())) {
         return new RowFile.Nested(table, partition, out, bytes);
       } else if (encoding == null) {
         ParquetLayout layout = new ParquetLayout(table.schema());
         int rows = Math.min(groupRows, table.part().events);
-        encoding = new Encoding(layout, new RowBatch(bytes, rows), new RowGroupEncoder(layout, rows, ValueObserver.NONE));
+        encoding =
+            new Encoding(
+                layout,
+                new RowBatch(bytes, rows),
+                new RowGroupEncoder(layout, rows, ValueObserver.NONE));
       }
-      return new RowFile.Flat(table, partition, new DataFileWriter(out, encoding.layout()), encoding.batch(), encoding.encoder());
+      return new RowFile.Flat(
+          table,
+          partition,
+          new DataFileWriter(out, encoding.layout()),
+          encoding.batch(),
+          encoding.encoder());
     }
 
     @Override
@@ -135,10 +165,16 @@ final class FileStage {
       RowFile full = file;
       if (full != null) {
         full.flush();
-        closing.add(new Closing(table, group.toByteArray(), full, CompletableFuture.supplyAsync(() -> Failures.explaining(full::finish), closers)));
+        closing.add(
+            new Closing(
+                table,
+                group.toByteArray(),
+                full,
+                CompletableFuture.supplyAsync(() -> Failures.explaining(full::finish), closers)));
         file = null;
       }
-      while (closing.size() > MOST_CLOSING || closing.stream().mapToLong(each -> each.file().heldBytes()).sum() > footerBytes) {
+      while (closing.size() > MOST_CLOSING
+          || closing.stream().mapToLong(each -> each.file().heldBytes()).sum() > footerBytes) {
         listOldest();
       }
     }

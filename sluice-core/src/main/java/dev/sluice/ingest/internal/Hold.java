@@ -10,7 +10,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param last null until the source's first snapshot
  */
-record Hold(int format, String stream, long epoch, @Nullable Marker last, @Nullable Long snapshotId, Shape shape) {
+record Hold(
+    int format,
+    String stream,
+    long epoch,
+    @Nullable Marker last,
+    @Nullable Long snapshotId,
+    Shape shape) {
   static final int FORMAT = 1;
 
   /**

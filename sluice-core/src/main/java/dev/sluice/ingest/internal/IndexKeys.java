@@ -1,11 +1,11 @@
 package dev.sluice.ingest.internal;
 
-import java.math.BigInteger;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Storage;
+import java.math.BigInteger;
 import java.util.List;
 import org.apache.iceberg.Schema;
-import dev.sluice.internal.row.Storage;
 import org.apache.iceberg.types.Types;
 
 /** Writes keys as cells that stay the same when a key column is widened. Immutable. */
@@ -16,7 +16,9 @@ final class IndexKeys {
   IndexKeys(Schema columns) {
     this.wideDecimal = new boolean[columns.columns().size()];
     for (int i = 0; i < wideDecimal.length; i++) {
-      wideDecimal[i] = columns.columns().get(i).type() instanceof Types.DecimalType decimal && !Storage.of(decimal).isNumber();
+      wideDecimal[i] =
+          columns.columns().get(i).type() instanceof Types.DecimalType decimal
+              && !Storage.of(decimal).isNumber();
     }
   }
 

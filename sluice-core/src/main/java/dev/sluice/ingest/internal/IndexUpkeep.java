@@ -1,27 +1,29 @@
 package dev.sluice.ingest.internal;
 
-import java.util.Arrays;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.ByteSize;
-import dev.sluice.changes.internal.Ends;
 import dev.sluice.ErrorCode;
-import dev.sluice.sort.ExternalSorter;
-import java.io.IOException;
-import java.util.List;
 import dev.sluice.MemoryBudget;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
-import dev.sluice.changes.internal.RowPlaces;
-import org.apache.iceberg.Schema;
-import dev.sluice.sort.Slice;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.Ends;
+import dev.sluice.changes.internal.RowPlaces;
+import dev.sluice.changes.internal.Workspace;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import dev.sluice.changes.internal.Workspace;
+import org.jspecify.annotations.Nullable;
 
-/** Brings a table's index to its current snapshot, from whatever others have committed. Thread-safe. */
+/**
+ * Brings a table's index to its current snapshot, from whatever others have committed. Thread-safe.
+ */
 final class IndexUpkeep {
   private static final int SHARE = 25;
   private static final int MOST_COPIES = 10_000;
@@ -69,16 +71,27 @@ final class IndexUpkeep {
   }
 
   /** One table at a time, since it uses every thread. */
-  private synchronized void follow(Table table, List<Integer> key, TableIndex index, @Nullable Snapshot from) throws IOException {
+  private synchronized void follow(
+      Table table, List<Integer> key, TableIndex index, @Nullable Snapshot from)
+      throws IOException {
     Schema columns = IndexKeys.columns(table.schema(), key);
     IndexKeys keys = new IndexKeys(columns);
     long memory = context.percent(SHARE);
-    Resources share = new Resources(MemoryBudget.of(new ByteSize(memory)), context.threads(), context.resources().spillDirectory());
+    Resources share =
+        new Resources(
+            MemoryBudget.of(new ByteSize(memory)),
+            context.threads(),
+            context.resources().spillDirectory());
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "updating the key index");
         Workspace workspace = new Workspace(share, Progress.NONE);
         TableIndex.Update update = index.newUpdate()) {
       ExternalSorter changes = workspace.newSorter();
-      RowPlaces.changed(table, Ends.between(from, table.currentSnapshot()), columns, workspace, changes,
+      RowPlaces.changed(
+          table,
+          Ends.between(from, table.currentSnapshot()),
+          columns,
+          workspace,
+          changes,
           (location, entered, out) -> {
             long file = Places.fileId(location);
             Buffer entry = new Buffer(0);
@@ -102,16 +115,23 @@ final class IndexUpkeep {
   }
 
   /** A change is a key, whether its row entered or left, and the row's place. */
-  private static void merge(Table table, ExternalSorter changes, TableIndex index, TableIndex.Update update) throws IOException {
+  private static void merge(
+      Table table, ExternalSorter changes, TableIndex index, TableIndex.Update update)
+      throws IOException {
     Buffer key = new Buffer(0);
     Buffer places = new Buffer(0);
-    try (ExternalSorter.EntryIterator entries = changes.newIterator(); TableIndex.Reader reader = index.newReader()) {
+    try (ExternalSorter.EntryIterator entries = changes.newIterator();
+        TableIndex.Reader reader = index.newReader()) {
       for (boolean more = entries.next(); more; ) {
         key.set(entries.key().array(), entries.key().offset(), keyLength(entries.key()));
         Slice wanted = Slice.of(key.array(), 0, key.size());
         byte[] known = reader.find(wanted);
         places.set(known, 0, known.length);
-        for (; more && key.holds(entries.key().array(), entries.key().offset(), keyLength(entries.key())); more = entries.next()) {
+        for (;
+            more
+                && key.holds(
+                    entries.key().array(), entries.key().offset(), keyLength(entries.key()));
+            more = entries.next()) {
           byte[] change = entries.key().array();
           int place = entries.key().offset() + key.size() + 1;
           if (change[place - 1] == 0) {
@@ -120,7 +140,10 @@ final class IndexUpkeep {
             places.add(change, place, Places.BYTES);
           } else {
             throw new SluiceException(
-                ErrorCode.DUPLICATE_KEY, table.name() + " has over 10,000 rows with one key. Remove the copies, or name a --key that is unique.");
+                ErrorCode.DUPLICATE_KEY,
+                table.name()
+                    + " has over 10,000 rows with one key. Remove the copies, or name a --key that"
+                    + " is unique.");
           }
         }
         update.put(wanted, Slice.of(places.array(), 0, places.size()));

@@ -1,13 +1,13 @@
 package dev.sluice.ingest.internal;
 
 import dev.sluice.ByteSize;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.lake.Lake;
 import java.util.Locale;
-import dev.sluice.MemoryBudget;
-import dev.sluice.Progress;
-import dev.sluice.Resources;
 
 /**
  * What every part of one ingestion works with.
@@ -18,12 +18,20 @@ import dev.sluice.Resources;
  *
  * @param memory what was available at the start
  */
-public record IngestContext(Lake lake, Resources resources, String source, IngestSettings settings, Progress progress, long memory) {
+public record IngestContext(
+    Lake lake,
+    Resources resources,
+    String source,
+    IngestSettings settings,
+    Progress progress,
+    long memory) {
   private static final ByteSize LEAST_PER_THREAD = ByteSize.mebibytes(1);
 
-  public static IngestContext of(Lake lake, Resources resources, String source, IngestSettings settings, Progress progress) {
+  public static IngestContext of(
+      Lake lake, Resources resources, String source, IngestSettings settings, Progress progress) {
     resources.memory().reserve(LEAST_PER_THREAD, "ingesting").close();
-    return new IngestContext(lake, resources, source, settings, progress, resources.memory().available().bytes());
+    return new IngestContext(
+        lake, resources, source, settings, progress, resources.memory().available().bytes());
   }
 
   int threads() {

@@ -1,37 +1,39 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.internal.columns.SchemaText;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.sluice.internal.columns.PartitionText;
-import dev.sluice.ingest.SchemaPolicy;
-import dev.sluice.internal.columns.SchemaText;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The options that the engine reads. In each map the empty name holds the value for all tables. */
+/** The options that the engine reads. In each map the empty name holds the value for all tables. */
 public record IngestSettings(
     Shapes shapes,
     SchemaPolicy policy,
-    Commits commits, boolean assumeNoRollback,
+    Commits commits,
+    boolean assumeNoRollback,
     Map<Optional<TableIdentifier>, RateLimit> rateLimits,
     @Nullable TableIdentifier deadLetter) {
 
   /** A batch is due at this age, number of events, or size of its rows. */
-public record Commits(Duration interval, long rows, long bytes) {}
+  public record Commits(Duration interval, long rows, long bytes) {}
 
-/** What the user has said about the tables. */
+  /** What the user has said about the tables. */
   public record Shapes(
       Map<Optional<TableIdentifier>, List<String>> keys,
       Map<Optional<TableIdentifier>, List<SchemaText.Column>> schemas,
       Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions,
       int formatVersion) {
 
-    Shapes withNothingSaid() { return new Shapes(Map.of(), Map.of(), Map.of(), formatVersion); }
+    Shapes withNothingSaid() {
+      return new Shapes(Map.of(), Map.of(), Map.of(), formatVersion);
+    }
 
-public List<String> key(TableIdentifier table) {
+    public List<String> key(TableIdentifier table) {
       return of(keys, table);
     }
 
@@ -39,14 +41,18 @@ public List<String> key(TableIdentifier table) {
       return of(schemas, table);
     }
 
-    boolean schemaIsFor(TableIdentifier table) { return schemas.containsKey(Optional.of(table)); }
+    boolean schemaIsFor(TableIdentifier table) {
+      return schemas.containsKey(Optional.of(table));
+    }
 
-public List<PartitionText.Field> partitionBy(TableIdentifier table) {
+    public List<PartitionText.Field> partitionBy(TableIdentifier table) {
       return of(partitions, table);
     }
 
-    private static <T> List<T> of(Map<Optional<TableIdentifier>, List<T>> values, TableIdentifier table) {
-      return values.getOrDefault(Optional.of(table), values.getOrDefault(Optional.empty(), List.of()));
+    private static <T> List<T> of(
+        Map<Optional<TableIdentifier>, List<T>> values, TableIdentifier table) {
+      return values.getOrDefault(
+          Optional.of(table), values.getOrDefault(Optional.empty(), List.of()));
     }
   }
 }

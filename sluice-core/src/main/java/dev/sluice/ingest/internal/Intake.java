@@ -1,37 +1,36 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.internal.io.Database;
+import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.ErrorCode;
-import dev.sluice.internal.io.Failures;
-import java.util.HashMap;
-import java.io.IOException;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.IngestResult;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.TableWriter;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.columns.SchemaText;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Database;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.spill.SpillArea;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.sluice.ingest.Position;
-import dev.sluice.Progress;
-import org.apache.iceberg.Schema;
-import dev.sluice.internal.columns.SchemaText;
-import dev.sluice.SluiceException;
-import dev.sluice.ingest.SourceTable;
-import dev.sluice.internal.spill.SpillArea;
-import org.apache.iceberg.catalog.TableIdentifier;
-import dev.sluice.ingest.TableWriter;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
-
+import java.util.concurrent.locks.LockSupport;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** An {@link Ingestion}: decides which events count, and when a batch ends. */
 public final class Intake implements Ingestion {
@@ -56,14 +55,16 @@ public final class Intake implements Ingestion {
   private long rejected;
   private boolean checkpointOwed;
 
-  public Intake(IngestOptions options, IngestContext context, Path stateDirectory) throws IOException {
+  public Intake(IngestOptions options, IngestContext context, Path stateDirectory)
+      throws IOException {
     this.options = options;
     this.context = context;
     this.commits = context.settings().commits();
     try (Closer undo = new Closer()) {
       SourceState state = undo.add(new SourceState(context, stateDirectory));
       SpillArea.sweepScratch(context.resources().spillDirectory());
-      this.writtenKeys = new long[Integer.highestOneBit(Bytes.clamp(context.percent(2) / Long.BYTES, 1, 1 << 17))];
+      this.writtenKeys =
+          new long[Integer.highestOneBit(Bytes.clamp(context.percent(2) / Long.BYTES, 1, 1 << 17))];
       undo.add(context.reserve((long) writtenKeys.length * Long.BYTES, "the keys of a batch"));
       this.checkpoints = new Checkpoints(context);
       this.saved = Map.copyOf(checkpoints.saved().positions());
@@ -97,13 +98,27 @@ public final class Intake implements Ingestion {
   @Override
   public List<NestedField> knownColumns(TableIdentifier name) {
     Map<String, NestedField> columns = new LinkedHashMap<>();
-    guarded(() -> context.lake().find(name).ifPresent(table -> table.schema().columns().forEach(column -> columns.put(ColumnNames.fold(column.name()), column))));
+    guarded(
+        () ->
+            context
+                .lake()
+                .find(name)
+                .ifPresent(
+                    table ->
+                        table
+                            .schema()
+                            .columns()
+                            .forEach(
+                                column -> columns.put(ColumnNames.fold(column.name()), column))));
     int id = columns.isEmpty() ? 0 : new Schema(List.copyOf(columns.values())).highestFieldId();
     for (SchemaText.Column column : context.settings().shapes().columns(name)) {
       NestedField held = columns.get(ColumnNames.fold(column.name()));
       columns.put(
           ColumnNames.fold(column.name()),
-          NestedField.optional(held == null ? ++id : held.fieldId(), held == null ? column.name() : held.name(), column.type()));
+          NestedField.optional(
+              held == null ? ++id : held.fieldId(),
+              held == null ? column.name() : held.name(),
+              column.type()));
     }
     return List.copyOf(columns.values());
   }
@@ -115,28 +130,30 @@ public final class Intake implements Ingestion {
 
   @Override
   public void prepare(SourceTable source) {
-    guarded(() -> {
-      OpenTable table = open(source.name(), false);
-      table.current = table.bind(source, this);
-    });
+    guarded(
+        () -> {
+          OpenTable table = open(source.name(), false);
+          table.current = table.bind(source, this);
+        });
   }
 
   @Override
   public void truncate(@Nullable Position position, TableIdentifier name) {
-    guarded(() -> {
-      if (isSaved(position)) {
-        return;
-      }
-      OpenTable table = open(name, position == null);
-      if (position == null || !isReplayed(table, position)) {
-        table.truncated(position == null);
-        if (table.exists()) {
-          batch().truncate(table, position == null);
-        }
-        table.applied(position, false);
-        took(table, position, 0, true);
-      }
-    });
+    guarded(
+        () -> {
+          if (isSaved(position)) {
+            return;
+          }
+          OpenTable table = open(name, position == null);
+          if (position == null || !isReplayed(table, position)) {
+            table.truncated(position == null);
+            if (table.exists()) {
+              batch().truncate(table, position == null);
+            }
+            table.applied(position, false);
+            took(table, position, 0, true);
+          }
+        });
   }
 
   @Override
@@ -155,7 +172,8 @@ public final class Intake implements Ingestion {
     } else if (table == null) {
       throw new SluiceException(
           ErrorCode.BAD_EVENT,
-          "%s: %s. To store such events in a table and go on, add --dead-letter db.t.".formatted(place, cause.replaceFirst("\\.$", "")));
+          "%s: %s. To store such events in a table and go on, add --dead-letter db.t."
+              .formatted(place, cause.replaceFirst("\\.$", "")));
     }
     deadLetters = deadLetters != null ? deadLetters : writer(DeadLetters.table(table));
     deadLetters.insert(position, DeadLetters.row(context.source(), place, cause, event));
@@ -199,7 +217,8 @@ public final class Intake implements Ingestion {
   }
 
   /** Ends an event that is in the batch. */
-  void took(OpenTable table, @Nullable Position position, int bytes, boolean hurry) throws IOException {
+  void took(OpenTable table, @Nullable Position position, int bytes, boolean hurry)
+      throws IOException {
     if (position != null) {
       pass(position);
     }
@@ -219,7 +238,8 @@ public final class Intake implements Ingestion {
       long delay = Math.max(limits.overall.delay(now), table.throttle.delay(now));
       if (delay < SHORTEST_SLEEP) {
         return;
-      } else if (batch != null && now - batchStarted > commits.interval().toNanos() + 2 * LONGEST_SLEEP) {
+      } else if (batch != null
+          && now - batchStarted > commits.interval().toNanos() + 2 * LONGEST_SLEEP) {
         cut();
       }
       LockSupport.parkNanos(Math.min(delay, LONGEST_SLEEP));
@@ -295,10 +315,14 @@ public final class Intake implements Ingestion {
     }
   }
 
-  /** A failure, unlike a refusal, may have left half an event in the batch, which then never commits. */
+  /**
+   * A failure, unlike a refusal, may have left half an event in the batch, which then never
+   * commits.
+   */
   SluiceException failed(Exception error) {
     SluiceException explained = Failures.explain(error);
-    if (explained.code().kind() == ErrorCode.Kind.FAILED || explained.code() == ErrorCode.BUDGET_TOO_SMALL) {
+    if (explained.code().kind() == ErrorCode.Kind.FAILED
+        || explained.code() == ErrorCode.BUDGET_TOO_SMALL) {
       writer.fail(explained);
     }
     return explained;
@@ -306,10 +330,12 @@ public final class Intake implements Ingestion {
 
   @Override
   public void close() {
-    guarded(() -> {
-      try (closer; Batch unfinished = batch) {
-        batch = null;
-      }
-    });
+    guarded(
+        () -> {
+          try (closer;
+              Batch unfinished = batch) {
+            batch = null;
+          }
+        });
   }
 }

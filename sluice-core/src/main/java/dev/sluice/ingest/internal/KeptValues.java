@@ -1,26 +1,26 @@
 package dev.sluice.ingest.internal;
 
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.BitSet;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
-import org.apache.iceberg.io.CloseableIterable;
-import dev.sluice.ErrorCode;
-import dev.sluice.sort.ExternalSorter;
-import org.apache.iceberg.FileScanTask;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.changes.internal.RowPlaces;
-import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.row.RowView;
-import java.util.Set;
-import dev.sluice.sort.Slice;
-import dev.sluice.SluiceException;
-import org.apache.iceberg.Table;
-import java.util.TreeSet;
+import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Completes rows whose events left unchanged values out, from the versions that the lake has. They
@@ -56,7 +56,8 @@ final class KeptValues {
   }
 
   /** The origin is empty if the row's earlier version is known not to exist. Thread-safe. */
-  synchronized void add(Destination table, Buffer origin, Buffer key, BitSet missing, Buffer row) throws IOException {
+  synchronized void add(Destination table, Buffer origin, Buffer key, BitSet missing, Buffer row)
+      throws IOException {
     if (origin.size() == 0 || table.part().truncates()) {
       throw nowhere(table, missing, row);
     } else if (out == null) {
@@ -83,7 +84,11 @@ final class KeptValues {
       byte[] data = all.array();
       int second = Cells.end(data, 0);
       int third = Cells.end(data, second);
-      Waiting waiting = new Waiting(new Buffer(0), BitSet.valueOf(Arrays.copyOfRange(data, Cells.payload(data, second), third)), new Buffer(0));
+      Waiting waiting =
+          new Waiting(
+              new Buffer(0),
+              BitSet.valueOf(Arrays.copyOfRange(data, Cells.payload(data, second), third)),
+              new Buffer(0));
       waiting.key.set(data, Cells.payload(data, 0), second - Cells.payload(data, 0));
       waiting.row.set(data, third, all.size() - third);
       return waiting;
@@ -114,14 +119,25 @@ final class KeptValues {
     }
   }
 
-  private static long locate(Destination table, TableIndex index, ExternalSorter byOrigin, ExternalSorter byPlace) throws IOException {
+  private static long locate(
+      Destination table, TableIndex index, ExternalSorter byOrigin, ExternalSorter byPlace)
+      throws IOException {
     Buffer sorted = new Buffer(0);
     Batch.addTable(sorted, table.part().number);
     long found = 0;
-    try (ExternalSorter.EntryIterator entries = byOrigin.newIterator(); ExternalSorter.EntryWriter located = byPlace.newWriter(); TableIndex.Reader reader = index.newReader()) {
-      for (boolean more = entries.seek(sorted.toByteArray()); more && Batch.tableOf(entries.key()) == table.part().number; more = entries.next()) {
+    try (ExternalSorter.EntryIterator entries = byOrigin.newIterator();
+        ExternalSorter.EntryWriter located = byPlace.newWriter();
+        TableIndex.Reader reader = index.newReader()) {
+      for (boolean more = entries.seek(sorted.toByteArray());
+          more && Batch.tableOf(entries.key()) == table.part().number;
+          more = entries.next()) {
         Slice key = entries.key();
-        byte[] places = reader.find(Slice.of(key.array(), key.offset() + Batch.TABLE_BYTES, key.length() - Batch.TABLE_BYTES - Long.BYTES));
+        byte[] places =
+            reader.find(
+                Slice.of(
+                    key.array(),
+                    key.offset() + Batch.TABLE_BYTES,
+                    key.length() - Batch.TABLE_BYTES - Long.BYTES));
         if (places.length != Places.BYTES) {
           Waiting row = Waiting.of(entries.value());
           throw nowhere(table, row.missing(), row.row());
@@ -135,7 +151,9 @@ final class KeptValues {
     return found;
   }
 
-  private long read(Destination destination, Table table, ExternalSorter byPlace, PartitionedRows rows) throws IOException {
+  private long read(
+      Destination destination, Table table, ExternalSorter byPlace, PartitionedRows rows)
+      throws IOException {
     AtomicLong filled = new AtomicLong();
     try (ExternalSorter.EntryIterator entries = byPlace.newIterator();
         PartitionedRows.Writer complete = rows.newWriter();
@@ -143,19 +161,28 @@ final class KeptValues {
       for (FileScanTask file : files) {
         long id = Places.fileId(file.file().location());
         BitSet positions = new BitSet();
-        for (boolean more = Places.seek(entries, id); more && Places.isIn(entries, id); more = entries.next()) {
+        for (boolean more = Places.seek(entries, id);
+            more && Places.isIn(entries, id);
+            more = entries.next()) {
           positions.set(Places.position(entries));
         }
         if (Places.seek(entries, id)) {
-          RowPlaces.read(table, file, destination.schema(), positions, (earlier, position) -> {
-            do {
-              Waiting row = Waiting.of(entries.value());
-              Buffer merged = merge(row.row(), earlier, row.missing());
-              largestRow = Math.max(largestRow, merged.size());
-              complete.add(destination, row.key(), merged);
-              filled.incrementAndGet();
-            } while (entries.next() && Places.isIn(entries, id) && Places.position(entries) == position);
-          });
+          RowPlaces.read(
+              table,
+              file,
+              destination.schema(),
+              positions,
+              (earlier, position) -> {
+                do {
+                  Waiting row = Waiting.of(entries.value());
+                  Buffer merged = merge(row.row(), earlier, row.missing());
+                  largestRow = Math.max(largestRow, merged.size());
+                  complete.add(destination, row.key(), merged);
+                  filled.incrementAndGet();
+                } while (entries.next()
+                    && Places.isIn(entries, id)
+                    && Places.position(entries) == position);
+              });
         }
       }
     }
@@ -168,6 +195,9 @@ final class KeptValues {
     return new SluiceException(
         ErrorCode.SNAPSHOT_NEEDED,
         "An update to the row of %1$s with %2$s leaves out its unchanged %3$s, and the table has no one earlier version to take it from. From a database, run with --resnapshot %1$s. Otherwise load that row into the table, and run again."
-            .formatted(table.name(), RowText.identify(table.schema(), table.part().shape.key(), view), ValueText.quote(table.schema().columns().get(missing.nextSetBit(0)).name())));
+            .formatted(
+                table.name(),
+                RowText.identify(table.schema(), table.part().shape.key(), view),
+                ValueText.quote(table.schema().columns().get(missing.nextSetBit(0)).name())));
   }
 }

@@ -1,16 +1,14 @@
 package dev.sluice.ingest.internal;
 
-import java.io.Closeable;
-import dev.sluice.internal.io.Closer;
 import dev.sluice.ErrorCode;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.sluice.internal.io.LocalFiles;
-import org.slf4j.LoggerFactory;
-import java.nio.file.Path;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.LocalFiles;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.UUID;
-
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.CompressionType;
 import org.rocksdb.IndexType;
@@ -21,6 +19,7 @@ import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
+import org.slf4j.LoggerFactory;
 
 /**
  * The RocksDB database that holds every {@link TableIndex} of a source. It is only ever given whole
@@ -70,7 +69,9 @@ final class KeyIndex implements Closeable {
     }
   }
 
-  /** RocksDB would unpack its library under a new name each time, and a kill would leave it there. */
+  /**
+   * RocksDB would unpack its library under a new name each time, and a kill would leave it there.
+   */
   private static synchronized void loadLibrary(Path folder) throws IOException {
     if (!loaded) {
       NativeLibraryLoader.getInstance().loadLibrary(folder.toString());
@@ -84,7 +85,8 @@ final class KeyIndex implements Closeable {
       try {
         return RocksDB.open(options, folder.toString());
       } catch (RocksDBException e) {
-        LoggerFactory.getLogger(KeyIndex.class).info("The key index in {} will be rebuilt", folder, e);
+        LoggerFactory.getLogger(KeyIndex.class)
+            .info("The key index in {} will be rebuilt", folder, e);
       }
     }
     LocalFiles.deleteTree(folder);
@@ -108,7 +110,10 @@ final class KeyIndex implements Closeable {
     if (error.getStatus() != null && error.getStatus().getCode() == Status.Code.Corruption) {
       markDamaged();
       throw new SluiceException(
-          ErrorCode.SPILL_DAMAGED, "The key index in %s is damaged: %s. Run again, which rebuilds it.".formatted(folder, error.getMessage()), error);
+          ErrorCode.SPILL_DAMAGED,
+          "The key index in %s is damaged: %s. Run again, which rebuilds it."
+              .formatted(folder, error.getMessage()),
+          error);
     }
     return new IOException("The key index in " + folder + " failed: " + error.getMessage(), error);
   }

@@ -1,14 +1,14 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.sort.ExternalSorter;
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.Closeable;
-import dev.sluice.sort.ExternalSorter;
-import dev.sluice.internal.io.Failures;
-import java.io.IOException;
 import java.util.List;
 import java.util.function.ToIntFunction;
-import dev.sluice.internal.io.Workers;
 
 /** A stretch of a sorter, for one thread. An empty end is no end. */
 @SuppressWarnings("ArrayRecordComponent")
@@ -27,7 +27,13 @@ record KeyRange(byte[] start, byte[] end) {
    *
    * @param group the length of a key's prefix, whose entries must all go to one worker in a row
    */
-  static void forEach(String name, ExternalSorter sorter, int threads, ToIntFunction<byte[]> group, Failures.Attempt<Worker> workers) throws IOException {
+  static void forEach(
+      String name,
+      ExternalSorter sorter,
+      int threads,
+      ToIntFunction<byte[]> group,
+      Failures.Attempt<Worker> workers)
+      throws IOException {
     sorter.sort();
     List<KeyRange> ranges = new ArrayList<>();
     byte[] start = new byte[0];
@@ -44,7 +50,8 @@ record KeyRange(byte[] start, byte[] end) {
         name,
         Math.min(threads, ranges.size()),
         () -> {
-          try (ExternalSorter.EntryIterator entries = sorter.newIterator(); Worker worker = workers.run()) {
+          try (ExternalSorter.EntryIterator entries = sorter.newIterator();
+              Worker worker = workers.run()) {
             for (KeyRange range = shared.next(); range != null; range = shared.next()) {
               range.show(entries, worker);
             }
@@ -53,7 +60,9 @@ record KeyRange(byte[] start, byte[] end) {
   }
 
   private void show(ExternalSorter.EntryIterator entries, Worker worker) throws IOException {
-    for (boolean more = entries.seek(start); more && (end.length == 0 || entries.key().compareTo(end) < 0); more = entries.next()) {
+    for (boolean more = entries.seek(start);
+        more && (end.length == 0 || entries.key().compareTo(end) < 0);
+        more = entries.next()) {
       worker.see(entries);
     }
     worker.endRange();

@@ -1,7 +1,7 @@
 package dev.sluice.ingest.internal;
 
-import java.util.List;
 import dev.sluice.ingest.Position;
+import java.util.List;
 
 /**
  * Which of a source's batches a table has. It is in the summary of the snapshot that brought them.
@@ -10,6 +10,7 @@ import dev.sluice.ingest.Position;
  * @param batch counts the source's snapshots in this table
  * @param positions the last event of each lane, unless a stored checkpoint covered it already
  */
-record Marker(int format, String source, String stream, long epoch, long batch, List<Position> positions) {
+record Marker(
+    int format, String source, String stream, long epoch, long batch, List<Position> positions) {
   static final int FORMAT = 1;
 }

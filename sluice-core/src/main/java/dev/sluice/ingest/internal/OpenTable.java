@@ -1,29 +1,30 @@
 package dev.sluice.ingest.internal;
 
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import org.apache.iceberg.exceptions.CommitFailedException;
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import dev.sluice.changes.internal.KeyColumns;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.ingest.Position;
-import org.apache.iceberg.Schema;
-import dev.sluice.ingest.SchemaPolicy;
-import java.util.Set;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.KeyColumns;
+import dev.sluice.ingest.Position;
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
-import dev.sluice.ingest.SourceTable;
-import java.util.function.Supplier;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.UpdateSchema;
-import static java.util.Objects.requireNonNull;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A table as the thread that takes events sees it: ahead of the lake by up to two batches. */
 final class OpenTable {
@@ -48,14 +49,21 @@ final class OpenTable {
   /** The binding that the last event used. */
   @Nullable Binding current;
 
-  
-
-  OpenTable(IngestContext context, Checkpoints checkpoints, TableIdentifier name, Throttle throttle, boolean anew) throws IOException {
+  OpenTable(
+      IngestContext context,
+      Checkpoints checkpoints,
+      TableIdentifier name,
+      Throttle throttle,
+      boolean anew)
+      throws IOException {
     this.context = context;
     this.checkpoints = checkpoints;
     this.name = name;
     this.throttle = throttle;
-    this.shapes = name.equals(context.settings().deadLetter()) ? context.settings().shapes().withNothingSaid() : context.settings().shapes();
+    this.shapes =
+        name.equals(context.settings().deadLetter())
+            ? context.settings().shapes().withNothingSaid()
+            : context.settings().shapes();
     Checkpoints.Reached reached = checkpoints.saved().tables().get(Checkpoints.keyOf(name));
     if (context.lake().find(name).isPresent()) {
       adopt(TableClaim.take(context, checkpoints, name, anew));
@@ -77,7 +85,10 @@ final class OpenTable {
     hasRows = head != null && !"0".equals(head.summary().get(SnapshotSummary.TOTAL_RECORDS_PROP));
     List<Integer> own = KeyColumns.ofTable(table);
     List<Integer> remembered = taken.hold().shape().key();
-    boolean keeps = own.isEmpty() ? remembered.stream().allMatch(id -> schema.findField(id) != null) : Set.copyOf(own).equals(Set.copyOf(remembered));
+    boolean keeps =
+        own.isEmpty()
+            ? remembered.stream().allMatch(id -> schema.findField(id) != null)
+            : Set.copyOf(own).equals(Set.copyOf(remembered));
     shape = new Hold.Shape(keeps ? remembered : own, taken.hold().shape().types());
     Marker last = taken.hold().last();
     if (last != null) {
@@ -117,7 +128,9 @@ final class OpenTable {
     Position earlier = replayed.get(position.lane());
     if (earlier == null || position.isAfter(earlier)) {
       throw new SluiceException(
-          ErrorCode.SOURCE_FAILED, "The source gave %s the event at %s after the one at %s. Run again.".formatted(name, position, last));
+          ErrorCode.SOURCE_FAILED,
+          "The source gave %s the event at %s after the one at %s. Run again."
+              .formatted(name, position, last));
     }
     return true;
   }
@@ -139,7 +152,12 @@ final class OpenTable {
   /** The positions for the next marker. */
   List<Position> positions() {
     Map<String, Position> stored = checkpoints.stored().positions();
-    applied.values().removeIf(position -> stored.containsKey(position.lane()) && !position.isAfter(stored.get(position.lane())));
+    applied
+        .values()
+        .removeIf(
+            position ->
+                stored.containsKey(position.lane())
+                    && !position.isAfter(stored.get(position.lane())));
     return List.copyOf(applied.values());
   }
 
@@ -148,7 +166,8 @@ final class OpenTable {
     has(null);
     TableSetup setup = new TableSetup(source, shapes);
     if (claim == null) {
-      create(setup, intake); } else if (!checked) {
+      create(setup, intake);
+    } else if (!checked) {
       setup.check(context.lake().table(name));
     }
     checked = true;
@@ -157,7 +176,12 @@ final class OpenTable {
         evolve(setup, intake);
         List<Integer> key = chooseKey(setup, intake);
         RowMapping mapping = RowMapping.byName(source.schema(), schema);
-        shape = new Hold.Shape(key, source.columns() == SourceTable.Columns.OBSERVED ? shape.types() : SchemaPlan.typesOf(source, schema, mapping));
+        shape =
+            new Hold.Shape(
+                key,
+                source.columns() == SourceTable.Columns.OBSERVED
+                    ? shape.types()
+                    : SchemaPlan.typesOf(source, schema, mapping));
         return new Binding(source, schema, key, mapping);
       } catch (CommitFailedException e) {
         if (attempt == PropertySwap.ATTEMPTS) {
@@ -170,12 +194,18 @@ final class OpenTable {
 
   private void create(TableSetup setup, Intake intake) throws IOException {
     try {
-      adopt(setup.create(context.lake(), Map.of(TableClaim.property(context), Json.text(TableClaim.firstHold(checkpoints)))));
-if (doubt != null) {
-// It replaces one that the checkpoint knows, and needs a marker even if it gets no rows.
-doubt = null; intake.batch().truncate(this, true); }
+      adopt(
+          setup.create(
+              context.lake(),
+              Map.of(TableClaim.property(context), Json.text(TableClaim.firstHold(checkpoints)))));
+      if (doubt != null) {
+        // It replaces one that the checkpoint knows, and needs a marker even if it gets no rows.
+        doubt = null;
+        intake.batch().truncate(this, true);
+      }
     } catch (AlreadyExistsException e) {
-      throw new SluiceException(ErrorCode.COMMIT_CONFLICT, "Another writer has just created " + name + ". Run again.", e);
+      throw new SluiceException(
+          ErrorCode.COMMIT_CONFLICT, "Another writer has just created " + name + ". Run again.", e);
     }
   }
 
@@ -187,7 +217,8 @@ doubt = null; intake.batch().truncate(this, true); }
         return;
       }
     } catch (SluiceException e) {
-      LoggerFactory.getLogger(OpenTable.class).debug("Looking at {} afresh before refusing", name, e);
+      LoggerFactory.getLogger(OpenTable.class)
+          .debug("Looking at {} afresh before refusing", name, e);
     }
     Table table = context.lake().table(name);
     claim().checkHeld(table);
@@ -204,22 +235,31 @@ doubt = null; intake.batch().truncate(this, true); }
   }
 
   private List<Integer> chooseKey(TableSetup setup, Intake intake) throws IOException {
-    List<Integer> held = shape.key().stream().allMatch(id -> schema.findField(id) != null) ? shape.key() : List.of();
+    List<Integer> held =
+        shape.key().stream().allMatch(id -> schema.findField(id) != null) ? shape.key() : List.of();
     List<Integer> wanted = setup.key(schema);
-    if (held.equals(shape.key()) && (wanted.isEmpty() || Set.copyOf(wanted).equals(Set.copyOf(held)))) {
+    if (held.equals(shape.key())
+        && (wanted.isEmpty() || Set.copyOf(wanted).equals(Set.copyOf(held)))) {
       return held;
     } else if (hasRows && !held.isEmpty()) {
       throw new SluiceException(
           setup.userNamedKey() ? ErrorCode.TABLE_MISMATCH : ErrorCode.SNAPSHOT_NEEDED,
           "%1$s has the key %2$s, but %3$s %4$s. Keep the table's with --key, or from a database run with --resnapshot %1$s."
-              .formatted(name, names(held), setup.userNamedKey() ? "--key is" : "its source has", names(wanted)));
+              .formatted(
+                  name,
+                  names(held),
+                  setup.userNamedKey() ? "--key is" : "its source has",
+                  names(wanted)));
     }
     intake.flush();
     if (!hasRows) {
       Table table = context.lake().table(name);
       UpdateSchema update = table.updateSchema().allowIncompatibleChanges();
       names(wanted).forEach(update::requireColumn);
-      schema.identifierFieldIds().stream().filter(id -> !wanted.contains(id)).map(schema::findColumnName).forEach(update::makeColumnOptional);
+      schema.identifierFieldIds().stream()
+          .filter(id -> !wanted.contains(id))
+          .map(schema::findColumnName)
+          .forEach(update::makeColumnOptional);
       update.setIdentifierFields(names(wanted)).commit();
       schema = table.schema();
     }

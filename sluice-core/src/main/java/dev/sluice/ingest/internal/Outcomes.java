@@ -1,18 +1,19 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.internal.io.Buffer;
-import java.io.Closeable;
-import org.apache.iceberg.ContentFileParser;
-import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
-import dev.sluice.sort.ExternalSorter;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import org.apache.iceberg.PartitionSpec;
-import dev.sluice.sort.Slice;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Json;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.iceberg.ContentFileParser;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
 
 /** What a batch has done to each table, in a sorter: its new files, and where each key now is. */
 record Outcomes(ExternalSorter sorter) {
@@ -35,7 +36,14 @@ record Outcomes(ExternalSorter sorter) {
 
   void forEachFile(Destination table, Consumer<DataFile> work) throws IOException {
     Map<Integer, PartitionSpec> specs = Map.of(table.spec().specId(), table.spec());
-    forEach(table, FILE, (key, json) -> work.accept((DataFile) ContentFileParser.fromJson(Json.read(json.toByteArray(), JsonNode.class), specs)));
+    forEach(
+        table,
+        FILE,
+        (key, json) ->
+            work.accept(
+                (DataFile)
+                    ContentFileParser.fromJson(
+                        Json.read(json.toByteArray(), JsonNode.class), specs)));
   }
 
   /** In order of key. */
@@ -46,9 +54,12 @@ record Outcomes(ExternalSorter sorter) {
   private void forEach(Destination table, int kind, KeyWork work) throws IOException {
     Buffer prefix = start(new Buffer(PREFIX), table, kind);
     try (ExternalSorter.EntryIterator entries = sorter.newIterator()) {
-      for (boolean more = entries.seek(prefix.toByteArray()); more && prefix.holds(entries.key().array(), entries.key().offset(), PREFIX); more = entries.next()) {
+      for (boolean more = entries.seek(prefix.toByteArray());
+          more && prefix.holds(entries.key().array(), entries.key().offset(), PREFIX);
+          more = entries.next()) {
         Slice key = entries.key();
-        work.run(Slice.of(key.array(), key.offset() + PREFIX, key.length() - PREFIX), entries.value());
+        work.run(
+            Slice.of(key.array(), key.offset() + PREFIX, key.length() - PREFIX), entries.value());
       }
     }
   }
@@ -75,7 +86,8 @@ record Outcomes(ExternalSorter sorter) {
       out.put(sorted.array(), 0, sorted.size(), place.array(), 0, 0);
     }
 
-    void written(Destination table, byte[] key, int from, int length, long fileId, long position) throws IOException {
+    void written(Destination table, byte[] key, int from, int length, long fileId, long position)
+        throws IOException {
       start(sorted, table, KEY).add(key, from, length);
       place.clear();
       Places.add(place, fileId, position);

@@ -1,14 +1,14 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.internal.io.Buffer;
-import java.io.Closeable;
 import dev.sluice.ErrorCode;
-import dev.sluice.sort.ExternalSorter;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.row.Row;
-import dev.sluice.SluiceException;
+import dev.sluice.sort.ExternalSorter;
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A batch's final rows, grouped by table and partition in a sorter. An entry's key is its table's
@@ -20,7 +20,9 @@ record PartitionedRows(ExternalSorter sorter) {
 
   /** The length of a key up to the end of its partition. */
   static int groupLength(byte[] key, int offset) {
-    return PARTITION_START + (((key[offset + PARTITION_START - 2] & 0xFF) << 8) | (key[offset + PARTITION_START - 1] & 0xFF));
+    return PARTITION_START
+        + (((key[offset + PARTITION_START - 2] & 0xFF) << 8)
+            | (key[offset + PARTITION_START - 1] & 0xFF));
   }
 
   Writer newWriter() throws IOException {
@@ -56,7 +58,17 @@ record PartitionedRows(ExternalSorter sorter) {
       if (partitions == null || current != table) {
         current = table;
         partitions = new PartitionEncoder(table.schema(), table.spec());
-        columnsNeeded = 1 + table.spec().fields().stream().mapToInt(field -> table.schema().columns().indexOf(table.schema().findField(field.sourceId()))).max().orElseThrow();
+        columnsNeeded =
+            1
+                + table.spec().fields().stream()
+                    .mapToInt(
+                        field ->
+                            table
+                                .schema()
+                                .columns()
+                                .indexOf(table.schema().findField(field.sourceId())))
+                    .max()
+                    .orElseThrow();
         view = new Row(cells, columnsNeeded);
       }
       cells.set(row.array(), 0, row.size());
@@ -76,7 +88,9 @@ record PartitionedRows(ExternalSorter sorter) {
 
     private static SluiceException unfit(Destination table, String why) {
       return new SluiceException(
-          ErrorCode.BAD_EVENT, "A row of %s has a partition that Iceberg cannot store: %s. Change the table's partitioning, and run again.".formatted(table.name(), why));
+          ErrorCode.BAD_EVENT,
+          "A row of %s has a partition that Iceberg cannot store: %s. Change the table's partitioning, and run again."
+              .formatted(table.name(), why));
     }
 
     @Override

@@ -1,11 +1,11 @@
 package dev.sluice.ingest.internal;
 
 import dev.sluice.internal.io.Buffer;
-import java.nio.ByteBuffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** Where rows are: pairs of a file's id and a position, both big-endian, so that they sort. */
 final class Places {
@@ -13,7 +13,9 @@ final class Places {
 
   private Places() {}
 
-  /** A digest of the location. A commit checks that it finds exactly the rows that it looked for. */
+  /**
+   * A digest of the location. A commit checks that it finds exactly the rows that it looked for.
+   */
   static long fileId(String location) {
     return Long.parseUnsignedLong(Digests.of(location).substring(0, 16), 16);
   }
@@ -25,7 +27,8 @@ final class Places {
 
   /** Moves to the first entry whose key starts with a place in this file, if there is one. */
   static boolean seek(ExternalSorter.EntryIterator entries, long fileId) throws IOException {
-    return entries.seek(ByteBuffer.allocate(Long.BYTES).putLong(fileId).array()) && isIn(entries, fileId);
+    return entries.seek(ByteBuffer.allocate(Long.BYTES).putLong(fileId).array())
+        && isIn(entries, fileId);
   }
 
   static boolean isIn(ExternalSorter.EntryIterator entry, long fileId) {
@@ -33,6 +36,7 @@ final class Places {
   }
 
   static int position(ExternalSorter.EntryIterator entry) {
-    return Integer.reverseBytes(Bytes.readInt(entry.key().array(), entry.key().offset() + Long.BYTES));
+    return Integer.reverseBytes(
+        Bytes.readInt(entry.key().array(), entry.key().offset() + Long.BYTES));
   }
 }

@@ -2,9 +2,9 @@ package dev.sluice.ingest.internal;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
-import java.util.Locale;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.text.ValueText;
+import java.util.Locale;
 
 /** How fast events may come. The amount is for each second, and only of rows or bytes. */
 public record RateLimit(Kind kind, long amount) {
@@ -32,6 +32,8 @@ public record RateLimit(Kind kind, long amount) {
     }
     throw new SluiceException(
         ErrorCode.INVALID_ARGUMENT,
-        ValueText.quote(text) + " is not a rate limit. Write rows a second such as 5000, bytes a second such as 20mb, auto or off.");
+        ValueText.quote(text)
+            + " is not a rate limit. Write rows a second such as 5000, bytes a second such as 20mb,"
+            + " auto or off.");
   }
 }

@@ -1,13 +1,13 @@
 package dev.sluice.ingest.internal;
 
 import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.iceberg.catalog.TableIdentifier;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.slf4j.LoggerFactory;
 
 /** The throttles of an ingestion, and the thread that reads their tables' properties. */
 final class RateLimits implements Closeable {
@@ -33,7 +33,8 @@ final class RateLimits implements Closeable {
   }
 
   private Throttle throttle(Optional<TableIdentifier> table) {
-    return new Throttle(context.settings().rateLimits().getOrDefault(table, RateLimit.OFF), context.progress());
+    return new Throttle(
+        context.settings().rateLimits().getOrDefault(table, RateLimit.OFF), context.progress());
   }
 
   Throttle of(TableIdentifier table) {
@@ -58,7 +59,8 @@ final class RateLimits implements Closeable {
         context.lake().find(name).ifPresent(throttle::follow);
       }
     } catch (RuntimeException e) {
-      LoggerFactory.getLogger(RateLimits.class).debug("Could not read the rate limit of {}", name, e);
+      LoggerFactory.getLogger(RateLimits.class)
+          .debug("Could not read the rate limit of {}", name, e);
     }
   }
 

@@ -1,19 +1,19 @@
 package dev.sluice.ingest.internal;
 
-import java.util.Arrays;
-import java.util.BitSet;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
-import dev.sluice.ErrorCode;
+import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.ExternalSorter;
-import java.util.HashMap;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.internal.row.RowView;
-import dev.sluice.sort.Slice;
-import dev.sluice.SluiceException;
 
 /** Reduces a batch's events to one final action for each key, in the table's newest schema. */
 record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
@@ -22,7 +22,10 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
         "reduce",
         batch.events,
         context.threads(),
-        key -> tables.get(Batch.tableOf(Slice.of(key, 0, key.length))).isKeyed() ? key.length - Batch.NUMBER_BYTES : key.length,
+        key ->
+            tables.get(Batch.tableOf(Slice.of(key, 0, key.length))).isKeyed()
+                ? key.length - Batch.NUMBER_BYTES
+                : key.length,
         () -> new Worker(rows.newWriter(), outcomes.newWriter(), kept));
     batch.events.closeAndCleanup();
   }
@@ -62,9 +65,13 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
           table = tables.get(Batch.tableOf(sorted));
           upgrades.clear();
         }
-        key.set(sorted.array(), sorted.offset() + Batch.TABLE_BYTES, (table.isKeyed() ? length : sorted.length()) - Batch.TABLE_BYTES);
+        key.set(
+            sorted.array(),
+            sorted.offset() + Batch.TABLE_BYTES,
+            (table.isKeyed() ? length : sorted.length()) - Batch.TABLE_BYTES);
       }
-      if (Integer.reverseBytes(Bytes.readInt(sorted.array(), sorted.offset() + length)) < table.part().firstLiveEvent) {
+      if (Integer.reverseBytes(Bytes.readInt(sorted.array(), sorted.offset() + length))
+          < table.part().firstLiveEvent) {
         return;
       }
       Slice value = entries.value();
@@ -83,7 +90,9 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
       boolean whole = Cells.isNull(data, keptCell);
       int originCell = Cells.end(data, keptCell);
       int start = whole ? originCell : Cells.end(data, originCell);
-      RowMapping upgrade = upgrades.computeIfAbsent(schema, number -> RowMapping.byId(table.part().schemas.get(number), table.schema()));
+      RowMapping upgrade =
+          upgrades.computeIfAbsent(
+              schema, number -> RowMapping.byId(table.part().schemas.get(number), table.schema()));
       BitSet unchanged = whole ? none : upgraded(BitSet.valueOf(payload(keptCell)), upgrade);
       next.set(data, start, entry.size() - start);
       if (!upgrade.isIdentity()) {
@@ -101,7 +110,8 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
     }
 
     private byte[] payload(int cell) {
-      return Arrays.copyOfRange(entry.array(), Cells.payload(entry.array(), cell), Cells.end(entry.array(), cell));
+      return Arrays.copyOfRange(
+          entry.array(), Cells.payload(entry.array(), cell), Cells.end(entry.array(), cell));
     }
 
     private BitSet upgraded(BitSet columns, RowMapping upgrade) {
@@ -121,7 +131,10 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
       try {
         upgrade.add(view, unchanged, next);
       } catch (SluiceException e) {
-        throw new SluiceException(ErrorCode.COMMIT_CONFLICT, "Another writer changed the columns of " + table.name() + " under a batch. Run again.", e);
+        throw new SluiceException(
+            ErrorCode.COMMIT_CONFLICT,
+            "Another writer changed the columns of " + table.name() + " under a batch. Run again.",
+            e);
       }
     }
 

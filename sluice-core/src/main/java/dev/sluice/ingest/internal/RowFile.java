@@ -2,24 +2,23 @@ package dev.sluice.ingest.internal;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
-import java.io.Closeable;
-import org.apache.iceberg.DataFile;
 import dev.sluice.internal.parquet.DataFileWriter;
-import org.apache.iceberg.io.DataWriter;
-import java.io.IOException;
-import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.data.Record;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.parquet.RowBatch;
 import dev.sluice.internal.parquet.RowGroupEncoder;
+import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.Slice;
+import java.io.Closeable;
+import java.io.IOException;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.types.Types;
-
+import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types;
 
 /** One data file that is being written, a row at a time. */
 interface RowFile extends Closeable {
@@ -45,7 +44,12 @@ interface RowFile extends Closeable {
     private final RowGroupEncoder encoder;
     private final DataFileWriter file;
 
-    Flat(Destination table, StructLike partition, DataFileWriter file, RowBatch batch, RowGroupEncoder encoder) {
+    Flat(
+        Destination table,
+        StructLike partition,
+        DataFileWriter file,
+        RowBatch batch,
+        RowGroupEncoder encoder) {
       this.table = table;
       this.partition = partition;
       this.file = file;
@@ -100,10 +104,14 @@ interface RowFile extends Closeable {
     private final Buffer cells = new Buffer(0);
     private final RowView view;
 
-    Nested(Destination table, StructLike partition, OutputFile out, int groupBytes) throws IOException {
+    Nested(Destination table, StructLike partition, OutputFile out, int groupBytes)
+        throws IOException {
       this.type = table.schema().asStruct();
       this.view = new RowView(type.fields().size());
-      String page = Integer.toString(Bytes.clamp(groupBytes / (4L * table.schema().idToName().size()), LEAST_PAGE, 1 << 20));
+      String page =
+          Integer.toString(
+              Bytes.clamp(
+                  groupBytes / (4L * table.schema().idToName().size()), LEAST_PAGE, 1 << 20));
       this.file =
           Parquet.writeData(out)
               .schema(table.schema())

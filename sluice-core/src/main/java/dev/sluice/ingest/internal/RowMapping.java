@@ -1,22 +1,22 @@
 package dev.sluice.ingest.internal;
 
-import java.util.BitSet;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.ErrorCode;
+import dev.sluice.internal.row.Records;
+import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.text.ValueText;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
-import org.apache.iceberg.Schema;
-import dev.sluice.SluiceException;
-import dev.sluice.internal.row.Storage;
 import java.util.function.ToIntFunction;
-import dev.sluice.internal.text.ValueText;
-import static java.util.Objects.requireNonNull;
-
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -40,7 +40,8 @@ final class RowMapping {
     this.required = new boolean[sources.length];
     boolean same = this.from.size() == sources.length;
     for (int i = 0; i < sources.length; i++) {
-      copied[i] = sources[i] >= 0 && sameCells(this.from.get(sources[i]).type(), this.to.get(i).type());
+      copied[i] =
+          sources[i] >= 0 && sameCells(this.from.get(sources[i]).type(), this.to.get(i).type());
       required[i] = this.to.get(i).isRequired();
       same &= copied[i] && sources[i] == i;
     }
@@ -62,7 +63,8 @@ final class RowMapping {
 
   /** From a table's earlier schema to a later one. */
   static RowMapping byId(Schema earlier, Schema later) {
-    return new RowMapping(earlier, later, column -> earlier.columns().indexOf(earlier.findField(column.fieldId())));
+    return new RowMapping(
+        earlier, later, column -> earlier.columns().indexOf(earlier.findField(column.fieldId())));
   }
 
   private static boolean sameCells(Type from, Type to) {
@@ -71,7 +73,9 @@ final class RowMapping {
     }
     return from.equals(to)
         || (from.typeId() == Type.TypeID.INTEGER && to.typeId() == Type.TypeID.LONG)
-        || (from.typeId() == Type.TypeID.DECIMAL && Coercions.widens(from, to) && Storage.of(to).isNumber());
+        || (from.typeId() == Type.TypeID.DECIMAL
+            && Coercions.widens(from, to)
+            && Storage.of(to).isNumber());
   }
 
   boolean isIdentity() {
@@ -117,7 +121,8 @@ final class RowMapping {
       row.addCell(source, out);
     } else {
       NestedField target = to.get(column);
-      Object value = requireNonNull(Records.read(from.get(source).type(), row.data(source), row.cell(source)));
+      Object value =
+          requireNonNull(Records.read(from.get(source).type(), row.data(source), row.cell(source)));
       try {
         Records.add(out, target.type(), Coercions.convert(value, target));
       } catch (ArithmeticException | ClassCastException e) {
@@ -128,13 +133,18 @@ final class RowMapping {
 
   static SluiceException missing(NestedField column) {
     return new SluiceException(
-        ErrorCode.BAD_ROW, "the column %s must have a value, and has none. Give it one".formatted(ValueText.quote(column.name())));
+        ErrorCode.BAD_ROW,
+        "the column %s must have a value, and has none. Give it one"
+            .formatted(ValueText.quote(column.name())));
   }
 
   static SluiceException unfit(NestedField column, Object value) {
     return new SluiceException(
         ErrorCode.BAD_ROW,
         "%s does not fit the column %s, a %s, exactly. Mend the value, or widen the column"
-            .formatted(ValueText.quote(ValueText.of(value)), ValueText.quote(column.name()), column.type()));
+            .formatted(
+                ValueText.quote(ValueText.of(value)),
+                ValueText.quote(column.name()),
+                column.type()));
   }
 }

@@ -1,29 +1,29 @@
 package dev.sluice.ingest.internal;
 
-import java.util.ArrayList;
-import dev.sluice.internal.columns.ColumnNames;
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.Schema;
-import dev.sluice.ingest.SchemaPolicy;
 import java.util.Set;
-import dev.sluice.SluiceException;
-import dev.sluice.ingest.SourceTable;
-import java.util.stream.Stream;
-import org.apache.iceberg.Table;
 import java.util.TreeMap;
-import org.apache.iceberg.types.Types;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.exceptions.ValidationException;
-import dev.sluice.internal.text.ValueText;
-import static java.util.Objects.requireNonNull;
-
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** What a table must become to take a source's rows, by the policy. Making it changes nothing. */
 final class SchemaPlan {
@@ -44,7 +44,14 @@ final class SchemaPlan {
    * @param declared the source's columns, with the types that the user has named
    * @param pinned the folded names of those whose types the user has named
    */
-  SchemaPlan(SourceTable source, Schema declared, Set<String> pinned, Schema schema, Hold.Shape earlier, SchemaPolicy policy, boolean hasRows) {
+  SchemaPlan(
+      SourceTable source,
+      Schema declared,
+      Set<String> pinned,
+      Schema schema,
+      Hold.Shape earlier,
+      SchemaPolicy policy,
+      boolean hasRows) {
     this.source = source;
     this.schema = schema;
     this.policy = policy;
@@ -63,10 +70,14 @@ final class SchemaPlan {
       } else if (unmatched.remove(schema.columns().get(position))) {
         compare(source.schema().columns().get(i), column, schema.columns().get(position));
       } else {
-        throw refusal("has two columns that differ only in letter case from " + quoted(column) + ". Rename one");
+        throw refusal(
+            "has two columns that differ only in letter case from "
+                + quoted(column)
+                + ". Rename one");
       }
     }
-    List<NestedField> dropped = complete ? unmatched.stream().filter(this::wasPresent).toList() : List.of();
+    List<NestedField> dropped =
+        complete ? unmatched.stream().filter(this::wasPresent).toList() : List.of();
     unknown.forEach(column -> add(column, dropped));
     dropped.forEach(column -> allow("has dropped the column " + quoted(column)));
     for (NestedField column : unmatched) {
@@ -84,9 +95,12 @@ final class SchemaPlan {
     if (!allow("has the new column " + quoted(column))) {
       return;
     } else if (hasRows && column.initialDefaultLiteral() != null) {
-      throw rewritten("has the new column " + quoted(column) + ", whose default its existing rows took");
+      throw rewritten(
+          "has the new column " + quoted(column) + ", whose default its existing rows took");
     } else if (hasRows && !dropped.isEmpty()) {
-      throw rewritten("has lost the column %s and gained %s, as in a rename".formatted(quoted(dropped.get(0)), quoted(column)));
+      throw rewritten(
+          "has lost the column %s and gained %s, as in a rename"
+              .formatted(quoted(dropped.get(0)), quoted(column)));
     }
     added.add(column);
   }
@@ -94,21 +108,31 @@ final class SchemaPlan {
   /** The column is given as the source has it, as the user wants it, and as the table has it. */
   private void compare(NestedField sent, NestedField wanted, NestedField held) {
     boolean isPinned = pinned.contains(ColumnNames.fold(held.name()));
-    if (isPinned && !Coercions.widens(held.type(), wanted.type()) && !Coercions.widens(wanted.type(), held.type())) {
+    if (isPinned
+        && !Coercions.widens(held.type(), wanted.type())
+        && !Coercions.widens(wanted.type(), held.type())) {
       throw new SluiceException(
           ErrorCode.TABLE_MISMATCH,
           "--schema says that %s is a %s, but in %s it is a %s. Leave it out of --schema, or write to a new table."
               .formatted(quoted(held), wanted.type(), source.name(), held.type()));
     }
-    String change = "has the column %s as a %s, where the lake has a %s".formatted(quoted(held), sent.type(), held.type());
+    String change =
+        "has the column %s as a %s, where the lake has a %s"
+            .formatted(quoted(held), sent.type(), held.type());
     boolean retyped = isRetyped(sent.type(), held);
     boolean fits = Coercions.mayFit(sent.type(), held.type());
-    if (hasRows && source.columns() == SourceTable.Columns.ORDERED && earlierTypes != null && !wasPresent(held) && !isEmptied(held)) {
-      throw rewritten("has a new column " + quoted(held) + ", and the lake has other values under that name");
+    if (hasRows
+        && source.columns() == SourceTable.Columns.ORDERED
+        && earlierTypes != null
+        && !wasPresent(held)
+        && !isEmptied(held)) {
+      throw rewritten(
+          "has a new column " + quoted(held) + ", and the lake has other values under that name");
     } else if (retyped || !fits) {
       if (isPinned || !complete || !allow(change)) {
         if (!fits) {
-          throw refusal(change + ". Name a type that holds its values in --schema, for a new table");
+          throw refusal(
+              change + ". Name a type that holds its values in --schema, for a new table");
         }
       } else if (hasRows) {
         throw rewritten(change);
@@ -127,30 +151,46 @@ final class SchemaPlan {
 
   /** A column that the user has just added is the newest, and is the way out of a refusal. */
   private boolean isEmptied(NestedField held) {
-    return held.fieldId() > requireNonNull(earlierTypes).keySet().stream().mapToInt(Math::abs).max().orElse(0);
+    return held.fieldId()
+        > requireNonNull(earlierTypes).keySet().stream().mapToInt(Math::abs).max().orElse(0);
   }
 
   /** Whether the source's own type has changed in a way that may have changed values. */
   private boolean isRetyped(Type now, NestedField held) {
     String text = earlierTypes == null ? null : earlierTypes.get(held.fieldId());
-    if (!complete || text == null || text.isEmpty() || !now.isPrimitiveType() || now.equals(held.type())) {
+    if (!complete
+        || text == null
+        || text.isEmpty()
+        || !now.isPrimitiveType()
+        || now.equals(held.type())) {
       return false;
     }
     Type before = Types.fromPrimitiveString(text);
-    return !Coercions.widens(before, now) && !(source.columns() == SourceTable.Columns.DECLARED && Coercions.widens(now, before));
+    return !Coercions.widens(before, now)
+        && !(source.columns() == SourceTable.Columns.DECLARED && Coercions.widens(now, before));
   }
 
   /** A type that is neither narrower nor wider stays, and each value is checked against it. */
   private void widen(NestedField wanted, NestedField held, String change) {
     if (held.type().isNestedType() && allow(change)) {
-      updates.add(update -> update.unionByNameWith(new Schema(NestedField.from(wanted).withName(held.name()).isOptional(held.isOptional()).build())));
-    } else if (held.type().isPrimitiveType() && Coercions.widens(held.type(), wanted.type()) && allow(change)) {
+      updates.add(
+          update ->
+              update.unionByNameWith(
+                  new Schema(
+                      NestedField.from(wanted)
+                          .withName(held.name())
+                          .isOptional(held.isOptional())
+                          .build())));
+    } else if (held.type().isPrimitiveType()
+        && Coercions.widens(held.type(), wanted.type())
+        && allow(change)) {
       updates.add(update -> update.updateColumn(held.name(), wanted.type().asPrimitiveType()));
     }
   }
 
   private void relax(NestedField held) {
-    if (!schema.identifierFieldIds().contains(held.fieldId()) && allow("no longer always has a value in " + quoted(held))) {
+    if (!schema.identifierFieldIds().contains(held.fieldId())
+        && allow("no longer always has a value in " + quoted(held))) {
       updates.add(update -> update.makeColumnOptional(held.name()));
     }
   }
@@ -158,7 +198,10 @@ final class SchemaPlan {
   /** Whether the table follows such a change. */
   private boolean allow(String change) {
     if (policy == SchemaPolicy.FAIL) {
-      throw refusal(change + ", and --schema-changes is fail. Change the lake's table to match, or run with --schema-changes evolve");
+      throw refusal(
+          change
+              + ", and --schema-changes is fail. Change the lake's table to match, or run with"
+              + " --schema-changes evolve");
     }
     return policy == SchemaPolicy.EVOLVE;
   }
@@ -168,7 +211,8 @@ final class SchemaPlan {
   }
 
   private SluiceException refusal(String problem) {
-    return new SluiceException(ErrorCode.SCHEMA_REFUSED, "The source of %s %s.".formatted(source.name(), problem));
+    return new SluiceException(
+        ErrorCode.SCHEMA_REFUSED, "The source of %s %s.".formatted(source.name(), problem));
   }
 
   private SluiceException rewritten(String problem) {
@@ -188,11 +232,20 @@ final class SchemaPlan {
   }
 
   void apply(Table table) {
-    Stream<String> all = Stream.concat(schema.columns().stream().filter(column -> !removed.contains(column)), added.stream()).map(NestedField::name);
-    ColumnNames.findUnusable(all.toList()).ifPresent(problem -> { throw refusal("has " + problem); });
+    Stream<String> all =
+        Stream.concat(
+                schema.columns().stream().filter(column -> !removed.contains(column)),
+                added.stream())
+            .map(NestedField::name);
+    ColumnNames.findUnusable(all.toList())
+        .ifPresent(
+            problem -> {
+              throw refusal("has " + problem);
+            });
     try {
       UpdateSchema update = table.updateSchema();
-      if (removed.stream().anyMatch(column -> schema.identifierFieldIds().contains(column.fieldId()))) {
+      if (removed.stream()
+          .anyMatch(column -> schema.identifierFieldIds().contains(column.fieldId()))) {
         update.setIdentifierFields(List.of());
       }
       removed.forEach(column -> update.deleteColumn(column.name()));
@@ -200,7 +253,10 @@ final class SchemaPlan {
       added.forEach(column -> update.addColumn(null, column.name(), column.type()));
       update.commit();
     } catch (IllegalArgumentException | IllegalStateException | ValidationException e) {
-      throw refusal("has changed in a way that Iceberg cannot follow (" + e.getMessage() + "). Write to a new table");
+      throw refusal(
+          "has changed in a way that Iceberg cannot follow ("
+              + e.getMessage()
+              + "). Write to a new table");
     }
   }
 
@@ -212,8 +268,12 @@ final class SchemaPlan {
     Map<Integer, String> types = new TreeMap<>();
     for (int i = 0; i < schema.columns().size(); i++) {
       int id = schema.columns().get(i).fieldId();
-      Type type = mapping.sourceOf(i) < 0 ? null : source.schema().columns().get(mapping.sourceOf(i)).type();
-      types.put(type == null ? -id : id, type != null && type.isPrimitiveType() ? type.toString() : "");
+      Type type =
+          mapping.sourceOf(i) < 0
+              ? null
+              : source.schema().columns().get(mapping.sourceOf(i)).type();
+      types.put(
+          type == null ? -id : id, type != null && type.isPrimitiveType() ? type.toString() : "");
     }
     return types;
   }

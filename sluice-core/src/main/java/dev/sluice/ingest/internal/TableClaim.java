@@ -1,18 +1,19 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.lake.internal.Ancestry;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.sluice.ingest.Position;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.Ancestry;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This writer's right to commit to one table. Taking it puts the writer's epoch in the table before
@@ -27,7 +28,8 @@ final class TableClaim {
   private volatile Hold hold;
 
   /** The table has this writer's hold. */
-  TableClaim(IngestContext context, Checkpoints checkpoints, TableIdentifier name, Table table) throws IOException {
+  TableClaim(IngestContext context, Checkpoints checkpoints, TableIdentifier name, Table table)
+      throws IOException {
     this.context = context;
     this.checkpoints = checkpoints;
     this.name = name;
@@ -41,15 +43,23 @@ final class TableClaim {
 
   static @Nullable Hold holdOf(IngestContext context, Table table) throws IOException {
     String json = table.properties().get(property(context));
-    return json == null ? null : Json.readVersioned(json.getBytes(UTF_8), Hold.class, Hold.FORMAT, "The commit marker of " + table.name());
+    return json == null
+        ? null
+        : Json.readVersioned(
+            json.getBytes(UTF_8), Hold.class, Hold.FORMAT, "The commit marker of " + table.name());
   }
 
   static Hold firstHold(Checkpoints checkpoints) {
-    return new Hold(Hold.FORMAT, checkpoints.stream(), checkpoints.epoch(), null, null, Hold.Shape.UNKNOWN);
+    return new Hold(
+        Hold.FORMAT, checkpoints.stream(), checkpoints.epoch(), null, null, Hold.Shape.UNKNOWN);
   }
 
-  /** Returns the table with this writer's hold. Starting anew takes it from a lost checkpoint too. */
-  static Table take(IngestContext context, Checkpoints checkpoints, TableIdentifier name, boolean anew) throws IOException {
+  /**
+   * Returns the table with this writer's hold. Starting anew takes it from a lost checkpoint too.
+   */
+  static Table take(
+      IngestContext context, Checkpoints checkpoints, TableIdentifier name, boolean anew)
+      throws IOException {
     return PropertySwap.change(
         context.lake(),
         name,
@@ -58,16 +68,28 @@ final class TableClaim {
           Hold old = holdOf(context, table);
           if (old == null) {
             return Json.text(firstHold(checkpoints));
-          } else if (old.stream().equals(checkpoints.stream()) && old.epoch() > checkpoints.epoch()) {
+          } else if (old.stream().equals(checkpoints.stream())
+              && old.epoch() > checkpoints.epoch()) {
             throw checkpoints.fenced();
           } else if (!old.stream().equals(checkpoints.stream())) {
             checkpoints.checkNotFenced();
             if (!anew && old.last() != null) {
-              throw outOfStep(name, "has this source's events, but the source's checkpoint in " + checkpoints.name() + " was removed");
+              throw outOfStep(
+                  name,
+                  "has this source's events, but the source's checkpoint in "
+                      + checkpoints.name()
+                      + " was removed");
             }
             return Json.text(firstHold(checkpoints));
           }
-          return Json.text(new Hold(Hold.FORMAT, old.stream(), checkpoints.epoch(), old.last(), old.snapshotId(), old.shape()));
+          return Json.text(
+              new Hold(
+                  Hold.FORMAT,
+                  old.stream(),
+                  checkpoints.epoch(),
+                  old.last(),
+                  old.snapshotId(),
+                  old.shape()));
         });
   }
 
@@ -105,8 +127,14 @@ final class TableClaim {
   Optional<SluiceException> doubt(Table table) throws IOException {
     Checkpoints.Reached reached = checkpoints.stored().tables().get(Checkpoints.keyOf(name));
     Marker last = hold.last();
-    if (reached != null && reached.batches() > 0 && (last == null || (reached.uuid().equals(uuid) && reached.batches() > last.batch()))) {
-      return Optional.of(outOfStep(name, "lacks events that were committed: it was created again, or restored from an older copy"));
+    if (reached != null
+        && reached.batches() > 0
+        && (last == null || (reached.uuid().equals(uuid) && reached.batches() > last.batch()))) {
+      return Optional.of(
+          outOfStep(
+              name,
+              "lacks events that were committed: it was created again, or restored from an older"
+                  + " copy"));
     } else if (last == null) {
       return Optional.empty();
     }
@@ -122,15 +150,27 @@ final class TableClaim {
                   "The snapshots of %s since this source last committed have expired, and nothing shows that it was not rolled back. If it was not, add --assume-no-rollback."
                       .formatted(name)));
     }
-    return json != null && last.equals(Json.readVersioned(json.getBytes(UTF_8), Marker.class, Marker.FORMAT, "The commit marker of " + name))
+    return json != null
+            && last.equals(
+                Json.readVersioned(
+                    json.getBytes(UTF_8),
+                    Marker.class,
+                    Marker.FORMAT,
+                    "The commit marker of " + name))
         ? Optional.empty()
-        : Optional.of(outOfStep(name, "was rolled back past snapshot " + hold.snapshotId() + ", which has this source's last events"));
+        : Optional.of(
+            outOfStep(
+                name,
+                "was rolled back past snapshot "
+                    + hold.snapshotId()
+                    + ", which has this source's last events"));
   }
 
   Marker nextMarker(List<Position> positions) {
     Checkpoints.Reached reached = checkpoints.stored().tables().get(Checkpoints.keyOf(name));
-long batch = Math.max(hold.batches(), reached == null ? 0 : reached.batches()) + 1;
-return new Marker(Marker.FORMAT, context.source(), hold.stream(), hold.epoch(), batch, positions);
+    long batch = Math.max(hold.batches(), reached == null ? 0 : reached.batches()) + 1;
+    return new Marker(
+        Marker.FORMAT, context.source(), hold.stream(), hold.epoch(), batch, positions);
   }
 
   void committed(Hold next) {

@@ -1,30 +1,30 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.lake.internal.AddedFiles;
-import java.util.concurrent.atomic.AtomicLong;
-import org.apache.iceberg.io.CloseableIterable;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.sort.ExternalSorter;
-import org.apache.iceberg.FileScanTask;
-import java.io.IOException;
-import dev.sluice.internal.io.Json;
-import java.util.List;
-import dev.sluice.internal.io.LocalFiles;
-import dev.sluice.lake.internal.ManifestSpool;
-import java.util.Map;
 import dev.sluice.MemoryBudget;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.internal.spill.Sorters;
+import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.PositionDeletes;
-import dev.sluice.SluiceException;
-import org.apache.iceberg.SnapshotSummary;
-import dev.sluice.internal.spill.Sorters;
-import org.apache.iceberg.Table;
+import dev.sluice.sort.ExternalSorter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Commits one table's share of a batch as one snapshot. The data files serve every attempt. The
@@ -46,9 +46,15 @@ final class TableCommit {
    *
    * @param update null for a table without a key
    */
-  private record Prepared(@Nullable Long parent, PositionDeletes deletes, TableIndex.@Nullable Update update) {}
+  private record Prepared(
+      @Nullable Long parent, PositionDeletes deletes, TableIndex.@Nullable Update update) {}
 
-  TableCommit(IngestContext context, IndexUpkeep upkeep, Destination destination, Outcomes outcomes, Path scratch) {
+  TableCommit(
+      IngestContext context,
+      IndexUpkeep upkeep,
+      Destination destination,
+      Outcomes outcomes,
+      Path scratch) {
     this.context = context;
     this.upkeep = upkeep;
     this.destination = destination;
@@ -74,23 +80,41 @@ final class TableCommit {
           // An attempt whose reply was lost. The index catches up with it when it is next used.
           return Optional.of(done(found, files, prepared));
         } else if (!found.equals(claim.hold())) {
-          throw TableClaim.outOfStep(destination.name(), "has had its property " + TableClaim.property(context) + " changed");
+          throw TableClaim.outOfStep(
+              destination.name(),
+              "has had its property " + TableClaim.property(context) + " changed");
         }
         Optional<SluiceException> doubt = claim.doubt(now);
-        if (doubt.isPresent() && !destination.part().startsAnew && !destination.name().equals(context.settings().deadLetter())) {
+        if (doubt.isPresent()
+            && !destination.part().startsAnew
+            && !destination.name().equals(context.settings().deadLetter())) {
           throw doubt.get();
         } else if (prepared == null || !Objects.equals(prepared.parent(), IndexUpkeep.head(now))) {
           prepared = prepare(now, closer, scratch.resolve("attempt-" + attempt));
         }
         boolean truncates = destination.part().truncates() && hasFiles(now);
-        if (files.count() == 0 && prepared.deletes().rows() == 0 && !truncates && doubt.isEmpty() && unknown == null) {
+        if (files.count() == 0
+            && prepared.deletes().rows() == 0
+            && !truncates
+            && doubt.isEmpty()
+            && unknown == null) {
           return Optional.empty();
         } else if (truncates) {
           pending.truncate();
         }
         String property = TableClaim.property(context);
-        long snapshot = pending.addSnapshot(files, prepared.deletes(), Map.of(property, Json.text(marker))).snapshotId();
-        Hold next = new Hold(Hold.FORMAT, marker.stream(), marker.epoch(), marker, snapshot, destination.part().shape);
+        long snapshot =
+            pending
+                .addSnapshot(files, prepared.deletes(), Map.of(property, Json.text(marker)))
+                .snapshotId();
+        Hold next =
+            new Hold(
+                Hold.FORMAT,
+                marker.stream(),
+                marker.epoch(),
+                marker,
+                snapshot,
+                destination.part().shape);
         pending.setProperties(Map.of(property, Json.text(next)));
         PendingCommit.Outcome outcome = pending.commit();
         if (outcome instanceof PendingCommit.Outcome.Committed) {
@@ -110,12 +134,15 @@ final class TableCommit {
   }
 
   private static boolean hasFiles(Table table) {
-    return table.currentSnapshot() != null && !"0".equals(table.currentSnapshot().summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
+    return table.currentSnapshot() != null
+        && !"0"
+            .equals(table.currentSnapshot().summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
   }
 
   private Totals.Change done(Hold hold, AddedFiles files, Prepared prepared) throws IOException {
     claim.committed(hold);
-    return new Totals.Change(files.rows(), prepared.deletes().rows(), files.count(), prepared.deletes().files());
+    return new Totals.Change(
+        files.rows(), prepared.deletes().rows(), files.count(), prepared.deletes().files());
   }
 
   /** From here on a file may be in a commit, so none is listed for removal. */
@@ -132,15 +159,19 @@ final class TableCommit {
 
   private Prepared prepare(Table table, Closer closer, Path folder) throws IOException {
     long share = context.percent(10) / context.threads();
-    PositionDeletes deletes = new PositionDeletes(table, unlisted(table), Math.min(share, 1024 + 256L * destination.part().events));
+    PositionDeletes deletes =
+        new PositionDeletes(
+            table, unlisted(table), Math.min(share, 1024 + 256L * destination.part().events));
     if (!destination.isKeyed()) {
       return new Prepared(IndexUpkeep.head(table), deletes, null);
     }
     List<Integer> key = destination.part().shape.key();
-    TableIndex index = destination.part().truncates() ? upkeep.emptied(table, key) : upkeep.current(table, key);
+    TableIndex index =
+        destination.part().truncates() ? upkeep.emptied(table, key) : upkeep.current(table, key);
     TableIndex.Update update = closer.add(index.newUpdate());
     try (Sorters sorters = Sorters.fresh(folder, context.resources().memory())) {
-      ExternalSorter stale = sorters.create("stale", Math.min(share, 128L * destination.part().events), 1);
+      ExternalSorter stale =
+          sorters.create("stale", Math.min(share, 128L * destination.part().events), 1);
       long expected = findStale(index, update, stale);
       if (expected > 0) {
         try (MemoryBudget.Reservation memory = context.reserve(share, "deleting replaced rows")) {
@@ -155,9 +186,11 @@ final class TableCommit {
   }
 
   /** Sorts the places of the rows that the batch replaces, and returns their number. */
-  private long findStale(TableIndex index, TableIndex.Update update, ExternalSorter stale) throws IOException {
+  private long findStale(TableIndex index, TableIndex.Update update, ExternalSorter stale)
+      throws IOException {
     AtomicLong count = new AtomicLong();
-    try (TableIndex.Reader reader = index.newReader(); ExternalSorter.EntryWriter out = stale.newWriter()) {
+    try (TableIndex.Reader reader = index.newReader();
+        ExternalSorter.EntryWriter out = stale.newWriter()) {
       outcomes.forEachKey(
           destination,
           (key, place) -> {
@@ -175,7 +208,8 @@ final class TableCommit {
     return count.get();
   }
 
-  private static void delete(Table table, ExternalSorter stale, PositionDeletes deletes) throws IOException {
+  private static void delete(Table table, ExternalSorter stale, PositionDeletes deletes)
+      throws IOException {
     try (ExternalSorter.EntryIterator places = stale.newIterator();
         PositionDeletes.Writer writer = deletes.newWriter(1);
         CloseableIterable<FileScanTask> files = table.newScan().planFiles()) {

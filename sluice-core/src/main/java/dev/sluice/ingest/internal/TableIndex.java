@@ -1,23 +1,23 @@
 package dev.sluice.ingest.internal;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import dev.sluice.internal.io.Bytes;
-import java.io.Closeable;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.ErrorCode;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import dev.sluice.sort.Slice;
-import dev.sluice.SluiceException;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Digests;
+import dev.sluice.sort.Slice;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 import org.rocksdb.EnvOptions;
 import org.rocksdb.IngestExternalFileOptions;
 import org.rocksdb.ReadOptions;
@@ -49,7 +49,8 @@ final class TableIndex {
 
   TableIndex(KeyIndex index, Table table, List<Integer> key) {
     this.index = index;
-    this.prefix = Arrays.copyOf(Digests.sha256().digest((table.uuid() + " " + key).getBytes(UTF_8)), PREFIX);
+    this.prefix =
+        Arrays.copyOf(Digests.sha256().digest((table.uuid() + " " + key).getBytes(UTF_8)), PREFIX);
   }
 
   private byte[] bound(byte kind) {
@@ -87,7 +88,9 @@ final class TableIndex {
   /** Gives up an index that has named rows that the table does not have. */
   SluiceException wrong(TableIdentifier table) throws IOException {
     index.markDamaged();
-    return new SluiceException(ErrorCode.SPILL_DAMAGED, "The key index does not agree with " + table + ". Run again, which rebuilds it.");
+    return new SluiceException(
+        ErrorCode.SPILL_DAMAGED,
+        "The key index does not agree with " + table + ". Run again, which rebuilds it.");
   }
 
   Reader newReader() {
@@ -112,7 +115,6 @@ final class TableIndex {
           entries.next();
         } else {
           entries.seek(entry(key));
-          
         }
         read();
         order = compare(key);
@@ -124,7 +126,15 @@ final class TableIndex {
       if (current == null) {
         return 1;
       }
-      return current.length == 0 ? -1 : Arrays.compareUnsigned(current, PREFIX + 1, current.length, key.array(), key.offset(), key.offset() + key.length());
+      return current.length == 0
+          ? -1
+          : Arrays.compareUnsigned(
+              current,
+              PREFIX + 1,
+              current.length,
+              key.array(),
+              key.offset(),
+              key.offset() + key.length());
     }
 
     private void read() throws IOException {

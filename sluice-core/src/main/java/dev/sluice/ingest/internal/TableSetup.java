@@ -1,30 +1,30 @@
 package dev.sluice.ingest.internal;
 
-import java.util.ArrayList;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.columns.PartitionText;
+import dev.sluice.internal.columns.SchemaText;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.sluice.internal.columns.PartitionText;
-import org.apache.iceberg.Schema;
-import dev.sluice.ingest.SchemaPolicy;
-import dev.sluice.internal.columns.SchemaText;
 import java.util.Set;
-import dev.sluice.SluiceException;
-import dev.sluice.ingest.SourceTable;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types;
-import dev.sluice.internal.text.ValueText;
-
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** A source's table together with what the user has said about it: its columns, key and partitions. */
+/**
+ * A source's table together with what the user has said about it: its columns, key and partitions.
+ */
 final class TableSetup {
   private final SourceTable source;
   private final IngestSettings.Shapes shapes;
@@ -43,8 +43,14 @@ final class TableSetup {
     List<NestedField> columns = new ArrayList<>();
     for (NestedField column : source.schema().columns()) {
       SchemaText.Column said = pinned.get(ColumnNames.fold(column.name()));
-      boolean required = said != null ? said.required() : column.isRequired() && source.columns() != SourceTable.Columns.OBSERVED;
-      NestedField.Builder field = said == null ? NestedField.from(column) : NestedField.optional(column.name()).withId(column.fieldId()).ofType(said.type());
+      boolean required =
+          said != null
+              ? said.required()
+              : column.isRequired() && source.columns() != SourceTable.Columns.OBSERVED;
+      NestedField.Builder field =
+          said == null
+              ? NestedField.from(column)
+              : NestedField.optional(column.name()).withId(column.fieldId()).ofType(said.type());
       columns.add(field.isOptional(!required).build());
     }
     return new Schema(columns);
@@ -63,9 +69,14 @@ final class TableSetup {
     ColumnNames names = ColumnNames.of(schema);
     List<NestedField> key =
         (userNamedKey() ? shapes.key(name) : source.key())
-            .stream().map(column -> schema.columns().get(names.require(column, "The key of " + name))).distinct().toList();
+            .stream()
+                .map(column -> schema.columns().get(names.require(column, "The key of " + name)))
+                .distinct()
+                .toList();
     for (NestedField column : key) {
-      if (!column.type().isPrimitiveType() || column.type() instanceof Types.FloatType || column.type() instanceof Types.DoubleType) {
+      if (!column.type().isPrimitiveType()
+          || column.type() instanceof Types.FloatType
+          || column.type() instanceof Types.DoubleType) {
         throw new SluiceException(
             ErrorCode.UNSUPPORTED,
             "The key of %s has the column %s, a %s, and Iceberg has no such keys. Name another with --key."
@@ -80,23 +91,38 @@ final class TableSetup {
     List<Integer> key = key(declared);
     List<NestedField> columns = new ArrayList<>();
     for (NestedField column : declared.columns()) {
-      columns.add(NestedField.builder().withId(column.fieldId()).withName(column.name()).ofType(column.type())
-          .isOptional(column.isOptional() && !key.contains(column.fieldId())).build());
+      columns.add(
+          NestedField.builder()
+              .withId(column.fieldId())
+              .withName(column.name())
+              .ofType(column.type())
+              .isOptional(column.isOptional() && !key.contains(column.fieldId()))
+              .build());
     }
     // A column that events have not shown yet may be needed for the partitions.
     ColumnNames shown = ColumnNames.of(declared);
     for (SchemaText.Column column : pinned.values()) {
       if (shown.find(column.name()) < 0 && shapes.schemaIsFor(name)) {
-        columns.add(NestedField.optional(declared.highestFieldId() + columns.size(), column.name(), column.type()));
+        columns.add(
+            NestedField.optional(
+                declared.highestFieldId() + columns.size(), column.name(), column.type()));
       }
     }
     Schema schema = new Schema(columns, Set.copyOf(key));
     ColumnNames.findUnusable(ColumnNames.of(schema).names())
-        .ifPresent(problem -> { throw new SluiceException(ErrorCode.SCHEMA_REFUSED, "The source of " + name + " has " + problem + "."); });
+        .ifPresent(
+            problem -> {
+              throw new SluiceException(
+                  ErrorCode.SCHEMA_REFUSED, "The source of " + name + " has " + problem + ".");
+            });
     try {
       Schema.checkCompatibility(schema, shapes.formatVersion());
     } catch (IllegalStateException e) {
-      throw new SluiceException(ErrorCode.SCHEMA_REFUSED, "%s needs --format-version 3: %s.".formatted(name, ValueText.printable(String.valueOf(e.getMessage()))), e);
+      throw new SluiceException(
+          ErrorCode.SCHEMA_REFUSED,
+          "%s needs --format-version 3: %s."
+              .formatted(name, ValueText.printable(String.valueOf(e.getMessage()))),
+          e);
     }
     return lake.catalog()
         .buildTable(name, schema)
@@ -110,9 +136,13 @@ final class TableSetup {
   /** Refuses an existing table that Sluice cannot write, or that is not what the user says. */
   void check(Table table) {
     int version = TableUtil.formatVersion(table);
-    if ((version != 2 && version != 3) || table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+    if ((version != 2 && version != 3)
+        || table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
       throw new SluiceException(
-          ErrorCode.UNSUPPORTED, name + " is encrypted, or has an Iceberg format other than 2 and 3. Set its format-version, or write to another table.");
+          ErrorCode.UNSUPPORTED,
+          name
+              + " is encrypted, or has an Iceberg format other than 2 and 3. Set its"
+              + " format-version, or write to another table.");
     }
     // Later specs are the table's own business, so that a standing command outlasts their change.
     if (table.specs().size() == 1) {

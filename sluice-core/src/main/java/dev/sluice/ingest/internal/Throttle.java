@@ -1,12 +1,12 @@
 package dev.sluice.ingest.internal;
 
-import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import org.apache.iceberg.Table;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Paces events to a limit that can change. One thread takes events; others set the limit. The
@@ -47,7 +47,8 @@ final class Throttle {
       try {
         limit = text == null ? option : RateLimit.parse(text);
       } catch (SluiceException e) {
-        progress.note("The property " + PROPERTY + " of " + table.name() + " is not used: " + e.getMessage());
+        progress.note(
+            "The property " + PROPERTY + " of " + table.name() + " is not used: " + e.getMessage());
       }
     }
   }
@@ -70,11 +71,12 @@ final class Throttle {
       return false;
     }
     delay(clock.getAsLong());
-    owed += switch (now.kind()) {
-      case BYTES -> bytes * NANOS / now.amount();
-      case AUTO -> NANOS / autoRate;
-      case ROWS, OFF -> NANOS / now.amount();
-    };
+    owed +=
+        switch (now.kind()) {
+          case BYTES -> bytes * NANOS / now.amount();
+          case AUTO -> NANOS / autoRate;
+          case ROWS, OFF -> NANOS / now.amount();
+        };
     return true;
   }
 
@@ -90,7 +92,9 @@ final class Throttle {
     return (long) Math.max(0, owed);
   }
 
-  /** Backs off to below the rate at which a batch was written, if that was slower than it filled. */
+  /**
+   * Backs off to below the rate at which a batch was written, if that was slower than it filled.
+   */
   void batchWritten(long events, long fillNanos, long writeNanos) {
     if (writeNanos > fillNanos) {
       autoRate = Math.max(LEAST_AUTO_RATE, 0.8 * (double) events * NANOS / (double) writeNanos);

@@ -1,9 +1,9 @@
 package dev.sluice.ingest.internal;
 
-import java.util.HashSet;
 import dev.sluice.ingest.IngestResult;
-import java.util.concurrent.atomic.LongAdder;
+import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Counts what an ingestion has committed. Thread-safe. */
@@ -19,7 +19,15 @@ final class Totals {
   /** What one snapshot did. */
   record Change(long rowsWritten, long rowsDeleted, long dataFiles, long deleteFiles) {}
 
-  private record Result(long events, long skipped, long rejected, long tables, long batches, long snapshots, Change changes) implements IngestResult {
+  private record Result(
+      long events,
+      long skipped,
+      long rejected,
+      long tables,
+      long batches,
+      long snapshots,
+      Change changes)
+      implements IngestResult {
     @Override
     public long rowsWritten() {
       return changes.rowsWritten();

@@ -1,25 +1,26 @@
 package dev.sluice.ingest.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.lake.internal.NewFiles;
 import java.io.BufferedReader;
-import org.apache.iceberg.io.FileIO;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import dev.sluice.internal.io.Json;
-import java.util.List;
-import dev.sluice.internal.io.LocalFiles;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.apache.iceberg.catalog.Namespace;
-import dev.sluice.lake.internal.NewFiles;
-import java.util.Optional;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.iceberg.io.FileIO;
+import org.slf4j.LoggerFactory;
 
 /**
  * The data files of the batch that is being written, so that a failure or a kill leaves no orphans.
@@ -32,7 +33,12 @@ final class UncommittedFiles {
   private final IngestContext context;
   private final Path file;
 
-  record Line(int format, List<String> namespace, String table, Checkpoints.Reached before, String location) {}
+  record Line(
+      int format,
+      List<String> namespace,
+      String table,
+      Checkpoints.Reached before,
+      String location) {}
 
   UncommittedFiles(IngestContext context, Path file) {
     this.context = context;
@@ -46,7 +52,8 @@ final class UncommittedFiles {
   }
 
   private synchronized void append(Line line) throws IOException {
-    Files.writeString(file, Json.text(line) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    Files.writeString(
+        file, Json.text(line) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
   }
 
   /** Durably puts the files beyond deleting. */
@@ -61,7 +68,8 @@ final class UncommittedFiles {
       return;
     }
     Map<Checkpoints.Reached, Optional<FileIO>> proven = new HashMap<>();
-    try (BufferedReader lines = new BufferedReader(new InputStreamReader(Files.newInputStream(file), UTF_8))) {
+    try (BufferedReader lines =
+        new BufferedReader(new InputStreamReader(Files.newInputStream(file), UTF_8))) {
       for (String text = lines.readLine(); text != null; text = lines.readLine()) {
         try {
           Line line = Json.readVersioned(text.getBytes(UTF_8), Line.class, FORMAT, file.toString());
@@ -71,7 +79,8 @@ final class UncommittedFiles {
           requireNonNull(proven.get(line.before())).ifPresent(io -> io.deleteFile(line.location()));
         } catch (IOException | RuntimeException e) {
           // A torn line, or a file out of reach. An orphan wastes space and harms nothing.
-          LoggerFactory.getLogger(UncommittedFiles.class).debug("Left an uncommitted file: {}", text, e);
+          LoggerFactory.getLogger(UncommittedFiles.class)
+              .debug("Left an uncommitted file: {}", text, e);
         }
       }
     }
@@ -79,9 +88,19 @@ final class UncommittedFiles {
   }
 
   private Optional<FileIO> unmoved(Line line) throws IOException {
-    Table table = context.lake().table(TableIdentifier.of(Namespace.of(line.namespace().toArray(String[]::new)), line.table()));
+    Table table =
+        context
+            .lake()
+            .table(
+                TableIdentifier.of(
+                    Namespace.of(line.namespace().toArray(String[]::new)), line.table()));
     Hold hold = TableClaim.holdOf(context, table);
-    boolean same = hold != null && line.before().equals(new Checkpoints.Reached(table.uuid().toString(), hold.batches()));
-    return same && line.location().startsWith(table.location() + "/") ? Optional.of(table.io()) : Optional.empty();
+    boolean same =
+        hold != null
+            && line.before()
+                .equals(new Checkpoints.Reached(table.uuid().toString(), hold.batches()));
+    return same && line.location().startsWith(table.location() + "/")
+        ? Optional.of(table.io())
+        : Optional.empty();
   }
 }

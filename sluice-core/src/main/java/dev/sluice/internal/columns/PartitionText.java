@@ -1,10 +1,5 @@
 package dev.sluice.internal.columns;
 
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.ValidationException;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.row.PartitionEncoder;
@@ -16,6 +11,10 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Reads {@code --partition-by}. */
 public final class PartitionText {
@@ -99,7 +98,8 @@ public final class PartitionText {
   }
 
   /** The partitioning of a new table. */
-public static PartitionSpec spec(List<Field> fields, Schema schema) { ColumnNames names = ColumnNames.of(schema);
+  public static PartitionSpec spec(List<Field> fields, Schema schema) {
+    ColumnNames names = ColumnNames.of(schema);
     PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
     for (Field field : fields) {
       NestedField source = schema.columns().get(names.require(field.column(), "--partition-by"));
@@ -122,7 +122,8 @@ public static PartitionSpec spec(List<Field> fields, Schema schema) { ColumnName
   }
 
   /** Refuses fields that are not the table's. None agree with any. */
-public static void check(List<Field> fields, Table table) { ColumnNames names = ColumnNames.of(table.schema());
+  public static void check(List<Field> fields, Table table) {
+    ColumnNames names = ColumnNames.of(table.schema());
     List<String> asked =
         fields.stream()
             .map(
@@ -139,10 +140,12 @@ public static void check(List<Field> fields, Table table) { ColumnNames names = 
                     field.transform() + "(" + table.schema().findColumnName(field.sourceId()) + ")")
             .toList();
     if (!asked.isEmpty() && !asked.equals(actual)) {
-      throw new SluiceException(ErrorCode.TABLE_MISMATCH, "--partition-by says %s, but the table has %s. Leave --partition-by out, or write to a new table.".formatted(String.join(", ", asked),
-          actual.isEmpty() ? "no partitions" : String.join(", ", actual)));
+      throw new SluiceException(
+          ErrorCode.TABLE_MISMATCH,
+          "--partition-by says %s, but the table has %s. Leave --partition-by out, or write to a new table."
+              .formatted(
+                  String.join(", ", asked),
+                  actual.isEmpty() ? "no partitions" : String.join(", ", actual)));
     }
   }
-
-
 }

@@ -22,9 +22,13 @@ public final class Row {
   }
 
   /** Notes the starts of the cells that the buffer holds already. */
-public void index() { for (int column = 1; column < cells.length; column++) { cells[column] = Cells.end(buffer.array(), cells[column - 1]); } }
+  public void index() {
+    for (int column = 1; column < cells.length; column++) {
+      cells[column] = Cells.end(buffer.array(), cells[column - 1]);
+    }
+  }
 
-public byte[] data() {
+  public byte[] data() {
     return buffer.array();
   }
 

@@ -1,13 +1,12 @@
 package dev.sluice.lake.internal;
 
-import org.apache.iceberg.expressions.Expressions;
-
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.iceberg.BaseRowDelta;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.util.PropertyUtil;
 
 /** A row delta that takes whole manifests, where Iceberg's takes data files and holds them all. */
@@ -22,9 +21,11 @@ final class ManifestRowDelta extends BaseRowDelta {
     this.dataBytes = dataBytes;
   }
 
-  void removeAllFiles() { deleteByRowFilter(Expressions.alwaysTrue()); }
+  void removeAllFiles() {
+    deleteByRowFilter(Expressions.alwaysTrue());
+  }
 
-void addManifest(ManifestFile manifest) {
+  void addManifest(ManifestFile manifest) {
     add(manifest);
   }
 

@@ -1,11 +1,10 @@
 package dev.sluice.lake.internal;
 
-import org.apache.iceberg.PartitionSpec;
-
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RollingManifestWriter;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -23,8 +22,7 @@ public final class ManifestSpool implements Closeable {
     int formatVersion = TableUtil.formatVersion(table);
     this.writer =
         new RollingManifestWriter<>(
-            () ->
-                ManifestFiles.write(formatVersion, spec, files.inMetadata("-m.avro"), null),
+            () -> ManifestFiles.write(formatVersion, spec, files.inMetadata("-m.avro"), null),
             MANIFEST_BYTES);
   }
 

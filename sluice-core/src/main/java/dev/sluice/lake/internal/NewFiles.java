@@ -17,7 +17,8 @@ public final class NewFiles {
   private static final int LONGEST_FOLDER_NAME = 200;
   private static final int LONGEST_PARTITION_PATH = 600;
 
-  private final SluiceFolder folder; private final String metadataFolder;
+  private final SluiceFolder folder;
+  private final String metadataFolder;
   private final LocationProvider locations;
   private final String writeId;
   private final Journal journal;
@@ -30,7 +31,8 @@ public final class NewFiles {
 
   /** The id, which is part of each name, must be new. */
   public NewFiles(Table table, String writeId, Journal journal) {
-    this.folder = SluiceFolder.of(table); this.metadataFolder = ((HasTableOperations) table).operations().metadataFileLocation("");
+    this.folder = SluiceFolder.of(table);
+    this.metadataFolder = ((HasTableOperations) table).operations().metadataFileLocation("");
     this.locations = table.locationProvider();
     this.writeId = writeId;
     this.journal = journal;

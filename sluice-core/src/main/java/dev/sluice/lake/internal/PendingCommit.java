@@ -35,7 +35,8 @@ public final class PendingCommit {
 
   private final TableOperations staged;
   private final @Nullable TableMetadata base;
-  private final Set<String> superseded = ConcurrentHashMap.newKeySet(); private boolean truncates;
+  private final Set<String> superseded = ConcurrentHashMap.newKeySet();
+  private boolean truncates;
 
   /** How an attempt to commit ended. */
   public sealed interface Outcome {
@@ -72,9 +73,11 @@ public final class PendingCommit {
   }
 
   /** Has the snapshot remove every file that the table had. */
-public void truncate() { truncates = true; }
+  public void truncate() {
+    truncates = true;
+  }
 
-/** Adds the one snapshot, and returns it. */
+  /** Adds the one snapshot, and returns it. */
   public Snapshot addSnapshot(
       AddedFiles files, PositionDeletes deletes, Map<String, String> summary) throws IOException {
     List<ManifestFile> manifests = files.manifestsToCommit();
@@ -88,7 +91,10 @@ public void truncate() { truncates = true; }
     // Iceberg may merge the manifests with others. They are needed until the commit is certain.
     delta.deleteWith(superseded::add);
     manifests.forEach(delta::addManifest);
-    deletes.addTo(delta); if (truncates) { delta.removeAllFiles(); }
+    deletes.addTo(delta);
+    if (truncates) {
+      delta.removeAllFiles();
+    }
     Snapshot parent = staged.current().currentSnapshot();
     if (parent != null) {
       delta.validateFromSnapshot(parent.snapshotId());

@@ -159,9 +159,11 @@ public final class PositionDeletes {
   }
 
   /** How many delete files and vectors are written. */
-public synchronized long files() { return added.size(); }
+  public synchronized long files() {
+    return added.size();
+  }
 
-synchronized boolean isEmpty() {
+  synchronized boolean isEmpty() {
     return added.isEmpty();
   }
 

@@ -1,11 +1,11 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.input.CsvInput;
 import dev.sluice.load.internal.input.Input;
 import dev.sluice.load.internal.input.NewColumns;
 import dev.sluice.load.internal.input.TypeInference;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.ParseStage;
 import dev.sluice.load.internal.stage.Staged;

@@ -1,10 +1,9 @@
 package dev.sluice.load.internal.history;
 
-import dev.sluice.lake.internal.Ancestry;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.Ancestry;
 import dev.sluice.lake.internal.SluiceFolder;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -177,4 +176,3 @@ public final class LoadHistory {
     }
   }
 }
-

@@ -2,12 +2,12 @@ package dev.sluice.load.internal.input;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,9 +1,8 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.ByteSize;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
-
-import dev.sluice.ByteSize;
 import dev.sluice.load.OnDuplicate;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -49,4 +48,3 @@ public record LoadSettings(
       boolean force,
       boolean assumeNoRollback) {}
 }
-

@@ -1,9 +1,8 @@
 package dev.sluice.load.internal.plan;
 
-import dev.sluice.internal.columns.ColumnNames;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -58,4 +57,3 @@ public record TableKeys(List<Integer> primary, List<List<Integer>> unique) {
         .toList();
   }
 }
-

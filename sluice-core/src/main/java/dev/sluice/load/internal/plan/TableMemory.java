@@ -44,4 +44,3 @@ record TableMemory(
     return new TableKeys(primary, uniqueKeys.stream().filter(whole).toList());
   }
 }
-

@@ -1,11 +1,10 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
-
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
@@ -24,7 +23,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
-import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.transforms.UnknownTransform;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
@@ -72,7 +70,11 @@ public record TablePlan(
                 ? key.stream().map(position -> position + 1).collect(Collectors.toSet())
                 : Set.of());
     return new TablePlan(
-        schema, PartitionText.spec(shape.partitionBy(), schema), TableKeys.NONE.with(shape, schema), inferred, version);
+        schema,
+        PartitionText.spec(shape.partitionBy(), schema),
+        TableKeys.NONE.with(shape, schema),
+        inferred,
+        version);
   }
 
   private static NestedField field(int id, String name, Type type, boolean required, int version) {
@@ -206,4 +208,3 @@ public record TablePlan(
                 TableMemory.FORMAT, keys.primary(), keys.unique(), List.copyOf(inferredColumns))));
   }
 }
-

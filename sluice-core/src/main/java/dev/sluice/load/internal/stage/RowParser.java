@@ -2,6 +2,7 @@ package dev.sluice.load.internal.stage;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.io.Buffer;
@@ -15,7 +16,6 @@ import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.input.CsvInput;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.load.internal.plan.TablePlan;
 import java.time.ZoneId;
 import java.util.List;
