@@ -1,0 +1,51 @@
+package dev.sluice.capture.internal.database;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is stored with each checkpoint.
+ *
+ * @param bookmark the database's own
+ * @param streaming whether the first copy of the tables is over
+ */
+record CaptureState(int format, @Nullable String bookmark, boolean streaming, List<Entry> tables) {
+  static final int FORMAT = 1;
+
+  /** How much of a table the lake holds. */
+  enum Phase {
+    /** Nothing that can be trusted. Its events are passed over. */
+    OWED,
+    /** The rows up to the cursor, and the events since the copy began. */
+    COPYING,
+    /** All of it. */
+    LIVE,
+    /** What it had when it was last among the chosen tables. */
+    LEFT
+  }
+
+  /**
+   * One table.
+   *
+   * @param dropped the columns that it has lost since the copy began
+   * @param moment when the copy began, for as long as the log may have changes that it showed
+   */
+  record Entry(
+      Object definition,
+      Phase phase,
+      List<String> dropped,
+      List<String> cursor,
+      @Nullable String moment) {}
+
+  static CaptureState read(Optional<String> saved) throws IOException {
+    return saved.isEmpty()
+        ? new CaptureState(FORMAT, null, false, List.of())
+        : Json.readVersioned(
+            saved.get().getBytes(UTF_8), CaptureState.class, FORMAT, "The source's checkpoint");
+  }
+}

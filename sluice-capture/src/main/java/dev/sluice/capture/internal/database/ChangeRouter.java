@@ -1,0 +1,136 @@
+package dev.sluice.capture.internal.database;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.capture.internal.database.LogEntry.Change;
+import dev.sluice.capture.internal.database.LogEntry.Kind;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Json;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Applies the log's changes to the tables that they belong to. */
+final class ChangeRouter<D extends Definition<D>> {
+  private final Ingestion ingestion;
+  private final Database<D> database;
+  private final CapturedTables<D> tables;
+  private final Backfill<D> backfill;
+  private boolean readAhead;
+
+  ChangeRouter(
+      Ingestion ingestion, Database<D> database, CapturedTables<D> tables, Backfill<D> backfill) {
+    this.ingestion = ingestion;
+    this.database = database;
+    this.tables = tables;
+    this.backfill = backfill;
+  }
+
+  /** Whether a value was taken from ahead of the log since this was last asked. */
+  boolean takeReadAhead() {
+    boolean was = readAhead;
+    readAhead = false;
+    return was;
+  }
+
+  /** Whatever looks wrong may come of DDL, so the catalog is read again before it is believed. */
+  void route(Change change) throws SQLException, InterruptedException {
+    CapturedTable<D> table = tables.find(change.table());
+    for (boolean reviewed = false; table != null && wants(table, change); reviewed = true) {
+      try {
+        if (change.kind() != Kind.TRUNCATE && !table.match(change.columns())) {
+          if (reviewed) {
+            tables.owe(
+                table, table.definition(), "the log has columns that the table no longer explains");
+            tables.store();
+            break;
+          }
+        } else if (apply(table, change)) {
+          return;
+        } else {
+          // The open reading may hold the lock that the look-up is waiting behind.
+          backfill.finishReading();
+          Thread.sleep(Capture.PAUSE.toMillis());
+        }
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.BAD_ROW) {
+          throw e;
+        } else if (reviewed) {
+          reject(table, change, e.getMessage());
+          return;
+        }
+      }
+      tables.review();
+    }
+    ingestion.pass(change.position());
+  }
+
+  private boolean wants(CapturedTable<D> table, Change change) {
+    String moment = table.moment();
+    return table.takesEvents() && (moment == null || !database.shows(moment, change));
+  }
+
+  /** Returns false if the change must be tried again. */
+  private boolean apply(CapturedTable<D> table, Change change)
+      throws SQLException, InterruptedException {
+    if (change.kind() != Kind.INSERT && backfill.isReading(table)) {
+      backfill.finishReading();
+    }
+    Position position = change.position();
+    switch (change.kind()) {
+      case INSERT -> table.feed().insert(position, table.arrange(change.after()));
+      case DELETE -> table.feed().delete(position, table.arrange(change.before()));
+      case TRUNCATE -> ingestion.truncate(position, table.definition().lakeName());
+      case UPDATE -> {
+        return update(table, change);
+      }
+    }
+    return true;
+  }
+
+  private boolean update(CapturedTable<D> table, Change change) throws SQLException {
+    List<@Nullable Object> before = table.arrange(change.before());
+    List<@Nullable Object> after = table.arrange(change.after());
+    for (int i = 0; i < before.size(); i++) {
+      if (before.get(i) != null && Change.UNCHANGED.equals(after.get(i))) {
+        after.set(i, before.get(i));
+      }
+    }
+    if (table.moment() != null && after.contains(Change.UNCHANGED)) {
+      // Until the log has passed the copy, the lake may lack the old row, or have a later one.
+      Database.Found found = database.find(table.definition(), change, after);
+      if (found == null) {
+        return false;
+      }
+      readAhead |= found.superseded();
+      if (found.row().isEmpty()) {
+        table.feed().delete(change.position(), before.isEmpty() ? after : before);
+        return true;
+      }
+      for (int i = 0; i < after.size(); i++) {
+        if (Change.UNCHANGED.equals(after.get(i))) {
+          after.set(i, found.row().get(i));
+        }
+      }
+    }
+    table.feed().update(change.position(), before, after);
+    return true;
+  }
+
+  private void reject(CapturedTable<D> table, Change change, String cause) {
+    Position position = change.position();
+    Map<String, Object> event = new LinkedHashMap<>();
+    event.put("op", change.kind().name().toLowerCase(Locale.ROOT));
+    event.put("before", RowFeed.describe(change.columns(), change.before()));
+    event.put("after", RowFeed.describe(change.columns(), change.after()));
+    String place =
+        "%s, change %d:%d of the log"
+            .formatted(
+                CapturedTables.shown(table.definition()), position.major(), position.minor());
+    ingestion.reject(position, place, cause, Json.write(event));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.capture.internal.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.capture.internal.database.LogEntry.Change;
+import dev.sluice.capture.internal.database.LogEntry.Kind;
+import dev.sluice.ingest.Position;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a connector's records of rows into changes. */
+public final class Envelopes {
+  private static final String NEW_KEY = "__debezium.newkey";
+
+  private record Shape(Schema schema, List<String> columns) {}
+
+  private final Map<String, Shape> shapes = new HashMap<>();
+  private @Nullable Struct oldRow;
+
+  /** The {@code source} block of a record of a row or a truncation. Null for any other record. */
+  public static @Nullable Struct source(SourceRecord record) {
+    return record.value() instanceof Struct value && value.schema().field("after") != null
+        ? value.getStruct("source")
+        : null;
+  }
+
+  /**
+   * Reads a record that has a {@link #source}. A change of key comes as a delete and then a create.
+   * This gives null for the first, and one update for the second.
+   */
+  public @Nullable Change read(
+      SourceRecord record, String table, Position position, long transaction) {
+    Struct envelope = (Struct) record.value();
+    Struct before = envelope.getStruct("before");
+    Kind kind =
+        switch (envelope.getString("op")) {
+          case "c", "r" -> Kind.INSERT;
+          case "u" -> Kind.UPDATE;
+          case "d" -> Kind.DELETE;
+          case "t" -> Kind.TRUNCATE;
+          default ->
+              throw new IllegalStateException("Unknown operation " + envelope.getString("op"));
+        };
+    if (oldRow != null) {
+      if (kind != Kind.INSERT) {
+        throw new IllegalStateException("A change of key in " + table + " has no second half");
+      }
+      kind = Kind.UPDATE;
+      before = oldRow;
+      oldRow = null;
+    } else if (kind == Kind.DELETE && record.headers().lastWithName(NEW_KEY) != null) {
+      oldRow = requireNonNull(before, "the old row");
+      return null;
+    }
+    List<String> columns = columns(table, envelope.schema().field("after").schema());
+    return new Change(
+        position,
+        transaction,
+        table,
+        kind,
+        columns,
+        values(before),
+        values(envelope.getStruct("after")));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Comparing schemas in depth would cost more than the row.
+  private List<String> columns(String table, Schema schema) {
+    Shape shape = shapes.get(table);
+    if (shape == null || shape.schema() != schema) {
+      shape = new Shape(schema, schema.fields().stream().map(Field::name).toList());
+      shapes.put(table, shape);
+    }
+    return shape.columns();
+  }
+
+  private static List<@Nullable Object> values(@Nullable Struct row) {
+    List<@Nullable Object> values = new ArrayList<>();
+    if (row != null) {
+      for (Field field : row.schema().fields()) {
+        // Plain get() would put the column's default in the place of NULL.
+        values.add(row.getWithoutDefault(field.name()));
+      }
+    }
+    return values;
+  }
+}

@@ -1,0 +1,46 @@
+package dev.sluice.capture.internal.database;
+
+import dev.sluice.ingest.Position;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link Log} gives, in commit order. Positions are the same whenever it is read. */
+public sealed interface LogEntry {
+  Position position();
+
+  /**
+   * A place between two transactions.
+   *
+   * @param bookmark what {@link Database#follow} needs to go on from here
+   */
+  record Boundary(Position position, String bookmark) implements LogEntry {}
+
+  /**
+   * One change to a table. A change of key is one update.
+   *
+   * @param transaction whatever {@link Database#shows} needs
+   * @param columns the names of the values. The same object for as long as they stay the same
+   * @param before the old row, or its key among NULLs. Empty if the log has none
+   * @param after the new row, in which {@link #UNCHANGED} may stand. Empty if there is none
+   */
+  record Change(
+      Position position,
+      long transaction,
+      String table,
+      Kind kind,
+      List<String> columns,
+      List<@Nullable Object> before,
+      List<@Nullable Object> after)
+      implements LogEntry {
+    /** Stands for a value that an update kept, and the log left out. No real text equals it. */
+    public static final String UNCHANGED = "\uD800unchanged";
+  }
+
+  /** What a change did. */
+  enum Kind {
+    INSERT,
+    UPDATE,
+    DELETE,
+    TRUNCATE
+  }
+}

@@ -1,0 +1,133 @@
+package dev.sluice.capture.internal.database;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.capture.internal.database.LogEntry.Change;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.TableWriter;
+import dev.sluice.internal.text.ValueText;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes rows that have a definition's columns. Every method that writes throws {@link
+ * ErrorCode#BAD_ROW}, and changes nothing, for a value that cannot be stored exactly.
+ */
+final class RowFeed {
+  private final Definition<?> definition;
+  private final List<Types.NestedField> columns;
+  private final GenericRecord blank;
+  private final TableWriter writer;
+
+  /** Creates or changes the lake's table. */
+  RowFeed(Ingestion ingestion, Definition<?> definition) {
+    this.definition = definition;
+    Set<String> keptAsText =
+        ingestion.knownColumns(definition.lakeName()).stream()
+            .filter(column -> column.type().typeId() == Type.TypeID.STRING)
+            .map(Types.NestedField::name)
+            .collect(Collectors.toSet());
+    columns =
+        definition.schema().columns().stream()
+            .map(
+                column ->
+                    keptAsText.contains(column.name()) && isNarrow(column.type())
+                        ? asText(column)
+                        : column)
+            .toList();
+    Schema schema = new Schema(columns);
+    // Sluice finds silent changes in the catalog, so the engine need not guess at them.
+    SourceTable table =
+        SourceTable.of(
+            definition.lakeName(), schema, definition.key(), SourceTable.Columns.DECLARED);
+    ingestion.prepare(table);
+    blank = GenericRecord.create(schema);
+    writer = ingestion.writer(table);
+  }
+
+  /** Whether a database has values of this kind that Iceberg's type has no room for. */
+  private static boolean isNarrow(Type type) {
+    return EnumSet.of(
+            Type.TypeID.DECIMAL,
+            Type.TypeID.DATE,
+            Type.TypeID.TIME,
+            Type.TypeID.TIMESTAMP,
+            Type.TypeID.LIST)
+        .contains(type.typeId());
+  }
+
+  private static Types.NestedField asText(Types.NestedField column) {
+    return Types.NestedField.from(column).ofType(Types.StringType.get()).build();
+  }
+
+  void insert(@Nullable Position position, List<@Nullable Object> row) {
+    writer.insert(position, record(row));
+  }
+
+  void update(Position position, List<@Nullable Object> before, List<@Nullable Object> after) {
+    Set<Integer> unchanged = new HashSet<>();
+    for (int i = 0; i < after.size(); i++) {
+      if (Change.UNCHANGED.equals(after.get(i))) {
+        unchanged.add(i);
+      }
+    }
+    writer.update(position, before.isEmpty() ? null : record(before), record(after), unchanged);
+  }
+
+  void delete(Position position, List<@Nullable Object> row) {
+    writer.delete(position, record(row));
+  }
+
+  private Record record(List<@Nullable Object> row) {
+    Record record = blank.copy();
+    for (int i = 0; i < columns.size(); i++) {
+      Object value = row.get(i);
+      if (value != null && !Change.UNCHANGED.equals(value)) {
+        record.set(i, convert(i, value));
+      }
+    }
+    return record;
+  }
+
+  private Object convert(int index, Object value) {
+    Types.NestedField column = columns.get(index);
+    try {
+      return definition.convert(index, column.type(), value);
+    } catch (IllegalArgumentException e) {
+      throw new SluiceException(
+          ErrorCode.BAD_ROW,
+          "column %s: %s. To keep the column as text, run with --schema '%s=%s string' --resnapshot %3$s"
+              .formatted(
+                  ValueText.quote(column.name()),
+                  e.getMessage(),
+                  definition.lakeName(),
+                  ValueText.printable(column.name())),
+          e);
+    }
+  }
+
+  /** A row as JSON, for the dead-letter table. */
+  static Map<String, @Nullable String> describe(List<String> names, List<@Nullable Object> row) {
+    Map<String, @Nullable String> values = new LinkedHashMap<>();
+    for (int i = 0; i < row.size(); i++) {
+      Object value = row.get(i);
+      if (!Change.UNCHANGED.equals(value)) {
+        values.put(names.get(i), value == null ? null : ValueText.of(value));
+      }
+    }
+    return values;
+  }
+}
