@@ -7,9 +7,14 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>sluice-testkit</artifactId>
-  <description>A test double of Apache Doris, and random table histories.</description>
+  <description>A test double of Apache Doris, random table histories, and processes for tests.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>org.opentest4j</groupId>
+      <artifactId>opentest4j</artifactId>
+      <version>1.3.0</version>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>

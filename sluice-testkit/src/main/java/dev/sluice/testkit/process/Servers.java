@@ -1,0 +1,62 @@
+package dev.sluice.testkit.process;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.opentest4j.TestAbortedException;
+
+/** What a test needs in order to start a server of its own. */
+public final class Servers {
+  private Servers() {}
+
+  /**
+   * Finds a program in these folders or on the PATH. Without it the test is skipped, or fails if
+   * {@code SLUICE_REQUIRE_SERVERS} is 1.
+   */
+  public static Path program(String name, String debianPackage, List<Path> folders) {
+    Stream<Path> path =
+        Arrays.stream(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+            .map(Path::of);
+    return Stream.concat(folders.stream(), path)
+        .map(folder -> folder.resolve(name))
+        .filter(Files::isExecutable)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                missing("%s was not found. On Debian, install %s.".formatted(name, debianPackage)));
+  }
+
+  private static RuntimeException missing(String message) {
+    if ("1".equals(System.getenv("SLUICE_REQUIRE_SERVERS"))) {
+      return new IllegalStateException(message);
+    }
+    System.err.println("Skipping a test: " + message);
+    return new TestAbortedException(message);
+  }
+
+  /** A port of the loopback address that was free a moment ago. */
+  public static int freePort() throws IOException {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
+
+  public static boolean isRoot() {
+    return "root".equals(System.getProperty("user.name"));
+  }
+
+  public static void deleteFolder(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
+  }
+}
