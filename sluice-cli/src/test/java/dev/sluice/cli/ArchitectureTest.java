@@ -30,7 +30,7 @@ class ArchitectureTest {
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.csv", "internal.stats", "internal.columns"),
-          List.of("lake"),
+          List.of("lake", "internal.json"),
           List.of("load", "changes"),
           List.of("deliver", "ingest"),
           List.of("sql", "doris", "capture"),

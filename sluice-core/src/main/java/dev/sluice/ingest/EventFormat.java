@@ -1,0 +1,216 @@
+package dev.sluice.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the text of events is to be read, where the text itself cannot say. Immutable. Each option
+ * matches the flag of {@code sluice ingest} with its name.
+ */
+public final class EventFormat {
+  /** Every option at its default. */
+  public static final EventFormat DEFAULTS = builder().build();
+
+  /** What a line or a message holds. */
+  public enum Kind {
+    /** Debezium's JSON for a topic. For a file, what its name or its first line shows. */
+    AUTO,
+    /** Debezium's JSON, with or without its schema. A tombstone changes nothing. */
+    DEBEZIUM,
+    /** Debezium's JSON after {@code ExtractNewRecordState}. A tombstone deletes its key. */
+    FLATTENED,
+    JSONL,
+    CSV
+  }
+
+  /** How an event with no schema writes a decimal as a string: Debezium's mode of this name. */
+  public enum DecimalMode {
+    /** Base64 of the unscaled value. The scale is taken to be the column's. */
+    PRECISE,
+    STRING
+  }
+
+  /** What becomes of an infinite date or timestamp, which Iceberg cannot hold. */
+  public enum Infinity {
+    REFUSE,
+    /** It is stored as the first moment of the year 1, or the last of the year 9999. */
+    CLAMP
+  }
+
+  private final Kind kind;
+  private final @Nullable DecimalMode decimalMode;
+  private final Map<String, TimeUnit> timeUnits;
+  private final Infinity infinity;
+  private final String unavailableValue;
+  private final int maxRowBytes;
+  private final int maxColumns;
+  private final int maxDepth;
+  final @Nullable Character delimiter;
+  final @Nullable ZoneId timeZone;
+
+  private EventFormat(Builder builder) {
+    this.kind = builder.kind;
+    this.decimalMode = builder.decimalMode;
+    this.timeUnits = Map.copyOf(builder.timeUnits);
+    this.infinity = builder.infinity;
+    this.unavailableValue = builder.unavailableValue;
+    this.maxRowBytes = builder.maxRowBytes;
+    this.maxColumns = builder.maxColumns;
+    this.maxDepth = builder.maxDepth;
+    this.delimiter = builder.delimiter;
+    this.timeZone = builder.timeZone;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public Optional<DecimalMode> decimalMode() {
+    return Optional.ofNullable(decimalMode);
+  }
+
+  /** The unit that was named for this column of this table, or for its name, or for all. */
+  public Optional<TimeUnit> timeUnit(TableIdentifier table, String column) {
+    return Stream.of(table + "." + column, column, "")
+        .map(timeUnits::get)
+        .filter(Objects::nonNull)
+        .findFirst();
+  }
+
+  public Infinity infinity() {
+    return infinity;
+  }
+
+  public String unavailableValue() {
+    return unavailableValue;
+  }
+
+  public ByteSize maxRowSize() {
+    return new ByteSize(maxRowBytes);
+  }
+
+  public int maxColumns() {
+    return maxColumns;
+  }
+
+  public int maxDepth() {
+    return maxDepth;
+  }
+
+  /** Gathers the options. */
+  public static final class Builder {
+    private final Map<String, TimeUnit> timeUnits = new HashMap<>();
+    private Kind kind = Kind.AUTO;
+    private @Nullable DecimalMode decimalMode;
+    private Infinity infinity = Infinity.REFUSE;
+    private String unavailableValue = "__debezium_unavailable_value";
+    private int maxRowBytes = 16 << 20;
+    private int maxColumns = 10_000;
+    private int maxDepth = 64;
+    private @Nullable Character delimiter;
+    private @Nullable ZoneId timeZone;
+
+    private Builder() {}
+
+    public Builder kind(Kind what) {
+      kind = requireNonNull(what, "what");
+      return this;
+    }
+
+    /** It has no default, since text such as {@code 1234} is valid in both modes. */
+    public Builder decimalMode(DecimalMode mode) {
+      decimalMode = requireNonNull(mode, "mode");
+      return this;
+    }
+
+    /**
+     * The unit of the times and timestamps that events with no schema give as numbers. It has no
+     * default.
+     *
+     * @param column a name, or {@code db.table.name}, or null for every column not named
+     */
+    public Builder timeUnit(@Nullable String column, TimeUnit unit) {
+      check(unit.compareTo(TimeUnit.SECONDS) <= 0, "--time-unit must be s, ms, us or ns.");
+      timeUnits.put(column == null ? "" : column, unit);
+      return this;
+    }
+
+    /** {@link Infinity#REFUSE} by default. */
+    public Builder infinity(Infinity how) {
+      infinity = requireNonNull(how, "how");
+      return this;
+    }
+
+    /** The connector's {@code unavailable.value.placeholder}, if it is not Debezium's default. */
+    public Builder unavailableValue(String placeholder) {
+      check(
+          placeholder.matches("(?s)hex:(\\p{XDigit}{2})+|(?!hex:).+"),
+          "--unavailable-value needs text, or hex: and pairs of hexadecimal digits.");
+      unavailableValue = placeholder;
+      return this;
+    }
+
+    /** Of CSV. By default the commonest of comma, tab, semicolon and bar in the header. */
+    public Builder delimiter(char separator) {
+      check(
+          separator > 0 && separator < 128 && "\"\r\n".indexOf(separator) < 0,
+          "--delimiter must be one ASCII character other than a quote or a line break.");
+      delimiter = separator;
+      return this;
+    }
+
+    /** The zone of the timestamps that CSV and JSON Lines rows write with no offset. */
+    public Builder timeZone(ZoneId zone) {
+      timeZone = requireNonNull(zone, "zone");
+      return this;
+    }
+
+    /** 16 MiB by default. */
+    public Builder maxRowSize(ByteSize size) {
+      check(
+          size.bytes() > 0 && size.bytes() <= 1 << 30, "--max-row-size must be from 1 byte to 1g.");
+      maxRowBytes = (int) size.bytes();
+      return this;
+    }
+
+    /** 10,000 by default. */
+    public Builder maxColumns(int count) {
+      check(count > 0, "--max-columns must be at least 1.");
+      maxColumns = count;
+      return this;
+    }
+
+    /** How deep a row's values may nest, the row included. 64 by default. */
+    public Builder maxDepth(int levels) {
+      check(levels > 0 && levels <= 256, "--max-depth must be from 1 to 256.");
+      maxDepth = levels;
+      return this;
+    }
+
+    public EventFormat build() {
+      return new EventFormat(this);
+    }
+
+    private static void check(boolean condition, String otherwise) {
+      if (!condition) {
+        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
+      }
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.sluice.ingest.internal.debezium;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** The Iceberg types that hold the values of Kafka Connect's and Debezium's types exactly. */
+public final class ConnectTypes {
+  public static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
+  public static final String VARIABLE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
+
+  private static final String CONNECT = "org.apache.kafka.connect.data.";
+  private static final String TIME = "io.debezium.time.";
+  private static final int MAX_PRECISION = 38;
+
+  /** PostgreSQL's last date. Debezium puts infinity beyond it, and minus infinity as far back. */
+  private static final long LAST_DAY = 2_145_042_905L;
+
+  /** Debezium's infinite timestamps are beyond this, whatever their unit. */
+  private static final long LAST_MOMENT = 9_223_372_036_800_000_000L;
+
+  private ConnectTypes() {}
+
+  /**
+   * The type for a schema, or null for a struct, an array or a map that stands for nothing simpler.
+   * A decimal whose scale varies, or that needs over 38 digits, is a string of its digits.
+   *
+   * @param base Connect's type in lower case, such as {@code int32}
+   * @param name the logical name, or an empty string
+   */
+  public static @Nullable Type of(String base, String name, Map<String, String> parameters) {
+    return switch (name) {
+      case DECIMAL -> decimal(parameters);
+      case VARIABLE_DECIMAL -> Types.StringType.get();
+      case "io.debezium.data.Uuid" -> Types.UUIDType.get();
+      case CONNECT + "Date", TIME + "Date", TIME + "IsoDate" -> Types.DateType.get();
+      case CONNECT + "Time",
+          TIME + "Time",
+          TIME + "MicroTime",
+          TIME + "NanoTime",
+          TIME + "IsoTime" ->
+          Types.TimeType.get();
+      case CONNECT + "Timestamp",
+          TIME + "Timestamp",
+          TIME + "MicroTimestamp",
+          TIME + "NanoTimestamp",
+          TIME + "IsoTimestamp" ->
+          Types.TimestampType.withoutZone();
+      case TIME + "ZonedTimestamp" -> Types.TimestampType.withZone();
+      default -> isUnsignedLong(base, parameters) ? Types.DecimalType.of(20, 0) : plain(base);
+    };
+  }
+
+  private static @Nullable Type plain(String base) {
+    return switch (base) {
+      case "boolean" -> Types.BooleanType.get();
+      case "int8", "int16", "int32" -> Types.IntegerType.get();
+      case "int64" -> Types.LongType.get();
+      case "float", "float32" -> Types.FloatType.get();
+      case "double", "float64" -> Types.DoubleType.get();
+      case "string" -> Types.StringType.get();
+      case "bytes" -> Types.BinaryType.get();
+      default -> null;
+    };
+  }
+
+  private static Type decimal(Map<String, String> parameters) {
+    int scale = scale(parameters);
+    int precision = Integer.parseInt(parameters.getOrDefault("connect.decimal.precision", "38"));
+    int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
+    return digits < 1 || digits > MAX_PRECISION
+        ? Types.StringType.get()
+        : Types.DecimalType.of(digits, Math.max(scale, 0));
+  }
+
+  /** The scale of the bytes of a {@link #DECIMAL}. */
+  public static int scale(Map<String, String> parameters) {
+    return Integer.parseInt(parameters.getOrDefault("scale", ""));
+  }
+
+  /**
+   * Whether it is an unsigned BIGINT in a signed long. Only a propagated source type shows that.
+   */
+  public static boolean isUnsignedLong(String base, Map<String, String> parameters) {
+    String source =
+        parameters.getOrDefault("__debezium.source.column.type", "").toUpperCase(Locale.ROOT);
+    return base.equals("int64") && source.startsWith("BIGINT UNSIGNED");
+  }
+
+  /** The unit in which a time or a timestamp of this logical name is counted. */
+  public static TimeUnit unit(String name) {
+    if (name.startsWith(TIME + "Micro")) {
+      return TimeUnit.MICROSECONDS;
+    }
+    return name.startsWith(TIME + "Nano") ? TimeUnit.NANOSECONDS : TimeUnit.MILLISECONDS;
+  }
+
+  public static boolean isInfiniteDate(long days) {
+    return days > LAST_DAY || days < -LAST_DAY;
+  }
+
+  public static boolean isInfiniteTimestamp(long count) {
+    return count > LAST_MOMENT || count < -LAST_MOMENT;
+  }
+}

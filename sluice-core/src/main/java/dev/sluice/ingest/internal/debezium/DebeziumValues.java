@@ -1,0 +1,87 @@
+package dev.sluice.ingest.internal.debezium;
+
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.internal.json.JsonDialect;
+import dev.sluice.internal.json.JsonLimits;
+import dev.sluice.internal.json.JsonObject;
+import dev.sluice.internal.json.JsonParsers;
+import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.text.ValueParser;
+import dev.sluice.internal.text.ValueText;
+import java.util.Base64;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** How the values of one table's events are read when they come with no schema. */
+record DebeziumValues(
+    TableIdentifier table, EventFormat format, JsonLimits limits, Placeholders placeholders)
+    implements JsonDialect {
+
+  @Override
+  public ValueParser parser(String column, Type type) {
+    return switch (type.typeId()) {
+      case DATE, TIME, TIMESTAMP, TIMESTAMP_NANO ->
+          new TimeParser(
+              column, type, format.timeUnit(table, column).orElse(null), format.infinity());
+      case DECIMAL -> decimal(column, (Types.DecimalType) type);
+      case STRING -> new DecimalParser(type, null, limits);
+      case BINARY -> binary(-1);
+      case FIXED -> binary(((Types.FixedType) type).length());
+      default -> JsonParsers.primitive(type, null);
+    };
+  }
+
+  private ValueParser decimal(String column, Types.DecimalType type) {
+    EventFormat.DecimalMode mode = format.decimalMode().orElse(null);
+    ValueParser parser =
+        new DecimalParser(
+            type, mode == EventFormat.DecimalMode.PRECISE ? type.scale() : null, limits);
+    return (text, from, to, row) -> {
+      if (mode == null && text[from] == '"') {
+        throw JsonText.bad(
+            "the column %s holds %s, and with no schema nothing tells digits from base64. Give the connector's decimal.handling.mode as --decimal-mode"
+                .formatted(ValueText.quote(column), JsonText.show(text, from, to)));
+      }
+      return parser.parse(text, from, to, row);
+    };
+  }
+
+  /** Takes base64 of this many bytes, or of any number if it is negative. */
+  private static ValueParser binary(int length) {
+    return (text, from, to, row) -> {
+      byte[] bytes = text[from] == '"' ? base64(text, from, to) : null;
+      if (bytes == null || (length >= 0 && bytes.length != length)) {
+        return false;
+      }
+      Cells.addBytes(row, bytes);
+      return true;
+    };
+  }
+
+  /** The bytes of a JSON string in base64, or null if it is not that. */
+  static byte @Nullable [] base64(byte[] text, int from, int to) {
+    try {
+      return Base64.getDecoder().decode(JsonText.string(text, from, to));
+    } catch (IllegalArgumentException e) {
+      return null;
+    }
+  }
+
+  @Override
+  public boolean infersTimes() {
+    return false;
+  }
+
+  @Override
+  public boolean isText(JsonObject object) {
+    return DecimalParser.isVariable(object);
+  }
+
+  @Override
+  public boolean isStandIn(byte[] text, int from, int to) {
+    return placeholders.matches(text, from, to);
+  }
+}

@@ -1,0 +1,327 @@
+package dev.sluice.ingest.internal.debezium;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.json.JsonLimits;
+import dev.sluice.internal.json.JsonObject;
+import dev.sluice.internal.json.JsonText;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One message, scanned once and sorted into its parts. It is used again for later messages. */
+final class Message {
+  /** The members that flattening adds to say where a row belongs, and what happened to it. */
+  static final Set<String> ROUTING =
+      Set.of(
+          "__op",
+          "__deleted",
+          "__db",
+          "__schema",
+          "__table",
+          "__source_db",
+          "__source_schema",
+          "__source_table");
+
+  private static final byte[] SCHEMA = quoted("schema");
+  private static final byte[] PAYLOAD = quoted("payload");
+  private static final byte[] BEFORE = quoted("before");
+  private static final byte[] AFTER = quoted("after");
+  private static final byte[] SOURCE = quoted("source");
+  private static final byte[] OP = quoted("op");
+  private static final byte[] FLAT_OP = quoted("__op");
+  private static final byte[] DELETED = quoted("__deleted");
+  private static final byte[] TRUE = quoted("true");
+  private static final byte[][] NAMES = {quoted("db"), SCHEMA, quoted("table")};
+  private static final byte[][] FLAT_NAMES = {
+    quoted("__db"), quoted("__schema"), quoted("__table")
+  };
+  private static final byte[][] PREFIXED_NAMES = {
+    quoted("__source_db"), quoted("__source_schema"), quoted("__source_table")
+  };
+  private static final byte[] FLAT_LSN = quoted("__lsn");
+  private static final byte[] PREFIXED_LSN = quoted("__source_lsn");
+  private static final byte[] TS_MS = quoted("ts_ms");
+
+  /** The levels of brackets around a row: the schema's envelope and Debezium's. */
+  private static final int WRAPPING = 2;
+
+  /** Room for an envelope's own members, however few columns are allowed. */
+  private static final int LEAST_MEMBERS = 64;
+
+  /** What a message asks for. */
+  enum Action {
+    /** A heartbeat, a transaction marker, a record of DDL or a logical message. */
+    NOTHING,
+    TOMBSTONE,
+    INSERT,
+    UPDATE,
+    /** A flattened row that does not say whether it is new. */
+    UPSERT,
+    DELETE,
+    TRUNCATE
+  }
+
+  private final boolean alwaysFlat;
+  private final SchemaCache schemas;
+  private final Buffer text = new Buffer(0);
+  private final Buffer keyText = new Buffer(0);
+  private final JsonObject outer;
+  private final JsonObject payload;
+  private final JsonObject beforeRow;
+  private final JsonObject afterRow;
+  private final JsonObject source;
+  private final JsonObject outerKey;
+  private final JsonObject keyPayload;
+
+  private JsonObject event;
+  private Action action = Action.NOTHING;
+  private boolean flat;
+  private boolean hasSource;
+  private @Nullable ConnectSchema schema;
+  private @Nullable JsonObject before;
+  private @Nullable JsonObject after;
+  private @Nullable JsonObject key;
+
+  Message(boolean alwaysFlat, JsonLimits limits, SchemaCache schemas) {
+    JsonLimits roomy = new JsonLimits(Math.max(limits.columns(), LEAST_MEMBERS), limits.depth());
+    this.alwaysFlat = alwaysFlat;
+    this.schemas = schemas;
+    this.outer = new JsonObject(roomy);
+    this.payload = new JsonObject(roomy);
+    this.beforeRow = new JsonObject(limits);
+    this.afterRow = new JsonObject(limits);
+    this.source = new JsonObject(roomy);
+    this.outerKey = new JsonObject(roomy);
+    this.keyPayload = new JsonObject(roomy);
+    this.event = outer;
+    for (JsonObject envelope : List.of(outer, payload)) {
+      envelope.nest(AFTER, afterRow::read);
+      envelope.nest(SOURCE, source::read);
+      envelope.nest(BEFORE, beforeRow::read);
+    }
+    outer.nest(SCHEMA, schemas::skip);
+    outer.nest(PAYLOAD, payload::read);
+    outerKey.nest(PAYLOAD, keyPayload::read);
+  }
+
+  private static byte[] quoted(String name) {
+    return JsonObject.quoted(name);
+  }
+
+  /** Keeps a copy of a message. An absent part is empty. */
+  void load(byte[] keyBytes, byte[] value, int from, int to) {
+    JsonText.load(keyText, keyBytes, 0, keyBytes.length);
+    JsonText.load(text, value, from, to);
+  }
+
+  void scan() {
+    action = Action.TOMBSTONE;
+    flat = alwaysFlat;
+    hasSource = false;
+    schema = null;
+    before = null;
+    after = null;
+    key = scanKey();
+    if (isNull(text)) {
+      return;
+    }
+    outer.readAll(text, WRAPPING);
+    event = outer;
+    if (isWrapped(outer)) {
+      if (outer.isNull(outer.find(PAYLOAD))) {
+        return;
+      }
+      event = payload;
+      int member = outer.find(SCHEMA);
+      schema =
+          outer.isNull(member)
+              ? null
+              : schemas.rows(outer.text(), outer.start(member), outer.end(member));
+    }
+    int op = event.find(OP);
+    hasSource = event.kind(event.find(SOURCE)) == '{';
+    if (op >= 0
+        && (alwaysFlat
+            ? hasSource
+            : hasSource || event.find(AFTER) >= 0 || event.find(BEFORE) >= 0)) {
+      flat = false;
+      scanEnvelope(op);
+    } else if (event.find(DELETED) < 0 && isNoRow()) {
+      action = Action.NOTHING;
+    } else {
+      scanFlat();
+    }
+  }
+
+  private static boolean isNull(Buffer value) {
+    byte[] bytes = value.array();
+    int start = JsonText.skipSpace(bytes, 0);
+    return start == value.size()
+        || (bytes[start] == 'n'
+            && JsonText.skipSpace(bytes, JsonText.skipValue(bytes, start, 0)) == value.size());
+  }
+
+  private static boolean isWrapped(JsonObject object) {
+    return object.size() == 2
+        && isObjectOrNull(object, object.find(SCHEMA))
+        && isObjectOrNull(object, object.find(PAYLOAD));
+  }
+
+  private static boolean isObjectOrNull(JsonObject object, int member) {
+    return member >= 0 && (object.kind(member) == '{' || object.isNull(member));
+  }
+
+  /** A key that is no JSON object names no columns. */
+  private @Nullable JsonObject scanKey() {
+    if (keyText.array()[JsonText.skipSpace(keyText.array(), 0)] != '{') {
+      return null;
+    }
+    outerKey.readAll(keyText, WRAPPING + 2);
+    if (!isWrapped(outerKey)) {
+      return outerKey;
+    }
+    return outerKey.isNull(outerKey.find(PAYLOAD)) ? null : keyPayload;
+  }
+
+  private void scanEnvelope(int op) {
+    action = action(op);
+    before = event.kind(event.find(BEFORE)) == '{' ? beforeRow : null;
+    after = event.kind(event.find(AFTER)) == '{' ? afterRow : null;
+    if (after == null && (action == Action.INSERT || action == Action.UPDATE)) {
+      throw JsonText.bad(
+          "the event has no object in \"after\". Only the events of tables can be ingested");
+    }
+  }
+
+  private Action action(int op) {
+    boolean oneLetter = event.kind(op) == '"' && event.end(op) - event.start(op) == 3;
+    return switch (oneLetter ? event.text()[event.start(op) + 1] : 0) {
+      case 'r', 'c' -> Action.INSERT;
+      case 'u' -> Action.UPDATE;
+      case 'd' -> Action.DELETE;
+      case 't' -> Action.TRUNCATE;
+      case 'm' -> Action.NOTHING;
+      default ->
+          throw JsonText.bad(
+              "the operation is %s, and Debezium's are r, c, u, d, t and m. Mend the event"
+                  .formatted(event.show(op)));
+    };
+  }
+
+  private boolean isNoRow() {
+    boolean heartbeat = event.size() == 1 && event.isNamed(0, TS_MS);
+    return heartbeat
+        || has("status", "id", "event_count", "data_collections")
+        || (hasSource && (has("ddl") || has("tableChanges")));
+  }
+
+  private boolean has(String... names) {
+    return event.size() < 12
+        && Arrays.stream(names).allMatch(name -> event.find(quoted(name)) >= 0);
+  }
+
+  private void scanFlat() {
+    int deleted = event.find(DELETED);
+    if (deleted < 0 && !alwaysFlat) {
+      throw JsonText.bad(
+          "this is no Debezium event: it lacks \"op\" and \"after\". If events are flattened say"
+              + " --format flattened, or for a file of plain rows --format jsonl");
+    }
+    int op = event.find(FLAT_OP);
+    flat = true;
+    hasSource = false;
+    action = event.isNull(op) ? Action.UPSERT : action(op);
+    if (event.kind(deleted) == 't' || event.is(deleted, TRUE)) {
+      action = Action.DELETE;
+    } else if (!event.isNull(deleted)
+        && event.kind(deleted) != 'f'
+        && !"false".equals(event.string(deleted))) {
+      throw JsonText.bad(
+          "\"__deleted\" is %s, where it must be true or false. Mend the event"
+              .formatted(event.show(deleted)));
+    }
+    before = action == Action.DELETE ? event : null;
+    after = action == Action.DELETE ? null : event;
+  }
+
+  Action action() {
+    return action;
+  }
+
+  boolean isFlat() {
+    return flat;
+  }
+
+  /** The schema of the rows, if one came with them. */
+  @Nullable ConnectSchema schema() {
+    return schema;
+  }
+
+  @Nullable JsonObject before() {
+    return before;
+  }
+
+  @Nullable JsonObject after() {
+    return after;
+  }
+
+  @Nullable JsonObject key() {
+    return key;
+  }
+
+  /** Adds the source's database, schema and table as they are written, to tell tables apart. */
+  void addNames(Buffer out) {
+    JsonObject holder = flat ? event : source;
+    for (int part = 0; part < NAMES.length; part++) {
+      int member = nameMember(part);
+      if (member >= 0) {
+        out.add(holder.text(), holder.start(member), holder.end(member) - holder.start(member));
+      }
+      out.add(0);
+    }
+  }
+
+  /** The source's database (0), schema (1) or table (2). */
+  @Nullable String name(int part) {
+    return (flat ? event : source).string(nameMember(part));
+  }
+
+  private int nameMember(int part) {
+    if (!flat) {
+      return hasSource ? source.find(NAMES[part]) : -1;
+    }
+    int member = event.find(FLAT_NAMES[part]);
+    return member >= 0 ? member : event.find(PREFIXED_NAMES[part]);
+  }
+
+  /**
+   * Whether both were made from one record of the source's log, as the halves of a key change are.
+   */
+  boolean sharesOrigin(Message other) {
+    int mine = origin();
+    int theirs = other.origin();
+    return !event.isNull(mine)
+        && !other.event.isNull(theirs)
+        && Arrays.equals(
+            event.text(),
+            event.start(mine),
+            event.end(mine),
+            other.event.text(),
+            other.event.start(theirs),
+            other.event.end(theirs));
+  }
+
+  private int origin() {
+    return flat ? Math.max(event.find(FLAT_LSN), event.find(PREFIXED_LSN)) : event.find(SOURCE);
+  }
+
+  boolean hasKeyOf(Message other) {
+    return keyText.holds(other.keyText.array(), 0, other.keyText.size());
+  }
+
+  /** The value, or for a tombstone the key. */
+  byte[] bytes() {
+    return (text.size() == 0 ? keyText : text).toByteArray();
+  }
+}

@@ -1,0 +1,98 @@
+package dev.sluice.ingest.internal.debezium;
+
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.BytesMap;
+import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.text.ValueText;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the table in the lake for each message. */
+public final class Routes {
+  private final Ingestion ingestion;
+  private final Function<TableIdentifier, TableEvents> newTable;
+  private final BytesMap<Optional<TableEvents>> bySource = new BytesMap<>();
+  private final Map<TableIdentifier, TableEvents> tables = new HashMap<>();
+  private final Map<TableIdentifier, Set<String>> origins = new HashMap<>();
+  private final Buffer names = new Buffer(0);
+
+  Routes(Ingestion ingestion, Function<TableIdentifier, TableEvents> newTable) {
+    this.ingestion = ingestion;
+    this.newTable = newTable;
+  }
+
+  /** The lake's name for a source's table. The schema is null where the source has none. */
+  public static TableIdentifier lakeName(String database, @Nullable String schema, String table) {
+    return TableIdentifier.of(
+        schema == null || schema.isEmpty() || schema.equals("public")
+            ? database
+            : database + "_" + schema,
+        table);
+  }
+
+  /** Empty if the options leave the message's table out. */
+  Optional<TableEvents> find(Message message) {
+    names.clear();
+    message.addNames(names);
+    Optional<TableEvents> known = bySource.get(names.array(), 0, names.size());
+    if (known != null) {
+      return known;
+    }
+    Optional<TableEvents> found = route(message.name(0), message.name(1), message.name(2));
+    bySource.put(names.array(), 0, names.size(), found);
+    return found;
+  }
+
+  private Optional<TableEvents> route(
+      @Nullable String database, @Nullable String schema, @Nullable String table) {
+    IngestOptions options = ingestion.options();
+    if (database == null || table == null || database.isEmpty() || table.isEmpty()) {
+      TableEvents only =
+          chosen()
+              .orElseThrow(
+                  () ->
+                      JsonText.bad(
+                          "the event does not name its database and table. Name the table with"
+                              + " --table"));
+      return table == null || options.includes(table, schema + "." + table, only.name().toString())
+          ? Optional.of(only)
+          : Optional.empty();
+    }
+    TableIdentifier natural = lakeName(database, schema, table);
+    String inSchema = (schema == null ? database : schema) + "." + table;
+    String origin = schema == null ? inSchema : database + "." + inSchema;
+    if (!options.includes(natural.toString(), inSchema, origin)) {
+      return Optional.empty();
+    }
+    TableIdentifier name = options.table().orElse(natural);
+    Set<String> sources = origins.computeIfAbsent(name, any -> new TreeSet<>());
+    if (options.table().isEmpty() && !sources.isEmpty() && !sources.contains(origin)) {
+      throw JsonText.bad(
+          "%s and %s would both go to the table %s. Leave one out with --exclude-tables, and ingest it with --table"
+              .formatted(
+                  ValueText.quote(origin),
+                  ValueText.quote(sources.iterator().next()),
+                  ValueText.quote(name.toString())));
+    }
+    sources.add(origin);
+    return Optional.of(tables.computeIfAbsent(name, newTable));
+  }
+
+  /** The table that takes every event, if the options name one. */
+  Optional<TableEvents> chosen() {
+    return ingestion.options().table().map(name -> tables.computeIfAbsent(name, newTable));
+  }
+
+  /** Whether the rows of several of the source's tables have gone to this one. */
+  boolean isShared(TableEvents table) {
+    return origins.getOrDefault(table.name(), Set.of()).size() > 1;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.sluice.internal.json;
+
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.text.ValueParser;
+import dev.sluice.internal.text.ValueParsers;
+import dev.sluice.internal.text.ValueText;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Turns objects into the cells of a fixed list of columns. For one thread. */
+public final class JsonColumns {
+  private static final int NO_COLUMN = -1;
+  private static final int IGNORED = -2;
+
+  private final List<NestedField> fields;
+  private final ValueParser[] parsers;
+  private final ColumnNames names;
+  private final Set<String> ignored;
+  private final int[] members;
+
+  // Objects nearly always repeat the order of their members, so names are compared, not looked up.
+  private byte[][] lastNames = new byte[0][];
+  private int[] lastColumns = new int[0];
+
+  /**
+   * Takes a parser of JSON values for each column.
+   *
+   * @param ignored the names of members that are no part of a row
+   */
+  public JsonColumns(List<NestedField> fields, List<ValueParser> parsers, Set<String> ignored) {
+    this.fields = List.copyOf(fields);
+    this.parsers = parsers.toArray(ValueParser[]::new);
+    this.names = new ColumnNames(fields.stream().map(NestedField::name).toList());
+    this.ignored = ignored;
+    this.members = new int[fields.size()];
+  }
+
+  public List<NestedField> fields() {
+    return fields;
+  }
+
+  /** The columns, with field ids that mean nothing. */
+  public Schema schema() {
+    return new Schema(
+        TypeUtil.assignFreshIds(Types.StructType.of(fields), new AtomicInteger()::incrementAndGet)
+            .asStructType()
+            .fields());
+  }
+
+  /** The position of a column, or -1. */
+  public int find(String name) {
+    return names.find(name);
+  }
+
+  /** Finds each column's member. Returns one that has a value but no column, or -1. */
+  public int bind(JsonObject object) {
+    Arrays.fill(members, -1);
+    if (lastNames.length < object.size()) {
+      lastNames = Arrays.copyOf(lastNames, object.size());
+      lastColumns = Arrays.copyOf(lastColumns, object.size());
+    }
+    int stray = -1;
+    for (int member = 0; member < object.size(); member++) {
+      if (lastNames[member] == null || !object.isNamed(member, lastNames[member])) {
+        String name = object.name(member);
+        lastNames[member] = object.writtenName(member);
+        lastColumns[member] = ignored.contains(name) ? IGNORED : names.find(name);
+      }
+      int column = lastColumns[member];
+      if (column >= 0 && members[column] >= 0) {
+        throw JsonText.bad(
+            "the name %s occurs twice, if letter case is ignored. Rename one"
+                .formatted(ValueText.quote(object.name(member))));
+      } else if (column >= 0) {
+        members[column] = member;
+      } else if (column == NO_COLUMN && !object.isNull(member)) {
+        stray = member;
+      }
+    }
+    return stray;
+  }
+
+  /** The column's member in the object that was bound, or -1. */
+  public int member(int column) {
+    return members[column];
+  }
+
+  /** Adds a column's cell from the object that was bound, or returns false and adds nothing. */
+  public boolean tryAdd(int column, JsonObject object, Buffer row) {
+    int member = members[column];
+    if (object.isNull(member)) {
+      Cells.addNull(row);
+      return true;
+    }
+    return parsers[column].parse(object.text(), object.start(member), object.end(member), row);
+  }
+
+  /** Says why {@link #tryAdd} failed. */
+  public SluiceException misfit(int column, JsonObject object) {
+    Type type = fields.get(column).type();
+    return JsonText.bad(
+        "in the column %s, %s does not fit %s. Mend the value, or ingest into a new table whose --schema gives the column a type that holds it"
+            .formatted(
+                ValueText.quote(fields.get(column).name()),
+                object.show(members[column]),
+                type.isPrimitiveType()
+                    ? type + ", which takes " + ValueParsers.takes(type)
+                    : type.toString().replaceAll("\\d+: |optional ", "")));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.sluice.internal.json;
+
+import dev.sluice.internal.text.ValueParser;
+import org.apache.iceberg.types.Type;
+
+/** What a kind of JSON means by its values, where JSON itself does not say. */
+public interface JsonDialect {
+  /** The parser for a column of a primitive type, or for such a part of a column. */
+  ValueParser parser(String column, Type type);
+
+  /** Whether strings that all look like dates or timestamps are given such a type. */
+  boolean infersTimes();
+
+  /** Whether a value is one that {@link #parser} turns into a string, though it is an object. */
+  default boolean isText(JsonObject object) {
+    return false;
+  }
+
+  /** Whether a value only stands in for another, and so says nothing of its column's type. */
+  default boolean isStandIn(byte[] text, int from, int to) {
+    return false;
+  }
+}

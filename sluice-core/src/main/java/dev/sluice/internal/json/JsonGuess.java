@@ -1,0 +1,214 @@
+package dev.sluice.internal.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.text.Spelling;
+import dev.sluice.internal.text.TypeGuess;
+import dev.sluice.internal.text.ValueParser;
+import dev.sluice.internal.text.ValueParsers;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A type that holds every JSON value seen so far. Whole numbers are longs and others are doubles,
+ * unless that would change one: then they are decimals. Values of mixed kinds are JSON text.
+ */
+final class JsonGuess {
+  /** An object with more names than this is taken for a map. */
+  private static final int MOST_FIELDS = 500;
+
+  private static final int MAX_PRECISION = 38;
+  private static final Type STRING = Types.StringType.get();
+  private static final ValueParser LONGS =
+      ValueParsers.of(Types.LongType.get(), Spelling.ANY, null);
+  private static final ValueParser DOUBLES =
+      ValueParsers.of(Types.DoubleType.get(), Spelling.ANY, null);
+  private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
+
+  private enum Kind {
+    BOOLEAN,
+    NUMBER,
+    STRING,
+    /** A string that a writer puts where a number is not finite. */
+    NOT_FINITE,
+    LIST,
+    OBJECT
+  }
+
+  private final JsonDialect dialect;
+  private final JsonLimits limits;
+  private final Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+  private final TypeGuess strings = new TypeGuess();
+  private final Map<String, JsonGuess> fields = new LinkedHashMap<>();
+  private @Nullable JsonGuess elements;
+  private boolean manyNames;
+  private boolean whole = true;
+  private boolean fitsLong = true;
+  private boolean fitsDouble = true;
+  private long integerDigits;
+  private long scale;
+
+  JsonGuess(JsonDialect dialect, JsonLimits limits) {
+    this.dialect = dialect;
+    this.limits = limits;
+  }
+
+  void see(byte[] text, int from, int to) {
+    switch (text[from]) {
+      case 'n' -> {}
+      case 't', 'f' -> kinds.add(Kind.BOOLEAN);
+      case '"' -> seeString(text, from, to);
+      case '[' -> seeList(text, from);
+      case '{' -> seeObject(text, from);
+      default -> seeNumber(text, from, to);
+    }
+  }
+
+  private void seeString(byte[] text, int from, int to) {
+    kinds.add(
+        to - from < 12 && NOT_FINITE.contains(JsonText.string(text, from, to))
+            ? Kind.NOT_FINITE
+            : Kind.STRING);
+    if (to - from == 2 || !dialect.infersTimes()) {
+      strings.seeEmptyString();
+    } else {
+      strings.see(text, from + 1, to - 1);
+    }
+  }
+
+  private void seeList(byte[] text, int open) {
+    kinds.add(Kind.LIST);
+    JsonGuess each = elements == null ? new JsonGuess(dialect, limits) : elements;
+    elements = each;
+    JsonText.allElements(
+        text,
+        open,
+        (from, to) -> {
+          each.see(text, from, to);
+          return true;
+        });
+  }
+
+  private void seeObject(byte[] text, int open) {
+    JsonObject object = new JsonObject(limits);
+    object.read(text, open);
+    if (dialect.isText(object)) {
+      kinds.add(Kind.STRING);
+      strings.seeEmptyString();
+      return;
+    }
+    kinds.add(Kind.OBJECT);
+    for (int member = 0; member < object.size() && !manyNames; member++) {
+      fields
+          .computeIfAbsent(object.name(member), name -> new JsonGuess(dialect, limits))
+          .see(text, object.start(member), object.end(member));
+      manyNames = fields.size() > MOST_FIELDS;
+    }
+  }
+
+  private void seeNumber(byte[] text, int from, int to) {
+    kinds.add(Kind.NUMBER);
+    String written = new String(text, from, to - from, UTF_8);
+    whole &= written.chars().allMatch(c -> c == '-' || Character.isDigit(c));
+    fitsLong = fitsLong && whole && LONGS.parse(text, from, to, new Buffer(0));
+    fitsDouble = fitsDouble && DOUBLES.parse(text, from, to, new Buffer(0));
+    if (written.length() > 2 * MAX_PRECISION || written.matches(".*[eE][-+]?\\d{4,}")) {
+      integerDigits = Integer.MAX_VALUE;
+    } else {
+      BigDecimal value = new BigDecimal(written);
+      integerDigits = Math.max(integerDigits, value.precision() - value.scale());
+      scale = Math.max(scale, value.scale());
+    }
+  }
+
+  /** Whether only nulls have been seen. */
+  boolean isEmpty() {
+    return kinds.isEmpty();
+  }
+
+  Type type() {
+    if (kinds.equals(EnumSet.of(Kind.NUMBER, Kind.NOT_FINITE)) && fitsDouble) {
+      return Types.DoubleType.get();
+    } else if (kinds.size() != 1) {
+      return STRING;
+    }
+    return switch (kinds.iterator().next()) {
+      case BOOLEAN -> Types.BooleanType.get();
+      case NUMBER -> numberType();
+      case NOT_FINITE -> STRING;
+      case STRING ->
+          strings.type() instanceof Types.DateType || strings.type() instanceof Types.TimestampType
+              ? strings.type()
+              : STRING;
+      case LIST -> Types.ListType.ofOptional(0, requireNonNull(elements).type());
+      case OBJECT -> objectType();
+    };
+  }
+
+  private Type numberType() {
+    if (fitsLong) {
+      return Types.LongType.get();
+    } else if (fitsDouble && !whole) {
+      return Types.DoubleType.get();
+    }
+    return integerDigits + scale <= MAX_PRECISION
+        ? Types.DecimalType.of(MAX_PRECISION, (int) scale)
+        : STRING;
+  }
+
+  private Type objectType() {
+    List<NestedField> typed = newFields(new ColumnNames(List.of()));
+    boolean usable =
+        fields.keySet().stream().map(ColumnNames::fold).distinct().count() == fields.size()
+            && !fields.containsKey("")
+            && ColumnNames.findUnusable(fields.keySet()).isEmpty();
+    return manyNames || typed.isEmpty() || !usable
+        ? Types.MapType.ofOptional(0, 0, STRING, STRING)
+        : Types.StructType.of(typed);
+  }
+
+  private List<NestedField> newFields(ColumnNames known) {
+    return fields.entrySet().stream()
+        .filter(
+            field ->
+                !field.getValue().isEmpty()
+                    && !field.getKey().isEmpty()
+                    && known.find(field.getKey()) < 0)
+        .map(field -> NestedField.optional(0, field.getKey(), field.getValue().type()))
+        .toList();
+  }
+
+  /** The type, with the fields that its structs lack. */
+  Type extend(Type type) {
+    if (type.isListType() && elements != null) {
+      Type element = elements.extend(type.asListType().elementType());
+      return element.equals(type.asListType().elementType())
+          ? type
+          : Types.ListType.ofOptional(0, element);
+    } else if (!type.isStructType()) {
+      return type;
+    }
+    List<NestedField> extended = new ArrayList<>();
+    for (NestedField field : type.asStructType().fields()) {
+      JsonGuess guess = fields.get(field.name());
+      extended.add(
+          guess == null
+              ? field
+              : NestedField.from(field).ofType(guess.extend(field.type())).build());
+    }
+    extended.addAll(newFields(new ColumnNames(extended.stream().map(NestedField::name).toList())));
+    return extended.size() > limits.columns() ? type : Types.StructType.of(extended);
+  }
+}

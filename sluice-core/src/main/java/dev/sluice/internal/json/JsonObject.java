@@ -1,0 +1,174 @@
+package dev.sluice.internal.json;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.Utf8;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Where the members of one object lie in its text. It is used again for each object. */
+public final class JsonObject {
+  /** Each member takes four: the start and end of its name, and of its value. */
+  private int[] bounds = new int[16];
+
+  private final JsonLimits limits;
+  private byte[][] nestedNames = new byte[0][];
+  private Nested[] nested = new Nested[0];
+  private byte[] text = new byte[0];
+  private int size;
+
+  /** Reads the object that starts here, and returns where it ends. */
+  public interface Nested {
+    int read(byte[] text, int at, int depth);
+  }
+
+  public JsonObject(JsonLimits limits) {
+    this.limits = limits;
+  }
+
+  /** A name or a string as it is written, for {@link #find} and {@link #is}. */
+  public static byte[] quoted(String name) {
+    return Json.write(name);
+  }
+
+  /** Has a member that holds an object read on the way, which saves scanning it twice. */
+  public void nest(byte[] name, Nested reader) {
+    nestedNames = Arrays.copyOf(nestedNames, nested.length + 1);
+    nestedNames[nested.length] = name;
+    nested = Arrays.copyOf(nested, nested.length + 1);
+    nested[nested.length - 1] = reader;
+  }
+
+  /**
+   * Reads all of a buffer that {@link JsonText#load} filled, with so many levels around the rows.
+   */
+  public void readAll(Buffer buffer, int wrapping) {
+    byte[] bytes = buffer.array();
+    int start = JsonText.skipSpace(bytes, 0);
+    if (bytes[start] != '{') {
+      throw JsonText.bad("this is not a JSON object. Write one object for each row or event");
+    } else if (!Utf8.isValid(bytes, 0, buffer.size())) {
+      throw JsonText.bad("the text is not valid UTF-8. Save it as UTF-8, or pipe it through iconv");
+    }
+    int end = JsonText.skipSpace(bytes, read(bytes, start, limits.depth() + wrapping));
+    if (end != buffer.size()) {
+      throw JsonText.malformed(bytes, end);
+    }
+  }
+
+  /** Reads an object inside text that has been checked. */
+  public void read(byte[] bytes, int open) {
+    read(bytes, open, Integer.MAX_VALUE);
+  }
+
+  public int read(byte[] bytes, int open, int depth) {
+    text = bytes;
+    int used = 0;
+    int at = JsonText.skipSpace(bytes, open + 1);
+    while (bytes[at] != '}') {
+      if (used == bounds.length) {
+        bounds = Arrays.copyOf(bounds, 2 * used);
+      }
+      if (used >> 2 == limits.columns()) {
+        throw limits.tooWide();
+      }
+      int nameEnd = JsonText.skipName(bytes, at);
+      int value = JsonText.skipColon(bytes, nameEnd);
+      int end =
+          bytes[value] == '{'
+              ? readNested(at, nameEnd, value, depth - 1)
+              : JsonText.skipValue(bytes, value, depth - 1);
+      bounds[used] = at;
+      bounds[used + 1] = nameEnd;
+      bounds[used + 2] = value;
+      bounds[used + 3] = end;
+      used += 4;
+      at = JsonText.skipComma(bytes, end, '}');
+    }
+    size = used >> 2;
+    return at + 1;
+  }
+
+  private int readNested(int name, int nameEnd, int value, int depth) {
+    for (int i = 0; i < nested.length; i++) {
+      if (holds(name, nameEnd, nestedNames[i])) {
+        return nested[i].read(text, value, depth);
+      }
+    }
+    return JsonText.skipValue(text, value, depth);
+  }
+
+  private boolean holds(int from, int to, byte[] expected) {
+    return to - from == expected.length
+        && Arrays.equals(text, from, to, expected, 0, expected.length);
+  }
+
+  public byte[] text() {
+    return text;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /** The member whose name is written so, or -1. */
+  public int find(byte[] name) {
+    for (int member = 0; member < size; member++) {
+      if (isNamed(member, name)) {
+        return member;
+      }
+    }
+    return -1;
+  }
+
+  public boolean isNamed(int member, byte[] name) {
+    return holds(bounds[4 * member], bounds[4 * member + 1], name);
+  }
+
+  public String name(int member) {
+    return JsonText.string(text, bounds[4 * member], bounds[4 * member + 1]);
+  }
+
+  int nameStart(int member) {
+    return bounds[4 * member];
+  }
+
+  int nameEnd(int member) {
+    return bounds[4 * member + 1];
+  }
+
+  byte[] writtenName(int member) {
+    return Arrays.copyOfRange(text, bounds[4 * member], bounds[4 * member + 1]);
+  }
+
+  public int start(int member) {
+    return bounds[4 * member + 2];
+  }
+
+  public int end(int member) {
+    return bounds[4 * member + 3];
+  }
+
+  /** The first byte of the value, which tells its kind. A member of -1 counts as null. */
+  public byte kind(int member) {
+    return member < 0 ? (byte) 'n' : text[start(member)];
+  }
+
+  public boolean isNull(int member) {
+    return kind(member) == 'n';
+  }
+
+  /** Whether the value is written so. */
+  public boolean is(int member, byte[] value) {
+    return member >= 0 && holds(start(member), end(member), value);
+  }
+
+  /** The value, if it is a string. */
+  public @Nullable String string(int member) {
+    return kind(member) == '"' ? JsonText.string(text, start(member), end(member)) : null;
+  }
+
+  public String show(int member) {
+    return member < 0 ? "nothing" : JsonText.show(text, start(member), end(member));
+  }
+}

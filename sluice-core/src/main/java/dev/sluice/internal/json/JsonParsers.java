@@ -1,0 +1,166 @@
+package dev.sluice.internal.json;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.text.Spelling;
+import dev.sluice.internal.text.ValueParser;
+import dev.sluice.internal.text.ValueParsers;
+import java.time.ZoneId;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Parsers whose text is one checked JSON value other than null, with its quotes or brackets. One
+ * that returns false has added nothing.
+ */
+public final class JsonParsers {
+  private JsonParsers() {}
+
+  /** For any type, given how to parse its primitive parts. */
+  public static ValueParser of(
+      Type type, Function<Type, ValueParser> primitives, JsonLimits limits) {
+    if (type.isStructType()) {
+      List<NestedField> fields = type.asStructType().fields();
+      return struct(
+          fields,
+          fields.stream().map(field -> of(field.type(), primitives, limits)).toList(),
+          limits);
+    } else if (type.isListType()) {
+      return list(
+          of(type.asListType().elementType(), primitives, limits),
+          type.asListType().isElementRequired());
+    } else if (type.isMapType()) {
+      Types.MapType map = type.asMapType();
+      return map(
+          of(map.keyType(), primitives, limits),
+          of(map.valueType(), primitives, limits),
+          map.isValueRequired(),
+          limits);
+    }
+    return type.isPrimitiveType() ? primitives.apply(type) : (text, from, to, row) -> false;
+  }
+
+  /**
+   * A string takes any other value as its JSON text. Other types take their usual text in quotes.
+   */
+  public static ValueParser primitive(Type type, @Nullable ZoneId zone) {
+    if (type instanceof Types.StringType) {
+      return JsonParsers::parseString;
+    }
+    boolean exactNumber = type instanceof Types.IntegerType || type instanceof Types.LongType;
+    ValueParser bare = ValueParsers.of(type, Spelling.ANY, zone);
+    ValueParser quoted = exactNumber ? ValueParsers.of(type, Spelling.PLAIN, zone) : bare;
+    boolean takesBare = Storage.of(type).isNumber() || type instanceof Types.DecimalType;
+    return (text, from, to, row) -> {
+      if (text[from] != '"') {
+        return takesBare && bare.parse(text, from, to, row);
+      } else if (JsonText.hasEscapes(text, from, to)) {
+        Buffer plain = JsonText.unescape(text, from, to);
+        return quoted.parse(plain.array(), 0, plain.size(), row);
+      }
+      return to - from > 2 && quoted.parse(text, from + 1, to - 1, row);
+    };
+  }
+
+  private static boolean parseString(byte[] text, int from, int to, Buffer row) {
+    if (text[from] == '"') {
+      JsonText.addString(text, from, to, row);
+    } else {
+      Cells.addBytes(row, text, from, to - from);
+    }
+    return true;
+  }
+
+  public static ValueParser struct(
+      List<NestedField> fields, List<ValueParser> parsers, JsonLimits limits) {
+    JsonColumns columns = new JsonColumns(fields, parsers, Set.of());
+    JsonObject object = new JsonObject(limits);
+    return (text, from, to, row) -> {
+      if (text[from] != '{') {
+        return false;
+      }
+      object.read(text, from);
+      Buffer cells = new Buffer(to - from);
+      boolean fits = columns.bind(object) < 0;
+      for (int i = 0; fits && i < fields.size(); i++) {
+        fits =
+            (fields.get(i).isOptional() || !object.isNull(columns.member(i)))
+                && columns.tryAdd(i, object, cells);
+      }
+      return fits && wrap(cells, row);
+    };
+  }
+
+  public static ValueParser list(ValueParser elements, boolean required) {
+    return (text, from, to, row) -> {
+      Buffer cells = new Buffer(to - from);
+      return text[from] == '['
+          && JsonText.allElements(
+              text, from, (start, end) -> add(elements, required, text, start, end, cells))
+          && wrap(cells, row);
+    };
+  }
+
+  /** Takes an object, or an array of pairs. */
+  public static ValueParser map(
+      ValueParser keys, ValueParser values, boolean required, JsonLimits limits) {
+    JsonObject object = new JsonObject(limits);
+    return (text, from, to, row) -> {
+      Buffer cells = new Buffer(to - from);
+      if (text[from] == '[') {
+        return JsonText.allElements(
+                text,
+                from,
+                (start, end) ->
+                    text[start] == '[' && addPair(keys, values, required, text, start, cells))
+            && wrap(cells, row);
+      } else if (text[from] != '{') {
+        return false;
+      }
+      object.read(text, from);
+      Set<String> seen = new HashSet<>();
+      boolean fits = true;
+      for (int i = 0; fits && i < object.size(); i++) {
+        fits =
+            seen.add(object.name(i))
+                && keys.parse(text, object.nameStart(i), object.nameEnd(i), cells)
+                && add(values, required, text, object.start(i), object.end(i), cells);
+      }
+      return fits && wrap(cells, row);
+    };
+  }
+
+  private static boolean addPair(
+      ValueParser keys, ValueParser values, boolean required, byte[] text, int open, Buffer cells) {
+    int[] count = {0};
+    return JsonText.allElements(
+            text,
+            open,
+            (from, to) ->
+                count[0]++ == 0
+                    ? add(keys, true, text, from, to, cells)
+                    : add(values, required, text, from, to, cells))
+        && count[0] == 2;
+  }
+
+  private static boolean add(
+      ValueParser parser, boolean required, byte[] text, int from, int to, Buffer cells) {
+    if (text[from] != 'n') {
+      return parser.parse(text, from, to, cells);
+    }
+    Cells.addNull(cells);
+    return !required;
+  }
+
+  private static boolean wrap(Buffer cells, Buffer row) {
+    Cells.addBytes(row, cells.array(), 0, cells.size());
+    return true;
+  }
+}
