@@ -11,7 +11,10 @@ public interface Progress {
     ROWS
   }
 
-  /** A stage begins and the one before it ends. Names are for people and may change. */
+  /**
+   * A stage begins and the one before it ends. Names are for people and may change. A total of 0 is
+   * not known.
+   */
   default void stage(String name, long total, Unit unit) {}
 
   /** The current stage has done this much more. */

@@ -204,7 +204,7 @@ final class LoadCommand implements Callable<Integer> {
     return request.build();
   }
 
-  private static char character(String text) {
+  static char character(String text) {
     if (text.equalsIgnoreCase("tab") || text.equals("\\t")) {
       return '\t';
     } else if (text.length() != 1) {

@@ -53,14 +53,16 @@ final class ProgressDisplay implements Progress, AutoCloseable {
       double rate = done / ((now - started) / 1e9);
       long expected = Math.max(total, done);
       String line =
-          String.format(
-              Locale.ROOT,
-              "%s: %d%% of %s, %s/s, %s left",
-              name,
-              100 * done / expected,
-              amount(expected),
-              amount((long) rate),
-              time((expected - done) / rate));
+          total == 0
+              ? "%s: %s, %s/s".formatted(name, amount(done), amount((long) rate))
+              : String.format(
+                  Locale.ROOT,
+                  "%s: %d%% of %s, %s/s, %s left",
+                  name,
+                  100 * done / expected,
+                  amount(expected),
+                  amount((long) rate),
+                  time((expected - done) / rate));
       console.err().print(console.terminal() ? ERASE_LINE + line : line + "\n");
     }
   }
@@ -70,7 +72,7 @@ final class ProgressDisplay implements Progress, AutoCloseable {
     printLine(ValueText.printable(message));
   }
 
-  private void printLine(String line) {
+  synchronized void printLine(String line) {
     console.err().print((console.terminal() ? ERASE_LINE : "") + line + "\n");
   }
 

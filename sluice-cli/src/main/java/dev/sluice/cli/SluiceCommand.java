@@ -26,6 +26,7 @@ import picocli.CommandLine.Option;
     subcommands = {
       DemoCommand.class,
       LoadCommand.class,
+      IngestCommand.class,
       ScanCommand.class,
       ConflictsCommand.class,
       DeliverCommand.class,
@@ -85,7 +86,7 @@ final class SluiceCommand {
       paramLabel = "DIR",
       scope = CommandLine.ScopeType.INHERIT,
       order = 103,
-      description = "Where deliveries keep their cursors. Default: state, in the warehouse.")
+      description = "Where cursors and key indexes are kept. Default: state, in the warehouse.")
   private @Nullable Path stateDirectory;
 
   @Option(

@@ -152,7 +152,8 @@ class CommandLineTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"demo", "load", "scan", "conflicts", "deliver", "status", "settle"})
+  @ValueSource(
+      strings = {"demo", "load", "ingest", "scan", "conflicts", "deliver", "status", "settle"})
   void everyCommandHasHelpWithExamples(String command) {
     assertThat(run("--help").out()).contains("  " + command + " ");
     assertThat(run(command, "--help").out()).contains("Example", "  sluice " + command, "--memory");

@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +81,15 @@ public interface Ingestion extends Closeable {
 
   /** What has been committed so far. */
   IngestResult result();
+
+  /** Has the listener told what {@link #result} would give, on another thread, after each batch. */
+  void afterEachBatch(Consumer<IngestResult> listener);
+
+  /**
+   * Asks the source to stop, from any thread. It interrupts the thread that opened the ingestion,
+   * at a moment when that cannot break the writing of a file.
+   */
+  void stop();
 
   /** Waits for a batch that has ended, and forgets the events after it. */
   @Override

@@ -93,7 +93,7 @@ final class EventWriter implements CellWriter {
   }
 
   private void take(@Nullable Position position, boolean leavesRow, Event event) {
-    boolean interrupted = Thread.interrupted();
+    boolean interrupted = intake.interrupts.hold();
     try {
       if (intake.isSaved(position)) {
         return;
@@ -118,9 +118,7 @@ final class EventWriter implements CellWriter {
     } catch (IOException | RuntimeException e) {
       throw intake.failed(e);
     } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      intake.interrupts.release(interrupted);
     }
   }
 

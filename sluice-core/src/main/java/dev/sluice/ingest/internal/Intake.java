@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types.NestedField;
@@ -36,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class Intake implements Ingestion {
   private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
+
+  final Interrupts interrupts = new Interrupts();
 
   private final IngestOptions options;
   private final IngestContext context;
@@ -50,6 +53,7 @@ public final class Intake implements Ingestion {
   private final Map<String, Position> positions;
   private @Nullable TableWriter deadLetters;
   private @Nullable Batch batch;
+  private Consumer<Position> replays = marker -> {};
   private long batchStarted = System.nanoTime();
   private long events;
   private long rejected;
@@ -198,13 +202,22 @@ public final class Intake implements Ingestion {
     return true;
   }
 
+  /**
+   * Has the listener told a table's last position whenever an event is skipped on its word alone,
+   * so that a source whose input can be replaced may check that the position is still there.
+   */
+  public void whenReplayed(Consumer<Position> listener) {
+    replays = listener;
+  }
+
   /** Whether the table has the event, which is then skipped. */
   boolean isReplayed(OpenTable table, @Nullable Position position) {
     if (!table.has(position)) {
       return false;
     }
     writer.totals.skipped();
-    pass(requireNonNull(position));
+    replays.accept(table.lastApplied(requireNonNull(position).lane()));
+    pass(position);
     return true;
   }
 
@@ -233,7 +246,7 @@ public final class Intake implements Ingestion {
     }
     boolean limited = limits.overall.count(bytes, System::nanoTime);
     limited |= table.throttle.count(bytes, System::nanoTime);
-    while (limited && !hurry && !Thread.currentThread().isInterrupted()) {
+    while (limited && !hurry && !interrupts.isPending()) {
       long now = System.nanoTime();
       long delay = Math.max(limits.overall.delay(now), table.throttle.delay(now));
       if (delay < SHORTEST_SLEEP) {
@@ -301,17 +314,24 @@ public final class Intake implements Ingestion {
     return writer.totals.snapshot();
   }
 
-  /** An interrupt asks a source to stop, and must not break its last commit. */
+  @Override
+  public void afterEachBatch(Consumer<IngestResult> listener) {
+    writer.totals.tell(listener);
+  }
+
+  @Override
+  public void stop() {
+    interrupts.deliver();
+  }
+
   private void guarded(Database.Work work) {
-    boolean interrupted = Thread.interrupted();
+    boolean interrupted = interrupts.hold();
     try {
       work.run();
     } catch (IOException | RuntimeException e) {
       throw failed(e);
     } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      interrupts.release(interrupted);
     }
   }
 

@@ -135,6 +135,10 @@ final class OpenTable {
     return true;
   }
 
+  Position lastApplied(String lane) {
+    return requireNonNull(applied.get(lane));
+  }
+
   void applied(@Nullable Position position, boolean leavesRows) {
     hasRows |= leavesRows;
     if (position != null) {

@@ -4,12 +4,14 @@ import dev.sluice.ingest.IngestResult;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Counts what an ingestion has committed. Thread-safe. */
 final class Totals {
   private final LongAdder skipped = new LongAdder();
   private final Set<TableIdentifier> tables = new HashSet<>();
+  private Consumer<IngestResult> listener = result -> {};
   private long events;
   private long rejected;
   private long batches;
@@ -68,6 +70,11 @@ final class Totals {
     events += applied;
     rejected += bad;
     batches++;
+    listener.accept(snapshot());
+  }
+
+  synchronized void tell(Consumer<IngestResult> afterEachBatch) {
+    listener = afterEachBatch;
   }
 
   synchronized IngestResult snapshot() {

@@ -1,0 +1,123 @@
+package dev.sluice.cli;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Resources;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.EventSource;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.IngestResult;
+import dev.sluice.ingest.Ingester;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.lake.Lake;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "ingest",
+    description = {
+      "Applies a stream of changes to the lake's tables, exactly once, and creates those that are"
+          + " missing.",
+      "Run it again, and it goes on from where it stopped. Ctrl-C commits what was read."
+    },
+    abbreviateSynopsis = true,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    footer = {
+      "%nExamples:",
+      "  sluice ingest events.json --key id",
+      "  sluice ingest changes/ --table shop.orders --key order_id --follow",
+      "  sluice ingest postgres://db:5432/shop --tables 'public.*' --follow \\",
+      "      --partition-by 'shop.orders=day(created_at)'"
+    })
+@SuppressWarnings("NullAway.Init")
+final class IngestCommand implements Callable<Integer> {
+  @ParentCommand private SluiceCommand sluice;
+
+  @Parameters(
+      paramLabel = "SOURCE",
+      arity = "1..*",
+      description =
+          "One file (plain, gzip or zstd), folder, - for standard input, or a kafka://, postgres://"
+              + " or mysql:// URI.")
+  private List<String> addresses;
+
+  @Mixin private TableOptions tables;
+  @Mixin private StreamOptions stream;
+  @Mixin private FormatOptions format;
+  @Mixin private Sources sources;
+
+  @Override
+  public Integer call() throws IOException {
+    if (addresses.size() > 1) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "ingest takes one source, not %d. For several files, name their folder."
+              .formatted(addresses.size()));
+    }
+    IngestOptions.Builder builder = IngestOptions.builder();
+    tables.addTo(builder);
+    stream.addTo(builder);
+    IngestOptions options = builder.build();
+    EventSource source = sources.open(addresses.get(0), options, format.build(), sluice);
+    Resources resources = sluice.resources(sluice.warehouse());
+    Console console = sluice.console();
+    IngestReport report = new IngestReport(options.sourceId().orElseGet(source::id));
+    IngestResult result;
+    boolean stopped;
+    try (StopSignals signals = new StopSignals();
+        Lake lake = Lake.local(sluice.warehouse());
+        ProgressDisplay progress = new ProgressDisplay(console, System::nanoTime)) {
+      EventSource watched =
+          watched(source, signals, total -> progress.printLine(report.batch(total)));
+      result =
+          new Ingester(lake, resources, sluice.stateDirectory()).run(watched, options, progress);
+      stopped = signals.wereSent();
+      tables.named().stream()
+          .filter(name -> result.events() > 0 && !stopped && lake.find(name).isEmpty())
+          .forEach(
+              name ->
+                  progress.note(
+                      "An option names the table " + name + ", but no event was for it."));
+    }
+    boolean unfinished = stopped && !options.follow();
+    if (sluice.json()) {
+      console.printJson(report.json(result, stopped));
+    } else {
+      report.print(console, result);
+    }
+    if (unfinished) {
+      console
+          .err()
+          .println("sluice: stopped before the end of the input. What was read is committed.");
+    }
+    return unfinished ? 1 : 0;
+  }
+
+  private static EventSource watched(
+      EventSource source, StopSignals signals, Consumer<IngestResult> log) {
+    return new EventSource() {
+      @Override
+      public String id() {
+        return source.id();
+      }
+
+      @Override
+      public void run(Ingestion ingestion) throws IOException {
+        ingestion.afterEachBatch(log);
+        signals.catchWith(ingestion::stop);
+        try {
+          source.run(ingestion);
+        } finally {
+          signals.ignore();
+          Thread.interrupted();
+        }
+      }
+    };
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.cli;
+
+import dev.sluice.ingest.IngestResult;
+import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.ValueText;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** The log and the closing summary of an ingestion, for people and for programs. */
+final class IngestReport {
+  private final String source;
+  private final long started = System.nanoTime();
+  private Map<String, Long> logged = Map.of();
+  private long lastLogged = started;
+
+  IngestReport(String source) {
+    this.source = source;
+  }
+
+  /** The log line for the batch that has brought the totals to these. */
+  String batch(IngestResult total) {
+    Map<String, Object> line = new LinkedHashMap<>();
+    line.put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
+    line.put("source", source);
+    line.put("batch", total.batches());
+    Map<String, Long> counts = counts(total);
+    counts.forEach((name, count) -> line.put(name, count - logged.getOrDefault(name, 0L)));
+    line.put("seconds", secondsSince(lastLogged));
+    logged = counts;
+    lastLogged = System.nanoTime();
+    return Json.text(line);
+  }
+
+  Map<String, Object> json(IngestResult result, boolean stopped) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("source", source);
+    json.put("tables", result.tables());
+    json.put("batches", result.batches());
+    json.putAll(counts(result));
+    json.put("stopped", stopped);
+    json.put("seconds", secondsSince(started));
+    return json;
+  }
+
+  private static Map<String, Long> counts(IngestResult result) {
+    Map<String, Long> counts = new LinkedHashMap<>();
+    counts.put("events", result.events());
+    counts.put("events_skipped", result.skipped());
+    counts.put("events_rejected", result.rejected());
+    counts.put("snapshots", result.snapshots());
+    counts.put("rows_written", result.rowsWritten());
+    counts.put("rows_deleted", result.rowsDeleted());
+    counts.put("data_files", result.dataFiles());
+    counts.put("delete_files", result.deleteFiles());
+    return counts;
+  }
+
+  private static double secondsSince(long nanoTime) {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime) / 1000.0;
+  }
+
+  void print(Console console, IngestResult result) throws IOException {
+    if (result.events() + result.rejected() == 0) {
+      console.print("Nothing new to ingest from %s.", ValueText.printable(source));
+      return;
+    }
+    console.print(
+        "Ingested %s into %s in %s, with %s.",
+        Console.count(result.events(), "event"),
+        Console.count(result.tables(), "table"),
+        ProgressDisplay.time(secondsSince(started)),
+        Console.count(result.batches(), "commit"));
+    console.print(
+        "  written   %s, in %s",
+        Console.count(result.rowsWritten(), "row"), Console.count(result.dataFiles(), "data file"));
+    console.print(
+        "  deleted   %s of earlier commits, replaced ones included",
+        Console.count(result.rowsDeleted(), "row"));
+    if (result.skipped() > 0) {
+      console.print(
+          "  skipped   %s that the lake already had", Console.count(result.skipped(), "event"));
+    }
+    if (result.rejected() > 0) {
+      console.print(
+          "  rejected  %s, now in the dead-letter table",
+          Console.count(result.rejected(), "bad event"));
+    }
+  }
+}
