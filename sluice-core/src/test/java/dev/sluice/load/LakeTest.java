@@ -75,7 +75,7 @@ public abstract class LakeTest {
   private JdbcCatalog catalog;
 
   /** Stands for SIGKILL: nothing that catches exceptions gets to tidy up. */
-  protected static final class Killed extends Error {
+  public static final class Killed extends Error {
     private static final long serialVersionUID = 1L;
   }
 

@@ -22,6 +22,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -95,6 +96,8 @@ final class Checkpoints {
           .create();
     } catch (AlreadyExistsException e) {
       return context.lake().table(name);
+    } catch (CommitStateUnknownException e) {
+      throw PropertySwap.gaveUp(name, e);
     }
   }
 

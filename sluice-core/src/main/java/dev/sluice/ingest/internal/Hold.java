@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +23,20 @@ record Hold(
   /**
    * How the source's table was when its last event was applied.
    *
-   * @param types the source's type for each field id that it had a column for; null if not known
+   * @param types the source's type, or nothing for a nested one, by the id of each field that it
+   *     had a column for; and nothing under the negative id of each that it lacked, but that has
+   *     values in the lake. Null if not known
    */
   record Shape(List<Integer> key, @Nullable Map<Integer, String> types) {
     static final Shape UNKNOWN = new Shape(List.of(), null);
+
+    boolean mayHaveValues(int fieldId) {
+      return types == null || types.containsKey(fieldId) || types.containsKey(-fieldId);
+    }
+
+    Shape emptied() {
+      return types == null ? this : new Shape(key, new TreeMap<>(types).tailMap(0));
+    }
   }
 
   long batches() {

@@ -23,6 +23,7 @@ import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -148,6 +149,7 @@ final class OpenTable {
 
   void truncated(boolean anew) {
     hasRows = false;
+    shape = shape.emptied();
     if (anew) {
       doubt = null;
     }
@@ -185,11 +187,12 @@ final class OpenTable {
                 key,
                 source.columns() == SourceTable.Columns.OBSERVED
                     ? shape.types()
-                    : SchemaPlan.typesOf(source, schema, mapping));
+                    : SchemaPlan.typesOf(
+                        source, schema, mapping, id -> hasRows && shape.mayHaveValues(id)));
         return new Binding(source, schema, key, mapping);
-      } catch (CommitFailedException e) {
+      } catch (CommitFailedException | CommitStateUnknownException e) {
         if (attempt == PropertySwap.ATTEMPTS) {
-          throw PropertySwap.gaveUp(name, null);
+          throw PropertySwap.gaveUp(name, e instanceof CommitFailedException ? null : e);
         }
         PropertySwap.pause(attempt);
       }
@@ -210,6 +213,8 @@ final class OpenTable {
     } catch (AlreadyExistsException e) {
       throw new SluiceException(
           ErrorCode.COMMIT_CONFLICT, "Another writer has just created " + name + ". Run again.", e);
+    } catch (CommitStateUnknownException e) {
+      throw PropertySwap.gaveUp(name, e);
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.sluice.ingest.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.SchemaPolicy;
@@ -15,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -62,6 +61,7 @@ final class SchemaPlan {
     ColumnNames names = ColumnNames.of(schema);
     Set<NestedField> unmatched = new LinkedHashSet<>(schema.columns());
     List<NestedField> unknown = new ArrayList<>();
+    List<NestedField> unfilled = new ArrayList<>();
     for (int i = 0; i < declared.columns().size(); i++) {
       NestedField column = declared.columns().get(i);
       int position = names.find(column.name());
@@ -69,6 +69,10 @@ final class SchemaPlan {
         unknown.add(column);
       } else if (unmatched.remove(schema.columns().get(position))) {
         compare(source.schema().columns().get(i), column, schema.columns().get(position));
+        if (isOrdered() && earlierTypes != null && !wasPresent(schema.columns().get(position))) {
+          // A run that was killed may have added it for rows that it never committed.
+          unfilled.add(column);
+        }
       } else {
         throw refusal(
             "has two columns that differ only in letter case from "
@@ -78,7 +82,13 @@ final class SchemaPlan {
     }
     List<NestedField> dropped =
         complete ? unmatched.stream().filter(this::wasPresent).toList() : List.of();
-    unknown.forEach(column -> add(column, dropped));
+    for (NestedField column : unknown) {
+      if (allow("has the new column " + quoted(column))) {
+        added.add(column);
+        unfilled.add(column);
+      }
+    }
+    unfilled.forEach(column -> checkStartsNull(column, dropped));
     dropped.forEach(column -> allow("has dropped the column " + quoted(column)));
     for (NestedField column : unmatched) {
       if (complete && column.isRequired()) {
@@ -91,10 +101,8 @@ final class SchemaPlan {
     return earlierTypes != null && earlierTypes.containsKey(column.fieldId());
   }
 
-  private void add(NestedField column, List<NestedField> dropped) {
-    if (!allow("has the new column " + quoted(column))) {
-      return;
-    } else if (hasRows && column.initialDefaultLiteral() != null) {
+  private void checkStartsNull(NestedField column, List<NestedField> dropped) {
+    if (hasRows && column.initialDefaultLiteral() != null) {
       throw rewritten(
           "has the new column " + quoted(column) + ", whose default its existing rows took");
     } else if (hasRows && !dropped.isEmpty()) {
@@ -102,7 +110,6 @@ final class SchemaPlan {
           "has lost the column %s and gained %s, as in a rename"
               .formatted(quoted(dropped.get(0)), quoted(column)));
     }
-    added.add(column);
   }
 
   /** The column is given as the source has it, as the user wants it, and as the table has it. */
@@ -122,10 +129,9 @@ final class SchemaPlan {
     boolean retyped = isRetyped(sent.type(), held);
     boolean fits = Coercions.mayFit(sent.type(), held.type());
     if (hasRows
-        && source.columns() == SourceTable.Columns.ORDERED
+        && isOrdered()
         && earlierTypes != null
-        && !wasPresent(held)
-        && !isEmptied(held)) {
+        && earlierTypes.containsKey(-held.fieldId())) {
       throw rewritten(
           "has a new column " + quoted(held) + ", and the lake has other values under that name");
     } else if (retyped || !fits) {
@@ -149,10 +155,8 @@ final class SchemaPlan {
     }
   }
 
-  /** A column that the user has just added is the newest, and is the way out of a refusal. */
-  private boolean isEmptied(NestedField held) {
-    return held.fieldId()
-        > requireNonNull(earlierTypes).keySet().stream().mapToInt(Math::abs).max().orElse(0);
+  private boolean isOrdered() {
+    return source.columns() == SourceTable.Columns.ORDERED;
   }
 
   /** Whether the source's own type has changed in a way that may have changed values. */
@@ -260,20 +264,18 @@ final class SchemaPlan {
     }
   }
 
-  /**
-   * The source's types by the table's field ids. A column that the source lacks is under its
-   * negative id, and a nested one has no text.
-   */
-  static Map<Integer, String> typesOf(SourceTable source, Schema schema, RowMapping mapping) {
+  /** What {@link Hold.Shape#types} becomes once the table takes this source's rows. */
+  static Map<Integer, String> typesOf(
+      SourceTable source, Schema schema, RowMapping mapping, IntPredicate mayHaveValues) {
     Map<Integer, String> types = new TreeMap<>();
     for (int i = 0; i < schema.columns().size(); i++) {
       int id = schema.columns().get(i).fieldId();
-      Type type =
-          mapping.sourceOf(i) < 0
-              ? null
-              : source.schema().columns().get(mapping.sourceOf(i)).type();
-      types.put(
-          type == null ? -id : id, type != null && type.isPrimitiveType() ? type.toString() : "");
+      if (mapping.sourceOf(i) >= 0) {
+        Type type = source.schema().columns().get(mapping.sourceOf(i)).type();
+        types.put(id, type.isPrimitiveType() ? type.toString() : "");
+      } else if (mayHaveValues.test(id)) {
+        types.put(-id, "");
+      }
     }
     return types;
   }

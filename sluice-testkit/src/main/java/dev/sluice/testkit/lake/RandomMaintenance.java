@@ -12,19 +12,19 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /** Compactions, manifest rewrites and rollbacks. Each method says what it did, if anything. */
-final class RandomMaintenance {
+public final class RandomMaintenance {
   private final Table table;
   private final Random random;
   private final TableFiles files;
 
-  RandomMaintenance(Table table, Random random, TableFiles files) {
+  public RandomMaintenance(Table table, Random random, TableFiles files) {
     this.table = table;
     this.random = random;
     this.files = files;
   }
 
   /** Rewrites about half of the files, under the current spec and without their dead rows. */
-  Optional<String> compact() {
+  public Optional<String> compact() {
     List<FileScanTask> old = new ArrayList<>(TableRows.files(table));
     if (old.isEmpty()) {
       return Optional.empty();
