@@ -138,16 +138,39 @@ final class Rounds implements Closeable {
     DeliveryResult result;
     try (ProgressDisplay progress = new ProgressDisplay(console, System::nanoTime)) {
       result = delivery.delivery().run(progress);
+    } catch (SluiceException e) {
+      // A person at a terminal is about to read the same in words.
+      if (!console.terminal()) {
+        log(
+            new TreeMap<>(
+                Map.of(
+                    "table",
+                    table.toString(),
+                    "target",
+                    delivery.target(),
+                    "full_reload",
+                    e.code() == ErrorCode.FULL_RELOAD_NEEDED,
+                    "error",
+                    e.code())),
+            started);
+      }
+      throw e;
     }
+    Map<String, Object> fields =
+        new LinkedHashMap<>(DeliveryReport.json(table, delivery.target(), result));
+    if (console.terminal()) {
+      fields.put("labels", result.labels().stream().limit(LABELS_ON_A_TERMINAL).toList());
+    }
+    log(fields, started);
+    return result;
+  }
+
+  private void log(Map<String, Object> fields, long started) {
     Map<String, Object> line = new LinkedHashMap<>();
     line.put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
-    line.putAll(DeliveryReport.json(table, delivery.target(), result));
-    if (console.terminal()) {
-      line.put("labels", result.labels().stream().limit(LABELS_ON_A_TERMINAL).toList());
-    }
+    line.putAll(fields);
     line.put("seconds", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started) / 1000.0);
     console.err().println(Json.text(line));
-    return result;
   }
 
   private void warn(TableIdentifier table, SluiceException error) {

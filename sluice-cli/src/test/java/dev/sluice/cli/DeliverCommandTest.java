@@ -105,8 +105,12 @@ class DeliverCommandTest extends DorisFixture {
     deliver().succeeded();
     load("shop.orders", "id,mail\n3,a\n");
     String state = "--state-dir=" + folder.resolve("new");
-    assertThat(deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED).err())
-        .contains("--full-reload", "--from-snapshot", first);
+    Run refused = deliver(state).stopped(3, ErrorCode.FULL_RELOAD_NEEDED);
+    assertThat(refused.err())
+        .contains("--full-reload", "--from-snapshot", first)
+        .doesNotContain("not moved");
+    assertThat(logLine(refused).get("error").asText()).isEqualTo("FULL_RELOAD_NEEDED");
+    assertThat(logLine(refused).get("full_reload").asBoolean()).isTrue();
     Run reload = deliver(state, "--full-reload").succeeded();
     assertThat(reload.out()).startsWith("Reloaded shop.orders").endsWith("sent 2 rows.\n");
     assertThat(logLine(reload).get("full_reload").asBoolean()).isTrue();

@@ -466,6 +466,11 @@ abstract class SinkContract extends DeliveryFixture {
     assertThat(
             assertFails(ErrorCode.WINDOW_REFUSED, () -> send("1", "2", "INSERT 2 b", "UPSERT 3 c")))
         .contains("Row 2", "UPSERT");
+    assertThat(
+            assertFails(
+                ErrorCode.WINDOW_REFUSED,
+                () -> send("1", "2", "INSERT 2 half" + Character.highSurrogate(0x1F600))))
+        .contains("Row 1", "not exactly a string");
     assertThat(names()).containsExactly("a");
     send("1", "2", "INSERT 2 b");
     assertThat(names()).containsExactly("a", "b");

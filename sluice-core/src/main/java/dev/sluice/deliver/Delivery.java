@@ -190,14 +190,14 @@ public final class Delivery implements Closeable {
     tally.add(open);
   }
 
-  private static SluiceException withWayOut(SluiceException refusal) {
+  private SluiceException withWayOut(SluiceException refusal) {
     return refusal.code() != ErrorCode.FULL_RELOAD_NEEDED
         ? refusal
         : new SluiceException(
             refusal.code(),
             refusal.getMessage()
-                + " The cursor has not moved. To replace the target's rows with the table's, run"
-                + " with --full-reload.",
+                + (journal.cursor().isPresent() ? " The cursor has not moved." : "")
+                + " To replace the target's rows with the table's, run with --full-reload.",
             refusal.getCause());
   }
 

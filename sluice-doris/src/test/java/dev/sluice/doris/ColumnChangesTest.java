@@ -281,4 +281,20 @@ class ColumnChangesTest extends TableFixture {
     assertThat(arrived("id", "b", "a")).containsExactly("1|a1|1");
     assertThat(definition()).contains("`b` varchar(9)");
   }
+
+  @Test
+  void newFieldTakesOverOnlyAnEmptyColumn() {
+    keyed("a", "string");
+    add(1L, "a1");
+    deliver();
+    doris.sql("ALTER TABLE shop.orders ADD COLUMN b INT NULL DEFAULT '7'");
+    doris.sql("ALTER TABLE shop.orders ADD COLUMN c INT NULL");
+    doris.settle();
+    table.updateSchema().addColumn("b", type("int")).addColumn("c", type("int")).commit();
+    add(2L, "a2", 20, 200);
+    deliver();
+    assertThat(arrived("id", "b", "c", "c_old_4"))
+        .containsExactly("1|null|null|missing", "2|20|200|missing");
+    assertThat(arrived("b_old_3")).containsOnly("7");
+  }
 }

@@ -9,6 +9,8 @@ import org.apache.iceberg.types.Types;
 
 /** Changes that are held as cells. */
 public abstract class CellRows implements ChangeRows, CellSource {
+  private static final int DELETE_FLAG_BYTES = 28;
+
   private final Types.StructType type;
 
   protected CellRows(Schema schema) {
@@ -20,8 +22,9 @@ public abstract class CellRows implements ChangeRows, CellSource {
     return Records.read(type, cells());
   }
 
-  /** About what a row takes as text beside its values: names, punctuation and digits. */
+  /** About what a row takes as text beside its values: names, punctuation, digits and a flag. */
   static long textOverhead(Schema schema) {
-    return schema.columns().stream().mapToLong(column -> column.name().length() + 12).sum();
+    return DELETE_FLAG_BYTES
+        + schema.columns().stream().mapToLong(column -> column.name().length() + 12).sum();
   }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Which of a target's columns holds which field, so that columns follow field ids. A column whose
  * field was dropped stays, and is renamed only when its name is needed. Names ignore case.
  *
- * @param names by field id
+ * @param names by field id, or by its negative for a column that was in that field's way
  * @param delivered the fields whose columns are up to date in every row
  */
 public record ColumnMap(Map<Integer, String> names, Set<Integer> delivered) {
@@ -80,6 +80,14 @@ public record ColumnMap(Map<Integer, String> names, Set<Integer> delivered) {
       steps.add(new Step(holder, field.name(), aside));
     }
     return steps;
+  }
+
+  public boolean has(int fieldId) {
+    return names.containsKey(fieldId);
+  }
+
+  public boolean holds(String column) {
+    return names.values().stream().anyMatch(name -> fold(name).equals(fold(column)));
   }
 
   public ColumnMap after(Step step) {

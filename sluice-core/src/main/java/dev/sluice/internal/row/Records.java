@@ -90,7 +90,7 @@ public final class Records {
       case FLOAT -> (Float) value;
       case DOUBLE -> value instanceof Float narrow ? (Double) narrow.doubleValue() : (Double) value;
       case DECIMAL -> decimal((Types.DecimalType) type, (BigDecimal) value);
-      case STRING -> (CharSequence) value;
+      case STRING -> wellFormed((CharSequence) value);
       case UUID -> value instanceof UUID uuid ? uuid : bytes(value, 16);
       case DATE -> Math.toIntExact(((LocalDate) value).toEpochDay());
       case TIME -> units(0, ((LocalTime) value).toNanoOfDay(), 1000);
@@ -101,6 +101,18 @@ public final class Records {
       case UNKNOWN, STRUCT, LIST, MAP, VARIANT ->
           throw new ClassCastException("No value of " + type + " is a " + value.getClass());
     };
+  }
+
+  /** Encoding would turn half of a surrogate pair into a question mark. */
+  private static CharSequence wellFormed(CharSequence text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i))
+          && !(i + 1 < text.length()
+              && Character.isSurrogatePair(text.charAt(i), text.charAt(++i)))) {
+        throw new ArithmeticException("Half of a surrogate pair");
+      }
+    }
+    return text;
   }
 
   private static BigDecimal decimal(Types.DecimalType type, BigDecimal value) {

@@ -59,13 +59,30 @@ record Queries(Cluster cluster, Tokens tokens, String database) {
     } else if (tokens.atLiteral()) {
       long constant = tokens.integer();
       TableName name = tokens.accept("FROM") ? TableName.parse(tokens, database) : null;
-      int count = Math.min(lastLimit(), name == null ? 1 : name.find(cluster).storage.size());
+      int matching = name == null ? 1 : matchingRows(name.find(cluster));
+      int count = Math.min(lastLimit(), matching);
       return new Result(
           List.of(Long.toString(constant)),
           List.of("TINYINT"),
           Collections.nCopies(count, List.of(constant)));
     }
     return comment();
+  }
+
+  private int matchingRows(Table table) {
+    if (!tokens.accept("WHERE")) {
+      return table.storage.size();
+    }
+    String name = tokens.name();
+    int column =
+        table.definition.columns().stream()
+            .map(each -> each.name().equalsIgnoreCase(name))
+            .toList()
+            .indexOf(true);
+    if (column < 0 || !tokens.accept("IS", "NOT", "NULL")) {
+      throw tokens.unexpected();
+    }
+    return (int) table.storage.rows().stream().filter(row -> row.get(column) != null).count();
   }
 
   private Result comment() {

@@ -17,6 +17,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Runs DDL, or prints it, so that a table's columns follow the field ids. Safe across a crash. */
 public final class Alterations {
@@ -52,7 +54,33 @@ public final class Alterations {
     for (ColumnMap.Step step : noted.pending()) {
       map = step.isDone(table.foldedNames()) ? map.after(step) : map;
     }
+    if (window.kind() == Window.Kind.NEXT) {
+      map = withFilledColumns(map, window, name, table);
+    }
     return new Probe(window, options, Sql.name(frontends.address().database(), name), table, map);
+  }
+
+  /**
+   * A new field starts as NULL, so it takes over a column that someone else added only if that is
+   * empty.
+   */
+  private ColumnMap withFilledColumns(ColumnMap known, Window window, String name, DorisTable table)
+      throws IOException {
+    ColumnMap map = known;
+    Schema earlier = window.from().orElseThrow().schema();
+    for (NestedField field : options.delivered(window.schema())) {
+      Optional<DorisTable.Column> column = table.find(field.name());
+      if (column.isPresent()
+          && earlier.findField(field.fieldId()) == null
+          && !map.has(field.fieldId())
+          && !map.holds(field.name())
+          && reads
+              .hasValues(name, column.get().name())
+              .orElse(column.get().nulls() == DorisTable.Nulls.REFUSED)) {
+        map = map.after(new ColumnMap.Step(-field.fieldId(), null, field.name()));
+      }
+    }
+    return map;
   }
 
   /** For a table that would be made from the window's own schema. */

@@ -106,6 +106,13 @@ public final class TableReads {
         .map(rows -> !rows.isEmpty());
   }
 
+  Optional<Boolean> hasValues(String table, String column) throws IOException {
+    return ifAllowed(
+            "SELECT 1 FROM %s WHERE %s IS NOT NULL LIMIT 1"
+                .formatted(Sql.name(database, table), Sql.name(column)))
+        .map(rows -> !rows.isEmpty());
+  }
+
   public Optional<Long> count(String table) throws IOException {
     return ifAllowed("SELECT COUNT(*) FROM " + Sql.name(database, table))
         .map(rows -> Long.parseLong(rows.get(0).values().iterator().next()));
