@@ -19,7 +19,7 @@ import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 
-/** The position delete files of format 2, as Iceberg's own readers see them. */
+/** Position delete files and deletion vectors, as Iceberg's own readers see them. */
 class DeleteFilesTest extends LakeTest {
   private List<Record> contents(DeleteFile file) {
     return list(
@@ -75,5 +75,33 @@ class DeleteFilesTest extends LakeTest {
             deletes ->
                 assertThat(List.of(path(deletes.lowerBounds()), path(deletes.upperBounds())))
                     .containsOnly(deletes.referencedDataFile()));
+  }
+
+  private void loadTwoPartitions() {
+    load(keyed(file("a.csv", "id,p", 6, i -> i + "," + i % 2)).partitionBy("p").formatVersion(3));
+  }
+
+  @Test
+  void vectorsOutliveTheExpiryOfTheirNeighbours() {
+    loadTwoPartitions();
+    load(request(file("b.csv", "id,p", "0,8", "1,8")));
+    load(request(file("c.csv", "id,p", "2,9")));
+    load(request(file("d.csv", "id,p", "6,9")));
+    table().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    assertThat(rows()).containsExactly("0,8", "1,8", "2,9", "3,1", "4,0", "5,1", "6,9");
+  }
+
+  @Test
+  void vectorsShareAFileOnRequest() {
+    loadTwoPartitions();
+    table().updateProperties().set("sluice.share-puffin-files", "true").commit();
+    load(request(file("b.csv", "id,p", "0,8", "1,8")));
+    List<String> vectors =
+        dataFiles().stream()
+            .flatMap(file -> file.deletes().stream())
+            .map(DeleteFile::location)
+            .toList();
+    assertThat(vectors).hasSize(2).containsOnly(vectors.get(0));
+    assertThat(rows()).hasSize(6);
   }
 }

@@ -21,6 +21,7 @@ import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,11 @@ public final class PositionDeletes {
   private static final int BYTES_PER_POSITION = 4;
 
   private static final int BYTES_PER_VECTOR = 1024;
+
+  /**
+   * Off by default: Iceberg 1.12's expiry can delete a whole file for one replaced vector in it.
+   */
+  private static final String SHARE_FILES = "sluice.share-puffin-files";
 
   private final Table table;
   private final NewFiles files;
@@ -120,7 +126,8 @@ public final class PositionDeletes {
     long all = rows - before + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
     vectorBytes +=
         BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
-    if (vectorBytes > memory) {
+    if (vectorBytes > memory
+        || !PropertyUtil.propertyAsBoolean(table.properties(), SHARE_FILES, false)) {
       finish();
     }
   }
