@@ -444,6 +444,7 @@
       <id>bench</id>
       <modules>
         <module>sluice-bench</module>
+        <module>sluice-bench/flink</module>
       </modules>
     </profile>
     <profile>

@@ -7,7 +7,8 @@ import java.sql.SQLException;
 /** Runs the benchmark that is named, and exits with 1 if a target is missed. */
 public final class Benchmarks {
   private static final String USAGE =
-      "Usage: sluice-bench/run duckdb|conflicts|deliver|changes|memory [ROUNDS [SCALE]]";
+      "Usage: sluice-bench/run duckdb|conflicts|deliver|changes|memory|flink|events [ROUNDS"
+          + " [SCALE]]";
 
   private Benchmarks() {}
 
@@ -27,6 +28,8 @@ public final class Benchmarks {
       case "deliver" -> new DeliverBenchmark(bench, scale, results).againstGenericReader(rounds);
       case "changes" -> new DeliverBenchmark(bench, scale, results).bytesReadForChanges();
       case "memory" -> new DeliverBenchmark(bench, scale, results).peakMemory(rounds);
+      case "flink" -> new IngestBenchmark(bench, scale, results).againstFlink(rounds);
+      case "events" -> new IngestBenchmark(bench, scale, results).againstTokenizer(rounds);
       default -> exitWithUsage();
     }
     System.exit(results.allMet() ? 0 : 1);

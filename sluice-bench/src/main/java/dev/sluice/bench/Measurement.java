@@ -7,6 +7,8 @@ import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -18,7 +20,7 @@ import java.util.regex.Pattern;
  * @param peakBytes the kernel's high-water mark of resident memory, last read within 10 ms of the
  *     exit
  */
-record Measurement(double seconds, long peakBytes, String output) {
+record Measurement(double seconds, long peakBytes, String output, String errors) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
 
   static Measurement of(ProcessBuilder command, Path folder)
@@ -46,12 +48,21 @@ record Measurement(double seconds, long peakBytes, String output) {
               + " failed, or /proc did not show its memory: "
               + Files.readString(errors));
     }
-    return new Measurement(seconds, peak, Files.readString(output));
+    return new Measurement(seconds, peak, Files.readString(output), Files.readString(errors));
   }
 
   /** A number from the JSON that Sluice printed. */
   long count(String counter) throws IOException {
     return Json.read(output.getBytes(UTF_8), JsonNode.class).required(counter).longValue();
+  }
+
+  /** The lines of JSON that Sluice logged. */
+  List<JsonNode> logLines() throws IOException {
+    List<JsonNode> lines = new ArrayList<>();
+    for (String line : errors.lines().filter(text -> text.startsWith("{")).toList()) {
+      lines.add(Json.read(line.getBytes(UTF_8), JsonNode.class));
+    }
+    return lines;
   }
 
   private static long peakOf(Process process) {

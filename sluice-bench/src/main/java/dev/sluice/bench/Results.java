@@ -42,6 +42,13 @@ final class Results {
     System.out.println("\n| Comparison | Measured | Target: at most | |\n|---|--:|--:|---|");
   }
 
+  void judgePeak(String name, int memoryMib) {
+    judge(
+        "Peak resident / " + memoryMib + " MiB: " + name,
+        (double) peakMebibytes(name) / memoryMib,
+        1);
+  }
+
   long peakMebibytes(String name) {
     return (requireNonNull(runs.get(name)).stream()
                 .mapToLong(Measurement::peakBytes)
@@ -79,7 +86,7 @@ final class Results {
     return allMet;
   }
 
-  private static double median(double[] sorted) {
+  static double median(double[] sorted) {
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 }

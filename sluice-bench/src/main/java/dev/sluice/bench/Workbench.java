@@ -17,26 +17,30 @@ final class Workbench {
   final Path folder;
   final Path warehouse;
   private final Path launcher;
+  private final Path flinkBuild;
 
   Workbench(Path checkout) throws IOException {
     this.folder = Files.createDirectories(checkout.resolve("sluice-bench/target/work"));
     this.warehouse = folder.resolve("warehouse");
     this.launcher = checkout.resolve("sluice");
+    this.flinkBuild = checkout.resolve("sluice-bench/flink/target/launcher");
   }
 
   /** Loads into an empty warehouse. */
   Measurement loadNew(Path input, List<String> partitioning, String... more)
       throws IOException, InterruptedException {
     LocalFiles.deleteTree(warehouse);
-    String schema =
-        DuckDbPeer.TYPES.entrySet().stream()
-            .map(column -> column.getKey() + " " + column.getValue())
-            .collect(Collectors.joining(", "));
     List<String> options =
-        new ArrayList<>(List.of("--key", "l_orderkey,l_linenumber", "--schema", schema));
+        new ArrayList<>(List.of("--key", "l_orderkey,l_linenumber", "--schema", schema()));
     options.addAll(partitioning);
     options.addAll(List.of(more));
     return load(input, options);
+  }
+
+  static String schema() {
+    return DuckDbPeer.TYPES.entrySet().stream()
+        .map(column -> column.getKey() + " " + column.getValue())
+        .collect(Collectors.joining(", "));
   }
 
   Measurement load(Path input, List<String> options) throws IOException, InterruptedException {
@@ -58,10 +62,28 @@ final class Workbench {
   /** Runs a peer in a JVM of its own. */
   Measurement peer(List<String> flags, Class<?> main, String... arguments)
       throws IOException, InterruptedException {
+    return java(flags, System.getProperty("java.class.path"), main.getName(), arguments);
+  }
+
+  /** The parallel collector is the faster for it. */
+  Measurement flink(Path input) throws IOException, InterruptedException {
+    LocalFiles.deleteTree(warehouse);
+    String classPath =
+        flinkBuild.resolve("classes") + ":" + Files.readString(flinkBuild.resolve("classpath"));
+    return java(
+        List.of("-XX:+UseParallelGC", "-Xms8g", "-Xmx8g"),
+        classPath,
+        "dev.sluice.bench.flink.FlinkPeer",
+        input.toString(),
+        warehouse.toString());
+  }
+
+  private Measurement java(List<String> flags, String classPath, String main, String... arguments)
+      throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(flags);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", classPath, main));
     command.addAll(List.of(arguments));
     return Measurement.of(new ProcessBuilder(command), folder);
   }
