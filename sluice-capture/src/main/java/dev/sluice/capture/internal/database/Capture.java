@@ -3,10 +3,12 @@ package dev.sluice.capture.internal.database;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * One run of a database into the lake: the first copy of its tables, then its log. Later copies
@@ -61,6 +63,14 @@ public final class Capture<D extends Definition<D>> {
       }
       throw e;
     }
+  }
+
+  /**
+   * Makes the checks that a run will make, for a database that wants them before it changes
+   * anything.
+   */
+  public static void checkChoice(IngestOptions options, List<? extends Definition<?>> chosen) {
+    CapturedTables.checkChoice(options, chosen);
   }
 
   private void run() throws SQLException, InterruptedException {

@@ -34,13 +34,15 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
    *
    * @param dropped the columns that it has lost since the copy began
    * @param moment when the copy began, for as long as the log may have changes that it showed
+   * @param asked whether the copy is one that the user asked for
    */
   record Entry(
       Object definition,
       Phase phase,
       List<String> dropped,
       List<String> cursor,
-      @Nullable String moment) {}
+      @Nullable String moment,
+      boolean asked) {}
 
   static CaptureState read(Optional<String> saved) throws IOException {
     return saved.isEmpty()

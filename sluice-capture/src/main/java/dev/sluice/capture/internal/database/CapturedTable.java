@@ -1,5 +1,7 @@
 package dev.sluice.capture.internal.database;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.capture.internal.database.CaptureState.Phase;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.internal.text.ValueText;
@@ -25,6 +27,7 @@ final class CapturedTable<D extends Definition<D>> {
   private Phase phase = Phase.OWED;
   private List<String> cursor = List.of();
   private @Nullable String moment;
+  private boolean asked;
   private @Nullable RowFeed feed;
   private @Nullable List<String> matched;
   private int[] places = {};
@@ -42,6 +45,7 @@ final class CapturedTable<D extends Definition<D>> {
       phase = saved.phase();
       cursor = saved.cursor();
       moment = saved.moment();
+      asked = saved.asked();
       dropped.addAll(saved.dropped());
     }
   }
@@ -51,7 +55,7 @@ final class CapturedTable<D extends Definition<D>> {
   }
 
   CaptureState.Entry entry() {
-    return new CaptureState.Entry(definition, phase, List.copyOf(dropped), cursor, moment);
+    return new CaptureState.Entry(definition, phase, List.copyOf(dropped), cursor, moment, asked);
   }
 
   D definition() {
@@ -80,7 +84,7 @@ final class CapturedTable<D extends Definition<D>> {
 
   RowFeed feed() {
     if (feed == null) {
-      feed = new RowFeed(ingestion, definition);
+      feed = new RowFeed(ingestion, definition, columns);
     }
     return feed;
   }
@@ -105,7 +109,7 @@ final class CapturedTable<D extends Definition<D>> {
   /** Takes a definition that differs by nothing that changes rows. */
   void evolve(D now) {
     if (!now.schema().sameSchema(definition.schema())) {
-      feed = new RowFeed(ingestion, now);
+      feed = new RowFeed(ingestion, now, columns);
     }
     dropped.addAll(columns);
     define(now);
@@ -115,6 +119,26 @@ final class CapturedTable<D extends Definition<D>> {
   void owe(D now) {
     define(now);
     reset(Phase.OWED);
+  }
+
+  /** For {@code --resnapshot}. The same command, run again after a kill, goes on with its copy. */
+  void ask(D now) {
+    if (!asked || phase != Phase.COPYING || !now.equals(definition) || !fitsLake()) {
+      owe(now);
+      asked = true;
+    }
+  }
+
+  private boolean fitsLake() {
+    try {
+      feed();
+      return true;
+    } catch (SluiceException e) {
+      if (e.code().kind() != ErrorCode.Kind.REFUSED) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   void leave() {
@@ -138,7 +162,7 @@ final class CapturedTable<D extends Definition<D>> {
   /** Empties the lake's table. The lake must already record that it is owed a copy. */
   void beginCopy(String at) {
     ingestion.truncate(null, definition.lakeName());
-    feed = new RowFeed(ingestion, definition);
+    feed = new RowFeed(ingestion, definition, columns);
     phase = Phase.COPYING;
     moment = at;
   }
@@ -150,6 +174,7 @@ final class CapturedTable<D extends Definition<D>> {
   void endCopy() {
     phase = Phase.LIVE;
     cursor = List.of();
+    asked = false;
   }
 
   /** The log has passed every change that the copy may have shown. */

@@ -96,25 +96,12 @@ final class CapturedTables<D extends Definition<D>> {
   void start() throws SQLException {
     List<D> chosen = database.tables();
     IngestOptions options = ingestion.options();
-    if (chosen.isEmpty() && !options.follow()) {
-      throw new SluiceException(
-          ErrorCode.INPUT_NOT_FOUND,
-          "No table of the database is chosen. Check --tables and --exclude-tables.");
-    }
-    for (TableIdentifier name : options.resnapshot()) {
-      D wanted =
-          chosen.stream()
-              .filter(table -> table.lakeName().equals(name) || table.id().equals(name.toString()))
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      new SluiceException(
-                          ErrorCode.INVALID_ARGUMENT,
-                          "--resnapshot names %s, which is not among the chosen tables. Check the name and --tables."
-                              .formatted(name)));
-      CapturedTable<D> table = tables.get(wanted.id());
-      if (table != null) {
-        table.owe(wanted);
+    checkChoice(options, chosen);
+    for (D now : chosen) {
+      CapturedTable<D> table =
+          tables.computeIfAbsent(now.id(), id -> new CapturedTable<>(ingestion, now));
+      if (options.resnapshot().stream().anyMatch(name -> isNamed(now, name))) {
+        table.ask(now);
       }
     }
     compare(chosen);
@@ -141,15 +128,9 @@ final class CapturedTables<D extends Definition<D>> {
   /** Returns whether any table's phase has changed. */
   private boolean compare(List<D> chosen) {
     nextReview = System.nanoTime() + REVIEW_NANOS;
-    if (ingestion.options().table().isPresent() && chosen.size() > 1) {
-      throw new SluiceException(
-          ErrorCode.INVALID_ARGUMENT,
-          "--table takes one table, but both %s and %s are chosen. Leave it out, or narrow --tables."
-              .formatted(shown(chosen.get(0)), shown(chosen.get(1))));
-    }
+    checkTables(ingestion.options(), chosen);
     boolean changed = false;
     for (D now : chosen) {
-      checkKey(now);
       changed |= compare(now);
     }
     Set<String> ids = chosen.stream().map(Definition::id).collect(Collectors.toSet());
@@ -196,8 +177,40 @@ final class CapturedTables<D extends Definition<D>> {
     table.owe(now);
   }
 
-  private void checkKey(D table) {
-    for (String column : ingestion.options().key(table.lakeName())) {
+  /** Refuses options that do not fit the tables at the start of a run. */
+  static void checkChoice(IngestOptions options, List<? extends Definition<?>> chosen) {
+    if (chosen.isEmpty() && !options.follow()) {
+      throw new SluiceException(
+          ErrorCode.INPUT_NOT_FOUND,
+          "No table of the database is chosen. Check --tables and --exclude-tables.");
+    }
+    for (TableIdentifier name : options.resnapshot()) {
+      if (chosen.stream().noneMatch(table -> isNamed(table, name))) {
+        throw new SluiceException(
+            ErrorCode.INVALID_ARGUMENT,
+            "--resnapshot names %s, which is not among the chosen tables. Check the name and --tables."
+                .formatted(name));
+      }
+    }
+    checkTables(options, chosen);
+  }
+
+  private static boolean isNamed(Definition<?> table, TableIdentifier name) {
+    return table.lakeName().equals(name) || table.id().equals(name.toString());
+  }
+
+  private static void checkTables(IngestOptions options, List<? extends Definition<?>> chosen) {
+    if (options.table().isPresent() && chosen.size() > 1) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "--table takes one table, but both %s and %s are chosen. Leave it out, or narrow --tables."
+              .formatted(shown(chosen.get(0)), shown(chosen.get(1))));
+    }
+    chosen.forEach(table -> checkKey(options, table));
+  }
+
+  private static void checkKey(IngestOptions options, Definition<?> table) {
+    for (String column : options.key(table.lakeName())) {
       if (table.schema().asStruct().field(column) != null && !table.identifiesBy(column)) {
         throw new SluiceException(
             ErrorCode.SOURCE_REFUSED,

@@ -42,10 +42,13 @@ final class ChangeRouter<D extends Definition<D>> {
     CapturedTable<D> table = tables.find(change.table());
     for (boolean reviewed = false; table != null && wants(table, change); reviewed = true) {
       try {
-        if (change.kind() != Kind.TRUNCATE && !table.match(change.columns())) {
+        if (change.kind() != Kind.TRUNCATE
+            && !(table.match(change.columns()) && database.explains(table.definition(), change))) {
           if (reviewed) {
             tables.owe(
-                table, table.definition(), "the log has columns that the table no longer explains");
+                table,
+                table.definition(),
+                "the log has changes from before some DDL that left no other trace");
             tables.store();
             break;
           }

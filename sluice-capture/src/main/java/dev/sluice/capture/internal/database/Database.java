@@ -47,6 +47,11 @@ public interface Database<D extends Definition<D>> {
   /** Whether a reading at that moment showed the result of this change. */
   boolean shows(String moment, LogEntry.Change change);
 
+  /** False if the change that the log gave last has a trace of DDL that the definition lacks. */
+  default boolean explains(D table, LogEntry.Change change) {
+    return true;
+  }
+
   /**
    * Looks up the row that a change wrote. Only asked about changes that have {@link
    * LogEntry.Change#UNCHANGED} values.

@@ -8,6 +8,7 @@ import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -27,35 +28,62 @@ import org.jspecify.annotations.Nullable;
  * ErrorCode#BAD_ROW}, and changes nothing, for a value that cannot be stored exactly.
  */
 final class RowFeed {
+  private final Ingestion ingestion;
   private final Definition<?> definition;
   private final List<Types.NestedField> columns;
   private final GenericRecord blank;
-  private final TableWriter writer;
+  private TableWriter writer;
 
-  /** Creates or changes the lake's table. */
-  RowFeed(Ingestion ingestion, Definition<?> definition) {
+  /**
+   * Creates or changes the lake's table.
+   *
+   * @param earlier the names of the columns that the source's table had until now
+   */
+  RowFeed(Ingestion ingestion, Definition<?> definition, List<String> earlier) {
+    this.ingestion = ingestion;
     this.definition = definition;
     Set<String> keptAsText =
         ingestion.knownColumns(definition.lakeName()).stream()
             .filter(column -> column.type().typeId() == Type.TypeID.STRING)
             .map(Types.NestedField::name)
             .collect(Collectors.toSet());
-    columns =
-        definition.schema().columns().stream()
-            .map(
-                column ->
-                    keptAsText.contains(column.name()) && isNarrow(column.type())
-                        ? asText(column)
-                        : column)
-            .toList();
-    Schema schema = new Schema(columns);
-    // Sluice finds silent changes in the catalog, so the engine need not guess at them.
+    columns = new ArrayList<>(definition.schema().columns());
+    columns.replaceAll(
+        column ->
+            keptAsText.contains(column.name()) && isNarrow(column.type())
+                ? asText(column)
+                : column);
+    List<Types.NestedField> kept =
+        columns.stream().filter(column -> earlier.contains(column.name())).toList();
+    if (kept.size() < columns.size()) {
+      // The catalog has shown that this is no rename, which in one step the engine would take it
+      // for.
+      prepare(kept);
+    }
+    writer = prepare(columns);
+    blank = GenericRecord.create(new Schema(columns));
+  }
+
+  private TableWriter prepare(List<Types.NestedField> fields) {
     SourceTable table =
         SourceTable.of(
-            definition.lakeName(), schema, definition.key(), SourceTable.Columns.DECLARED);
+            definition.lakeName(),
+            new Schema(fields),
+            definition.key(),
+            SourceTable.Columns.DECLARED);
     ingestion.prepare(table);
-    blank = GenericRecord.create(schema);
-    writer = ingestion.writer(table);
+    return ingestion.writer(table);
+  }
+
+  /** A change may be from before its column was made NOT NULL, or was added. */
+  private void allowNulls(List<@Nullable Object> row) {
+    for (int i = 0; i < columns.size(); i++) {
+      Types.NestedField column = columns.get(i);
+      if (row.get(i) == null && column.isRequired() && !definition.key().contains(column.name())) {
+        columns.set(i, column.asOptional());
+        writer = prepare(columns);
+      }
+    }
   }
 
   /** Whether a database has values of this kind that Iceberg's type has no room for. */
@@ -74,10 +102,12 @@ final class RowFeed {
   }
 
   void insert(@Nullable Position position, List<@Nullable Object> row) {
+    allowNulls(row);
     writer.insert(position, record(row));
   }
 
   void update(Position position, List<@Nullable Object> before, List<@Nullable Object> after) {
+    allowNulls(after);
     Set<Integer> unchanged = new HashSet<>();
     for (int i = 0; i < after.size(); i++) {
       if (Change.UNCHANGED.equals(after.get(i))) {

@@ -1,0 +1,48 @@
+package dev.sluice.capture;
+
+import dev.sluice.capture.internal.database.Capture;
+import dev.sluice.capture.internal.postgres.Address;
+import dev.sluice.capture.internal.postgres.PostgresDatabase;
+import dev.sluice.ingest.EventSource;
+import dev.sluice.ingest.Ingestion;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Map;
+
+/**
+ * A PostgreSQL database: a copy of each chosen table, and then its changes. It makes a publication
+ * and a replication slot on the server, and both outlast the run. Immutable.
+ */
+public final class PostgresSource implements EventSource {
+  private final Address address;
+
+  private PostgresSource(Address address) {
+    this.address = address;
+  }
+
+  /**
+   * Names a database, without connecting to it.
+   *
+   * @param uri such as {@code postgres://db:5432/shop?sslmode=verify-full}, with no password
+   * @param environment where {@code PGUSER}, {@code PGPASSWORD} and the like are looked up
+   * @throws dev.sluice.SluiceException if the URI is malformed or holds a secret
+   */
+  public static PostgresSource of(String uri, Map<String, String> environment) {
+    return new PostgresSource(Address.parse(uri, environment));
+  }
+
+  @Override
+  public String id() {
+    return address.toString();
+  }
+
+  @Override
+  public void run(Ingestion ingestion) throws IOException {
+    try (PostgresDatabase database =
+        new PostgresDatabase(address, ingestion.options(), ingestion.progress())) {
+      Capture.run(ingestion, database);
+    } catch (SQLException e) {
+      throw address.explain(e);
+    }
+  }
+}

@@ -1,0 +1,209 @@
+package dev.sluice.capture.internal.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.capture.internal.postgres.PostgresTable.Column;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.internal.columns.ColumnNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads tables from the system catalogs, within the caller's snapshot. It uses none of the server's
+ * helper functions that lock a table, so DDL never holds it up.
+ */
+final class Catalog {
+  private static final String NAMES =
+      """
+      SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+      """;
+  private static final String TABLES =
+      """
+      SELECT c.oid, nspname, relname, relnatts, quote_ident(nspname) AS quoted_schema, quote_ident(current_user) AS me,
+        r.oid || '.' || p.xmin AS published_as,
+        coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL AS filtered,
+        pg_has_role(relowner, 'USAGE') AS owned, has_schema_privilege(n.oid, 'USAGE') AS reachable,
+        has_table_privilege(c.oid, 'SELECT') IS NOT false AS readable, row_security_active(c.oid) AS secured
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        LEFT JOIN (pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid AND pubname = ?) ON prrelid = c.oid
+      WHERE c.oid = ANY (?::oid[]) ORDER BY nspname, relname
+      """;
+  private static final String COLUMNS =
+      """
+      SELECT attrelid, attnum, attname, atttypid, atttypmod, attndims, attnotnull, attgenerated <> ''
+      FROM pg_attribute WHERE attrelid = ANY (?::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum
+      """;
+
+  private final String database;
+  private final IngestOptions options;
+  private final String publication;
+
+  /**
+   * A table, and what stands in the way of reading it.
+   *
+   * @param problem sentences with the cause and the cure
+   * @param endangered whether being published makes the server fail its updates
+   * @param generated the names of the columns that are left out
+   */
+  record Described(
+      PostgresTable table,
+      @Nullable String problem,
+      boolean endangered,
+      boolean owned,
+      List<String> generated) {}
+
+  private record Attribute(
+      long table, int number, String name, ColumnType type, boolean required, boolean generated) {}
+
+  private record Name(long oid, String schema, String table) {}
+
+  Catalog(String database, IngestOptions options, String publication) {
+    this.database = database;
+    this.options = options;
+    this.publication = publication;
+  }
+
+  List<Described> chosen(Session session) throws SQLException {
+    return describe(
+        session,
+        session.list(NAMES, Catalog::name).stream()
+            .filter(
+                name ->
+                    options.includes(
+                        name.schema() + "." + name.table(), ownLakeName(name).toString()))
+            .mapToLong(Name::oid)
+            .toArray());
+  }
+
+  boolean isAsDefined(Session session, PostgresTable table) throws SQLException {
+    return describe(session, new long[] {table.oid()}).stream()
+        .anyMatch(now -> now.table().equals(table));
+  }
+
+  private static Name name(ResultSet row) throws SQLException {
+    return new Name(row.getLong("oid"), row.getString("nspname"), row.getString("relname"));
+  }
+
+  private TableIdentifier ownLakeName(Name name) {
+    return TableIdentifier.of(
+        name.schema().equals("public") ? database : database + "_" + name.schema(), name.table());
+  }
+
+  private List<Described> describe(Session session, long[] oids) throws SQLException {
+    Map<Long, PartitionTree> trees = PartitionTree.read(session, oids);
+    TypeCatalog types = TypeCatalog.read(session, oids);
+    Session.Row<Attribute> attribute =
+        row ->
+            new Attribute(
+                row.getLong(1),
+                row.getInt(2),
+                row.getString(3),
+                types.resolve(row.getLong(4), row.getInt(5), row.getInt(6)),
+                row.getBoolean(7),
+                row.getBoolean(8));
+    Map<Long, List<Attribute>> attributes =
+        session.list(COLUMNS, attribute, oids).stream()
+            .collect(Collectors.groupingBy(Attribute::table));
+    return session.list(
+        TABLES,
+        row ->
+            describe(
+                row,
+                requireNonNull(trees.get(row.getLong("oid"))),
+                attributes.getOrDefault(row.getLong("oid"), List.of())),
+        publication,
+        oids);
+  }
+
+  private Described describe(ResultSet row, PartitionTree tree, List<Attribute> attributes)
+      throws SQLException {
+    Name name = name(row);
+    List<Column> columns =
+        attributes.stream()
+            .filter(each -> !each.generated())
+            .map(
+                each ->
+                    new Column(
+                        each.number(),
+                        each.name(),
+                        each.type(),
+                        each.required(),
+                        tree.isFilled(each.name())))
+            .toList();
+    TableIdentifier lakeName = options.table().orElseGet(() -> ownLakeName(name));
+    PostgresTable table =
+        new PostgresTable(
+            tree.name(),
+            Stream.concat(Stream.of(lakeName.namespace().levels()), Stream.of(lakeName.name()))
+                .toList(),
+            row.getString("published_as"),
+            columns,
+            row.getInt("relnatts"),
+            tree.key(),
+            columns.stream().map(Column::name).filter(tree::logs).toList(),
+            tree.parts());
+    Optional<String> unidentified = tree.missingIdentity();
+    Optional<String> denied = missingRight(row, table.id());
+    String problem =
+        unidentified
+            .or(tree::missingLog)
+            .or(() -> unusableColumns(table))
+            .or(() -> denied)
+            .map(
+                text ->
+                    "%s, or leave it out with --exclude-tables '%s.%s'."
+                        .formatted(text, name.schema(), name.table()))
+            .orElse(null);
+    List<String> generated =
+        attributes.stream().filter(Attribute::generated).map(Attribute::name).toList();
+    return new Described(
+        table, problem, unidentified.isPresent(), row.getBoolean("owned"), generated);
+  }
+
+  private static Optional<String> unusableColumns(PostgresTable table) {
+    List<String> names = table.columnNames();
+    if (names.isEmpty()) {
+      return Optional.of(table.id() + " has no columns. Add one");
+    } else if (names.stream().map(ColumnNames::fold).distinct().count() < names.size()) {
+      return Optional.of(
+          table.id() + " has two columns that differ only in letter case. Rename one");
+    } else if (!names.containsAll(table.key())) {
+      return Optional.of(
+          "The key of "
+              + table.id()
+              + " has a generated column, which is not in the log. Give it another replica"
+              + " identity");
+    }
+    return ColumnNames.findUnusable(names)
+        .map(problem -> "%s has %s".formatted(table.id(), problem));
+  }
+
+  private Optional<String> missingRight(ResultSet row, String table) throws SQLException {
+    String user = row.getString("me");
+    if (!row.getBoolean("reachable")) {
+      return Optional.of(
+          "%s may not read %s. Run GRANT USAGE ON SCHEMA %s TO %1$s"
+              .formatted(user, table, row.getString("quoted_schema")));
+    } else if (!row.getBoolean("readable")) {
+      return Optional.of(
+          "%s may not read %s. Run GRANT SELECT ON %2$s TO %1$s".formatted(user, table));
+    } else if (row.getBoolean("secured")) {
+      return Optional.of(
+          "Row security may hide rows of %2$s from %1$s. Run ALTER ROLE %1$s BYPASSRLS"
+              .formatted(user, table));
+    } else if (row.getBoolean("filtered")) {
+      return Optional.of(
+          "Only some rows or columns of %s are published. Run ALTER PUBLICATION %s DROP TABLE ONLY %1$s"
+              .formatted(table, publication));
+    }
+    return Optional.empty();
+  }
+}

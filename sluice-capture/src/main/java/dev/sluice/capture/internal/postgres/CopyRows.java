@@ -1,0 +1,81 @@
+package dev.sluice.capture.internal.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.capture.internal.database.Reading;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyOut;
+
+/** The rows of a {@code COPY} in text form. Closing it ends the session's transaction. */
+final class CopyRows implements Reading {
+  private final Session session;
+  private final CopyOut copy;
+  private final Moment moment;
+  private final int[] key;
+  private final int limit;
+  private int rows;
+
+  /** The limit is that of the query, or -1. */
+  CopyRows(Session session, PostgresTable table, Moment moment, String query, int limit)
+      throws SQLException {
+    this.session = session;
+    this.moment = moment;
+    this.limit = limit;
+    this.key = table.key().stream().mapToInt(table.columnNames()::indexOf).toArray();
+    this.copy = session.copy(query);
+  }
+
+  @Override
+  public String moment() {
+    return moment.text();
+  }
+
+  @Override
+  public @Nullable List<@Nullable Object> next() throws SQLException {
+    byte[] line = copy.isActive() ? copy.readFromCopy() : null;
+    rows++;
+    return line == null ? null : fields(line);
+  }
+
+  /** Unescapes in place. The server writes only the escapes with a letter, never numbers. */
+  private static List<@Nullable Object> fields(byte[] line) {
+    List<@Nullable Object> fields = new ArrayList<>();
+    int length = 0;
+    boolean isNull = false;
+    for (int i = 0; i < line.length; i++) {
+      byte next = line[i];
+      if (next == '\t' || next == '\n') {
+        fields.add(isNull ? null : new String(line, 0, length, UTF_8));
+        length = 0;
+        isNull = false;
+      } else if (next == '\\') {
+        byte letter = line[++i];
+        isNull = letter == 'N';
+        int control = "btnvfr".indexOf(letter);
+        line[length++] = control < 0 ? letter : (byte) ('\b' + control);
+      } else {
+        line[length++] = next;
+      }
+    }
+    return fields;
+  }
+
+  @Override
+  public List<String> cursorAfter(List<@Nullable Object> row) {
+    return Arrays.stream(key).mapToObj(column -> (String) requireNonNull(row.get(column))).toList();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    if (copy.isActive() && (rows != limit || copy.readFromCopy() != null)) {
+      session.abort();
+    } else if (!session.isClosed()) {
+      session.execute("ROLLBACK");
+    }
+  }
+}

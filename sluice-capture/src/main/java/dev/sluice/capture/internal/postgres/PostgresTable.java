@@ -1,0 +1,102 @@
+package dev.sluice.capture.internal.postgres;
+
+import dev.sluice.capture.internal.database.Definition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table, with as much of the catalog as it takes to tell later what DDL has done to its rows.
+ *
+ * @param id its schema and name, as SQL would write them
+ * @param lakePath the levels of its name in the lake
+ * @param publishedAs changes if the publication may have left any of its changes out. Null if it is
+ *     not published
+ * @param columns without the generated ones
+ * @param lastColumn the highest number that a column has ever had
+ * @param identity the columns whose old values are in the log
+ * @param parts the table itself, and then its partitions at every level
+ */
+public record PostgresTable(
+    String id,
+    List<String> lakePath,
+    @Nullable String publishedAs,
+    List<Column> columns,
+    int lastColumn,
+    List<String> key,
+    List<String> identity,
+    List<Part> parts)
+    implements Definition<PostgresTable> {
+
+  /**
+   * A column.
+   *
+   * @param filled whether older rows took a default when it was added
+   */
+  public record Column(
+      int number, String name, ColumnType type, boolean required, boolean filled) {}
+
+  /**
+   * A table or a partition.
+   *
+   * @param file changes with every rewrite and truncation. Zero if the rows are in partitions
+   * @param columnsVersion changes whenever a column is added or altered
+   * @param attachedBy the transaction that made it a partition
+   * @param born whether it has been a partition since it was created
+   */
+  public record Part(long oid, long file, long columnsVersion, long attachedBy, boolean born) {}
+
+  long oid() {
+    return parts.get(0).oid();
+  }
+
+  List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
+
+  boolean partitioned() {
+    return parts.get(0).file() == 0;
+  }
+
+  @Override
+  public TableIdentifier lakeName() {
+    return TableIdentifier.of(lakePath.toArray(String[]::new));
+  }
+
+  @Override
+  public Schema schema() {
+    List<Types.NestedField> fields = new ArrayList<>();
+    for (Column column : columns) {
+      int id = fields.size() + 1;
+      Type type = column.type().inLake(key.contains(column.name()), columns.size() + id);
+      fields.add(
+          Types.NestedField.builder()
+              .withId(id)
+              .withName(column.name())
+              .ofType(type)
+              .isOptional(!column.required())
+              .build());
+    }
+    return new Schema(fields);
+  }
+
+  @Override
+  public boolean identifiesBy(String column) {
+    return identity.contains(column);
+  }
+
+  @Override
+  public Optional<String> silentChangeSince(PostgresTable earlier) {
+    return SilentChanges.between(earlier, this);
+  }
+
+  @Override
+  public Object convert(int column, Type type, Object value) {
+    return TextValues.parse(type, (String) value);
+  }
+}

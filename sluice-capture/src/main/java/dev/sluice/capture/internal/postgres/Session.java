@@ -1,0 +1,132 @@
+package dev.sluice.capture.internal.postgres;
+
+import java.sql.Array;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** A connection whose behaviour does not depend on the defaults of the server, database or user. */
+final class Session implements AutoCloseable {
+  /** Whatever decides how values are printed. The log's connection has the same. */
+  static final String PRINTING =
+      "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601'; SET"
+          + " bytea_output = 'hex'; SET extra_float_digits = 3; SET search_path = pg_catalog";
+
+  /** A table that is busy is tried again later, so that it holds up no other. */
+  static final String SHORT_LOCK_WAITS = "SET lock_timeout = '250ms'";
+
+  private static final String BEHAVIOUR =
+      """
+      SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+      SET standard_conforming_strings = on; SET row_security = off; SET synchronous_commit = local;
+      SET default_transaction_read_only = off; SET default_transaction_isolation = 'read committed'; SET jit = off;
+      SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('idle_session_timeout', 'transaction_timeout')
+      """;
+
+  private final Connection connection;
+
+  /** Reads one row of a result. */
+  interface Row<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  Session(Address address) throws SQLException {
+    connection = address.connect(Map.of());
+    try {
+      execute(String.join(";", PRINTING, SHORT_LOCK_WAITS, BEHAVIOUR));
+    } catch (SQLException e) {
+      try (connection) {
+        throw e;
+      }
+    }
+  }
+
+  static String name(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+
+  static String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  /** Whether a statement failed because of DDL that is running, or has just run. */
+  static boolean metDdl(SQLException failure) {
+    return Set.of("55P03", "40P01", "42P01", "3F000")
+        .contains(String.valueOf(failure.getSQLState()));
+  }
+
+  static List<String> texts(ResultSet row, String column) throws SQLException {
+    Array array = row.getArray(column);
+    return array == null ? List.of() : List.of((String[]) array.getArray());
+  }
+
+  void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  /** Until the transaction ends, every query sees what the first one sees. */
+  void beginSnapshot() throws SQLException {
+    execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  }
+
+  <T> List<T> list(String sql, Row<T> reader, Object... parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      List<T> rows = new ArrayList<>();
+      try (ResultSet result = statement.executeQuery()) {
+        while (result.next()) {
+          rows.add(reader.read(result));
+        }
+      }
+      return rows;
+    }
+  }
+
+  /** The one value of a query. */
+  String text(String sql, Object... parameters) throws SQLException {
+    return list(sql, row -> row.getString(1), parameters).get(0);
+  }
+
+  long number(String sql, Object... parameters) throws SQLException {
+    return Long.parseLong(text(sql, parameters));
+  }
+
+  boolean holds(String sql, Object... parameters) throws SQLException {
+    return list(sql, row -> row.getBoolean(1), parameters).contains(true);
+  }
+
+  /** Unlike a cursor, this holds one row at a time, however wide the rows are. */
+  CopyOut copy(String query) throws SQLException {
+    return connection
+        .unwrap(PGConnection.class)
+        .getCopyAPI()
+        .copyOut("COPY (" + query + ") TO STDOUT");
+  }
+
+  boolean isClosed() throws SQLException {
+    return connection.isClosed();
+  }
+
+  /** Hangs up without reading what the server is still sending. */
+  void abort() throws SQLException {
+    connection.abort(Runnable::run);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+}

@@ -1,0 +1,130 @@
+package dev.sluice.capture.internal.postgres;
+
+import dev.sluice.capture.internal.database.LogEntry.Change;
+import dev.sluice.capture.internal.postgres.PostgresTable.Column;
+import dev.sluice.capture.internal.postgres.PostgresTable.Part;
+import dev.sluice.internal.text.ValueText;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds DDL that may have changed rows with no event. The log does not have DDL, so this compares
+ * two readings of the catalog, between which any number of statements may have run. In doubt it
+ * says yes: that costs a copy, where a wrong no would cost the truth.
+ */
+final class SilentChanges {
+  private SilentChanges() {}
+
+  static Optional<String> between(PostgresTable earlier, PostgresTable now) {
+    if (now.oid() != earlier.oid()) {
+      return Optional.of("another table has taken its name");
+    } else if (!Objects.equals(now.publishedAs(), earlier.publishedAs())) {
+      return Optional.of("the publication may have left some of its changes out");
+    }
+    return inColumns(earlier, now)
+        .or(
+            () ->
+                now.key().equals(earlier.key())
+                    ? Optional.empty()
+                    : Optional.of("its key has changed"))
+        .or(
+            () ->
+                now.partitioned()
+                    ? inPartitions(earlier, now)
+                    : inFile(earlier.parts().get(0), now.parts().get(0)));
+  }
+
+  private static Optional<String> inColumns(PostgresTable earlier, PostgresTable now) {
+    Map<Integer, Column> known =
+        earlier.columns().stream().collect(Collectors.toMap(Column::number, column -> column));
+    int added = 0;
+    for (Column column : now.columns()) {
+      Column was = known.get(column.number());
+      String named = "the column " + ValueText.quote(column.name());
+      if (was == null) {
+        added++;
+        if (earlier.columns().stream().anyMatch(other -> other.name().equals(column.name()))) {
+          return Optional.of(named + " was dropped and added again");
+        } else if (column.filled() || column.number() <= earlier.lastColumn()) {
+          return Optional.of(named + " is new, and older rows have values in it");
+        }
+      } else if (!was.name().equals(column.name())) {
+        return Optional.of("%s was renamed from %s".formatted(named, ValueText.quote(was.name())));
+      } else if (!column.type().readsAs(was.type())) {
+        return Optional.of("the type of " + named + " has changed");
+      }
+    }
+    // The log may have values of a column that was never seen, under a name that is used again.
+    return added == now.lastColumn() - earlier.lastColumn()
+        ? Optional.empty()
+        : Optional.of("a column has come and gone, or is generated");
+  }
+
+  // TRUNCATE, CLUSTER and VACUUM FULL also make a new file, but they alter no column.
+  private static Optional<String> inFile(Part earlier, Part now) {
+    return now.file() != earlier.file() && now.columnsVersion() != earlier.columnsVersion()
+        ? Optional.of("its columns were altered and its rows rewritten")
+        : Optional.empty();
+  }
+
+  // The truncation of a single partition is not in the log, so here any new file counts.
+  private static Optional<String> inPartitions(PostgresTable earlier, PostgresTable now) {
+    Map<Long, Part> known = new HashMap<>();
+    earlier.parts().forEach(part -> known.put(part.oid(), part));
+    for (Part part : now.parts()) {
+      Part was = known.remove(part.oid());
+      if (was == null ? !part.born() : was.attachedBy() != part.attachedBy()) {
+        return Optional.of("a partition was attached");
+      } else if (part.file() != 0 && part.file() != (was == null ? part.oid() : was.file())) {
+        return Optional.of("a partition was truncated or rewritten");
+      }
+    }
+    return known.isEmpty() ? Optional.empty() : Optional.of("a partition was detached or dropped");
+  }
+
+  /**
+   * Whether a change has a trace of something that both came and changed between two readings: a
+   * partition that is gone, or a column or a label that has another name by now.
+   *
+   * @param partition the oid of the one that the change was made in, or zero if the log did not say
+   */
+  static boolean showIn(PostgresTable table, Change change, long partition) {
+    if (partition != 0 && table.parts().stream().noneMatch(part -> part.oid() == partition)) {
+      return true;
+    }
+    // Columns are only ever added at the end, so those that the change has are the first ones.
+    int place = -1;
+    boolean ended = false;
+    for (Column column : table.columns()) {
+      place = indexFrom(change.columns(), column.name(), place + 1);
+      if (place < 0) {
+        ended = true;
+      } else if (ended
+          || (!change.after().isEmpty()
+              && isUnknownLabel(column.type(), change.after().get(place)))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static int indexFrom(List<String> names, String name, int from) {
+    for (int i = from; i < names.size(); i++) {
+      if (names.get(i).equals(name)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  private static boolean isUnknownLabel(ColumnType type, @Nullable Object value) {
+    return !type.labels().isEmpty()
+        && value instanceof String label
+        && !type.labels().containsKey(label);
+  }
+}

@@ -1,0 +1,151 @@
+package dev.sluice.capture.internal.postgres;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import org.postgresql.replication.LogSequenceNumber;
+
+/** The replication slot, which makes the server keep the log that the lake does not have yet. */
+final class Slot {
+  /** By default a server takes a minute to notice that a reader has vanished. */
+  private static final Duration RELEASE_WAIT = Duration.ofSeconds(90);
+
+  private final Session session;
+  private final String name;
+
+  /**
+   * As the server shows it.
+   *
+   * @param reader the process that is using it, or zero
+   * @param confirmed zero while it is being made
+   * @param end where the server's log ends
+   */
+  private record State(int reader, boolean invalid, long confirmed, long restart, long end) {}
+
+  Slot(Session session, String name) {
+    this.session = session;
+    this.name = name;
+  }
+
+  private Optional<State> state() throws SQLException {
+    return session
+        .list(
+            """
+            SELECT active_pid, wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+              confirmed_flush_lsn - '0/0', restart_lsn - '0/0', pg_current_wal_lsn() - '0/0'
+            FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()
+            """,
+            row ->
+                new State(
+                    row.getInt(1),
+                    row.getBoolean(2),
+                    row.getLong(3),
+                    row.getLong(4),
+                    row.getLong(5)),
+            name)
+        .stream()
+        .findFirst();
+  }
+
+  /** Waits for the reader of a killed run to be noticed, or for that of a fenced one to stop. */
+  void awaitRelease(Progress progress) throws SQLException, InterruptedException {
+    Waiting waiting = new Waiting(progress);
+    for (int reader = reader(); reader != 0; reader = reader()) {
+      if (waiting.lasted(RELEASE_WAIT)) {
+        throw new SluiceException(
+            ErrorCode.SOURCE_FAILED,
+            "The replication slot %s is in use by the server's process %d. Stop whatever else is reading it, and run again."
+                .formatted(name, reader));
+      }
+      waiting.explain("another reader to let go of the slot " + name);
+      Thread.sleep(100);
+    }
+  }
+
+  private int reader() throws SQLException {
+    return state().map(State::reader).orElse(0);
+  }
+
+  void checkRoom() throws SQLException {
+    if (state().isEmpty()
+        && session.holds(
+            "SELECT count(*) >= current_setting('max_replication_slots')::int FROM"
+                + " pg_replication_slots")) {
+      throw Preflight.refusal(
+          "The server has no replication slot to spare. Drop one that is unused, or raise"
+              + " max_replication_slots and restart the server.");
+    }
+  }
+
+  /** Returns where its log begins. One that an earlier run made, and never used, will do. */
+  long create() throws SQLException {
+    if (state().isEmpty()) {
+      // It waits for running transactions as for locks, and holds up nobody meanwhile.
+      session.execute("SET lock_timeout = 0");
+      session.text("SELECT slot_name FROM pg_create_logical_replication_slot(?, 'pgoutput')", name);
+      session.execute(Session.SHORT_LOCK_WAITS);
+    }
+    return state().orElseThrow(() -> lost("has been dropped")).confirmed();
+  }
+
+  /**
+   * Refuses unless the slot can give every change after a place.
+   *
+   * @param held asked after the slot is read, since both may be moving
+   */
+  void check(LongSupplier held) throws SQLException {
+    State state = state().orElseThrow(() -> lost("is gone, as after a failover or a restore"));
+    long lsn = held.getAsLong();
+    if (state.invalid()) {
+      throw lost("was invalidated, as when it holds back more than max_slot_wal_keep_size");
+    } else if (state.confirmed() > lsn) {
+      throw lost(
+          "has been moved to %s, past the lake's checkpoint at %s"
+              .formatted(shown(state.confirmed()), shown(lsn)));
+    } else if (state.end() < lsn && session.number("SELECT pg_current_wal_lsn() - '0/0'") < lsn) {
+      throw lost(
+          "is in a log that ends before the lake's checkpoint at %s, as after a restore"
+              .formatted(shown(lsn)));
+    }
+  }
+
+  SluiceException lost(String problem) throws SQLException {
+    return new SluiceException(
+        ErrorCode.POSITION_LOST,
+        "The replication slot %1$s %2$s, so changes may be missing. To read every table again, run with a new --source-id. Clear away the old with: %3$sDROP PUBLICATION IF EXISTS %1$s."
+            .formatted(
+                name,
+                problem,
+                state().isEmpty() ? "" : "SELECT pg_drop_replication_slot('" + name + "'); "));
+  }
+
+  private static String shown(long lsn) {
+    return LogSequenceNumber.valueOf(lsn).asString();
+  }
+
+  void report(Progress progress) throws SQLException {
+    state()
+        .filter(state -> !state.invalid())
+        .ifPresent(
+            state ->
+                progress.note(
+                    "The slot %s holds back %s of WAL on the server, and more while Sluice is not running."
+                        .formatted(
+                            name, new ByteSize(Math.max(0, state.end() - state.restart())))));
+  }
+
+  /** A confirmation has no reply, and is lost if the connection closes before it is read. */
+  void awaitConfirmed(long lsn) throws SQLException, InterruptedException {
+    for (int i = 0;
+        i < 100
+            && state().filter(state -> state.reader() != 0 && state.confirmed() < lsn).isPresent();
+        i++) {
+      Thread.sleep(20);
+    }
+  }
+}
