@@ -1,5 +1,6 @@
 package dev.sluice.cli;
 
+import dev.sluice.capture.PostgresSource;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
@@ -21,8 +22,8 @@ final class Sources {
     if (scheme.isEmpty()) {
       throw usage("Files cannot be read.");
     }
-    throw usage(
-        "A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
+    if (scheme.equals("postgres") || scheme.equals("postgresql")) { return PostgresSource.of(address, sluice.environment()); }
+throw usage("A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
             + " URI.");
   }
 

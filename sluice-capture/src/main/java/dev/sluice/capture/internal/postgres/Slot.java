@@ -90,8 +90,12 @@ final class Slot {
       session.text("SELECT slot_name FROM pg_create_logical_replication_slot(?, 'pgoutput')", name);
       session.execute(Session.SHORT_LOCK_WAITS);
     }
-    return state().orElseThrow(() -> lost("has been dropped")).confirmed();
-  }
+    return existing().confirmed(); }
+
+private State existing() throws SQLException {
+Optional<State> state = state();
+if (state.isEmpty()) { throw lost("is gone, as after a failover or a restore"); }
+return state.get(); }
 
   /**
    * Refuses unless the slot can give every change after a place.
@@ -99,7 +103,7 @@ final class Slot {
    * @param held asked after the slot is read, since both may be moving
    */
   void check(LongSupplier held) throws SQLException {
-    State state = state().orElseThrow(() -> lost("is gone, as after a failover or a restore"));
+    State state = existing();
     long lsn = held.getAsLong();
     if (state.invalid()) {
       throw lost("was invalidated, as when it holds back more than max_slot_wal_keep_size");

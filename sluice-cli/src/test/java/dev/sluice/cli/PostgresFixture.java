@@ -1,0 +1,216 @@
+package dev.sluice.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import dev.sluice.testkit.process.Child;
+import java.util.HashMap;
+import java.io.IOException;
+import dev.sluice.lake.Lake;
+import java.util.List;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.util.Map;
+import java.time.OffsetDateTime;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import dev.sluice.testkit.lake.TableRows;
+import java.util.TreeMap;
+import dev.sluice.internal.text.ValueText;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import java.net.URLEncoder;
+import java.sql.Array;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** A new database and a new lake, and the command that joins them. */
+final class PostgresFixture implements AutoCloseable {
+  private static final AtomicInteger COUNT = new AtomicInteger();
+
+  final String database;
+  final Map<String, String> environment = new HashMap<>(Map.of("PGUSER", PostgresServer.USER, "PGPASSWORD", PostgresServer.PASSWORD));
+  String query = "";
+
+  private final PostgresServer server;
+  private final Path folder;
+  private final Connection connection;
+  private final Lake lake;
+
+  PostgresFixture(Path folder) throws Exception {
+    this(PostgresServer.shared(), folder, "shop" + COUNT.incrementAndGet());
+  }
+
+  PostgresFixture(PostgresServer server, Path folder, String database) throws Exception {
+    this.server = server;
+    this.folder = folder;
+    this.database = database;
+    try (Connection first = server.connect("postgres")) {
+      execute(first, "CREATE DATABASE " + quoted(database));
+    }
+    connection = connect();
+    lake = Lake.local(folder.resolve("lake"));
+  }
+
+  private String encoded() {
+    return URLEncoder.encode(database, UTF_8).replace("+", "%20");
+  }
+
+  Connection connect() throws SQLException {
+    return server.connect(encoded());
+  }
+
+  static void execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  /** Each argument is a transaction. */
+  void sql(String... statements) throws SQLException {
+    for (String each : statements) {
+      execute(connection, each);
+    }
+  }
+
+  List<String> texts(String sql) throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery(sql)) {
+      while (rows.next()) {
+        values.add(rows.getString(1));
+      }
+    }
+    return values;
+  }
+
+  boolean holds(String condition) throws SQLException {
+    return texts("SELECT " + condition).equals(List.of("t"));
+  }
+
+  List<String> slots() throws SQLException {
+    return texts("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()");
+  }
+
+  List<String> published() throws SQLException {
+    return texts("SELECT tablename FROM pg_publication_tables");
+  }
+
+  private List<String> arguments(String... more) {
+    String uri = "postgres://127.0.0.1:%d/%s%s".formatted(server.port, encoded(), query);
+    return Stream.concat(Stream.of("ingest", uri, "--warehouse", folder.resolve("lake").toString(), "--memory", "256m"), Stream.of(more)).toList();
+  }
+
+  Run ingest(String... more) {
+    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
+    assertThat(run.out() + run.err()).doesNotContain("s3cr");
+    return run;
+  }
+
+  Child start(String... more) throws IOException {
+    Map<String, String> faraway = new HashMap<>(environment);
+    faraway.put("TZ", "Asia/Kathmandu");
+    return Child.java(folder, faraway, Main.class, arguments(more));
+  }
+
+  Optional<Table> find(String table) {
+    return lake.find(TableIdentifier.of(database, table));
+  }
+
+  Table table(String table) {
+    return find(table).orElseThrow();
+  }
+
+  Lake lake() {
+    return lake;
+  }
+
+  /** One column of the lake's table, or nothing if there is no such table yet. */
+  List<Object> column(String table, String column) {
+    return find(table).map(TableRows::current).orElse(List.of()).stream().map(row -> row.getField(column)).toList();
+  }
+
+  void assertSame(String... tables) throws SQLException {
+    for (String table : tables) {
+      assertSame(quoted(table), table(table));
+    }
+  }
+
+  /** The driver's own getters read the database, and Iceberg's reader the lake. */
+  void assertSame(String from, Table table) throws SQLException {
+    List<String> expected = new ArrayList<>();
+    List<Types.NestedField> columns = new ArrayList<>();
+    try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery("SELECT * FROM " + from)) {
+      for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+        String name = rows.getMetaData().getColumnName(i);
+        columns.add(table.schema().asStruct().field(name));
+        assertThat(columns.get(i - 1)).as("%s of %s", name, from).isNotNull();
+      }
+      while (rows.next()) {
+        List<Object> row = new ArrayList<>();
+        for (Types.NestedField column : columns) {
+          row.add(value(rows, row.size() + 1, column.type()));
+        }
+        expected.add(shown(row));
+      }
+    }
+    Map<String, Integer> surplus = new TreeMap<>();
+    expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
+    for (Record row : TableRows.current(table)) {
+      surplus.merge(shown(columns.stream().map(column -> row.getField(column.name())).toList()), 1, Integer::sum);
+    }
+    assertThat(surplus.entrySet().stream().filter(row -> row.getValue() != 0).limit(10).map(row -> row.getValue() + " of " + row.getKey().replaceAll("(\\w{20})\\w{40,}", "$1...")))
+        .as("rows that the lake has more often than %s", from)
+        .isEmpty();
+  }
+
+  private static Object value(ResultSet row, int column, Type type) throws SQLException {
+    if (row.getString(column) == null) {
+      return null;
+    }
+    return switch (type.typeId()) {
+      case STRING -> row.getString(column);
+      case DATE -> row.getObject(column, LocalDate.class);
+      case TIME -> row.getObject(column, LocalTime.class);
+      case TIMESTAMP -> type.equals(Types.TimestampType.withZone()) ? row.getObject(column, OffsetDateTime.class) : row.getObject(column, LocalDateTime.class);
+      case LIST -> elements(row.getArray(column), type.asListType().elementType());
+      default -> row.getObject(column);
+    };
+  }
+
+  private static List<Object> elements(Array array, Type type) throws SQLException {
+    List<Object> values = new ArrayList<>();
+    try (ResultSet elements = array.getResultSet()) {
+      while (elements.next()) {
+        values.add(value(elements, 2, type));
+      }
+    }
+    return values;
+  }
+
+  private static String shown(Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(PostgresFixture::shown).toList().toString();
+    }
+    return value == null ? "NULL" : "<" + ValueText.of(value) + ">";
+  }
+
+  static String quoted(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try (lake; connection; Connection last = connect()) {
+      execute(last, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND NOT active");
+    }
+  }
+}

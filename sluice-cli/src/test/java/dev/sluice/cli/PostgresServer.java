@@ -1,0 +1,124 @@
+package dev.sluice.cli;
+
+import java.util.ArrayList;
+import dev.sluice.testkit.process.Child;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.sql.SQLException;
+import dev.sluice.testkit.process.Servers;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
+
+/** A real PostgreSQL on loopback, in a temporary folder. */
+final class PostgresServer implements AutoCloseable {
+  static final String USER = "admin";
+  static final String PASSWORD = "s3cr ${et}&=%'\\x";
+
+  private static PostgresServer shared;
+
+  final int port = Servers.freePort();
+  final Path folder;
+  private final Path programs;
+  private Child process;
+
+  PostgresServer(String... settings) throws Exception {
+    programs = Servers.program("initdb", "postgresql", debianFolders()).toRealPath().getParent();
+    folder = Files.createTempDirectory("sluice-postgres");
+    own(folder);
+    write("password", PASSWORD);
+    run("initdb", "--pgdata=data", "--username=" + USER, "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync");
+    start(settings);
+  }
+
+  /** One server for all the tests that need no settings of their own. */
+  static synchronized PostgresServer shared() throws Exception {
+    if (shared == null) {
+      shared = new PostgresServer();
+      Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+    }
+    return shared;
+  }
+
+  private static List<Path> debianFolders() throws IOException {
+    Path versions = Path.of("/usr/lib/postgresql");
+    try (Stream<Path> all = Files.isDirectory(versions) ? Files.list(versions) : Stream.empty()) {
+      String chosen = System.getProperty("sluice.postgres");
+      return chosen != null ? List.of(Path.of(chosen)) : all.sorted(Comparator.reverseOrder()).map(version -> version.resolve("bin")).toList();
+    }
+  }
+
+  /** Writes a file that only the server can read. */
+  void write(String name, String text) throws IOException {
+    Path file = Files.writeString(folder.resolve(name), text);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    own(file);
+  }
+
+  private static void own(Path file) throws IOException {
+    if (Servers.isRoot()) {
+      Files.setOwner(file, file.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
+    }
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  private Child launch(String program, List<String> arguments) throws IOException {
+    List<String> command = new ArrayList<>(Servers.isRoot() ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups") : List.of());
+    command.add(programs.resolve(program).toString());
+    command.addAll(arguments);
+    return Child.start(folder, Map.of(), command);
+  }
+
+  private void run(String program, String... arguments) throws Exception {
+    try (Child child = launch(program, List.of(arguments))) {
+      assertThat(child.finish()).as(child.output()).isZero();
+    }
+  }
+
+  private void start(String... settings) throws Exception {
+    List<String> arguments = new ArrayList<>(List.of("-D", "data", "-h", "127.0.0.1", "-p", Integer.toString(port), "-k", ""));
+    Stream.concat(Stream.of("wal_level=logical", "fsync=off", "max_replication_slots=50", "shared_buffers=32MB"), Stream.of(settings))
+        .forEach(setting -> arguments.add("--" + setting));
+    process = launch("postgres", arguments);
+    process.await("PostgreSQL to start", () -> process.output().contains("ready to accept connections"));
+  }
+
+  /** Stops the server as a power cut would, and starts it with these settings. */
+  void restart(String... settings) throws Exception {
+    stop();
+    start(settings);
+  }
+
+  private void stop() throws Exception {
+    run("pg_ctl", "--pgdata=data", "--mode=immediate", "stop");
+    process.finish();
+  }
+
+  Connection connect(String database) throws SQLException {
+    Properties properties = new Properties();
+    properties.putAll(Map.of("user", USER, "password", PASSWORD, "binaryTransfer", "false"));
+    Connection connection = DriverManager.getConnection("jdbc:postgresql://127.0.0.1:%d/%s".formatted(port, database), properties);
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("SET TimeZone = 'UTC'; SET IntervalStyle = 'iso_8601'");
+    }
+    return connection;
+  }
+
+  @Override
+  public void close() {
+    try {
+      stop();
+      Servers.deleteFolder(folder);
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
