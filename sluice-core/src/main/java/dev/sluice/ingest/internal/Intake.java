@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal;
 
+import org.rocksdb.Checkpoint;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
@@ -154,8 +155,7 @@ public final class Intake implements Ingestion {
             if (table.exists()) {
               batch().truncate(table, position == null);
             }
-            table.applied(position, false);
-            took(table, position, 0, true);
+            table.applied(position, false); if (position != null) { took(table, position, 0, true); }
           }
         });
   }

@@ -1,5 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
+import java.sql.Statement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -41,7 +42,16 @@ public final class Address {
           "sslNegotiation",
           "channelBinding");
 
-  private final String host;
+  /** What decides how values are printed, and what would end a long copy or an idle connection. */
+private static final String SESSION =
+"""
+SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601';
+SET bytea_output = 'hex'; SET extra_float_digits = 3; SET search_path = pg_catalog;
+SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
+  ('statement_timeout', 'transaction_timeout', 'idle_session_timeout', 'idle_in_transaction_session_timeout')
+""";
+
+private final String host;
   private final int port;
   private final String database;
   private final Map<String, String> settings;
@@ -130,20 +140,11 @@ public final class Address {
         Map.of("ApplicationName", "sluice", "tcpKeepAlive", "true", "binaryTransfer", "false"));
     properties.putAll(settings);
     properties.putAll(more);
-    return requireNonNull(
-        new Driver()
+    Connection connection = requireNonNull(new Driver()
             .connect(
                 "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()), properties));
-  }
-
-  /** The same, in the words of Debezium, which puts the name into a URL as it is. */
-  Map<String, String> connectorSettings() {
-    Map<String, String> all = new HashMap<>();
-    settings.forEach((name, value) -> all.put("database." + name, value));
-    all.put("database.hostname", host);
-    all.put("database.port", Integer.toString(port));
-    all.put("database.dbname", encodedDatabase());
-    return all;
+try (Statement statement = connection.createStatement()) { statement.execute(SESSION); return connection; }
+catch (SQLException e) { try (connection) { throw e; } }
   }
 
   public SluiceException explain(SQLException failure) {

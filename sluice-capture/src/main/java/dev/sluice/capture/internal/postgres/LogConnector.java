@@ -1,9 +1,15 @@
 package dev.sluice.capture.internal.postgres;
 
+import java.util.HashMap;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.capture.internal.database.EmbeddedConnector;
 import io.debezium.DebeziumException;
+import io.debezium.jdbc.JdbcConnection;
+import io.debezium.jdbc.JdbcConfiguration;
+import java.sql.Connection;
+import org.apache.kafka.common.config.ConfigValue;
 import io.debezium.config.Configuration;
 import io.debezium.connector.common.CdcSourceTaskContext;
 import io.debezium.connector.postgresql.PostgresConnector;
@@ -49,10 +55,13 @@ public final class LogConnector extends PostgresConnector {
     /** One for each record whose table {@link TextRelations#namesPartition}, in their order. */
     final Queue<Long> partitions = new ConcurrentLinkedQueue<>();
 
-    private final AtomicBoolean used = new AtomicBoolean();
+    private final Address address;
+private final AtomicBoolean used = new AtomicBoolean();
     private volatile @Nullable ChangeEventSourceCoordinator<?, ?> coordinator;
 
-    void confirm(long lsn) {
+    Link(Address address) { this.address = address; }
+
+void confirm(long lsn) {
       ChangeEventSourceCoordinator<?, ?> running = coordinator;
       try {
         if (running != null) {
@@ -72,7 +81,12 @@ public final class LogConnector extends PostgresConnector {
   static Map<String, String> settings(String slot, Link link) {
     return Map.ofEntries(
         Map.entry("connector.class", LogConnector.class.getName()),
-        Map.entry("plugin.name", "pgoutput"),
+        Map.entry("database.connection.factory.class", Connections.class.getName()),
+Map.entry("database.dbname", link.address.database()),
+// These must be set, and are never used.
+Map.entry("database.hostname", "unused.invalid"),
+Map.entry("database.user", "unused"),
+Map.entry("plugin.name", "pgoutput"),
         Map.entry("slot.name", slot),
         Map.entry("slot.max.retries", "0"),
         Map.entry("publication.name", slot),
@@ -89,11 +103,31 @@ public final class LogConnector extends PostgresConnector {
   }
 
   @Override
-  public Class<? extends Task> taskClass() {
+public void start(Map<String, String> settings) {
+Map<String, String> all = new HashMap<>(settings);
+all.put("database." + Connections.LINK, requireNonNull(settings.get("name")));
+super.start(all); }
+
+@Override
+protected void validateConnection(Map<String, ConfigValue> values, Configuration config) {
+// The preflight has done so.
+}
+
+@Override public Class<? extends Task> taskClass() {
     return LogTask.class;
   }
 
-  /** The connector's one task. */
+  /** Opens the connector's connections, so that no secret is among its settings. */
+public static final class Connections implements JdbcConnection.ConnectionFactory {
+private static final String LINK = "link";
+
+@Override
+public Connection connect(JdbcConfiguration config) throws SQLException {
+Map<String, String> more = new HashMap<>(config.asMap());
+more.keySet().retainAll(Set.of("replication", "preferQueryMode", "assumeMinServerVersion"));
+return EmbeddedConnector.shared(config.getString(LINK), Link.class).address.connect(more); } }
+
+/** The connector's one task. */
   public static final class LogTask extends PostgresConnectorTask {
     private @Nullable CdcSourceTaskContext<PostgresConnectorConfig> context;
 
@@ -129,8 +163,7 @@ public final class LogConnector extends PostgresConnector {
     protected ReplicationConnection buildReplicationConnection(
         PostgresConnection general, PostgresSchema schema, PostgresConnectorConfig config)
         throws SQLException {
-      ReplicationConnection connection =
-          ReplicationConnection.builder(config)
+      return ReplicationConnection.builder(config)
               .withSlot(config.slotName())
               .withPublication(config.publicationName())
               .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)
@@ -145,8 +178,7 @@ public final class LogConnector extends PostgresConnector {
                       link(requireNonNull(context).getRawConfig()).partitions))
               .jdbcMetadataConnection(new NoCatalog(config))
               .build();
-      ((PostgresReplicationConnection) connection).execute(Session.PRINTING);
-      return connection;
+      
     }
   }
 

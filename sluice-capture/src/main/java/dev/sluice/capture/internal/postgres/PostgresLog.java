@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class PostgresLog implements Log {
   private final Listener listener;
   private final Envelopes envelopes = new Envelopes();
-  private final LogConnector.Link link = new LogConnector.Link();
+  private final LogConnector.Link link;
   private final EmbeddedConnector connector;
   private Bookmark reached;
   private long changes;
@@ -48,8 +48,8 @@ final class PostgresLog implements Log {
   PostgresLog(Address address, Bookmark start, Listener listener) {
     this.listener = listener;
     this.reached = start;
-    Map<String, String> settings = address.connectorSettings();
-    settings.putAll(LogConnector.settings(start.slot(), link));
+    this.link = new LogConnector.Link(address);
+Map<String, String> settings = LogConnector.settings(start.slot(), link);
     // With nothing else in the offset, the connector starts just there and filters nothing.
     connector =
         new EmbeddedConnector(

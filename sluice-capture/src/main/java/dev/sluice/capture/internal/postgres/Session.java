@@ -15,20 +15,14 @@ import org.postgresql.copy.CopyOut;
 
 /** A connection whose behaviour does not depend on the defaults of the server, database or user. */
 final class Session implements AutoCloseable {
-  /** Whatever decides how values are printed. The log's connection has the same. */
-  static final String PRINTING =
-      "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601'; SET"
-          + " bytea_output = 'hex'; SET extra_float_digits = 3; SET search_path = pg_catalog";
-
   /** A table that is busy is tried again later, so that it holds up no other. */
   static final String SHORT_LOCK_WAITS = "SET lock_timeout = '250ms'";
 
   private static final String BEHAVIOUR =
       """
-      SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;
       SET standard_conforming_strings = on; SET row_security = off; SET synchronous_commit = local;
-      SET default_transaction_read_only = off; SET default_transaction_isolation = 'read committed'; SET jit = off;
-      SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('idle_session_timeout', 'transaction_timeout')
+      SET default_transaction_read_only = off; SET default_transaction_isolation = 'read committed'; SET jit = off
+      
       """;
 
   private final Connection connection;
@@ -41,7 +35,7 @@ final class Session implements AutoCloseable {
   Session(Address address) throws SQLException {
     connection = address.connect(Map.of());
     try {
-      execute(String.join(";", PRINTING, SHORT_LOCK_WAITS, BEHAVIOUR));
+      execute(SHORT_LOCK_WAITS + ";" + BEHAVIOUR);
     } catch (SQLException e) {
       try (connection) {
         throw e;

@@ -16,7 +16,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Reads values as the server prints them under {@link Session#PRINTING}. */
+/** Reads values as the server prints them to a connection of {@link Address}. */
 final class TextValues {
   private TextValues() {}
 
