@@ -1,8 +1,8 @@
 package dev.sluice.cli;
 
-import dev.sluice.capture.PostgresSource;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.capture.PostgresSource;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
@@ -22,8 +22,11 @@ final class Sources {
     if (scheme.isEmpty()) {
       throw usage("Files cannot be read.");
     }
-    if (scheme.equals("postgres") || scheme.equals("postgresql")) { return PostgresSource.of(address, sluice.environment()); }
-throw usage("A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
+    if (scheme.equals("postgres") || scheme.equals("postgresql")) {
+      return PostgresSource.of(address, sluice.environment());
+    }
+    throw usage(
+        "A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
             + " URI.");
   }
 

@@ -1,33 +1,34 @@
 package dev.sluice.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.sluice.testkit.process.Child;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.sluice.lake.Lake;
-import java.util.List;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.util.Map;
-import java.time.OffsetDateTime;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.stream.Stream;
-import org.apache.iceberg.catalog.TableIdentifier;
-import dev.sluice.testkit.lake.TableRows;
-import java.util.TreeMap;
-import dev.sluice.internal.text.ValueText;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.Lake;
+import dev.sluice.testkit.lake.TableRows;
+import dev.sluice.testkit.process.Child;
+import java.io.IOException;
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -37,12 +38,13 @@ final class PostgresFixture implements AutoCloseable {
   private static final AtomicInteger COUNT = new AtomicInteger();
 
   final String database;
-  final Map<String, String> environment = new HashMap<>(Map.of("PGUSER", PostgresServer.USER, "PGPASSWORD", PostgresServer.PASSWORD));
+  final Map<String, String> environment =
+      new HashMap<>(Map.of("PGUSER", PostgresServer.USER, "PGPASSWORD", PostgresServer.PASSWORD));
   String query = "";
 
   private final PostgresServer server;
   private final Path folder;
-  private final Connection connection;
+  private Connection connection;
   private final Lake lake;
 
   PostgresFixture(Path folder) throws Exception {
@@ -68,6 +70,11 @@ final class PostgresFixture implements AutoCloseable {
     return server.connect(encoded());
   }
 
+  void reconnect() throws SQLException {
+    connection.close();
+    connection = connect();
+  }
+
   static void execute(Connection connection, String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
@@ -84,7 +91,8 @@ final class PostgresFixture implements AutoCloseable {
 
   List<String> texts(String sql) throws SQLException {
     List<String> values = new ArrayList<>();
-    try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery(sql)) {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(sql)) {
       while (rows.next()) {
         values.add(rows.getString(1));
       }
@@ -106,7 +114,16 @@ final class PostgresFixture implements AutoCloseable {
 
   private List<String> arguments(String... more) {
     String uri = "postgres://127.0.0.1:%d/%s%s".formatted(server.port, encoded(), query);
-    return Stream.concat(Stream.of("ingest", uri, "--warehouse", folder.resolve("lake").toString(), "--memory", "256m"), Stream.of(more)).toList();
+    return Stream.concat(
+            Stream.of(
+                "ingest",
+                uri,
+                "--warehouse",
+                folder.resolve("lake").toString(),
+                "--memory",
+                "256m"),
+            Stream.of(more))
+        .toList();
   }
 
   Run ingest(String... more) {
@@ -135,7 +152,9 @@ final class PostgresFixture implements AutoCloseable {
 
   /** One column of the lake's table, or nothing if there is no such table yet. */
   List<Object> column(String table, String column) {
-    return find(table).map(TableRows::current).orElse(List.of()).stream().map(row -> row.getField(column)).toList();
+    return find(table).map(TableRows::current).orElse(List.of()).stream()
+        .map(row -> row.getField(column))
+        .toList();
   }
 
   void assertSame(String... tables) throws SQLException {
@@ -148,7 +167,8 @@ final class PostgresFixture implements AutoCloseable {
   void assertSame(String from, Table table) throws SQLException {
     List<String> expected = new ArrayList<>();
     List<Types.NestedField> columns = new ArrayList<>();
-    try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery("SELECT * FROM " + from)) {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery("SELECT * FROM " + from)) {
       for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
         String name = rows.getMetaData().getColumnName(i);
         columns.add(table.schema().asStruct().field(name));
@@ -165,9 +185,20 @@ final class PostgresFixture implements AutoCloseable {
     Map<String, Integer> surplus = new TreeMap<>();
     expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
     for (Record row : TableRows.current(table)) {
-      surplus.merge(shown(columns.stream().map(column -> row.getField(column.name())).toList()), 1, Integer::sum);
+      surplus.merge(
+          shown(columns.stream().map(column -> row.getField(column.name())).toList()),
+          1,
+          Integer::sum);
     }
-    assertThat(surplus.entrySet().stream().filter(row -> row.getValue() != 0).limit(10).map(row -> row.getValue() + " of " + row.getKey().replaceAll("(\\w{20})\\w{40,}", "$1...")))
+    assertThat(
+            surplus.entrySet().stream()
+                .filter(row -> row.getValue() != 0)
+                .limit(10)
+                .map(
+                    row ->
+                        row.getValue()
+                            + " of "
+                            + row.getKey().replaceAll("(\\w{20})\\w{40,}", "$1...")))
         .as("rows that the lake has more often than %s", from)
         .isEmpty();
   }
@@ -180,7 +211,10 @@ final class PostgresFixture implements AutoCloseable {
       case STRING -> row.getString(column);
       case DATE -> row.getObject(column, LocalDate.class);
       case TIME -> row.getObject(column, LocalTime.class);
-      case TIMESTAMP -> type.equals(Types.TimestampType.withZone()) ? row.getObject(column, OffsetDateTime.class) : row.getObject(column, LocalDateTime.class);
+      case TIMESTAMP ->
+          type.equals(Types.TimestampType.withZone())
+              ? row.getObject(column, OffsetDateTime.class)
+              : row.getObject(column, LocalDateTime.class);
       case LIST -> elements(row.getArray(column), type.asListType().elementType());
       default -> row.getObject(column);
     };
@@ -209,8 +243,13 @@ final class PostgresFixture implements AutoCloseable {
 
   @Override
   public void close() throws SQLException {
-    try (lake; connection; Connection last = connect()) {
-      execute(last, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND NOT active");
+    try (lake;
+        Connection last = connect()) {
+      connection.close();
+      execute(
+          last,
+          "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database ="
+              + " current_database() AND NOT active");
     }
   }
 }

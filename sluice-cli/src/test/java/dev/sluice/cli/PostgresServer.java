@@ -1,22 +1,23 @@
 package dev.sluice.cli;
 
-import java.util.ArrayList;
-import dev.sluice.testkit.process.Child;
-import java.util.Comparator;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.Properties;
-import java.sql.SQLException;
-import dev.sluice.testkit.process.Servers;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.Servers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.stream.Stream;
 
 /** A real PostgreSQL on loopback, in a temporary folder. */
 final class PostgresServer implements AutoCloseable {
@@ -35,7 +36,15 @@ final class PostgresServer implements AutoCloseable {
     folder = Files.createTempDirectory("sluice-postgres");
     own(folder);
     write("password", PASSWORD);
-    run("initdb", "--pgdata=data", "--username=" + USER, "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync");
+    run(
+        "initdb",
+        "--pgdata=data",
+        "--username=" + USER,
+        "--pwfile=password",
+        "--auth=scram-sha-256",
+        "--encoding=UTF8",
+        "--locale=C",
+        "--no-sync");
     start(settings);
   }
 
@@ -52,7 +61,9 @@ final class PostgresServer implements AutoCloseable {
     Path versions = Path.of("/usr/lib/postgresql");
     try (Stream<Path> all = Files.isDirectory(versions) ? Files.list(versions) : Stream.empty()) {
       String chosen = System.getProperty("sluice.postgres");
-      return chosen != null ? List.of(Path.of(chosen)) : all.sorted(Comparator.reverseOrder()).map(version -> version.resolve("bin")).toList();
+      return chosen != null
+          ? List.of(Path.of(chosen))
+          : all.sorted(Comparator.reverseOrder()).map(version -> version.resolve("bin")).toList();
     }
   }
 
@@ -65,13 +76,19 @@ final class PostgresServer implements AutoCloseable {
 
   private static void own(Path file) throws IOException {
     if (Servers.isRoot()) {
-      Files.setOwner(file, file.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
+      Files.setOwner(
+          file,
+          file.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
     }
   }
 
   /** PostgreSQL refuses to run as root. */
   private Child launch(String program, List<String> arguments) throws IOException {
-    List<String> command = new ArrayList<>(Servers.isRoot() ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups") : List.of());
+    List<String> command =
+        new ArrayList<>(
+            Servers.isRoot()
+                ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
+                : List.of());
     command.add(programs.resolve(program).toString());
     command.addAll(arguments);
     return Child.start(folder, Map.of(), command);
@@ -84,11 +101,20 @@ final class PostgresServer implements AutoCloseable {
   }
 
   private void start(String... settings) throws Exception {
-    List<String> arguments = new ArrayList<>(List.of("-D", "data", "-h", "127.0.0.1", "-p", Integer.toString(port), "-k", ""));
-    Stream.concat(Stream.of("wal_level=logical", "fsync=off", "max_replication_slots=50", "shared_buffers=32MB"), Stream.of(settings))
+    List<String> arguments =
+        new ArrayList<>(
+            List.of("-D", "data", "-h", "127.0.0.1", "-p", Integer.toString(port), "-k", ""));
+    Stream.concat(
+            Stream.of(
+                "wal_level=logical",
+                "fsync=off",
+                "max_replication_slots=50",
+                "shared_buffers=32MB"),
+            Stream.of(settings))
         .forEach(setting -> arguments.add("--" + setting));
     process = launch("postgres", arguments);
-    process.await("PostgreSQL to start", () -> process.output().contains("ready to accept connections"));
+    process.await(
+        "PostgreSQL to start", () -> process.output().contains("ready to accept connections"));
   }
 
   /** Stops the server as a power cut would, and starts it with these settings. */
@@ -105,7 +131,9 @@ final class PostgresServer implements AutoCloseable {
   Connection connect(String database) throws SQLException {
     Properties properties = new Properties();
     properties.putAll(Map.of("user", USER, "password", PASSWORD, "binaryTransfer", "false"));
-    Connection connection = DriverManager.getConnection("jdbc:postgresql://127.0.0.1:%d/%s".formatted(port, database), properties);
+    Connection connection =
+        DriverManager.getConnection(
+            "jdbc:postgresql://127.0.0.1:%d/%s".formatted(port, database), properties);
     try (Statement statement = connection.createStatement()) {
       statement.execute("SET TimeZone = 'UTC'; SET IntervalStyle = 'iso_8601'");
     }

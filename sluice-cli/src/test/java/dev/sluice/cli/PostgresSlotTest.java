@@ -1,17 +1,18 @@
 package dev.sluice.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import dev.sluice.testkit.process.Child;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.lake.Lake;
-import java.util.List;
+import dev.sluice.testkit.process.Child;
 import java.nio.file.Path;
-import java.sql.SQLException;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PostgresSlotTest {
   @TempDir Path folder;
@@ -20,7 +21,8 @@ class PostgresSlotTest {
   @BeforeEach
   void create() throws Exception {
     db = new PostgresFixture(folder);
-    db.sql("CREATE TABLE t (id int PRIMARY KEY, n numeric(5,2)); INSERT INTO t VALUES (1, 1), (2, 2)");
+    db.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, n numeric(5,2)); INSERT INTO t VALUES (1, 1), (2, 2)");
   }
 
   @AfterEach
@@ -54,7 +56,8 @@ class PostgresSlotTest {
 
   @Test
   void theSlotIsConfirmedUpToWhatTheLakeHoldsAndNoFurther() throws Exception {
-    assertThat(db.ingest().succeeded().err()).containsPattern("The slot sluice_shop\\w+ holds back .*B of WAL");
+    assertThat(db.ingest().succeeded().err())
+        .containsPattern("The slot sluice_shop\\w+ holds back .*B of WAL");
     db.sql("INSERT INTO t VALUES (3, 3)");
     String good = now();
     db.sql("INSERT INTO t VALUES (4, 4), (5, 'NaN')");
@@ -62,9 +65,12 @@ class PostgresSlotTest {
     db.ingest().stopped(3, ErrorCode.BAD_EVENT);
     assertThat(slot("confirmed_flush_lsn < '%s'".formatted(bad))).isTrue();
 
-    try (Child sluice = db.start("--follow", "--commit-interval", "1h", "--dead-letter", "dead.letters")) {
+    try (Child sluice =
+        db.start("--follow", "--commit-interval", "1h", "--dead-letter", "dead.letters")) {
       String sent = "bool_or(sent_lsn > '%s') FROM pg_stat_replication".formatted(bad);
-      sluice.await("the log to be read", () -> db.holds(sent) && db.lake().find(Lake.tableName("dead.letters")).isPresent());
+      sluice.await(
+          "the log to be read",
+          () -> db.holds(sent) && db.lake().find(Lake.tableName("dead.letters")).isPresent());
       assertThat(slot("confirmed_flush_lsn < '%s'".formatted(bad))).isTrue();
       assertThat(sluice.stop()).isZero();
     }
@@ -74,12 +80,18 @@ class PostgresSlotTest {
 
   @Test
   void theSlotAdvancesWhileTheTablesAreIdleAndNewTablesJoin() throws Exception {
-    try (Child sluice = db.start("--follow", "--commit-interval", "200ms", "--exclude-tables", "*.noise")) {
+    try (Child sluice =
+        db.start("--follow", "--commit-interval", "200ms", "--exclude-tables", "*.noise")) {
       sluice.await("the copy", () -> db.column("t", "id").size() == 2);
-      db.sql("CREATE TABLE noise AS SELECT generate_series(1, 10000)", "CREATE TABLE late (id int); INSERT INTO late VALUES (1)");
+      long snapshot = db.table("t").currentSnapshot().snapshotId();
+      db.sql(
+          "CREATE TABLE noise AS SELECT generate_series(1, 10000)",
+          "CREATE TABLE late (id int); INSERT INTO late VALUES (1)");
       String passed = "confirmed_flush_lsn > '%s'".formatted(now());
-      sluice.await("the slot", () -> slot(passed) && sluice.output().contains("public.late has no replica identity"));
-      assertThat(db.table("t").snapshots()).hasSize(1);
+      sluice.await(
+          "the slot",
+          () -> slot(passed) && sluice.output().contains("public.late has no replica identity"));
+      assertThat(db.table("t").currentSnapshot().snapshotId()).isEqualTo(snapshot);
       assertThat(db.published()).containsExactly("t");
 
       db.sql("ALTER TABLE late ADD PRIMARY KEY (id)");
@@ -111,13 +123,15 @@ class PostgresSlotTest {
   @Test
   void aSlotThatCannotGiveEveryChangeIsRefused() throws Exception {
     List<String> mishaps =
-        List.of("SELECT pg_replication_slot_advance('@', pg_current_wal_lsn())", "SELECT pg_drop_replication_slot('@')", "DROP PUBLICATION @");
+        List.of(
+            "SELECT pg_replication_slot_advance('@', pg_current_wal_lsn())",
+            "SELECT pg_drop_replication_slot('@')",
+            "DROP PUBLICATION @");
     for (int i = 0; i < mishaps.size(); i++) {
       db.ingest("--source-id", "try" + i).succeeded();
       db.assertSame("t");
       String slot = db.slots().get(0);
-      String free = "NOT active";
-      while (!slot(free)) {
+      while (slot("active")) {
         Thread.sleep(20);
       }
       db.sql("UPDATE t SET id = id + 10", mishaps.get(i).replace("@", slot));
@@ -135,7 +149,7 @@ class PostgresSlotTest {
     try (Child first = db.start("--follow", "--commit-interval", "200ms")) {
       first.await("the log", () -> db.column("t", "id").size() == 2 && slot("active"));
       db.sql("INSERT INTO t VALUES (3, 3)");
-      db.ingest().succeeded();
+      db.ingest("--state-dir", folder.resolve("elsewhere").toString()).succeeded();
       assertThat(first.finish()).isEqualTo(3);
       assertThat(first.output()).contains("[FENCED]");
     }

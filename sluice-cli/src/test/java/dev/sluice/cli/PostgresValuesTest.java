@@ -1,26 +1,27 @@
 package dev.sluice.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import dev.sluice.testkit.process.Child;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.ErrorCode;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import dev.sluice.testkit.lake.TableRows;
+import dev.sluice.testkit.process.Child;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import dev.sluice.testkit.lake.TableRows;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.iceberg.data.Record;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each value goes through a copy and through the log, and must arrive the same from both. */
 class PostgresValuesTest {
   /** An expression for text that does not compress, and so is stored apart from its row. */
-  static final String LARGE = "(SELECT string_agg(md5(random()::text || i), '') FROM generate_series(1, 150) i)";
+  static final String LARGE =
+      "(SELECT string_agg(md5(random()::text || i), '') FROM generate_series(1, 150) i)";
 
   private static final List<Kind> KINDS =
       List.of(
@@ -29,13 +30,42 @@ class PostgresValuesTest {
           new Kind("integer", "int", "-2147483648", "0"),
           new Kind("bigint", "long", "-9223372036854775808", "9223372036854775807"),
           new Kind("oid", "long", "4294967295"),
-          new Kind("real", "float", "NaN", "Infinity", "-Infinity", "-0", "1e-45", "3.4028235e38", "0.1"),
-          new Kind("double precision", "double", "NaN", "-Infinity", "-0", "5e-324", "0.30000000000000004"),
-          new Kind("numeric(38,10)", "decimal(38, 10)", "-9999999999999999999999999999.9999999999", "0", "1.5"),
+          new Kind(
+              "real",
+              "float",
+              "NaN",
+              "Infinity",
+              "-Infinity",
+              "-0",
+              "1e-45",
+              "3.4028235e38",
+              "0.1"),
+          new Kind(
+              "double precision",
+              "double",
+              "NaN",
+              "-Infinity",
+              "-0",
+              "5e-324",
+              "0.30000000000000004"),
+          new Kind(
+              "numeric(38,10)",
+              "decimal(38, 10)",
+              "-9999999999999999999999999999.9999999999",
+              "0",
+              "1.5"),
           new Kind("numeric(39,0)", "string", "9".repeat(39)),
           new Kind("numeric", "string", "NaN", "Infinity", "-Infinity", "1.10", "1e-300", "1e200"),
           new Kind("money", "string", "-92233720368547758.08"),
-          new Kind("text", "string", "", "\\N", "NULL", "a\tb\nc\r\\\b\f\u000b'\"", "é😀", "__debezium_unavailable_value"),
+          new Kind(
+              "text",
+              "string",
+              "",
+              "\\N",
+              "NULL",
+              "a\tb\nc\r\\\b\f\u000b'\"",
+              "é😀",
+              "__debezium_unavailable_value"),
           new Kind("char(5)", "string", "ab"),
           new Kind("varchar(5)", "string", "ab "),
           new Kind("bytea", "binary", "", "\\x00ff5c0a"),
@@ -43,11 +73,26 @@ class PostgresValuesTest {
           new Kind("date", "date", "1582-10-10", "0001-01-01 BC", "4713-01-01 BC", "5874897-12-31"),
           new Kind("time", "time", "00:00", "23:59:59.999999", "01:02:03.5"),
           new Kind("timetz", "string", "24:00:00+15:59", "01:02:03.000001-05:45"),
-          new Kind("timestamp", "timestamp", "1969-12-31 23:59:59.999999", "0044-03-15 12:00 BC", "294246-12-31 23:59"),
-          new Kind("timestamptz", "timestamptz", "1800-01-01 00:00 Europe/Amsterdam", "2024-03-31 02:30:00.25+05:45", "0044-03-15 12:00 BC"),
-          new Kind("interval", "string", "1 year 1 mon -1 day 00:00:00.000001", "0", "-178000000 years"),
+          new Kind(
+              "timestamp",
+              "timestamp",
+              "1969-12-31 23:59:59.999999",
+              "0044-03-15 12:00 BC",
+              "294246-12-31 23:59"),
+          new Kind(
+              "timestamptz",
+              "timestamptz",
+              "1800-01-01 00:00 Europe/Amsterdam",
+              "2024-03-31 02:30:00.25+05:45",
+              "0044-03-15 12:00 BC"),
+          new Kind(
+              "interval", "string", "1 year 1 mon -1 day 00:00:00.000001", "0", "-178000000 years"),
           new Kind("json", "string", "{ \"a\": 1,  \"a\": 1.0 }", "null"),
-          new Kind("jsonb", "string", "{\"n\": 12345678901234567890.123456789012345678901, \"s\": \"\\n\"}", "null"),
+          new Kind(
+              "jsonb",
+              "string",
+              "{\"n\": 12345678901234567890.123456789012345678901, \"s\": \"\\n\"}",
+              "null"),
           new Kind("xml", "string", "<a>b</a>"),
           new Kind("inet", "string", "::1/64"),
           new Kind("varbit", "string", "", "00101"),
@@ -58,7 +103,11 @@ class PostgresValuesTest {
           new Kind("price", "decimal(12, 2)", "19.99"),
           new Kind("pair", "string", "(1,\"2024-01-01 00:00+03\")", "(,)"),
           new Kind("integer[]", "list<int>", "{}", "{1,NULL,-3}"),
-          new Kind("text[]", "list<string>", "{\"\",\"NULL\",NULL,\"a,b\",\"{\",\"\\\\\\\"\",\" x \"}", "{\"{\"}"),
+          new Kind(
+              "text[]",
+              "list<string>",
+              "{\"\",\"NULL\",NULL,\"a,b\",\"{\",\"\\\\\\\"\",\" x \"}",
+              "{\"{\"}"),
           new Kind("numeric(5,2)[]", "list<decimal(5, 2)>", "{1.5,NULL}"),
           new Kind("float8[]", "list<double>", "{NaN,-Infinity}"),
           new Kind("timestamptz[]", "list<timestamptz>", "{\"2024-01-01 00:00+03\"}"),
@@ -93,12 +142,26 @@ class PostgresValuesTest {
   @Test
   void everyTypeArrivesExactlyWhateverTheSettings() throws Exception {
     db.sql(
-        "CREATE TYPE mood AS ENUM ('sad', 'so, so'); CREATE DOMAIN amount AS numeric(12,2); CREATE DOMAIN price AS amount",
+        "CREATE TYPE mood AS ENUM ('sad', 'so, so'); CREATE DOMAIN amount AS numeric(12,2); CREATE"
+            + " DOMAIN price AS amount",
         "CREATE TYPE pair AS (a int, b timestamptz)",
         "CREATE TABLE t (id int PRIMARY KEY, %s)"
-            .formatted(IntStream.range(0, KINDS.size()).mapToObj(i -> "c%d %s DEFAULT %s".formatted(i, KINDS.get(i).type(), KINDS.get(i).literal(0))).collect(Collectors.joining(", "))));
+            .formatted(
+                IntStream.range(0, KINDS.size())
+                    .mapToObj(
+                        i ->
+                            "c%d %s DEFAULT %s"
+                                .formatted(i, KINDS.get(i).type(), KINDS.get(i).literal(0)))
+                    .collect(Collectors.joining(", "))));
     insertAll(0);
-    for (String setting : List.of("DateStyle = 'German'", "IntervalStyle = 'sql_standard'", "bytea_output = 'escape'", "extra_float_digits = -5", "default_transaction_read_only = on", "standard_conforming_strings = off")) {
+    for (String setting :
+        List.of(
+            "DateStyle = 'German'",
+            "IntervalStyle = 'sql_standard'",
+            "bytea_output = 'escape'",
+            "extra_float_digits = -5",
+            "default_transaction_read_only = on",
+            "standard_conforming_strings = off")) {
       db.sql("ALTER DATABASE %s SET %s".formatted(db.database, setting));
     }
     ingestFarAway();
@@ -106,9 +169,13 @@ class PostgresValuesTest {
     assertThat(ingestFarAway()).doesNotContain("read again");
 
     db.assertSame("t");
-    assertThat(db.table("t").schema().columns().stream().skip(1).map(column -> column.type().toString()))
+    assertThat(
+            db.table("t").schema().columns().stream()
+                .skip(1)
+                .map(column -> column.type().toString()))
         .containsExactlyElementsOf(KINDS.stream().map(Kind::inLake).toList());
-    assertThat(db.column("t", "c21")).containsSubsequence("P1Y1M-1DT0.000001S", "P1Y1M-1DT0.000001S");
+    assertThat(db.column("t", "c21"))
+        .containsSubsequence("P1Y1M-1DT0.000001S", "P1Y1M-1DT0.000001S");
     db.sql("ALTER DATABASE %s RESET ALL".formatted(db.database));
   }
 
@@ -123,13 +190,19 @@ class PostgresValuesTest {
   private void insertAll(int firstId) throws SQLException {
     for (int i = 0; i < 8; i++) {
       int row = i;
-      db.sql("INSERT INTO t VALUES (%d, %s)".formatted(firstId + row, KINDS.stream().map(kind -> kind.literal(row)).collect(Collectors.joining(", "))));
+      db.sql(
+          "INSERT INTO t VALUES (%d, %s)"
+              .formatted(
+                  firstId + row,
+                  KINDS.stream().map(kind -> kind.literal(row)).collect(Collectors.joining(", "))));
     }
   }
 
   @Test
   void unchangedLargeValuesAreKept() throws Exception {
-    String columns = "(id int PRIMARY KEY, n int, t text NOT NULL, b bytea, j jsonb, ts text[], ns int[], us uuid[], ds float8[], x numeric)";
+    String columns =
+        "(id int PRIMARY KEY, n int, t text NOT NULL, b bytea, j jsonb, ts text[], ns int[], us"
+            + " uuid[], ds float8[], x numeric)";
     String values =
         """
         SELECT id, 0, %1$s, %1$s::bytea, to_jsonb(%1$s), ARRAY[%1$s], array_agg((random() * 1e9)::int), array_agg(gen_random_uuid()), array_agg(random()),
@@ -137,9 +210,16 @@ class PostgresValuesTest {
         FROM generate_series(%%d, %%d) id, generate_series(1, 900) GROUP BY id
         """
             .formatted(LARGE);
-    db.sql("CREATE TABLE keyed " + columns, "CREATE TABLE whole " + columns, "ALTER TABLE whole REPLICA IDENTITY FULL");
-    db.sql("CREATE TABLE long_key (id text PRIMARY KEY, n int); INSERT INTO long_key VALUES (left(%s, 2500), 0)".formatted(LARGE));
-    db.sql("INSERT INTO keyed " + values.formatted(1, 3), "INSERT INTO whole " + values.formatted(1, 3));
+    db.sql(
+        "CREATE TABLE keyed " + columns,
+        "CREATE TABLE whole " + columns,
+        "ALTER TABLE whole REPLICA IDENTITY FULL");
+    db.sql(
+        "CREATE TABLE long_key (id text PRIMARY KEY, n int); INSERT INTO long_key VALUES (left(%s, 2500), 0)"
+            .formatted(LARGE));
+    db.sql(
+        "INSERT INTO keyed " + values.formatted(1, 3),
+        "INSERT INTO whole " + values.formatted(1, 3));
     db.ingest().succeeded();
     for (String table : List.of("keyed", "whole")) {
       db.sql(
@@ -155,16 +235,26 @@ class PostgresValuesTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"numeric(5,2)|1.00|NaN|true", "timestamptz|2024-01-01 00:00:00+00|-infinity|false", "integer[]|{1}|{{1},{2}}|true"})
-  void aValueThatIcebergLacksIsRefusedUntilItsColumnIsText(String type, String plain, String odd, boolean inLog) throws Exception {
-    db.sql("CREATE TABLE t (id int PRIMARY KEY, v %s); INSERT INTO t VALUES (1, '%s')".formatted(type, plain));
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "numeric(5,2)|1.00|NaN|true",
+        "timestamptz|2024-01-01 00:00:00+00|-infinity|false",
+        "integer[]|{1}|{{1},{2}}|true"
+      })
+  void aValueThatIcebergLacksIsRefusedUntilItsColumnIsText(
+      String type, String plain, String odd, boolean inLog) throws Exception {
+    db.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, v %s); INSERT INTO t VALUES (1, '%s')"
+            .formatted(type, plain));
     if (inLog) {
       db.ingest().succeeded();
     }
     db.sql("INSERT INTO t VALUES (2, '%s')".formatted(odd));
     String name = db.database + ".t";
 
-    assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err()).contains("public.t", odd, "--schema '%s=v string' --resnapshot %1$s".formatted(name));
+    assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
+        .contains("public.t", odd, "--schema '%s=v string' --resnapshot %1$s".formatted(name));
     assertThat(db.column("t", "id")).containsExactly(1);
 
     db.ingest("--schema", name + "=v string", "--resnapshot", name).succeeded();
@@ -175,8 +265,16 @@ class PostgresValuesTest {
 
   @Test
   void suchValuesMayGoToDeadLettersInstead() throws Exception {
-    List<String> odd = List.of("d = 'infinity'", "t = '24:00'", "s = '294276-01-01'", "a = '[0:0]={1}'", "s = 'infinity'");
-    db.sql("CREATE TABLE t (id int PRIMARY KEY, d date, t time, s timestamp, a int[]); INSERT INTO t SELECT generate_series(0, 5)");
+    List<String> odd =
+        List.of(
+            "d = 'infinity'",
+            "t = '24:00'",
+            "s = '294276-01-01'",
+            "a = '[0:0]={1}'",
+            "s = 'infinity'");
+    db.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, d date, t time, s timestamp, a int[]); INSERT INTO t"
+            + " SELECT generate_series(0, 5)");
     for (int i = 0; i < odd.size(); i++) {
       db.sql("UPDATE t SET %s WHERE id = %d".formatted(odd.get(i), i));
     }
@@ -194,7 +292,8 @@ class PostgresValuesTest {
     db.sql(
         "CREATE SCHEMA extra; CREATE EXTENSION citext SCHEMA extra",
         "CREATE TABLE t (a extra.citext, b float8, c bytea, PRIMARY KEY (a, c, b))",
-        "INSERT INTO t SELECT (ARRAY['a''\\', 'B?', 'c{d}'])[i % 3 + 1], i / 7.0, int4send(i % 5) FROM generate_series(1, 45000) i");
+        "INSERT INTO t SELECT (ARRAY['a''\\', 'B?', 'c{d}'])[i % 3 + 1], i / 7.0, int4send(i % 5)"
+            + " FROM generate_series(1, 45000) i");
     assertThat(db.ingest("--json").succeeded().json().get("events").asInt()).isEqualTo(45_000);
     db.sql("UPDATE t SET a = upper(a::text) WHERE b < 2");
     db.ingest().succeeded();
@@ -207,14 +306,19 @@ class PostgresValuesTest {
     db = new PostgresFixture(PostgresServer.shared(), folder, "odd ?$1+%é");
     List<String> names = List.of("Mixed Case", "a.b", "q\"'; --?", "../up", "%s\\_");
     for (String name : names) {
-      db.sql("CREATE TABLE %1$s (%1$s int PRIMARY KEY, \"select\" text); INSERT INTO %1$s VALUES (1, 'copied')".formatted(PostgresFixture.quoted(name)));
+      db.sql(
+          "CREATE TABLE %1$s (%1$s int PRIMARY KEY, \"select\" text); INSERT INTO %1$s VALUES (1, 'copied')"
+              .formatted(PostgresFixture.quoted(name)));
     }
     db.ingest().succeeded();
     for (String name : names) {
-      db.sql("UPDATE %1$s SET %1$s = 2, \"select\" = 'logged'".formatted(PostgresFixture.quoted(name)));
+      db.sql(
+          "UPDATE %1$s SET %1$s = 2, \"select\" = 'logged'"
+              .formatted(PostgresFixture.quoted(name)));
     }
     db.ingest().succeeded();
     db.assertSame(names.toArray(String[]::new));
-    assertThat(Path.of(db.table("../up").location().replaceFirst("^file:", "")).normalize()).startsWithRaw(folder.resolve("lake"));
+    assertThat(Path.of(db.table("../up").location().replaceFirst("^file:", "")).normalize())
+        .startsWithRaw(folder.resolve("lake"));
   }
 }

@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal;
 
-import org.rocksdb.Checkpoint;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
@@ -155,7 +154,10 @@ public final class Intake implements Ingestion {
             if (table.exists()) {
               batch().truncate(table, position == null);
             }
-            table.applied(position, false); if (position != null) { took(table, position, 0, true); }
+            table.applied(position, false);
+            if (position != null) {
+              took(table, position, 0, true);
+            }
           }
         });
   }

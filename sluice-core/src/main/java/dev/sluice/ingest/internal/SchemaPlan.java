@@ -118,8 +118,13 @@ final class SchemaPlan {
     if (isPinned
         && !Coercions.widens(held.type(), wanted.type())
         && !Coercions.widens(wanted.type(), held.type())) {
-if (!hasRows && complete) { removed.add(held); added.add(wanted); return; }
-throw new SluiceException(ErrorCode.TABLE_MISMATCH,
+      if (!hasRows && complete) {
+        removed.add(held);
+        added.add(wanted);
+        return;
+      }
+      throw new SluiceException(
+          ErrorCode.TABLE_MISMATCH,
           "--schema says that %s is a %s, but in %s it is a %s. Leave it out of --schema, or write to a new table."
               .formatted(quoted(held), wanted.type(), source.name(), held.type()));
     }

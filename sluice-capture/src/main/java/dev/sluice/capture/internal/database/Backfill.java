@@ -10,6 +10,7 @@ import dev.sluice.ingest.Ingestion;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.ValueText;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backfill<D extends Definition<D>> implements AutoCloseable {
   static final int CHUNK_ROWS = 20_000;
+
+  /** Wide rows, or a rate limit, end a chunk early, so that the log gets its turn. */
+  private static final long LONGEST_TURN_NANOS = Duration.ofSeconds(2).toNanos();
 
   private final Ingestion ingestion;
   private final Database<D> database;
@@ -108,6 +112,7 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
 
   private void copy(CapturedTable<D> into, Reading from) throws SQLException, InterruptedException {
     boolean keyed = !into.definition().key().isEmpty();
+    long start = System.nanoTime();
     for (int rows = 1; rows <= CHUNK_ROWS; rows++) {
       List<@Nullable Object> row = from.next();
       if (row == null) {
@@ -119,7 +124,8 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
       }
       insert(into, row);
       boolean due = ingestion.isCommitDue();
-      if (keyed && (due || rows == CHUNK_ROWS)) {
+      boolean last = rows == CHUNK_ROWS || System.nanoTime() - start > LONGEST_TURN_NANOS;
+      if (keyed && (due || last)) {
         into.copiedUpTo(from.cursorAfter(row));
       }
       if (due) {
@@ -128,8 +134,11 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
+      if (last) {
+        ingestion.progress().advance(rows);
+        break;
+      }
     }
-    ingestion.progress().advance(CHUNK_ROWS);
     if (keyed) {
       close();
     }

@@ -1,18 +1,18 @@
 package dev.sluice.capture.internal.database;
 
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.capture.internal.database.CaptureState.Phase;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,13 +109,16 @@ final class CapturedTable<D extends Definition<D>> {
   }
 
   /** One that an earlier run's policy ignored. Merely adding it would leave the older rows NULL. */
-Optional<String> columnNotInLake() {
-Schema held = new Schema(takesEvents() ? ingestion.knownColumns(definition.lakeName()) : List.of());
-ColumnNames names = ColumnNames.of(held);
-return columns.stream().filter(name -> !held.columns().isEmpty() && names.find(name) < 0).findFirst();
-}
+  Optional<String> columnNotInLake() {
+    Schema held =
+        new Schema(takesEvents() ? ingestion.knownColumns(definition.lakeName()) : List.of());
+    ColumnNames names = ColumnNames.of(held);
+    return columns.stream()
+        .filter(name -> !held.columns().isEmpty() && names.find(name) < 0)
+        .findFirst();
+  }
 
-/** Takes a definition that differs by nothing that changes rows. */
+  /** Takes a definition that differs by nothing that changes rows. */
   void evolve(D now) {
     if (!now.schema().sameSchema(definition.schema())) {
       feed = new RowFeed(ingestion, now, columns);

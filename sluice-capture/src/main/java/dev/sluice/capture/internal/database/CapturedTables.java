@@ -100,8 +100,14 @@ final class CapturedTables<D extends Definition<D>> {
     for (D now : chosen) {
       CapturedTable<D> table =
           tables.computeIfAbsent(now.id(), id -> new CapturedTable<>(ingestion, now));
-      if (options.resnapshot().stream().anyMatch(name -> isNamed(now, name))) { table.ask(now); } else if (options.schemaChanges() == SchemaPolicy.EVOLVE) {
-table.columnNotInLake().ifPresent(column -> owe(table, now, "the lake lacks its column " + ValueText.quote(column))); }
+      if (options.resnapshot().stream().anyMatch(name -> isNamed(now, name))) {
+        table.ask(now);
+      } else if (options.schemaChanges() == SchemaPolicy.EVOLVE) {
+        table
+            .columnNotInLake()
+            .ifPresent(
+                column -> owe(table, now, "the lake lacks its column " + ValueText.quote(column)));
+      }
     }
     compare(chosen);
     store();

@@ -1,6 +1,5 @@
 package dev.sluice.capture.internal.postgres;
 
-import java.sql.Statement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -43,7 +43,7 @@ public final class Address {
           "channelBinding");
 
   /** What decides how values are printed, and what would end a long copy or an idle connection. */
-private static final String SESSION =
+  private static final String SESSION =
 """
 SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601';
 SET bytea_output = 'hex'; SET extra_float_digits = 3; SET search_path = pg_catalog;
@@ -51,7 +51,7 @@ SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
   ('statement_timeout', 'transaction_timeout', 'idle_session_timeout', 'idle_in_transaction_session_timeout')
 """;
 
-private final String host;
+  private final String host;
   private final int port;
   private final String database;
   private final Map<String, String> settings;
@@ -140,11 +140,20 @@ private final String host;
         Map.of("ApplicationName", "sluice", "tcpKeepAlive", "true", "binaryTransfer", "false"));
     properties.putAll(settings);
     properties.putAll(more);
-    Connection connection = requireNonNull(new Driver()
-            .connect(
-                "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()), properties));
-try (Statement statement = connection.createStatement()) { statement.execute(SESSION); return connection; }
-catch (SQLException e) { try (connection) { throw e; } }
+    Connection connection =
+        requireNonNull(
+            new Driver()
+                .connect(
+                    "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()),
+                    properties));
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(SESSION);
+      return connection;
+    } catch (SQLException e) {
+      try (connection) {
+        throw e;
+      }
+    }
   }
 
   public SluiceException explain(SQLException failure) {

@@ -1,15 +1,9 @@
 package dev.sluice.capture.internal.postgres;
 
-import java.util.HashMap;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.capture.internal.database.EmbeddedConnector;
 import io.debezium.DebeziumException;
-import io.debezium.jdbc.JdbcConnection;
-import io.debezium.jdbc.JdbcConfiguration;
-import java.sql.Connection;
-import org.apache.kafka.common.config.ConfigValue;
 import io.debezium.config.Configuration;
 import io.debezium.connector.common.CdcSourceTaskContext;
 import io.debezium.connector.postgresql.PostgresConnector;
@@ -19,22 +13,27 @@ import io.debezium.connector.postgresql.PostgresOffsetContext;
 import io.debezium.connector.postgresql.PostgresPartition;
 import io.debezium.connector.postgresql.PostgresSchema;
 import io.debezium.connector.postgresql.connection.PostgresConnection;
-import io.debezium.connector.postgresql.connection.PostgresReplicationConnection;
 import io.debezium.connector.postgresql.connection.ReplicationConnection;
+import io.debezium.jdbc.JdbcConfiguration;
+import io.debezium.jdbc.JdbcConnection;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.debezium.relational.Column;
 import io.debezium.relational.TableId;
 import io.debezium.relational.Tables;
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.connector.Task;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -56,12 +55,14 @@ public final class LogConnector extends PostgresConnector {
     final Queue<Long> partitions = new ConcurrentLinkedQueue<>();
 
     private final Address address;
-private final AtomicBoolean used = new AtomicBoolean();
+    private final AtomicBoolean used = new AtomicBoolean();
     private volatile @Nullable ChangeEventSourceCoordinator<?, ?> coordinator;
 
-    Link(Address address) { this.address = address; }
+    Link(Address address) {
+      this.address = address;
+    }
 
-void confirm(long lsn) {
+    void confirm(long lsn) {
       ChangeEventSourceCoordinator<?, ?> running = coordinator;
       try {
         if (running != null) {
@@ -82,11 +83,11 @@ void confirm(long lsn) {
     return Map.ofEntries(
         Map.entry("connector.class", LogConnector.class.getName()),
         Map.entry("database.connection.factory.class", Connections.class.getName()),
-Map.entry("database.dbname", link.address.database()),
-// These must be set, and are never used.
-Map.entry("database.hostname", "unused.invalid"),
-Map.entry("database.user", "unused"),
-Map.entry("plugin.name", "pgoutput"),
+        Map.entry("database.dbname", link.address.database()),
+        // These must be set, and are never used.
+        Map.entry("database.hostname", "unused.invalid"),
+        Map.entry("database.user", "unused"),
+        Map.entry("plugin.name", "pgoutput"),
         Map.entry("slot.name", slot),
         Map.entry("slot.max.retries", "0"),
         Map.entry("publication.name", slot),
@@ -103,31 +104,35 @@ Map.entry("plugin.name", "pgoutput"),
   }
 
   @Override
-public void start(Map<String, String> settings) {
-Map<String, String> all = new HashMap<>(settings);
-all.put("database." + Connections.LINK, requireNonNull(settings.get("name")));
-super.start(all); }
+  public void start(Map<String, String> settings) {
+    Map<String, String> all = new HashMap<>(settings);
+    all.put("database." + Connections.LINK, requireNonNull(settings.get("name")));
+    super.start(all);
+  }
 
-@Override
-protected void validateConnection(Map<String, ConfigValue> values, Configuration config) {
-// The preflight has done so.
-}
+  @Override
+  protected void validateConnection(Map<String, ConfigValue> values, Configuration config) {
+    // The preflight has done so.
+  }
 
-@Override public Class<? extends Task> taskClass() {
+  @Override
+  public Class<? extends Task> taskClass() {
     return LogTask.class;
   }
 
   /** Opens the connector's connections, so that no secret is among its settings. */
-public static final class Connections implements JdbcConnection.ConnectionFactory {
-private static final String LINK = "link";
+  public static final class Connections implements JdbcConnection.ConnectionFactory {
+    private static final String LINK = "link";
 
-@Override
-public Connection connect(JdbcConfiguration config) throws SQLException {
-Map<String, String> more = new HashMap<>(config.asMap());
-more.keySet().retainAll(Set.of("replication", "preferQueryMode", "assumeMinServerVersion"));
-return EmbeddedConnector.shared(config.getString(LINK), Link.class).address.connect(more); } }
+    @Override
+    public Connection connect(JdbcConfiguration config) throws SQLException {
+      Map<String, String> more = new HashMap<>(config.asMap());
+      more.keySet().retainAll(Set.of("replication", "preferQueryMode", "assumeMinServerVersion"));
+      return EmbeddedConnector.shared(config.getString(LINK), Link.class).address.connect(more);
+    }
+  }
 
-/** The connector's one task. */
+  /** The connector's one task. */
   public static final class LogTask extends PostgresConnectorTask {
     private @Nullable CdcSourceTaskContext<PostgresConnectorConfig> context;
 
@@ -164,21 +169,20 @@ return EmbeddedConnector.shared(config.getString(LINK), Link.class).address.conn
         PostgresConnection general, PostgresSchema schema, PostgresConnectorConfig config)
         throws SQLException {
       return ReplicationConnection.builder(config)
-              .withSlot(config.slotName())
-              .withPublication(config.publicationName())
-              .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)
-              .withPlugin(PostgresConnectorConfig.LogicalDecoder.PGOUTPUT)
-              .dropSlotOnClose(false)
-              .statusUpdateInterval(STATUS_INTERVAL)
-              .withTypeRegistry(general.getTypeRegistry())
-              .withSchema(
-                  new TextRelations(
-                      requireNonNull(context),
-                      schema,
-                      link(requireNonNull(context).getRawConfig()).partitions))
-              .jdbcMetadataConnection(new NoCatalog(config))
-              .build();
-      
+          .withSlot(config.slotName())
+          .withPublication(config.publicationName())
+          .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)
+          .withPlugin(PostgresConnectorConfig.LogicalDecoder.PGOUTPUT)
+          .dropSlotOnClose(false)
+          .statusUpdateInterval(STATUS_INTERVAL)
+          .withTypeRegistry(general.getTypeRegistry())
+          .withSchema(
+              new TextRelations(
+                  requireNonNull(context),
+                  schema,
+                  link(requireNonNull(context).getRawConfig()).partitions))
+          .jdbcMetadataConnection(new NoCatalog(config))
+          .build();
     }
   }
 

@@ -49,7 +49,7 @@ final class PostgresLog implements Log {
     this.listener = listener;
     this.reached = start;
     this.link = new LogConnector.Link(address);
-Map<String, String> settings = LogConnector.settings(start.slot(), link);
+    Map<String, String> settings = LogConnector.settings(start.slot(), link);
     // With nothing else in the offset, the connector starts just there and filters nothing.
     connector =
         new EmbeddedConnector(

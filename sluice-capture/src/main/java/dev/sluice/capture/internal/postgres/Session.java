@@ -22,7 +22,7 @@ final class Session implements AutoCloseable {
       """
       SET standard_conforming_strings = on; SET row_security = off; SET synchronous_commit = local;
       SET default_transaction_read_only = off; SET default_transaction_isolation = 'read committed'; SET jit = off
-      
+
       """;
 
   private final Connection connection;

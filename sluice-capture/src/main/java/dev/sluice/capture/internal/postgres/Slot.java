@@ -90,12 +90,16 @@ final class Slot {
       session.text("SELECT slot_name FROM pg_create_logical_replication_slot(?, 'pgoutput')", name);
       session.execute(Session.SHORT_LOCK_WAITS);
     }
-    return existing().confirmed(); }
+    return existing().confirmed();
+  }
 
-private State existing() throws SQLException {
-Optional<State> state = state();
-if (state.isEmpty()) { throw lost("is gone, as after a failover or a restore"); }
-return state.get(); }
+  private State existing() throws SQLException {
+    Optional<State> state = state();
+    if (state.isEmpty()) {
+      throw lost("is gone, as after a failover or a restore");
+    }
+    return state.get();
+  }
 
   /**
    * Refuses unless the slot can give every change after a place.
