@@ -5,7 +5,11 @@ import dev.sluice.SluiceException;
 import dev.sluice.capture.PostgresSource;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.EventSource;
+import dev.sluice.ingest.FileSource;
 import dev.sluice.ingest.IngestOptions;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,7 +24,7 @@ final class Sources {
     Matcher uri = SCHEME.matcher(address);
     String scheme = uri.lookingAt() ? uri.group(1).toLowerCase(Locale.ROOT) : "";
     if (scheme.isEmpty()) {
-      throw usage("Files cannot be read.");
+      return files(address, options, format, sluice);
     }
     if (scheme.equals("postgres") || scheme.equals("postgresql")) {
       return PostgresSource.of(address, sluice.environment());
@@ -28,6 +32,30 @@ final class Sources {
     throw usage(
         "A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
             + " URI.");
+  }
+
+  private static EventSource files(
+      String address, IngestOptions options, EventFormat format, SluiceCommand sluice) {
+    if (address.equals("-")) {
+      return FileSource.of(
+          sluice.console().in(),
+          "standard input" + options.table().map(table -> " to " + table).orElse(""),
+          format);
+    } else if (address.isEmpty()) {
+      throw usage("The source is empty. Write . for the current folder.");
+    }
+    Path path = Path.of(address);
+    if (address.matches("(?s)\\w+:.*@.*") && !Files.exists(path)) {
+      throw usage("The source is no file, and no URI such as postgres://HOST:PORT/DATABASE.");
+    }
+    for (Path own : List.of(sluice.warehouse(), sluice.stateDirectory())) {
+      if (own.toAbsolutePath().normalize().startsWith(path.toAbsolutePath().normalize())) {
+        throw usage(
+            "%s holds %s, whose files would be read as events. Move one out of the other."
+                .formatted(path, own));
+      }
+    }
+    return FileSource.of(path, format);
   }
 
   private static SluiceException usage(String message) {

@@ -30,21 +30,6 @@ public final class TaggedChanges {
   private final MessageDigest digest = Digests.sha256();
   private long lastAfter = -1;
 
-  private enum Tag {
-    INSERT(0),
-    UPDATE_AFTER(1),
-    UPDATE(2),
-    UPDATE_BEFORE(3),
-    DELETE(4);
-
-    /** Goes into the digest, which cursors store. */
-    private final byte code;
-
-    Tag(int code) {
-      this.code = (byte) code;
-    }
-  }
-
   /**
    * The changes, and what tells whether a replay is the same.
    *
@@ -68,14 +53,14 @@ public final class TaggedChanges {
     long number = 0;
     try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
       for (Record record : records) {
-        Tag tag = tag(record, ++number);
+        ChangeTag tag = tag(record, ++number);
         encode(record, tag, number, value);
         digest.update(tag.code);
         digest.update(value.array(), 0, value.size());
         row.view(value);
         (key.isEmpty() ? sortKey.of(number) : sortKey.of(row, keyColumns))
             .put(out, 0, (number << Byte.SIZE) | tag.code, value);
-        lastAfter = tag == Tag.UPDATE_AFTER || tag == Tag.UPDATE ? number : lastAfter;
+        lastAfter = tag.isUpdate() ? number : lastAfter;
       }
     }
     sorter.sort();
@@ -83,10 +68,10 @@ public final class TaggedChanges {
         new SortedChanges(schema, key, sorter, LastWins::new), Digests.finish(digest));
   }
 
-  private Tag tag(Record record, long number) {
+  private ChangeTag tag(Record record, long number) {
     Object value = record.getField(TAG);
-    Tag tag =
-        Arrays.stream(Tag.values())
+    ChangeTag tag =
+        Arrays.stream(ChangeTag.values())
             .filter(each -> value instanceof CharSequence text && each.name().contentEquals(text))
             .findFirst()
             .orElseThrow(
@@ -97,7 +82,7 @@ public final class TaggedChanges {
                             .formatted(
                                 value == null ? "nothing" : ValueText.quote(value.toString()),
                                 TAG)));
-    if (key.isEmpty() && tag != Tag.INSERT) {
+    if (key.isEmpty() && tag != ChangeTag.INSERT) {
       throw refusal(
           number,
           "is tagged "
@@ -107,11 +92,12 @@ public final class TaggedChanges {
     return tag;
   }
 
-  private void encode(Record record, Tag tag, long number, Buffer row) {
+  private void encode(Record record, ChangeTag tag, long number, Buffer row) {
     row.clear();
     for (NestedField column : schema.columns()) {
       boolean needed =
-          key.contains(column.fieldId()) || (tag != Tag.DELETE && tag != Tag.UPDATE_BEFORE);
+          key.contains(column.fieldId())
+              || (tag != ChangeTag.DELETE && tag != ChangeTag.UPDATE_BEFORE);
       Object value = needed ? record.getField(column.name()) : null;
       String name = ValueText.quote(column.name());
       if (needed
@@ -150,10 +136,10 @@ public final class TaggedChanges {
 
     @Override
     void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
-      boolean before = (byte) number == Tag.UPDATE_BEFORE.code;
+      boolean before = (byte) number == ChangeTag.UPDATE_BEFORE.code;
       if (!before || number >>> Byte.SIZE < lastAfter) {
         any = true;
-        delete = before || (byte) number == Tag.DELETE.code;
+        delete = before || (byte) number == ChangeTag.DELETE.code;
         take(entry);
       }
     }

@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +27,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record CsvHeader(byte delimiter, List<String> names, long line, boolean endsWithDelimiter) {
   private static final List<Character> DELIMITERS = List.of(',', '\t', ';', '|');
+  private static final Pattern TAB_SEPARATED = Pattern.compile("(?is).*\\.(tsv|tab)(\\.\\w+)?");
   private static final int SNIFFED = 16 << 10;
   private static final int LONGEST_NAME = 1024;
 
   /**
    * Reads the header from the start of a stream.
    *
-   * @param delimiter the one to use, or null to take the commonest of comma, tab, semicolon and bar
+   * @param delimiter the one to use, or null to take a tab if the name says TSV, and else the
+   *     commonest of comma, tab, semicolon and bar
    */
   public static CsvHeader read(
       InputStream stream,
@@ -44,7 +47,7 @@ public record CsvHeader(byte delimiter, List<String> names, long line, boolean e
     PushbackInputStream in = new PushbackInputStream(stream, SNIFFED);
     byte[] start = in.readNBytes(SNIFFED);
     in.unread(start);
-    byte separator = (byte) (delimiter != null ? delimiter.charValue() : sniff(start));
+    byte separator = (byte) (delimiter != null ? delimiter.charValue() : sniff(file, start));
     CsvSplitter splitter = new CsvSplitter(in, file, separator, limit);
     CsvRecords records = new CsvRecords(separator, mostColumns);
     Buffer small = new Buffer(SNIFFED);
@@ -63,7 +66,10 @@ public record CsvHeader(byte delimiter, List<String> names, long line, boolean e
     return new CsvHeader(separator, List.of(), Long.MAX_VALUE, false);
   }
 
-  private static char sniff(byte[] start) {
+  private static char sniff(String file, byte[] start) {
+    if (TAB_SEPARATED.matcher(file).matches()) {
+      return '\t';
+    }
     String firstLine =
         new String(start, ISO_8859_1)
             .replaceAll("\"[^\"]*\"", "q")

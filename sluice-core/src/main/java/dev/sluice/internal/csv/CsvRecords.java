@@ -2,9 +2,12 @@ package dev.sluice.internal.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.text.ValueText;
 
 /**
  * Finds the fields of each record in a block, and copies nothing. For one thread.
@@ -177,6 +180,38 @@ public final class CsvRecords {
 
   public int fieldCount() {
     return fieldCount;
+  }
+
+  /**
+   * Refuses a malformed record of several lines: they may be good rows, which must not be set aside
+   * as one.
+   */
+  public void checkNotJoined(String file, int expected, String outcome) {
+    if (lastLine() > line && (malformedField >= 0 || fieldCount != expected)) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s, lines %d to %d: quotes join these lines into one row, which has %s. A quote on line %d is probably not closed: close it, or double it if it is text.%s"
+              .formatted(
+                  file,
+                  line,
+                  lastLine(),
+                  malformedField >= 0
+                      ? "text after a closing quote"
+                      : "a field count of %d where the header has %d"
+                          .formatted(fieldCount, expected),
+                  line,
+                  outcome));
+    }
+  }
+
+  /** What to say of a record that has another number of fields. */
+  public String wrongFieldCount(int expected) {
+    return "the row has %d field%s, but the header has %d. Mend the row, and quote any value that holds %s"
+        .formatted(
+            fieldCount,
+            fieldCount == 1 ? "" : "s",
+            expected,
+            ValueText.quote(Character.toString(delimiter)));
   }
 
   /** The first field with text after its closing quote, or -1. */

@@ -27,6 +27,7 @@ public final class CsvSplitter {
   private final Buffer leftover = new Buffer(0);
   private long nextLine = 1;
   private boolean ended;
+  private boolean fillsBlocks = true;
 
   // The state of the scan through the block being built.
   private int scanned;
@@ -46,6 +47,20 @@ public final class CsvSplitter {
     this.name = name;
     this.delimiter = delimiter;
     this.limit = limit;
+  }
+
+  /** One that makes a block of whatever a single read gives, for text that is still arriving. */
+  public static CsvSplitter ofArriving(
+      InputStream in, String name, byte delimiter, RowLimit limit, long firstLine) {
+    CsvSplitter splitter = new CsvSplitter(in, name, delimiter, limit);
+    splitter.fillsBlocks = false;
+    splitter.nextLine = firstLine;
+    return splitter;
+  }
+
+  /** Whether all that is left is a row with an open quote, which {@link #next} refuses. */
+  public boolean endsInQuotes() {
+    return ended && quoted && recordStart == 0;
   }
 
   /** The line on which the next block starts. */
@@ -98,13 +113,17 @@ public final class CsvSplitter {
 
   private void readAndScan(Buffer text, int wanted) throws IOException {
     if (!ended && wanted > 0) {
-      int count = in.readNBytes(text.ensure(wanted), text.size(), wanted);
-      text.resize(text.size() + count);
-      ended = count < wanted;
+      byte[] room = text.ensure(wanted);
+      int count =
+          fillsBlocks
+              ? in.readNBytes(room, text.size(), wanted)
+              : in.read(room, text.size(), wanted);
+      text.resize(text.size() + Math.max(0, count));
+      ended = count < (fillsBlocks ? wanted : 0);
     }
     // A carriage return cannot be judged until the byte after it is known.
     text.array()[text.size()] = 0;
-    int end = ended ? text.size() : text.size() - 1;
+    int end = !ended && text.array()[text.size() - 1] == '\r' ? text.size() - 1 : text.size();
     scan(text.array(), scanned, end);
     scanned = end;
   }

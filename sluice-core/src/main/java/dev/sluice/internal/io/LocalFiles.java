@@ -15,7 +15,11 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Whole reads and writes, syncs and deletes on the local disk. */
@@ -92,6 +96,33 @@ public final class LocalFiles {
       return entries.sorted().toList();
     } catch (NoSuchFileException e) {
       return List.of();
+    }
+  }
+
+  /**
+   * The files in a folder and its subfolders, in natural order, but none under a name with a
+   * leading dot.
+   */
+  public static List<Path> visibleUnder(Path folder) throws IOException {
+    List<Path> files = new ArrayList<>();
+    collect(folder, files, new HashSet<>());
+    return files;
+  }
+
+  private static void collect(Path folder, List<Path> files, Set<Path> visited) throws IOException {
+    if (!visited.add(folder.toRealPath())) {
+      return;
+    }
+    List<Path> entries = new ArrayList<>(list(folder));
+    entries.removeIf(entry -> entry.getFileName().toString().startsWith("."));
+    entries.sort(
+        Comparator.comparing(entry -> entry.getFileName().toString(), NaturalOrder::compare));
+    for (Path entry : entries) {
+      if (Files.isDirectory(entry)) {
+        collect(entry, files, visited);
+      } else {
+        files.add(entry);
+      }
     }
   }
 

@@ -74,7 +74,9 @@ public final class InferredColumns {
     boolean looked = false;
     for (int member = 0; member < row.size(); member++) {
       String name = row.name(member);
-      if (ignored.contains(name) || columns.find(name) >= 0 || !added.add(ColumnNames.fold(name))) {
+      if (ignored.contains(ColumnNames.fold(name))
+          || columns.find(name) >= 0
+          || !added.add(ColumnNames.fold(name))) {
         continue;
       }
       int position = settledNames.find(name);

@@ -31,11 +31,12 @@ public final class JsonColumns {
   // Objects nearly always repeat the order of their members, so names are compared, not looked up.
   private byte[][] lastNames = new byte[0][];
   private int[] lastColumns = new int[0];
+  private int lastIgnored = -1;
 
   /**
    * Takes a parser of JSON values for each column.
    *
-   * @param ignored the names of members that are no part of a row
+   * @param ignored the folded names of members that are no part of a row
    */
   public JsonColumns(List<NestedField> fields, List<ValueParser> parsers, Set<String> ignored) {
     this.fields = List.copyOf(fields);
@@ -51,6 +52,11 @@ public final class JsonColumns {
 
   /** The columns, with field ids that mean nothing. */
   public Schema schema() {
+    return schemaOf(fields);
+  }
+
+  /** Gives columns, and their parts, ids of their own. */
+  public static Schema schemaOf(List<NestedField> fields) {
     return new Schema(
         TypeUtil.assignFreshIds(Types.StructType.of(fields), new AtomicInteger()::incrementAndGet)
             .asStructType()
@@ -70,11 +76,12 @@ public final class JsonColumns {
       lastColumns = Arrays.copyOf(lastColumns, object.size());
     }
     int stray = -1;
+    lastIgnored = -1;
     for (int member = 0; member < object.size(); member++) {
       if (lastNames[member] == null || !object.isNamed(member, lastNames[member])) {
         String name = object.name(member);
         lastNames[member] = object.writtenName(member);
-        lastColumns[member] = ignored.contains(name) ? IGNORED : names.find(name);
+        lastColumns[member] = ignored.contains(ColumnNames.fold(name)) ? IGNORED : names.find(name);
       }
       int column = lastColumns[member];
       if (column >= 0 && members[column] >= 0) {
@@ -83,7 +90,9 @@ public final class JsonColumns {
                 .formatted(ValueText.quote(object.name(member))));
       } else if (column >= 0) {
         members[column] = member;
-      } else if (column == NO_COLUMN && !object.isNull(member)) {
+      } else if (column == IGNORED) {
+        lastIgnored = member;
+      } else if (!object.isNull(member)) {
         stray = member;
       }
     }
@@ -93,6 +102,11 @@ public final class JsonColumns {
   /** The column's member in the object that was bound, or -1. */
   public int member(int column) {
     return members[column];
+  }
+
+  /** The last of the ignored members in the object that was bound, or -1. */
+  public int ignoredMember() {
+    return lastIgnored;
   }
 
   /** Adds a column's cell from the object that was bound, or returns false and adds nothing. */

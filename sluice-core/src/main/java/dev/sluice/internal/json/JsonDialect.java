@@ -1,15 +1,19 @@
 package dev.sluice.internal.json;
 
+import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
 
 /** What a kind of JSON means by its values, where JSON itself does not say. */
 public interface JsonDialect {
   /** The parser for a column of a primitive type, or for such a part of a column. */
   ValueParser parser(String column, Type type);
 
-  /** Whether strings that all look like dates or timestamps are given such a type. */
-  boolean infersTimes();
+  /**
+   * A new guess for strings that may all be dates or timestamps, or null if strings stay strings.
+   */
+  @Nullable TypeGuess guessTimes();
 
   /** Whether a value is one that {@link #parser} turns into a string, though it is an object. */
   default boolean isText(JsonObject object) {

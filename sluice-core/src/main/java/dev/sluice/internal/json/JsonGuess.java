@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -37,6 +38,8 @@ final class JsonGuess {
       ValueParsers.of(Types.DoubleType.get(), Spelling.ANY, null);
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
+  private static final Pattern HUGE_EXPONENT = Pattern.compile("[eE][-+]?\\d{4}");
+
   private enum Kind {
     BOOLEAN,
     NUMBER,
@@ -50,8 +53,9 @@ final class JsonGuess {
   private final JsonDialect dialect;
   private final JsonLimits limits;
   private final Set<Kind> kinds = EnumSet.noneOf(Kind.class);
-  private final TypeGuess strings = new TypeGuess();
+
   private final Map<String, JsonGuess> fields = new LinkedHashMap<>();
+  private @Nullable TypeGuess times;
   private @Nullable JsonGuess elements;
   private boolean manyNames;
   private boolean whole = true;
@@ -63,6 +67,7 @@ final class JsonGuess {
   JsonGuess(JsonDialect dialect, JsonLimits limits) {
     this.dialect = dialect;
     this.limits = limits;
+    this.times = dialect.guessTimes();
   }
 
   void see(byte[] text, int from, int to) {
@@ -81,10 +86,10 @@ final class JsonGuess {
         to - from < 12 && NOT_FINITE.contains(JsonText.string(text, from, to))
             ? Kind.NOT_FINITE
             : Kind.STRING);
-    if (to - from == 2 || !dialect.infersTimes()) {
-      strings.seeEmptyString();
-    } else {
-      strings.see(text, from + 1, to - 1);
+    if (to - from == 2) {
+      times = null;
+    } else if (times != null) {
+      times.see(text, from + 1, to - 1);
     }
   }
 
@@ -106,7 +111,7 @@ final class JsonGuess {
     object.read(text, open);
     if (dialect.isText(object)) {
       kinds.add(Kind.STRING);
-      strings.seeEmptyString();
+      times = null;
       return;
     }
     kinds.add(Kind.OBJECT);
@@ -124,7 +129,7 @@ final class JsonGuess {
     whole &= written.chars().allMatch(c -> c == '-' || Character.isDigit(c));
     fitsLong = fitsLong && whole && LONGS.parse(text, from, to, new Buffer(0));
     fitsDouble = fitsDouble && DOUBLES.parse(text, from, to, new Buffer(0));
-    if (written.length() > 2 * MAX_PRECISION || written.matches(".*[eE][-+]?\\d{4,}")) {
+    if (written.length() > 2 * MAX_PRECISION || (!whole && HUGE_EXPONENT.matcher(written).find())) {
       integerDigits = Integer.MAX_VALUE;
     } else {
       BigDecimal value = new BigDecimal(written);
@@ -149,8 +154,10 @@ final class JsonGuess {
       case NUMBER -> numberType();
       case NOT_FINITE -> STRING;
       case STRING ->
-          strings.type() instanceof Types.DateType || strings.type() instanceof Types.TimestampType
-              ? strings.type()
+          times != null
+                  && (times.type() instanceof Types.DateType
+                      || times.type() instanceof Types.TimestampType)
+              ? times.type()
               : STRING;
       case LIST -> Types.ListType.ofOptional(0, requireNonNull(elements).type());
       case OBJECT -> objectType();

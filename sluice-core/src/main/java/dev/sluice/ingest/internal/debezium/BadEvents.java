@@ -11,7 +11,7 @@ public final class BadEvents {
   private BadEvents() {}
 
   /** Whether the message is a clause about an event, which lacks the place. */
-  static boolean isAboutEvent(SluiceException failure) {
+  public static boolean isAboutEvent(SluiceException failure) {
     return failure.code() == ErrorCode.BAD_ROW
         || (failure.code() == ErrorCode.LIMIT_EXCEEDED && !failure.getMessage().endsWith("."));
   }

@@ -34,6 +34,7 @@ public final class DebeziumDecoder {
 
   private final Ingestion ingestion;
   private final EventFormat format;
+  private final boolean flat;
   private final Placeholders placeholders;
   private final Routes routes;
   private final Message ahead;
@@ -51,6 +52,11 @@ public final class DebeziumDecoder {
   private record Held(Position position, String place, TableEvents table) {}
 
   public DebeziumDecoder(Ingestion ingestion, EventFormat format) {
+    this(ingestion, format, format.kind() == EventFormat.Kind.FLATTENED);
+  }
+
+  /** For input that has shown whether it is flattened, whatever the format says. */
+  public DebeziumDecoder(Ingestion ingestion, EventFormat format, boolean flat) {
     if (format.kind() == EventFormat.Kind.CSV || format.kind() == EventFormat.Kind.JSONL) {
       throw new SluiceException(
           ErrorCode.INVALID_ARGUMENT,
@@ -58,12 +64,13 @@ public final class DebeziumDecoder {
     }
     JsonLimits limits = new JsonLimits(format.maxColumns(), format.maxDepth());
     SchemaCache schemas = new SchemaCache();
-    boolean flat = format.kind() == EventFormat.Kind.FLATTENED;
+
     TableEvents.Scratch scratch =
         new TableEvents.Scratch(new Buffer(0), new Buffer(0), () -> lookAhead.run());
     Placeholders standIns = new Placeholders(format.unavailableValue(), limits);
     this.ingestion = ingestion;
     this.format = format;
+    this.flat = flat;
     this.placeholders = standIns;
     this.routes =
         new Routes(
@@ -91,7 +98,7 @@ public final class DebeziumDecoder {
       ahead.scan();
       JsonObject row = ahead.after();
       if (row != null && ahead.schema() == null) {
-        routes.find(ahead).ifPresent(table -> table.observe(row));
+        routes.find(ahead).ifPresent(table -> table.observe(ahead, row));
       }
     } catch (SluiceException e) {
       // It is reported when its turn comes.
@@ -144,7 +151,7 @@ public final class DebeziumDecoder {
     }
     Optional<TableEvents> routed =
         action == Message.Action.NOTHING ? Optional.empty() : routes.find(message);
-    if (action != Message.Action.NOTHING && format.kind() == EventFormat.Kind.FLATTENED) {
+    if (action != Message.Action.NOTHING && flat) {
       lastTables.put(position.lane(), routed);
     }
     if (routed.isPresent() && completesKeyChange(message, routed.get())) {
@@ -166,16 +173,16 @@ public final class DebeziumDecoder {
   }
 
   private void tombstone(Position position, Message message) {
-    boolean deletes = format.kind() == EventFormat.Kind.FLATTENED;
+
     if (held != null
         && heldTombstone == null
         && held.position().lane().equals(position.lane())
-        && (!deletes || message.hasKeyOf(spare))) {
+        && (!flat || message.hasKeyOf(spare))) {
       heldTombstone = position;
       return;
     }
     flush();
-    Optional<TableEvents> table = deletes ? tableOf(position.lane()) : Optional.empty();
+    Optional<TableEvents> table = flat ? tableOf(position.lane()) : Optional.empty();
     if (table.isPresent()) {
       table.get().delete(position, message);
     } else {

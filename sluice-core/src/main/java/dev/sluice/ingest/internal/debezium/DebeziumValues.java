@@ -7,6 +7,7 @@ import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueText;
 import java.util.Base64;
@@ -71,8 +72,8 @@ record DebeziumValues(
   }
 
   @Override
-  public boolean infersTimes() {
-    return false;
+  public @Nullable TypeGuess guessTimes() {
+    return null;
   }
 
   @Override

@@ -45,7 +45,7 @@ final class DeclaredColumns {
     List<NestedField> fields = new ArrayList<>();
     List<ValueParser> parsers = new ArrayList<>();
     for (ConnectSchema column : row.parts()) {
-      if (!ignored.contains(column.field())) {
+      if (!ignored.contains(ColumnNames.fold(column.field()))) {
         int position = knownNames.find(column.field());
         try {
           Typed typed =

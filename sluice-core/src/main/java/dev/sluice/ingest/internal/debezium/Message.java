@@ -253,6 +253,19 @@ final class Message {
     return flat;
   }
 
+  /**
+   * Whether a message that was read as flattened would be known for Debezium's without being told.
+   */
+  boolean isRecognized() {
+    return event.find(DELETED) >= 0
+        || (event.find(OP) >= 0 && (event.find(AFTER) >= 0 || event.find(BEFORE) >= 0));
+  }
+
+  boolean hasTracesOfDebezium() {
+    return event.equals(payload)
+        || ROUTING.stream().anyMatch(name -> event.find(quoted(name)) >= 0);
+  }
+
   /** The schema of the rows, if one came with them. */
   @Nullable ConnectSchema schema() {
     return schema;

@@ -20,9 +20,11 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the row events of one table into calls of its writer. */
@@ -35,8 +37,10 @@ final class TableEvents {
   private final DebeziumValues values;
   private final Scratch scratch;
   private final List<String> namedKey;
-  private final InferredColumns inferred;
+  private final InferredColumns ofEnvelopes;
+  private final InferredColumns ofFlatRows;
 
+  private InferredColumns inferred;
   private List<String> sourceKey = List.of();
   private List<byte[]> writtenKey = List.of();
   private @Nullable ConnectSchema schema;
@@ -54,9 +58,10 @@ final class TableEvents {
     this.values = values;
     this.scratch = scratch;
     this.namedKey = ingestion.options().key(values.table());
-    this.inferred =
-        new InferredColumns(
-            values, values.limits(), Message.ROUTING, () -> ingestion.knownColumns(values.table()));
+    Supplier<List<NestedField>> known = () -> ingestion.knownColumns(values.table());
+    this.ofEnvelopes = new InferredColumns(values, values.limits(), Set.of(), known);
+    this.ofFlatRows = new InferredColumns(values, values.limits(), Message.ROUTING, known);
+    this.inferred = ofEnvelopes;
     this.columns = inferred.columns();
   }
 
@@ -64,8 +69,8 @@ final class TableEvents {
     return values.table();
   }
 
-  void observe(JsonObject row) {
-    inferred.observe(row);
+  void observe(Message message, JsonObject row) {
+    (message.isFlat() ? ofFlatRows : ofEnvelopes).observe(row);
   }
 
   /**
@@ -130,12 +135,18 @@ final class TableEvents {
       writer = null;
     }
     ConnectSchema given = message.schema();
+    inferred = message.isFlat() ? ofFlatRows : ofEnvelopes;
     if (given == null && message.action() == Message.Action.TOMBSTONE && schema != null) {
       return;
     } else if (given == null) {
       use(inferred.columns());
     } else if (!given.equals(schema)) {
-      use(DeclaredColumns.of(given, values, ingestion.knownColumns(name()), Message.ROUTING));
+      use(
+          DeclaredColumns.of(
+              given,
+              values,
+              ingestion.knownColumns(name()),
+              message.isFlat() ? Message.ROUTING : Set.of()));
     }
     schema = given;
   }

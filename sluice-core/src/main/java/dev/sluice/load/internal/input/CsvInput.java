@@ -15,7 +15,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /**
  * An input whose header has been read.
@@ -23,21 +22,15 @@ import java.util.regex.Pattern;
  * @param number its place in input order
  */
 public record CsvInput(int number, Input input, CsvHeader header) {
-  private static final Pattern TAB_SEPARATED = Pattern.compile("(?is).*\\.(tsv|tab)(\\.\\w+)?");
-
   public static List<CsvInput> open(
       List<Input> inputs, LoadSettings.Reading reading, RowLimit limit) throws IOException {
     List<CsvInput> opened = new ArrayList<>();
     // Thousands of files usually have one header, which need not be held thousands of times.
     Map<CsvHeader, CsvHeader> distinct = new HashMap<>();
     for (Input input : inputs) {
-      Character delimiter = reading.delimiter();
-      if (delimiter == null && TAB_SEPARATED.matcher(input.name()).matches()) {
-        delimiter = '\t';
-      }
       try (TextFile text = input.open(bytes -> {})) {
         CsvHeader header =
-            CsvHeader.read(text, input.name(), delimiter, limit, reading.maxColumns());
+            CsvHeader.read(text, input.name(), reading.delimiter(), limit, reading.maxColumns());
         opened.add(
             new CsvInput(opened.size(), input, distinct.computeIfAbsent(header, same -> same)));
       }

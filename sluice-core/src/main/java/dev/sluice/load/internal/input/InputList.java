@@ -19,7 +19,6 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.security.MessageDigest;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -70,10 +69,9 @@ public final class InputList implements Closeable {
   }
 
   private void addFolder(Path folder) throws IOException {
-    List<Path> files = new ArrayList<>();
-    collect(folder, files, new HashSet<>());
+
     boolean any = false;
-    for (Path file : files) {
+    for (Path file : LocalFiles.visibleUnder(folder)) {
       if (!LOADABLE.matcher(file.getFileName().toString()).matches()) {
         skipped.add(new SkippedInput(file.toString(), Code.NOT_CSV, "not named as CSV or TSV"));
       } else if (Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
@@ -92,23 +90,6 @@ public final class InputList implements Closeable {
           folder
               + " holds no .csv or .tsv files, plain or compressed. To load files with other names,"
               + " name them.");
-    }
-  }
-
-  private static void collect(Path folder, List<Path> files, Set<Path> visited) throws IOException {
-    if (!visited.add(folder.toRealPath())) {
-      return;
-    }
-    List<Path> entries = new ArrayList<>(LocalFiles.list(folder));
-    entries.removeIf(entry -> entry.getFileName().toString().startsWith("."));
-    entries.sort(
-        Comparator.comparing(entry -> entry.getFileName().toString(), NaturalOrder::compare));
-    for (Path entry : entries) {
-      if (Files.isDirectory(entry)) {
-        collect(entry, files, visited);
-      } else {
-        files.add(entry);
-      }
     }
   }
 

@@ -1,13 +1,10 @@
 package dev.sluice.load.internal.input;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.csv.CsvBlock;
+import dev.sluice.internal.csv.CsvGuesses;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.TextFile;
@@ -25,7 +22,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 
 /**
  * Guesses the types of a new table's columns: first from a sample, and from all of the input if a
@@ -40,6 +36,7 @@ public final class TypeInference {
   private final ColumnNames columns;
   private final LoadMemory memory;
   private final boolean zoned;
+  private final boolean semicolons;
   private final Set<Integer> declared;
   private final Set<Integer> inKeys = new HashSet<>();
 
@@ -63,6 +60,7 @@ public final class TypeInference {
     this.columns = columns;
     this.memory = memory;
     this.zoned = settings.reading().timeZone() != null;
+    this.semicolons = inputs.stream().anyMatch(input -> input.header().delimiter() == ';');
     this.declared = TablePlan.declared(shape, columns).keySet();
     this.timesOnly =
         shape.partitionBy().stream()
@@ -122,30 +120,6 @@ public final class TypeInference {
     return all.guesses(true);
   }
 
-  /** A file with no header would otherwise lose its first row to the names of the columns. */
-  private void checkHeaderIsNoRow(List<Type> types) {
-    List<Integer> typed =
-        IntStream.range(0, types.size())
-            .filter(column -> !(types.get(column) instanceof Types.StringType))
-            .boxed()
-            .toList();
-    if (!typed.isEmpty()
-        && typed.stream().allMatch(column -> looksLikeValue(columns.names().get(column)))) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: the first row looks like data (%s), but it must name the columns. Add a header. If these are the names, give their types in --schema."
-              .formatted(inputs.get(0).name(), columns));
-    }
-  }
-
-  private static boolean looksLikeValue(String name) {
-    Buffer text = new Buffer(0);
-    text.add(name.getBytes(UTF_8), 0, name.getBytes(UTF_8).length);
-    TypeGuess guess = new TypeGuess();
-    guess.see(text.array(), 0, text.size());
-    return !(guess.type() instanceof Types.StringType);
-  }
-
   private final class Observer {
     private final TypeGuess[] guesses =
         Stream.generate(() -> zoned ? TypeGuess.zoned() : new TypeGuess())
@@ -168,21 +142,9 @@ public final class TypeInference {
         }
         for (int column = 0; column < fields.length; column++) {
           if (fields[column] >= 0) {
-            see(guesses[column], times[column], records, fields[column]);
+            CsvGuesses.see(guesses[column], times[column], records, fields[column]);
           }
         }
-      }
-    }
-
-    private static void see(TypeGuess guess, boolean timesOnly, CsvRecords records, int field) {
-      int from = records.start(field);
-      int to = records.end(field);
-      if (from < to && timesOnly) {
-        guess.seeIfTime(records.text(), from, to);
-      } else if (from < to) {
-        guess.see(records.text(), from, to);
-      } else if (records.isDeliberatelyEmpty(field) && !timesOnly) {
-        guess.seeEmptyString();
       }
     }
 
@@ -199,20 +161,13 @@ public final class TypeInference {
               .boxed()
               .collect(Collectors.toSet());
       List<Type> types = IntStream.range(0, guesses.length).mapToObj(this::type).toList();
-      checkHeaderIsNoRow(types);
+      CsvGuesses.checkHeaderIsNoRow(
+          inputs.get(0).name(), columns.names(), types, columns.toString());
       return new Guesses(types, unseen, complete);
     }
 
     private Type type(int column) {
-      TypeGuess guess = guesses[column];
-      boolean mergesKeys = inKeys.contains(column) && guess.mayMergeNumbers();
-      return mergesKeys || isAmbiguous(guess) ? Types.StringType.get() : guess.type();
-    }
-
-    /** Semicolons part fields where commas are decimal, and there 1.200 is over a thousand. */
-    private boolean isAmbiguous(TypeGuess guess) {
-      return guess.mayGroupThousands()
-          && inputs.stream().anyMatch(input -> input.header().delimiter() == ';');
+      return CsvGuesses.type(guesses[column], inKeys.contains(column), semicolons);
     }
   }
 }

@@ -172,36 +172,14 @@ final class RowParser {
 
   private @Nullable Fault checkRecord() {
     int expected = input.header().names().size();
-    if (records.lastLine() > records.line()
-        && (records.malformedField() >= 0 || records.fieldCount() != expected)) {
-      // These may be many good rows, which must not be set aside as one.
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s, lines %d to %d: quotes join these lines into one row, which has %s. A quote on line %d is probably not closed: close it, or double it if it is text. Nothing was loaded."
-              .formatted(
-                  input.name(),
-                  records.line(),
-                  records.lastLine(),
-                  records.malformedField() >= 0
-                      ? "text after a closing quote"
-                      : "a field count of %d where the header has %d"
-                          .formatted(records.fieldCount(), expected),
-                  records.line()));
-    }
+    records.checkNotJoined(input.name(), expected, " Nothing was loaded.");
     if (records.malformedField() >= 0 && records.malformedField() < expected) {
       return inField(
           records.malformedField(),
           "has text after its closing quote. A quote inside a quoted field must be doubled");
     }
     if (records.fieldCount() != expected) {
-      String reason =
-          "the row has %d field%s, but the header has %d. Mend the row, and quote any value that holds %s"
-              .formatted(
-                  records.fieldCount(),
-                  records.fieldCount() == 1 ? "" : "s",
-                  expected,
-                  ValueText.quote(Character.toString(input.header().delimiter())));
-      return new Fault(null, null, reason, false);
+      return new Fault(null, null, records.wrongFieldCount(expected), false);
     }
     for (int field = 0; field < expected; field++) {
       if (!Utf8.isValid(records.text(), records.start(field), records.end(field))) {

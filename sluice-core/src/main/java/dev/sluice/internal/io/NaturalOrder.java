@@ -1,4 +1,4 @@
-package dev.sluice.load.internal.input;
+package dev.sluice.internal.io;
 
 import java.math.BigInteger;
 import java.util.regex.Matcher;

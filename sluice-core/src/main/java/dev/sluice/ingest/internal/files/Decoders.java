@@ -1,0 +1,96 @@
+package dev.sluice.ingest.internal.files;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.json.JsonLines;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.Map;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The decoder for each layout. They outlast files, since an event in one can be finished in the
+ * next.
+ */
+final class Decoders {
+  final TaggedRows tagged;
+
+  private final Ingestion ingestion;
+  private final TextSettings settings;
+  private final Map<EventFormat.Kind, DebeziumDecoder> debezium =
+      new EnumMap<>(EventFormat.Kind.class);
+  private EventFormat.Kind lastKind = EventFormat.Kind.AUTO;
+  private @Nullable JsonRow jsonRow;
+  private @Nullable CsvHeader lastHeader;
+  private @Nullable CsvColumns lastColumns;
+
+  Decoders(Ingestion ingestion, TextSettings settings) {
+    this.ingestion = ingestion;
+    this.settings = settings;
+    this.tagged = new TaggedRows(ingestion);
+  }
+
+  Records open(Text text, Layout layout) {
+    if (layout.kind() != lastKind && (debezium.containsKey(lastKind) || !isRows(layout.kind()))) {
+      settle();
+    }
+    lastKind = layout.kind();
+    if (layout.header() != null) {
+      return new CsvRows(text, layout.header(), settings.rowLimit(), this);
+    }
+    JsonLines lines = new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine());
+    if (layout.kind() == EventFormat.Kind.JSONL) {
+      jsonRow =
+          jsonRow != null ? jsonRow : new JsonRow(ingestion, table(text.name()), settings, tagged);
+      return new LineRecords(lines, text.name(), jsonRow);
+    }
+    DebeziumDecoder decoder =
+        debezium.computeIfAbsent(
+            layout.kind(),
+            kind ->
+                new DebeziumDecoder(
+                    ingestion, settings.format(), kind == EventFormat.Kind.FLATTENED));
+    decoder.lookAheadWith(LineRecords.lookAhead(lines, decoder::observe));
+    return new LineRecords(
+        lines,
+        text.name(),
+        (position, place, line) ->
+            decoder.accept(position, place, null, line.text(), line.start(), line.end()));
+  }
+
+  private static boolean isRows(EventFormat.Kind kind) {
+    return kind == EventFormat.Kind.CSV || kind == EventFormat.Kind.JSONL;
+  }
+
+  CsvColumns columns(String file, CsvHeader header, CsvColumns.Sample sample) throws IOException {
+    if (lastColumns == null || !header.equals(lastHeader)) {
+      lastColumns = new CsvColumns(ingestion, table(file), settings, file, header, sample);
+      lastHeader = header;
+    }
+    return lastColumns;
+  }
+
+  private TableIdentifier table(String file) {
+    return ingestion
+        .options()
+        .table()
+        .orElseThrow(
+            () ->
+                new SluiceException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    file
+                        + " holds plain rows, which do not name their table. Name it with --table"
+                        + " db.t."));
+  }
+
+  /** Passes on what was held back for the next event, now that none is coming. */
+  void settle() {
+    debezium.values().forEach(DebeziumDecoder::flush);
+    tagged.settle();
+  }
+}

@@ -1,0 +1,149 @@
+package dev.sluice.ingest.internal.files;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.Intake;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/** Passes the records of inputs to an ingestion, from where each had got to, and commits them. */
+public final class Feed {
+  final Ingestion ingestion;
+  final TextSettings settings;
+  final Decoders decoders;
+
+  private final Replays replays = new Replays();
+  private FeedState state;
+
+  /** What depends on whether the input is a file or a stream. */
+  interface Input {
+    /** Whether to take a last record that nothing shows to be whole. */
+    boolean takesUnfinished(Records.Ending ending) throws IOException;
+
+    /** Whether to stop before the next record. */
+    boolean isStopped();
+  }
+
+  /** Why a reading ended. */
+  enum Outcome {
+    AT_END,
+    AT_UNFINISHED_RECORD,
+    STOPPED
+  }
+
+  public Feed(Intake ingestion, TextSettings settings) throws IOException {
+    this.ingestion = ingestion;
+    this.settings = settings;
+    this.decoders = new Decoders(ingestion, settings);
+    this.state = FeedState.read(ingestion.savedState());
+    ingestion.whenReplayed(replays::expect);
+  }
+
+  FeedState state() {
+    return state;
+  }
+
+  /**
+   * Takes the next number for a stream. Batches commit in order, so no table has its events before
+   * the lake has the number.
+   */
+  long startStream() {
+    state = state.withNextStream();
+    commit();
+    return state.streams();
+  }
+
+  /** The offset is that of the first record in the input's text. */
+  Outcome read(Records records, String name, Lane lane, long offset, Input input)
+      throws IOException {
+    Position known = lane.last();
+    long knownLine = lane.lastLine();
+    while (records.next()) {
+      if (input.isStopped()) {
+        return Outcome.STOPPED;
+      }
+      Records.Ending ending = records.ending();
+      if (ending != Records.Ending.WHOLE
+          && known == null
+          && replays.awaited(lane.name).isEmpty()
+          && !input.takesUnfinished(ending)) {
+        return Outcome.AT_UNFINISHED_RECORD;
+      }
+      Position position = lane.advance(records, offset);
+      if (!replays.reach(position)) {
+        throw differs(name, replays.awaited(lane.name).orElseThrow().major());
+      } else if (known == null) {
+        records.send(position);
+      } else if (records.line() >= knownLine) {
+        if (!position.equals(known)) {
+          throw differs(name, knownLine);
+        }
+        known = null;
+      }
+      commitIfDue();
+    }
+    if (known != null) {
+      throw shorter(name, knownLine);
+    }
+    return Outcome.AT_END;
+  }
+
+  /** Refuses an input that has ended, if a table has more of it. */
+  void checkEnd(String name, Lane lane) {
+    Optional<Position> missing = replays.awaited(lane.name);
+    if (missing.isPresent()) {
+      throw shorter(name, missing.get().major());
+    }
+  }
+
+  private static SluiceException differs(String name, long line) {
+    return lost(
+        "%s is not what it was when it was ingested up to line %d: it was replaced or edited, or that line was still being written"
+            .formatted(name, line));
+  }
+
+  static SluiceException shorter(String name, long line) {
+    return lost(
+        "%s was ingested up to line %d, and now ends before it: it was cut or replaced"
+            .formatted(name, line));
+  }
+
+  private static SluiceException lost(String problem) {
+    return new SluiceException(
+        ErrorCode.POSITION_LOST,
+        problem
+            + ". Put the earlier text back, or take all of this as new, under another name or a new"
+            + " --source-id.");
+  }
+
+  void commitIfDue() {
+    if (ingestion.isCommitDue()) {
+      commit();
+    }
+  }
+
+  /**
+   * Does nothing while events have been skipped that may not be the ones that their tables have.
+   */
+  public void commit() {
+    if (replays.isSettled()) {
+      ingestion.commit(Json.text(state), () -> {});
+    }
+  }
+
+  /** Returns false, with the interrupt kept, if the thread is asked to stop. */
+  static boolean pause(Duration time) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(time.toNanos());
+      return true;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+}

@@ -1,0 +1,198 @@
+package dev.sluice.ingest.internal.files;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.csv.DecodedText;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.LocalFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a file, or those of a folder: once, or whenever they change. */
+public final class FileRounds {
+  private static final Duration LEAST_PAUSE = Duration.ofMillis(200);
+  private static final int MOST_NOTES = 10;
+
+  /** In a large folder, looking for changes takes no more than this share of the time. */
+  private static final int PAUSE_PER_LOOK = 10;
+
+  private final Feed feed;
+  private final Path root;
+  private final boolean isFolder;
+  private final boolean follow;
+  private final Map<Path, GrowingFile> files = new HashMap<>();
+  private final Set<String> notes = new HashSet<>();
+
+  /** A compressed file or a quoted field that has not ended yet. Later files wait for it. */
+  private @Nullable GrowingFile blocker;
+
+  private record Found(GrowingFile file, BasicFileAttributes attributes) {}
+
+  public FileRounds(Feed feed, Path root) {
+    this.feed = feed;
+    this.root = root;
+    this.isFolder = Files.isDirectory(root);
+    this.follow = feed.ingestion.options().follow();
+  }
+
+  public void run() throws IOException {
+    List<Found> found = look();
+    if (found.isEmpty() && !follow && feed.ingestion.savedPositions().isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.INPUT_NOT_FOUND,
+          root
+              + " holds no .json, .jsonl, .ndjson, .csv or .tsv files, plain or compressed. To read"
+              + " .txt and .log files too, give --format.");
+    }
+    long bytes =
+        found.stream()
+            .filter(each -> each.file().hasChanged(each.attributes()))
+            .mapToLong(each -> each.attributes().size())
+            .sum();
+    feed.ingestion.progress().stage("read", follow ? 0 : bytes, Progress.Unit.BYTES);
+    read(found);
+    if (!follow) {
+      settle(found);
+      return;
+    }
+    boolean caughtUp = false;
+    Duration pause = LEAST_PAUSE;
+    while (Feed.pause(pause)) {
+      long started = System.nanoTime();
+      found = look();
+      pause = LEAST_PAUSE.plusNanos((System.nanoTime() - started) * PAUSE_PER_LOOK);
+      if (!read(found)) {
+        settle(found);
+        if (!caughtUp) {
+          feed.commit();
+          caughtUp = true;
+        }
+      }
+      feed.commitIfDue();
+    }
+  }
+
+  private void settle(List<Found> found) {
+    if (!Thread.currentThread().isInterrupted()) {
+      feed.decoders.settle();
+      found.forEach(each -> feed.checkEnd(each.file().path.toString(), each.file().lane));
+    }
+  }
+
+  /**
+   * The files, with those that were begun before first: one that was replaced must be refused
+   * before its successor is read.
+   */
+  private List<Found> look() throws IOException {
+    List<Found> found = new ArrayList<>();
+    for (Path path : isFolder ? LocalFiles.visibleUnder(root) : List.of(root)) {
+      if (isFolder
+          && !Layout.isInput(path.getFileName().toString(), feed.settings.format().kind())) {
+        note("Skipped " + path + ": not named as JSON, CSV or TSV.");
+        continue;
+      }
+      try {
+        BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+        if (attributes.isRegularFile()) {
+          found.add(new Found(files.computeIfAbsent(path, this::open), attributes));
+        } else {
+          note("Skipped " + path + ": not a regular file. To read a pipe, name it.");
+        }
+      } catch (NoSuchFileException e) {
+        note("Skipped " + path + ": it has gone.");
+      }
+    }
+    found.sort(Comparator.comparing(each -> each.file().lane.last() == null));
+    return found;
+  }
+
+  private GrowingFile open(Path path) {
+    return new GrowingFile(
+        feed, path, isFolder ? Lane.ONLY + ":" + root.relativize(path) : Lane.ONLY);
+  }
+
+  private void note(String message) {
+    if (notes.size() < MOST_NOTES && notes.add(message)) {
+      feed.ingestion
+          .progress()
+          .note(message + (notes.size() == MOST_NOTES ? " Others will not be listed." : ""));
+    }
+  }
+
+  /** Returns whether any had changed. */
+  private boolean read(List<Found> found) throws IOException {
+    boolean any = false;
+    Map<FeedState.Seen, String> gone = gone(found);
+    for (Found each : found) {
+      GrowingFile file = each.file();
+      if (file.isStopped()) {
+        break;
+      } else if (file.hasChanged(each.attributes())) {
+        any = true;
+        checkNotRenamed(each, gone);
+        blocker = file.equals(blocker) ? null : blocker;
+        read(each);
+      } else {
+        file.noteIfStalled(each.attributes());
+      }
+      if (file.equals(blocker)) {
+        break;
+      }
+    }
+    return any;
+  }
+
+  private void read(Found each) throws IOException {
+    try {
+      each.file().read(each.attributes());
+    } catch (Records.OpenQuote | SluiceException e) {
+      SluiceException refusal = Failures.explain(e);
+      if (!follow || !(e instanceof Records.OpenQuote || DecodedText.isDamage(refusal))) {
+        throw refusal;
+      }
+      blocker = each.file();
+      each.file().stall("Waiting, in case it is still being written: " + refusal.getMessage());
+    }
+  }
+
+  /** The lanes of the files that have left the folder, by their sizes and times. */
+  private Map<FeedState.Seen, String> gone(List<Found> found) {
+    Set<String> present =
+        found.stream().map(each -> each.file().lane.name).collect(Collectors.toSet());
+    Map<FeedState.Seen, String> gone = new HashMap<>();
+    feed.state()
+        .files()
+        .forEach(
+            (lane, seen) -> {
+              if (seen.line() > 0 && !present.contains(lane) && !lane.equals(Lane.ONLY)) {
+                gone.put(new FeedState.Seen(seen.size(), seen.modified(), 0), lane);
+              }
+            });
+    return gone;
+  }
+
+  /** A file is known by its name, so under another its events would be applied again. */
+  private void checkNotRenamed(Found each, Map<FeedState.Seen, String> gone) {
+    String lane = gone.get(each.file().describe(each.attributes()));
+    if (lane != null) {
+      throw new SluiceException(
+          ErrorCode.ALREADY_LOADED,
+          "%s has the size and the time of %s, which was ingested and has gone. If it was renamed, move it out of %s. If it is new, touch it."
+              .formatted(each.file().path, lane.substring(Lane.ONLY.length() + 1), root));
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package dev.sluice.ingest.internal.files;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.internal.debezium.DebeziumShapes;
+import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.io.Buffer;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an input holds.
+ *
+ * @param header null unless it is CSV
+ */
+record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
+  private static final Pattern CSV_NAME =
+      Pattern.compile("(?is).*\\.(csv|tsv|tab)(\\.(gz|zst|zstd))?");
+  private static final Pattern JSON_NAME =
+      Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(\\.(gz|zst|zstd))?");
+  private static final Pattern PLAIN_NAME =
+      Pattern.compile("(?is).*\\.(txt|log)(\\.(gz|zst|zstd))?");
+  private static final Pattern JSON_START =
+      Pattern.compile("\\s*(\\{|\\[\\s*(\\{|\\z)|null\\s|\\z)");
+  private static final int STEP = 64 << 10;
+
+  /** How much is read for a line that tells Debezium's events from rows. */
+  private static final int MOST_UNTELLING = 1 << 20;
+
+  /** Whether a folder's file of this name is to be read. */
+  static boolean isInput(String name, EventFormat.Kind kind) {
+    return (kind != EventFormat.Kind.AUTO && PLAIN_NAME.matcher(name).matches())
+        || CSV_NAME.matcher(name).matches()
+        || JSON_NAME.matcher(name).matches();
+  }
+
+  /**
+   * Reads the start of an input into the buffer, until it shows the layout.
+   *
+   * @param mayGrow whether to give none for a first line that has no end yet
+   */
+  static Optional<Layout> read(
+      InputStream in, String name, TextSettings settings, boolean mayGrow, Buffer start)
+      throws IOException {
+    while (true) {
+      int count =
+          in.read(
+              start.ensure(Math.max(STEP, start.size())),
+              start.size(),
+              Math.max(STEP, start.size()));
+      start.resize(start.size() + Math.max(0, count));
+      boolean isAll = count < 0 || start.size() > settings.rowLimit().bytes() + STEP;
+      EventFormat.Kind kind = settings.format().kind();
+      if (kind == EventFormat.Kind.AUTO) {
+        kind =
+            looksLikeJson(name, start) ? kindOfJson(start, isAll, settings) : EventFormat.Kind.CSV;
+      }
+      if (kind == EventFormat.Kind.CSV && (hasLine(start) || (isAll && !(mayGrow && count < 0)))) {
+        InputStream text = new ByteArrayInputStream(start.array(), 0, start.size());
+        return Optional.of(
+            new Layout(
+                kind,
+                CsvHeader.read(
+                    text,
+                    name,
+                    settings.delimiter(),
+                    settings.rowLimit(),
+                    settings.format().maxColumns())));
+      } else if (kind != EventFormat.Kind.CSV && kind != EventFormat.Kind.AUTO) {
+        return Optional.of(new Layout(kind, null));
+      } else if (isAll) {
+        return Optional.empty();
+      }
+    }
+  }
+
+  private static boolean looksLikeJson(String name, Buffer start) {
+    return !CSV_NAME.matcher(name).matches()
+        && (JSON_NAME.matcher(name).matches()
+            || JSON_START
+                .matcher(new String(start.array(), 0, Math.min(start.size(), STEP), ISO_8859_1))
+                .lookingAt());
+  }
+
+  /** Whether there is a line that is not blank, with its break, outside quotes. */
+  private static boolean hasLine(Buffer start) {
+    boolean any = false;
+    boolean quoted = false;
+    for (int at = 0; at < start.size(); at++) {
+      byte next = start.array()[at];
+      if (next != '\n' && next != '\r') {
+        any |= next != ' ';
+        quoted ^= next == '"';
+      } else if (any && (!quoted || start.size() >= STEP)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** By the first line that tells. {@code AUTO} if one may yet come. */
+  private static EventFormat.Kind kindOfJson(Buffer start, boolean isAll, TextSettings settings) {
+    int from = 0;
+    for (int at = 0; at <= start.size(); at++) {
+      if (at == start.size() ? isAll : start.array()[at] == '\n') {
+        EventFormat.Kind kind =
+            DebeziumShapes.kindOf(start.array(), from, at, settings.jsonLimits());
+        if (kind != EventFormat.Kind.AUTO) {
+          return kind;
+        }
+        from = at + 1;
+      }
+    }
+    return isAll || from > MOST_UNTELLING ? EventFormat.Kind.DEBEZIUM : EventFormat.Kind.AUTO;
+  }
+}

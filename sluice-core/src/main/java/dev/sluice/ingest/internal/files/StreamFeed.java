@@ -1,0 +1,76 @@
+package dev.sluice.ingest.internal.files;
+
+import dev.sluice.Progress;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Failures;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Reads a stream to its end. */
+public final class StreamFeed implements Feed.Input {
+  /** Each stream that cannot be replayed has its own range of lines, all in one lane. */
+  private static final int LINE_BITS = 40;
+
+  private static final String UNNAMED = "stream";
+
+  private final Pipe pipe;
+
+  private StreamFeed(Pipe pipe) {
+    this.pipe = pipe;
+  }
+
+  public static void run(Feed feed, Failures.Attempt<InputStream> stream, String name)
+      throws IOException {
+    Ingestion ingestion = feed.ingestion;
+    boolean resumes = ingestion.options().sourceId().isPresent();
+    if (!resumes) {
+      ingestion
+          .progress()
+          .note(
+              "Warning: with no --source-id, Sluice cannot resume "
+                  + name
+                  + ". If it is sent again, all of it is applied again.");
+    }
+    Lane lane =
+        resumes
+            ? new Lane(Lane.ONLY, ingestion.savedPositions().get(Lane.ONLY), 0)
+            : new Lane(UNNAMED, null, feed.startStream() << LINE_BITS);
+    Runnable whenQuiet =
+        () -> {
+          feed.decoders.settle();
+          feed.commitIfDue();
+        };
+    ingestion.progress().stage("read", 0, Progress.Unit.BYTES);
+    try (Pipe pipe = new Pipe(stream, name, ingestion.progress()::advance, whenQuiet)) {
+      Buffer start = new Buffer(0);
+      Optional<Layout> layout = Layout.read(pipe, name, feed.settings, false, start);
+      pipe.awaitBacklog();
+      Text text = new Text(pipe, name, 1, null).after(start);
+      feed.read(
+          feed.decoders.open(text, layout.orElseThrow()), name, lane, 0, new StreamFeed(pipe));
+      feed.decoders.settle();
+      feed.checkEnd(name, lane);
+    } catch (InterruptedIOException stopped) {
+      if (!Thread.currentThread().isInterrupted()) {
+        throw stopped;
+      } else if (!resumes) {
+        feed.decoders.settle();
+      }
+    }
+  }
+
+  /** Ctrl-C also stops the writer, in the middle of a line, and may reach it first. */
+  @Override
+  public boolean takesUnfinished(Records.Ending ending) {
+    return !pipe.isStopping() && Feed.pause(Duration.ofMillis(200));
+  }
+
+  @Override
+  public boolean isStopped() {
+    return false;
+  }
+}

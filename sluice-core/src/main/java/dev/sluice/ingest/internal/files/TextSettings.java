@@ -1,0 +1,23 @@
+package dev.sluice.ingest.internal.files;
+
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.json.JsonLimits;
+import java.time.ZoneId;
+import org.jspecify.annotations.Nullable;
+
+/** What the user has said about the text, and about the tables that its types are guessed for. */
+public record TextSettings(
+    EventFormat format,
+    @Nullable Character delimiter,
+    @Nullable ZoneId zone,
+    IngestSettings.Shapes shapes) {
+  RowLimit rowLimit() {
+    return new RowLimit((int) format.maxRowSize().bytes(), "--max-row-size");
+  }
+
+  JsonLimits jsonLimits() {
+    return new JsonLimits(format.maxColumns(), format.maxDepth());
+  }
+}
