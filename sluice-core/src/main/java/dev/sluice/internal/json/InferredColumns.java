@@ -86,8 +86,8 @@ public final class InferredColumns {
         continue;
       } else if (!looked) {
         looked = true;
-        lookAhead.run();
         observe(row);
+        lookAhead.run();
       }
       JsonGuess guess = guesses.remove(ColumnNames.fold(name));
       if (guess != null) {

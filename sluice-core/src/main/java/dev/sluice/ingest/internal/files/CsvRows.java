@@ -69,7 +69,9 @@ final class CsvRows implements Records, Row {
         }
       }
     } while (records.line() < header.line() || (records.isBlank() && fieldCount > 1));
-    if (header.endsWithDelimiter() && records.fieldCount() > 1) {
+    if (records.recordEnd() - records.recordStart() > limit.bytes()) {
+      throw limit.exceeded(text.name(), records.line(), false);
+    } else if (header.endsWithDelimiter() && records.fieldCount() > 1) {
       records.dropTrailingDelimiter(fieldCount);
     }
     return true;
@@ -132,7 +134,7 @@ final class CsvRows implements Records, Row {
       throw JsonText.bad(
           records.malformedField() >= 0
               ? "a field has text after its closing quote. A quote inside a quoted field must be"
-                    + " doubled"
+                  + " doubled"
               : records.wrongFieldCount(fieldCount));
     } else if (!blockIsUtf8
         && !Utf8.isValid(records.text(), records.recordStart(), records.recordEnd())) {

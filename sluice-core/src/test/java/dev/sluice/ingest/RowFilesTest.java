@@ -1,0 +1,269 @@
+package dev.sluice.ingest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** CSV and JSON Lines. */
+class RowFilesTest extends FileFixture {
+  @BeforeEach
+  void intoOneTable() {
+    options.table(TABLE).key(null, List.of("id"));
+  }
+
+  @Test
+  void rowsOfCsvAreUpsertsWithTypesAsLoadInfersThem() {
+    ingest(
+        append(
+            "a.csv",
+            "\uFEFFid;zip;price;day;note\r\n"
+                + "1;007;1.5;2025-01-02;a\r\n\r\n"
+                + "2;010;2.25;;\"x;\"\"y\"\"\r\n"
+                + "z\"\r\n"
+                + "1;008;3;2025-01-03;\"\"\r\n"));
+    assertThat(columns())
+        .containsExactly(
+            "id long", "zip string", "price decimal(18, 2)", "day date", "note string");
+    assertThat(rows()).containsExactly("1,008,3.00,2025-01-03,", "2,010,2.25,NULL,x;\"y\"\r\nz");
+  }
+
+  @Test
+  void aLaterFileMayOrderAddAndLackColumns() {
+    append("in/1.csv", "id,a,b\n1,x,1\n2,y,2\n");
+    append("in/2.jsonl", json("{'B':3,'id':2,'c':true}\n"));
+    append("in/3.tsv", "d\tID\n2025-01-01 10:00:00\t3\n");
+    ingest(folder.resolve("in"));
+    assertThat(rows())
+        .containsExactly(
+            "1,x,1,NULL,NULL", "2,NULL,3,true,NULL", "3,NULL,NULL,NULL,2025-01-01T10:00:00");
+  }
+
+  @Test
+  void aCodeIsNotTakenForANumberUntilTheUserSaysSo() {
+    ingest(append("a.csv", "id,n\n1,5\n"));
+    Path file = append("a.csv", "2,007\n");
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file)))
+        .contains("a.csv, line 3", "\"007\"", "--schema");
+    options.schema(null, "n long");
+    ingest(file);
+    assertThat(rows()).containsExactly("1,5", "2,7");
+  }
+
+  @Test
+  void typesAreGuessedFromRowsFarAhead() {
+    ingest(file("a.csv", "id,n", 30_000, i -> i + "," + (i == 29_999 ? "0.125" : "1234567")));
+    ingest(
+        file(
+            "b.jsonl",
+            json("{'id':0,'m':1}"),
+            20_000,
+            i -> json("{'id':%d,'m':%s}".formatted(i, i == 19_999 ? "0.5" : "1"))));
+    assertThat(columns()).containsExactly("id long", "n decimal(18, 3)", "m double");
+  }
+
+  @Test
+  void jsonKeepsEveryDigitAndItsNesting() {
+    ingest(
+        append(
+            "a.jsonl",
+            json(
+                """
+                {'id':1,'big':12345678901234567890.123,'at':'2025-01-01T10:00:00+02:00','tags':['a',null],'o':{'x':1},'mixed':1}
+                {'id':2,'big':1,'at':null,'tags':[],'o':{'y':'\\ud83d\\ude00\\n'},'mixed':{'k':[1.0]},'never':null}
+                """)));
+    assertThat(columns())
+        .containsExactly(
+            "id long",
+            "big decimal(38, 3)",
+            "at timestamptz",
+            "tags list<string>",
+            "o struct<x: long, y: string>",
+            "mixed string");
+    ingest(append("a.jsonl", json("{'id':3,'o':{'z':true}}\n")));
+    assertThat(rows())
+        .containsExactly(
+            "1,12345678901234567890.123,2025-01-01T08:00:00Z,[a, null],Record(1, null, null),1",
+            "2,1.000,NULL,[],Record(null, 😀\n, null),{\"k\":[1.0]}",
+            "3,NULL,NULL,NULL,Record(null, null, true),NULL");
+  }
+
+  private static String tagged(String kind, String... rows) {
+    return (kind.equals("csv") ? "_change_type,id,v\n" : "") + moreTagged(kind, rows);
+  }
+
+  private static String moreTagged(String kind, String... rows) {
+    return Arrays.stream(rows)
+        .map(
+            row ->
+                kind.equals("csv")
+                    ? row
+                    : json(
+                        "{'_change_type':'%s','id':%s,'v':'%s'}"
+                            .formatted((Object[]) row.split(",", -1))))
+        .collect(Collectors.joining("\n", "", "\n"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"csv", "jsonl"})
+  void anOldRowAtTheEndWaitsForItsUpdate(String kind) {
+    Path file =
+        append(
+            "a." + kind,
+            tagged(kind, "INSERT,1,a", ",2,b", "INSERT,3,c", "DELETE,3,", "UPDATE_BEFORE,1,a"));
+    ingest(file);
+    assertThat(columns()).containsExactly("id long", "v string");
+    assertThat(rows()).containsExactly("1,a", "2,b");
+    append("a." + kind, moreTagged(kind, "UPDATE_AFTER,9,a", "UPDATE_BEFORE,2,b", "UPDATE,2,c"));
+    ingest(file);
+    assertThat(rows()).containsExactly("2,c", "9,a");
+  }
+
+  @Test
+  void anUpdateMayBeInTheNextFile() {
+    append("in/1.csv", tagged("csv", "INSERT,1,a", "UPDATE_BEFORE,1,a"));
+    ingest(folder.resolve("in"));
+    append("in/2.jsonl", tagged("jsonl", "UPDATE_AFTER,2,a", "INSERT,1,new"));
+    ingest(folder.resolve("in"));
+    assertThat(ingest(folder.resolve("in")).events()).isZero();
+    assertThat(rows()).containsExactly("1,new", "2,a");
+  }
+
+  @Test
+  void aBadUpdateLeavesItsOldRowForWhenItIsMended() {
+    String start = tagged("csv", "INSERT,1,a", "UPDATE_BEFORE,1,a");
+    for (String bad : List.of("UPDATE_AFTER,,a\n", "UPDTAE_AFTER,2,a\n")) {
+      assertThat(
+              stops(
+                  ErrorCode.BAD_EVENT, () -> ingest(file("a.csv", (start + bad).getBytes(UTF_8)))))
+          .contains("line 4");
+      assertThat(rows()).containsExactly("1,a");
+    }
+    ingest(file("a.csv", (start + "UPDATE_AFTER,2,a\n").getBytes(UTF_8)));
+    assertThat(rows()).containsExactly("2,a");
+  }
+
+  @Test
+  void randomTagsFollowTheRuleOfTaggedRows() {
+    List<String> tags =
+        List.of("INSERT", "UPDATE", "UPDATE_BEFORE", "UPDATE_BEFORE", "UPDATE_AFTER", "DELETE");
+    for (int seed = 0; seed < Integer.getInteger("sluice.seeds", 6); seed++) {
+      Random random = new Random(seed);
+      List<String> rows =
+          IntStream.range(0, 60)
+              .mapToObj(
+                  i -> tags.get(random.nextInt(tags.size())) + "," + random.nextInt(25) + ",v" + i)
+              .toList();
+      int lastUpdate =
+          IntStream.range(0, rows.size())
+              .filter(i -> rows.get(i).matches("UPDATE(_AFTER)?,.*"))
+              .max()
+              .orElse(-1);
+      Map<String, String> expected = new HashMap<>();
+      for (int i = 0; i < rows.size(); i++) {
+        String[] row = rows.get(i).split(",");
+        if (row[0].equals("DELETE") || (row[0].equals("UPDATE_BEFORE") && i < lastUpdate)) {
+          expected.remove(row[1]);
+        } else if (!row[0].equals("UPDATE_BEFORE")) {
+          expected.put(row[1], row[1] + "," + row[2]);
+        }
+      }
+      String kind = seed % 2 == 0 ? "csv" : "jsonl";
+      options.table(TableIdentifier.of("db", "t" + seed)).commitRows(17);
+      ingest(append(seed + "." + kind, tagged(kind, rows.toArray(String[]::new))));
+      assertThat(rows("db.t" + seed, "id", "v"))
+          .as("seed " + seed)
+          .containsExactlyInAnyOrderElementsOf(expected.values());
+    }
+  }
+
+  @Test
+  void anOldRowThatWaitsTooLongIsABadEvent() {
+    Path file =
+        file("a.csv", "_change_type,id", 10_002, i -> (i == 1 ? "UPDATE_BEFORE," : "INSERT,") + i);
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file)))
+        .contains("line 3", "no update follows");
+    options.deadLetter(TableIdentifier.of("db", "bad"));
+    assertThat(ingest(file).rejected()).isOne();
+    assertThat(rows()).hasSize(10_001);
+  }
+
+  @Test
+  void badRowsStopAtTheirLineOrBecomeDeadLetters() {
+    options.schema(null, "n int");
+    append("in/1.csv", "id,n,_CHANGE_TYPE\n1,1,\n2,x,\n3\n4,4,delete\n,5,\n\"6\"x,6,\n7,7,\n");
+    append(
+        "in/2.jsonl",
+        json(
+            "[1]\n"
+                + "{'id':8,'n':1.5}\n"
+                + "{'id':9,}\n"
+                + "{'id':10,'id':11}\n"
+                + "{'id':12,'_Change_Type':1}\n"
+                + "{'n':1}\n"
+                + "{'id':13}\n"));
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(folder.resolve("in"))))
+        .contains("1.csv, line 3", "\"x\"", "--dead-letter");
+    assertThat(rows()).containsExactly("1,1");
+    options.deadLetter(TableIdentifier.of("db", "bad"));
+    ingest(folder.resolve("in"));
+    assertThat(rows()).containsExactly("1,1", "13,NULL", "7,7");
+    assertThat(rows("db.bad", "place").stream().map(place -> place.replaceAll(".*/|, line", "")))
+        .containsExactly(
+            "1.csv 3",
+            "1.csv 4",
+            "1.csv 5",
+            "1.csv 6",
+            "1.csv 7",
+            "2.jsonl 1",
+            "2.jsonl 2",
+            "2.jsonl 3",
+            "2.jsonl 4",
+            "2.jsonl 5",
+            "2.jsonl 6");
+    assertThat(rows("db.bad", "event")).contains("4,4,delete", "[1]");
+  }
+
+  @Test
+  void aTableWithNoKeyTakesOnlyInserts() {
+    options.key(null, List.of());
+    Path file = append("a.csv", tagged("csv", "INSERT,1,a", ",1,a", "UPDATE,1,b"));
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file))).contains("line 4", "--key");
+    assertThat(rows()).containsExactly("1,a", "1,a");
+  }
+
+  @Test
+  void whatIsNoTableOfRowsIsRefused() {
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(append("a.csv", "1,2\n3,4\n"))))
+        .contains("looks like data");
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(append("b.csv", "a,b\n3,4\n"))))
+        .contains("\"id\"");
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(append("c.csv", "id,b\n3,\"4\n5,6\n"))))
+        .contains("line 2", "quote");
+    format.maxRowSize(new ByteSize(20));
+    stops(
+        ErrorCode.LIMIT_EXCEEDED,
+        () -> ingest(append("d.jsonl", json("{'id':1,'v':'far too long a value'}\n"))));
+    stops(
+        ErrorCode.LIMIT_EXCEEDED,
+        () -> ingest(append("d.csv", "id,v\n1,this is far too long a value\n")));
+    options = IngestOptions.builder();
+    assertThat(stops(ErrorCode.INVALID_ARGUMENT, () -> ingest(append("e.csv", "id\n1\n"))))
+        .contains("--table");
+    assertThat(lake.find(TABLE)).isEmpty();
+  }
+}
