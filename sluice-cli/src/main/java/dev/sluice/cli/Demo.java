@@ -8,6 +8,11 @@ import dev.sluice.Resources;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.DeliveryResult;
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.FileSource;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.IngestResult;
+import dev.sluice.ingest.Ingester;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.Conflict;
 import dev.sluice.load.LoadRequest;
@@ -43,15 +48,18 @@ final class Demo {
   private static final String QUERY =
       """
       SELECT strftime(created_at, '%Y-%m') AS month, count(*) AS orders,
-             count(DISTINCT order_id) AS distinct_ids, sum(total) AS revenue
+             count(DISTINCT order_id) AS distinct_ids, count(*) FILTER (status = 'refunded') AS refunded,
+             sum(total) AS revenue
       FROM $TABLE GROUP BY ALL ORDER BY month\
       """;
 
   private final Path exports;
+  private final Path changes;
   private final Path database;
   private final Lake lake;
   private final TableIdentifier name;
   private final Loader loader;
+  private final Ingester ingester;
   private final Deliverer deliverer;
   private final ByteSize duckDbMemory;
   private final Console console;
@@ -68,9 +76,11 @@ final class Demo {
       Console console) {
     this.exports = folder.resolve("exports");
     this.database = folder.resolve("orders.duckdb");
+    this.changes = folder.resolve("changes.json");
     this.lake = lake;
     this.name = name;
     this.loader = new Loader(lake, resources);
+    this.ingester = new Ingester(lake, resources, stateDirectory);
     this.deliverer = new Deliverer(lake, resources, stateDirectory);
     this.duckDbMemory = duckDbMemory;
     this.console = console;
@@ -124,9 +134,38 @@ final class Demo {
     step("The next delivery sends only what has changed.", "sluice deliver $TABLE --to " + TARGET);
     deliver();
 
-    step("DuckDB has each order once.", "duckdb orders.duckdb\n" + QUERY + ";");
+    Map<String, Object> ingestion = ingest();
+    step("The updates and deletes go on to DuckDB.", "sluice deliver $TABLE --to " + TARGET);
+    deliver();
+
+    step(
+        "DuckDB has each order once, and none that was refunded.",
+        "duckdb orders.duckdb\n" + QUERY + ";");
     return new TreeMap<>(
-        Map.of("loads", loads, "deliveries", deliveries, "rows_in_duckdb", query()));
+        Map.of(
+            "loads",
+            loads,
+            "ingestion",
+            ingestion,
+            "deliveries",
+            deliveries,
+            "rows_in_duckdb",
+            query()));
+  }
+
+  private Map<String, Object> ingest() throws IOException {
+    try (CloseableIterable<Record> rows = lake.rows(lake.table(name))) {
+      OrderChanges.write(changes, name, rows);
+    }
+    step(
+        "The shop's database ships some orders and deletes the refunded ones. Debezium's events say"
+            + " so.",
+        "sluice ingest changes.json");
+    FileSource source = FileSource.of(changes, EventFormat.DEFAULTS);
+    IngestReport report = new IngestReport(source.id());
+    IngestResult result = ingester.run(source, IngestOptions.DEFAULTS, Progress.NONE);
+    report.print(console, result);
+    return report.json(result, false);
   }
 
   private void step(String story, String command) throws IOException {
@@ -177,7 +216,7 @@ final class Demo {
     Properties settings = new Properties();
     settings.setProperty("memory_limit", duckDbMemory.bytes() + "B");
     settings.setProperty("threads", "1");
-    TablePrinter printer = table(List.of("month", "orders", "distinct_ids", "revenue"));
+    TablePrinter printer = table(List.of("month", "orders", "distinct_ids", "refunded", "revenue"));
     long orders = 0;
     try (Connection connection = DriverManager.getConnection("jdbc:duckdb:" + database, settings);
         Statement statement = connection.createStatement();
@@ -185,7 +224,11 @@ final class Demo {
       while (rows.next()) {
         printer.print(
             Arrays.asList(
-                rows.getString(1), rows.getLong(2), rows.getLong(3), rows.getBigDecimal(4)));
+                rows.getString(1),
+                rows.getLong(2),
+                rows.getLong(3),
+                rows.getLong(4),
+                rows.getBigDecimal(5)));
         orders += rows.getLong(2);
       }
     } catch (SQLException e) {

@@ -18,7 +18,7 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "demo",
     description = {
-      "Generates messy orders, loads them, delivers them to DuckDB, and queries them there.",
+      "Generates messy orders, loads and changes them, delivers them to DuckDB, and queries them.",
       "It works in a temporary folder and removes it, unless --warehouse names one to work in."
     },
     abbreviateSynopsis = true,

@@ -13,10 +13,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import picocli.CommandLine.Command;
 
 /** Picks the source that an address names. The options that only one kind takes are here too. */
+@Command
 final class Sources {
-  private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*)://");
+  private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.:-]*)://");
 
   // No message repeats a URI: a mistaken one could hold a password.
   EventSource open(

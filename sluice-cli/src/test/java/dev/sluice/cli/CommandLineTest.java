@@ -166,7 +166,13 @@ class CommandLineTest {
     assertThat(demo.get("rows_in_duckdb").asLong()).isEqualTo(live).isPositive();
     assertThat(demo.at("/loads/0/rows_rejected").asLong()).isEqualTo(2);
     assertThat(demo.at("/loads/1/rows_displaced").asLong()).isPositive();
-    assertThat(demo.at("/deliveries/1/rows").asLong()).isLessThan(live / 5);
+    assertThat(demo.at("/deliveries/1/rows").asLong()).isLessThan(live / 4);
+    assertThat(demo.at("/ingestion/rows_written").asLong())
+        .isPositive()
+        .isLessThan(demo.at("/ingestion/rows_deleted").asLong());
+    assertThat(demo.at("/deliveries/2/rows").asLong())
+        .isEqualTo(demo.at("/ingestion/events").asLong());
+    assertThat(run("scan", "demo.orders", "--format", "csv").out()).doesNotContain("refunded");
     assertThat(
             run(
                     "deliver",

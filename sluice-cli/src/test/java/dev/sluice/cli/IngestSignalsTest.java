@@ -1,0 +1,166 @@
+package dev.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.internal.io.Json;
+import dev.sluice.lake.Lake;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Real processes, killed and stopped. */
+@Timeout(300)
+class IngestSignalsTest {
+  private static final int EVENTS = 40_000;
+
+  @TempDir Path folder;
+
+  private final List<Process> started = new ArrayList<>();
+
+  private Process start(String... arguments) throws IOException {
+    ProcessBuilder builder = Processes.sluice(arguments);
+    builder.command().addAll(List.of("--json", "--warehouse", "lake"));
+    Process process =
+        builder
+            .directory(folder.toFile())
+            .redirectOutput(folder.resolve("out.json").toFile())
+            .start();
+    started.add(process);
+    return process;
+  }
+
+  @AfterEach
+  void killAll() throws InterruptedException {
+    for (Process process : started) {
+      process.destroyForcibly().waitFor();
+    }
+  }
+
+  private static void awaitCommit(Process process) throws IOException {
+    BufferedReader log = process.errorReader();
+    List<String> lines = new ArrayList<>();
+    for (String line = log.readLine();
+        line == null || !line.contains("\"batch\"");
+        line = log.readLine()) {
+      assertThat(line).as("the log after %s", lines).isNotNull();
+      lines.add(line);
+    }
+  }
+
+  private JsonNode result() throws IOException {
+    return Json.read(Files.readAllBytes(folder.resolve("out.json")), JsonNode.class);
+  }
+
+  /** The column n, by Iceberg's own reader. */
+  private List<Long> numbers(String table) throws IOException {
+    List<Long> numbers = new ArrayList<>();
+    try (Lake lake = Lake.local(folder.resolve("lake"));
+        CloseableIterable<Record> rows =
+            IcebergGenerics.read(lake.table(Lake.tableName(table))).build()) {
+      rows.forEach(row -> numbers.add((Long) row.getField("n")));
+    }
+    numbers.sort(null);
+    return numbers;
+  }
+
+  /** The log has no key, so it would show any event that was applied twice. */
+  @Test
+  void killsLoseAndDoubleNothing() throws Exception {
+    Random random = new Random(1);
+    Map<Integer, Long> live = new HashMap<>();
+    List<Long> log = new ArrayList<>();
+    List<String> events = new ArrayList<>();
+    for (long n = 0; n < EVENTS; n++) {
+      int id = random.nextInt(3000);
+      int kind = random.nextInt(10);
+      String event =
+          "{\"op\":\"%s\",\"%s\":{\"id\":"
+              + id
+              + ",\"n\":"
+              + n
+              + "},\"source\":{\"db\":\"db\",\"table\":\"%s\"}}";
+      if (kind < 3) {
+        events.add(event.formatted("c", "after", "log"));
+        log.add(n);
+      } else if (kind < 5) {
+        events.add(event.formatted("d", "before", "keyed"));
+        live.remove(id);
+      } else {
+        events.add(event.formatted("u", "after", "keyed"));
+        live.put(id, n);
+      }
+    }
+    Files.write(folder.resolve("events.json"), events);
+    String[] command = {"ingest", "events.json", "--key", "db.keyed=id", "--commit-rows", "1000"};
+    for (int kill = 0; kill < Integer.getInteger("sluice.seeds", 4); kill++) {
+      Process process =
+          start(Stream.concat(Stream.of(command), Stream.of("--follow")).toArray(String[]::new));
+      awaitCommit(process);
+      // The first lands between a table's commit and the checkpoint, which follows the log line.
+      Thread.sleep(kill == 0 ? 0 : random.nextInt(300));
+      assertThat(process.destroyForcibly().waitFor()).isEqualTo(137);
+      if (numbers("db.log").size() > log.size() * 3 / 4) {
+        break;
+      }
+    }
+    assertThat(start(command).waitFor()).isZero();
+    assertThat(result().get("events").asLong()).isBetween(1L, EVENTS - 1L);
+    assertThat(numbers("db.log")).isEqualTo(log);
+    assertThat(numbers("db.keyed")).isEqualTo(live.values().stream().sorted().toList());
+  }
+
+  @Test
+  void aSignalCommitsTheWholeLinesThatWereRead() throws Exception {
+    Process process =
+        start(
+            "ingest",
+            "-",
+            "--table",
+            "db.t",
+            "--follow",
+            "--commit-rows",
+            "2",
+            "--commit-interval",
+            "1h");
+    process.getOutputStream().write("n\n1\n2\n3\n4".getBytes(UTF_8));
+    process.getOutputStream().flush();
+    awaitCommit(process);
+    process.toHandle().destroy();
+    assertThat(process.waitFor()).isZero();
+    assertThat(result().get("stopped").asBoolean()).isTrue();
+    assertThat(numbers("db.t")).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void aRunThatIsStoppedShortIsNoSuccess() throws Exception {
+    Files.write(
+        folder.resolve("a.csv"),
+        Stream.concat(Stream.of("n"), IntStream.range(0, EVENTS).mapToObj(String::valueOf))
+            .toList());
+    Process process =
+        start("ingest", "a.csv", "--table", "db.t", "--commit-rows", "10", "--rate-limit", "20");
+    awaitCommit(process);
+    process.toHandle().destroy();
+    assertThat(process.waitFor()).isOne();
+    assertThat(numbers("db.t"))
+        .isEqualTo(LongStream.range(0, result().get("events").asLong()).boxed().toList());
+  }
+}
