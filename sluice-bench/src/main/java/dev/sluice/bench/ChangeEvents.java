@@ -99,6 +99,8 @@ final class ChangeEvents {
         + change.operation()
         + "\",\"ts_ms\":"
         + time
+        + ",\"ts_us\":"
+        + 1000 * time
         + "}\n";
   }
 
