@@ -14,6 +14,7 @@ import dev.sluice.internal.json.JsonText;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ public final class DebeziumDecoder {
   private Message current;
   private Message spare;
   private Runnable lookAhead = () -> {};
+  private Predicate<String> unordered = lane -> false;
   private @Nullable Held held;
   private @Nullable Position heldTombstone;
 
@@ -89,6 +91,11 @@ public final class DebeziumDecoder {
    */
   public void lookAheadWith(Runnable observer) {
     lookAhead = observer;
+  }
+
+  /** Names the lanes that hold only part of a table's events, with no order to the other parts. */
+  public void refuseTruncatesIn(Predicate<String> lanes) {
+    unordered = lanes;
   }
 
   /** Lets a message that is yet to be accepted count toward the types of columns with no schema. */
@@ -224,7 +231,12 @@ public final class DebeziumDecoder {
   }
 
   private void truncate(Position position, TableEvents table) {
-    if (routes.isShared(table)) {
+    if (unordered.test(position.lane())) {
+      throw JsonText.bad(
+          "the table was truncated, and nothing tells which events of the topic's other partitions"
+              + " came before that. Send the table to a topic with one partition, and ingest that"
+              + " into an empty table");
+    } else if (routes.isShared(table)) {
       throw JsonText.bad(
           "one of several tables that --table merges was truncated, and its rows cannot be told"
               + " from the others'. Ingest each into a table of its own");

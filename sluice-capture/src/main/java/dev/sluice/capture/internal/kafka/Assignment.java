@@ -1,0 +1,249 @@
+package dev.sluice.capture.internal.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Which partitions are read, and from where. A partition is a lane, in which a message's position
+ * is its offset and its leader's epoch. With the epoch, a broker tells if its log was cut and has
+ * grown again.
+ */
+final class Assignment {
+  static final int NO_EPOCH = -1;
+  private static final int FORMAT = 1;
+
+  private final Ingestion ingestion;
+  private final Consumer<byte[], byte[]> consumer;
+
+  /** The topics that any run has read, with as many partitions as it had begun. */
+  private final Map<String, Cluster.Topic> begun = new TreeMap<>();
+
+  private final Map<TopicPartition, String> lanes = new HashMap<>();
+
+  /** By topic, the offsets that its partitions must reach before its new ones are begun. */
+  private final Map<String, Map<TopicPartition, Long>> gates = new HashMap<>();
+
+  private Map<String, Cluster.Topic> existing = Map.of();
+
+  /** What is stored beside the positions. */
+  record State(int format, Map<String, Cluster.Topic> topics) {}
+
+  Assignment(Ingestion ingestion, Consumer<byte[], byte[]> consumer) throws IOException {
+    this.ingestion = ingestion;
+    this.consumer = consumer;
+    if (ingestion.savedState().isPresent()) {
+      begun.putAll(
+          Json.readVersioned(
+                  ingestion.savedState().get().getBytes(UTF_8),
+                  State.class,
+                  FORMAT,
+                  "The source's checkpoint")
+              .topics());
+    }
+  }
+
+  String state() {
+    return Json.text(new State(FORMAT, begun));
+  }
+
+  String lane(TopicPartition partition) {
+    return requireNonNull(lanes.get(partition));
+  }
+
+  boolean isEmpty() {
+    return lanes.isEmpty();
+  }
+
+  /** Whether the lane is one of several of its topic, which have no order among them. */
+  boolean hasSiblings(String lane) {
+    return requireNonNull(existing.get(lane.substring(0, lane.indexOf('/')))).partitions() > 1;
+  }
+
+  static List<TopicPartition> partitions(String topic, int from, int to) {
+    return IntStream.range(from, to).mapToObj(number -> new TopicPartition(topic, number)).toList();
+  }
+
+  /** Refuses a topic that is not the one that was read. */
+  void check(Map<String, Cluster.Topic> now) {
+    now.forEach(
+        (name, topic) -> {
+          Cluster.Topic known = begun.get(name);
+          if (known != null && !known.id().equals(topic.id())) {
+            throw lost(
+                "The topic %s is not the one that was read before: it was deleted and created again"
+                    .formatted(name));
+          }
+        });
+  }
+
+  /** Follows the topics as they are now. */
+  void update(Map<String, Cluster.Topic> now) {
+    check(now);
+    Set<String> gone = new TreeSet<>(existing.keySet());
+    gone.removeAll(now.keySet());
+    gone.forEach(
+        name ->
+            ingestion
+                .progress()
+                .note("The topic " + name + " is gone. Its tables stay as they are."));
+    gates.keySet().removeAll(gone);
+    if (lanes.keySet().removeIf(partition -> gone.contains(partition.topic()))) {
+      consumer.assign(lanes.keySet());
+    }
+    existing = now;
+    List<TopicPartition> resumed = new ArrayList<>();
+    List<TopicPartition> fresh = new ArrayList<>();
+    now.forEach(
+        (name, topic) -> {
+          Cluster.Topic known = begun.get(name);
+          (known == null ? fresh : resumed)
+              .addAll(partitions(name, 0, (known == null ? topic : known).partitions()));
+        });
+    resumed.removeIf(lanes::containsKey);
+    resume(resumed);
+    begin(fresh);
+    now.forEach(this::gateNewPartitions);
+  }
+
+  /** A key that has moved to a new partition has its earlier events in an old one. */
+  private void gateNewPartitions(String name, Cluster.Topic topic) {
+    int old = requireNonNull(begun.get(name)).partitions();
+    if (topic.partitions() <= old) {
+      return;
+    }
+    if (gates.put(name, consumer.endOffsets(partitions(name, 0, old))) == null
+        && topic.partitions() % old != 0) {
+      ingestion
+          .progress()
+          .note(
+              "The topic %s has grown from %d partitions to %d, which moves keys among the old ones too. Events of one key from just before and just after that have no order in Kafka. If it was being written meanwhile, have the connector take a new snapshot."
+                  .formatted(name, old, topic.partitions()));
+    }
+  }
+
+  /** Begins the new partitions of each topic whose old ones have been read far enough. */
+  void openGates() {
+    for (String name : List.copyOf(gates.keySet())) {
+      if (hasReached(requireNonNull(gates.get(name)))) {
+        gates.remove(name);
+        begin(
+            partitions(
+                name,
+                requireNonNull(begun.get(name)).partitions(),
+                requireNonNull(existing.get(name)).partitions()));
+      }
+    }
+  }
+
+  boolean hasReached(Map<TopicPartition, Long> offsets) {
+    return offsets.entrySet().stream()
+        .allMatch(
+            end ->
+                lanes.containsKey(end.getKey())
+                    && consumer.position(end.getKey()) >= end.getValue());
+  }
+
+  private void resume(List<TopicPartition> partitions) {
+    if (partitions.isEmpty()) {
+      return;
+    }
+    assign(partitions);
+    for (TopicPartition partition : partitions) {
+      Position last = ingestion.savedPositions().get(lane(partition));
+      consumer.seek(partition, last == null ? new OffsetAndMetadata(0) : after(last));
+    }
+    Map<TopicPartition, Long> first = consumer.beginningOffsets(partitions);
+    first.forEach(
+        (partition, offset) -> {
+          Position last = ingestion.savedPositions().get(lane(partition));
+          if (last != null && offset > last.major() + 1) {
+            throw outOfRange(partition, last.major() + 1);
+          }
+        });
+  }
+
+  static OffsetAndMetadata after(Position last) {
+    return new OffsetAndMetadata(
+        last.major() + 1,
+        last.minor() == NO_EPOCH ? Optional.empty() : Optional.of((int) last.minor()),
+        "");
+  }
+
+  private void begin(List<TopicPartition> partitions) {
+    if (partitions.isEmpty()) {
+      return;
+    }
+    Map<TopicPartition, Long> first = consumer.beginningOffsets(partitions);
+    assign(partitions);
+    first.forEach(
+        (partition, offset) -> {
+          if (offset > 0 && begun.containsKey(partition.topic())) {
+            throw outOfRange(partition, 0);
+          } else if (offset > 0) {
+            ingestion
+                .progress()
+                .note(
+                    "%s starts at offset %d. Rows that only earlier events had will be missing."
+                        .formatted(shown(partition), offset));
+          }
+        });
+    first.forEach(
+        (partition, offset) -> {
+          consumer.seek(partition, offset);
+          ingestion.pass(new Position(lane(partition), offset - 1, NO_EPOCH));
+          begun.put(partition.topic(), requireNonNull(existing.get(partition.topic())));
+        });
+    // Tables can get ahead of the checkpoint, so it must know the topic's id before they hear of
+    // it.
+    ingestion.commit(state(), () -> {});
+    ingestion.await();
+  }
+
+  private void assign(List<TopicPartition> more) {
+    more.forEach(
+        partition -> lanes.put(partition, partition.topic() + "/" + partition.partition()));
+    consumer.assign(lanes.keySet());
+  }
+
+  SluiceException outOfRange(TopicPartition partition, long wanted) {
+    long first = requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
+    return lost(
+        first > wanted
+            ? "%s must be read from offset %d, but its events before %d have expired or were deleted"
+                .formatted(shown(partition), wanted, first)
+            : "%s was truncated, and no longer has all that was read of it before offset %d"
+                .formatted(shown(partition), wanted));
+  }
+
+  static String shown(TopicPartition partition) {
+    return partition.topic() + ", partition " + partition.partition();
+  }
+
+  private static SluiceException lost(String what) {
+    return new SluiceException(
+        ErrorCode.POSITION_LOST,
+        what
+            + ". Going on could lose changes. Have the connector take a new snapshot, and ingest"
+            + " the topic into empty tables under a new --source-id. Meanwhile, leave it out of the"
+            + " URI to go on with the others.");
+  }
+}

@@ -1,0 +1,271 @@
+package dev.sluice.capture.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+
+/** One run of topics into the lake. */
+public final class TopicReader {
+  private static final Duration POLL = Duration.ofMillis(100);
+
+  private final Ingestion ingestion;
+  private final Cluster cluster;
+  private final Consumer<byte[], byte[]> consumer;
+  private final DebeziumDecoder decoder;
+  private final Assignment assignment;
+  private final GroupOffsets group;
+  private final long reviewNanos;
+
+  /** Where a run that does not follow ends. */
+  private final Map<TopicPartition, Long> ends = new HashMap<>();
+
+  /** How far each partition has been read, for those that the ingestion has yet to hear that of. */
+  private final Map<TopicPartition, OffsetAndMetadata> read = new HashMap<>();
+
+  private ConsumerRecords<byte[], byte[]> polled = ConsumerRecords.empty();
+  private long reviewed = System.nanoTime();
+
+  private TopicReader(
+      Ingestion ingestion,
+      Cluster cluster,
+      Consumer<byte[], byte[]> consumer,
+      ClientSettings settings,
+      EventFormat format)
+      throws IOException {
+    this.ingestion = ingestion;
+    this.cluster = cluster;
+    this.consumer = consumer;
+    this.decoder = new DebeziumDecoder(ingestion, format);
+    this.assignment = new Assignment(ingestion, consumer);
+    this.group = new GroupOffsets(consumer, settings, ingestion.progress());
+    this.reviewNanos = TimeUnit.MILLISECONDS.toNanos(settings.reviewInterval().toMillis());
+    decoder.lookAheadWith(this::lookAhead);
+    decoder.refuseTruncatesIn(assignment::hasSiblings);
+  }
+
+  /** Does what {@link EventSource#run} promises. */
+  public static void run(
+      Ingestion ingestion, KafkaAddress address, ClientSettings settings, EventFormat format)
+      throws IOException {
+    if (!ingestion.options().resnapshot().isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "--resnapshot is for databases. For a topic, have its connector take a new snapshot.");
+    }
+    try (Cluster cluster = new Cluster(address, settings)) {
+      Consumer<byte[], byte[]> consumer = connect(settings, cluster.brokers());
+      try {
+        new TopicReader(ingestion, cluster, consumer, settings, format).run(address);
+      } finally {
+        consumer.close(CloseOptions.timeout(Duration.ZERO));
+      }
+    } catch (InterruptedException | InterruptException e) {
+      // Being interrupted is how a run is told to end.
+      Thread.interrupted();
+    } catch (KafkaException e) {
+      throw settings.explain(e);
+    }
+  }
+
+  private static Consumer<byte[], byte[]> connect(ClientSettings settings, int brokers) {
+    try {
+      return new KafkaConsumer<>(settings.consumer(brokers));
+    } catch (KafkaException e) {
+      throw settings.unusable(e);
+    }
+  }
+
+  private void run(KafkaAddress address) throws InterruptedException {
+    try {
+      start(address);
+      while (ingestion.options().follow() || !assignment.hasReached(ends)) {
+        step();
+      }
+    } catch (InterruptedException | InterruptException e) {
+      Thread.interrupted();
+    } catch (OffsetOutOfRangeException e) {
+      assignment.check(cluster.topics());
+      finish();
+      Map.Entry<TopicPartition, Long> lost =
+          e.offsetOutOfRangePartitions().entrySet().iterator().next();
+      throw assignment.outOfRange(lost.getKey(), lost.getValue());
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.BAD_EVENT) {
+        ingestion.commit(assignment.state(), () -> {});
+        ingestion.await();
+      }
+      throw e;
+    }
+    finish();
+  }
+
+  private void start(KafkaAddress address) throws InterruptedException {
+    Map<String, Cluster.Topic> topics = cluster.topics();
+    Optional<String> missing =
+        topics.isEmpty()
+            ? Optional.of(String.join(" or ", address.topics()))
+            : address.topics().stream()
+                .filter(name -> !name.contains("*") && !topics.containsKey(name))
+                .findFirst();
+    if (missing.isPresent() && !ingestion.options().follow()) {
+      throw new SluiceException(
+          ErrorCode.INPUT_NOT_FOUND,
+          "%s has no topic %s. Check the name, or add --follow to wait for it."
+              .formatted(address, missing.get()));
+    }
+    missing.ifPresent(name -> ingestion.progress().note("Waiting for the topic " + name + "."));
+    assignment.update(topics);
+    if (!ingestion.options().follow()) {
+      List<TopicPartition> all = new ArrayList<>();
+      topics.forEach(
+          (name, topic) -> all.addAll(Assignment.partitions(name, 0, topic.partitions())));
+      ends.putAll(consumer.endOffsets(all));
+      for (TopicPartition partition : consumer.assignment()) {
+        // With nothing to fetch, no broker would get to say that its log is shorter than it was.
+        if (consumer.position(partition) > requireNonNull(ends.get(partition))) {
+          throw assignment.outOfRange(partition, consumer.position(partition));
+        }
+      }
+    }
+    ingestion.progress().stage("Reading topics", 0, Progress.Unit.ROWS);
+  }
+
+  private void step() throws InterruptedException {
+    assignment.openGates();
+    if (assignment.isEmpty()) {
+      Thread.sleep(POLL.toMillis());
+    } else {
+      take(consumer.poll(POLL));
+    }
+    if (ingestion.isCommitDue()) {
+      commit();
+    }
+    if (System.nanoTime() - reviewed >= reviewNanos) {
+      review();
+    }
+    group.publish();
+  }
+
+  private void take(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
+    polled = records;
+    for (TopicPartition partition : records.partitions()) {
+      String lane = assignment.lane(partition);
+      long end = ends.getOrDefault(partition, Long.MAX_VALUE);
+      for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
+        if (record.offset() < end) {
+          decoder.accept(
+              new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH)),
+              () -> Assignment.shown(partition) + ", offset " + record.offset(),
+              record.key(),
+              record.value());
+          ingestion.progress().advance(1);
+        }
+        if (ingestion.isCommitDue()) {
+          commit();
+        }
+      }
+    }
+    records
+        .nextOffsets()
+        .forEach(
+            (partition, next) -> {
+              long end = ends.getOrDefault(partition, Long.MAX_VALUE);
+              read.put(partition, next.offset() <= end ? next : new OffsetAndMetadata(end));
+              if (next.offset() >= end) {
+                consumer.pause(List.of(partition));
+              }
+            });
+    polled = ConsumerRecords.empty();
+    if (records.isEmpty()) {
+      decoder.flush();
+    }
+    passGaps();
+  }
+
+  /**
+   * Moves past aborted messages and the ends of transactions, whose expiry would look like a loss.
+   */
+  private void passGaps() {
+    if (!decoder.isHolding()) {
+      read.forEach(
+          (partition, next) ->
+              ingestion.pass(
+                  new Position(
+                      assignment.lane(partition),
+                      next.offset() - 1,
+                      next.leaderEpoch().orElse(Assignment.NO_EPOCH))));
+      group.took(read);
+      read.clear();
+    }
+  }
+
+  private void lookAhead() {
+    for (ConsumerRecord<byte[], byte[]> record : polled) {
+      if (record.value() != null) {
+        decoder.observe(record.value(), 0, record.value().length);
+      }
+    }
+  }
+
+  /**
+   * The consumer would read on in a topic that took another's place, so the ids are checked first.
+   */
+  private void commit() throws InterruptedException {
+    assignment.check(cluster.topics());
+    ingestion.commit(assignment.state(), group.onStored());
+  }
+
+  private void review() throws InterruptedException {
+    Map<String, Cluster.Topic> topics = cluster.topics();
+    assignment.check(topics);
+    if (ingestion.options().follow()) {
+      if (!read.keySet().stream().map(TopicPartition::topic).allMatch(topics::containsKey)) {
+        decoder.flush();
+        passGaps();
+      }
+      assignment.update(topics);
+    } else {
+      for (TopicPartition partition : ends.keySet()) {
+        if (!topics.containsKey(partition.topic())) {
+          throw new SluiceException(
+              ErrorCode.SOURCE_FAILED,
+              "The topic %s was deleted while it was read. Run again."
+                  .formatted(partition.topic()));
+        }
+      }
+    }
+    reviewed = System.nanoTime();
+  }
+
+  private void finish() throws InterruptedException {
+    decoder.flush();
+    passGaps();
+    commit();
+    ingestion.await();
+    group.publish();
+  }
+}
