@@ -2,6 +2,8 @@ package dev.sluice.cli;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.capture.KafkaSource;
+import dev.sluice.capture.MySqlSource;
 import dev.sluice.capture.PostgresSource;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.EventSource;
@@ -9,22 +11,40 @@ import dev.sluice.ingest.FileSource;
 import dev.sluice.ingest.IngestOptions;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** Picks the source that an address names. The options that only one kind takes are here too. */
-@Command
 final class Sources {
   private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.:-]*)://");
+
+  @Option(
+      names = "--kafka-property",
+      paramLabel = "NAME=VALUE",
+      order = 90,
+      description =
+          "A property of Kafka's client, as for TLS or SASL. Write $${env:NAME} for a secret.")
+  private Map<String, String> kafkaProperties = new LinkedHashMap<>();
 
   // No message repeats a URI: a mistaken one could hold a password.
   EventSource open(
       String address, IngestOptions options, EventFormat format, SluiceCommand sluice) {
     Matcher uri = SCHEME.matcher(address);
     String scheme = uri.lookingAt() ? uri.group(1).toLowerCase(Locale.ROOT) : "";
+    if (scheme.equals("kafka")) {
+      return KafkaSource.of(address, kafkaProperties, sluice.environment(), format);
+    }
+    if (!kafkaProperties.isEmpty()) {
+      throw usage("--kafka-property is only for a kafka:// source.");
+    }
+    if (scheme.equals("mysql") || scheme.equals("mariadb")) {
+      return MySqlSource.of(address, sluice.environment());
+    }
     if (scheme.isEmpty()) {
       return files(address, options, format, sluice);
     }

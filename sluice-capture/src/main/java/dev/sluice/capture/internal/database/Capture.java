@@ -130,6 +130,10 @@ public final class Capture<D extends Definition<D>> {
       if (entry instanceof LogEntry.Change change) {
         router.route(change);
         ingestion.progress().advance(1);
+      } else if (entry instanceof LogEntry.Redefined) {
+        tables.review();
+      } else if (entry instanceof LogEntry.Rewritten rewritten) {
+        router.copyAgain(rewritten);
       } else if (entry instanceof LogEntry.Boundary boundary) {
         ingestion.pass(boundary.position());
         tables.moveTo(boundary.bookmark());

@@ -82,7 +82,7 @@ final class CapturedTables<D extends Definition<D>> {
     String at = requireNonNull(bookmark, "bookmark");
     List<CaptureState.Entry> entries = tables.values().stream().map(CapturedTable::entry).toList();
     ingestion.commit(
-        Json.text(new CaptureState(CaptureState.FORMAT, at, streaming, entries)),
+        Json.text(new CaptureState(CaptureState.FORMAT, database.toStore(at), streaming, entries)),
         () -> onStored.accept(at));
   }
 

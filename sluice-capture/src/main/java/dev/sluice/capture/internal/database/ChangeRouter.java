@@ -8,6 +8,7 @@ import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -16,10 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies the log's changes to the tables that they belong to. */
 final class ChangeRouter<D extends Definition<D>> {
+  private static final int MOST_SPOILED_COPIES = 10;
+
   private final Ingestion ingestion;
   private final Database<D> database;
   private final CapturedTables<D> tables;
   private final Backfill<D> backfill;
+  private final Map<String, Integer> spoiledCopies = new HashMap<>();
   private boolean readAhead;
 
   ChangeRouter(
@@ -70,6 +74,26 @@ final class ChangeRouter<D extends Definition<D>> {
       tables.review();
     }
     ingestion.pass(change.position());
+  }
+
+  void copyAgain(LogEntry.Rewritten entry) throws SQLException {
+    CapturedTable<D> table = tables.find(entry.table());
+    if (table != null && table.takesEvents()) {
+      tables.review();
+    }
+    if (table == null || !table.takesEvents()) {
+      return;
+    }
+    int inARow = table.moment() == null ? 0 : spoiledCopies.getOrDefault(entry.table(), 0) + 1;
+    spoiledCopies.put(entry.table(), inARow);
+    if (inARow >= MOST_SPOILED_COPIES) {
+      throw new SluiceException(
+          ErrorCode.SOURCE_REFUSED,
+          "%s was out of date before its copy had ended %d times in a row, last because %s. Put a stop to that, or leave the table out with --exclude-tables."
+              .formatted(CapturedTables.shown(table.definition()), inARow, entry.reason()));
+    }
+    tables.owe(table, table.definition(), entry.reason());
+    tables.store();
   }
 
   private boolean wants(CapturedTable<D> table, Change change) {

@@ -31,6 +31,11 @@ public interface Database<D extends Definition<D>> {
 
   Log follow(String bookmark) throws SQLException;
 
+  /** The bookmark as the lake is to keep it, with whatever else {@link #open} will need. */
+  default String toStore(String bookmark) {
+    return bookmark;
+  }
+
   /** A {@link Position#major} that the log soon reaches, at a boundary after all commits so far. */
   long end() throws SQLException;
 

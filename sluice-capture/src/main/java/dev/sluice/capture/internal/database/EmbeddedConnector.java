@@ -52,8 +52,7 @@ public final class EmbeddedConnector implements AutoCloseable {
    *
    * @param source names the database in errors
    * @param offset a record's {@link SourceRecord#sourceOffset} as JSON, to go on from
-   * @param companion a {@link SavedHistory.Records} for a connector that has a schema history, or
-   *     whatever else a plug-in finds with {@link #shared} under the setting {@code name}
+   * @param companion whatever a plug-in finds with {@link #shared} under the setting {@code name}
    */
   public EmbeddedConnector(
       String source, Map<String, String> settings, @Nullable String offset, Object companion) {
@@ -80,8 +79,7 @@ public final class EmbeddedConnector implements AutoCloseable {
     properties.put("name", name);
     properties.put("topic.prefix", "sluice");
     properties.put("offset.storage", SavedOffset.class.getName());
-    properties.put("schema.history.internal", SavedHistory.class.getName());
-    properties.put(SavedHistory.PROPERTY, name);
+
     properties.put("max.queue.size.in.bytes", String.valueOf(QUEUE_BYTES));
     properties.put("max.queue.size", "4096");
     properties.put("max.batch.size", "1024");

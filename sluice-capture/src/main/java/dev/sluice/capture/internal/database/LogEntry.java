@@ -36,6 +36,16 @@ public sealed interface LogEntry {
     public static final String UNCHANGED = "\uD800unchanged";
   }
 
+  /** DDL that left rows alone. The catalog is read again before the changes after it. */
+  record Redefined(Position position) implements LogEntry {}
+
+  /**
+   * Something that may have changed a table's rows with no event, after its copy began.
+   *
+   * @param reason a clause
+   */
+  record Rewritten(Position position, String table, String reason) implements LogEntry {}
+
   /** What a change did. */
   enum Kind {
     INSERT,

@@ -1,0 +1,48 @@
+package dev.sluice.capture;
+
+import dev.sluice.capture.internal.database.Capture;
+import dev.sluice.capture.internal.mysql.MySqlAddress;
+import dev.sluice.capture.internal.mysql.MySqlDatabase;
+import dev.sluice.ingest.EventSource;
+import dev.sluice.ingest.Ingestion;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Map;
+
+/**
+ * A MySQL or MariaDB database: a copy of each chosen table, and then its changes from the binary
+ * log. It writes nothing to the server. Immutable.
+ */
+public final class MySqlSource implements EventSource {
+  private final MySqlAddress address;
+
+  private MySqlSource(MySqlAddress address) {
+    this.address = address;
+  }
+
+  /**
+   * Names a database, without connecting to it.
+   *
+   * @param uri such as {@code mysql://db:3306/shop?ssl-mode=verify_identity}, with no password
+   * @param environment where {@code MYSQL_USER}, {@code MYSQL_PASSWORD} and the like are looked up
+   * @throws dev.sluice.SluiceException if the URI is malformed or holds a secret
+   */
+  public static MySqlSource of(String uri, Map<String, String> environment) {
+    return new MySqlSource(new MySqlAddress(uri, environment));
+  }
+
+  @Override
+  public String id() {
+    return address.toString();
+  }
+
+  @Override
+  public void run(Ingestion ingestion) throws IOException {
+    try (MySqlDatabase database =
+        new MySqlDatabase(address, ingestion.options(), ingestion.progress())) {
+      Capture.run(ingestion, database);
+    } catch (SQLException e) {
+      throw address.explain(e);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.sluice.capture.internal.mysql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Json;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place between two transactions.
+ *
+ * @param created when the place's file was begun, which tells it from a later one of its name. Zero
+ *     if the file has not been read yet
+ * @param history null except in the lake
+ */
+record Bookmark(
+    int format, String server, Place place, long created, SchemaHistory.@Nullable Stored history) {
+  static final int FORMAT = 1;
+
+  static Bookmark read(String json) {
+    return Failures.explaining(
+        () ->
+            Json.readVersioned(
+                json.getBytes(UTF_8), Bookmark.class, FORMAT, "The source's checkpoint"));
+  }
+
+  Bookmark at(Place next, long fileCreated) {
+    return new Bookmark(FORMAT, server, next, fileCreated, null);
+  }
+
+  Bookmark with(SchemaHistory.Stored stored) {
+    return new Bookmark(FORMAT, server, place, created, stored);
+  }
+}

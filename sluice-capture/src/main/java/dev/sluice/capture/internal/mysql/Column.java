@@ -1,0 +1,18 @@
+package dev.sluice.capture.internal.mysql;
+
+/**
+ * A column as the catalog shows it.
+ *
+ * @param charset empty unless it holds text
+ * @param filled whether it has a default, or numbers itself
+ * @param expression empty unless it is generated
+ */
+record Column(
+    String name,
+    SqlType type,
+    String charset,
+    String collation,
+    boolean nullable,
+    boolean filled,
+    boolean counts,
+    String expression) {}

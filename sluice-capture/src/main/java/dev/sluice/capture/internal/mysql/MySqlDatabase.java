@@ -1,0 +1,117 @@
+package dev.sluice.capture.internal.mysql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.Progress;
+import dev.sluice.capture.internal.database.Database;
+import dev.sluice.capture.internal.database.Log;
+import dev.sluice.capture.internal.database.LogEntry;
+import dev.sluice.capture.internal.database.Reading;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.internal.io.Json;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A MySQL or MariaDB database for the length of one run. */
+public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable {
+  private final MySqlAddress address;
+  private final SchemaHistory history = new SchemaHistory();
+  private final Login login;
+  private final Session session;
+  private final Server server;
+  private final Catalog catalog;
+  private final Texts texts;
+  private final TableReader reader;
+
+  public MySqlDatabase(MySqlAddress address, IngestOptions options, Progress progress)
+      throws IOException, SQLException {
+    this.address = address;
+    this.login = new Login(address);
+    Session opened = null;
+    try {
+      opened = new Session(login);
+      this.server = new Server(address, opened);
+    } catch (SQLException e) {
+      try (Login unused = login;
+          Session failed = opened) {
+        throw e;
+      }
+    }
+    this.session = opened;
+    this.catalog = new Catalog(address, session, server, options, progress);
+    this.texts = new Texts(session);
+    this.reader = new TableReader(login, session, server, catalog, texts, history);
+  }
+
+  @Override
+  public Class<MySqlTable> definitionType() {
+    return MySqlTable.class;
+  }
+
+  @Override
+  public String open(@Nullable String saved, Consumer<String> keep) throws SQLException {
+    server.check();
+    if (saved == null) {
+      return Json.text(new Bookmark(Bookmark.FORMAT, server.identity(), reader.start(), 0, null));
+    }
+    Bookmark bookmark = Bookmark.read(saved);
+    server.checkStillHas(bookmark);
+    history.restore(requireNonNull(bookmark.history(), "history"));
+    return saved;
+  }
+
+  @Override
+  public String toStore(String bookmark) {
+    return Json.text(Bookmark.read(bookmark).with(history.stored()));
+  }
+
+  @Override
+  public List<MySqlTable> tables() throws SQLException {
+    List<MySqlTable> tables = catalog.review();
+    history.keepOnly(tables.stream().map(MySqlTable::id).collect(Collectors.toSet()));
+    return tables;
+  }
+
+  @Override
+  public Log follow(String bookmark) throws SQLException {
+    Bookmark from = Bookmark.read(bookmark);
+    server.checkStillHas(from);
+    Map<String, String> settings = login.connectorSettings(session.isMariaDb());
+    settings.put(
+        "connector.class",
+        (session.isMariaDb() ? TappedConnectors.MariaDb.class : TappedConnectors.MySql.class)
+            .getName());
+    TableChanges changes = new TableChanges(catalog, history, texts);
+    return new Binlog(
+        address, server, settings, from, changes, new Transactions(catalog, history, changes));
+  }
+
+  @Override
+  public long end() throws SQLException {
+    return server.end().ordinal();
+  }
+
+  @Override
+  public @Nullable Reading read(MySqlTable table, List<String> after, int limit)
+      throws SQLException {
+    return reader.read(table, after, limit);
+  }
+
+  @Override
+  public boolean shows(String moment, LogEntry.Change change) {
+    return change.position().major() <= Long.parseLong(moment);
+  }
+
+  @Override
+  public void close() throws IOException, SQLException {
+    try (login;
+        session) {
+      reader.close();
+    }
+  }
+}

@@ -1,0 +1,171 @@
+package dev.sluice.capture.internal.mysql;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+
+/**
+ * A column's type as MySQL writes it, less what only affects display.
+ *
+ * @param arguments lengths, digits or labels
+ */
+record SqlType(String name, List<String> arguments, boolean unsigned) {
+  private static final int MOST_DIGITS = 38;
+  private static final List<String> INTEGERS =
+      List.of("tinyint", "smallint", "mediumint", "int", "bigint");
+  private static final List<Integer> INTEGER_BITS = List.of(8, 16, 24, 32, 64);
+  private static final List<String> TEXTS = List.of("tinytext", "text", "mediumtext", "longtext");
+  private static final List<String> BLOBS = List.of("tinyblob", "blob", "mediumblob", "longblob");
+  private static final Map<String, String> SYNONYMS =
+      Map.of("integer", "int", "numeric", "decimal", "bool", "tinyint", "boolean", "tinyint");
+
+  /** How the values of a type are read. */
+  enum Family {
+    INTEGER,
+    YEAR,
+    BIT,
+    DECIMAL,
+    FLOAT,
+    DOUBLE,
+    DATE,
+    TIME,
+    DATETIME,
+    TIMESTAMP,
+    TEXT,
+    ENUM,
+    SET,
+    JSON,
+    BYTES,
+    UUID,
+    INET,
+    UNKNOWN
+  }
+
+  static SqlType read(Tokens tokens) {
+    String word = tokens.next().toLowerCase(Locale.ROOT);
+    String name = SYNONYMS.getOrDefault(word, word);
+    List<String> arguments = tokens.list();
+    boolean unsigned = tokens.take("UNSIGNED", "ZEROFILL");
+    if (INTEGERS.contains(name)
+        || name.equals("year")
+        || (name.contains("time") && arguments.equals(List.of("0")))) {
+      arguments = List.of();
+    }
+    return new SqlType(name, arguments, unsigned);
+  }
+
+  Family family() {
+    return switch (name) {
+      case "tinyint", "smallint", "mediumint", "int", "bigint" -> Family.INTEGER;
+      case "year" -> Family.YEAR;
+      case "bit" -> Family.BIT;
+      case "decimal" -> Family.DECIMAL;
+      case "float" -> Family.FLOAT;
+      case "double" -> Family.DOUBLE;
+      case "date" -> Family.DATE;
+      case "time" -> Family.TIME;
+      case "datetime" -> Family.DATETIME;
+      case "timestamp" -> Family.TIMESTAMP;
+      case "char", "varchar", "tinytext", "text", "mediumtext", "longtext" -> Family.TEXT;
+      case "enum" -> Family.ENUM;
+      case "set" -> Family.SET;
+      case "json" -> Family.JSON;
+      case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector" ->
+          Family.BYTES;
+      case "geometry",
+          "point",
+          "linestring",
+          "polygon",
+          "multipoint",
+          "multilinestring",
+          "multipolygon",
+          "geometrycollection",
+          "geomcollection" ->
+          Family.BYTES;
+      case "uuid" -> Family.UUID;
+      case "inet4", "inet6" -> Family.INET;
+      default -> Family.UNKNOWN;
+    };
+  }
+
+  /** A length or a count of digits. Zero if it is not given. */
+  int number(int index) {
+    return index < arguments.size() && arguments.get(index).matches("\\d{1,9}")
+        ? Integer.parseInt(arguments.get(index))
+        : 0;
+  }
+
+  int integerBits() {
+    return INTEGER_BITS.get(INTEGERS.indexOf(name));
+  }
+
+  Type lakeType() {
+    return switch (family()) {
+      case INTEGER -> whole(integerBits() + (unsigned ? 1 : 0));
+      case YEAR -> Types.IntegerType.get();
+      case BIT -> number(0) == 1 ? Types.BooleanType.get() : whole(number(0) + 1);
+      case DECIMAL ->
+          number(0) > MOST_DIGITS
+              ? Types.StringType.get()
+              : Types.DecimalType.of(number(0), number(1));
+      case FLOAT -> Types.FloatType.get();
+      case DOUBLE -> Types.DoubleType.get();
+      case DATE -> Types.DateType.get();
+      case TIME -> Types.TimeType.get();
+      case DATETIME -> Types.TimestampType.withoutZone();
+      case TIMESTAMP -> Types.TimestampType.withZone();
+      case TEXT, ENUM, SET, JSON, UUID, INET -> Types.StringType.get();
+      case BYTES, UNKNOWN -> Types.BinaryType.get();
+    };
+  }
+
+  private static Type whole(int signedBits) {
+    return signedBits <= Integer.SIZE
+        ? Types.IntegerType.get()
+        : signedBits <= Long.SIZE ? Types.LongType.get() : Types.DecimalType.of(20, 0);
+  }
+
+  /** Whether a change to that type keeps every value, in the source and in the lake. */
+  boolean widensTo(SqlType other) {
+    return equals(other)
+        || (keepsValuesIn(other)
+            && TypeUtil.isPromotionAllowed(lakeType(), other.lakeType().asPrimitiveType()));
+  }
+
+  private boolean keepsValuesIn(SqlType other) {
+    if (unsigned != other.unsigned) {
+      return false;
+    } else if (family() != other.family()) {
+      return family() == Family.FLOAT
+          && other.family() == Family.DOUBLE
+          && other.arguments.isEmpty();
+    }
+    return switch (family()) {
+      case INTEGER -> integerBits() <= other.integerBits();
+      case DECIMAL -> number(0) <= other.number(0) && number(1) == other.number(1);
+      case ENUM, SET ->
+          arguments.size() < other.arguments.size()
+              && other.arguments.subList(0, arguments.size()).equals(arguments);
+      case TEXT ->
+          growsInto(other, "varchar", TEXTS)
+              || (name.equals("char")
+                  && other.name.endsWith("char")
+                  && number(0) <= other.number(0));
+      case BYTES -> growsInto(other, "varbinary", BLOBS);
+      default -> false;
+    };
+  }
+
+  /** No value of a varying type is longer than the second of the large types holds. */
+  private boolean growsInto(SqlType other, String varying, List<String> large) {
+    if (name.equals(varying) && other.name.equals(varying)) {
+      return number(0) <= other.number(0);
+    }
+    int rank = name.equals(varying) ? 1 : large.indexOf(name);
+    return rank >= 0 && other.arguments.isEmpty() && rank <= large.indexOf(other.name);
+  }
+}

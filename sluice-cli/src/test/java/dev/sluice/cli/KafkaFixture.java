@@ -1,0 +1,163 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.lake.Lake;
+import dev.sluice.testkit.lake.TableRows;
+import dev.sluice.testkit.process.Child;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** Topics that are filled as Debezium fills them, a model of their tables, and a new lake. */
+final class KafkaFixture implements AutoCloseable {
+  private static final AtomicInteger COUNT = new AtomicInteger();
+
+  final KafkaBroker broker = KafkaBroker.shared();
+  final Map<String, String> environment = new HashMap<>();
+  final KafkaProducer<String, String> producer = producer(Map.of());
+  private final String prefix = "server" + COUNT.incrementAndGet() + ".shop.";
+  private final Map<String, Map<Long, String>> model = new TreeMap<>();
+  private final Path folder;
+  private final Lake lake;
+  String uri = "kafka://" + broker.address + "/" + prefix + "*";
+
+  KafkaFixture(Path folder) throws Exception {
+    this.folder = folder;
+    this.lake = Lake.local(folder.resolve("lake"));
+  }
+
+  KafkaProducer<String, String> producer(Map<String, Object> more) {
+    Map<String, Object> settings =
+        new HashMap<>(Map.of("bootstrap.servers", broker.address, "compression.type", "lz4"));
+    settings.putAll(more);
+    return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+  }
+
+  String topic(String table) {
+    return prefix + table;
+  }
+
+  void create(String table, int partitions) throws Exception {
+    broker
+        .admin
+        .createTopics(List.of(new NewTopic(topic(table), partitions, (short) 1)))
+        .all()
+        .get();
+    producer.partitionsFor(topic(table));
+    model.put(table, new TreeMap<>());
+  }
+
+  /** Each key has the partition that is its remainder. */
+  ProducerRecord<String, String> message(String table, int partitions, long id, String value) {
+    return new ProducerRecord<>(
+        topic(table), (int) (id % partitions), "{\"id\":" + id + "}", value);
+  }
+
+  static String event(String table, String op, String before, String after) {
+    return "{\"before\":%s,\"after\":%s,\"source\":{\"db\":\"shop\",\"table\":\"%s\"},\"op\":\"%s\",\"ts_ms\":1}"
+        .formatted(before, after, table, op);
+  }
+
+  static String row(long id, String note) {
+    return "{\"id\":%d,\"note\":\"%s\"}".formatted(id, note);
+  }
+
+  Map<Long, String> model(String table) {
+    return model.get(table);
+  }
+
+  void put(String table, int partitions, long id, String note) {
+    String op = model(table).put(id, note) == null ? "c" : "u";
+    producer.send(message(table, partitions, id, event(table, op, null, row(id, note))));
+  }
+
+  void delete(String table, int partitions, long id) {
+    model(table).remove(id);
+    producer.send(message(table, partitions, id, event(table, "d", row(id, ""), null)));
+    producer.send(message(table, partitions, id, null));
+  }
+
+  /** As for a table with no key. */
+  void append(String table, int partitions, long id, String note) {
+    model(table).put(id, note);
+    producer.send(
+        new ProducerRecord<>(
+            topic(table), (int) (id % partitions), null, event(table, "c", null, row(id, note))));
+  }
+
+  void truncate(String table) {
+    model(table).clear();
+    producer.send(new ProducerRecord<>(topic(table), 0, null, event(table, "t", null, null)));
+  }
+
+  private List<String> arguments(String... more) {
+    producer.flush();
+    return Stream.concat(
+            Stream.of(
+                "ingest",
+                uri,
+                "--warehouse",
+                folder.resolve("lake").toString(),
+                "--memory",
+                "256m"),
+            Stream.of(more))
+        .toList();
+  }
+
+  Run ingest(String... more) {
+    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
+    assertThat(run.out() + run.err()).doesNotContain("s3cr");
+    return run;
+  }
+
+  Child start(String... more) throws IOException {
+    return Child.java(folder, environment, Main.class, arguments(more));
+  }
+
+  List<org.apache.iceberg.data.Record> rows(String table) {
+    return lake.find(TableIdentifier.of("shop", table)).map(TableRows::current).orElse(List.of());
+  }
+
+  private List<String> stored(String table) {
+    return rows(table).stream()
+        .map(row -> row.getField("id") + "=" + row.getField("note"))
+        .sorted()
+        .toList();
+  }
+
+  private List<String> expected(String table) {
+    return model(table).entrySet().stream().map(Object::toString).sorted().toList();
+  }
+
+  boolean isSame() {
+    return model.keySet().stream().allMatch(table -> stored(table).equals(expected(table)));
+  }
+
+  void assertSame() {
+    for (String table : model.keySet()) {
+      Map<String, Integer> surplus = new TreeMap<>();
+      stored(table).forEach(row -> surplus.merge(row, 1, Integer::sum));
+      expected(table).forEach(row -> surplus.merge(row, -1, Integer::sum));
+      surplus.values().removeIf(count -> count == 0);
+      assertThat(surplus).as("rows that %s has more often than the model", table).isEmpty();
+    }
+  }
+
+  @Override
+  public void close() {
+    try (lake) {
+      producer.close();
+    }
+  }
+}

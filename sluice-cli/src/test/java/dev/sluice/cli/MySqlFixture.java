@@ -1,0 +1,220 @@
+package dev.sluice.cli;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.Lake;
+import dev.sluice.testkit.lake.TableRows;
+import dev.sluice.testkit.process.Child;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** A new database and a new lake, and the command that joins them. */
+final class MySqlFixture implements AutoCloseable {
+  private static final AtomicInteger COUNT = new AtomicInteger();
+
+  final MySqlServer server;
+  final String database = "shop" + COUNT.incrementAndGet();
+  final Map<String, String> environment =
+      new HashMap<>(Map.of("MYSQL_USER", MySqlServer.USER, "MYSQL_PASSWORD", MySqlServer.PASSWORD));
+  String query = "";
+
+  private final Path folder;
+  private final Lake lake;
+  private Connection connection;
+
+  MySqlFixture(Path folder) throws Exception {
+    this(MySqlServer.shared(), folder);
+  }
+
+  MySqlFixture(MySqlServer server, Path folder) throws Exception {
+    this.server = server;
+    this.folder = folder;
+    server.sql("CREATE DATABASE " + database);
+    connection = server.connect(database);
+    lake = Lake.local(folder.resolve("lake"));
+  }
+
+  void reconnect() throws SQLException {
+    connection.close();
+    connection = server.connect(database);
+  }
+
+  void sql(String... statements) throws SQLException {
+    MySqlServer.execute(connection, statements);
+  }
+
+  /**
+   * Inserts the rows 1 to the count, at most a million. The values may use the number, {@code n}.
+   */
+  void fill(String table, int count, String values) throws SQLException {
+    sql(
+        "INSERT INTO %s WITH RECURSIVE s (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM s WHERE i < 999) SELECT %s FROM (SELECT a.i * 1000 + b.i + 1 AS n FROM s a, s b WHERE a.i <= %d) t WHERE n <= %d"
+            .formatted(table, values, count / 1000, count));
+  }
+
+  List<String> texts(String sql) throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(sql)) {
+      while (rows.next()) {
+        values.add(rows.getString(1));
+      }
+    }
+    return values;
+  }
+
+  private List<String> arguments(String... more) {
+    String uri = "mysql://127.0.0.1:%d/%s%s".formatted(server.port, database, query);
+    return Stream.concat(
+            Stream.of(
+                "ingest",
+                uri,
+                "--warehouse",
+                folder.resolve("lake").toString(),
+                "--memory",
+                "256m"),
+            Stream.of(more))
+        .toList();
+  }
+
+  Run ingest(String... more) {
+    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
+    assertThat(run.out() + run.err()).doesNotContain("s3cr");
+    return run;
+  }
+
+  Child start(String... more) throws IOException {
+    Map<String, String> faraway = new HashMap<>(environment);
+    faraway.put("TZ", "America/St_Johns");
+    return Child.java(folder, faraway, Main.class, arguments(more));
+  }
+
+  Table table(String table) {
+    return lake.table(TableIdentifier.of(database, table));
+  }
+
+  List<Record> rows(String table) {
+    return lake.find(TableIdentifier.of(database, table)).map(TableRows::current).orElse(List.of());
+  }
+
+  /** From metadata alone, and so only for a table with no deletes. */
+  long written(String table) {
+    return lake.find(TableIdentifier.of(database, table))
+        .map(Table::currentSnapshot)
+        .map(snapshot -> Long.parseLong(snapshot.summary().get("total-records")))
+        .orElse(0L);
+  }
+
+  /** The server prints its values, and Iceberg's reader gives the lake's. */
+  void assertSame(String... tables) throws SQLException {
+    for (String name : tables) {
+      String quoted = "`" + name.replace("`", "``") + "`";
+      List<Types.NestedField> columns = new ArrayList<>();
+      for (String column : texts("SHOW COLUMNS FROM " + quoted)) {
+        columns.add(requireNonNull(table(name).schema().asStruct().field(column), column));
+      }
+      Map<String, Integer> surplus = new TreeMap<>();
+      try (Statement statement = connection.createStatement();
+          ResultSet rows =
+              statement.executeQuery(
+                  "SELECT "
+                      + columns.stream()
+                          .map(MySqlFixture::expression)
+                          .collect(Collectors.joining(", "))
+                      + " FROM "
+                      + quoted)) {
+        while (rows.next()) {
+          List<Object> row = new ArrayList<>();
+          for (Types.NestedField column : columns) {
+            String text = rows.getString(row.size() + 1);
+            row.add(text == null ? null : parse(text, column.type()));
+          }
+          surplus.merge(shown(row), -1, Integer::sum);
+        }
+      }
+      rows(name)
+          .forEach(
+              row ->
+                  surplus.merge(
+                      shown(columns.stream().map(column -> row.getField(column.name())).toList()),
+                      1,
+                      Integer::sum));
+      assertThat(
+              surplus.entrySet().stream()
+                  .filter(row -> row.getValue() != 0)
+                  .limit(10)
+                  .map(
+                      row ->
+                          row.getValue()
+                              + " of "
+                              + row.getKey().replaceAll("(\\w{40})\\w{60,}", "$1...")))
+          .as("rows that the lake has more often than %s", name)
+          .isEmpty();
+    }
+  }
+
+  private static String expression(Types.NestedField column) {
+    String name = "`" + column.name().replace("`", "``") + "`";
+    return switch (column.type().typeId()) {
+      case BINARY -> "HEX(" + name + ")";
+      case BOOLEAN, INTEGER, LONG, DECIMAL ->
+          "CAST(%s AS DECIMAL(65, %d))"
+              .formatted(
+                  name, column.type() instanceof Types.DecimalType decimal ? decimal.scale() : 0);
+      case FLOAT, DOUBLE -> "CAST(" + name + " AS DOUBLE)";
+      default -> "CONVERT(" + name + " USING utf8mb4)";
+    };
+  }
+
+  private static Object parse(String text, Type type) {
+    return switch (type.typeId()) {
+      case BINARY -> HexFormat.of().parseHex(text);
+      case BOOLEAN -> text.equals("1");
+      case FLOAT -> (float) Double.parseDouble(text);
+      case DOUBLE -> Double.parseDouble(text);
+      case TIME -> LocalTime.parse(text);
+      case TIMESTAMP ->
+          type.equals(Types.TimestampType.withZone())
+              ? OffsetDateTime.parse(text.replace(' ', 'T') + "Z")
+              : LocalDateTime.parse(text.replace(' ', 'T'));
+      default -> text;
+    };
+  }
+
+  private static String shown(List<Object> row) {
+    return row.stream()
+        .map(value -> value == null ? "NULL" : "<" + ValueText.of(value) + ">")
+        .toList()
+        .toString();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try (lake) {
+      connection.close();
+    }
+  }
+}

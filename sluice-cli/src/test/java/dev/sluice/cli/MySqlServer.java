@@ -1,0 +1,183 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.Servers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A server of the test's own: Debian's MariaDB, or the {@code mysqld} in the folder that {@code
+ * SLUICE_MYSQL_BIN} names.
+ */
+final class MySqlServer implements AutoCloseable {
+  static final String USER = "sluice";
+  static final String PASSWORD = "s3cr$t; &x";
+  static final boolean IS_MARIADB = System.getenv("SLUICE_MYSQL_BIN") == null;
+  private static MySqlServer shared;
+
+  final int port = Servers.freePort();
+  final Path folder;
+  private final List<String> command = new ArrayList<>();
+  private Child process;
+
+  MySqlServer(boolean tls, String... settings) throws Exception {
+    Path server =
+        IS_MARIADB ? program("mariadbd") : Path.of(System.getenv("SLUICE_MYSQL_BIN"), "mysqld");
+    folder = Files.createTempDirectory("sluice-mysql");
+    List<String> common =
+        new ArrayList<>(
+            List.of(
+                "--no-defaults",
+                "--datadir=" + folder.resolve("data"),
+                "--user=" + System.getProperty("user.name"),
+                "--innodb-buffer-pool-size=32m",
+                "--innodb-flush-log-at-trx-commit=2"));
+    common.add(IS_MARIADB ? "--innodb-log-file-size=16m" : "--performance-schema=OFF");
+    List<String> install = new ArrayList<>(common);
+    install.add(0, (IS_MARIADB ? program("mariadb-install-db") : server).toString());
+    install.add(IS_MARIADB ? "--auth-root-authentication-method=normal" : "--initialize-insecure");
+    run(install);
+    command.add(server.toString());
+    command.addAll(common);
+    command.addAll(
+        List.of(
+            "--bind-address=127.0.0.1",
+            "--port=" + port,
+            "--socket=" + folder.resolve("socket"),
+            "--server-id=1",
+            "--sync-binlog=0",
+            "--default-time-zone=+05:45",
+            "--character-set-server=utf8mb4",
+            "--max-allowed-packet=64m"));
+    command.addAll(IS_MARIADB ? List.of() : List.of("--mysqlx=OFF"));
+    command.addAll(
+        tls
+            ? List.of(
+                "--ssl-cert=" + certificate("server"), "--ssl-key=" + folder.resolve("server.key"))
+            : List.of());
+    command.addAll(List.of(settings));
+    start();
+    sql(
+        "DELETE FROM mysql.user WHERE user = ''",
+        "FLUSH PRIVILEGES",
+        "CREATE USER %s IDENTIFIED BY '%s'".formatted(USER, PASSWORD),
+        "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT%s ON *.* TO %s"
+            .formatted(IS_MARIADB ? "" : ", LOCK TABLES", USER));
+  }
+
+  private static Path program(String name) {
+    return Servers.program(name, "mariadb-server", List.of(Path.of("/usr/sbin")));
+  }
+
+  static synchronized MySqlServer shared() throws Exception {
+    if (shared == null) {
+      shared = new MySqlServer(true, "--log-bin=log", "--binlog-format=ROW");
+      Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+    }
+    return shared;
+  }
+
+  private void run(List<String> program) throws Exception {
+    Child child = Child.start(folder, Map.of(), program);
+    assertThat(child.finish()).as(child.output()).isZero();
+  }
+
+  /** Makes a certificate for the loopback address: NAME.pem, NAME.key and NAME.p12. */
+  Path certificate(String name) throws Exception {
+    Path store = folder.resolve(name + ".p12");
+    run(
+        List.of(
+            Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
+            "-genkeypair",
+            "-keyalg",
+            "RSA",
+            "-alias",
+            name,
+            "-dname",
+            "CN=127.0.0.1,O=" + name,
+            "-ext",
+            "san=ip:127.0.0.1",
+            "-keystore",
+            store.toString(),
+            "-storepass",
+            PASSWORD));
+    KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
+    Files.writeString(
+        folder.resolve(name + ".key"),
+        pem("PRIVATE KEY", keys.getKey(name, PASSWORD.toCharArray()).getEncoded()));
+    return Files.writeString(
+        folder.resolve(name + ".pem"), pem("CERTIFICATE", keys.getCertificate(name).getEncoded()));
+  }
+
+  private static String pem(String kind, byte[] bytes) {
+    return "-----BEGIN %s-----\n%s\n-----END %1$s-----\n"
+        .formatted(kind, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes));
+  }
+
+  void start() throws Exception {
+    process = Child.start(folder, Map.of(), command);
+    process.await(
+        "the server",
+        () -> {
+          try (Connection connection = connect("")) {
+            return true;
+          } catch (SQLException e) {
+            return false;
+          }
+        });
+  }
+
+  void kill() {
+    process.kill();
+  }
+
+  Connection connect(String database) throws SQLException {
+    Connection connection =
+        DriverManager.getConnection(
+            "jdbc:mariadb://127.0.0.1:%d/?user=root&allowPublicKeyRetrieval=true&tinyInt1isBit=false"
+                .formatted(port));
+    if (!database.isEmpty()) {
+      connection.setCatalog(database);
+    }
+    execute(connection, "SET sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00'");
+    return connection;
+  }
+
+  static void execute(Connection connection, String... statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      for (String sql : statements) {
+        statement.execute(sql);
+      }
+    }
+  }
+
+  void sql(String... statements) throws SQLException {
+    try (Connection connection = connect("")) {
+      execute(connection, statements);
+    }
+  }
+
+  @Override
+  public void close() {
+    kill();
+    try {
+      Servers.deleteFolder(folder);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
