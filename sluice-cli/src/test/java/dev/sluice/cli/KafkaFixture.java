@@ -10,7 +10,10 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -25,9 +28,10 @@ final class KafkaFixture implements AutoCloseable {
 
   final KafkaBroker broker = KafkaBroker.shared();
   final Map<String, String> environment = new HashMap<>();
-  final KafkaProducer<String, String> producer = producer(Map.of());
+  private final KafkaProducer<String, String> producer = producer(Map.of());
   private final String prefix = "server" + COUNT.incrementAndGet() + ".shop.";
   private final Map<String, Map<Long, String>> model = new TreeMap<>();
+  private final Queue<Exception> failures = new ConcurrentLinkedQueue<>();
   private final Path folder;
   private final Lake lake;
   String uri = "kafka://" + broker.address + "/" + prefix + "*";
@@ -40,6 +44,8 @@ final class KafkaFixture implements AutoCloseable {
   KafkaProducer<String, String> producer(Map<String, Object> more) {
     Map<String, Object> settings =
         new HashMap<>(Map.of("bootstrap.servers", broker.address, "compression.type", "lz4"));
+    // A new partition may refuse a first batch and take the second, and then never takes the first.
+    settings.put("max.in.flight.requests.per.connection", 1);
     settings.putAll(more);
     return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
   }
@@ -64,6 +70,16 @@ final class KafkaFixture implements AutoCloseable {
         topic(table), (int) (id % partitions), "{\"id\":" + id + "}", value);
   }
 
+  void send(ProducerRecord<String, String> message) {
+    producer.send(
+        message, (sent, failure) -> Optional.ofNullable(failure).ifPresent(failures::add));
+  }
+
+  void flush() {
+    producer.flush();
+    assertThat(failures).isEmpty();
+  }
+
   static String event(String table, String op, String before, String after) {
     return "{\"before\":%s,\"after\":%s,\"source\":{\"db\":\"shop\",\"table\":\"%s\"},\"op\":\"%s\",\"ts_ms\":1}"
         .formatted(before, after, table, op);
@@ -79,30 +95,30 @@ final class KafkaFixture implements AutoCloseable {
 
   void put(String table, int partitions, long id, String note) {
     String op = model(table).put(id, note) == null ? "c" : "u";
-    producer.send(message(table, partitions, id, event(table, op, null, row(id, note))));
+    send(message(table, partitions, id, event(table, op, null, row(id, note))));
   }
 
   void delete(String table, int partitions, long id) {
     model(table).remove(id);
-    producer.send(message(table, partitions, id, event(table, "d", row(id, ""), null)));
-    producer.send(message(table, partitions, id, null));
+    send(message(table, partitions, id, event(table, "d", row(id, ""), null)));
+    send(message(table, partitions, id, null));
   }
 
   /** As for a table with no key. */
   void append(String table, int partitions, long id, String note) {
     model(table).put(id, note);
-    producer.send(
+    send(
         new ProducerRecord<>(
             topic(table), (int) (id % partitions), null, event(table, "c", null, row(id, note))));
   }
 
   void truncate(String table) {
     model(table).clear();
-    producer.send(new ProducerRecord<>(topic(table), 0, null, event(table, "t", null, null)));
+    send(new ProducerRecord<>(topic(table), 0, null, event(table, "t", null, null)));
   }
 
   private List<String> arguments(String... more) {
-    producer.flush();
+    flush();
     return Stream.concat(
             Stream.of(
                 "ingest",

@@ -48,7 +48,7 @@ class KafkaTest {
   }
 
   private void expire(String table, long before) throws Exception {
-    kafka.producer.flush();
+    kafka.flush();
     kafka
         .broker
         .admin
@@ -164,7 +164,7 @@ class KafkaTest {
   void aLogThatLostItsEndIsRefusedThoughItGrowsAgain(int later) throws Exception {
     kafka.create("t", 1);
     kafka.put("t", 1, 1, "kept");
-    kafka.producer.flush();
+    kafka.flush();
     long kept = kafka.broker.logSize(first("t"));
     kafka.put("t", 1, 2, "lost");
     kafka.ingest().succeeded();
@@ -202,7 +202,7 @@ class KafkaTest {
   void aBadEventStopsTheRunOrIsKept() throws Exception {
     kafka.create("t", 1);
     kafka.put("t", 1, 1, "a");
-    kafka.producer.send(kafka.message("t", 1, 2, "{not JSON"));
+    kafka.send(kafka.message("t", 1, 2, "{not JSON"));
     kafka.put("t", 1, 3, "b");
     assertThat(kafka.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
         .contains("partition 0, offset 1");

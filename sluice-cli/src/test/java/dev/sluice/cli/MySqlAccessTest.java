@@ -134,7 +134,7 @@ class MySqlAccessTest {
       db.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", reset);
       db.ingest("--source-id", "before").succeeded();
       try (Child sluice = db.start("--follow", "--commit-interval", "100ms")) {
-        sluice.await("the log", () -> sluice.output().contains("Reading the log"));
+        sluice.await("the copy", () -> sluice.output().contains("\"batch\":"));
         db.sql("INSERT INTO t VALUES (2)");
         sluice.await("the row", () -> db.rows("t").size() == 2);
         server.kill();

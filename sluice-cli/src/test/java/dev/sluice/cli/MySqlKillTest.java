@@ -47,9 +47,8 @@ class MySqlKillTest {
       try {
         for (int round = 0; round < 4; round++) {
           try (Child sluice = db.start(options)) {
-            String stage = round == 0 ? "Copying" : "Reading the log";
-            sluice.await(stage, () -> sluice.output().contains(stage));
-            Thread.sleep(random.nextInt(round == 0 ? 1500 : 5000));
+            sluice.await("a commit", () -> sluice.output().contains("\"batch\":"));
+            Thread.sleep(random.nextInt(round == 0 ? 500 : 6000));
             assertThat(sluice.isAlive()).as(sluice.output()).isTrue();
           }
         }

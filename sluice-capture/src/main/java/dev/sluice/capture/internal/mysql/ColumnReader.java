@@ -9,6 +9,7 @@ import io.debezium.connector.binlog.event.BinlogDateTimeValue;
 import io.debezium.connector.binlog.event.BinlogDateValue;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -58,10 +59,20 @@ final class ColumnReader {
               ? name
               : "COALESCE(CAST(%s AS BINARY), %1$s)".formatted(name);
       case BIT, ENUM, SET -> "CONCAT(CAST(" + name + " AS UNSIGNED))";
-      case FLOAT, DOUBLE -> "CONCAT(" + name + " * 1e0)";
+      // MySQL cuts digits off a double that it turns into text within a query.
+      case FLOAT, DOUBLE -> name + " * 1e0";
       case INTEGER, YEAR, DECIMAL, DATE, TIME, DATETIME, TIMESTAMP, UUID, INET ->
           "CONCAT(" + name + ")";
     };
+  }
+
+  /** The value of {@link #expression} as the server sent it. */
+  byte @Nullable [] selected(ResultSet row, int index) throws SQLException {
+    if (family != Family.FLOAT && family != Family.DOUBLE && family != Family.JSON) {
+      return row.getBytes(index);
+    }
+    String text = row.getString(index);
+    return text == null ? null : text.getBytes(UTF_8);
   }
 
   /** SQL that compares with the column as the selected value does. */

@@ -41,7 +41,7 @@ final class EventTap extends EventDeserializer {
 
   // The client alone logs through the JDK, and so to standard error. Its failures arrive as
   // exceptions.
-  private static final Logger CLIENT_LOG = Logger.getLogger(BinaryLogClient.class.getName());
+  private static final Logger CLIENT_LOG = Logger.getLogger(BinaryLogClient.class.getPackageName());
 
   private final BlockingQueue<BinlogEvent> queue = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(QUEUE_BYTES);

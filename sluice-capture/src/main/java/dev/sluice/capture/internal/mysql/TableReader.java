@@ -216,7 +216,7 @@ final class TableReader implements AutoCloseable {
       left--;
       List<@Nullable Object> row = new ArrayList<>(selected.length);
       for (int i = 0; i < selected.length; i++) {
-        selected[i] = rows.getBytes(i + 1);
+        selected[i] = readers.get(i).selected(rows, i + 1);
         row.add(selected[i] == null ? null : readers.get(i).fromQuery(selected[i]));
       }
       return row;
