@@ -284,6 +284,11 @@ class PostgresValuesTest {
     assertThat(db.ingest(options).succeeded().json().get("events_rejected").asInt()).isEqualTo(5);
 
     assertThat(db.column("t", "id")).containsExactlyInAnyOrder(5, 15);
+
+    db.sql(
+        "ALTER TABLE t REPLICA IDENTITY FULL; UPDATE t SET d = NULL, t = NULL, s = NULL, a = NULL");
+    db.ingest(options).succeeded();
+    db.assertSame("t");
     assertThat(TableRows.current(db.table("dead"))).hasSize(10);
   }
 
@@ -294,10 +299,10 @@ class PostgresValuesTest {
         "CREATE TABLE t (a extra.citext, b float8, c bytea, PRIMARY KEY (a, c, b))",
         "INSERT INTO t SELECT (ARRAY['a''\\', 'B?', 'c{d}'])[i % 3 + 1], i / 7.0, int4send(i % 5)"
             + " FROM generate_series(1, 45000) i");
-    assertThat(db.ingest("--json").succeeded().json().get("events").asInt()).isEqualTo(45_000);
+    assertThat(db.ingest("--json").succeeded().json().get("events").asInt()).isEqualTo(65_001);
     db.sql("UPDATE t SET a = upper(a::text) WHERE b < 2");
     db.ingest().succeeded();
-    db.assertSame("t");
+    db.assertSame("t", "u");
   }
 
   @Test

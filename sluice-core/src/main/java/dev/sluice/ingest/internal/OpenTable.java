@@ -148,6 +148,9 @@ final class OpenTable {
   }
 
   void truncated(boolean anew) {
+    if (anew && hasRows) {
+      context.progress().note("Emptying " + name + ", to fill it anew.");
+    }
     hasRows = false;
     shape = shape.emptied();
     if (anew) {

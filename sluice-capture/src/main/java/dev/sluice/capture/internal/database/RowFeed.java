@@ -114,11 +114,25 @@ final class RowFeed {
         unchanged.add(i);
       }
     }
-    writer.update(position, before.isEmpty() ? null : record(before), record(after), unchanged);
+    writer.update(position, before.isEmpty() ? null : oldRecord(before), record(after), unchanged);
   }
 
   void delete(Position position, List<@Nullable Object> row) {
-    writer.delete(position, record(row));
+    writer.delete(position, oldRecord(row));
+  }
+
+  /** Only its key counts, so a value that the lake could not take does not stop its own removal. */
+  private Record oldRecord(List<@Nullable Object> row) {
+    Record record = blank.copy();
+    for (int i = 0; i < columns.size(); i++) {
+      Object value = row.get(i);
+      try {
+        record.set(i, value == null ? null : definition.convert(i, columns.get(i).type(), value));
+      } catch (IllegalArgumentException e) {
+        record.set(i, null);
+      }
+    }
+    return record;
   }
 
   private Record record(List<@Nullable Object> row) {

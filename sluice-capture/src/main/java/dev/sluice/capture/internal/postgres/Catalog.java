@@ -88,6 +88,13 @@ final class Catalog {
         .anyMatch(now -> now.table().equals(table));
   }
 
+  boolean isAsDefinedNow(Session session, PostgresTable table) throws SQLException {
+    session.beginSnapshot();
+    boolean same = isAsDefined(session, table);
+    session.execute("COMMIT");
+    return same;
+  }
+
   private static Name name(ResultSet row) throws SQLException {
     return new Name(row.getLong("oid"), row.getString("nspname"), row.getString("relname"));
   }

@@ -45,7 +45,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
       Slot slot,
       Publication publication,
       ChosenTables chosen,
-      TableReader reader) {}
+      TableQueries queries) {}
 
   public PostgresDatabase(Address address, IngestOptions options, Progress progress)
       throws SQLException {
@@ -89,7 +89,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
     held.set(bookmark.lsn());
     opened =
         new Opened(
-            bookmark, slot, publication, chosen, new TableReader(address, catalog, visibility));
+            bookmark, slot, publication, chosen, new TableQueries(address, catalog, visibility));
     checkLog();
     return bookmark.json();
   }
@@ -136,7 +136,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   @Override
   public @Nullable Reading read(PostgresTable table, List<String> after, int limit)
       throws SQLException {
-    Reading reading = opened().reader().read(table, after, limit);
+    Reading reading = opened().queries().read(table, after, limit);
     if (reading != null) {
       // This flushes any asynchronous commit that the reading shows, so no crash can undo it.
       end();
@@ -160,13 +160,13 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   @Override
   public @Nullable Found find(PostgresTable table, Change change, List<@Nullable Object> row)
       throws SQLException {
-    return opened().reader().find(session, table, change, row);
+    return opened().queries().find(session, table, change, row);
   }
 
   @Override
   public void close() throws SQLException {
     try (session;
-        TableReader reader = opened == null ? null : opened.reader()) {
+        TableQueries queries = opened == null ? null : opened.queries()) {
       if (opened != null && !session.isClosed()) {
         session.execute("ROLLBACK");
         opened.slot().report(progress);

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
@@ -87,6 +88,25 @@ final class Session implements AutoCloseable {
       }
       return rows;
     }
+  }
+
+  /** Runs several queries in one transaction and one round trip, and gives their rows as text. */
+  List<List<@Nullable Object>> rowsOfAll(String queries) throws SQLException {
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      for (boolean more = statement.execute(queries); more; more = statement.getMoreResults()) {
+        ResultSet result = statement.getResultSet();
+        while (result.next()) {
+          List<@Nullable Object> row = new ArrayList<>();
+          for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+            row.add(result.getString(i));
+          }
+          rows.add(row);
+        }
+      }
+    }
+    return rows;
   }
 
   /** The one value of a query. */

@@ -6,11 +6,12 @@ import dev.sluice.capture.internal.database.Reading;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Queries the user's tables, each time under a lock that keeps them as they are defined. */
-final class TableReader implements AutoCloseable {
+/** Queries the user's tables. */
+final class TableQueries implements AutoCloseable {
   private final Address address;
   private final Catalog catalog;
   private final Visibility visibility;
@@ -18,7 +19,7 @@ final class TableReader implements AutoCloseable {
   /** An open reading has a connection to itself. */
   private @Nullable Session copying;
 
-  TableReader(Address address, Catalog catalog, Visibility visibility) {
+  TableQueries(Address address, Catalog catalog, Visibility visibility) {
     this.address = address;
     this.catalog = catalog;
     this.visibility = visibility;
@@ -45,26 +46,43 @@ final class TableReader implements AutoCloseable {
         limit);
   }
 
+  /**
+   * Takes one round trip, since a busy table needs many. The definition is not checked: if DDL has
+   * changed the values, the next review has the whole table read again.
+   */
   @Nullable Found find(
       Session session, PostgresTable table, Change change, List<@Nullable Object> row)
       throws SQLException {
+    List<String> columns = table.columnNames();
     List<String> key =
         table.key().stream()
-            .map(column -> String.valueOf(row.get(table.columnNames().indexOf(column))))
+            .map(column -> String.valueOf(row.get(columns.indexOf(column))))
             .toList();
-    Moment moment = begin(session, table);
-    if (moment == null) {
-      return null;
-    }
-    try (CopyRows rows =
-        new CopyRows(session, table, moment, select(table, ", xmin") + where(table, "=", key), 1)) {
-      List<@Nullable Object> found = rows.next();
-      if (found == null) {
-        return new Found(List.of(), true);
+    List<List<@Nullable Object>> rows;
+    try {
+      rows =
+          session.rowsOfAll(
+              "SELECT pg_current_snapshot(), set_config('search_path', %s, true); %s%s; SELECT %s::regclass::oid"
+                  .formatted(
+                      Session.literal(operatorSchemas(table)),
+                      select(table, ", xmin"),
+                      where(table, "=", key),
+                      Session.literal(table.id())));
+    } catch (SQLException e) {
+      if (Session.metDdl(e) || !catalog.isAsDefinedNow(session, table)) {
+        return null;
       }
-      Object writer = found.remove(found.size() - 1);
-      return new Found(found, !Long.toString(change.transaction()).equals(writer));
+      throw e;
     }
+    if (!visibility.showsAllGiven(Moment.parse(String.valueOf(rows.get(0).get(0))))
+        || !Long.toString(table.oid()).equals(rows.get(rows.size() - 1).get(0))) {
+      return null;
+    } else if (rows.size() == 2) {
+      return new Found(List.of(), true);
+    }
+    List<@Nullable Object> found = rows.get(1);
+    Object writer = found.remove(found.size() - 1);
+    return new Found(found, !Long.toString(change.transaction()).equals(writer));
   }
 
   /** Returns null, with no transaction open, if the table cannot be read just now. */
@@ -106,12 +124,19 @@ final class TableReader implements AutoCloseable {
     return "SELECT " + names(table.columnNames()) + more + " FROM " + relation(table);
   }
 
+  /** The NULL gives each literal its column's type, which the operator alone does not always. */
   private static String where(PostgresTable table, String operator, List<String> key) {
-    return " WHERE (%s) %s (%s)"
-        .formatted(
-            names(table.key()),
-            operator,
-            key.stream().map(Session::literal).collect(Collectors.joining(", ")));
+    String values =
+        IntStream.range(0, key.size())
+            .mapToObj(
+                i ->
+                    "coalesce((NULL::%s).%s, %s)"
+                        .formatted(
+                            table.id(),
+                            Session.name(table.key().get(i)),
+                            Session.literal(key.get(i))))
+            .collect(Collectors.joining(", "));
+    return " WHERE (%s) %s (%s)".formatted(names(table.key()), operator, values);
   }
 
   private static String names(List<String> names) {
