@@ -298,7 +298,9 @@ class PostgresValuesTest {
         "CREATE SCHEMA extra; CREATE EXTENSION citext SCHEMA extra",
         "CREATE TABLE t (a extra.citext, b float8, c bytea, PRIMARY KEY (a, c, b))",
         "INSERT INTO t SELECT (ARRAY['a''\\', 'B?', 'c{d}'])[i % 3 + 1], i / 7.0, int4send(i % 5)"
-            + " FROM generate_series(1, 45000) i");
+            + " FROM generate_series(1, 45000) i",
+        "CREATE TYPE pair AS (a int, b char(2)); CREATE TABLE u (k pair PRIMARY KEY); INSERT INTO u"
+            + " SELECT (i, 'x')::pair FROM generate_series(1, 20001) i");
     assertThat(db.ingest("--json").succeeded().json().get("events").asInt()).isEqualTo(65_001);
     db.sql("UPDATE t SET a = upper(a::text) WHERE b < 2");
     db.ingest().succeeded();
