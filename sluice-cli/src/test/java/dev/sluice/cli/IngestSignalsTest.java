@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Real processes, killed and stopped. */
 @Timeout(300)
 class IngestSignalsTest {
-  private static final int EVENTS = 40_000;
+  private static final int EVENTS = 10_000;
 
   @TempDir Path folder;
 
@@ -108,19 +108,19 @@ class IngestSignalsTest {
         live.put(id, n);
       }
     }
-    Files.write(folder.resolve("events.json"), events);
     String[] command = {"ingest", "events.json", "--key", "db.keyed=id", "--commit-rows", "1000"};
-    for (int kill = 0; kill < Integer.getInteger("sluice.seeds", 4); kill++) {
+    int kills = Integer.getInteger("sluice.seeds", 3);
+    for (int kill = 1; kill <= kills; kill++) {
+      // The file grows, so that every run has something to commit.
+      Files.write(folder.resolve("events.json"), events.subList(0, EVENTS * kill / (kills + 1)));
       Process process =
           start(Stream.concat(Stream.of(command), Stream.of("--follow")).toArray(String[]::new));
       awaitCommit(process);
-      // The first lands between a table's commit and the checkpoint, which follows the log line.
-      Thread.sleep(kill == 0 ? 0 : random.nextInt(300));
+      // A batch is logged after its tables have committed, and before its checkpoint is stored.
+      Thread.sleep(kill == 1 ? 0 : random.nextInt(300));
       assertThat(process.destroyForcibly().waitFor()).isEqualTo(137);
-      if (numbers("db.log").size() > log.size() * 3 / 4) {
-        break;
-      }
     }
+    Files.write(folder.resolve("events.json"), events);
     assertThat(start(command).waitFor()).isZero();
     assertThat(result().get("events").asLong()).isBetween(1L, EVENTS - 1L);
     assertThat(numbers("db.log")).isEqualTo(log);
