@@ -42,6 +42,9 @@ final class Assignment {
   /** By topic, the offsets that its partitions must reach before its new ones are begun. */
   private final Map<String, Map<TopicPartition, Long>> gates = new HashMap<>();
 
+  /** Where to go on from. A broker that lags can make a topic seem gone, and then it comes back. */
+  private final Map<String, Position> resting;
+
   private Map<String, Cluster.Topic> existing = Map.of();
 
   /** What is stored beside the positions. */
@@ -50,6 +53,7 @@ final class Assignment {
   Assignment(Ingestion ingestion, Consumer<byte[], byte[]> consumer) throws IOException {
     this.ingestion = ingestion;
     this.consumer = consumer;
+    this.resting = new HashMap<>(ingestion.savedPositions());
     if (ingestion.savedState().isPresent()) {
       begun.putAll(
           Json.readVersioned(
@@ -106,6 +110,12 @@ final class Assignment {
                 .progress()
                 .note("The topic " + name + " is gone. Its tables stay as they are."));
     gates.keySet().removeAll(gone);
+    lanes.forEach(
+        (partition, lane) -> {
+          if (gone.contains(partition.topic())) {
+            resting.put(lane, new Position(lane, consumer.position(partition) - 1, NO_EPOCH));
+          }
+        });
     if (lanes.keySet().removeIf(partition -> gone.contains(partition.topic()))) {
       consumer.assign(lanes.keySet());
     }
@@ -168,20 +178,11 @@ final class Assignment {
     }
     assign(partitions);
     for (TopicPartition partition : partitions) {
-      Position last = ingestion.savedPositions().get(lane(partition));
-      consumer.seek(partition, last == null ? new OffsetAndMetadata(0) : after(last));
+      consumer.seek(partition, after(requireNonNull(resting.get(lane(partition)))));
     }
-    Map<TopicPartition, Long> first = consumer.beginningOffsets(partitions);
-    first.forEach(
-        (partition, offset) -> {
-          Position last = ingestion.savedPositions().get(lane(partition));
-          if (last != null && offset > last.major() + 1) {
-            throw outOfRange(partition, last.major() + 1);
-          }
-        });
   }
 
-  static OffsetAndMetadata after(Position last) {
+  private static OffsetAndMetadata after(Position last) {
     return new OffsetAndMetadata(
         last.major() + 1,
         last.minor() == NO_EPOCH ? Optional.empty() : Optional.of((int) last.minor()),
