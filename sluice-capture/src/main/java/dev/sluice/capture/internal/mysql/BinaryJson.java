@@ -169,11 +169,11 @@ final class BinaryJson {
           string(temporal(type, ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong()));
       case VAR_STRING -> string(new String(bytes, UTF_8));
       default ->
-          out.append("\"base64:type")
-              .append(type)
-              .append(':')
-              .append(Base64.getMimeEncoder(76, new byte[] {'\n'}).encodeToString(bytes))
-              .append('"');
+          string(
+              "base64:type"
+                  + type
+                  + ":"
+                  + Base64.getMimeEncoder(76, new byte[] {'\n'}).encodeToString(bytes));
     }
   }
 
