@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.lake.Lake;
 import dev.sluice.testkit.process.Child;
 import dev.sluice.testkit.process.Servers;
 import java.nio.file.Files;
@@ -98,6 +99,10 @@ class PostgresAccessTest {
       db.ingest("--resnapshot", "no.such").stopped(2, ErrorCode.INVALID_ARGUMENT);
       assertThat(refusal(db, "--key", db.database + ".a=n")).contains("deletes would be lost");
       assertThat(db.slots()).isEmpty();
+
+      db.sql("INSERT INTO b VALUES (1)");
+      db.ingest("--table", "one.only", "--tables", "public.b").succeeded();
+      db.assertSame("b", db.lake().table(Lake.tableName("one.only")));
     }
   }
 

@@ -91,6 +91,8 @@ public final class EmbeddedConnector implements AutoCloseable {
     properties.put("tombstones.on.delete", "false");
     properties.put("skipped.operations", "none");
     properties.put("extended.headers.enabled", "false");
+    // Nothing reads these, and they wake another thread for every event.
+    properties.put("statistics.metrics.enabled", "false");
     // Two connectors in one process would otherwise wait for each other's name in JMX.
     properties.put("custom.metric.tags", "run=" + name);
     return properties;

@@ -134,12 +134,12 @@ public final class LogConnector extends PostgresConnector {
 
   /** The connector's one task. */
   public static final class LogTask extends PostgresConnectorTask {
-    private @Nullable CdcSourceTaskContext<PostgresConnectorConfig> context;
+    private @Nullable CdcSourceTaskContext<PostgresConnectorConfig> taskContext;
 
     @Override
     public CdcSourceTaskContext<PostgresConnectorConfig> preStart(Configuration config) {
-      context = super.preStart(config);
-      return context;
+      taskContext = super.preStart(config);
+      return taskContext;
     }
 
     private static Link link(Configuration config) {
@@ -178,9 +178,9 @@ public final class LogConnector extends PostgresConnector {
           .withTypeRegistry(general.getTypeRegistry())
           .withSchema(
               new TextRelations(
-                  requireNonNull(context),
+                  requireNonNull(taskContext),
                   schema,
-                  link(requireNonNull(context).getRawConfig()).partitions))
+                  link(requireNonNull(taskContext).getRawConfig()).partitions))
           .jdbcMetadataConnection(new NoCatalog(config))
           .build();
     }
