@@ -58,8 +58,8 @@ class PostgresSlotTest {
   void theSlotIsConfirmedUpToWhatTheLakeHoldsAndNoFurther() throws Exception {
     assertThat(db.ingest().succeeded().err())
         .containsPattern("The slot sluice_shop\\w+ holds back .*B of WAL");
-    db.sql("INSERT INTO t VALUES (3, 3)");
-    String good = now();
+    String good =
+        db.texts("INSERT INTO t VALUES (3, 3) RETURNING pg_current_wal_insert_lsn()").get(0);
     db.sql("INSERT INTO t VALUES (4, 4), (5, 'NaN')");
     String bad = now();
     db.ingest().stopped(3, ErrorCode.BAD_EVENT);
