@@ -154,7 +154,7 @@ public final class RowEncoder {
       }
     } catch (Unfit e) {
       throw new SluiceException(
-          ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.getMessage()) + ". " + CURE, e);
+          ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.why()) + ". " + CURE, e);
     }
     String doubt = doubts.about(column.binding, data, cell);
     if (doubt != null) {

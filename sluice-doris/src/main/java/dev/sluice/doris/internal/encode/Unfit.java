@@ -4,7 +4,14 @@ package dev.sluice.doris.internal.encode;
 final class Unfit extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  private final String why;
+
   Unfit(String why) {
     super(why);
+    this.why = why;
+  }
+
+  String why() {
+    return why;
   }
 }
