@@ -62,9 +62,9 @@ final class Digits {
    */
   private static long spread(int value) {
     long fours = value / 10_000 | (long) (value % 10_000) << 32;
-    long hundreds = (fours * 10_486 >>> 20) & 0x0000007F_0000007FL;
+    long hundreds = ((fours * 10_486) >>> 20) & 0x0000007F_0000007FL;
     long twos = hundreds | (fours - 100 * hundreds) << 16;
-    long tens = (twos * 103 >>> 10) & 0x000F000F_000F000FL;
+    long tens = ((twos * 103) >>> 10) & 0x000F000F_000F000FL;
     return tens | (twos - 10 * tens) << 8;
   }
 
