@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.internal.text.OptionText;
@@ -77,6 +78,13 @@ final class WindowOptions {
   private boolean readCompactions;
 
   @Option(
+      names = "--look-up-deletes",
+      paramLabel = "auto|on|off",
+      description =
+          "Keep a deleted key that another row still has. Default: auto, where that is cheap.")
+  private DeleteLookup lookUpDeletes = DeleteLookup.AUTO;
+
+  @Option(
       names = "--trust-state",
       description = "Go on where nothing shows that the state is its newest and only copy.")
   private boolean trustState;
@@ -92,6 +100,7 @@ final class WindowOptions {
             .fullReload(fullReload)
             .pin(pin == Switch.ON)
             .readCompactions(readCompactions)
+            .lookUpDeletes(lookUpDeletes)
             .trustState(trustState);
     options.key(key.stream().flatMap(list -> OptionText.names(list).stream()).toList());
     Optional.ofNullable(mode).ifPresent(options::mode);

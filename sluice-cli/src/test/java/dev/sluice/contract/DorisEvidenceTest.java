@@ -18,8 +18,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,7 +56,9 @@ class DorisEvidenceTest extends DoubleFixture {
     dieAt(DoubleFixture::carriesRows, committed, options());
     doris.consumeLabels("shop", 2000);
 
-    String message = assertFails(ErrorCode.LOAD_IN_DOUBT, this::deliver);
+    assertFails(ErrorCode.STATE_STALE, this::deliver);
+    String message =
+        assertFails(ErrorCode.LOAD_IN_DOUBT, () -> deliver(options().trustState(true)));
     assertThat(message).contains("10 rows", "sluice settle");
     assertThat(targetRows()).hasSize(committed ? 20 : 10);
     assertFails(ErrorCode.INVALID_ARGUMENT, () -> deliverer().settle("another_label", true));
@@ -227,5 +231,173 @@ class DorisEvidenceTest extends DoubleFixture {
         .doesNotHaveDuplicates()
         .allMatch(label -> label.matches("[-_A-Za-z0-9]{1,128}"));
     assertThat(labels.get(0)).matches("sluice_shop_a_b_w1_[0-9a-f]{20}_c0");
+  }
+
+  private static Predicate<Request> loadNumber(int number) {
+    Predicate<Request> nth = requestNumber(number);
+    return request -> carriesRows(request) && nth.test(request);
+  }
+
+  private void createTarget(String columns) {
+    doris.sql("CREATE DATABASE shop");
+    doris.sql(
+        "CREATE TABLE shop.%s (%s) DUPLICATE KEY(name) DISTRIBUTED BY RANDOM BUCKETS 1"
+            .formatted(target, columns));
+  }
+
+  /** Delivers, expects to be given statements, and runs them. */
+  private void runDdl(DeliveryOptions.Builder options) {
+    String message = assertFails(ErrorCode.DDL_NEEDED, () -> deliver(options));
+    Pattern.compile(";")
+        .splitAsStream(message.replaceFirst(".*deliver again: ", ""))
+        .forEach(statement -> doris.sql(statement.strip()));
+  }
+
+  @Test
+  void aResumedReloadNeverMakesAFilledColumnAnew() {
+    create(Orders.KEYLESS).append(0, 2000);
+    createTarget("name VARCHAR(50) NULL, id INT NULL");
+    sinkOptions = sink -> sink.inFlight(1).columnType("id", "INT");
+    deliver();
+    assertThat(dieAt(loadNumber(3), true, options().fullReload(true))).isTrue();
+
+    sinkOptions = sink -> {};
+    assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, () -> deliver(options().fullReload(true))))
+        .contains("made anew", "--column-type");
+    assertThat(deliver(options().fullReload(true)).rows()).isEqualTo(2000);
+    assertInStep();
+  }
+
+  @Test
+  void aReloadResumesWhateverRefusalPromptedIt() {
+    sinkOptions = sink -> sink.inFlight(1);
+    delivered(Orders.KEYLESS, options()).overwrite(0, 2000, "changed");
+    assertFails(ErrorCode.FULL_RELOAD_NEEDED, this::deliver);
+    assertThat(dieAt(loadNumber(7), true, options().fullReload(true))).isTrue();
+
+    assertThat(deliver(options().fullReload(true)).rows()).isBetween(1L, 1500L);
+    assertInStep();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOlderCopyIsNotAskedAboutItsOwnLoadsAlone(boolean pin) throws IOException {
+    sinkOptions = sink -> sink.inFlight(1);
+    delivered(Orders.KEYLESS, options().pin(pin)).append(20, 2000);
+    doris.settings().sqlAccess(SqlAccess.DENIED);
+    dieAt(loadNumber(0), true, options().pin(pin));
+    Path older = copyOfState();
+    assertThat(dieAt(loadNumber(4), true, options().pin(pin))).isTrue();
+    doris.forgetLabels();
+    state = older;
+
+    assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(pin)));
+    assertThat(targetRows()).doesNotHaveDuplicates();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+  void aCopyFromBeforeTheFenceNeedsProof(boolean adopted, boolean finished) throws IOException {
+    sinkOptions = sink -> sink.inFlight(1);
+    DeliveryOptions.Builder first = options();
+    if (adopted) {
+      create(Orders.KEYLESS).append(0, 1000);
+      createTarget("name VARCHAR(50) NULL, id BIGINT NULL");
+      first.fromSnapshot(OptionalLong.empty());
+    } else {
+      delivered(Orders.KEYLESS, options()).append(20, 1000);
+    }
+    doris.settings().sqlAccess(SqlAccess.DENIED);
+    dieAt(Request::isLoad, false, first);
+    Path older = copyOfState();
+    assertThat(dieAt(loadNumber(finished ? -1 : 3), true, options().trustState(true)))
+        .isNotEqualTo(finished);
+    doris.forgetLabels();
+    state = older;
+
+    assertFails(ErrorCode.STATE_STALE, this::deliver);
+    assertFails(ErrorCode.STATE_STALE, this::deliver);
+    assertThat(targetRows()).isNotEmpty().doesNotHaveDuplicates();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOlderCopyOfAReloadSwapsNoEmptyTableIn(boolean pin) throws IOException {
+    delivered(Orders.KEYLESS, options().pin(pin));
+    doris.settings().sqlAccess(SqlAccess.DENIED);
+    assertFails(ErrorCode.DDL_NEEDED, () -> deliver(options().pin(pin).fullReload(true)));
+    Path older = copyOfState();
+    runDdl(options().pin(pin));
+
+    runDdl(options().pin(pin));
+    deliver(options().pin(pin));
+    state = older;
+
+    if (!pin) {
+      runDdl(options().pin(false));
+    }
+    assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(pin)));
+    assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(pin)));
+    assertInStep();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aTargetLeftInMidWindowIsNotAdopted(boolean keyed) {
+    sinkOptions = sink -> sink.inFlight(1);
+    Orders orders = create(keyed ? Orders.KEYED : Orders.KEYLESS);
+    OptionalLong start = OptionalLong.of(orders.append(0, 10));
+    deliver();
+    orders.append(10, 2000);
+    dieAt(loadNumber(3), true, options());
+    loseState();
+
+    assertThat(assertFails(ErrorCode.FULL_RELOAD_NEEDED, this::deliver)).contains("unfinished");
+    assertThat(assertFails(ErrorCode.STATE_STALE, () -> deliver(options().fromSnapshot(start))))
+        .contains("unfinished");
+    deliver(options().fullReload(true));
+    assertInStep();
+  }
+
+  @Test
+  void aStampThatCannotBeAdvancedMustGo() throws IOException {
+    delivered(Orders.KEYLESS, options().pin(false));
+    Path older = copyOfState();
+    doris.settings().sqlAccess(SqlAccess.SELECT_ONLY);
+    runDdl(options().pin(false));
+    assertThat(targetRows()).hasSize(10);
+    deliver(options().pin(false));
+    doris.forgetLabels();
+    state = older;
+
+    assertFails(ErrorCode.FULL_RELOAD_NEEDED, () -> deliver(options().pin(false)));
+    assertInStep();
+  }
+
+  @Test
+  void aStampThatLagsDoesNotOutweighTheCount() throws IOException {
+    delivered(Orders.KEYLESS, options().pin(false));
+    Path older = copyOfState();
+    doris.settings().sqlAccess(SqlAccess.DENIED);
+    deliver(options().pin(false));
+    doris.settings().sqlAccess(SqlAccess.FULL);
+    doris.forgetLabels();
+    state = older;
+
+    assertFails(ErrorCode.STATE_STALE, () -> deliver(options().pin(false)));
+    assertInStep();
+  }
+
+  @Test
+  void ticketsThatAreAlwaysMisreportedEndTheRound() {
+    delivered(Orders.KEYLESS, options());
+    sinkOptions = sink -> sink.retries(2);
+    doris.chooseFaults(load -> Fault.WRONG_COUNT);
+    assertThat(assertFails(ErrorCode.TARGET_FAILED, this::deliver))
+        .contains("_t2,", "No row was sent");
+
+    doris.chooseFaults(load -> Fault.NONE);
+    deliver();
+    assertInStep();
   }
 }

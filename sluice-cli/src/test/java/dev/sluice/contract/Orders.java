@@ -6,9 +6,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFiles;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
@@ -62,6 +64,18 @@ record Orders(Table table) {
       tasks.forEach(task -> rewrite.deleteFile(task.file()));
     }
     rewrite.commit();
+  }
+
+  /** Removes the file that a snapshot added. */
+  void remove(long snapshot) {
+    table.refresh();
+    DeleteFiles delete = table.newDelete();
+    SnapshotChanges.builderFor(table)
+        .snapshot(table.snapshot(snapshot))
+        .build()
+        .addedDataFiles()
+        .forEach(delete::deleteFile);
+    delete.commit();
   }
 
   void expireAll() {

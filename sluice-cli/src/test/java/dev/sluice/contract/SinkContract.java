@@ -9,6 +9,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.deliver.ArrowRecords;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Delivery;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
@@ -43,6 +45,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink must do. */
@@ -298,6 +301,73 @@ abstract class SinkContract extends DeliveryFixture {
     assertInStep();
   }
 
+  @ParameterizedTest
+  @EnumSource(DeleteLookup.class)
+  void removingOneOfTwoRowsWithAKeyKeepsTheOtherIfItIsLookedUp(DeleteLookup lookup) {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 10);
+    deliver();
+    long copies = orders.append(5, 12);
+    deliver();
+    orders.remove(copies);
+
+    assertThat(
+            deliver(lookup == DeleteLookup.AUTO ? options() : options().lookUpDeletes(lookup))
+                .rows())
+        .isEqualTo(7);
+    assertThat(targetRows()).hasSize(lookup == DeleteLookup.OFF ? 5 : 10);
+  }
+
+  @Test
+  void aWindowKeepsItsLookupAcrossACrash() {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 300);
+    deliver();
+    for (int step = 0; ; step++) {
+      long copies = orders.append(100, 400);
+      deliver();
+      orders.remove(copies);
+      boolean crashed = crashAt(step, options());
+      boolean journalled = deliverer().plan(TABLE, sink(), options().build()).isUnfinished();
+      deliver(options().lookUpDeletes(journalled ? DeleteLookup.OFF : DeleteLookup.AUTO));
+      assertInStep("step " + step);
+      if (!crashed) {
+        break;
+      }
+    }
+  }
+
+  @Test
+  void aMendBeyondTheRefusedWindowHelps() {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 10);
+    deliver();
+    orders.overwrite(0, 10, "first");
+    orders.append(0, 1);
+    orders.table().rewriteManifests().clusterBy(file -> 1).commit();
+    assertThat(assertFails(ErrorCode.DUPLICATE_KEY, this::deliver)).contains("--full-reload");
+
+    orders.overwrite(0, 10, "mended");
+    DeliveryResult result = deliver();
+    assertThat(List.of(result.windows(), result.snapshots(), result.rows()))
+        .containsExactly(1L, 4L, 10L);
+    assertInStep();
+  }
+
+  @Test
+  void aBacklogIsCutToStayUnderTheLimitOfRereading() {
+    Orders orders = create(Orders.KEYED);
+    List<Long> appends = new ArrayList<>();
+    for (int i = 0; i < 5; i++) {
+      appends.add(orders.append(i * 10, i * 10 + 10));
+    }
+    deliver();
+    appends.subList(0, 4).forEach(orders::remove);
+
+    assertThat(deliver(options().maxRereadRows(20)).windows()).isEqualTo(2);
+    assertInStep();
+  }
+
   @Test
   void aPlanChangesNothing() {
     create(Orders.KEYED).append(0, 10);
@@ -456,6 +526,70 @@ abstract class SinkContract extends DeliveryFixture {
   }
 
   @Test
+  void anUpdateBeforeDeletesOnlyWhenItIsCertainlyPaired() {
+    send("0", "1", "INSERT 1 a", "INSERT 2 b", "INSERT 3 c", "UPDATE_BEFORE 3", "UPDATE 4 d");
+    assertThat(names()).containsExactly("a", "b", "d");
+    send("1", "2", "UPDATE_AFTER 1 e", "UPDATE_BEFORE 1", "UPDATE_AFTER 2 f", "UPDATE_BEFORE 2");
+    assertThat(names()).containsExactly("d", "e", "f");
+    send("2", "3", "UPDATE_BEFORE 1", "UPDATE_BEFORE 2", "UPDATE_AFTER 1 g", "UPDATE_AFTER 2 h");
+
+    for (String[] unpaired :
+        new String[][] {
+          {"UPDATE_BEFORE 1"},
+          {"UPDATE_BEFORE 1", "INSERT 7 x", "UPDATE 2 x"},
+          {"INSERT 7 x", "UPDATE_BEFORE 7"},
+          {"UPDATE_BEFORE 1", "UPDATE_AFTER 1 x", "UPDATE_BEFORE 1"}
+        }) {
+      assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("3", "4", unpaired)))
+          .contains("directly before");
+    }
+    assertThat(names()).containsExactly("d", "g", "h");
+  }
+
+  @Test
+  void nestedRecordsAreReadByName() {
+    Types.StructType place =
+        Types.StructType.of(
+            NestedField.optional(5, "lat", Types.IntegerType.get()),
+            NestedField.optional(6, "lon", Types.IntegerType.get()));
+    Schema schema =
+        new Schema(
+            List.of(
+                Orders.COLUMNS.get(0),
+                NestedField.optional(2, "places", Types.ListType.ofOptional(4, place)),
+                TAGGED.findField(3)),
+            Set.of(1));
+    Function<Record, DeliveryResult> send =
+        given ->
+            deliverer()
+                .deliver(
+                    TaggedRows.of(
+                        "stream",
+                        "0",
+                        "1",
+                        schema,
+                        List.of(
+                            GenericRecord.create(schema)
+                                .copy(
+                                    "id",
+                                    1L,
+                                    "places",
+                                    List.of(given),
+                                    TaggedRows.CHANGE_TYPE,
+                                    "INSERT"))),
+                    sink(),
+                    options().build(),
+                    Progress.NONE);
+
+    Record lacking = GenericRecord.create(Types.StructType.of(place.field("lon"))).copy("lon", 2);
+    assertFails(ErrorCode.WINDOW_REFUSED, () -> send.apply(lacking));
+    send.apply(
+        GenericRecord.create(Types.StructType.of(place.field("lon"), place.field("lat")))
+            .copy("lat", 1, "lon", 2));
+    assertThat(targetRows().get(0).get("places")).matches(".*lat\\W+1\\W+lon\\W+2.*");
+  }
+
+  @Test
   void taggedWindowsMustBeKnownInOrderAndTheSameOnReplay() {
     send("0", "1", "INSERT 1 a");
     assertThat(send("0", "1", "INSERT 1 a").rows()).isZero();
@@ -494,6 +628,16 @@ abstract class SinkContract extends DeliveryFixture {
           TaggedRows.of(
               "stream", "0", "1", Orders.KEYED, ArrowRecords.of(Orders.KEYED, List.of(batch)));
       deliverer().deliver(rows, sink(), options().build(), Progress.NONE);
+
+      names.setSafe(3, new byte[] {'n', (byte) 0xE9});
+      TaggedRows latin =
+          TaggedRows.of(
+              "stream", "1", "2", Orders.KEYED, ArrowRecords.of(Orders.KEYED, List.of(batch)));
+      assertThat(
+              assertFails(
+                  ErrorCode.WINDOW_REFUSED,
+                  () -> deliverer().deliver(latin, sink(), options().build(), Progress.NONE)))
+          .contains("not UTF-8");
     }
     assertThat(names()).containsExactly("né 3");
   }

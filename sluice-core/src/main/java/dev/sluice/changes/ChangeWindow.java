@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * there is one action for each key that changed; without, whole rows are netted as a multiset. Rows
  * have the table's current columns.
  *
- * <p>Making a window reads metadata only. A key must be unique in both snapshots.
+ * <p>Making a window reads metadata only. A key must be unique in both snapshots, unless deletes
+ * are looked up.
  */
 public final class ChangeWindow implements Closeable {
   private final Closer closer;
@@ -53,6 +54,17 @@ public final class ChangeWindow implements Closeable {
    */
   public static ChangeWindow between(
       Table table, OptionalLong from, long to, List<String> key, Resources resources) {
+    return between(table, from, to, key, DeleteLookup.OFF, resources);
+  }
+
+  /** The same, for a table in which a key may have had several rows. */
+  public static ChangeWindow between(
+      Table table,
+      OptionalLong from,
+      long to,
+      List<String> key,
+      DeleteLookup lookup,
+      Resources resources) {
     return Failures.explaining(
         () -> {
           try (Closer undo = new Closer()) {
@@ -64,7 +76,7 @@ public final class ChangeWindow implements Closeable {
             PlanStore store = new PlanStore(workspace.newDatabase());
             PlanSummary summary =
                 new Planner(table, table.schema(), KeyColumns.ids(table.schema(), key), workspace)
-                    .plan(ends, store);
+                    .plan(ends, lookup, store);
             return new ChangeWindow(
                 undo.transfer(), table, new ChangePlan(summary, store), workspace);
           }
@@ -108,7 +120,7 @@ public final class ChangeWindow implements Closeable {
     return Failures.explaining(
         () -> {
           if (source == null) {
-            source = plan.open(table.io(), workspace);
+            source = plan.open(table, workspace);
           }
           return source.readAll();
         });

@@ -1,10 +1,13 @@
 package dev.sluice.deliver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.text.ValueText;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -163,7 +166,23 @@ public final class ArrowRecords {
         && day.toLocalTime().equals(LocalTime.MIDNIGHT)) {
       return day.toLocalDate();
     }
-    return value instanceof org.apache.arrow.vector.util.Text text ? text.toString() : value;
+    return value instanceof org.apache.arrow.vector.util.Text text
+        ? decode(text, vector, row)
+        : value;
+  }
+
+  private static String decode(
+      org.apache.arrow.vector.util.Text text, ValueVector vector, int row) {
+    try {
+      return UTF_8
+          .newDecoder()
+          .decode(ByteBuffer.wrap(text.getBytes(), 0, (int) text.getLength()))
+          .toString();
+    } catch (CharacterCodingException e) {
+      throw refusal(
+          "has text that is not UTF-8 at index %d of the column %s. Mend it, or deliver it as binary"
+              .formatted(row, ValueText.quote(vector.getName())));
+    }
   }
 
   private static ChronoUnit unit(org.apache.arrow.vector.types.TimeUnit unit) {

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One source's delivery to one target. While it is open no other deliverer can use its state. For
@@ -29,6 +30,9 @@ public final class Delivery implements Closeable {
   private boolean reloadWanted;
   private boolean checked;
   private boolean vouched;
+
+  /** The window that this deliverer last journalled, which no copy of the state can have begun. */
+  private @Nullable OpenWindow planned;
 
   Delivery(
       Journal journal,
@@ -76,15 +80,14 @@ public final class Delivery implements Closeable {
         watch(session);
         break;
       }
-      try (Workspace workspace = new Workspace(resources, progress)) {
-        if (journal.openWindow().isEmpty()) {
-          Source.Planned next = source.plan(session, reloadWanted, chunkBytes(), workspace);
-          reached = next.isLast();
-          // Before the journal has the window, so that a refusal leaves nothing to finish.
-          session.check(forSink(next.window(), false));
-          journal.open(next.window());
+      try {
+        reached = step(session, false, tally, progress);
+      } catch (SluiceException e) {
+        if (!mayBeMendedLater(e)) {
+          throw e;
         }
-        finish(session, journal.openWindow().orElseThrow(), tally, workspace);
+        discard(progress);
+        reached = stepOver(e, session, tally, progress);
       }
       checked = true;
     }
@@ -92,15 +95,61 @@ public final class Delivery implements Closeable {
     return tally.result(from, journal.cursor().orElseThrow());
   }
 
+  /**
+   * Finishes the open window, or else the next one. Returns whether it was known to be the last.
+   */
+  private boolean step(TableSink.Session session, boolean straight, Tally tally, Progress progress)
+      throws IOException {
+    try (Workspace workspace = new Workspace(resources, progress)) {
+      boolean isLast = false;
+      if (journal.openWindow().isEmpty()) {
+        Source.Planned next = source.plan(session, reloadWanted, straight, chunkBytes(), workspace);
+        isLast = next.isLast();
+        // Before the journal has the window, so that a refusal leaves nothing to finish.
+        session.check(forSink(next.window(), false));
+        journal.open(next.window());
+        planned = next.window();
+      }
+      Tally own = new Tally();
+      finish(session, journal.openWindow().orElseThrow(), own, workspace);
+      tally.add(own);
+      return isLast;
+    }
+  }
+
+  /** Whether rows were refused that later commits may have put right, and none has arrived. */
+  private boolean mayBeMendedLater(SluiceException refusal) throws IOException {
+    Optional<OpenWindow> open = journal.openWindow();
+    return (refusal.code() == ErrorCode.DUPLICATE_KEY || refusal.code() == ErrorCode.VALUE_REFUSED)
+        && open.isPresent()
+        && (sink.keepsCursor() || journal.isUntouched())
+        && source.goesBeyond(open.get());
+  }
+
+  /** Goes to the source's newest state in one window, which never sees the refused one. */
+  private boolean stepOver(
+      SluiceException refusal, TableSink.Session session, Tally tally, Progress progress)
+      throws IOException {
+    try {
+      return step(session, true, tally, progress);
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.FULL_RELOAD_NEEDED) {
+        throw e;
+      }
+      throw new SluiceException(
+          e.code(),
+          "%s One window to the newest snapshot could pass over that, but is refused too. %s"
+              .formatted(refusal.getMessage(), e.getMessage()),
+          e);
+    }
+  }
+
   private void prepare(TableSink.Session session) throws IOException {
     if (sink.keepsCursor()) {
       journal.follow(session.cursor());
     }
     Optional<OpenWindow> open = journal.openWindow();
-    // An unfinished reload goes on, unless it was refused for something that its plan holds.
-    boolean stuck =
-        journal.refusal().filter(refusal -> refusal.code() != ErrorCode.DDL_NEEDED).isPresent();
-    if (reloadWanted && open.isPresent() && (open.get().kind() != Window.Kind.RELOAD || stuck)) {
+    if (givesWayToReload()) {
       session.abandon(
           new SinkWindow(
               open.get(), journal.cursor(), journal, new ByteSize(sinkMemory), false, false));
@@ -111,6 +160,23 @@ public final class Delivery implements Closeable {
           ErrorCode.FULL_RELOAD_NEEDED,
           "A window was given up part way, for a reload that has not happened.");
     }
+  }
+
+  /**
+   * An unfinished reload goes on, unless it was itself refused for something that its plan holds.
+   */
+  private boolean givesWayToReload() {
+    OpenWindow open = journal.openWindow().orElse(null);
+    return reloadWanted
+        && open != null
+        && (open.kind() != Window.Kind.RELOAD
+            || journal
+                .refusal()
+                .filter(
+                    refusal ->
+                        refusal.code() != ErrorCode.DDL_NEEDED
+                            && open.to().incarnation().equals(refusal.incarnation()))
+                .isPresent());
   }
 
   private boolean isIdle() throws IOException {
@@ -149,10 +215,7 @@ public final class Delivery implements Closeable {
   }
 
   private Window forSink(OpenWindow window, boolean isOpen) throws IOException {
-    boolean confirmed = false;
-    if (!sink.keepsCursor() && (isOpen || window.kind() == Window.Kind.NEXT)) {
-      confirmed = source.confirm(isOpen ? window.cursor() : journal.cursor().orElseThrow(), isOpen);
-    }
+    boolean confirmed = !sink.keepsCursor() && isConfirmed(window, isOpen);
     return new SinkWindow(
         window,
         journal.cursor(),
@@ -160,6 +223,22 @@ public final class Delivery implements Closeable {
         new ByteSize(Math.max(sinkMemory, window.chunkBytes())),
         confirmed,
         options.trustState);
+  }
+
+  private boolean isConfirmed(OpenWindow window, boolean isOpen) throws IOException {
+    if (!isOpen) {
+      return window.kind() != Window.Kind.NEXT
+          || source.confirm(journal.cursor().orElseThrow(), false);
+    }
+    boolean tagged = source.confirm(window.cursor(), true);
+    if (window.equals(planned)) {
+      return tagged || window.kind() != Window.Kind.NEXT;
+    } else if (window.kind() == Window.Kind.ADOPT && options.adopts && journal.isUntouched()) {
+      // The user says again what the target holds.
+      return true;
+    }
+    // Tags do not show how much of this very window another copy has sent, which appends must know.
+    return tagged && window.cursor().mode() == DeliveryMode.UPSERT;
   }
 
   private void finish(TableSink.Session session, OpenWindow open, Tally tally, Workspace workspace)
@@ -206,17 +285,28 @@ public final class Delivery implements Closeable {
    */
   private SluiceException refused(SluiceException refusal, Progress progress) {
     try {
-      if (journal.openWindow().isPresent() && journal.isUntouched()) {
-        source.release(journal.openWindow().get(), progress);
-        journal.discardWindow();
+      // A stale state's window may be another copy's too, and then so are its tags.
+      if (journal.openWindow().isPresent()
+          && journal.isUntouched()
+          && refusal.code() != ErrorCode.STATE_STALE) {
+        discard(progress);
       }
       if (refusal.code().kind() == ErrorCode.Kind.REFUSED) {
-        journal.setRefusal(new Journal.Refusal(refusal.code(), refusal.getMessage()));
+        journal.setRefusal(
+            new Journal.Refusal(
+                refusal.code(),
+                refusal.getMessage(),
+                journal.openWindow().map(open -> open.to().incarnation()).orElse(null)));
       }
     } catch (IOException | RuntimeException e) {
       refusal.addSuppressed(e);
     }
     return refusal;
+  }
+
+  private void discard(Progress progress) throws IOException {
+    source.release(journal.openWindow().orElseThrow(), progress);
+    journal.discardWindow();
   }
 
   /** Plans the next window. The journal is a copy. */
@@ -225,15 +315,14 @@ public final class Delivery implements Closeable {
       if (sink.keepsCursor()) {
         journal.follow(session.cursor());
       }
-      if (reloadWanted
-          && journal.openWindow().filter(open -> open.kind() != Window.Kind.RELOAD).isPresent()) {
+      if (givesWayToReload()) {
         journal.discardWindow();
       }
       boolean unfinished = journal.openWindow().isPresent();
       OpenWindow open =
           unfinished
               ? journal.openWindow().get()
-              : source.plan(session, reloadWanted, chunkBytes(), workspace).window();
+              : source.plan(session, reloadWanted, false, chunkBytes(), workspace).window();
       Window window =
           new SinkWindow(
               open, journal.cursor(), journal, new ByteSize(sinkMemory), false, options.trustState);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.DeleteLookup;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ public final class DeliveryOptions {
   final boolean pin;
   final boolean readCompactions;
   final boolean trustState;
+  final DeleteLookup lookUpDeletes;
 
   private DeliveryOptions(Builder builder) {
     this.mode = builder.mode;
@@ -42,6 +44,7 @@ public final class DeliveryOptions {
     this.pin = builder.pin;
     this.readCompactions = builder.readCompactions;
     this.trustState = builder.trustState;
+    this.lookUpDeletes = builder.lookUpDeletes;
   }
 
   public static Builder builder() {
@@ -62,6 +65,7 @@ public final class DeliveryOptions {
     private boolean pin = true;
     private boolean readCompactions;
     private boolean trustState;
+    private DeleteLookup lookUpDeletes = DeleteLookup.AUTO;
 
     private Builder() {}
 
@@ -135,6 +139,14 @@ public final class DeliveryOptions {
     /** Whether the state counts as the newest and only copy where nothing else shows that it is. */
     public Builder trustState(boolean on) {
       trustState = on;
+      return this;
+    }
+
+    /**
+     * Whether a deleted key is first looked for in the table's other rows. {@code AUTO} by default.
+     */
+    public Builder lookUpDeletes(DeleteLookup when) {
+      lookUpDeletes = requireNonNull(when, "when");
       return this;
     }
 

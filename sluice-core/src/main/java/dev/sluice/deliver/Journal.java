@@ -67,7 +67,12 @@ final class Journal implements Closeable {
     }
   }
 
-  record Refusal(ErrorCode code, String message) {}
+  /**
+   * Why the last round stopped.
+   *
+   * @param incarnation that of the window which it left open
+   */
+  record Refusal(ErrorCode code, String message, @Nullable String incarnation) {}
 
   record State(
       int format,

@@ -72,6 +72,11 @@ final class Pins {
         : Optional.empty();
   }
 
+  /** Whether some deliverer began a window and did not end it. */
+  boolean showUnfinished(Table table) {
+    return tags(table).stream().anyMatch(tag -> !tag.role().isEmpty());
+  }
+
   /**
    * Returns whether the tags show that the state is the newest, and refuses if they show that it is
    * not.
@@ -89,7 +94,10 @@ final class Pins {
               && tag.window() == known.windows()
               && tag.role().equals("-to")
               && !known.snapshotId().equals(OptionalLong.of(tag.snapshotId()));
-      if (own.isEmpty() ? tag.role().isEmpty() : tag.window() > known.windows() || rivalPlan) {
+      boolean finishedElsewhere = isOpen && tag.window() == known.windows() && tag.role().isEmpty();
+      if (own.isEmpty()
+          ? tag.role().isEmpty()
+          : tag.window() > known.windows() || rivalPlan || finishedElsewhere) {
         throw new SluiceException(
             ErrorCode.STATE_STALE,
             "The tag %s shows that another copy of this delivery's state has gone further. Use that copy, or run with --full-reload."

@@ -36,6 +36,7 @@ record SinkWindow(
                 place.span() == null ? null : place.span().digest(),
                 open.plan().schema(),
                 key(),
+                open.plan().lookup() == null ? null : open.plan().lookup().mostRows(),
                 open.chunkBytes())
             .toString());
   }

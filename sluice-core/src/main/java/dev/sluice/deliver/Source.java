@@ -7,8 +7,17 @@ import java.io.IOException;
 
 /** Where a delivery's windows come from: a table, or a caller. */
 interface Source {
-  /** The next window. Its files are written to the journal, which has no open window. */
-  Planned plan(TableSink.Session session, boolean reload, long chunkBytes, Workspace workspace)
+  /**
+   * The next window. Its files are written to the journal, which has no open window.
+   *
+   * @param straight whether it must reach the newest state, however large that makes it
+   */
+  Planned plan(
+      TableSink.Session session,
+      boolean reload,
+      boolean straight,
+      long chunkBytes,
+      Workspace workspace)
       throws IOException;
 
   /** A window, and whether it reaches the source's newest state. */
@@ -16,6 +25,9 @@ interface Source {
 
   /** Whether there is certainly nothing after the cursor, as can be told with no scratch space. */
   boolean isAt(Cursor cursor) throws IOException;
+
+  /** Whether the source's newest state is another than the window's end. */
+  boolean goesBeyond(OpenWindow window);
 
   ChangeSource read(OpenWindow window, Workspace workspace) throws IOException;
 

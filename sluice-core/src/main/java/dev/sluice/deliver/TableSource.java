@@ -25,6 +25,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans a table's windows from its metadata. */
 final class TableSource implements Source {
+  private static final String UNFINISHED =
+      "The table's tags say that a delivery left a window unfinished, so the target may hold no"
+          + " snapshot exactly.";
+
   private final Lake lake;
   private final TableIdentifier name;
   private final DeliveryOptions options;
@@ -81,7 +85,11 @@ final class TableSource implements Source {
 
   @Override
   public Planned plan(
-      TableSink.Session session, boolean reload, long chunkBytes, Workspace workspace)
+      TableSink.Session session,
+      boolean reload,
+      boolean straight,
+      long chunkBytes,
+      Workspace workspace)
       throws IOException {
     Table table = table();
     Snapshot head = head(table);
@@ -109,10 +117,14 @@ final class TableSource implements Source {
         shape = shapes(table).after(last);
         route = routeFrom(table, last.snapshotId(), head);
       }
-      journal.files().clear();
-      plan =
-          new Planner(table, table.schema(), shape.key(), workspace)
-              .plan(route.ends(), journal.files());
+      if (straight) {
+        route = route.onTo(table, head);
+      }
+      plan = planFiles(table, route, shape, workspace);
+      while (rereadsTooMuch(route, plan) && route.commits() > 1) {
+        route = route.halved(table);
+        plan = planFiles(table, route, shape, workspace);
+      }
       checkRereading(route, plan);
     } catch (SluiceException e) {
       if (e.code() != ErrorCode.FULL_RELOAD_NEEDED) {
@@ -149,7 +161,7 @@ final class TableSource implements Source {
           target,
           tagged
               .map(id -> " The table's tags say that a delivery left it at snapshot " + id + ".")
-              .orElse(""));
+              .orElse(pins.showUnfinished(table) ? " " + UNFINISHED : ""));
     }
     if (kind != Window.Kind.ADOPT) {
       return Route.everything(head);
@@ -161,36 +173,63 @@ final class TableSource implements Source {
           "--from-snapshot: %s has no snapshot %d. If it has expired, use --full-reload."
               .formatted(name, start.getAsLong()));
     }
-    if (mode == DeliveryMode.APPEND
+    if (target.contents() != Target.Contents.NONE && !options.trustState) {
+      checkAgainstTags(table, start, mode);
+    }
+    return routeFrom(table, start, head);
+  }
+
+  private void checkAgainstTags(Table table, OptionalLong start, DeliveryMode mode) {
+    Optional<Long> tagged = pins.lastDelivered(table);
+    // Upserts from a snapshot would miss what the unfinished window did and the table then undid.
+    if (pins.showUnfinished(table) && (mode == DeliveryMode.APPEND || start.isPresent())) {
+      throw new SluiceException(
+          ErrorCode.STATE_STALE,
+          UNFINISHED
+              + " Run with --full-reload, or add --trust-state if the target has been put right"
+              + " since.");
+    } else if (mode == DeliveryMode.APPEND
         && tagged.isPresent()
-        && target.contents() != Target.Contents.NONE
-        && !start.equals(OptionalLong.of(tagged.get()))
-        && !options.trustState) {
+        && !start.equals(OptionalLong.of(tagged.get()))) {
       throw new SluiceException(
           ErrorCode.STATE_STALE,
           "The table's tags say that a delivery left the target at snapshot %1$d, so starting elsewhere could double rows. Use --from-snapshot %1$d or --full-reload, or add --trust-state if the target has been changed since."
               .formatted(tagged.get()));
     }
-    return routeFrom(table, start, head);
+  }
+
+  private PlanSummary planFiles(Table table, Route route, Cursor.Shape shape, Workspace workspace)
+      throws IOException {
+    journal.files().clear();
+    return new Planner(table, table.schema(), shape.key(), workspace)
+        .plan(route.ends(), options.lookUpDeletes, journal.files());
+  }
+
+  private boolean rereadsTooMuch(Route route, PlanSummary plan) {
+    return plan.counts().rereadRows() > options.maxRereadRows && !route.compaction();
   }
 
   private void checkRereading(Route route, PlanSummary plan) {
-    long rows = plan.counts().rereadRows();
-    if (rows > options.maxRereadRows && !route.compaction()) {
+    if (rereadsTooMuch(route, plan)) {
       throw new SluiceException(
           ErrorCode.FULL_RELOAD_NEEDED,
           String.format(
               Locale.ROOT,
               "The window's overwrites and equality deletes would read %,d existing rows again, and"
                   + " --max-reread-rows allows %,d. Raising it lets the window through.",
-              rows,
+              plan.counts().rereadRows(),
               options.maxRereadRows));
     }
   }
 
   @Override
+  public boolean goesBeyond(OpenWindow window) {
+    return !Objects.equals(window.to().place().snapshotId(), id(head(table())));
+  }
+
+  @Override
   public ChangeSource read(OpenWindow window, Workspace workspace) throws IOException {
-    return new ChangePlan(window.plan(), journal.files()).open(table().io(), workspace);
+    return new ChangePlan(window.plan(), journal.files()).open(table(), workspace);
   }
 
   @Override

@@ -13,8 +13,9 @@ import org.apache.iceberg.data.Record;
  * A window of a caller's own changes, each tagged in the column {@value #CHANGE_TYPE}.
  *
  * <p>{@code INSERT}, {@code UPDATE_AFTER} and {@code UPDATE} are upserts, and {@code DELETE}
- * deletes. {@code UPDATE_BEFORE} is dropped, unless the update that follows it in the same window
- * changes the key: then the old key is deleted. The last action for a key wins.
+ * deletes. An {@code UPDATE_BEFORE} belongs directly before its update, in the same window. It is
+ * dropped, unless that update changes the key: then the old key is deleted. One that stands
+ * elsewhere, and may be half of such a change, refuses the window. The last action for a key wins.
  */
 public final class TaggedRows {
   /** The name of the column that holds each row's tag. */
@@ -45,7 +46,8 @@ public final class TaggedRows {
    * @param from the position at which the window before ended; positions are only compared
    * @param schema the columns to deliver, with or without the tag. Its field ids must stay the same
    *     from window to window, and its identifier fields are the default key
-   * @param records read once, in order, by column name. A deleted row needs only its key
+   * @param records read once, in order, by column name, as are the records that they hold for
+   *     structs. A deleted row needs only its key
    */
   public static TaggedRows of(
       String sourceId, String from, String to, Schema schema, Iterable<Record> records) {

@@ -64,7 +64,12 @@ final class TaggedSource implements Source {
   }
 
   @Override
-  public Planned plan(TableSink.Session session, boolean reload, long chunkBytes, Workspace unused)
+  public Planned plan(
+      TableSink.Session session,
+      boolean reload,
+      boolean straight,
+      long chunkBytes,
+      Workspace unused)
       throws IOException {
     Optional<Cursor> sameSource =
         journal.cursor().filter(last -> last.sourceId().equals(rows.sourceId));
@@ -130,6 +135,11 @@ final class TaggedSource implements Source {
         ErrorCode.WINDOW_REFUSED,
         "The window from %s to %s %s."
             .formatted(ValueText.quote(rows.from), ValueText.quote(rows.to), problem));
+  }
+
+  @Override
+  public boolean goesBeyond(OpenWindow window) {
+    return false;
   }
 
   @Override

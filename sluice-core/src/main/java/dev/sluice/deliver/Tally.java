@@ -44,6 +44,18 @@ final class Tally {
     addedFiles += window.plan().counts().addedFiles();
   }
 
+  /** Takes in a window that has ended. One that is rolled back and planned anew must not count. */
+  synchronized void add(Tally window) {
+    fullReload |= window.fullReload;
+    windows += window.windows;
+    snapshots += window.snapshots;
+    addedFiles += window.addedFiles;
+    rows += window.rows;
+    bytes += window.bytes;
+    chunks += window.chunks;
+    window.labels.stream().limit(MOST_LABELS - labels.size()).forEach(labels::add);
+  }
+
   synchronized DeliveryResult result(Optional<Cursor> from, Cursor to) {
     return new Result(
         from,

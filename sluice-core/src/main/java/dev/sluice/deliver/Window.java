@@ -64,7 +64,8 @@ public interface Window {
   ByteSize sinkMemory();
 
   /**
-   * Whether the table's tags show that no window has been delivered beyond what this state knows.
+   * Whether the table's tags, or the window's being planned just now, show that no other copy of
+   * the state has sent anything beyond what this one knows.
    */
   boolean stateIsConfirmed();
 

@@ -57,7 +57,14 @@ class RandomWindowsTest {
             from < 0 ? OptionalLong.empty() : OptionalLong.of(snapshots.get(from).snapshotId());
         List<Record> before = from < 0 ? List.of() : rows.get(from);
         long end = snapshots.get(to).snapshotId();
-        try (ChangeWindow window = ChangeWindow.between(table, start, end, List.of("id"), tiny())) {
+        try (ChangeWindow window =
+            ChangeWindow.between(
+                table,
+                start,
+                end,
+                List.of("id"),
+                from == other ? DeleteLookup.ON : DeleteLookup.OFF,
+                tiny())) {
           assertThat(applyByKey(window, before, what)).as(what).isEqualTo(byKey(rows.get(to)));
           if (from >= 0 && isCompactionOf(snapshots.get(to), snapshots.get(from))) {
             assertThat(ScratchTable.text(window)).as(what).isEmpty();

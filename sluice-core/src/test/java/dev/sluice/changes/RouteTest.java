@@ -57,8 +57,9 @@ class RouteTest {
     try (Workspace workspace = new Workspace(orders.resources(), Progress.NONE)) {
       PlanStore store = new PlanStore(workspace.newDatabase());
       PlanSummary summary =
-          new Planner(orders.table, orders.table.schema(), key, workspace).plan(ends, store);
-      ChangeSource source = new ChangePlan(summary, store).open(orders.table.io(), workspace);
+          new Planner(orders.table, orders.table.schema(), key, workspace)
+              .plan(ends, DeleteLookup.OFF, store);
+      ChangeSource source = new ChangePlan(summary, store).open(orders.table, workspace);
       StoredList<Cut> cuts = new StoredList<>(workspace.newDatabase(), "cuts", Cut.class);
       source.cut(chunkBytes, cuts);
       List<List<String>> chunks = new ArrayList<>();
@@ -83,6 +84,18 @@ class RouteTest {
 
     assertThat(follow(orders, start, 2))
         .containsExactly(List.of("+2", "+3"), List.of("+4"), List.of("-1"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void positionDeletesCountTowardsACut(int version) throws IOException {
+    ScratchTable orders = new ScratchTable(spill, version);
+    long start = orders.append(LongStream.range(1, 6).mapToObj(orders::row).toList());
+    for (long id = 1; id <= 4; id++) {
+      orders.mergeOnRead(orders.find(id));
+    }
+
+    assertThat(follow(orders, start, 2)).containsExactly(List.of("-1", "-2"), List.of("-3", "-4"));
   }
 
   @Test

@@ -26,6 +26,7 @@ final class DuckDbConnection implements Closeable {
   static final String CATALOG = "sluice_target";
 
   private final Path file;
+  private final ByteSize memory;
   private final DuckDBConnection connection;
 
   DuckDbConnection(Path file, ByteSize memory) throws IOException {
@@ -35,6 +36,7 @@ final class DuckDbConnection implements Closeable {
     settings.setProperty("temp_directory", file + ".tmp");
     settings.setProperty("autoinstall_known_extensions", "false");
     this.file = file;
+    this.memory = memory;
     try (Closer undo = new Closer()) {
       // Attached, because a JDBC URL gives meaning to characters that a path may hold.
       this.connection =
@@ -44,6 +46,10 @@ final class DuckDbConnection implements Closeable {
     } catch (SQLException e) {
       throw failure(e);
     }
+  }
+
+  ByteSize memory() {
+    return memory;
   }
 
   private void attach(String location) {
@@ -110,7 +116,8 @@ final class DuckDbConnection implements Closeable {
     } else if (reason.contains("Out of Memory") || reason.contains("failed to pin block")) {
       return new SluiceException(
           ErrorCode.BUDGET_TOO_SMALL,
-          "DuckDB ran out of memory. The window was not delivered. Raise --memory.",
+          "DuckDB ran out of memory. The window was not delivered. Raise --memory, or run with"
+              + " --full-reload.",
           error);
     } else if (reason.matches("(?i).*(constraint|Dependency Error).*")) {
       return new SluiceException(

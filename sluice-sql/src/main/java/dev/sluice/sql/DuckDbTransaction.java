@@ -10,6 +10,7 @@ import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Window;
 import dev.sluice.internal.columns.ColumnMap;
 import dev.sluice.internal.row.CellSource;
+import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
@@ -25,6 +26,10 @@ import org.duckdb.DuckDBAppender;
 final class DuckDbTransaction implements TableSink.WindowWriter {
   private static final String CHANGES = "sluice_changes";
   private static final String IS_DELETE = "is_delete";
+  private static final String BATCH = "batch";
+
+  /** Generous for what DuckDB's join holds for a key, apart from its value. */
+  private static final int BYTES_PER_KEY = 256;
 
   private final DuckDbTable table;
   private final DuckDbConnection connection;
@@ -37,6 +42,8 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   private final boolean staged;
 
   private boolean open = true;
+  private long batch;
+  private long batchBytes;
 
   /** The transaction has begun. */
   DuckDbTransaction(DuckDbTable table, Window window, DuckDbLayout layout) {
@@ -61,7 +68,9 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
               + CHANGES
               + columns.stream()
                   .map(column -> column.staged() + " " + column.sqlType())
-                  .collect(Collectors.joining(", ", " (", ", " + IS_DELETE + " BOOLEAN)")));
+                  .collect(
+                      Collectors.joining(
+                          ", ", " (", ", " + IS_DELETE + " BOOLEAN, " + BATCH + " BIGINT)")));
     }
   }
 
@@ -90,6 +99,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
         }
         if (staged) {
           appender.append(rows.isDelete());
+          appender.append(batchOf(row));
         }
         appender.endRow();
       }
@@ -99,6 +109,22 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
       throw connection.failure(e);
     }
     return Receipt.of(count);
+  }
+
+  /**
+   * DuckDB runs out of memory in a large delete by join, so keys are joined in batches that fit.
+   */
+  private long batchOf(RowView row) {
+    if (batchBytes >= connection.memory().bytes()) {
+      batch++;
+      batchBytes = 0;
+    }
+    batchBytes += BYTES_PER_KEY;
+    for (DuckDbColumn column : key) {
+      int cell = row.cell(column.position());
+      batchBytes += 4L * (Cells.end(row.data(column.position()), cell) - cell);
+    }
+    return batch;
   }
 
   private void check(DuckDbColumn column, RowView row) {
@@ -142,7 +168,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     if (!repeated.isEmpty()) {
       throw new SluiceException(
           ErrorCode.DUPLICATE_KEY,
-          "The table has two rows whose key %s is %s, so there is no one row to keep for it. Remove one of them, or name a --key that is unique."
+          "The table has two rows whose key %s is %s, so there is no one row to keep for it. Remove one of them, or name a --key that is unique. If the refusal stays, run with --full-reload."
               .formatted(
                   list(key, DuckDbColumn::quoted),
                   repeated.get(0).stream()
@@ -152,13 +178,17 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   }
 
   private void applyChanges() {
-    if (!key.isEmpty()) {
+    for (long each = 0; each <= batch && !key.isEmpty(); each++) {
       connection.execute(
           "DELETE FROM "
               + table.qualifiedName()
               + " AS kept USING temp."
               + CHANGES
-              + " AS changed WHERE "
+              + " AS changed WHERE changed."
+              + BATCH
+              + " = "
+              + each
+              + " AND "
               + key.stream()
                   .map(
                       column ->

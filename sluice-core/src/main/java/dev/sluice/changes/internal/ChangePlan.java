@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
-import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.Table;
 
-/** All that is needed to read a window, with no further look at the table's metadata. */
+/** All that is needed to read a window, whatever has been committed since. */
 public final class ChangePlan {
   private final PlanSummary summary;
   private final PlanStore store;
@@ -46,11 +46,11 @@ public final class ChangePlan {
   }
 
   /** Does whatever sorting must come before the first row. The workspace owns the result. */
-  public ChangeSource open(FileIO io, Workspace workspace) throws IOException {
-    LakeFiles files = new LakeFiles(io, summary.nameMapping());
+  public ChangeSource open(Table table, Workspace workspace) throws IOException {
+    LakeFiles files = new LakeFiles(table.io(), summary.nameMapping());
     DeadRows dead = DeadRows.find(this, files, workspace);
     return summary.streams()
         ? new StreamedChanges(this, files, dead)
-        : new ChangeStaging(this, files, dead, workspace).run();
+        : new ChangeStaging(this, files, dead, workspace).run(table);
   }
 }

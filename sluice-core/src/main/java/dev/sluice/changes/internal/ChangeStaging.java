@@ -14,12 +14,17 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 
 /** Sorts the rows that left a table together with those that entered it. */
 final class ChangeStaging {
   private static final int OUT = 0;
   private static final int KEY_OUT = 1;
-  private static final int IN = 2;
+
+  /** A key that an equality delete has removed from every earlier file. */
+  private static final int KEY_GONE = 2;
+
+  private static final int IN = 3;
 
   private final ChangePlan plan;
   private final LakeFiles files;
@@ -41,7 +46,7 @@ final class ChangeStaging {
     this.keySchema = new Schema(key.stream().map(schema::findField).toList());
   }
 
-  ChangeSource run() throws IOException {
+  ChangeSource run(Table table) throws IOException {
     PlanSummary.Counts counts = plan.summary().counts();
     workspace
         .progress()
@@ -55,9 +60,70 @@ final class ChangeStaging {
         workspace.threads(),
         (delete, out) ->
             stageKeys(
-                files.open(delete, keySchema), inPartition(delete), number.getAndIncrement(), out));
+                files.open(delete, keySchema),
+                inPartition(delete),
+                KEY_GONE,
+                number.getAndIncrement(),
+                out));
     sorter.sort();
-    return new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+    ChangeSource changes =
+        new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+    PlanSummary.Lookup lookup = plan.summary().lookup();
+    if (lookup == null || changes.deletes() == 0) {
+      return changes;
+    }
+
+    // A row that still has a deleted key is sorted in as if it had entered.
+    DeletedKeys deleted =
+        new DeletedKeys(keySchema, workspace, each -> forEachDoubtfulDelete(sorter, each));
+    ExternalSorter mended = workspace.newSorter();
+    if (!new KeyLookup(table, plan, files, workspace)
+        .run(lookup, deleted, mended, (task, rows, out) -> stageRows(task, rows, IN, out))) {
+      return changes;
+    }
+    copy(sorter, mended);
+    mended.sort();
+    return new SortedChanges(schema, key, mended, ByKey::new);
+  }
+
+  /**
+   * A key's last entry has its highest kind, which tells whether it entered or is certainly gone.
+   */
+  private void forEachDoubtfulDelete(ExternalSorter sorter, DeletedKeys.Collector each)
+      throws IOException {
+    Buffer group = new Buffer(0);
+    Buffer last = new Buffer(0);
+    RowView row = new RowView(schema.columns().size());
+    try (ExternalSorter.EntryIterator entries = sorter.newIterator()) {
+      for (boolean more = entries.next(); more; ) {
+        Slice at = entries.key();
+        group.set(at.array(), at.offset(), SortKey.groupLength(at));
+        boolean doubtful = SortKey.kind(at) < KEY_GONE;
+        if (doubtful) {
+          Slice value = entries.value();
+          last.set(value.array(), value.offset(), value.length());
+        }
+        more = entries.next();
+        if (doubtful
+            && !(more
+                && group.holds(
+                    entries.key().array(),
+                    entries.key().offset(),
+                    SortKey.groupLength(entries.key())))) {
+          row.view(last);
+          each.add(row, keyColumns);
+        }
+      }
+    }
+  }
+
+  private static void copy(ExternalSorter from, ExternalSorter to) throws IOException {
+    try (ExternalSorter.EntryIterator entries = from.newIterator();
+        ExternalSorter.EntryWriter out = to.newWriter()) {
+      while (entries.next()) {
+        out.put(entries.key().toByteArray(), entries.value().toByteArray());
+      }
+    }
   }
 
   /** A delete file may list a key of another partition, where it has no effect. */
@@ -77,7 +143,12 @@ final class ChangeStaging {
     boolean mayBeCarriedOver =
         task.sides() == Side.FROM && plan.summary().counts().addedFiles() > 0;
     if (!mayBeCarriedOver && !key.isEmpty() && !left.isEmpty()) {
-      stageKeys(files.open(task, keySchema, DeadRows.among(left)), row -> true, task.number(), out);
+      stageKeys(
+          files.open(task, keySchema, DeadRows.among(left)),
+          row -> true,
+          KEY_OUT,
+          task.number(),
+          out);
     } else {
       stageRows(task, left, OUT, out);
     }
@@ -107,7 +178,11 @@ final class ChangeStaging {
   }
 
   private void stageKeys(
-      FileRows keys, Predicate<RowView> counts, long number, ExternalSorter.EntryWriter out)
+      FileRows keys,
+      Predicate<RowView> counts,
+      int kind,
+      long number,
+      ExternalSorter.EntryWriter out)
       throws IOException {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
@@ -123,7 +198,7 @@ final class ChangeStaging {
           }
           value.clear();
           whole.addCells(value);
-          sortKey.of(row).put(out, KEY_OUT, SortKey.origin(number, position), value);
+          sortKey.of(row).put(out, kind, SortKey.origin(number, position), value);
         });
   }
 
@@ -167,7 +242,7 @@ final class ChangeStaging {
       view.view(row);
       return new SluiceException(
           ErrorCode.DUPLICATE_KEY,
-          "The table has two rows with the key %s, so there is no one row to send for it. Remove one of them, or name a --key that is unique."
+          "The table has two rows with the key %s, so there is no one row to send for it. Remove one of them, or name a --key that is unique. If the refusal stays, run with --full-reload."
               .formatted(RowText.identify(schema, key, view)));
     }
   }

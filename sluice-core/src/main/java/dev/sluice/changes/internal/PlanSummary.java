@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param nameMapping the table's, for files without field ids
  * @param equalityColumns for each set of equality ids, as a list prints it, the schema to read
  * @param streams whether rows are only added, so that nothing needs netting
+ * @param lookup null to take the key for unique
  */
 public record PlanSummary(
     String schema,
@@ -21,7 +22,15 @@ public record PlanSummary(
     @Nullable String nameMapping,
     Map<String, String> equalityColumns,
     boolean streams,
-    Counts counts) {
+    Counts counts,
+    @Nullable Lookup lookup) {
+  /**
+   * Where deleted keys are looked for.
+   *
+   * @param mostRows no key is looked for if the files that may hold one have more rows
+   */
+  public record Lookup(long snapshotId, long mostRows) {}
+
   /**
    * How much a window reads.
    *
@@ -51,6 +60,7 @@ public record PlanSummary(
 
   /** The summary of a window that reads no files. */
   public static PlanSummary withoutFiles(Schema schema, List<Integer> key) {
-    return new PlanSummary(SchemaParser.toJson(schema), key, null, Map.of(), false, Counts.NONE);
+    return new PlanSummary(
+        SchemaParser.toJson(schema), key, null, Map.of(), false, Counts.NONE, null);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.internal.io.Database;
 import java.io.IOException;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -36,6 +38,8 @@ public final class Planner {
   /** With more partitions than this, looking for them costs more than reading every manifest. */
   private static final int MOST_PARTITIONS = 1000;
 
+  private static final long AUTO_LOOKUP_ROWS = 10_000_000;
+
   private final Table table;
   private final Schema schema;
   private final List<Integer> key;
@@ -44,6 +48,13 @@ public final class Planner {
   private final Map<String, Pair<Integer, StructLike>> deletePartitions = new HashMap<>();
   private boolean deletesEverywhere;
   private PlanSummary.Counts counts = PlanSummary.Counts.NONE;
+
+  private FileFilter wanted = file -> true;
+
+  /** Chooses data files by their metadata. */
+  interface FileFilter {
+    boolean test(DataFile file) throws IOException;
+  }
 
   private interface EntryWork<F> {
     void run(F file) throws IOException;
@@ -64,7 +75,7 @@ public final class Planner {
   }
 
   /** Writes the plan's files to an empty store. */
-  public PlanSummary plan(Ends ends, PlanStore store) throws IOException {
+  public PlanSummary plan(Ends ends, DeleteLookup lookup, PlanStore store) throws IOException {
     try {
       List<Ends.Listed> all = ends.manifests(table);
       scratch.transaction(
@@ -93,7 +104,20 @@ public final class Planner {
         table.properties().get(TableProperties.DEFAULT_NAME_MAPPING),
         equalityColumns,
         streams,
-        counts);
+        counts,
+        streams || key.isEmpty() || lookup == DeleteLookup.OFF || ends.to() == null
+            ? null
+            : new PlanSummary.Lookup(
+                ends.to().snapshotId(),
+                lookup == DeleteLookup.ON
+                    ? Long.MAX_VALUE
+                    : AUTO_LOOKUP_ROWS + counts.addedRows()));
+  }
+
+  /** Plans to read the live rows of some of a snapshot's files. */
+  PlanSummary planSome(Snapshot snapshot, FileFilter files, PlanStore store) throws IOException {
+    wanted = files;
+    return plan(Ends.between(null, snapshot), DeleteLookup.OFF, store);
   }
 
   private static List<Ends.Listed> only(List<Ends.Listed> manifests, ManifestContent content) {
@@ -147,7 +171,8 @@ public final class Planner {
                         scratch.number("SELECT sides FROM files WHERE identity = ?", identity(file))
                     : listed.sides();
             // A file that was only listed again is met twice.
-            if (sides != Side.BOTH || (survivors && listed.sides() != Side.FROM)) {
+            if ((sides != Side.BOTH || (survivors && listed.sides() != Side.FROM))
+                && wanted.test(file)) {
               consider(file, spec(listed), sides, store);
             }
           });

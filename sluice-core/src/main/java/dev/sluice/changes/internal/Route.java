@@ -1,5 +1,6 @@
 package dev.sluice.changes.internal;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
@@ -20,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  * The next window on the way from one snapshot to another.
  *
  * @param snapshots how many commits it covers, the compactions that it steps over included
+ * @param commits how many of those, at its end, could each be a window of their own
  * @param compaction whether it is a compaction that is read on request
  */
-public record Route(Ends ends, int snapshots, boolean compaction) {
+public record Route(Ends ends, int snapshots, int commits, boolean compaction) {
   /** Bounds the metadata of one window. */
   private static final int MOST_SNAPSHOTS = 1000;
 
@@ -34,7 +36,7 @@ public record Route(Ends ends, int snapshots, boolean compaction) {
 
   /** Every row of a snapshot. */
   public static Route everything(@Nullable Snapshot head) {
-    return new Route(Ends.between(null, head), head == null ? 0 : 1, false);
+    return new Route(Ends.between(null, head), head == null ? 0 : 1, 0, false);
   }
 
   /**
@@ -49,7 +51,7 @@ public record Route(Ends ends, int snapshots, boolean compaction) {
       boolean readCompactions) {
     Snapshot base = table.snapshot(delivered);
     if (head != null && head.snapshotId() == delivered) {
-      return new Route(Ends.between(head, head), 0, false);
+      return new Route(Ends.between(head, head), 0, 0, false);
     }
     List<Snapshot> path = ancestorsAfter(table, delivered, head);
     if (path.isEmpty() || !Objects.equals(path.get(0).parentId(), delivered)) {
@@ -64,26 +66,48 @@ public record Route(Ends ends, int snapshots, boolean compaction) {
                   snapshot ->
                       snapshot.timestampMillis() >= table.snapshot(delivered).timestampMillis())
               .count();
-      return new Route(Ends.between(base, head), (int) newer, false);
+      return new Route(Ends.between(base, head), (int) newer, 0, false);
     }
     int end = 0;
     while (end < path.size() && isCompaction(path.get(end)) && !readCompactions) {
       base = path.get(end++);
     }
     if (end == path.size()) {
-      return new Route(Ends.between(base, base), end, false);
+      return new Route(Ends.between(base, base), end, 0, false);
     } else if (base == null) {
-      return new Route(new Ends(null, path.get(0), true), 1, false);
+      return new Route(new Ends(null, path.get(0), true), 1, 1, false);
     } else if (isCompaction(path.get(end))) {
-      return new Route(Ends.between(base, path.get(end)), 1, true);
+      return new Route(Ends.between(base, path.get(end)), 1, 1, true);
     }
+    int start = end;
     long rows = changedRows(path.get(end++));
     while (end < Math.min(path.size(), MOST_SNAPSHOTS)
         && !isCompaction(path.get(end))
         && rows + changedRows(path.get(end)) <= mostRows) {
       rows += changedRows(path.get(end++));
     }
-    return new Route(Ends.between(base, path.get(end - 1)), end, false);
+    return new Route(Ends.between(base, path.get(end - 1)), end, end - start, false);
+  }
+
+  /** The first half of its commits. */
+  public Route halved(Table table) {
+    int dropped = commits / 2;
+    Snapshot end = requireNonNull(ends.to());
+    for (int i = 0; i < dropped; i++) {
+      end = table.snapshot(end.parentId());
+    }
+    return new Route(Ends.between(ends.from(), end), snapshots - dropped, commits - dropped, false);
+  }
+
+  /**
+   * From the same start all the way to the head, across compactions, unless the start has expired.
+   */
+  public Route onTo(Table table, @Nullable Snapshot head) {
+    if (ends.fromExpired() || ends.to() == null) {
+      return this;
+    }
+    int more = ancestorsAfter(table, ends.to().snapshotId(), head).size();
+    return new Route(Ends.between(ends.from(), head), snapshots + more, 0, false);
   }
 
   /** Oldest first, up to the head: all that remain, if the delivered one is not among them. */
@@ -105,8 +129,13 @@ public record Route(Ends ends, int snapshots, boolean compaction) {
 
   private static long changedRows(Snapshot snapshot) {
     Map<String, String> summary = requireNonNullElse(snapshot.summary(), Map.of());
-    return CHANGED_ROWS.stream()
-        .mapToLong(name -> PropertyUtil.propertyAsLong(summary, name, 0))
-        .sum();
+    // A deletion vector repeats the positions of the one that it replaces.
+    long positions =
+        PropertyUtil.propertyAsLong(summary, SnapshotSummary.ADDED_POS_DELETES_PROP, 0)
+            - PropertyUtil.propertyAsLong(summary, SnapshotSummary.REMOVED_POS_DELETES_PROP, 0);
+    return Math.max(0, positions)
+        + CHANGED_ROWS.stream()
+            .mapToLong(name -> PropertyUtil.propertyAsLong(summary, name, 0))
+            .sum();
   }
 }

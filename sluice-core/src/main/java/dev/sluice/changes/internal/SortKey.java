@@ -8,6 +8,7 @@ import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.security.MessageDigest;
+import java.util.Arrays;
 
 /**
  * Builds a sorter's key: the cells that rows are grouped by, then a kind and a number that keep the
@@ -65,6 +66,11 @@ final class SortKey {
     }
     groupLength = key.size();
     return this;
+  }
+
+  /** What every entry of the group starts with. */
+  byte[] prefix() {
+    return Arrays.copyOf(key.array(), groupLength);
   }
 
   long hash() {

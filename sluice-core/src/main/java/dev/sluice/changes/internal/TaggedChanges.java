@@ -28,7 +28,9 @@ public final class TaggedChanges {
   private final List<Integer> key;
   private final int[] keyColumns;
   private final MessageDigest digest = Digests.sha256();
-  private long lastAfter = -1;
+
+  /** Whether an update directly follows every UPDATE_BEFORE. */
+  private boolean paired = true;
 
   private enum Tag {
     INSERT(0),
@@ -42,6 +44,10 @@ public final class TaggedChanges {
 
     Tag(int code) {
       this.code = (byte) code;
+    }
+
+    boolean isUpdate() {
+      return this == UPDATE || this == UPDATE_AFTER;
     }
   }
 
@@ -66,6 +72,7 @@ public final class TaggedChanges {
     RowView row = new RowView(schema.columns().size());
     digest.update(SchemaParser.toJson(new Schema(schema.columns())).getBytes(UTF_8));
     long number = 0;
+    boolean awaitsUpdate = false;
     try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
       for (Record record : records) {
         Tag tag = tag(record, ++number);
@@ -75,9 +82,11 @@ public final class TaggedChanges {
         row.view(value);
         (key.isEmpty() ? sortKey.of(number) : sortKey.of(row, keyColumns))
             .put(out, 0, (number << Byte.SIZE) | tag.code, value);
-        lastAfter = tag == Tag.UPDATE_AFTER || tag == Tag.UPDATE ? number : lastAfter;
+        paired &= !awaitsUpdate || tag.isUpdate();
+        awaitsUpdate = tag == Tag.UPDATE_BEFORE;
       }
     }
+    paired &= !awaitsUpdate;
     sorter.sort();
     return new Staged(
         new SortedChanges(schema, key, sorter, LastWins::new), Digests.finish(digest));
@@ -120,8 +129,8 @@ public final class TaggedChanges {
         throw refusal(number, "has no value for the column " + name + ". Give it one");
       }
       try {
-        Records.add(row, column.type(), value);
-      } catch (ClassCastException | ArithmeticException e) {
+        Records.add(row, column.type(), NamedFields.inOrder(column.type(), value));
+      } catch (ClassCastException | ArithmeticException | IllegalArgumentException e) {
         throw refusal(
             number,
             "has %s in the column %s, which is not exactly a %s. Mend the value or the schema"
@@ -137,30 +146,46 @@ public final class TaggedChanges {
   }
 
   /**
-   * An UPDATE_BEFORE that an update follows acts as a delete. If the key has not changed, that
-   * update then wins over it.
+   * An UPDATE_BEFORE that is paired acts as a delete. If the key has not changed, its update then
+   * wins over it. One that is not paired puts every pair of the window in doubt, since the rows may
+   * come in another order: none then deletes, and each must be seen to belong to an update of its
+   * own key.
    */
   private final class LastWins extends Netting {
-    private boolean any;
+    private long spareUpdates;
+
+    /** The row of an UPDATE_BEFORE that is the key's last so far and does not delete, or 0. */
+    private long undecided;
 
     @Override
     void begin() {
-      any = false;
+      spareUpdates = 0;
+      undecided = 0;
     }
 
     @Override
     void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
-      boolean before = (byte) number == Tag.UPDATE_BEFORE.code;
-      if (!before || number >>> Byte.SIZE < lastAfter) {
-        any = true;
-        delete = before || (byte) number == Tag.DELETE.code;
+      byte code = (byte) number;
+      if (code == Tag.UPDATE_BEFORE.code && !paired) {
+        spareUpdates--;
+        undecided = number >>> Byte.SIZE;
+      } else {
+        spareUpdates += code == Tag.UPDATE.code || code == Tag.UPDATE_AFTER.code ? 1 : 0;
+        undecided = 0;
+        delete = code == Tag.UPDATE_BEFORE.code || code == Tag.DELETE.code;
         take(entry);
       }
     }
 
     @Override
     long end() {
-      return any ? 1 : 0;
+      if (undecided != 0 && spareUpdates < 0) {
+        throw refusal(
+            undecided,
+            "is an UPDATE_BEFORE, and nothing shows whether its key has changed. Put each"
+                + " UPDATE_BEFORE directly before its UPDATE_AFTER, in the same window");
+      }
+      return 1;
     }
   }
 }

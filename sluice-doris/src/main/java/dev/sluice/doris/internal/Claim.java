@@ -74,7 +74,7 @@ final class Claim {
   List<Binding> prepare(boolean csv) throws IOException {
     boolean alters = !check().isEmpty();
     boolean watched = watch.covers(window);
-    continuity.prove(watched);
+    continuity.prove(watched, destination);
     if (destination.isSwapped()) {
       return List.of();
     }
@@ -131,6 +131,19 @@ final class Claim {
     Stamp.write(cluster, table(), window);
     watch.began(window);
     taken = true;
+  }
+
+  /**
+   * Refuses a load of a reload that another copy of the state has sent. Doris would skip it, though
+   * its rows may have gone into an earlier staging table of the same name.
+   */
+  void checkUnsent(String label) throws IOException {
+    if (destination.isStaged() && cluster.knows(label)) {
+      throw new SluiceException(
+          ErrorCode.STATE_STALE,
+          "The label %s shows that another copy of this state has gone further with the reload. Use that copy, or run with --full-reload."
+              .formatted(label));
+    }
   }
 
   void complete(Acknowledgement acknowledgement, boolean csv) throws IOException {

@@ -1,6 +1,9 @@
 package dev.sluice.doris.internal;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.deliver.Notes;
+import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.DorisAddress;
 import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.client.StreamLoad;
@@ -28,11 +31,23 @@ record Cluster(Frontends frontends, StreamLoad loads, TableReads reads, Notes no
     return frontends.state(label).isLoaded();
   }
 
-  /** Leaves a label, and returns whether this call was certainly the one to do so. */
-  boolean mark(String table, String label) throws IOException {
-    StreamLoad.Finished finished =
-        loads.run(StreamLoad.Load.empty(table, label), false, StreamLoad.Forgotten.HARMLESS);
-    return finished.fresh() && finished.discrepancy().isEmpty();
+  /** Leaves a label, unless it is there. */
+  StreamLoad.Finished mark(String table, String label) throws IOException {
+    return loads.run(StreamLoad.Load.empty(table, label), false, StreamLoad.Forgotten.HARMLESS);
+  }
+
+  /** Leaves a label, and makes it the {@link #witness}. */
+  void leaveWitness(String table, String label) throws IOException {
+    mark(table, label);
+    Connecting connecting = frontends.connecting();
+    if (!connecting.await(
+        connecting.requestTimeout(),
+        () -> frontends.state(label) != Frontends.LabelState.COMMITTED)) {
+      throw new SluiceException(
+          ErrorCode.TARGET_FAILED,
+          "Doris has not published the empty load " + label + ". Run again when it has.");
+    }
+    finished(label, true);
   }
 
   /**

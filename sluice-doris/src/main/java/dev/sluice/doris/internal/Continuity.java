@@ -84,23 +84,38 @@ final class Continuity {
    *
    * @param watched whether this process sent the last window, and has watched the fence since
    */
-  void prove(boolean watched) throws IOException {
-    boolean nothingToProve = !fence.isHeld() && window.kind() != Window.Kind.NEXT;
-    // A reload's staging table is there only until the swap, which every later window follows.
-    if (nothingToProve
-        || window.kind() == Window.Kind.RELOAD
-        || stampConfirms
-        || watched
+  void prove(boolean watched, Destination destination) throws IOException {
+    if (watched
         || window.stateIsConfirmed()
         || window.stateIsTrusted()
-        || cluster.remembersSince(cluster.witness())) {
+        || needsNoProof(destination)
+        || cluster.remembersSince(cluster.witness())
+        || fence.isRemembered()
+        || (stampConfirms && !countDisagrees())) {
       return;
     }
     // Within a window of appends, the loads themselves are counted.
-    if (window.mode() == DeliveryMode.APPEND && (fence.isHeld() || countAsExpected().isPresent())) {
+    if (window.mode() == DeliveryMode.APPEND
+        && (fence.isHeld()
+            || (window.kind() == Window.Kind.NEXT && countAsExpected().isPresent()))) {
       return;
     }
     throw unproven(cluster.target());
+  }
+
+  private boolean needsNoProof(Destination destination) throws IOException {
+    if (fence.isHeld()) {
+      // A reload's staging table is there only until the swap, which every later window follows.
+      return destination.isStaged();
+    }
+    // No copy of the state has left rows in a table that is empty, as a first window's must be.
+    return switch (window.kind()) {
+      case FIRST -> true;
+      case ADOPT, RELOAD ->
+          !cluster.reads().exists(destination.name())
+              || !cluster.reads().hasRows(destination.name()).orElse(true);
+      case NEXT -> false;
+    };
   }
 
   static SluiceException unproven(DorisAddress target) {
@@ -108,6 +123,13 @@ final class Continuity {
         ErrorCode.STATE_STALE,
         "Doris has forgotten the last labels sent to %s, and nothing else shows that this state is its newest copy. If it was not restored or copied, add --trust-state. If it was, run with --full-reload."
             .formatted(target));
+  }
+
+  /** A stamp lags behind windows that were sent while SQL was denied. */
+  private boolean countDisagrees() throws IOException {
+    return !fence.isHeld()
+        && cluster.notes().get(EXPECTED_ROWS).isPresent()
+        && countAsExpected().isEmpty();
   }
 
   private Optional<Long> countAsExpected() throws IOException {

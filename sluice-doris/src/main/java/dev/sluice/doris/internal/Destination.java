@@ -41,10 +41,12 @@ final class Destination {
     this.database = cluster.target().database();
     this.target = cluster.target().table();
     this.found = cluster.reads().describe(target);
-    // A reload into a missing table needs no staging, and then keeps to that.
+    // A reload into a missing table needs no staging, and keeps to that once it has the fence.
+    // Until then, a table that has appeared may have been filled by another copy of the state.
     this.staged =
         window.kind() == Window.Kind.RELOAD
-            && window.notes().get(STAGE).map(Boolean::parseBoolean).orElse(found.isPresent());
+            && (window.notes().get(STAGE).equals(Optional.of("true"))
+                || (found.isPresent() && !fence.isHeld()));
     if (found.isEmpty() && (window.kind() == Window.Kind.NEXT || fence.isHeld() || staged)) {
       throw new SluiceException(
           ErrorCode.FULL_RELOAD_NEEDED,
@@ -66,6 +68,10 @@ final class Destination {
 
   String name() {
     return staged ? stageName(target, window) : target;
+  }
+
+  boolean isStaged() {
+    return staged;
   }
 
   boolean targetExists() {
@@ -97,6 +103,9 @@ final class Destination {
         table.isEmpty() && startsAfresh()
             ? alterations.probeByName(window, name(), fresh.table())
             : alterations.probe(window, name(), table.or(() -> found).orElseThrow());
+    if (Piece.any(window.notes())) {
+      probe.checkAddsNothing();
+    }
     statements.addAll(probe.checked(cluster.target()).statements());
     if (staged) {
       statements.add(swap());
@@ -132,6 +141,10 @@ final class Destination {
           "The staging table " + name() + " is gone, and with it the rows that were sent.");
     } else if (startsAfresh()) {
       alterations.matchByName(window);
+    }
+    if (staged && cluster.reads().hasRows(target).isEmpty()) {
+      // The staging table will be made by hand, and only labels can show that it is still empty.
+      cluster.leaveWitness(target, Labels.of(cluster.target(), window).witness(window, 0));
     }
     alterations.run(creation());
     return cluster

@@ -99,6 +99,9 @@ final class DorisWriter implements TableSink.WindowWriter {
                 ? fill(earlier.get().rows(), Integer.MAX_VALUE)
                 : fill(Long.MAX_VALUE, chunkBytes);
         claim.take(format.csv());
+        if (earlier.isEmpty()) {
+          claim.checkUnsent(label);
+        }
         load(
             earlier.isPresent()
                 ? earlier.get()

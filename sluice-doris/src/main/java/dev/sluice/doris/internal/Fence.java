@@ -4,7 +4,9 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.client.StreamLoad;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -87,13 +89,11 @@ final class Fence {
         won.isPresent() || !isFirst()
             ? Cluster.number(window.notes(), GENERATION).orElse(0L)
             : freeGeneration(table);
-    String start = isFirst() ? labels.firstWindow(generation) : labels.window(window.number());
+    String start = start(generation);
     long ticket = won.orElse(0L);
     if (won.isEmpty()) {
       refuseIfKnown(cluster, start + GO);
-      while (!cluster.mark(table, start + "_t" + ticket)) {
-        ticket++;
-      }
+      ticket = winTicket(table, start);
       refuseIfKnown(cluster, start + GO);
       window.notes().put(GENERATION, Long.toString(generation));
       window.notes().put(TICKET, Long.toString(ticket));
@@ -103,6 +103,39 @@ final class Fence {
     cluster.finished(
         start + GO, cluster.frontends().state(start + GO) == Frontends.LabelState.VISIBLE);
     window.notes().put(HELD, "");
+  }
+
+  private String start(long generation) {
+    return isFirst() ? labels.firstWindow(generation) : labels.window(window.number());
+  }
+
+  /**
+   * Tickets of earlier attempts are passed over. One that this attempt spoils counts as a retry.
+   */
+  private long winTicket(String table, String start) throws IOException {
+    Connecting connecting = cluster.frontends().connecting();
+    int spoilt = 0;
+    for (long ticket = 0; ; ticket++) {
+      StreamLoad.Finished load = cluster.mark(table, start + "_t" + ticket);
+      if (load.fresh() && load.discrepancy().isEmpty()) {
+        return ticket;
+      } else if (load.sent() && spoilt == connecting.retries()) {
+        throw new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "Doris committed the empty load %s_t%d, but %s. No row was sent. Check what stands between Sluice and the backends, and run again."
+                .formatted(start, ticket, load.discrepancy().orElse("its reply was lost")));
+      } else if (load.sent()) {
+        connecting.pause(spoilt++);
+      }
+    }
+  }
+
+  /** Whether Doris knows this state's ticket, and so every label of the window since. */
+  boolean isRemembered() throws IOException {
+    Optional<Long> ticket = Cluster.number(window.notes(), TICKET);
+    return ticket.isPresent()
+        && cluster.knows(
+            start(Cluster.number(window.notes(), GENERATION).orElseThrow()) + "_t" + ticket.get());
   }
 
   /** Only on the user's word is a generation that has not ended passed over. */

@@ -35,6 +35,10 @@ record Labels(DorisAddress target, String sourceId, String incarnation) {
     return start("first" + generation, "");
   }
 
+  String witness(Window window, long number) {
+    return window(window.number()) + "_s" + number;
+  }
+
   private String start(String step, String of) {
     String digest = Digests.of(Json.text(List.of(target.database(), target.table(), sourceId, of)));
     return String.join(

@@ -43,6 +43,10 @@ record Piece(String label, long rows, String firstRow, @Nullable String witness,
     return pieces;
   }
 
+  static boolean any(Notes notes) throws IOException {
+    return !notes.startingWith(NOTE).isEmpty();
+  }
+
   Piece in(State newState) {
     return new Piece(label, rows, firstRow, witness, newState);
   }

@@ -4,7 +4,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.Window;
-import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.Frontends;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -99,11 +98,12 @@ record Recovery(Cluster cluster, Window window, String table) {
         }
       }
       renewWitness(forgotten);
-    } else if (forgotten.isEmpty()) {
-      throw Continuity.unproven(cluster.target());
+    } else if (unproven && explaining.isEmpty()) {
+      // An answer about the loads that this state knows of would say nothing of any others.
+      throw count.isEmpty() ? Continuity.unproven(cluster.target()) : contradicted();
     } else {
       // Where only the choice among the loads is open, the count has still vouched for the state.
-      ask(forgotten, unproven && explaining.isEmpty() && count.isPresent());
+      ask(forgotten);
     }
   }
 
@@ -114,13 +114,14 @@ record Recovery(Cluster cluster, Window window, String table) {
         .sum();
   }
 
-  private void ask(List<Piece> forgotten, boolean contradicted) throws IOException {
-    if (contradicted) {
-      throw new SluiceException(
-          ErrorCode.STATE_STALE,
-          "%s has a number of rows that this state cannot account for, and Doris has forgotten the labels. If the state was not restored or copied, add --trust-state. If it was, run with --full-reload."
-              .formatted(cluster.target()));
-    }
+  private SluiceException contradicted() {
+    return new SluiceException(
+        ErrorCode.STATE_STALE,
+        "%s has a number of rows that this state cannot account for, and Doris has forgotten the labels. If the state was not restored or copied, add --trust-state. If it was, run with --full-reload."
+            .formatted(cluster.target()));
+  }
+
+  private void ask(List<Piece> forgotten) throws IOException {
     List<Piece> absent = new ArrayList<>();
     List<Piece> open = new ArrayList<>();
     for (Piece piece : forgotten) {
@@ -133,9 +134,7 @@ record Recovery(Cluster cluster, Window window, String table) {
         absent.add(piece);
       }
     }
-    if (open.size() < forgotten.size()) {
-      renewWitness(absent);
-    }
+    renewWitness(absent);
     if (!open.isEmpty()) {
       throw new SluiceException(
           ErrorCode.LOAD_IN_DOUBT,
@@ -154,18 +153,9 @@ record Recovery(Cluster cluster, Window window, String table) {
   /** Leaves a new label, which vouches from now on for the window and for loads found absent. */
   private void renewWitness(List<Piece> settled) throws IOException {
     long number = Cluster.number(window.notes(), WITNESSES).orElse(0L) + 1;
-    String label = Labels.of(cluster.target(), window).window(window.number()) + "_s" + number;
+    String label = Labels.of(cluster.target(), window).witness(window, number);
     window.notes().put(WITNESSES, Long.toString(number));
-    cluster.mark(table, label);
-    Connecting connecting = cluster.frontends().connecting();
-    if (!connecting.await(
-        connecting.requestTimeout(),
-        () -> cluster.frontends().state(label) != Frontends.LabelState.COMMITTED)) {
-      throw new SluiceException(
-          ErrorCode.TARGET_FAILED,
-          "Doris has not published the empty load " + label + ". Run again when it has.");
-    }
-    cluster.finished(label, true);
+    cluster.leaveWitness(table, label);
     for (Piece piece : settled) {
       if (Piece.find(window.notes(), piece.label()).orElseThrow().state() == Piece.State.SENT) {
         piece.after(label).save(window.notes());

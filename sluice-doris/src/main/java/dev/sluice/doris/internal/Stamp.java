@@ -1,5 +1,7 @@
 package dev.sluice.doris.internal;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.SqlRefused;
 import dev.sluice.doris.internal.table.Sql;
@@ -49,25 +51,33 @@ record Stamp(String incarnation, long window) {
     }
     String stamp =
         " [sluice %s %s %d]".formatted(source(window), window.incarnation(), window.number());
-    String stamped =
-        (syntax(window.kind() == Window.Kind.RELOAD ? ANY_SOURCE : source(window))
-                    .matcher(comment.get())
-                    .replaceAll("")
-                + stamp)
-            .stripLeading();
+    String bare =
+        syntax(window.kind() == Window.Kind.RELOAD ? ANY_SOURCE : source(window))
+            .matcher(comment.get())
+            .replaceAll("");
+    String stamped = (bare + stamp).stripLeading();
     try {
       if (!stamped.equals(comment.get())) {
-        cluster
-            .frontends()
-            .query(
-                "ALTER TABLE "
-                    + Sql.name(cluster.target().database(), table)
-                    + " MODIFY COMMENT "
-                    + Sql.text(stamped));
+        cluster.frontends().query(setting(cluster, table, stamped));
       }
       cluster.notes().put(NOTE, stamp);
     } catch (SqlRefused e) {
+      if (!bare.equals(comment.get()) && !comment.get().contains(stamp.strip())) {
+        // Left as it is, the stamp would vouch for a copy of the state from before this window.
+        cluster.notes().remove(NOTE);
+        throw new SluiceException(
+            ErrorCode.DDL_NEEDED,
+            "Sluice could not advance the stamp in the comment of %s (%s). Let the account alter the table, or to go on without a stamp have this run in Doris, then deliver again: %s;"
+                .formatted(table, e.getMessage(), setting(cluster, table, bare)));
+      }
       LoggerFactory.getLogger(Stamp.class).info("{} was not stamped: {}", table, e.getMessage());
     }
+  }
+
+  private static String setting(Cluster cluster, String table, String comment) {
+    return "ALTER TABLE "
+        + Sql.name(cluster.target().database(), table)
+        + " MODIFY COMMENT "
+        + Sql.text(comment);
   }
 }

@@ -37,6 +37,7 @@ public final class Probe {
   private final List<Binding> bindings = new ArrayList<>();
   private DorisTable table;
   private boolean keyDisagrees;
+  private final List<String> added = new ArrayList<>();
 
   /**
    * Probes a table.
@@ -149,6 +150,7 @@ public final class Probe {
         new DorisTable.Column(
             field.name(), options.typeOf(field, false), DorisTable.Nulls.ALLOWED, null);
     table = table.with(column, replacing);
+    added.add(ValueText.quote(field.name()));
     return alter + "ADD COLUMN " + NewTable.definition(column);
   }
 
@@ -309,6 +311,16 @@ public final class Probe {
   /** Whether no ALTER could make the table's key fit. */
   public boolean keyDisagrees() {
     return keyDisagrees;
+  }
+
+  /** Refuses to add or replace a column, for a table that has a part of the window's rows. */
+  public void checkAddsNothing() {
+    if (!added.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.FULL_RELOAD_NEEDED,
+          "A part of the window has been sent, and would lose its values if the column %s were now made anew. The --column-type and columns that it began with let it finish."
+              .formatted(String.join(", ", added)));
+    }
   }
 
   /** Refuses, listing everything that disagrees. */
