@@ -37,6 +37,7 @@ abstract class DuckDbFixture {
   @TempDir Path folder;
   Lake lake;
   Path database;
+  ByteSize memory = ByteSize.mebibytes(256);
   TableIdentifier name = TableIdentifier.of("shop", "orders");
 
   @BeforeEach
@@ -60,7 +61,7 @@ abstract class DuckDbFixture {
   }
 
   DuckDbSink sink() {
-    return DuckDbSink.of(database, name, ByteSize.mebibytes(256));
+    return DuckDbSink.of(database, name, memory);
   }
 
   void load(String csv, UnaryOperator<LoadRequest.Builder> options) {

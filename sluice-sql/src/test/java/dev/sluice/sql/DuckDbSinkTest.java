@@ -14,6 +14,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Test;
 
@@ -228,5 +230,19 @@ class DuckDbSinkTest extends DuckDbFixture {
         System.in.readAllBytes();
       }
     }
+  }
+
+  @Test
+  void aWindowWithMoreKeysThanOneJoinHoldsReplacesThemAll() throws SQLException {
+    memory = ByteSize.mebibytes(32);
+    for (int version = 1; version <= 2; version++) {
+      String rest = "," + version + "\n";
+      loadById(
+          IntStream.range(0, 300_000)
+              .mapToObj(id -> id + rest)
+              .collect(Collectors.joining("", "id,n\n", "")));
+      deliver();
+    }
+    assertThat(sql("SELECT n, count(*) FROM shop.orders GROUP BY n")).containsExactly("2|300000");
   }
 }
