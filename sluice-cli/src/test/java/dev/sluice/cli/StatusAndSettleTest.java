@@ -72,7 +72,8 @@ class StatusAndSettleTest extends DorisFixture {
     doris.chooseFaults(load -> Fault.NONE);
     doris.forgetLabels();
 
-    String refusal = deliver().stopped(3, ErrorCode.LOAD_IN_DOUBT).err();
+    deliver().stopped(3, ErrorCode.STATE_STALE);
+    String refusal = deliver("--trust-state").stopped(3, ErrorCode.LOAD_IN_DOUBT).err();
     assertThat(refusal).contains("id=\"2\"", "sluice settle");
     String label =
         Pattern.compile("sluice_shop_orders_\\w+")
