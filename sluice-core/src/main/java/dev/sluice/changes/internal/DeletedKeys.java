@@ -184,7 +184,7 @@ final class DeletedKeys {
       try (Closer undo = new Closer();
           ExternalSorter.EntryIterator entries = keys.newIterator()) {
         memory = workspace.reserve(bits / Byte.SIZE, "looking up deleted keys");
-        undo.add(memory::close);
+        undo.add(memory);
         filter = new BitSet(bits);
         while (entries.next()) {
           long hash = Bytes.readLongBig(entries.value().array(), entries.value().offset());
