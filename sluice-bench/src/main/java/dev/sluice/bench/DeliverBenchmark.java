@@ -122,7 +122,9 @@ final class DeliverBenchmark {
       try (DiscardingServer first = DiscardingServer.counting();
           DiscardingServer second = DiscardingServer.counting()) {
         List<Follower> followers =
-            List.of(toDoris(first, 256), toDoris(second, 512), toDuckDb(384), toDuckDb(512));
+            List.of(toDoris(first, 256), toDoris(second, 512), toDuckDb(512));
+        // The least budget for DuckDB cannot hold its marks for deletes all over this table.
+        follow(List.of(toDuckDb(384)), "full delivery", rows, budgets);
         follow(followers, "full delivery", rows, budgets);
         follow(followers, "half updated", load(updates), budgets);
       }

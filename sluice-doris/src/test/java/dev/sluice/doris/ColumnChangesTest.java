@@ -239,6 +239,7 @@ class ColumnChangesTest extends TableFixture {
     doris.settings().sqlAccess(SqlAccess.SELECT_ONLY);
     swap();
     add(2L, "a2", "b2", 2);
+    runPrinted(assertStops(this::deliver, ErrorCode.DDL_NEEDED, "MODIFY COMMENT"));
     for (int round = 0; round < 2; round++) {
       runPrinted(assertStops(this::deliver, ErrorCode.DDL_NEEDED, "RENAME COLUMN"));
     }
