@@ -1,6 +1,5 @@
 package dev.sluice.contract;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -9,14 +8,13 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.deliver.ArrowRecords;
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Delivery;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.DeliveryPlan;
 import dev.sluice.deliver.DeliveryResult;
 import dev.sluice.deliver.TableSink;
-import dev.sluice.deliver.TaggedRows;
 import dev.sluice.deliver.Window;
 import dev.sluice.testkit.lake.RandomHistory;
 import java.io.IOException;
@@ -27,35 +25,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Random;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.BigIntVector;
-import org.apache.arrow.vector.VarCharVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.data.GenericRecord;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Types.NestedField;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink must do. */
-abstract class SinkContract extends DeliveryFixture {
-  private static final Schema TAGGED =
-      new Schema(
-          Stream.concat(
-                  Orders.COLUMNS.stream(),
-                  Stream.of(
-                      NestedField.optional(3, TaggedRows.CHANGE_TYPE, Types.StringType.get())))
-              .toList(),
-          Set.of(1));
-
+abstract class SinkContract extends TaggedRowsContract {
   private Store store;
 
   abstract Store openStore();
@@ -298,6 +277,73 @@ abstract class SinkContract extends DeliveryFixture {
     assertInStep();
   }
 
+  @ParameterizedTest
+  @EnumSource(DeleteLookup.class)
+  void removingOneOfTwoRowsWithAKeyKeepsTheOtherIfItIsLookedUp(DeleteLookup lookup) {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 10);
+    deliver();
+    long copies = orders.append(5, 12);
+    deliver();
+    orders.remove(copies);
+
+    assertThat(
+            deliver(lookup == DeleteLookup.AUTO ? options() : options().lookUpDeletes(lookup))
+                .rows())
+        .isEqualTo(7);
+    assertThat(targetRows()).hasSize(lookup == DeleteLookup.OFF ? 5 : 10);
+  }
+
+  @Test
+  void aWindowKeepsItsLookupAcrossACrash() {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 300);
+    deliver();
+    for (int step = 0; ; step++) {
+      long copies = orders.append(100, 400);
+      deliver();
+      orders.remove(copies);
+      boolean crashed = crashAt(step, options());
+      boolean journalled = deliverer().plan(TABLE, sink(), options().build()).isUnfinished();
+      deliver(options().lookUpDeletes(journalled ? DeleteLookup.OFF : DeleteLookup.AUTO));
+      assertInStep("step " + step);
+      if (!crashed) {
+        break;
+      }
+    }
+  }
+
+  @Test
+  void aMendBeyondTheRefusedWindowHelps() {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 10);
+    deliver();
+    orders.overwrite(0, 10, "first");
+    orders.append(0, 1);
+    orders.table().rewriteManifests().clusterBy(file -> 1).commit();
+    assertThat(assertFails(ErrorCode.DUPLICATE_KEY, this::deliver)).contains("--full-reload");
+
+    orders.overwrite(0, 10, "mended");
+    DeliveryResult result = deliver();
+    assertThat(List.of(result.windows(), result.snapshots(), result.rows()))
+        .containsExactly(1L, 4L, 10L);
+    assertInStep();
+  }
+
+  @Test
+  void aBacklogIsCutToStayUnderTheLimitOfRereading() {
+    Orders orders = create(Orders.KEYED);
+    List<Long> appends = new ArrayList<>();
+    for (int i = 0; i < 5; i++) {
+      appends.add(orders.append(i * 10, i * 10 + 10));
+    }
+    deliver();
+    appends.subList(0, 4).forEach(orders::remove);
+
+    assertThat(deliver(options().maxRereadRows(20)).windows()).isEqualTo(2);
+    assertInStep();
+  }
+
   @Test
   void aPlanChangesNothing() {
     create(Orders.KEYED).append(0, 10);
@@ -409,92 +455,5 @@ abstract class SinkContract extends DeliveryFixture {
     if (sink().keepsCursor()) {
       store.execute("DROP SCHEMA _sluice CASCADE", target);
     }
-  }
-
-  private List<String> names() {
-    return targetRows().stream().map(row -> row.get("name")).sorted().toList();
-  }
-
-  /** Each change is a tag, an id and perhaps a name. */
-  private DeliveryResult send(String from, String to, String... changes) {
-    List<Record> records = new ArrayList<>();
-    for (String change : changes) {
-      String[] parts = change.split(" ", 3);
-      Record record = GenericRecord.create(TAGGED);
-      record.set(0, Long.valueOf(parts[1]));
-      record.set(1, parts.length > 2 ? parts[2] : null);
-      record.set(2, parts[0]);
-      records.add(record);
-    }
-    return deliverer()
-        .deliver(
-            TaggedRows.of("stream", from, to, TAGGED, records),
-            sink(),
-            options().build(),
-            Progress.NONE);
-  }
-
-  @Test
-  void theLastTaggedActionForAKeyWins() {
-    send("0", "1", "INSERT 1 a", "INSERT 2 b", "INSERT 3 c", "INSERT 4 d", "UPDATE 4 e");
-    assertThat(names()).containsExactly("a", "b", "c", "e");
-    DeliveryResult result =
-        send(
-            "1",
-            "2",
-            "UPDATE_BEFORE 1 a",
-            "UPDATE_AFTER 1 f",
-            "UPDATE_BEFORE 2 b",
-            "UPDATE_AFTER 20 g",
-            "DELETE 3",
-            "DELETE 4",
-            "INSERT 4 h",
-            "INSERT 5 i",
-            "DELETE 5");
-    assertThat(names()).containsExactly("f", "g", "h");
-    assertThat(result.to().position()).hasValue("2");
-  }
-
-  @Test
-  void taggedWindowsMustBeKnownInOrderAndTheSameOnReplay() {
-    send("0", "1", "INSERT 1 a");
-    assertThat(send("0", "1", "INSERT 1 a").rows()).isZero();
-    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("0", "1", "INSERT 1 b")))
-        .contains("other rows");
-    assertThat(assertFails(ErrorCode.WINDOW_REFUSED, () -> send("5", "6", "INSERT 2 b")))
-        .contains("does not start");
-    assertThat(
-            assertFails(ErrorCode.WINDOW_REFUSED, () -> send("1", "2", "INSERT 2 b", "UPSERT 3 c")))
-        .contains("Row 2", "UPSERT");
-    assertThat(
-            assertFails(
-                ErrorCode.WINDOW_REFUSED,
-                () -> send("1", "2", "INSERT 2 half" + Character.highSurrogate(0x1F600))))
-        .contains("Row 1", "not exactly a string");
-    assertThat(names()).containsExactly("a");
-    send("1", "2", "INSERT 2 b");
-    assertThat(names()).containsExactly("a", "b");
-  }
-
-  @Test
-  void arrowBatchesArriveLikeRecords() {
-    try (RootAllocator memory = new RootAllocator();
-        BigIntVector ids = new BigIntVector("id", memory);
-        VarCharVector names = new VarCharVector("name", memory);
-        VarCharVector tags = new VarCharVector(TaggedRows.CHANGE_TYPE, memory);
-        VectorSchemaRoot batch = VectorSchemaRoot.of(tags, ids, names)) {
-      List<String> changes = List.of("INSERT", "INSERT", "DELETE", "UPDATE");
-      for (int row = 0; row < changes.size(); row++) {
-        ids.setSafe(row, row % 2);
-        names.setSafe(row, ("né " + row).getBytes(UTF_8));
-        tags.setSafe(row, changes.get(row).getBytes(UTF_8));
-      }
-      batch.setRowCount(changes.size());
-      TaggedRows rows =
-          TaggedRows.of(
-              "stream", "0", "1", Orders.KEYED, ArrowRecords.of(Orders.KEYED, List.of(batch)));
-      deliverer().deliver(rows, sink(), options().build(), Progress.NONE);
-    }
-    assertThat(names()).containsExactly("né 3");
   }
 }
