@@ -46,7 +46,7 @@ public final class JsonObject {
     byte[] bytes = buffer.array();
     int start = JsonText.skipSpace(bytes, 0);
     if (bytes[start] != '{') {
-      throw JsonText.bad("this is not a JSON object. Write one object for each row or event");
+      throw JsonText.bad("this is not a JSON object. Write one object on each line, as jq -c does");
     } else if (!Utf8.isValid(bytes, 0, buffer.size())) {
       throw JsonText.bad("the text is not valid UTF-8. Save it as UTF-8, or pipe it through iconv");
     }

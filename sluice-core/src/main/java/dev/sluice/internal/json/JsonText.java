@@ -1,5 +1,6 @@
 package dev.sluice.internal.json;
 
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
@@ -254,6 +255,9 @@ public final class JsonText {
   }
 
   static SluiceException malformed(byte[] text, int at) {
+    if (Set.of("NaN", "Inf").contains(new String(text, at, 3, UTF_8))) {
+      return bad("JSON has no NaN or Infinity, as at byte %d. Put it in quotes".formatted(at + 1));
+    }
     return bad(
         text[at] == 0
             ? "the JSON ends too soon, or holds a NUL byte. Each value must be whole, and on one"
