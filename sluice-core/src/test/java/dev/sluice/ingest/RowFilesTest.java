@@ -254,7 +254,11 @@ class RowFilesTest extends FileFixture {
         .contains("\"id\"");
     assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(append("c.csv", "id,b\n3,\"4\n5,6\n"))))
         .contains("line 2", "quote");
-    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(append("nan.jsonl", json("{'id':1,'v':-Infinity}\n"))))).contains("in quotes");
+    assertThat(
+            stops(
+                ErrorCode.BAD_EVENT,
+                () -> ingest(append("nan.jsonl", json("{'id':1,'v':-Infinity}\n")))))
+        .contains("in quotes");
     format.maxRowSize(new ByteSize(20));
     stops(
         ErrorCode.LIMIT_EXCEEDED,

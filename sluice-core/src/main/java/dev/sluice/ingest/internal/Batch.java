@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.iceberg.Schema;
 
 /**
@@ -39,7 +38,7 @@ final class Batch implements Closeable {
 
   private final Closer closer;
   private final ExternalSorter.EntryWriter out;
-  private final Map<OpenTable, Part> byTable = new IdentityHashMap<>();
+  private final IdentityHashMap<OpenTable, Part> byTable = new IdentityHashMap<>();
   private final long[] written;
   private final Buffer key = new Buffer(0);
   private final Buffer value = new Buffer(0);

@@ -125,6 +125,7 @@ final class FileStage {
       position++;
     }
 
+    @SuppressWarnings("ReferenceEquality") // A batch has one object for each table.
     private RowFile open(Destination next) throws IOException {
       if (next != table) {
         releaseEncoder();

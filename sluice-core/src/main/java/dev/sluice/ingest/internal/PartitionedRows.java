@@ -54,6 +54,7 @@ record PartitionedRows(ExternalSorter sorter) {
       out.put(sorted.array(), 0, sorted.size(), row.array(), 0, row.size());
     }
 
+    @SuppressWarnings("ReferenceEquality") // A batch has one object for each table.
     private void addPartition(Destination table, Buffer row) {
       if (partitions == null || current != table) {
         current = table;

@@ -83,7 +83,7 @@ final class Throttle {
   /** How many nanoseconds the counted events are ahead of the limit. A new limit starts afresh. */
   long delay(long time) {
     RateLimit now = limit;
-    owed = now.equals(paced) ? Math.max(-BURST, owed - (double) (time - since)) : 0;
+    owed = now.equals(paced) ? Math.max((double) -BURST, owed - (double) (time - since)) : 0;
     paced = now;
     since = time;
     if (owed > 0 && !used) {

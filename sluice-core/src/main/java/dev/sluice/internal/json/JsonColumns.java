@@ -19,7 +19,8 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Turns objects into the cells of a fixed list of columns. For one thread. */
 public final class JsonColumns {
-  private static final int NO_COLUMN = -1;
+
+  /** Beside a position, and -1 for no column. */
   private static final int IGNORED = -2;
 
   private final List<NestedField> fields;

@@ -1,6 +1,5 @@
 package dev.sluice.internal.json;
 
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
@@ -9,6 +8,7 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueText;
+import java.util.Set;
 
 /**
  * Finds and checks the values in JSON text. The array is padded and a zero byte follows the text:
@@ -261,7 +261,7 @@ public final class JsonText {
     return bad(
         text[at] == 0
             ? "the JSON ends too soon, or holds a NUL byte. Each value must be whole, and on one"
-                  + " line in a file"
+                + " line in a file"
             : "this is not JSON, from byte %d on. Mend it".formatted(at + 1));
   }
 

@@ -94,9 +94,10 @@ final class Placeholders {
     JsonObject object = new JsonObject(limits);
     object.read(text, open);
     int wkb = object.find(WKB);
-    return object.size() == 1 && wkb < 0
-        ? plain.equals(object.name(0)) && plain.equals(object.string(0))
-        : GEOMETRIES.stream().anyMatch(geometry -> object.is(wkb, geometry));
+    if (object.size() == 1 && wkb < 0) {
+      return plain.equals(object.name(0)) && plain.equals(object.string(0));
+    }
+    return GEOMETRIES.stream().anyMatch(geometry -> object.is(wkb, geometry));
   }
 
   private boolean isArray(byte[] text, int open, int end) {

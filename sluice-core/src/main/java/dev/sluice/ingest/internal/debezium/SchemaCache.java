@@ -15,7 +15,7 @@ final class SchemaCache {
   private final BytesMap<ConnectSchema> parsed = new BytesMap<>();
   private final Buffer lastText = new Buffer(0);
   private @Nullable ConnectSchema last;
-  private long bytes;
+  private int bytes;
 
   /** Where the schema that starts here ends. */
   int skip(byte[] text, int at, int depth) {

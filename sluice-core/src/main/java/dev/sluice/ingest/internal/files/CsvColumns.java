@@ -203,9 +203,12 @@ final class CsvColumns {
       int field = column.field();
       int from = records.start(field);
       int to = records.end(field);
-      if (!(from < to && !records.isEscaped(field)
-          ? column.parser().parse(text, from, to, cells)
-          : addUnusual(column, records, cells))) {
+      boolean isPlain = from < to && !records.isEscaped(field);
+      boolean fits =
+          isPlain
+              ? column.parser().parse(text, from, to, cells)
+              : addUnusual(column, records, cells);
+      if (!fits) {
         throw misfit(column, records);
       }
     }
