@@ -1,5 +1,6 @@
 package dev.sluice.changes.internal;
 
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
@@ -36,7 +37,9 @@ public final class RowPlaces {
     PlanStore store = new PlanStore(workspace.newDatabase());
     ChangePlan plan =
         new ChangePlan(
-            new Planner(table, table.schema(), List.of(), workspace).plan(ends, store), store);
+            new Planner(table, table.schema(), List.of(), workspace)
+                .plan(ends, DeleteLookup.OFF, store),
+            store);
     LakeFiles files = new LakeFiles(table.io(), plan.summary().nameMapping());
     DeadRows dead = DeadRows.find(plan, files, workspace);
     SortingWork.run(
