@@ -16,6 +16,9 @@ final class EntryBuffer implements RadixSort.KeySource {
   private static final int MAX_PAGES = 1 << (31 - OFFSET_BITS);
   private static final int BYTES_PER_REFERENCE = Long.BYTES + Integer.BYTES;
 
+  /** Entries are fetched in groups, so that their cache misses overlap. */
+  private static final int LOOKAHEAD = 64;
+
   private final long capacity;
   private final int pageSize;
   private final Deque<byte[]> sparePages = new ArrayDeque<>();
@@ -96,13 +99,18 @@ final class EntryBuffer implements RadixSort.KeySource {
     if (!listEntries()) {
       RadixSort.sort(this, prefixes, references, count);
     }
-    long previous = 0;
-    for (int i = 0; i < count; i++) {
-      long prefix = prefix(references[i], 0);
-      if (i == 0 || prefix != previous || compare(references[i - 1], references[i]) != 0) {
-        out.addEntry(page(references[i]), offset(references[i]));
+    for (int from = 0; from < count; from += LOOKAHEAD) {
+      int to = Math.min(count, from + LOOKAHEAD);
+      for (int i = from; i < to; i++) {
+        prefixes[i] = prefix(references[i], 0);
       }
-      previous = prefix;
+      for (int i = from; i < to; i++) {
+        if (i == 0
+            || prefixes[i] != prefixes[i - 1]
+            || compare(references[i - 1], references[i]) != 0) {
+          out.addEntry(page(references[i]), offset(references[i]));
+        }
+      }
     }
     clear();
   }

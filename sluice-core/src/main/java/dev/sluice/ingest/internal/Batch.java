@@ -51,6 +51,7 @@ final class Batch implements Closeable {
     final int number;
     final TableClaim claim;
     final Throttle throttle;
+    final boolean notesKeys;
     final List<Schema> schemas = new ArrayList<>();
     int events;
     long bytes;
@@ -66,6 +67,7 @@ final class Batch implements Closeable {
       this.number = number;
       this.claim = table.claim();
       this.throttle = table.throttle;
+      this.notesKeys = table.notesKeys;
       this.shape = table.shape();
     }
 
@@ -122,17 +124,21 @@ final class Batch implements Closeable {
     return (int) (Bytes.hash(key.array(), 0, key.size()) >>> 32) & (written.length * Long.SIZE - 1);
   }
 
+  /** Keys are noted only from the batch after the one in which this was first asked of a table. */
   boolean mayHaveWritten(OpenTable table, Buffer rowKey) {
-    start(table, rowKey);
+    table.notesKeys = true;
+    Part part = start(table, rowKey);
     int bit = bit();
-    return (written[bit >>> 6] & (1L << bit)) != 0;
+    return !part.notesKeys || (written[bit >>> 6] & (1L << bit)) != 0;
   }
 
   void put(OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet kept, Buffer oldKey)
       throws IOException {
     Part part = start(table, rowKey);
-    int bit = bit();
-    written[bit >>> 6] |= 1L << bit;
+    if (part.notesKeys) {
+      int bit = bit();
+      written[bit >>> 6] |= 1L << bit;
+    }
     if (part.schemas.isEmpty() || part.schemas.get(part.schemas.size() - 1) != schema) {
       part.schemas.add(schema);
     }

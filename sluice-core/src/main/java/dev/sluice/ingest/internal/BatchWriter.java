@@ -135,7 +135,7 @@ final class BatchWriter implements Closeable {
     outcomes.sort();
     Workers.drain(
         "commit",
-        Math.min(context.threads(), tables.size()),
+        Math.min(context.committers(), tables.size()),
         tables.iterator(),
         table -> {
           TableClaim claim = table.part().claim;
@@ -149,6 +149,7 @@ final class BatchWriter implements Closeable {
               .ifPresent(change -> totals.committed(claim.name(), change));
           moved.put(Checkpoints.keyOf(claim.name()), claim.reached());
         });
+    state.index.takeOffered();
   }
 
   @Override

@@ -110,7 +110,8 @@ final class IndexUpkeep {
           });
       changes.sort();
       merge(table, changes, index, update);
-      update.apply(table.currentSnapshot().snapshotId());
+      update.offer(table.currentSnapshot().snapshotId());
+      indexes.takeOffered();
     }
   }
 

@@ -38,6 +38,11 @@ public record IngestContext(
     return Bytes.clamp(memory / LEAST_PER_THREAD.bytes(), 1, resources.threads());
   }
 
+  /** A commit mostly waits for the disk or the catalog. */
+  int committers() {
+    return Bytes.clamp(memory / LEAST_PER_THREAD.bytes(), 1, 2 * threads());
+  }
+
   long percent(int share) {
     return memory * share / 100;
   }

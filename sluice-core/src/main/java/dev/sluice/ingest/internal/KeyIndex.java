@@ -8,11 +8,14 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.CompressionType;
 import org.rocksdb.IndexType;
 import org.rocksdb.InfoLogLevel;
+import org.rocksdb.IngestExternalFileOptions;
 import org.rocksdb.LRUCache;
 import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.Options;
@@ -37,6 +40,7 @@ final class KeyIndex implements Closeable {
   private final Path folder;
   private final Path incoming;
   private final Closer closer;
+  private final List<String> offered = new ArrayList<>();
 
   KeyIndex(Path parent, long memory) throws IOException {
     loadLibrary(parent);
@@ -99,6 +103,23 @@ final class KeyIndex implements Closeable {
 
   Path newFile() {
     return incoming.resolve(UUID.randomUUID() + ".sst");
+  }
+
+  synchronized void offer(List<String> files) {
+    offered.addAll(files);
+  }
+
+  /** Each call waits for the disk several times, so one serves all of a batch's tables. */
+  synchronized void takeOffered() throws IOException {
+    if (!offered.isEmpty()) {
+      try (IngestExternalFileOptions moving = new IngestExternalFileOptions().setMoveFiles(true)) {
+        database.ingestExternalFile(offered, moving);
+      } catch (RocksDBException e) {
+        throw failure(e);
+      } finally {
+        offered.clear();
+      }
+    }
   }
 
   /** Has the next run start with no index. */

@@ -50,6 +50,9 @@ final class OpenTable {
   /** The binding that the last event used. */
   @Nullable Binding current;
 
+  /** Whether batches keep track of the keys that they write. */
+  boolean notesKeys;
+
   OpenTable(
       IngestContext context,
       Checkpoints checkpoints,

@@ -120,7 +120,7 @@ final class TableCommit {
         if (outcome instanceof PendingCommit.Outcome.Committed) {
           Totals.Change change = done(next, files, prepared);
           if (prepared.update() != null) {
-            prepared.update().apply(snapshot);
+            prepared.update().offer(snapshot);
           }
           return Optional.of(change);
         } else if (outcome instanceof PendingCommit.Outcome.Unknown lost) {
@@ -139,7 +139,7 @@ final class TableCommit {
             .equals(table.currentSnapshot().summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
   }
 
-  private Totals.Change done(Hold hold, AddedFiles files, Prepared prepared) throws IOException {
+  private Totals.Change done(Hold hold, AddedFiles files, Prepared prepared) {
     claim.committed(hold);
     return new Totals.Change(
         files.rows(), prepared.deletes().rows(), files.count(), prepared.deletes().files());
@@ -158,7 +158,7 @@ final class TableCommit {
   }
 
   private Prepared prepare(Table table, Closer closer, Path folder) throws IOException {
-    long share = context.percent(10) / context.threads();
+    long share = context.percent(10) / context.committers();
     PositionDeletes deletes =
         new PositionDeletes(
             table, unlisted(table), Math.min(share, 1024 + 256L * destination.part().events));

@@ -19,7 +19,6 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.EnvOptions;
-import org.rocksdb.IngestExternalFileOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
@@ -43,6 +42,8 @@ final class TableIndex {
 
   /** A seek costs about as much as this many steps. */
   private static final int STEPS_BEFORE_SEEKING = 4;
+
+  private static final int TRY_STEPS_EVERY = 16;
 
   private final KeyIndex index;
   private final byte[] prefix;
@@ -108,14 +109,25 @@ final class TableIndex {
     private final RocksIterator entries = index.database.newIterator(options);
     private byte @Nullable [] current = NOWHERE;
 
+    /** Whether steps reached the last key. */
+    private boolean dense;
+
+    private long lookups;
+
     byte[] find(Slice key) throws IOException {
       int order = compare(key);
-      for (int steps = 0; order < 0; steps++) {
-        if (current != null && current.length > 0 && steps < STEPS_BEFORE_SEEKING) {
+      if (order < 0) {
+        lookups++;
+        int most = dense || lookups % TRY_STEPS_EVERY == 0 ? STEPS_BEFORE_SEEKING : 0;
+        for (int steps = 0; order < 0 && steps < most && entries.isValid(); steps++) {
           entries.next();
-        } else {
-          entries.seek(entry(key));
+          read();
+          order = compare(key);
         }
+        dense = order >= 0;
+      }
+      if (order < 0) {
+        entries.seek(entry(key));
         read();
         order = compare(key);
       }
@@ -197,15 +209,16 @@ final class TableIndex {
       }
     }
 
-    /** Makes it the index of this snapshot. */
-    void apply(long snapshotId) throws IOException {
-      try (IngestExternalFileOptions options = new IngestExternalFileOptions().setMoveFiles(true)) {
+    /** Makes it the index of this snapshot, at the next {@link KeyIndex#takeOffered}. */
+    void offer(long snapshotId) throws IOException {
+      try {
         writer().put(bound(STAMP), ByteBuffer.allocate(Long.BYTES).putLong(snapshotId).array());
         finishFile();
-        index.database.ingestExternalFile(files, options);
       } catch (RocksDBException e) {
         throw index.failure(e);
       }
+      index.offer(files);
+      files.clear();
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.sluice.lake.internal;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -12,48 +14,66 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.CloseableIterable;
 
-/**
- * Data files that are written and not yet committed.
- *
- * @param encodedManifests the manifests that list them, as text that a checkpoint can hold
- * @param bytes the size of the data files
- */
-public record AddedFiles(List<String> encodedManifests, long bytes) {
+/** Data files that are written and not yet committed. */
+public final class AddedFiles {
   /**
    * A manifest can be neither encoded nor read without a snapshot, and has none until its commit.
    */
   private static final long PLACEHOLDER_SNAPSHOT = 0;
 
-  static AddedFiles of(List<ManifestFile> manifests, long bytes) throws IOException {
-    List<String> encoded = new ArrayList<>();
-    for (ManifestFile manifest : manifests) {
-      ManifestFile placed =
-          GenericManifestFile.copyOf(manifest).withSnapshotId(PLACEHOLDER_SNAPSHOT).build();
-      encoded.add(Base64.getEncoder().encodeToString(ManifestFiles.encode(placed)));
-    }
-    return new AddedFiles(encoded, bytes);
+  private final List<ManifestFile> manifests;
+  private final long bytes;
+
+  /** The form that a checkpoint holds. */
+  record Stored(List<String> encodedManifests, long bytes) {}
+
+  AddedFiles(List<ManifestFile> manifests, long bytes) {
+    this.manifests =
+        manifests.stream()
+            .map(
+                manifest ->
+                    GenericManifestFile.copyOf(manifest)
+                        .withSnapshotId(PLACEHOLDER_SNAPSHOT)
+                        .build())
+            .toList();
+    this.bytes = bytes;
   }
 
-  private List<ManifestFile> manifests() throws IOException {
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  static AddedFiles of(Stored stored) throws IOException {
     List<ManifestFile> manifests = new ArrayList<>();
-    for (String encoded : encodedManifests) {
+    for (String encoded : stored.encodedManifests()) {
       manifests.add(ManifestFiles.decode(Base64.getDecoder().decode(encoded)));
     }
-    return manifests;
+    return new AddedFiles(manifests, stored.bytes());
   }
 
-  List<ManifestFile> manifestsToCommit() throws IOException {
-    return manifests().stream()
+  @JsonValue
+  Stored stored() throws IOException {
+    List<String> encoded = new ArrayList<>();
+    for (ManifestFile manifest : manifests) {
+      encoded.add(Base64.getEncoder().encodeToString(ManifestFiles.encode(manifest)));
+    }
+    return new Stored(encoded, bytes);
+  }
+
+  /** The size of the data files. */
+  public long bytes() {
+    return bytes;
+  }
+
+  List<ManifestFile> manifestsToCommit() {
+    return manifests.stream()
         .map(manifest -> GenericManifestFile.copyOf(manifest).withSnapshotId(null).build())
         .toList();
   }
 
-  public long rows() throws IOException {
-    return manifests().stream().mapToLong(ManifestFile::addedRowsCount).sum();
+  public long rows() {
+    return manifests.stream().mapToLong(ManifestFile::addedRowsCount).sum();
   }
 
-  public long count() throws IOException {
-    return manifests().stream().mapToLong(ManifestFile::addedFilesCount).sum();
+  public long count() {
+    return manifests.stream().mapToLong(ManifestFile::addedFilesCount).sum();
   }
 
   /** Whether nothing has removed them, as a clean-up of orphan files would. */
@@ -71,10 +91,10 @@ public record AddedFiles(List<String> encodedManifests, long bytes) {
   }
 
   /** Reads the entries back, one manifest at a time. */
-  public CloseableIterable<DataFile> entries(Table table) throws IOException {
+  public CloseableIterable<DataFile> entries(Table table) {
     return CloseableIterable.concat(
         CloseableIterable.transform(
-            CloseableIterable.withNoopClose(manifests()),
+            CloseableIterable.withNoopClose(manifests),
             manifest ->
                 (CloseableIterable<DataFile>)
                     ManifestFiles.read(manifest, table.io(), table.specs())));

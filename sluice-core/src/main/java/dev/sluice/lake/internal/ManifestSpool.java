@@ -33,7 +33,7 @@ public final class ManifestSpool implements Closeable {
 
   public AddedFiles finish() throws IOException {
     writer.close();
-    return AddedFiles.of(writer.toManifestFiles(), bytes);
+    return new AddedFiles(writer.toManifestFiles(), bytes);
   }
 
   @Override

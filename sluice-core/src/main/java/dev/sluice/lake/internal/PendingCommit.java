@@ -1,6 +1,5 @@
 package dev.sluice.lake.internal;
 
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -79,7 +78,7 @@ public final class PendingCommit {
 
   /** Adds the one snapshot, and returns it. */
   public Snapshot addSnapshot(
-      AddedFiles files, PositionDeletes deletes, Map<String, String> summary) throws IOException {
+      AddedFiles files, PositionDeletes deletes, Map<String, String> summary) {
     List<ManifestFile> manifests = files.manifestsToCommit();
     String withDeletes = manifests.isEmpty() ? DataOperations.DELETE : DataOperations.OVERWRITE;
     ManifestRowDelta delta =

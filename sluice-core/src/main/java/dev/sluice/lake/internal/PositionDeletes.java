@@ -91,7 +91,10 @@ public final class PositionDeletes {
   private void writeDeleteFile(DeleteFileWriter writer, FileScanTask file, Positions positions)
       throws IOException {
     List<DeleteFile> earlier = earlier(file).filter(ContentFileUtil::isFileScoped).toList();
-    PositionDeleteIndex merged = load(file, earlier);
+    PositionDeleteIndex merged =
+        earlier.isEmpty()
+            ? null
+            : new InlineDeleteLoader(table.io()).loadFileScoped(earlier, file.file().location());
     long before = merged == null ? 0 : merged.cardinality();
     if (merged != null) {
       positions.forEach(merged::delete);
