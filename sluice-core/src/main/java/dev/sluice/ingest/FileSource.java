@@ -82,7 +82,7 @@ public final class FileSource implements EventSource {
         new Feed(
             (Intake) ingestion,
             new TextSettings(
-                format, format.delimiter, format.timeZone, ingestion.options().settings.shapes()));
+                format, format.delimiter, format.timeZone, ingestion.options().settings));
     try {
       reading.run(feed);
     } catch (IOException | RuntimeException e) {
@@ -94,6 +94,6 @@ public final class FileSource implements EventSource {
       }
       throw e;
     }
-    feed.commit();
+    feed.finish();
   }
 }

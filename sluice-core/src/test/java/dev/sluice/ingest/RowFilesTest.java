@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -126,6 +127,7 @@ class RowFilesTest extends FileFixture {
             "a." + kind,
             tagged(kind, "INSERT,1,a", ",2,b", "INSERT,3,c", "DELETE,3,", "UPDATE_BEFORE,1,a"));
     ingest(file);
+    assertThat(notes).singleElement().asString().contains("UPDATE_BEFORE");
     assertThat(columns()).containsExactly("id long", "v string");
     assertThat(rows()).containsExactly("1,a", "2,b");
     append("a." + kind, moreTagged(kind, "UPDATE_AFTER,9,a", "UPDATE_BEFORE,2,b", "UPDATE,2,c"));
@@ -158,30 +160,27 @@ class RowFilesTest extends FileFixture {
   }
 
   @Test
-  void randomTagsFollowTheRuleOfTaggedRows() {
-    List<String> tags =
-        List.of("INSERT", "UPDATE", "UPDATE_BEFORE", "UPDATE_BEFORE", "UPDATE_AFTER", "DELETE");
-    for (int seed = 0; seed < Integer.getInteger("sluice.seeds", 6); seed++) {
+  void randomTagsGiveWhatAMapDoes() {
+    List<String> tags = List.of("INSERT", "UPDATE", "UPDATE_BEFORE", "UPDATE_AFTER", "DELETE");
+    for (int seed = 0; seed < Integer.getInteger("sluice.seeds", 4); seed++) {
       Random random = new Random(seed);
-      List<String> rows =
-          IntStream.range(0, 60)
-              .mapToObj(
-                  i -> tags.get(random.nextInt(tags.size())) + "," + random.nextInt(25) + ",v" + i)
-              .toList();
-      int lastUpdate =
-          IntStream.range(0, rows.size())
-              .filter(i -> rows.get(i).matches("UPDATE(_AFTER)?,.*"))
-              .max()
-              .orElse(-1);
-      Map<String, String> expected = new HashMap<>();
-      for (int i = 0; i < rows.size(); i++) {
-        String[] row = rows.get(i).split(",");
-        if (row[0].equals("DELETE") || (row[0].equals("UPDATE_BEFORE") && i < lastUpdate)) {
-          expected.remove(row[1]);
-        } else if (!row[0].equals("UPDATE_BEFORE")) {
-          expected.put(row[1], row[1] + "," + row[2]);
+      List<String> rows = new ArrayList<>();
+      Map<Integer, String> expected = new HashMap<>();
+      for (int i = 0; i < 60; i++) {
+        String tag = tags.get(random.nextInt(tags.size()));
+        int id = random.nextInt(25);
+        if (tag.equals("UPDATE_BEFORE")) {
+          boolean mayMove =
+              i == 0 || !rows.get(rows.size() - 1).startsWith("UPDATE_AFTER," + id + ",");
+          rows.add(tag + "," + id + ",old");
+          expected.remove(id);
+          tag = "UPDATE_AFTER";
+          id = mayMove && random.nextBoolean() ? random.nextInt(25) : id;
         }
+        rows.add(tag + "," + id + ",v" + i);
+        expected.put(id, tag.equals("DELETE") ? null : id + ",v" + i);
       }
+      expected.values().removeIf(Objects::isNull);
       String kind = seed % 2 == 0 ? "csv" : "jsonl";
       options.table(TableIdentifier.of("db", "t" + seed)).commitRows(17);
       ingest(append(seed + "." + kind, tagged(kind, rows.toArray(String[]::new))));
@@ -191,15 +190,22 @@ class RowFilesTest extends FileFixture {
     }
   }
 
-  @Test
-  void anOldRowThatWaitsTooLongIsABadEvent() {
-    Path file =
-        file("a.csv", "_change_type,id", 10_002, i -> (i == 1 ? "UPDATE_BEFORE," : "INSERT,") + i);
-    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file)))
-        .contains("line 3", "no update follows");
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "UPDATE_AFTER,1,x UPDATE_BEFORE,1,a UPDATE_AFTER,2,y",
+        "UPDATE,1,x UPDATE_BEFORE,1,a UPDATE_BEFORE,2,b UPDATE_AFTER,2,y",
+        "UPDATE,1,x UPDATE_BEFORE,1,a INSERT,2,y"
+      })
+  void anOldRowOutOfPlaceNeverDeletes(String changes) {
+    Path file = append("a.csv", tagged("csv", ("INSERT,1,a INSERT,2,b " + changes).split(" ")));
+    for (int run = 0; run < 2; run++) {
+      assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file)))
+          .contains("line 5", "directly before");
+    }
     options.deadLetter(TableIdentifier.of("db", "bad"));
     assertThat(ingest(file).rejected()).isOne();
-    assertThat(rows()).hasSize(10_001);
+    assertThat(rows()).containsExactly("1,x", "2,y");
   }
 
   @Test

@@ -17,4 +17,7 @@ public interface CellWriter extends TableWriter {
       @Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged);
 
   void deleteCells(@Nullable Position position, Buffer row);
+
+  /** Whether two rows have one whole key. It creates or changes the table if an event would. */
+  boolean haveSameKey(Buffer first, Buffer second);
 }

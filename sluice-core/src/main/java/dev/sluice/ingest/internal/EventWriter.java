@@ -92,6 +92,22 @@ final class EventWriter implements CellWriter {
     take(position, false, (table, bound) -> remove(table, bound, before));
   }
 
+  @Override
+  public boolean haveSameKey(Buffer first, Buffer second) {
+    Binding bound = binding != null ? binding : intake.bound(source);
+    try {
+      key.clear();
+      bound.view(first);
+      bound.addKey(key);
+      oldKey.clear();
+      bound.view(second);
+      bound.addKey(oldKey);
+      return key.holds(oldKey.array(), 0, oldKey.size());
+    } catch (SluiceException badKey) {
+      return false;
+    }
+  }
+
   private void take(@Nullable Position position, boolean leavesRow, Event event) {
     boolean interrupted = intake.interrupts.hold();
     try {

@@ -185,6 +185,11 @@ public final class Intake implements Ingestion {
     deadLetters.insert(position, DeadLetters.row(context.source(), place, cause, event));
   }
 
+  Binding bound(SourceTable source) {
+    prepare(source);
+    return requireNonNull(requireNonNull(tables.get(source.name())).current);
+  }
+
   OpenTable open(TableIdentifier name, boolean anew) throws IOException {
     OpenTable table = tables.get(name);
     if (table == null) {

@@ -32,7 +32,7 @@ final class Decoders {
   Decoders(Ingestion ingestion, TextSettings settings) {
     this.ingestion = ingestion;
     this.settings = settings;
-    this.tagged = new TaggedRows(ingestion);
+    this.tagged = new TaggedRows(ingestion, settings.engine().deadLetter() == null);
   }
 
   Records open(Text text, Layout layout) {

@@ -136,6 +136,23 @@ public final class Feed {
     }
   }
 
+  /** Commits for the last time. */
+  public void finish() {
+    commit();
+    decoders
+        .tagged
+        .waiting()
+        .ifPresent(
+            place ->
+                ingestion
+                    .progress()
+                    .note(
+                        "Warning: "
+                            + place
+                            + " is an UPDATE_BEFORE with no update after it yet, and was not"
+                            + " taken."));
+  }
+
   /** Returns false, with the interrupt kept, if the thread is asked to stop. */
   static boolean pause(Duration time) {
     try {

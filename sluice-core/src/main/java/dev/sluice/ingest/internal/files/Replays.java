@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Replays {
   /** More than can be held back between the reading of a record and its skipping. */
-  private static final int RECENT = 2 * Integer.highestOneBit(TaggedRows.MOST_HELD);
+  private static final int RECENT = 16;
 
   private final @Nullable Position[] recent = new Position[RECENT];
   private final Set<Position> heardOf = new HashSet<>();

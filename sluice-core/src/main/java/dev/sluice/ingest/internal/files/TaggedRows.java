@@ -12,31 +12,27 @@ import dev.sluice.ingest.internal.debezium.BadEvents;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueText;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
-import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies rows by their tags. An UPDATE_BEFORE deletes its key if an update comes after it, and is
- * dropped otherwise. Until that is known it is held back, with any rows that follow it. The
- * ingestion hears nothing of held rows, so a later run reads them again.
+ * Applies rows by their tags. An UPDATE_BEFORE belongs directly before its update, and is held back
+ * until that comes. So is an UPDATE_AFTER that had none, in case the two come the other way round:
+ * the next pair would then look like a change of key. The ingestion hears nothing of held rows, so
+ * a later run reads them again.
  */
 final class TaggedRows {
-  static final int MOST_HELD = 10_000;
-
-  private static final int MOST_HELD_BYTES = 4 << 20;
   private static final ChangeTag[] TAGS = ChangeTag.values();
   private static final byte[][] TAG_NAMES =
       Arrays.stream(TAGS).map(tag -> tag.name().getBytes(UTF_8)).toArray(byte[][]::new);
 
   private final Ingestion ingestion;
   private final Buffer cells = new Buffer(0);
-  private final Deque<Held> held = new ArrayDeque<>();
-  private long heldBytes;
+  private final boolean stopsAtBadRows;
+  private @Nullable Held loneUpdate;
+  private @Nullable Held oldRow;
 
   /** A row that is held back. The writer is null, and the fault is not, if it is bad. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -48,13 +44,20 @@ final class TaggedRows {
       Buffer cells,
       @Nullable CellWriter writer,
       @Nullable SluiceException fault) {
-    boolean isOldRow() {
-      return tag == ChangeTag.UPDATE_BEFORE && fault == null;
+    boolean isGood(ChangeTag wanted) {
+      return tag == wanted && fault == null;
+    }
+
+    boolean hasKeyOf(Held other) {
+      return writer != null
+          && writer.equals(other.writer)
+          && writer.haveSameKey(cells, other.cells);
     }
   }
 
-  TaggedRows(Ingestion ingestion) {
+  TaggedRows(Ingestion ingestion, boolean stopsAtBadRows) {
     this.ingestion = ingestion;
+    this.stopsAtBadRows = stopsAtBadRows;
   }
 
   /** The tag that is written so, with no quotes. */
@@ -74,18 +77,19 @@ final class TaggedRows {
   }
 
   void accept(Position position, Row row) {
+    boolean holds = oldRow != null || loneUpdate != null;
     ChangeTag tag = ChangeTag.INSERT;
     CellWriter writer = null;
     SluiceException fault = null;
     try {
       tag = row.scan();
       writer = row.encode(cells);
-      if (held.isEmpty() && tag != ChangeTag.UPDATE_BEFORE) {
+      if (!holds && tag != ChangeTag.UPDATE_BEFORE && tag != ChangeTag.UPDATE_AFTER) {
         write(writer, position, tag, cells);
         return;
       }
     } catch (SluiceException e) {
-      if (held.isEmpty() || !BadEvents.isAboutEvent(e)) {
+      if (!holds || (stopsAtBadRows && oldRow != null) || !BadEvents.isAboutEvent(e)) {
         BadEvents.report(ingestion, e, position, row.place(), row::bytes);
         return;
       }
@@ -97,57 +101,65 @@ final class TaggedRows {
   }
 
   private void hold(Held row) {
-    if (row.tag().isUpdate()
-        && held.size() == 1
-        && (row.writer() == null || row.writer().equals(held.getFirst().writer()))) {
-      // If the update is bad its old row must stay, in the lake and for the next run.
-      apply(row, held.getFirst().cells());
-      ingestion.pass(take().position());
+    Held old = oldRow;
+    if (old != null && row.tag().isUpdate() && !isReversed(old, row)) {
+      settle();
+      applyPair(old, row);
+      oldRow = null;
+      return;
+    } else if (old != null) {
+      if (!stopsAtBadRows) {
+        settle();
+      }
+      ingestion.reject(
+          old.position(),
+          old.place(),
+          "nothing shows whether this UPDATE_BEFORE changes its key. Put each directly before its"
+              + " UPDATE_AFTER",
+          old.bytes());
+      oldRow = null;
+    }
+    if (row.isGood(ChangeTag.UPDATE_BEFORE)) {
+      oldRow = row;
       return;
     }
-    held.add(row);
-    heldBytes += row.bytes().length;
-    if (row.tag().isUpdate()) {
-      while (!held.isEmpty()) {
-        apply(take(), null);
-      }
-    }
-    while (held.size() > 1 && (held.size() > MOST_HELD || heldBytes > MOST_HELD_BYTES)) {
-      Held first = take();
-      ingestion.reject(
-          first.position(),
-          first.place(),
-          "no update follows this UPDATE_BEFORE within 10,000 rows or 4 MiB. Write each just before"
-              + " its UPDATE_AFTER",
-          first.bytes());
-      while (!held.isEmpty() && !held.getFirst().isOldRow()) {
-        apply(take(), null);
-      }
+    settle();
+    if (row.isGood(ChangeTag.UPDATE_AFTER)) {
+      loneUpdate = row;
+    } else {
+      apply(row, null);
     }
   }
 
-  private Held take() {
-    Held first = held.remove();
-    heldBytes -= first.bytes().length;
-    return first;
+  private boolean isReversed(Held old, Held update) {
+    return loneUpdate != null && old.hasKeyOf(loneUpdate) && !old.hasKeyOf(update);
   }
 
   /**
-   * The input has ended, for now. Only old rows at its very end go on waiting for their updates.
+   * If the update is bad its old row stays. A writer takes only the columns that it was made for.
    */
-  void settle() {
-    long others = held.stream().filter(row -> !row.isOldRow()).count();
-    List<Position> dropped = new ArrayList<>();
-    while (others > 0) {
-      Held first = take();
-      if (first.isOldRow()) {
-        dropped.add(first.position());
-      } else {
-        apply(first, null);
-        others--;
-      }
+  private void applyPair(Held old, Held update) {
+    if (update.writer() == null || update.writer().equals(old.writer())) {
+      apply(update, old.cells());
+    } else {
+      apply(old, null);
+      apply(update, null);
     }
-    dropped.forEach(ingestion::pass);
+    ingestion.pass(old.position());
+  }
+
+  /** The input has ended, for now. An old row at its end goes on waiting for its update. */
+  void settle() {
+    Held update = loneUpdate;
+    loneUpdate = null;
+    if (update != null) {
+      apply(update, null);
+    }
+  }
+
+  /** The place of an UPDATE_BEFORE that is still waiting. */
+  Optional<String> waiting() {
+    return Optional.ofNullable(oldRow).map(Held::place);
   }
 
   private void apply(Held row, @Nullable Buffer before) {

@@ -12,7 +12,11 @@ public record TextSettings(
     EventFormat format,
     @Nullable Character delimiter,
     @Nullable ZoneId zone,
-    IngestSettings.Shapes shapes) {
+    IngestSettings engine) {
+  IngestSettings.Shapes shapes() {
+    return engine.shapes();
+  }
+
   RowLimit rowLimit() {
     return new RowLimit((int) format.maxRowSize().bytes(), "--max-row-size");
   }
