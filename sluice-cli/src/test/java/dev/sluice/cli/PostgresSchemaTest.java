@@ -106,7 +106,7 @@ class PostgresSchemaTest {
             + " CREATE TABLE @_b PARTITION OF @ FOR VALUES FROM (3) TO (20)";
     db.sql(
         ("CREATE TYPE @_mood AS ENUM ('ok'); CREATE TABLE @ (id int PRIMARY KEY, n int NOT NULL, s"
-             + " varchar(10), d numeric(10,2), m @_mood)"
+                + " varchar(10), d numeric(10,2), m @_mood)"
                 + (parted ? partitions : "")
                 + "; INSERT INTO @ SELECT i, i, 'row', i + 0.25, 'ok' FROM generate_series(1, 4) i")
             .replace("@", name));
@@ -217,6 +217,30 @@ class PostgresSchemaTest {
     db.sql("DELETE FROM orders WHERE id = 4");
     db.ingest("--tables", "public.orders").succeeded();
     db.assertSame("orders");
+  }
+
+  @Test
+  void keysThatOnlyThePartitionsHaveCanBeNamed() throws Exception {
+    db.sql(
+        "CREATE TABLE t (id int, n int, big text) PARTITION BY LIST (id)",
+        "CREATE TABLE p PARTITION OF t (PRIMARY KEY (id)) DEFAULT");
+    db.sql("INSERT INTO t VALUES (1, 0, %s)".formatted(PostgresValuesTest.LARGE));
+    db.sql("CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u SELECT generate_series(1, 300)");
+    String[] options = {
+      "--key",
+      db.database + ".t=id",
+      "--rate-limit",
+      db.database + ".u=100",
+      "--commit-interval",
+      "200ms"
+    };
+    try (Child sluice = db.start(options)) {
+      sluice.await("the copy", () -> db.column("t", "id").size() == 1);
+      db.sql("UPDATE t SET id = 2, n = 1");
+      assertThat(sluice.finish()).as(sluice.output()).isZero();
+    }
+    db.ingest(options).succeeded();
+    db.assertSame("t");
   }
 
   @Test

@@ -127,7 +127,8 @@ final class ChangeRouter<D extends Definition<D>> {
         after.set(i, before.get(i));
       }
     }
-    if (table.moment() != null && after.contains(Change.UNCHANGED)) {
+    boolean readInChunks = !table.definition().key().isEmpty();
+    if (readInChunks && table.moment() != null && after.contains(Change.UNCHANGED)) {
       // Until the log has passed the copy, the lake may lack the old row, or have a later one.
       Database.Found found = database.find(table.definition(), change, after);
       if (found == null) {
