@@ -65,7 +65,7 @@ class MySqlAccessTest {
   void theDocumentedGrantsAreEnoughAndTlsIsChecked() throws Exception {
     try (MySqlFixture db = withOneTable()) {
       db.sql(
-          "CREATE USER careful IDENTIFIED BY 's3cr2' REQUIRE SSL",
+          "CREATE USER careful IDENTIFIED BY 's3cr2' REQUIRE X509",
           "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO careful",
           "GRANT SELECT%s ON %s.* TO careful"
               .formatted(MySqlServer.IS_MARIADB ? "" : ", LOCK TABLES", db.database));
@@ -75,6 +75,9 @@ class MySqlAccessTest {
       db.query = "?ssl-ca=" + db.server.certificate("stranger");
       db.ingest().stopped(1, ErrorCode.SOURCE_FAILED);
       db.query = "?ssl-mode=verify_identity&ssl-ca=" + db.server.folder.resolve("server.pem");
+      db.ingest().stopped(3, ErrorCode.SOURCE_REFUSED);
+      db.query += "&ssl-keystore=" + db.server.folder.resolve("client.p12");
+      db.environment.put("MYSQL_KEYSTORE_PASSWORD", MySqlServer.PASSWORD);
       db.ingest().succeeded();
       db.sql("INSERT INTO t VALUES (2)");
       db.ingest().succeeded();

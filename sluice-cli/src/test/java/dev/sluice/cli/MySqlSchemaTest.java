@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.testkit.process.Child;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -220,6 +221,24 @@ class MySqlSchemaTest {
     db.sql("DELETE FROM a WHERE id = 1");
     db.ingest(options).succeeded();
     db.assertSame("b", "c");
+  }
+
+  @Test
+  void aTableThatEveryCopyMissesIsRefused() throws Exception {
+    when("t");
+    db.sql("SET binlog_row_image = MINIMAL");
+    try (Child sluice = db.start("--follow")) {
+      sluice.await(
+          "the refusal",
+          () -> {
+            for (int i = 0; i < 20; i++) {
+              db.sql("UPDATE t SET n = n + 1", "DO SLEEP(0.005)");
+            }
+            return sluice.output().contains("[SOURCE_REFUSED]");
+          });
+      assertThat(sluice.finish()).isEqualTo(3);
+      assertThat(sluice.output()).contains("10 times in a row", "binlog_row_image");
+    }
   }
 
   @Test

@@ -66,7 +66,9 @@ final class MySqlServer implements AutoCloseable {
     command.addAll(
         tls
             ? List.of(
-                "--ssl-cert=" + certificate("server"), "--ssl-key=" + folder.resolve("server.key"))
+                "--ssl-ca=" + certificate("client"),
+                "--ssl-cert=" + certificate("server"),
+                "--ssl-key=" + folder.resolve("server.key"))
             : List.of());
     command.addAll(List.of(settings));
     start();
