@@ -75,6 +75,12 @@
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-mariadb</artifactId>
     </dependency>
+    <!-- The compiler reads these annotations on the classes of PostgreSQL's driver. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
