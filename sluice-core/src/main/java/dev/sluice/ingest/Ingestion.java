@@ -49,7 +49,8 @@ public interface Ingestion extends Closeable {
 
   /**
    * Removes all of a table's rows, if it exists. With no position it starts the table anew: that is
-   * allowed even if the table was rolled back or has lost its commit marker.
+   * allowed even if the table was rolled back or has lost its commit marker, but not if all its
+   * rows came from elsewhere, unless the options name it to be read again.
    */
   void truncate(@Nullable Position position, TableIdentifier table);
 

@@ -36,7 +36,8 @@ public final class SourceTable {
    * @param name the table in the lake
    * @param schema the columns, which are matched by name. One with an initial default is one that
    *     gave existing rows a value when it was added
-   * @param key empty if there is none, or the source does not know it
+   * @param key empty if there is none; or, unless the columns are {@link Columns#ORDERED}, if the
+   *     source does not know it
    */
   public static SourceTable of(
       TableIdentifier name, Schema schema, List<String> key, Columns columns) {

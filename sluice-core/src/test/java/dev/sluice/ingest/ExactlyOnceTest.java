@@ -204,4 +204,18 @@ class ExactlyOnceTest extends IngestFixture {
                 }));
     assertThat(rows()).isEmpty();
   }
+
+  @Test
+  void anotherSourceEmptiesATableOnlyOnRequestAndThatStopsTheFirst() {
+    insert(1, CLICKS, "a");
+    sourceId = "second";
+    assertThat(stops(ErrorCode.TABLE_MISMATCH, () -> ingest(in -> in.truncate(null, TABLE))))
+        .contains("--resnapshot db.t");
+    assertThat(rows()).containsExactly("a");
+    options.resnapshot(TABLE);
+    ingest(in -> in.truncate(null, TABLE));
+    sourceId = "shop";
+    assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> insert(2, CLICKS, "b")))
+        .contains("emptied by another source");
+  }
 }

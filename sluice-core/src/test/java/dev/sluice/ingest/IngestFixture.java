@@ -32,6 +32,7 @@ abstract class IngestFixture extends LakeTest {
 
   IngestOptions.Builder options = IngestOptions.builder().commitInterval(Duration.ofDays(1));
   String stateFolder = "state";
+  String sourceId = "shop";
   MemoryBudget budget;
 
   /** The table that {@link #rows} reads, with columns in the order of a database's log. */
@@ -76,7 +77,7 @@ abstract class IngestFixture extends LakeTest {
           }
         };
     return new Ingester(lake, new Resources(budget, threads, spill()), folder.resolve(stateFolder))
-        .open("shop", options.build(), progress);
+        .open(sourceId, options.build(), progress);
   }
 
   /** One run, which ends with a commit. */

@@ -181,4 +181,18 @@ class SchemaChangesTest extends IngestFixture {
     ingest(events);
     assertThat(rows()).containsExactly("1,1.50,0.5,NULL", "2,1.00,NULL,NULL", "3,1.00,NULL,a");
   }
+
+  @Test
+  void aTableThatLosesItsKeyKeepsRepeatedRows() {
+    SourceTable keyless = source("id int, price decimal(9,2) not null, ratio float");
+    stops(ErrorCode.SNAPSHOT_NEEDED, () -> ingest(in -> in.prepare(keyless)));
+    ingest(
+        in -> {
+          in.truncate(null, TABLE);
+          in.writer(keyless).insert(null, row(keyless, 1, BigDecimal.ONE));
+        });
+    insert(2, keyless, 1, BigDecimal.TEN);
+    assertThat(rows()).containsExactly("1,1.00,NULL", "1,10.00,NULL");
+    assertThat(table().schema().identifierFieldIds()).isEmpty();
+  }
 }

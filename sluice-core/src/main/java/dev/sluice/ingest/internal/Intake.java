@@ -148,6 +148,9 @@ public final class Intake implements Ingestion {
           if (isSaved(position)) {
             return;
           }
+          if (position == null && !options.resnapshot().contains(name)) {
+            TableClaim.checkRowsAreOurs(context, name);
+          }
           OpenTable table = open(name, position == null);
           if (position == null || !isReplayed(table, position)) {
             table.truncated(position == null);

@@ -16,8 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -85,8 +83,7 @@ final class OpenTable {
     claim = taken;
     doubt = taken.doubt(table).orElse(null);
     schema = table.schema();
-    Snapshot head = table.currentSnapshot();
-    hasRows = head != null && !"0".equals(head.summary().get(SnapshotSummary.TOTAL_RECORDS_PROP));
+    hasRows = TableClaim.hasRows(table);
     List<Integer> own = KeyColumns.ofTable(table);
     List<Integer> remembered = taken.hold().shape().key();
     boolean keeps =
@@ -254,7 +251,8 @@ final class OpenTable {
         shape.key().stream().allMatch(id -> schema.findField(id) != null) ? shape.key() : List.of();
     List<Integer> wanted = setup.key(schema);
     if (held.equals(shape.key())
-        && (wanted.isEmpty() || Set.copyOf(wanted).equals(Set.copyOf(held)))) {
+        && ((wanted.isEmpty() && !setup.knowsKey())
+            || Set.copyOf(wanted).equals(Set.copyOf(held)))) {
       return held;
     } else if (hasRows && !held.isEmpty()) {
       throw new SluiceException(

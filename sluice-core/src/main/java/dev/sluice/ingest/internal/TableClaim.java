@@ -7,10 +7,15 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.Ancestry;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * thread that commits.
  */
 final class TableClaim {
+  private static final String PROPERTY_PREFIX = "sluice.ingest.";
+
   private final IngestContext context;
   private final Checkpoints checkpoints;
   private final TableIdentifier name;
@@ -38,7 +45,7 @@ final class TableClaim {
   }
 
   static String property(IngestContext context) {
-    return "sluice.ingest." + context.sourceDigest();
+    return PROPERTY_PREFIX + context.sourceDigest();
   }
 
   static @Nullable Hold holdOf(IngestContext context, Table table) throws IOException {
@@ -93,6 +100,30 @@ final class TableClaim {
         });
   }
 
+  /** Refuses to start a table anew that only others have filled. */
+  static void checkRowsAreOurs(IngestContext context, TableIdentifier name) throws IOException {
+    Table table = context.lake().find(name).filter(TableClaim::hasRows).orElse(null);
+    Hold hold = table == null ? null : holdOf(context, table);
+    if (table != null && (hold == null || hold.last() == null)) {
+      throw new SluiceException(
+          ErrorCode.TABLE_MISMATCH,
+          "%1$s has rows that did not come from the source %2$s, and copying would remove them. If the source had another name, give that with --source-id. To replace the rows, run with --resnapshot %1$s."
+              .formatted(name, ValueText.quote(context.source())));
+    }
+  }
+
+  static boolean hasRows(Table table) {
+    Snapshot head = table.currentSnapshot();
+    return head != null && !"0".equals(head.summary().get(SnapshotSummary.TOTAL_RECORDS_PROP));
+  }
+
+  /** The properties of the table's other sources. */
+  static Set<String> otherHolds(IngestContext context, Table table) {
+    return table.properties().keySet().stream()
+        .filter(key -> key.startsWith(PROPERTY_PREFIX) && !key.equals(property(context)))
+        .collect(Collectors.toSet());
+  }
+
   static SluiceException outOfStep(TableIdentifier name, String how) {
     return new SluiceException(
         ErrorCode.SNAPSHOT_NEEDED,
@@ -133,8 +164,8 @@ final class TableClaim {
       return Optional.of(
           outOfStep(
               name,
-              "lacks events that were committed: it was created again, or restored from an older"
-                  + " copy"));
+              "lacks events that were committed: it was created again, restored from an older copy,"
+                  + " or emptied by another source"));
     } else if (last == null) {
       return Optional.empty();
     }

@@ -101,6 +101,8 @@ final class TableCommit {
           return Optional.empty();
         } else if (truncates) {
           pending.truncate();
+          // Their rows go too, so they must not carry on as if nothing had happened.
+          pending.removeProperties(TableClaim.otherHolds(context, now));
         }
         String property = TableClaim.property(context);
         long snapshot =

@@ -60,6 +60,11 @@ final class TableSetup {
     return new SchemaPlan(source, declared(), pinned.keySet(), schema, earlier, policy, hasRows);
   }
 
+  /** Whether no key in the source means that it has none. */
+  boolean knowsKey() {
+    return source.columns() == SourceTable.Columns.ORDERED;
+  }
+
   boolean userNamedKey() {
     return !shapes.key(name).isEmpty();
   }

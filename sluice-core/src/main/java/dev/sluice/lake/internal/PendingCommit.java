@@ -107,6 +107,10 @@ public final class PendingCommit {
     change(metadata -> metadata.setProperties(properties));
   }
 
+  public void removeProperties(Set<String> names) {
+    change(metadata -> metadata.removeProperties(names));
+  }
+
   public void setStatistics(StatisticsFile statistics) {
     change(metadata -> metadata.setStatistics(statistics));
   }
