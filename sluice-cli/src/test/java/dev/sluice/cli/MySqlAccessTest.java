@@ -114,7 +114,7 @@ class MySqlAccessTest {
       }
       assertThat(db.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
           .contains(read, "--source-id");
-      db.ingest("--source-id", "again").succeeded();
+      db.ingest("--source-id", "again", "--resnapshot", db.database + ".t").succeeded();
       db.assertSame("t");
     }
   }
@@ -136,7 +136,8 @@ class MySqlAccessTest {
       String reset = MySqlServer.IS_MARIADB ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
       db.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", reset);
       db.ingest("--source-id", "before").succeeded();
-      try (Child sluice = db.start("--follow", "--commit-interval", "100ms")) {
+      try (Child sluice =
+          db.start("--follow", "--commit-interval", "100ms", "--resnapshot", db.database + ".t")) {
         sluice.await("the copy", () -> sluice.output().contains("\"batch\":"));
         db.sql("INSERT INTO t VALUES (2)");
         sluice.await("the row", () -> db.rows("t").size() == 2);

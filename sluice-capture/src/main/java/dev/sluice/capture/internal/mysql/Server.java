@@ -160,7 +160,7 @@ final class Server {
   SluiceException lost(String problem) {
     return new SluiceException(
         ErrorCode.POSITION_LOST,
-        "%s %s. Going on would lose changes. Run with a new --source-id to copy every table again, and keep logs longer with binlog_expire_logs_seconds."
+        "%s %s. Going on would lose changes. To copy the tables again, run with a new --source-id and --resnapshot for each. Keep logs longer with binlog_expire_logs_seconds."
             .formatted(address, problem));
   }
 }
