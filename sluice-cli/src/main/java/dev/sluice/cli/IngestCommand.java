@@ -63,7 +63,7 @@ final class IngestCommand implements Callable<Integer> {
     IngestOptions.Builder builder = IngestOptions.builder();
     tables.addTo(builder);
     stream.addTo(builder);
-    IngestOptions options = builder.build();
+    IngestOptions options = builder.maxRowSize(format.build().maxRowSize()).build();
     EventSource source = sources.open(addresses.get(0), options, format.build(), sluice);
     Resources resources = sluice.resources(sluice.warehouse());
     Console console = sluice.console();

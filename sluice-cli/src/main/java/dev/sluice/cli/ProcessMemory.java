@@ -13,6 +13,7 @@ import dev.sluice.SluiceException;
 record ProcessMemory(ByteSize total, long maxHeap) {
   private static final long MIB = 1 << 20;
   private static final ByteSize LEAST = ByteSize.mebibytes(256);
+  private static final ByteSize LEAST_WITH_CLIENT = ByteSize.mebibytes(384);
 
   /** Iceberg's metadata and writers, and garbage on its way out. */
   private static final long HEAP_OUTSIDE_BUFFERS = 24 * MIB;
@@ -44,6 +45,16 @@ record ProcessMemory(ByteSize total, long maxHeap) {
 
   int mostThreads() {
     return (int) Math.min(1024, total.bytes() / PER_THREAD);
+  }
+
+  void checkRoomForClient() {
+    if (total.bytes() < LEAST_WITH_CLIENT.bytes()) {
+      throw new SluiceException(
+          ErrorCode.BUDGET_TOO_SMALL,
+          "A client of Kafka or of a database does not fit beside the rest in "
+              + total
+              + ". Raise --memory to 384m or more.");
+    }
   }
 
   ByteSize duckDb() {

@@ -36,6 +36,9 @@ final class Sources {
       String address, IngestOptions options, EventFormat format, SluiceCommand sluice) {
     Matcher uri = SCHEME.matcher(address);
     String scheme = uri.lookingAt() ? uri.group(1).toLowerCase(Locale.ROOT) : "";
+    if (!scheme.isEmpty()) {
+      sluice.memory().checkRoomForClient();
+    }
     if (scheme.equals("kafka")) {
       return KafkaSource.of(address, kafkaProperties, sluice.environment(), format);
     }

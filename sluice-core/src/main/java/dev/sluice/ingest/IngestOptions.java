@@ -50,6 +50,7 @@ public final class IngestOptions {
             builder.policy,
             new IngestSettings.Commits(
                 builder.commitInterval, builder.commitRows, builder.commitSize.bytes()),
+            builder.maxRowSize,
             builder.assumeNoRollback,
             Map.copyOf(builder.rateLimits),
             builder.deadLetter);
@@ -121,6 +122,7 @@ public final class IngestOptions {
     private ByteSize commitSize = ByteSize.mebibytes(256);
     private boolean follow;
     private boolean assumeNoRollback;
+    private ByteSize maxRowSize = ByteSize.mebibytes(16);
 
     private Builder() {}
 
@@ -156,7 +158,7 @@ public final class IngestOptions {
           Pattern.DOTALL);
     }
 
-    /** By default the table's own key, or else the source's. */
+    /** By default the source's key, or else the table's own. */
     public Builder key(@Nullable TableIdentifier name, List<String> columns) {
       keys.put(Optional.ofNullable(name), List.copyOf(columns));
       return this;
@@ -215,6 +217,17 @@ public final class IngestOptions {
      */
     public Builder rateLimit(@Nullable TableIdentifier name, String limit) {
       rateLimits.put(Optional.ofNullable(name), RateLimit.parse(limit));
+      return this;
+    }
+
+    /**
+     * A larger row is a bad event. 16 MiB by default. {@link EventFormat} has the limit for its
+     * text.
+     */
+    public Builder maxRowSize(ByteSize size) {
+      check(
+          size.bytes() > 0 && size.bytes() <= 1 << 30, "--max-row-size must be from 1 byte to 1g.");
+      maxRowSize = size;
       return this;
     }
 

@@ -8,6 +8,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.testkit.lake.TableFiles;
 import dev.sluice.testkit.lake.TableRows;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -233,5 +234,40 @@ class ChangesTest extends IngestFixture {
         .hasSize(6)
         .allMatch(row -> row.getField("note").toString().length() == 5 << 20);
     stops(ErrorCode.BAD_ROW, () -> insert(9, ORDERS, 9L, "eu", "x".repeat(17 << 20)));
+    memory = ByteSize.mebibytes(300);
+    options.maxRowSize(ByteSize.mebibytes(18));
+    assertThat(insert(9, ORDERS, 9L, "eu", "x".repeat(17 << 20)).rowsWritten()).isOne();
+  }
+
+  @Test
+  void aChangeOfKeyMayComeTwice() {
+    insert(1, ORDERS, 1L, "eu", "large");
+    for (long offset : List.of(2L, 3L)) {
+      ingest(
+          in -> in.writer(ORDERS).update(at(offset), row(ORDERS, 1L), row(ORDERS, 2L, "us"), NOTE));
+    }
+    assertThat(rows()).containsExactly("2,us,large");
+  }
+
+  @Test
+  void aPartitionThatCannotBeStoredRejectsOnlyItsRow() {
+    SourceTable prices = source("region string, price decimal(2,0)");
+    options.partitionBy(null, "region, truncate(50, price)");
+    ingest(
+        in -> {
+          TableWriter writer = in.writer(prices);
+          writer.insert(at(1), row(prices, "eu", BigDecimal.ONE));
+          assertThat(
+                  stops(
+                      ErrorCode.BAD_ROW,
+                      () -> writer.insert(at(2), row(prices, "x".repeat(17_000), BigDecimal.ONE))))
+              .contains("16 KiB");
+          assertThat(
+                  stops(
+                      ErrorCode.BAD_ROW,
+                      () -> writer.insert(at(3), row(prices, "eu", BigDecimal.valueOf(-99)))))
+              .contains("-100");
+        });
+    assertThat(rows()).containsExactly("eu,1");
   }
 }

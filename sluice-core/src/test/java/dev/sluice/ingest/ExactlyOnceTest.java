@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.testkit.lake.TableRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -19,6 +21,7 @@ import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crashes, lost replies, rival writers, expiry and rollback. */
 class ExactlyOnceTest extends IngestFixture {
@@ -217,5 +220,34 @@ class ExactlyOnceTest extends IngestFixture {
     sourceId = "shop";
     assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> insert(2, CLICKS, "b")))
         .contains("emptied by another source");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void aCrashBetweenCommitsLosesNoBadEvent(int commits) {
+    threads = 1;
+    options.deadLetter(OTHER);
+    Consumer<Ingestion> events =
+        in -> {
+          for (long offset = 1; offset <= 3; offset++) {
+            try {
+              in.writer(ORDERS).insert(at(offset), row(ORDERS, offset == 2 ? null : offset));
+            } catch (SluiceException e) {
+              in.reject(at(offset), "line " + offset, e.getMessage(), new byte[0]);
+            }
+          }
+        };
+    try (Ingestion ingestion = open()) {
+      events.accept(ingestion);
+      afterCommits(
+          commits,
+          commit -> {
+            throw new Killed();
+          });
+      assertThatThrownBy(() -> commit(ingestion)).hasRootCauseInstanceOf(Killed.class);
+    }
+    ingest(events);
+    assertThat(rows()).hasSize(2);
+    assertThat(TableRows.current(lake.table(OTHER))).hasSize(1);
   }
 }

@@ -73,7 +73,8 @@ class SchemaChangesTest extends IngestFixture {
       value = {
         "id int, price decimal(9,2), share float|rename",
         "id int, price string, ratio float|as a string",
-        "id int, price decimal(9,1), ratio float|decimal(9, 1)"
+        "id int, price decimal(9,1), ratio float|decimal(9, 1)",
+        "id int, price decimal(9,2), ratio float, stock int not null|must have a value"
       })
   void aChangeThatRewritesRowsNeedsANewSnapshot(String columns, String words) {
     SourceTable changed = source(columns, "id");

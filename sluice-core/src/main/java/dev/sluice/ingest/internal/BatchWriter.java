@@ -1,5 +1,7 @@
 package dev.sluice.ingest.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Closer;
@@ -15,6 +17,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,7 @@ final class BatchWriter implements Closeable {
   record Job(
       @Nullable Batch batch,
       @Nullable Checkpoint checkpoint,
+      Map<String, String> origins,
       long events,
       long rejected,
       long fillNanos) {}
@@ -89,6 +93,7 @@ final class BatchWriter implements Closeable {
       long started = System.nanoTime();
       if (job.batch() != null) {
         try (Batch batch = job.batch()) {
+          checkpoints.storeOrigins(job.origins());
           write(batch);
           long took = System.nanoTime() - started;
           overall.batchWritten(batch.count(), job.fillNanos(), took);
@@ -98,7 +103,8 @@ final class BatchWriter implements Closeable {
         totals.batchEnded(job.events(), job.rejected());
       }
       if (job.checkpoint() != null) {
-        checkpoints.store(job.checkpoint().state(), job.checkpoint().positions(), moved);
+        checkpoints.store(
+            job.checkpoint().state(), job.checkpoint().positions(), moved, job.origins());
         moved.clear();
         job.checkpoint().onStored().run();
       }
@@ -133,6 +139,17 @@ final class BatchWriter implements Closeable {
     }
     state.uncommitted.forget();
     outcomes.sort();
+    // A replay skips what a table has without judging it, so its bad events must be stored by then.
+    Map<Boolean, List<Destination>> turns =
+        tables.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    table -> table.name().equals(context.settings().deadLetter())));
+    commit(requireNonNull(turns.get(true)), batch, outcomes);
+    commit(requireNonNull(turns.get(false)), batch, outcomes);
+  }
+
+  private void commit(List<Destination> tables, Batch batch, Outcomes outcomes) throws IOException {
     Workers.drain(
         "commit",
         Math.min(context.committers(), tables.size()),

@@ -21,7 +21,7 @@ import org.apache.iceberg.types.Types.NestedField;
 /** Turns a source's rows into keys and rows of the table's schema at one time. For one thread. */
 final class Binding {
   private static final int LONGEST_KEY = 16 << 10;
-  private static final int LONGEST_ROW = 16 << 20;
+
   private static final BitSet NONE = new BitSet();
 
   final SourceTable source;
@@ -29,12 +29,19 @@ final class Binding {
   final List<Integer> key;
 
   private final RowMapping mapping;
+  private final PartitionCheck partitions;
   private final RowView view;
   private final int[] keyColumns;
   private final IndexKeys keys;
   private final Buffer cell = new Buffer(0);
 
-  Binding(SourceTable source, Schema schema, List<Integer> key, RowMapping mapping) {
+  Binding(
+      SourceTable source,
+      Schema schema,
+      List<Integer> key,
+      RowMapping mapping,
+      PartitionCheck partitions) {
+    this.partitions = partitions;
     this.source = source;
     this.schema = schema;
     this.key = key;
@@ -95,15 +102,13 @@ final class Binding {
 
   /** The row is the one in view. */
   void addRow(Buffer row, BitSet skipped, Buffer out) {
-    if (row.size() > LONGEST_ROW) {
-      throw new SluiceException(
-          ErrorCode.BAD_ROW, "its row is over 16 MiB. Leave its table out, or shorten the row");
-    } else if (mapping.isIdentity() && skipped.isEmpty()) {
+    if (mapping.isIdentity() && skipped.isEmpty()) {
       mapping.checkRequired(view);
       out.add(row);
     } else {
       mapping.add(view, skipped, out);
     }
+    partitions.check(out);
   }
 
   /** Writes a record as the source's cells, with NULL where the predicate does not want them. */

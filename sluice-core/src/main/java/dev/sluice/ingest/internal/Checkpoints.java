@@ -47,12 +47,14 @@ final class Checkpoints {
    *
    * @param state the source's own; null before its first commit
    * @param tables how far each table had got, by its name in JSON
+   * @param origins as {@link Origins} has them
    */
   record Checkpoint(
       int format,
       @Nullable String state,
       Map<String, Position> positions,
-      Map<String, Reached> tables) {}
+      Map<String, Reached> tables,
+      Map<String, String> origins) {}
 
   record Reached(String uuid, long batches) {}
 
@@ -110,7 +112,7 @@ final class Checkpoints {
 
   private Checkpoint read(Table table, @Nullable String link) throws IOException {
     if (link == null) {
-      return new Checkpoint(FORMAT, null, Map.of(), Map.of());
+      return new Checkpoint(FORMAT, null, Map.of(), Map.of(), Map.of());
     }
     try (InputStream in = SluiceFolder.of(table).file(link).newStream()) {
       return Json.readVersioned(
@@ -161,11 +163,23 @@ final class Checkpoints {
   }
 
   /** Stores a checkpoint, with these tables moved on. */
-  void store(String state, Map<String, Position> positions, Map<String, Reached> moved)
+  void store(
+      String state,
+      Map<String, Position> positions,
+      Map<String, Reached> moved,
+      Map<String, String> origins)
       throws IOException {
     Map<String, Reached> tables = new TreeMap<>(stored.tables());
     tables.putAll(moved);
-    Checkpoint next = new Checkpoint(FORMAT, state, positions, tables);
+    store(new Checkpoint(FORMAT, state, positions, tables, origins));
+  }
+
+  /** Before any table has the events that they are about. */
+  void storeOrigins(Map<String, String> origins) throws IOException {
+    store(new Checkpoint(FORMAT, stored.state(), stored.positions(), stored.tables(), origins));
+  }
+
+  private void store(Checkpoint next) throws IOException {
     if (next.equals(stored)) {
       checkNotFenced();
       return;

@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ByteSize;
 import dev.sluice.ingest.SourceTable;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
@@ -18,7 +19,9 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Bad events, as rows of a table that is committed like any other, and so has each once. */
 final class DeadLetters {
-  /** Under the limit for a row, with room for the other columns. */
+  static final ByteSize LONGEST_ROW = ByteSize.mebibytes(16);
+
+  /** This leaves room for the other columns. */
   private static final int LONGEST_EVENT = 15 << 20;
 
   private static final Schema SCHEMA =

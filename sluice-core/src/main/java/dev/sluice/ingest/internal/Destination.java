@@ -10,7 +10,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.transforms.UnknownTransform;
 import org.apache.iceberg.util.PropertyUtil;
 
 /**
@@ -30,9 +29,7 @@ record Destination(
       throw TableClaim.outOfStep(part.claim.name(), "has lost a column of its key");
     }
     for (PartitionField field : table.spec().fields()) {
-      if (field.transform() instanceof UnknownTransform
-          || (!field.transform().isVoid()
-              && table.schema().asStruct().field(field.sourceId()) == null)) {
+      if (!PartitionCheck.canEncode(field, table.schema())) {
         throw new SluiceException(
             ErrorCode.UNSUPPORTED,
             "%s is partitioned by %s, a nested field or an unknown transform. Partition it by top-level columns."

@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
@@ -15,11 +16,12 @@ import org.jspecify.annotations.Nullable;
 final class EventWriter implements CellWriter {
   private final Intake intake;
   private final SourceTable source;
-  private final Buffer key = new Buffer(0);
-  private final Buffer oldKey = new Buffer(0);
-  private final Buffer row = new Buffer(0);
-  private final Buffer cells = new Buffer(0);
-  private final Buffer oldCells = new Buffer(0);
+  private final ByteSize longestRow;
+  private final Buffer key;
+  private final Buffer oldKey;
+  private final Buffer row;
+  private final Buffer cells;
+  private final Buffer oldCells;
   private @Nullable OpenTable opened;
   private @Nullable Binding binding;
 
@@ -27,7 +29,24 @@ final class EventWriter implements CellWriter {
     void apply(OpenTable table, Binding binding) throws IOException;
   }
 
-  EventWriter(Intake intake, SourceTable source) {
+  /**
+   * One set serves all of an ingestion's writers, since each grows to the largest row that it has
+   * held.
+   */
+  record Scratch(Buffer key, Buffer oldKey, Buffer row, Buffer cells, Buffer oldCells) {
+    Scratch() {
+      this(new Buffer(0), new Buffer(0), new Buffer(0), new Buffer(0), new Buffer(0));
+    }
+  }
+
+  EventWriter(Intake intake, SourceTable source, Scratch scratch, ByteSize longestRow) {
+    this.longestRow = longestRow;
+    this.key = scratch.key();
+    this.oldKey = scratch.oldKey();
+    this.row = scratch.row();
+    this.cells = scratch.cells();
+    this.oldCells = scratch.oldCells();
+
     this.intake = intake;
     this.source = source;
   }
@@ -158,6 +177,11 @@ final class EventWriter implements CellWriter {
   private void put(
       OpenTable table, Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
       throws IOException {
+    if (after.size() > longestRow.bytes()) {
+      throw new SluiceException(
+          ErrorCode.BAD_ROW,
+          "its row is over " + longestRow + ". Raise --max-row-size, or leave its table out");
+    }
     BitSet kept = bound.columnsOf(unchanged);
     key.clear();
     bound.view(after);

@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.ByteSize;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
@@ -15,6 +16,7 @@ public record IngestSettings(
     Shapes shapes,
     SchemaPolicy policy,
     Commits commits,
+    ByteSize maxRowSize,
     boolean assumeNoRollback,
     Map<Optional<TableIdentifier>, RateLimit> rateLimits,
     @Nullable TableIdentifier deadLetter) {

@@ -48,6 +48,8 @@ public final class Intake implements Ingestion {
   private final RateLimits limits;
   private final BatchWriter writer;
   private final long[] writtenKeys;
+  private final EventWriter.Scratch scratch = new EventWriter.Scratch();
+  private final Origins origins;
   private final Map<TableIdentifier, OpenTable> tables = new HashMap<>();
   private final Map<String, Position> saved;
   private final Map<String, Position> positions;
@@ -73,6 +75,7 @@ public final class Intake implements Ingestion {
       this.checkpoints = new Checkpoints(context);
       this.saved = Map.copyOf(checkpoints.saved().positions());
       this.positions = new HashMap<>(saved);
+      this.origins = new Origins(checkpoints.saved().origins());
       this.limits = undo.add(new RateLimits(context, checkpoints.name()));
       this.writer = undo.add(new BatchWriter(context, checkpoints, state, limits.overall));
       this.closer = undo.transfer();
@@ -129,7 +132,7 @@ public final class Intake implements Ingestion {
 
   @Override
   public TableWriter writer(SourceTable table) {
-    return new EventWriter(this, table);
+    return new EventWriter(this, table, scratch, context.settings().maxRowSize());
   }
 
   @Override
@@ -184,13 +187,21 @@ public final class Intake implements Ingestion {
           "%s: %s. To store such events in a table and go on, add --dead-letter db.t."
               .formatted(place, cause.replaceFirst("\\.$", "")));
     }
-    deadLetters = deadLetters != null ? deadLetters : writer(DeadLetters.table(table));
+    deadLetters =
+        deadLetters != null
+            ? deadLetters
+            : new EventWriter(this, DeadLetters.table(table), scratch, DeadLetters.LONGEST_ROW);
     deadLetters.insert(position, DeadLetters.row(context.source(), place, cause, event));
   }
 
   Binding bound(SourceTable source) {
     prepare(source);
     return requireNonNull(requireNonNull(tables.get(source.name())).current);
+  }
+
+  /** For sources that can pass events over without reading them again later. */
+  public Origins origins() {
+    return origins;
   }
 
   OpenTable open(TableIdentifier name, boolean anew) throws IOException {
@@ -307,7 +318,14 @@ public final class Intake implements Ingestion {
       }
     }
     writer.await();
-    writer.start(new BatchWriter.Job(batch, checkpoint, events, rejected, filled));
+    writer.start(
+        new BatchWriter.Job(
+            batch,
+            checkpoint,
+            batch == null && positions.isEmpty() ? Map.of() : origins.snapshot(),
+            events,
+            rejected,
+            filled));
     batch = null;
     events = 0;
     rejected = 0;

@@ -138,6 +138,11 @@ final class KeptValues {
                     key.array(),
                     key.offset() + Batch.TABLE_BYTES,
                     key.length() - Batch.TABLE_BYTES - Long.BYTES));
+        if (places.length == 0) {
+          // A change of key that is delivered twice has moved the row already.
+          Buffer newKey = Waiting.of(entries.value()).key();
+          places = index.find(Slice.of(newKey.array(), 0, newKey.size()));
+        }
         if (places.length != Places.BYTES) {
           Waiting row = Waiting.of(entries.value());
           throw nowhere(table, row.missing(), row.row());

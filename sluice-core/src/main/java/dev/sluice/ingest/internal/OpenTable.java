@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdateSchema;
@@ -41,6 +42,7 @@ final class OpenTable {
   private @Nullable TableClaim claim;
   private @Nullable SluiceException doubt;
   private Schema schema = new Schema();
+  private PartitionSpec spec = PartitionSpec.unpartitioned();
   private Hold.Shape shape = Hold.Shape.UNKNOWN;
   private boolean hasRows;
   private boolean checked;
@@ -82,6 +84,7 @@ final class OpenTable {
     TableClaim taken = new TableClaim(context, checkpoints, name, table);
     claim = taken;
     doubt = taken.doubt(table).orElse(null);
+    spec = table.spec();
     schema = table.schema();
     hasRows = TableClaim.hasRows(table);
     List<Integer> own = KeyColumns.ofTable(table);
@@ -192,7 +195,7 @@ final class OpenTable {
                     ? shape.types()
                     : SchemaPlan.typesOf(
                         source, schema, mapping, id -> hasRows && shape.mayHaveValues(id)));
-        return new Binding(source, schema, key, mapping);
+        return new Binding(source, schema, key, mapping, new PartitionCheck(schema, spec));
       } catch (CommitFailedException | CommitStateUnknownException e) {
         if (attempt == PropertySwap.ATTEMPTS) {
           throw PropertySwap.gaveUp(name, e instanceof CommitFailedException ? null : e);

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  */
 record PartitionedRows(ExternalSorter sorter) {
   static final int PARTITION_START = Batch.TABLE_BYTES + 2;
-  private static final int LONGEST_PARTITION = 16 << 10;
 
   /** The length of a key up to the end of its partition. */
   static int groupLength(byte[] key, int offset) {
@@ -80,13 +79,17 @@ record PartitionedRows(ExternalSorter sorter) {
         throw unfit(table, String.valueOf(e.getMessage()));
       }
       int length = sorted.size() - PARTITION_START;
-      if (length > LONGEST_PARTITION) {
+      if (length > PartitionCheck.LONGEST) {
         throw unfit(table, "it is over 16 KiB");
       }
       sorted.array()[PARTITION_START - 2] = (byte) (length >>> 8);
       sorted.array()[PARTITION_START - 1] = (byte) length;
     }
 
+    /**
+     * Only a value from the lake, or a spec that changed meanwhile, gets past {@link
+     * PartitionCheck}.
+     */
     private static SluiceException unfit(Destination table, String why) {
       return new SluiceException(
           ErrorCode.BAD_EVENT,

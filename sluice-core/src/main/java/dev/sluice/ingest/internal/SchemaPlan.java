@@ -105,6 +105,11 @@ final class SchemaPlan {
     if (hasRows && column.initialDefaultLiteral() != null) {
       throw rewritten(
           "has the new column " + quoted(column) + ", whose default its existing rows took");
+    } else if (hasRows && complete && source.schema().findField(column.fieldId()).isRequired()) {
+      throw rewritten(
+          "has the new column "
+              + quoted(column)
+              + ", in which its existing rows must have a value");
     } else if (hasRows && !dropped.isEmpty()) {
       throw rewritten(
           "has lost the column %s and gained %s, as in a rename"

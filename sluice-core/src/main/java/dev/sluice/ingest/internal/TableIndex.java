@@ -76,6 +76,15 @@ final class TableIndex {
     }
   }
 
+  byte[] find(Slice key) throws IOException {
+    try {
+      byte[] places = index.database.get(entry(key));
+      return places == null ? NOWHERE : places;
+    } catch (RocksDBException e) {
+      throw index.failure(e);
+    }
+  }
+
   void clear() throws IOException {
     try {
       if (snapshot() != null) {

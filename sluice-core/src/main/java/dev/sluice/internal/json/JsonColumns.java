@@ -124,7 +124,7 @@ public final class JsonColumns {
   public SluiceException misfit(int column, JsonObject object) {
     Type type = fields.get(column).type();
     return JsonText.bad(
-        "in the column %s, %s does not fit %s. Mend the value, or ingest into a new table whose --schema gives the column a type that holds it"
+        "in the column %s, %s does not fit %s. Mend the value, or ingest under a new --source-id into a new table whose --schema gives the column a type that holds it"
             .formatted(
                 ValueText.quote(fields.get(column).name()),
                 object.show(members[column]),

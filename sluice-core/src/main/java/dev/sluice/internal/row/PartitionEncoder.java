@@ -46,7 +46,17 @@ public final class PartitionEncoder {
   }
 
   public PartitionEncoder(Schema schema, PartitionSpec spec) {
-    this.fields = spec.fields().stream().map(field -> field(schema, field)).toArray(Field[]::new);
+    this(schema, spec, true);
+  }
+
+  private PartitionEncoder(Schema schema, PartitionSpec spec, boolean remembers) {
+    this.fields =
+        spec.fields().stream().map(field -> field(schema, field, remembers)).toArray(Field[]::new);
+  }
+
+  /** One that remembers nothing, and so is cheap to make. */
+  public static PartitionEncoder forFewRows(Schema schema, PartitionSpec spec) {
+    return new PartitionEncoder(schema, spec, false);
   }
 
   public void add(Row row, Buffer partition) {
@@ -56,7 +66,7 @@ public final class PartitionEncoder {
   }
 
   @SuppressWarnings("unchecked")
-  private static Field field(Schema schema, PartitionField field) {
+  private static Field field(Schema schema, PartitionField field, boolean remembers) {
     Transform<Object, Object> transform = (Transform<Object, Object>) field.transform();
     if (transform.isVoid()) {
       return (row, partition) -> Cells.addNull(partition);
@@ -79,7 +89,7 @@ public final class PartitionEncoder {
           Values.add(partition, result, transformed);
         };
     long unit = unitOfTime(transform.toString(), source);
-    return unit == 0 ? exact : new ByTime(column, unit, exact);
+    return unit == 0 || !remembers ? exact : new ByTime(column, unit, exact);
   }
 
   /** Whether the transform of this name takes dates or timestamps only. */

@@ -53,6 +53,8 @@ final class RowFeed {
             keptAsText.contains(column.name()) && isNarrow(column.type())
                 ? asText(column)
                 : column);
+    // The catalog has shown that a new column began as NULL, whatever was done to it since.
+    columns.replaceAll(column -> earlier.contains(column.name()) ? column : column.asOptional());
     List<Types.NestedField> kept =
         columns.stream().filter(column -> earlier.contains(column.name())).toList();
     if (kept.size() < columns.size()) {

@@ -2,15 +2,16 @@ package dev.sluice.ingest.internal.debezium;
 
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.internal.Intake;
+import dev.sluice.ingest.internal.Origins;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.BytesMap;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,12 @@ public final class Routes {
   private final Function<TableIdentifier, TableEvents> newTable;
   private final BytesMap<Optional<TableEvents>> bySource = new BytesMap<>();
   private final Map<TableIdentifier, TableEvents> tables = new HashMap<>();
-  private final Map<TableIdentifier, Set<String>> origins = new HashMap<>();
+  private final Origins origins;
   private final Buffer names = new Buffer(0);
 
   Routes(Ingestion ingestion, Function<TableIdentifier, TableEvents> newTable) {
     this.ingestion = ingestion;
+    this.origins = ((Intake) ingestion).origins();
     this.newTable = newTable;
   }
 
@@ -62,27 +64,29 @@ public final class Routes {
                       JsonText.bad(
                           "the event does not name its database and table. Name the table with"
                               + " --table"));
-      return table == null || options.includes(table, schema + "." + table, only.name().toString())
-          ? Optional.of(only)
-          : Optional.empty();
+      boolean wanted =
+          table == null || options.includes(table, schema + "." + table, only.name().toString());
+      origins.send(table == null ? "" : table, wanted ? only.name() : null);
+      return wanted ? Optional.of(only) : Optional.empty();
     }
     TableIdentifier natural = lakeName(database, schema, table);
     String inSchema = (schema == null ? database : schema) + "." + table;
     String origin = schema == null ? inSchema : database + "." + inSchema;
     if (!options.includes(natural.toString(), inSchema, origin)) {
+      origins.send(origin, null);
       return Optional.empty();
     }
     TableIdentifier name = options.table().orElse(natural);
-    Set<String> sources = origins.computeIfAbsent(name, any -> new TreeSet<>());
+    List<String> sources = origins.of(name);
     if (options.table().isEmpty() && !sources.isEmpty() && !sources.contains(origin)) {
       throw JsonText.bad(
           "%s and %s would both go to the table %s. Leave one out with --exclude-tables, and ingest it with --table"
               .formatted(
                   ValueText.quote(origin),
-                  ValueText.quote(sources.iterator().next()),
+                  ValueText.quote(sources.get(0)),
                   ValueText.quote(name.toString())));
     }
-    sources.add(origin);
+    origins.send(origin, name);
     return Optional.of(tables.computeIfAbsent(name, newTable));
   }
 
@@ -93,6 +97,6 @@ public final class Routes {
 
   /** Whether the rows of several of the source's tables have gone to this one. */
   boolean isShared(TableEvents table) {
-    return origins.getOrDefault(table.name(), Set.of()).size() > 1;
+    return origins.of(table.name()).size() > 1;
   }
 }

@@ -244,7 +244,7 @@ final class CsvColumns {
                 fitsIfDeclared
                     ? "would lose its spelling as %s. If it is such a value, name the column in --schema"
                         .formatted(type)
-                    : "does not fit %s, which takes %s. Mend the value, or ingest into a new table whose --schema gives the column a type that holds it"
+                    : "does not fit %s, which takes %s. Mend the value, or ingest under a new --source-id into a new table whose --schema gives the column a type that holds it"
                         .formatted(type, ValueParsers.takes(type))));
   }
 }

@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal.files;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
-import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.internal.Intake;
 import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.json.JsonLines;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Decoders {
   final TaggedRows tagged;
 
-  private final Ingestion ingestion;
+  private final Intake ingestion;
   private final TextSettings settings;
   private final Map<EventFormat.Kind, DebeziumDecoder> debezium =
       new EnumMap<>(EventFormat.Kind.class);
@@ -29,7 +29,7 @@ final class Decoders {
   private @Nullable CsvHeader lastHeader;
   private @Nullable CsvColumns lastColumns;
 
-  Decoders(Ingestion ingestion, TextSettings settings) {
+  Decoders(Intake ingestion, TextSettings settings) {
     this.ingestion = ingestion;
     this.settings = settings;
     this.tagged = new TaggedRows(ingestion, settings.engine().deadLetter() == null);
@@ -76,16 +76,19 @@ final class Decoders {
   }
 
   private TableIdentifier table(String file) {
-    return ingestion
-        .options()
-        .table()
-        .orElseThrow(
-            () ->
-                new SluiceException(
-                    ErrorCode.INVALID_ARGUMENT,
-                    file
-                        + " holds plain rows, which do not name their table. Name it with --table"
-                        + " db.t."));
+    TableIdentifier table =
+        ingestion
+            .options()
+            .table()
+            .orElseThrow(
+                () ->
+                    new SluiceException(
+                        ErrorCode.INVALID_ARGUMENT,
+                        file
+                            + " holds plain rows, which do not name their table. Name it with"
+                            + " --table db.t."));
+    ingestion.origins().send("", table);
+    return table;
   }
 
   /** Passes on what was held back for the next event, now that none is coming. */

@@ -137,10 +137,22 @@ public final class FileRounds {
   private boolean read(List<Found> found) throws IOException {
     boolean any = false;
     Map<FeedState.Seen, String> gone = gone(found);
+    GrowingFile unfinished = null;
     for (Found each : found) {
       GrowingFile file = each.file();
       if (file.isStopped()) {
         break;
+      } else if (unfinished != null
+          && file.lane.last() == null
+          && file.hasChanged(each.attributes())) {
+        // Taken later, the line would undo this file's changes.
+        if (follow) {
+          break;
+        }
+        throw new SluiceException(
+            ErrorCode.BAD_EVENT,
+            "The last line of %s is unfinished, and %s must wait for it. Finish the line, or remove it."
+                .formatted(unfinished.path, file.path));
       } else if (file.hasChanged(each.attributes())) {
         any = true;
         checkNotRenamed(each, gone);
@@ -149,6 +161,7 @@ public final class FileRounds {
       } else {
         file.noteIfStalled(each.attributes());
       }
+      unfinished = file.isUnfinished() ? file : unfinished;
       if (file.equals(blocker)) {
         break;
       }

@@ -34,6 +34,7 @@ final class GrowingFile implements Feed.Input {
   private final String name;
   private FeedState.@Nullable Seen seen;
   private @Nullable Shortcut shortcut;
+  private boolean unfinished;
 
   /** What to say if the file stays as it is. */
   private @Nullable String stall;
@@ -75,16 +76,21 @@ final class GrowingFile implements Feed.Input {
               ? readOn(stored, shortcut)
               : readAll(stored, file);
     }
+    unfinished = outcome == Feed.Outcome.AT_UNFINISHED_RECORD;
     if (outcome != Feed.Outcome.STOPPED) {
       feed.checkEnd(name, lane);
     }
     if (outcome == Feed.Outcome.AT_END) {
       feed.state().files().put(lane.name, describe(file));
-    } else if (outcome == Feed.Outcome.AT_UNFINISHED_RECORD) {
+    } else if (unfinished) {
       stall(
-          "Warning: the last line of %s is unfinished, and was not taken. It will be once it ends with a line break."
+          "Warning: the last line of %s is unfinished, and was not taken. It will be once it ends with a line break, and new files wait for that."
               .formatted(name));
     }
+  }
+
+  boolean isUnfinished() {
+    return unfinished;
   }
 
   /** When following, an unfinished end is worth a word only once it has lasted. */

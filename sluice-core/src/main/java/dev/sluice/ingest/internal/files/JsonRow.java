@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.changes.internal.TaggedChanges;
+import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
@@ -28,6 +29,10 @@ final class JsonRow implements Row, LineRecords.Decoder {
   private final TableIdentifier table;
   private final TaggedRows tagged;
   private final JsonRows rows;
+
+  /** Debezium's placeholder, unless the user has said that these are plain rows. */
+  private final byte @Nullable [] placeholder;
+
   private @Nullable Input input;
   private @Nullable JsonColumns columns;
   private @Nullable CellWriter writer;
@@ -38,6 +43,10 @@ final class JsonRow implements Row, LineRecords.Decoder {
     this.ingestion = ingestion;
     this.table = table;
     this.tagged = tagged;
+    this.placeholder =
+        settings.format().kind() == EventFormat.Kind.AUTO
+            ? JsonObject.quoted(settings.format().unavailableValue())
+            : null;
     this.rows =
         new JsonRows(
             settings.jsonLimits(),
@@ -58,6 +67,13 @@ final class JsonRow implements Row, LineRecords.Decoder {
   public ChangeTag scan() {
     JsonLines lines = requireNonNull(input).lines();
     JsonObject row = rows.read(lines.text(), lines.start(), lines.end(), input.lookAhead());
+    for (int member = 0; placeholder != null && member < row.size(); member++) {
+      if (row.is(member, placeholder)) {
+        throw JsonText.bad(
+            "the column %s holds Debezium's placeholder for an unchanged value. Give --format flattened, or --format jsonl to store it as text"
+                .formatted(ValueText.quote(row.name(member))));
+      }
+    }
     int tag = rows.columns().ignoredMember();
     if (row.isNull(tag)) {
       return ChangeTag.INSERT;

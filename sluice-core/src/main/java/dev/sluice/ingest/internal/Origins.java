@@ -1,0 +1,56 @@
+package dev.sluice.ingest.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.text.ValueText;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the events of each of a source's tables have gone, in this run and earlier ones. The
+ * checkpoint has passed them all, so a table that took only later ones would silently lack rows.
+ */
+public final class Origins {
+  /** By the source's name for a table: the lake's, or nothing if it was left out. */
+  private final Map<String, String> destinations;
+
+  Origins(Map<String, String> saved) {
+    this.destinations = new TreeMap<>(saved);
+  }
+
+  /**
+   * Notes where events go, or refuses if earlier ones went elsewhere.
+   *
+   * @param origin empty for events that name no table
+   * @param table null if they are left out
+   */
+  public void send(String origin, @Nullable TableIdentifier table) {
+    String earlier = destinations.get(origin);
+    if (table != null && earlier != null && !earlier.equals(table.toString())) {
+      throw new SluiceException(
+          ErrorCode.SNAPSHOT_NEEDED,
+          "An earlier run %s, so %s would lack them. To read them again into an empty table, use a new --source-id%s."
+              .formatted(
+                  (earlier.isEmpty() ? "left out events" : "sent " + earlier + " the events")
+                      + (origin.isEmpty() ? " so far" : " of " + ValueText.quote(origin)),
+                  table,
+                  origin.isEmpty() ? "" : " with --tables"));
+    }
+    destinations.put(origin, table == null ? "" : table.toString());
+  }
+
+  /** The source's tables whose events have gone to this one. */
+  public List<String> of(TableIdentifier table) {
+    String name = table.toString();
+    return destinations.keySet().stream()
+        .filter(origin -> name.equals(destinations.get(origin)))
+        .toList();
+  }
+
+  Map<String, String> snapshot() {
+    return new TreeMap<>(destinations);
+  }
+}
