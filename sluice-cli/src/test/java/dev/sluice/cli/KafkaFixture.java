@@ -126,7 +126,7 @@ final class KafkaFixture implements AutoCloseable {
                 "--warehouse",
                 folder.resolve("lake").toString(),
                 "--memory",
-                "256m"),
+                "384m"),
             Stream.of(more))
         .toList();
   }

@@ -95,7 +95,7 @@ final class MySqlFixture implements AutoCloseable {
                 "--warehouse",
                 folder.resolve("lake").toString(),
                 "--memory",
-                "256m"),
+                "384m"),
             Stream.of(more))
         .toList();
   }

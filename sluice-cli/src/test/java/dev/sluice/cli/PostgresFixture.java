@@ -121,7 +121,7 @@ final class PostgresFixture implements AutoCloseable {
                 "--warehouse",
                 folder.resolve("lake").toString(),
                 "--memory",
-                "256m"),
+                "384m"),
             Stream.of(more))
         .toList();
   }
