@@ -38,8 +38,7 @@ public final class PostgresSource implements EventSource {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
-    try (PostgresDatabase database =
-        new PostgresDatabase(address, ingestion.options(), ingestion.progress())) {
+    try (PostgresDatabase database = new PostgresDatabase(address, ingestion)) {
       Capture.run(ingestion, database);
     } catch (SQLException e) {
       throw address.explain(e);

@@ -216,13 +216,15 @@ class KafkaTest {
   void keysThatMoveToNewPartitionsKeepTheirOrder() throws Exception {
     kafka.create("t", 1);
     kafka.ingest().succeeded();
-    LongStream.range(0, 20_000).forEach(id -> kafka.put("t", 1, id, "old"));
     kafka
         .broker
         .admin
         .createPartitions(Map.of(kafka.topic("t"), NewPartitions.increaseTo(2)))
         .all()
         .get();
+    kafka.ingest().succeeded();
+    // The producer has yet to learn of the new partition.
+    LongStream.range(0, 20_000).forEach(id -> kafka.put("t", 1, id, "old"));
     LongStream.range(19_000, 20_000).forEach(id -> kafka.put("t", 2, id, "new"));
     kafka.ingest("--kafka-property", "max.partition.fetch.bytes=1").succeeded();
     kafka.assertSame();

@@ -62,6 +62,24 @@ class MySqlAccessTest {
   }
 
   @Test
+  void aReplicaThatKeepsItsSourcesChangesOutOfItsLogIsRefused() throws Exception {
+    try (MySqlServer server =
+            new MySqlServer(
+                false, "--log-bin=log", "--binlog-format=ROW", "--log-slave-updates=OFF");
+        MySqlFixture db = new MySqlFixture(server, folder)) {
+      db.sql("CREATE TABLE t (id INT PRIMARY KEY)");
+      db.ingest().succeeded();
+      db.sql(
+          MySqlServer.IS_MARIADB
+              ? "SET GLOBAL gtid_slave_pos = '7-2-1'"
+              : "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = "
+                  + server.port);
+      assertThat(db.ingest().stopped(3, ErrorCode.SOURCE_REFUSED).err())
+          .contains("it is a replica", "_updates must be ON");
+    }
+  }
+
+  @Test
   void theDocumentedGrantsAreEnoughAndTlsIsChecked() throws Exception {
     try (MySqlFixture db = withOneTable()) {
       db.sql(

@@ -164,6 +164,12 @@ class MySqlSchemaTest {
         "UPDATE @ SET n = id",
         "ALTER TABLE @ DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)");
     when(
+        "briefly_keyless",
+        "DROP INDEX `PRIMARY` ON @",
+        "INSERT INTO @ (id, n) VALUES (1, 11)",
+        "DELETE FROM @ WHERE n = 11",
+        "ALTER TABLE @ ADD PRIMARY KEY (id)");
+    when(
         "minimal",
         "SET binlog_row_image = MINIMAL",
         "UPDATE @ SET n = 1",
@@ -177,6 +183,39 @@ class MySqlSchemaTest {
         "XA ROLLBACK 'c'");
     when("unlogged", "SET sql_log_bin = 0", "ALTER TABLE @ ADD x INT FIRST", "SET sql_log_bin = 1");
     assertThat(runCases()).containsExactlyElementsOf(cases.keySet());
+  }
+
+  @Test
+  void rowsThatSharedAKeyWhileItsIndexWasGoneAreNotLost() throws SQLException {
+    List<String> drops = List.of("DROP INDEX code ON t0", "ALTER TABLE t1 DROP KEY code");
+    for (int i = 0; i < drops.size(); i++) {
+      db.sql(
+          "CREATE TABLE t%d (code INT NOT NULL UNIQUE, n INT)".formatted(i),
+          "INSERT INTO t%d VALUES (1, 1)".formatted(i));
+    }
+    db.ingest().succeeded();
+    for (int i = 0; i < drops.size(); i++) {
+      db.sql(
+          drops.get(i),
+          "INSERT INTO t%d VALUES (1, 2)".formatted(i),
+          "DELETE FROM t%d WHERE n = 2".formatted(i),
+          "CREATE UNIQUE INDEX code ON t%d (code)".formatted(i));
+    }
+    db.ingest().succeeded();
+    db.assertSame("t0", "t1");
+  }
+
+  @Test
+  void aRollbackThatWasRefusedIsStillKnownToTheNextRun() throws SQLException {
+    when("a");
+    when("b");
+    db.ingest().succeeded();
+    db.sql("XA START 'e'", "DELETE FROM a", "DELETE FROM b", "XA END 'e'", "XA PREPARE 'e'");
+    db.ingest().succeeded();
+    db.sql("XA ROLLBACK 'e'");
+    db.ingest("--schema-changes", "fail").stopped(3, ErrorCode.SNAPSHOT_NEEDED);
+    db.ingest().succeeded();
+    db.assertSame("a", "b");
   }
 
   @Test

@@ -1,7 +1,6 @@
 package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.sluice.ErrorCode;
 import java.math.BigDecimal;
@@ -279,9 +278,10 @@ class MySqlValuesTest {
   }
 
   @Test
-  void aTransactionThatMySqlHasCompressed() throws SQLException {
-    assumeFalse(MySqlServer.IS_MARIADB, "Only MySQL compresses transactions");
-    db.sql("SET binlog_transaction_compression = ON");
+  void longRowsWhichMySqlCompresses() throws SQLException {
+    if (!MySqlServer.IS_MARIADB) {
+      db.sql("SET binlog_transaction_compression = ON");
+    }
     column("TEXT", "REPEAT('a', 20000)", "REPEAT('b', 20000)");
     assertExact();
   }

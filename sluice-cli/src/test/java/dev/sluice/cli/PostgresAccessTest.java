@@ -98,11 +98,50 @@ class PostgresAccessTest {
       db.ingest("--table", "one.only").stopped(2, ErrorCode.INVALID_ARGUMENT);
       db.ingest("--resnapshot", "no.such").stopped(2, ErrorCode.INVALID_ARGUMENT);
       assertThat(refusal(db, "--key", db.database + ".a=n")).contains("deletes would be lost");
+      assertThat(refusal(db, "--key", db.database + ".a=N")).contains("deletes would be lost");
       assertThat(db.slots()).isEmpty();
 
       db.sql("INSERT INTO b VALUES (1)");
       db.ingest("--table", "one.only", "--tables", "public.b").succeeded();
       db.assertSame("b", db.lake().table(Lake.tableName("one.only")));
+    }
+  }
+
+  @Test
+  void rowsOfAnotherSourceAreReplacedOnlyWhenAsked() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(
+          "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)",
+          "INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+      db.ingest("--source-id", "old").succeeded();
+      db.sql("UPDATE a SET id = 2");
+      String error = db.ingest("--source-id", "new").stopped(3, ErrorCode.TABLE_MISMATCH).err();
+      assertThat(db.slots()).hasSize(1);
+      assertThat(db.column("a", "id")).containsExactly(1);
+      db.ingest(
+              "--source-id",
+              "new",
+              "--resnapshot",
+              error.replaceFirst("(?s).*--resnapshot (\\S+)\\. .*", "$1"))
+          .succeeded();
+      db.assertSame("a", "b");
+    }
+  }
+
+  /** From PostgreSQL 18, such a table's updates fail once it is published. */
+  @Test
+  void aGeneratedColumnInTheIdentityNeverMakesTheSourcesUpdatesFail() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(
+          "CREATE TABLE t (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+          "ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)");
+      if (db.holds("current_setting('server_version_num')::int >= 180000")) {
+        obey(db, "ALTER TABLE public.t REPLICA IDENTITY DEFAULT");
+      }
+      db.ingest().succeeded();
+      db.sql("UPDATE t SET id = 2");
+      db.ingest().succeeded();
+      assertThat(db.column("t", "id")).containsExactly(2);
     }
   }
 
@@ -134,6 +173,8 @@ class PostgresAccessTest {
       assertThat(refusalOfNewDatabase(server, "b")).contains("max_wal_senders");
       server.restart("max_replication_slots=0");
       assertThat(refusalOfNewDatabase(server, "c")).contains("max_replication_slots");
+      server.restart("synchronous_standby_names=ANY 1 (spare, *)", "synchronous_commit=local");
+      assertThat(refusalOfNewDatabase(server, "e")).contains("synchronous standby");
 
       server.restart("max_slot_wal_keep_size=1MB");
       try (PostgresFixture db = new PostgresFixture(server, folder, "d")) {

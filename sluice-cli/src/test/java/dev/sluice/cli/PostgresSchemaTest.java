@@ -34,6 +34,7 @@ class PostgresSchemaTest {
           "ALTER TYPE @_mood ADD VALUE 'new' BEFORE 'ok' | UPDATE @ SET m = 'new' WHERE id = 2",
           "TRUNCATE @; INSERT INTO @ VALUES (9, 9)",
           "TRUNCATE @",
+          "REINDEX TABLE CONCURRENTLY @",
           "VACUUM FULL @ | CREATE INDEX ON @ (n) | ANALYZE @",
           "ALTER TABLE @ RENAME TO @_away; DELETE FROM @_away WHERE id = 1; ALTER TABLE @_away"
               + " RENAME TO @",
@@ -66,6 +67,10 @@ class PostgresSchemaTest {
               + " VALUE 'typo' TO 'right'",
           "UPDATE @ SET n = 3; ALTER TABLE @ ALTER m TYPE text USING m || '!'; DROP TYPE @_mood",
           "ALTER TABLE @ DROP CONSTRAINT @_pkey, ADD PRIMARY KEY (n); UPDATE @ SET id = 1",
+          "ALTER TABLE @ DROP CONSTRAINT @_pkey, REPLICA IDENTITY FULL; INSERT INTO @ VALUES (1,"
+              + " 9); DELETE FROM @ WHERE n = 9; ALTER TABLE @ ADD PRIMARY KEY (id)",
+          "ALTER TABLE @ DROP CONSTRAINT @_pkey, REPLICA IDENTITY FULL; INSERT INTO @ VALUES (1,"
+              + " 9)",
           "UPDATE @ SET n = 3; DROP TABLE @; CREATE TABLE @ (id int PRIMARY KEY, n int); INSERT"
               + " INTO @ VALUES (8, 8)",
           "ALTER PUBLICATION $slot DROP TABLE @; DELETE FROM @ WHERE id = 1; ALTER PUBLICATION"

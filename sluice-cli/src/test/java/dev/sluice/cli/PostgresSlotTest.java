@@ -128,7 +128,7 @@ class PostgresSlotTest {
             "SELECT pg_drop_replication_slot('@')",
             "DROP PUBLICATION @");
     for (int i = 0; i < mishaps.size(); i++) {
-      db.ingest("--source-id", "try" + i).succeeded();
+      db.ingest("--source-id", "try" + i, "--resnapshot", db.database + ".t").succeeded();
       db.assertSame("t");
       String slot = db.slots().get(0);
       while (slot("active")) {

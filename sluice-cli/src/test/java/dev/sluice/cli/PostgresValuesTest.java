@@ -293,6 +293,20 @@ class PostgresValuesTest {
   }
 
   @Test
+  void aLargeValueThatARejectedUpdateWroteIsNotReplacedByTheOneBeforeIt() throws Exception {
+    String[] options = {"--dead-letter", db.database + ".dead"};
+    db.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, due date, big text)",
+        "INSERT INTO t VALUES (1, NULL, %s)".formatted(LARGE));
+    db.ingest(options).succeeded();
+    db.sql("UPDATE t SET due = 'infinity', big = " + LARGE);
+    db.ingest(options).succeeded();
+    db.sql("UPDATE t SET due = NULL");
+    db.ingest(options).succeeded();
+    db.assertSame("t");
+  }
+
+  @Test
   void chunksFollowTheOrderOfAnyKey() throws Exception {
     db.sql(
         "CREATE SCHEMA extra; CREATE EXTENSION citext SCHEMA extra",

@@ -54,6 +54,9 @@ public interface Ingestion extends Closeable {
    */
   void truncate(@Nullable Position position, TableIdentifier table);
 
+  /** Refuses if {@link #truncate} may not start each of these tables anew. Changes nothing. */
+  void checkReplaceable(List<TableIdentifier> tables);
+
   /** Moves past an event that changes no table, such as a tombstone. */
   void pass(Position position);
 

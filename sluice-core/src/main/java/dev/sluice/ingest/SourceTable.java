@@ -14,6 +14,8 @@ public final class SourceTable {
     OBSERVED,
     /** They are all that the source's table had, but events with older ones may still follow. */
     DECLARED,
+    /** As {@link #DECLARED}, but read from the source's catalog, which also shows the key. */
+    CATALOGED,
     /** They are all that the source's table has, and each change is seen in its order. */
     ORDERED
   }
@@ -36,8 +38,8 @@ public final class SourceTable {
    * @param name the table in the lake
    * @param schema the columns, which are matched by name. One with an initial default is one that
    *     gave existing rows a value when it was added
-   * @param key empty if there is none; or, unless the columns are {@link Columns#ORDERED}, if the
-   *     source does not know it
+   * @param key empty if there is none; or, unless the columns are {@link Columns#CATALOGED} or
+   *     {@link Columns#ORDERED}, if the source does not know it
    */
   public static SourceTable of(
       TableIdentifier name, Schema schema, List<String> key, Columns columns) {

@@ -151,8 +151,8 @@ public final class Intake implements Ingestion {
           if (isSaved(position)) {
             return;
           }
-          if (position == null && !options.resnapshot().contains(name)) {
-            TableClaim.checkRowsAreOurs(context, name);
+          if (position == null) {
+            TableClaim.checkRowsAreOurs(context, unasked(List.of(name)));
           }
           OpenTable table = open(name, position == null);
           if (position == null || !isReplayed(table, position)) {
@@ -166,6 +166,15 @@ public final class Intake implements Ingestion {
             }
           }
         });
+  }
+
+  @Override
+  public void checkReplaceable(List<TableIdentifier> names) {
+    guarded(() -> TableClaim.checkRowsAreOurs(context, unasked(names)));
+  }
+
+  private List<TableIdentifier> unasked(List<TableIdentifier> names) {
+    return names.stream().filter(name -> !options.resnapshot().contains(name)).toList();
   }
 
   @Override

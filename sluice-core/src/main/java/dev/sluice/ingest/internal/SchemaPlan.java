@@ -180,8 +180,7 @@ final class SchemaPlan {
       return false;
     }
     Type before = Types.fromPrimitiveString(text);
-    return !Coercions.widens(before, now)
-        && !(source.columns() == SourceTable.Columns.DECLARED && Coercions.widens(now, before));
+    return !Coercions.widens(before, now) && (isOrdered() || !Coercions.widens(now, before));
   }
 
   /** A type that is neither narrower nor wider stays, and each value is checked against it. */

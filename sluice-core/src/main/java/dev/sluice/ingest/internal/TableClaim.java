@@ -10,6 +10,7 @@ import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.Ancestry;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -100,15 +101,23 @@ final class TableClaim {
         });
   }
 
-  /** Refuses to start a table anew that only others have filled. */
-  static void checkRowsAreOurs(IngestContext context, TableIdentifier name) throws IOException {
-    Table table = context.lake().find(name).filter(TableClaim::hasRows).orElse(null);
-    Hold hold = table == null ? null : holdOf(context, table);
-    if (table != null && (hold == null || hold.last() == null)) {
+  /** Refuses to start tables anew that only others have filled, and names them all. */
+  static void checkRowsAreOurs(IngestContext context, List<TableIdentifier> names)
+      throws IOException {
+    List<String> foreign = new ArrayList<>();
+    for (TableIdentifier name : names) {
+      Table table = context.lake().find(name).filter(TableClaim::hasRows).orElse(null);
+      Hold hold = table == null ? null : holdOf(context, table);
+      if (table != null && (hold == null || hold.last() == null)) {
+        foreign.add(ValueText.printable(name.toString()));
+      }
+    }
+    if (!foreign.isEmpty()) {
       throw new SluiceException(
           ErrorCode.TABLE_MISMATCH,
-          "%1$s has rows that did not come from the source %2$s, and copying would remove them. If the source had another name, give that with --source-id. To replace the rows, run with --resnapshot %1$s."
-              .formatted(name, ValueText.quote(context.source())));
+          "%s has rows that did not come from the source %s, and copying would remove them. If the source had another name, give that with --source-id. To replace the rows, run once with --resnapshot %s."
+              .formatted(
+                  foreign.get(0), ValueText.quote(context.source()), String.join(",", foreign)));
     }
   }
 

@@ -62,7 +62,8 @@ final class TableSetup {
 
   /** Whether no key in the source means that it has none. */
   boolean knowsKey() {
-    return source.columns() == SourceTable.Columns.ORDERED;
+    return source.columns() == SourceTable.Columns.CATALOGED
+        || source.columns() == SourceTable.Columns.ORDERED;
   }
 
   boolean userNamedKey() {

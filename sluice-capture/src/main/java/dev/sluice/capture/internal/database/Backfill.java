@@ -166,6 +166,7 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
           CapturedTables.shown(into.definition()) + key,
           e.getMessage(),
           Json.write(Map.of("after", values)));
+      into.noteRejection();
     }
   }
 

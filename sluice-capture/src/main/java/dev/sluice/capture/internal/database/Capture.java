@@ -3,7 +3,6 @@ package dev.sluice.capture.internal.database;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -66,11 +65,12 @@ public final class Capture<D extends Definition<D>> {
   }
 
   /**
-   * Makes the checks that a run will make, for a database that wants them before it changes
+   * Makes the checks that a first run will make, for a database that wants them before it changes
    * anything.
    */
-  public static void checkChoice(IngestOptions options, List<? extends Definition<?>> chosen) {
-    CapturedTables.checkChoice(options, chosen);
+  public static void checkFirstRun(Ingestion ingestion, List<? extends Definition<?>> chosen) {
+    CapturedTables.checkChoice(ingestion.options(), chosen);
+    ingestion.checkReplaceable(chosen.stream().map(Definition::lakeName).toList());
   }
 
   private void run() throws SQLException, InterruptedException {

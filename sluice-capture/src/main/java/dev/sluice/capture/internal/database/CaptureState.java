@@ -35,6 +35,7 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
    * @param dropped the columns that it has lost since the copy began
    * @param moment when the copy began, for as long as the log may have changes that it showed
    * @param asked whether the copy is one that the user asked for
+   * @param rejected whether a row or change has gone to the dead letters since the copy began
    */
   record Entry(
       Object definition,
@@ -42,7 +43,8 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
       List<String> dropped,
       List<String> cursor,
       @Nullable String moment,
-      boolean asked) {}
+      boolean asked,
+      boolean rejected) {}
 
   static CaptureState read(Optional<String> saved) throws IOException {
     return saved.isEmpty()

@@ -30,6 +30,7 @@ final class CapturedTable<D extends Definition<D>> {
   private List<String> cursor = List.of();
   private @Nullable String moment;
   private boolean asked;
+  private boolean rejected;
   private @Nullable RowFeed feed;
   private @Nullable List<String> matched;
   private int[] places = {};
@@ -48,6 +49,7 @@ final class CapturedTable<D extends Definition<D>> {
       cursor = saved.cursor();
       moment = saved.moment();
       asked = saved.asked();
+      rejected = saved.rejected();
       dropped.addAll(saved.dropped());
     }
   }
@@ -57,7 +59,8 @@ final class CapturedTable<D extends Definition<D>> {
   }
 
   CaptureState.Entry entry() {
-    return new CaptureState.Entry(definition, phase, List.copyOf(dropped), cursor, moment, asked);
+    return new CaptureState.Entry(
+        definition, phase, List.copyOf(dropped), cursor, moment, asked, rejected);
   }
 
   D definition() {
@@ -82,6 +85,15 @@ final class CapturedTable<D extends Definition<D>> {
 
   @Nullable String moment() {
     return moment;
+  }
+
+  /** Whether the lake may lack a row, or have an older one, because of a dead letter. */
+  boolean hasRejected() {
+    return rejected;
+  }
+
+  void noteRejection() {
+    rejected = true;
   }
 
   RowFeed feed() {
@@ -168,6 +180,7 @@ final class CapturedTable<D extends Definition<D>> {
     cursor = List.of();
     moment = null;
     feed = null;
+    rejected = false;
     dropped.clear();
   }
 

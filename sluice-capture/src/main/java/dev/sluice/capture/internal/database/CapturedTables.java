@@ -8,6 +8,7 @@ import dev.sluice.capture.internal.database.CaptureState.Phase;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.SchemaPolicy;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
@@ -110,6 +111,11 @@ final class CapturedTables<D extends Definition<D>> {
       }
     }
     compare(chosen);
+    ingestion.checkReplaceable(
+        tables.values().stream()
+            .filter(table -> table.phase() == Phase.OWED)
+            .map(table -> table.definition().lakeName())
+            .toList());
     store();
   }
 
@@ -215,14 +221,24 @@ final class CapturedTables<D extends Definition<D>> {
   }
 
   private static void checkKey(IngestOptions options, Definition<?> table) {
-    for (String column : options.key(table.lakeName())) {
-      if (table.schema().asStruct().field(column) != null && !table.identifiesBy(column)) {
+    for (String column : namedKey(options, table)) {
+      if (!table.identifiesBy(column)) {
         throw new SluiceException(
             ErrorCode.SOURCE_REFUSED,
             "--key names the column %s of %s, whose old value is not in the log, so deletes would be lost. Leave --key out, or have the database log whole rows."
                 .formatted(ValueText.quote(column), shown(table)));
       }
     }
+  }
+
+  /** The columns that {@code --key} names, as the table spells them. The engine refuses others. */
+  static List<String> namedKey(IngestOptions options, Definition<?> table) {
+    ColumnNames names = ColumnNames.of(table.schema());
+    return options.key(table.lakeName()).stream()
+        .map(names::find)
+        .filter(position -> position >= 0)
+        .map(names.names()::get)
+        .toList();
   }
 
   static String shown(Definition<?> table) {

@@ -127,14 +127,13 @@ final class ChangeRouter<D extends Definition<D>> {
         after.set(i, before.get(i));
       }
     }
-    boolean readInChunks = !table.definition().key().isEmpty();
-    if (readInChunks && table.moment() != null && after.contains(Change.UNCHANGED)) {
-      // Until the log has passed the copy, the lake may lack the old row, or have a later one.
-      Database.Found found = database.find(table.definition(), change, after);
+    List<String> key = after.contains(Change.UNCHANGED) ? keyToLookUp(table) : List.of();
+    if (!key.isEmpty()) {
+      Database.Found found = database.find(table.definition(), key, change, after);
       if (found == null) {
         return false;
       }
-      readAhead |= found.superseded();
+      readAhead |= found.superseded() && table.moment() != null;
       if (found.row().isEmpty()) {
         table.feed().delete(change.position(), before.isEmpty() ? after : before);
         return true;
@@ -149,6 +148,18 @@ final class ChangeRouter<D extends Definition<D>> {
     return true;
   }
 
+  /**
+   * Empty if the lake can be trusted for a row's unchanged values. It cannot after a dead letter,
+   * nor until the log has passed a copy in chunks: it may lack the row, or have another version.
+   */
+  private List<String> keyToLookUp(CapturedTable<D> table) {
+    List<String> own = table.definition().key();
+    if (own.isEmpty() && table.hasRejected()) {
+      return CapturedTables.namedKey(ingestion.options(), table.definition());
+    }
+    return table.hasRejected() || table.moment() != null ? own : List.of();
+  }
+
   private void reject(CapturedTable<D> table, Change change, String cause) {
     Position position = change.position();
     Map<String, Object> event = new LinkedHashMap<>();
@@ -160,5 +171,10 @@ final class ChangeRouter<D extends Definition<D>> {
             .formatted(
                 CapturedTables.shown(table.definition()), position.major(), position.minor());
     ingestion.reject(position, place, cause, Json.write(event));
+    if (!table.hasRejected()) {
+      // Once the table has a later change, a replay would skip this one without rejecting it.
+      table.noteRejection();
+      tables.store();
+    }
   }
 }

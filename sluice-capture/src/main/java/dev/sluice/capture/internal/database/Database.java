@@ -61,10 +61,12 @@ public interface Database<D extends Definition<D>> {
    * Looks up the row that a change wrote. Only asked about changes that have {@link
    * LogEntry.Change#UNCHANGED} values.
    *
+   * @param key the columns to find it by
    * @param row the change's new row, with the definition's columns
    * @return null if that is not possible just now, or the table is no longer as defined
    */
-  default @Nullable Found find(D table, LogEntry.Change change, List<@Nullable Object> row)
+  default @Nullable Found find(
+      D table, List<String> key, LogEntry.Change change, List<@Nullable Object> row)
       throws SQLException {
     throw new IllegalStateException("This log leaves no values out");
   }

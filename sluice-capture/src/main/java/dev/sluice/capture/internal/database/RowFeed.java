@@ -7,6 +7,7 @@ import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableWriter;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -45,12 +46,12 @@ final class RowFeed {
     Set<String> keptAsText =
         ingestion.knownColumns(definition.lakeName()).stream()
             .filter(column -> column.type().typeId() == Type.TypeID.STRING)
-            .map(Types.NestedField::name)
+            .map(column -> ColumnNames.fold(column.name()))
             .collect(Collectors.toSet());
     columns = new ArrayList<>(definition.schema().columns());
     columns.replaceAll(
         column ->
-            keptAsText.contains(column.name()) && isNarrow(column.type())
+            keptAsText.contains(ColumnNames.fold(column.name())) && isNarrow(column.type())
                 ? asText(column)
                 : column);
     // The catalog has shown that a new column began as NULL, whatever was done to it since.
@@ -72,7 +73,7 @@ final class RowFeed {
             definition.lakeName(),
             new Schema(fields),
             definition.key(),
-            SourceTable.Columns.DECLARED);
+            SourceTable.Columns.CATALOGED);
     ingestion.prepare(table);
     return ingestion.writer(table);
   }

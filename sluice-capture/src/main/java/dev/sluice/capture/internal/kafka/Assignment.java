@@ -11,6 +11,7 @@ import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -82,7 +83,16 @@ final class Assignment {
     return requireNonNull(existing.get(lane.substring(0, lane.indexOf('/')))).partitions() > 1;
   }
 
-  static List<TopicPartition> partitions(String topic, int from, int to) {
+  /** The partitions that are being read, and those that wait for older ones. */
+  List<TopicPartition> planned() {
+    Set<TopicPartition> planned = new HashSet<>(lanes.keySet());
+    for (String name : gates.keySet()) {
+      planned.addAll(partitions(name, 0, requireNonNull(existing.get(name)).partitions()));
+    }
+    return List.copyOf(planned);
+  }
+
+  private static List<TopicPartition> partitions(String topic, int from, int to) {
     return IntStream.range(from, to).mapToObj(number -> new TopicPartition(topic, number)).toList();
   }
 
@@ -134,10 +144,15 @@ final class Assignment {
     now.forEach(this::gateNewPartitions);
   }
 
-  /** A key that has moved to a new partition has its earlier events in an old one. */
+  /**
+   * A key that has moved to a new partition has its earlier events in an old one. The producer may
+   * take minutes to learn of the new ones, and only its first message in one shows that it has.
+   */
   private void gateNewPartitions(String name, Cluster.Topic topic) {
     int old = requireNonNull(begun.get(name)).partitions();
-    if (topic.partitions() <= old) {
+    if (topic.partitions() <= old
+        || consumer.endOffsets(partitions(name, old, topic.partitions())).values().stream()
+            .allMatch(end -> end == 0)) {
       return;
     }
     if (gates.put(name, consumer.endOffsets(partitions(name, 0, old))) == null

@@ -11,7 +11,6 @@ import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -140,10 +139,7 @@ public final class TopicReader {
     missing.ifPresent(name -> ingestion.progress().note("Waiting for the topic " + name + "."));
     assignment.update(topics);
     if (!ingestion.options().follow()) {
-      List<TopicPartition> all = new ArrayList<>();
-      topics.forEach(
-          (name, topic) -> all.addAll(Assignment.partitions(name, 0, topic.partitions())));
-      ends.putAll(consumer.endOffsets(all));
+      ends.putAll(consumer.endOffsets(assignment.planned()));
       for (TopicPartition partition : consumer.assignment()) {
         // With nothing to fetch, no broker would get to say that its log is shorter than it was.
         if (consumer.position(partition) > requireNonNull(ends.get(partition))) {

@@ -198,6 +198,7 @@ final class Catalog {
         levels,
         description.columns(),
         description.key(),
+        description.keyIsPrimary(),
         List.copyOf(cascades),
         description.hasHiddenColumns(),
         address.zeroDatesAsNull);

@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What the catalog says of any table, chosen or not. */
 record Description(
-    String statement, List<Column> columns, List<String> key, List<ForeignKey> foreignKeys) {
+    String statement,
+    List<Column> columns,
+    List<String> key,
+    boolean keyIsPrimary,
+    List<ForeignKey> foreignKeys) {
   private static final Pattern COUNTER =
       Pattern.compile("(?m)^(\\) ENGINE=\\w+) AUTO_INCREMENT=\\d+");
 
@@ -36,10 +40,15 @@ record Description(
     String statement = statement(session, name);
     while (statement != null && (known == null || !statement.equals(known.statement()))) {
       List<Column> columns = columns(session, name);
-      List<String> key = key(session, name);
+      List<Session.Row> key = key(session, name);
       String after = statement(session, name);
       if (statement.equals(after)) {
-        return new Description(statement, columns, key, foreignKeys(statement, name));
+        return new Description(
+            statement,
+            columns,
+            key.stream().map(part -> part.text(1)).toList(),
+            key.stream().anyMatch(part -> part.text(0).equals("PRIMARY")),
+            foreignKeys(statement, name));
       }
       statement = after;
     }
@@ -96,7 +105,7 @@ record Description(
   }
 
   /** The primary key, or else the first unique index that has no NULLs and can be read in order. */
-  private static List<String> key(Session session, TableName name) throws SQLException {
+  private static List<Session.Row> key(Session session, TableName name) throws SQLException {
     Map<String, List<Session.Row>> indexes = new LinkedHashMap<>();
     for (Session.Row row :
         session.rows(
@@ -117,7 +126,6 @@ record Description(
                                 || part.text(2).equals("YES")
                                 || part.text(3).equals("HASH")))
         .findFirst()
-        .map(parts -> parts.stream().map(part -> part.text(1)).toList())
         .orElse(List.of());
   }
 

@@ -12,8 +12,9 @@ import java.util.stream.IntStream;
  * A table's columns in the order of the log's rows, which do not name them.
  *
  * @param dropped folded names. If one comes back, the lake has values that the source has lost
+ * @param keyedByIndex whether the key is a unique index other than the primary key
  */
-record Layout(List<Slot> slots, Set<String> dropped) {
+record Layout(List<Slot> slots, Set<String> dropped, boolean keyedByIndex) {
   private static final String[] ABOUT_INDEXES = {
     "INDEX", "KEY", "UNIQUE", "FULLTEXT", "SPATIAL", "CONSTRAINT", "CHECK", "FOREIGN"
   };
@@ -62,7 +63,8 @@ record Layout(List<Slot> slots, Set<String> dropped) {
                 column ->
                     new Slot(column.name(), column.type(), column.nullable(), column.counts()))
             .toList(),
-        Set.of());
+        Set.of(),
+        !table.key().isEmpty() && !table.keyIsPrimary());
   }
 
   List<String> names() {
@@ -74,7 +76,7 @@ record Layout(List<Slot> slots, Set<String> dropped) {
    * alone.
    */
   Optional<Layout> altered(List<Tokens> clauses) {
-    Layout next = new Layout(new ArrayList<>(slots), new TreeSet<>(dropped));
+    Layout next = new Layout(new ArrayList<>(slots), new TreeSet<>(dropped), keyedByIndex);
     return clauses.stream().allMatch(next::apply) ? Optional.of(next) : Optional.empty();
   }
 
@@ -91,10 +93,22 @@ record Layout(List<Slot> slots, Set<String> dropped) {
           ? clause.parts().stream().allMatch(part -> add(part, ifAbsent))
           : add(clause, ifAbsent);
     } else if (clause.take("DROP")) {
+      if (clause.take("INDEX", "KEY", "CONSTRAINT")) {
+        clause.take("IF EXISTS");
+        return keepsKeyWithout(clause.next());
+      }
       return clause.sees(ABOUT_INDEXES) || drop(clause);
     }
     boolean renames = clause.sees("CHANGE");
     return clause.take("MODIFY", "CHANGE") && modify(clause, renames);
+  }
+
+  /**
+   * Whether the key surely stays unique without this index. The catalog would not show one that was
+   * added again, and rows may have shared a key meanwhile.
+   */
+  boolean keepsKeyWithout(String index) {
+    return !keyedByIndex && !index.equalsIgnoreCase("PRIMARY");
   }
 
   private int find(String name) {

@@ -67,7 +67,8 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
 
   @Override
   public String toStore(String bookmark) {
-    return Json.text(Bookmark.read(bookmark).with(history.stored()));
+    Bookmark at = Bookmark.read(bookmark);
+    return Json.text(at.with(history.storedAt(at.place().ordinal())));
   }
 
   @Override

@@ -22,6 +22,7 @@ record MySqlTable(
     List<String> lakeTable,
     List<Column> columns,
     List<String> key,
+    boolean keyIsPrimary,
     List<Cascade> cascades,
     boolean hiddenColumns,
     boolean zeroDatesAsNull)

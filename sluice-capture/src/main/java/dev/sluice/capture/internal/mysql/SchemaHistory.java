@@ -19,6 +19,9 @@ final class SchemaHistory {
   private final Map<String, Entry> tables = new TreeMap<>();
   private final Map<String, Prepared> prepared = new TreeMap<>();
 
+  /** Where the log gave the outcome of prepared transactions, which a replay must still know. */
+  private final Map<String, Long> settled = new HashMap<>();
+
   /** By table, its last event in this run, whether or not anything took it. */
   private final Map<String, Long> lastEvents = new HashMap<>();
 
@@ -43,7 +46,15 @@ final class SchemaHistory {
     prepared.putAll(stored.prepared());
   }
 
-  Stored stored() {
+  /** What to store with a bookmark at that place. */
+  Stored storedAt(long place) {
+    settled.forEach(
+        (transaction, end) -> {
+          if (end <= place) {
+            prepared.remove(transaction);
+          }
+        });
+    settled.keySet().retainAll(prepared.keySet());
     return new Stored(tables, prepared);
   }
 
@@ -98,6 +109,7 @@ final class SchemaHistory {
   }
 
   void prepare(String transaction, long place, Set<String> written) {
+    settled.remove(transaction);
     prepared.put(transaction, new Prepared(place, Set.copyOf(written)));
   }
 
@@ -105,8 +117,9 @@ final class SchemaHistory {
    * Ends an XA transaction, and gives the tables that the lake now has wrong. Its rows were applied
    * when it was prepared, though no reading showed them before it committed.
    */
-  Set<String> settle(String transaction, boolean committed) {
-    Prepared known = prepared.remove(transaction);
+  Set<String> settle(String transaction, long place, boolean committed) {
+    Prepared known = prepared.get(transaction);
+    settled.put(transaction, place);
     return tables.keySet().stream()
         .filter(
             table ->

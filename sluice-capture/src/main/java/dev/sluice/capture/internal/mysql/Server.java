@@ -92,8 +92,10 @@ final class Server {
       }
       cures.add("the user needs GRANT REPLICATION CLIENT ON *.* TO " + account);
     }
-    if (variable("log_slave_updates").equals("OFF") && isReplica()) {
-      cures.add("it is a replica, so log_slave_updates must be ON");
+    String relays =
+        variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
+    if (variable(relays).equals("OFF") && isReplica()) {
+      cures.add("it is a replica, so " + relays + " must be ON");
     }
     if (session
         .rows("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?", address.database)
@@ -111,10 +113,19 @@ final class Server {
   }
 
   private boolean isReplica() throws SQLException {
+    try {
+      return !session.rows("SHOW REPLICA STATUS").isEmpty() || variable("read_only").equals("ON");
+    } catch (SQLException e) {
+      if (e.getErrorCode() != SYNTAX_ERROR && !MySqlAddress.isDenied(e)) {
+        throw e;
+      }
+    }
+    // MariaDB shows that only under a grant of its own, and old servers under another name.
     return !session
             .pairs("SHOW GLOBAL STATUS LIKE 'Slave_running'")
             .getOrDefault("slave_running", "OFF")
             .equals("OFF")
+        || !variable("gtid_slave_pos").isEmpty()
         || variable("read_only").equals("ON");
   }
 

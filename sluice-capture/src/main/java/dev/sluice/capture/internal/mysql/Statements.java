@@ -69,6 +69,12 @@ final class Statements {
         "REPAIR")) {
       rewriteNamed(tokens, database, "it was dropped, renamed, replaced or repaired");
     } else if (tokens.take(
+        "DROP INDEX", "CREATE OR REPLACE UNIQUE INDEX", "CREATE OR REPLACE INDEX")) {
+      tokens.take("IF EXISTS");
+      String index = tokens.next();
+      tokens.skipPast("ON");
+      changes.dropIndex(TableName.read(tokens, database), index);
+    } else if (tokens.take(
         "DROP DATABASE", "DROP SCHEMA", "CREATE OR REPLACE DATABASE", "CREATE OR REPLACE SCHEMA")) {
       tokens.take("IF EXISTS");
       if (catalog.isOurs(tokens.next())) {

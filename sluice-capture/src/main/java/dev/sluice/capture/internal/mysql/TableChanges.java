@@ -107,6 +107,13 @@ final class TableChanges {
     }
   }
 
+  void dropIndex(TableName name, String index) {
+    Layout layout = history.layoutAt(catalog.id(name), place);
+    if (layout != null && !layout.keepsKeyWithout(index)) {
+      rewrite(name, "the index of its key may have been dropped");
+    }
+  }
+
   /** Adds the ids of the chosen tables that the event may have changed. */
   void rows(BinlogEvent map, BinlogEvent event, Set<String> written)
       throws IOException, SQLException {

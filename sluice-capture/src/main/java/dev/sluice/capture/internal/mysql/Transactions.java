@@ -116,7 +116,7 @@ final class Transactions {
     } else if (tokens.sees("XA COMMIT", "XA ROLLBACK")) {
       history.sawStatement(place);
       history
-          .settle(xid(sql), tokens.sees("XA COMMIT"))
+          .settle(xid(sql), place, tokens.sees("XA COMMIT"))
           .forEach(
               table ->
                   changes.rewrite(

@@ -24,6 +24,8 @@ import org.postgresql.Driver;
 
 /** Where a database is, and how to log in. Its text holds no secret. */
 public final class Address {
+  static final String APPLICATION = "sluice";
+
   // java.net.URI would refuse a host with an underscore, which containers often have.
   private static final Pattern FORM =
       Pattern.compile(
@@ -137,7 +139,7 @@ SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
   Connection connect(Map<String, String> more) throws SQLException {
     Properties properties = new Properties();
     properties.putAll(
-        Map.of("ApplicationName", "sluice", "tcpKeepAlive", "true", "binaryTransfer", "false"));
+        Map.of("ApplicationName", APPLICATION, "tcpKeepAlive", "true", "binaryTransfer", "false"));
     properties.putAll(settings);
     properties.putAll(more);
     Connection connection =

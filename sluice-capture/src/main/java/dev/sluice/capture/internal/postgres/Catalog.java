@@ -157,7 +157,7 @@ final class Catalog {
             tree.key(),
             columns.stream().map(Column::name).filter(tree::logs).toList(),
             tree.parts());
-    Optional<String> unidentified = tree.missingIdentity();
+    Optional<String> unidentified = tree.unfitIdentity();
     Optional<String> denied = missingRight(row, table.id());
     String problem =
         unidentified

@@ -1,6 +1,8 @@
 package dev.sluice.capture.internal.postgres;
 
+import dev.sluice.capture.internal.postgres.PostgresTable.KeyIndex;
 import dev.sluice.capture.internal.postgres.PostgresTable.Part;
+import dev.sluice.internal.text.ValueText;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -23,17 +25,23 @@ final class PartitionTree {
         UNION ALL
         SELECT root, inhrelid, i.xmin::text::int8
         FROM tree JOIN pg_inherits i ON inhparent = part JOIN pg_class c ON c.oid = inhrelid AND relispartition)
-      SELECT root, part, attached_by, relfilenode, relkind, relpersistence, relreplident, format('%I.%I', nspname, relname) AS name,
-        columns.*,
+      SELECT root, part, attached_by, c.relfilenode, c.relkind, c.relpersistence, c.relreplident,
+        format('%I.%I', nspname, c.relname) AS name,
+        columns.*, coalesce(u.oid, x.oid) AS key_oid, x.relfilenode AS key_file,
         ARRAY(
-          SELECT attname::text FROM pg_index, unnest(indkey) WITH ORDINALITY k(number, place), pg_attribute
-          WHERE indrelid = part AND indisvalid AND indimmediate AND place <= indnkeyatts AND attrelid = part AND attnum = number
-            AND CASE relreplident WHEN 'i' THEN indisreplident ELSE indisprimary END
+          SELECT attname::text FROM unnest(indkey) WITH ORDINALITY k(number, place), pg_attribute
+          WHERE place <= indnkeyatts AND attrelid = part AND attnum = number
           ORDER BY place) AS key
-      FROM tree JOIN pg_class c ON c.oid = part JOIN pg_namespace n ON n.oid = relnamespace,
+      FROM tree JOIN pg_class c ON c.oid = part JOIN pg_namespace n ON n.oid = relnamespace
+        LEFT JOIN pg_index ON indrelid = part AND indisvalid AND indimmediate
+          AND CASE c.relreplident WHEN 'i' THEN indisreplident ELSE indisprimary END
+        LEFT JOIN pg_class x ON x.oid = indexrelid
+        LEFT JOIN pg_constraint u ON conrelid = part AND conindid = indexrelid AND contype IN ('p', 'u'),
         LATERAL (
           SELECT sum(a.xmin::text::int8) AS version, bool_or(a.xmin = s.xmin AND a.cmin = s.cmin) AS born,
-            array_agg(a.attname::text) FILTER (WHERE a.atthasmissing) AS filled
+            array_agg(a.attname::text) FILTER (WHERE a.atthasmissing) AS filled,
+            array_agg(a.attname::text) FILTER (WHERE a.attgenerated <> '' AND NOT a.attisdropped
+              AND current_setting('server_version_num')::int >= 180000) AS barred
           FROM pg_attribute a, pg_attribute s
           WHERE a.attrelid = part AND a.attnum > 0 AND s.attrelid = part AND s.attnum = -1) columns
       ORDER BY part <> root, part
@@ -42,6 +50,12 @@ final class PartitionTree {
   /** The root is first. */
   private final List<Node> nodes;
 
+  /**
+   * The table, or a partition.
+   *
+   * @param barred the generated columns, if the server fails the updates and deletes of a published
+   *     table whose replica identity has one
+   */
   private record Node(
       long root,
       Part part,
@@ -50,13 +64,20 @@ final class PartitionTree {
       boolean logged,
       String identity,
       List<String> key,
-      List<String> filled) {
+      List<String> filled,
+      List<String> barred) {
     boolean logsWholeRows() {
       return identity.equals("f");
     }
 
     List<String> loggedKey() {
       return identity.equals("n") ? List.of() : key;
+    }
+
+    Optional<String> barredInIdentity() {
+      return barred.stream()
+          .filter(column -> logsWholeRows() || loggedKey().contains(column))
+          .findFirst();
     }
   }
 
@@ -81,13 +102,15 @@ final class PartitionTree {
             row.getLong("relfilenode"),
             row.getLong("version"),
             row.getLong("attached_by"),
-            row.getBoolean("born")),
+            row.getBoolean("born"),
+            new KeyIndex(row.getLong("key_oid"), row.getLong("key_file"))),
         row.getString("name"),
         !kind.equals("p"),
         !kind.equals("f") && row.getString("relpersistence").equals("p"),
         row.getString("relreplident"),
         Session.texts(row, "key"),
-        Session.texts(row, "filled"));
+        Session.texts(row, "filled"),
+        Session.texts(row, "barred"));
   }
 
   String name() {
@@ -115,21 +138,35 @@ final class PartitionTree {
     return leaves().allMatch(node -> node.logsWholeRows() || node.loggedKey().contains(column));
   }
 
-  Optional<String> missingIdentity() {
-    return leaves()
-        .filter(
-            node ->
-                node.logged()
-                    && !node.logsWholeRows()
-                    && (node.loggedKey().isEmpty() || !node.loggedKey().containsAll(key())))
-        .findFirst()
-        .map(
-            node ->
-                key().isEmpty()
-                    ? "%1$s has no replica identity, so publishing it would make its updates and deletes fail. Give it a primary key that is not deferrable, or run ALTER TABLE %1$s REPLICA IDENTITY FULL"
-                        .formatted(node.name())
-                    : "%1$s has no replica identity that covers its key, so the log would not say which rows change. Run ALTER TABLE %1$s REPLICA IDENTITY FULL"
-                        .formatted(node.name()));
+  /** Why the table must not be published, and the cure. */
+  Optional<String> unfitIdentity() {
+    return leaves().filter(Node::logged).flatMap(node -> unfitIdentity(node).stream()).findFirst();
+  }
+
+  private Optional<String> unfitIdentity(Node node) {
+    boolean covered =
+        node.logsWholeRows()
+            || (!node.loggedKey().isEmpty() && node.loggedKey().containsAll(key()));
+    String byKey =
+        "Give it a primary key that is not deferrable and has no generated column, and run ALTER TABLE %s REPLICA IDENTITY DEFAULT"
+            .formatted(node.name());
+    if (covered) {
+      return node.barredInIdentity()
+          .map(
+              column ->
+                  "The replica identity of %s has the generated column %s, so publishing it would make its updates and deletes fail. %s"
+                      .formatted(node.name(), ValueText.quote(column), byKey));
+    } else if (!node.barred().isEmpty()) {
+      return Optional.of(
+          "%s has no replica identity that covers a key, and its generated columns rule out FULL. %s"
+              .formatted(node.name(), byKey));
+    }
+    return Optional.of(
+        key().isEmpty()
+            ? "%1$s has no replica identity, so publishing it would make its updates and deletes fail. Give it a primary key that is not deferrable, or run ALTER TABLE %1$s REPLICA IDENTITY FULL"
+                .formatted(node.name())
+            : "%1$s has no replica identity that covers its key, so the log would not say which rows change. Run ALTER TABLE %1$s REPLICA IDENTITY FULL"
+                .formatted(node.name()));
   }
 
   Optional<String> missingLog() {

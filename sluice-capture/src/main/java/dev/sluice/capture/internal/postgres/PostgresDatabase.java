@@ -9,7 +9,7 @@ import dev.sluice.capture.internal.database.Database.Found;
 import dev.sluice.capture.internal.database.Log;
 import dev.sluice.capture.internal.database.LogEntry.Change;
 import dev.sluice.capture.internal.database.Reading;
-import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.Ingestion;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,7 +25,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   private static final long REPORT_NANOS = Duration.ofMinutes(5).toNanos();
 
   private final Address address;
-  private final IngestOptions options;
+  private final Ingestion ingestion;
   private final Progress progress;
   private final Session session;
   private final Visibility visibility;
@@ -47,11 +47,10 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
       ChosenTables chosen,
       TableQueries queries) {}
 
-  public PostgresDatabase(Address address, IngestOptions options, Progress progress)
-      throws SQLException {
+  public PostgresDatabase(Address address, Ingestion ingestion) throws SQLException {
     this.address = address;
-    this.options = options;
-    this.progress = progress;
+    this.ingestion = ingestion;
+    this.progress = ingestion.progress();
     this.session = new Session(address);
     this.visibility = new Visibility(session, progress);
   }
@@ -72,7 +71,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
     Bookmark bookmark = saved == null ? Bookmark.first(address.database()) : Bookmark.read(saved);
     Slot slot = new Slot(session, bookmark.slot());
     Publication publication = new Publication(session, bookmark.slot());
-    Catalog catalog = new Catalog(address.database(), options, bookmark.slot());
+    Catalog catalog = new Catalog(address.database(), ingestion.options(), bookmark.slot());
     ChosenTables chosen = new ChosenTables(session, catalog, publication, progress);
     slot.awaitRelease(progress);
     if (bookmark.lsn() == 0) {
@@ -80,7 +79,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
       // made last, so that no refusal leaves it holding the log.
       keep.accept(bookmark.json());
       slot.checkRoom();
-      Capture.checkChoice(options, chosen.preview());
+      Capture.checkFirstRun(ingestion, chosen.preview());
       chosen.publish();
       visibility.awaitRunningTransactions();
       bookmark = bookmark.through(publication.oid()).at(slot.create());
@@ -123,6 +122,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   @Override
   public Log follow(String bookmark) throws SQLException {
     checkLog();
+    Preflight.checkNotAwaited(address, session);
     log = new PostgresLog(address, Bookmark.read(bookmark), new Listener());
     return log;
   }
@@ -130,6 +130,8 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   /** Commits a transaction that changes no table. The log gives no position except at a commit. */
   @Override
   public long end() throws SQLException {
+    // The setting can change at any time, and this commit would then wait for Sluice itself.
+    Preflight.checkNotAwaited(address, session);
     return session.number("SELECT pg_logical_emit_message(true, 'sluice', '') - '0/0'");
   }
 
@@ -158,9 +160,10 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   }
 
   @Override
-  public @Nullable Found find(PostgresTable table, Change change, List<@Nullable Object> row)
+  public @Nullable Found find(
+      PostgresTable table, List<String> key, Change change, List<@Nullable Object> row)
       throws SQLException {
-    return opened().queries().find(session, table, change, row);
+    return opened().queries().find(session, table, key, change, row);
   }
 
   @Override

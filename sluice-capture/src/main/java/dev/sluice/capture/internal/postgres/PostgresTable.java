@@ -49,7 +49,20 @@ public record PostgresTable(
    * @param attachedBy the transaction that made it a partition
    * @param born whether it has been a partition since it was created
    */
-  public record Part(long oid, long file, long columnsVersion, long attachedBy, boolean born) {}
+  public record Part(
+      long oid, long file, long columnsVersion, long attachedBy, boolean born, KeyIndex keyIndex) {}
+
+  /**
+   * What keeps a key unique. Zeros if there is none.
+   *
+   * @param oid its constraint's, which outlasts REINDEX CONCURRENTLY, or else its own
+   * @param file outlasts the widening of a column, which makes the constraint anew
+   */
+  public record KeyIndex(long oid, long file) {
+    boolean continues(KeyIndex earlier) {
+      return oid == earlier.oid || file == earlier.file;
+    }
+  }
 
   long oid() {
     return parts.get(0).oid();

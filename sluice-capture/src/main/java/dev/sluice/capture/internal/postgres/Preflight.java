@@ -6,10 +6,14 @@ import dev.sluice.internal.text.ValueText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
 
 /** Names the server setting or the grant that reading the log lacks, before anything is made. */
 final class Preflight {
   private static final int OLDEST_VERSION = 14;
+
+  private static final Pattern STANDBY_NAME = Pattern.compile("\"((?:[^\"]|\"\")*)\"|[^\\s,()\"]+");
 
   private Preflight() {}
 
@@ -27,6 +31,7 @@ final class Preflight {
           "%s has wal_level = %s. Run ALTER SYSTEM SET wal_level = logical, and restart the server."
               .formatted(address, level));
     }
+    checkNotAwaited(address, session);
     // Hosted servers grant replication in ways of their own, so only trying it tells.
     try (Connection trial =
         address.connect(
@@ -52,6 +57,20 @@ final class Preflight {
                 .formatted(user, address));
       }
       throw e;
+    }
+  }
+
+  /** The server counts a reader of the log as a standby, and Sluice confirms only with the lake. */
+  static void checkNotAwaited(Address address, Session session) throws SQLException {
+    String names = session.text("SHOW synchronous_standby_names");
+    if (STANDBY_NAME
+        .matcher(names)
+        .results()
+        .map(name -> Objects.requireNonNullElse(name.group(1), name.group()))
+        .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(Address.APPLICATION))) {
+      throw refusal(
+          "%s has synchronous_standby_names = '%s', so Sluice could become a synchronous standby, and commits would wait for the lake. List the real standbys there by name, with neither * nor %s, and reload the server."
+              .formatted(address, ValueText.printable(names), Address.APPLICATION));
     }
   }
 

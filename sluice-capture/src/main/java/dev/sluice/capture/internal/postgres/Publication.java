@@ -52,6 +52,12 @@ final class Publication {
       throw Preflight.refusal(
           "The publication %1$s leaves changes out. Run: ALTER PUBLICATION %1$s SET (%2$s)."
               .formatted(name, OPTIONS));
+    } else if (session.holds(
+        "SELECT to_jsonb(p) ->> 'pubgencols' = 's' IS TRUE FROM pg_publication p WHERE pubname = ?",
+        name)) {
+      throw Preflight.refusal(
+          "The publication %1$s has generated columns, which Sluice does not read. Run: ALTER PUBLICATION %1$s SET (publish_generated_columns = none)."
+              .formatted(name));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.capture.internal.database.LogEntry.Change;
 import dev.sluice.capture.internal.postgres.PostgresTable.Column;
+import dev.sluice.capture.internal.postgres.PostgresTable.KeyIndex;
 import dev.sluice.capture.internal.postgres.PostgresTable.Part;
 import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
@@ -27,11 +28,7 @@ final class SilentChanges {
       return Optional.of("the publication may have left some of its changes out");
     }
     return inColumns(earlier, now)
-        .or(
-            () ->
-                now.key().equals(earlier.key())
-                    ? Optional.empty()
-                    : Optional.of("its key has changed"))
+        .or(() -> inKey(earlier, now))
         .or(
             () ->
                 now.partitioned()
@@ -63,6 +60,20 @@ final class SilentChanges {
     return added == now.lastColumn() - earlier.lastColumn()
         ? Optional.empty()
         : Optional.of("a column has come and gone, or is generated");
+  }
+
+  // While there was no index, rows may have shared a key, and the lake would have kept only one.
+  private static Optional<String> inKey(PostgresTable earlier, PostgresTable now) {
+    if (!now.key().equals(earlier.key())) {
+      return Optional.of("its key has changed");
+    }
+    Map<Long, KeyIndex> known =
+        earlier.parts().stream().collect(Collectors.toMap(Part::oid, Part::keyIndex));
+    return now.parts().stream()
+            .allMatch(
+                part -> part.keyIndex().continues(known.getOrDefault(part.oid(), part.keyIndex())))
+        ? Optional.empty()
+        : Optional.of("the index of its key was replaced");
   }
 
   // TRUNCATE, CLUSTER and VACUUM FULL also make a new file, but they alter no column.

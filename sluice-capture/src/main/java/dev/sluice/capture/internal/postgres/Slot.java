@@ -125,7 +125,7 @@ final class Slot {
   SluiceException lost(String problem) throws SQLException {
     return new SluiceException(
         ErrorCode.POSITION_LOST,
-        "The replication slot %1$s %2$s, so changes may be missing. To read every table again, run with a new --source-id. Clear away the old with: %3$sDROP PUBLICATION IF EXISTS %1$s."
+        "The replication slot %1$s %2$s, so changes may be missing. To read every table again, run with a new --source-id, and that once with --resnapshot for the tables. Clear away the old with: %3$sDROP PUBLICATION IF EXISTS %1$s."
             .formatted(
                 name,
                 problem,

@@ -37,7 +37,7 @@ final class TableQueries implements AutoCloseable {
     } else if (table.key().isEmpty()) {
       return new CopyRows(copying, table, moment, select(table, ""), -1);
     }
-    String where = after.isEmpty() ? "" : where(table, ">", after);
+    String where = after.isEmpty() ? "" : where(table, table.key(), ">", after);
     return new CopyRows(
         copying,
         table,
@@ -51,22 +51,24 @@ final class TableQueries implements AutoCloseable {
    * changed the values, the next review has the whole table read again.
    */
   @Nullable Found find(
-      Session session, PostgresTable table, Change change, List<@Nullable Object> row)
+      Session session,
+      PostgresTable table,
+      List<String> key,
+      Change change,
+      List<@Nullable Object> row)
       throws SQLException {
     List<String> columns = table.columnNames();
-    List<String> key =
-        table.key().stream()
-            .map(column -> String.valueOf(row.get(columns.indexOf(column))))
-            .toList();
+    List<String> values =
+        key.stream().map(column -> String.valueOf(row.get(columns.indexOf(column)))).toList();
     List<List<@Nullable Object>> rows;
     try {
       rows =
           session.rowsOfAll(
               "SELECT pg_current_snapshot(), set_config('search_path', %s, true); %s%s; SELECT %s::regclass::oid"
                   .formatted(
-                      Session.literal(operatorSchemas(table)),
+                      Session.literal(operatorSchemas(table, key)),
                       select(table, ", xmin"),
-                      where(table, "=", key),
+                      where(table, key, "=", values),
                       Session.literal(table.id())));
     } catch (SQLException e) {
       if (Session.metDdl(e) || !catalog.isAsDefinedNow(session, table)) {
@@ -93,7 +95,7 @@ final class TableQueries implements AutoCloseable {
       session.execute("LOCK TABLE " + relation(table) + " IN ACCESS SHARE MODE");
       Moment moment = Moment.now(session);
       if (visibility.showsAllGiven(moment) && catalog.isAsDefined(session, table)) {
-        session.execute("SET LOCAL search_path = " + operatorSchemas(table));
+        session.execute("SET LOCAL search_path = " + operatorSchemas(table, table.key()));
         return moment;
       }
     } catch (SQLException e) {
@@ -108,10 +110,10 @@ final class TableQueries implements AutoCloseable {
   /**
    * Without its own operators, a key such as a citext would be compared as text but not sorted so.
    */
-  private static String operatorSchemas(PostgresTable table) {
+  private static String operatorSchemas(PostgresTable table, List<String> key) {
     Stream<String> own =
         table.columns().stream()
-            .filter(column -> table.key().contains(column.name()))
+            .filter(column -> key.contains(column.name()))
             .map(column -> column.type().schema());
     return names(Stream.concat(Stream.of("pg_catalog"), own).distinct().toList());
   }
@@ -125,18 +127,17 @@ final class TableQueries implements AutoCloseable {
   }
 
   /** The NULL gives each literal its column's type, which the operator alone does not always. */
-  private static String where(PostgresTable table, String operator, List<String> key) {
-    String values =
+  private static String where(
+      PostgresTable table, List<String> key, String operator, List<String> values) {
+    String literals =
         IntStream.range(0, key.size())
             .mapToObj(
                 i ->
                     "coalesce((NULL::%s).%s, %s)"
                         .formatted(
-                            table.id(),
-                            Session.name(table.key().get(i)),
-                            Session.literal(key.get(i))))
+                            table.id(), Session.name(key.get(i)), Session.literal(values.get(i))))
             .collect(Collectors.joining(", "));
-    return " WHERE (%s) %s (%s)".formatted(names(table.key()), operator, values);
+    return " WHERE (%s) %s (%s)".formatted(names(key), operator, literals);
   }
 
   private static String names(List<String> names) {
