@@ -23,15 +23,17 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 
-/** A real broker in this process, with a plain listener and one for SASL. */
+/** A real broker in this process, with a plain listener, one for SASL and one for TLS. */
 final class KafkaBroker {
   static final String PASSWORD = "s3cr\"et \\ $1";
   private static KafkaBroker shared;
 
   final String address = "127.0.0.1:" + Servers.freePort();
   final String saslAddress = "127.0.0.1:" + Servers.freePort();
+  final String tlsAddress = "127.0.0.1:" + Servers.freePort();
   final Admin admin;
   private final Path folder = Files.createTempDirectory("sluice-kafka");
+  final Path keyStore = Certificates.forLoopback(folder, "broker", PASSWORD);
   private final Properties settings = new Properties();
   private KafkaRaftServer server;
 
@@ -45,11 +47,13 @@ final class KafkaBroker {
     settings.put("controller.listener.names", "CONTROLLER");
     settings.put(
         "listeners",
-        "PLAINTEXT://%s,SASL_PLAINTEXT://%s,CONTROLLER://%s"
-            .formatted(address, saslAddress, controller));
+        "PLAINTEXT://%s,SASL_PLAINTEXT://%s,SSL://%s,CONTROLLER://%s"
+            .formatted(address, saslAddress, tlsAddress, controller));
+    settings.put("ssl.keystore.location", keyStore.toString());
+    settings.put("ssl.keystore.password", PASSWORD);
     settings.put(
         "listener.security.protocol.map",
-        "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT");
+        "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,CONTROLLER:PLAINTEXT");
     settings.put("sasl.enabled.mechanisms", "PLAIN");
     settings.put(
         "listener.name.sasl_plaintext.plain.sasl.jaas.config",

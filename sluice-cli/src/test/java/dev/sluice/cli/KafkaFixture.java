@@ -15,7 +15,6 @@ import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -117,28 +116,17 @@ final class KafkaFixture implements AutoCloseable {
     send(new ProducerRecord<>(topic(table), 0, null, event(table, "t", null, null)));
   }
 
-  private List<String> arguments(String... more) {
+  private IngestRuns runs() {
     flush();
-    return Stream.concat(
-            Stream.of(
-                "ingest",
-                uri,
-                "--warehouse",
-                folder.resolve("lake").toString(),
-                "--memory",
-                "384m"),
-            Stream.of(more))
-        .toList();
+    return new IngestRuns(folder, uri, environment);
   }
 
   Run ingest(String... more) {
-    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
-    assertThat(run.out() + run.err()).doesNotContain("s3cr");
-    return run;
+    return runs().run(more);
   }
 
   Child start(String... more) throws IOException {
-    return Child.java(folder, environment, Main.class, arguments(more));
+    return runs().start(more);
   }
 
   List<org.apache.iceberg.data.Record> rows(String table) {

@@ -257,6 +257,24 @@ class KafkaTest {
   }
 
   @Test
+  void readsOverTlsOnlyFromABrokerThatItTrusts() throws Exception {
+    kafka.create("t", 1);
+    kafka.put("t", 1, 1, "a");
+    kafka.uri =
+        "kafka://%s/%s?security.protocol=SSL".formatted(kafka.broker.tlsAddress, kafka.topic("t"));
+    kafka.ingest().stopped(3, ErrorCode.SOURCE_REFUSED);
+    kafka.environment.put("SECRET", KafkaBroker.PASSWORD);
+    kafka
+        .ingest(
+            "--kafka-property",
+            "ssl.truststore.location=" + kafka.broker.keyStore,
+            "--kafka-property",
+            "ssl.truststore.password=${env:SECRET}")
+        .succeeded();
+    kafka.assertSame();
+  }
+
+  @Test
   void logsInWithSaslAndKeepsTheSecret() throws Exception {
     kafka.create("t", 1);
     kafka.put("t", 1, 1, "a");

@@ -24,7 +24,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
@@ -86,30 +85,17 @@ final class MySqlFixture implements AutoCloseable {
     return values;
   }
 
-  private List<String> arguments(String... more) {
+  private IngestRuns runs() {
     String uri = "mysql://127.0.0.1:%d/%s%s".formatted(server.port, database, query);
-    return Stream.concat(
-            Stream.of(
-                "ingest",
-                uri,
-                "--warehouse",
-                folder.resolve("lake").toString(),
-                "--memory",
-                "384m"),
-            Stream.of(more))
-        .toList();
+    return new IngestRuns(folder, uri, environment);
   }
 
   Run ingest(String... more) {
-    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
-    assertThat(run.out() + run.err()).doesNotContain("s3cr");
-    return run;
+    return runs().run(more);
   }
 
   Child start(String... more) throws IOException {
-    Map<String, String> faraway = new HashMap<>(environment);
-    faraway.put("TZ", "America/St_Johns");
-    return Child.java(folder, faraway, Main.class, arguments(more));
+    return runs().start(more);
   }
 
   Table table(String table) {

@@ -99,23 +99,7 @@ final class MySqlServer implements AutoCloseable {
 
   /** Makes a certificate for the loopback address: NAME.pem, NAME.key and NAME.p12. */
   Path certificate(String name) throws Exception {
-    Path store = folder.resolve(name + ".p12");
-    run(
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
-            "-genkeypair",
-            "-keyalg",
-            "RSA",
-            "-alias",
-            name,
-            "-dname",
-            "CN=localhost,O=" + name,
-            "-ext",
-            "san=ip:127.0.0.1,dns:localhost",
-            "-keystore",
-            store.toString(),
-            "-storepass",
-            PASSWORD));
+    Path store = Certificates.forLoopback(folder, name, PASSWORD);
     KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
     Files.writeString(
         folder.resolve(name + ".key"),

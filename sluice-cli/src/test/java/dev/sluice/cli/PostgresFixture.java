@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
@@ -112,30 +111,17 @@ final class PostgresFixture implements AutoCloseable {
     return texts("SELECT tablename FROM pg_publication_tables");
   }
 
-  private List<String> arguments(String... more) {
+  private IngestRuns runs() {
     String uri = "postgres://127.0.0.1:%d/%s%s".formatted(server.port, encoded(), query);
-    return Stream.concat(
-            Stream.of(
-                "ingest",
-                uri,
-                "--warehouse",
-                folder.resolve("lake").toString(),
-                "--memory",
-                "384m"),
-            Stream.of(more))
-        .toList();
+    return new IngestRuns(folder, uri, environment);
   }
 
   Run ingest(String... more) {
-    Run run = Run.of(environment, "", false, arguments(more).toArray(String[]::new));
-    assertThat(run.out() + run.err()).doesNotContain("s3cr");
-    return run;
+    return runs().run(more);
   }
 
   Child start(String... more) throws IOException {
-    Map<String, String> faraway = new HashMap<>(environment);
-    faraway.put("TZ", "Asia/Kathmandu");
-    return Child.java(folder, faraway, Main.class, arguments(more));
+    return runs().start(more);
   }
 
   Optional<Table> find(String table) {

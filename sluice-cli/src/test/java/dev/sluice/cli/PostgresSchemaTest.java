@@ -263,7 +263,8 @@ class PostgresSchemaTest {
         .contains("--key " + db.database + ".t=");
     db.ingest("--key", db.database + ".t=a").succeeded();
     db.sql("DELETE FROM t WHERE a = 2");
-    db.ingest().succeeded();
+    assertThat(db.ingest().stopped(3, ErrorCode.SNAPSHOT_NEEDED).err()).contains("--key");
+    db.ingest("--key", db.database + ".t=a").succeeded();
     db.assertSame("t");
   }
 }

@@ -307,6 +307,19 @@ class PostgresValuesTest {
   }
 
   @Test
+  void aRejectedChangeOfKeyLeavesNoRowUnderTheOldOne() throws Exception {
+    String[] options = {"--dead-letter", db.database + ".dead"};
+    db.sql("CREATE TABLE t (id int PRIMARY KEY, due date)", "INSERT INTO t VALUES (1), (5)");
+    db.ingest(options).succeeded();
+    db.sql(
+        "UPDATE t SET id = 2, due = 'infinity' WHERE id = 1",
+        "DELETE FROM t WHERE id = 2",
+        "UPDATE t SET due = 'infinity'");
+    db.ingest(options).succeeded();
+    assertThat(db.column("t", "id")).containsExactly(5);
+  }
+
+  @Test
   void chunksFollowTheOrderOfAnyKey() throws Exception {
     db.sql(
         "CREATE SCHEMA extra; CREATE EXTENSION citext SCHEMA extra",

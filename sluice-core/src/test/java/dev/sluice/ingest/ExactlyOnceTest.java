@@ -163,6 +163,20 @@ class ExactlyOnceTest extends IngestFixture {
   }
 
   @Test
+  void withNoProofThatItWasNotRolledBackTheUserIsAsked() throws IOException {
+    insert(1, CLICKS, "a");
+    table().newAppend().commit();
+    expireAll(table());
+    deleteOldMetadata();
+    assertThat(stops(ErrorCode.HISTORY_UNKNOWN, () -> insert(2, CLICKS, "b")))
+        .contains("--assume-no-rollback");
+    options.assumeNoRollback(true);
+    insert(1, CLICKS, "a");
+    insert(2, CLICKS, "b");
+    assertThat(rows()).containsExactly("a", "b");
+  }
+
+  @Test
   void aDroppedTableIsNotQuietlyMadeAgain() {
     insert(1, CLICKS, "a");
     lake.catalog().dropTable(TABLE, false);

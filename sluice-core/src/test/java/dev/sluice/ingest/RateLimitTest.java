@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.ErrorCode;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Namespace;
 import org.junit.jupiter.api.Test;
@@ -31,6 +32,35 @@ class RateLimitTest extends IngestFixture {
         .set("sluice.rate-limit", "off")
         .commit();
     assertThat(run.join().events()).isOne();
+  }
+
+  @Test
+  void autoHoldsEventsUpAfterABatchWasSlowerToWriteThanToFill() {
+    options.rateLimit(null, "auto");
+    long start = System.nanoTime();
+    try (Ingestion ingestion = open()) {
+      TableWriter writer = ingestion.writer(ORDERS);
+      writer.insert(at(0), row(ORDERS, 0L));
+      long slowly = System.nanoTime() - start + Duration.ofMillis(500).toNanos();
+      afterCommits(
+          0,
+          commit -> {
+            for (long end = System.nanoTime() + slowly; System.nanoTime() - end < 0; ) {
+              LockSupport.parkNanos(slowly / 10);
+            }
+            commit.run();
+          });
+      commit(ingestion);
+      long resumed = System.nanoTime();
+      for (long id = 1; id <= 150; id++) {
+        writer.insert(at(id), row(ORDERS, id));
+      }
+      // The least rate is 100 a second, and a slow machine can only add to the time.
+      assertThat(Duration.ofNanos(System.nanoTime() - resumed))
+          .isGreaterThan(Duration.ofSeconds(1));
+      commit(ingestion);
+    }
+    assertThat(rows()).hasSize(151);
   }
 
   @Test

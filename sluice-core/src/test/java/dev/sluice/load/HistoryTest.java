@@ -11,8 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.Transaction;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,13 +46,6 @@ class HistoryTest extends LakeTest {
   private void loadMany() {
     IntStream.range(0, 250).forEach(i -> file("many/" + i + ".csv", "id", "" + (i + 10)));
     load(request(folder.resolve("many")));
-  }
-
-  private void deleteOldMetadata() throws IOException {
-    for (TableMetadata.MetadataLogEntry entry :
-        ((HasTableOperations) table()).operations().current().previousFiles()) {
-      Files.delete(LocalFileIO.path(entry.file()));
-    }
   }
 
   @Test

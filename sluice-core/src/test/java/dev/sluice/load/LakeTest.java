@@ -32,6 +32,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
@@ -324,5 +325,12 @@ public abstract class LakeTest {
 
   protected void expireAllButCurrent() {
     table().expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(1).commit();
+  }
+
+  protected void deleteOldMetadata() throws IOException {
+    for (TableMetadata.MetadataLogEntry entry :
+        ((HasTableOperations) table()).operations().current().previousFiles()) {
+      Files.delete(LocalFileIO.path(entry.file()));
+    }
   }
 }

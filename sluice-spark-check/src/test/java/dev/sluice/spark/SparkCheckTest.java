@@ -11,15 +11,22 @@ import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.DeliveryResult;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.DorisSink;
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.FileSource;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.Ingester;
 import dev.sluice.lake.Lake;
 import dev.sluice.sql.DuckDbSink;
 import dev.sluice.testkit.doris.DorisDouble;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -28,6 +35,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** After each of Spark's statements, every target holds what Spark's own SELECT returns. */
 class SparkCheckTest {
@@ -168,11 +176,50 @@ class SparkCheckTest {
         .replace("{parent}", head == null ? "" : String.valueOf(head.parentId()));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void sparkReadsAndCompactsWhatIsIngested(int version) throws IOException {
+    TableIdentifier name = TableIdentifier.of("shop", "ingested" + version);
+    IngestOptions options =
+        IngestOptions.builder()
+            .table(name)
+            .key(null, List.of("id"))
+            .partitionBy(null, "region")
+            .formatVersion(version)
+            .commitRows(400)
+            .build();
+    Path file = directory.resolve(name + ".csv");
+    StringBuilder text = new StringBuilder("id,region,_change_type\n");
+    Map<Integer, String> model = new HashMap<>();
+    Random random = new Random(version);
+    for (int round = 0; round < 3; round++) {
+      for (int event = 0; event < 1000; event++) {
+        int id = random.nextInt(500);
+        String row = id + ",r" + random.nextInt(4);
+        boolean deleted = random.nextInt(5) == 0;
+        text.append(row).append(deleted ? ",DELETE\n" : ",UPDATE\n");
+        model.compute(id, (key, old) -> deleted ? null : row);
+      }
+      new Ingester(lake, resources(), directory.resolve("state"))
+          .run(
+              FileSource.of(Files.writeString(file, text), EventFormat.DEFAULTS),
+              options,
+              Progress.NONE);
+      assertThat(spark.sql("SELECT concat(id, ',', region) FROM " + name))
+          .containsExactlyInAnyOrderElementsOf(model.values());
+      spark.sql(
+          "CALL system.rewrite_data_files(table => '%s', options => map('rewrite-all', 'true'))"
+              .formatted(name));
+    }
+  }
+
+  private static Resources resources() {
+    return new Resources(MemoryBudget.of(ByteSize.mebibytes(128)), 2, directory.resolve("spill"));
+  }
+
   private static DeliveryResult deliver(TableIdentifier name, TableSink sink) {
-    Resources resources =
-        new Resources(MemoryBudget.of(ByteSize.mebibytes(128)), 2, directory.resolve("spill"));
     DeliveryOptions options = DeliveryOptions.builder().chunkSize(ByteSize.kibibytes(256)).build();
-    return new Deliverer(lake, resources, directory.resolve("state"))
+    return new Deliverer(lake, resources(), directory.resolve("state"))
         .deliver(name, sink, options, Progress.NONE);
   }
 }

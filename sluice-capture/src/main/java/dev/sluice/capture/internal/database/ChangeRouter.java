@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the log's changes to the tables that they belong to. */
@@ -171,10 +172,37 @@ final class ChangeRouter<D extends Definition<D>> {
             .formatted(
                 CapturedTables.shown(table.definition()), position.major(), position.minor());
     ingestion.reject(position, place, cause, Json.write(event));
+    if (change.kind() == Kind.UPDATE) {
+      leaveOldKey(table, change);
+    }
     if (!table.hasRejected()) {
       // Once the table has a later change, a replay would skip this one without rejecting it.
       table.noteRejection();
       tables.store();
+    }
+  }
+
+  /** No later change will name the key that a rejected update moved its row from. */
+  private void leaveOldKey(CapturedTable<D> table, Change change) {
+    D definition = table.definition();
+    List<String> named = CapturedTables.namedKey(ingestion.options(), definition);
+    boolean moved =
+        !change.before().isEmpty()
+            && (named.isEmpty() ? definition.key() : named)
+                .stream()
+                    .mapToInt(change.columns()::indexOf)
+                    .filter(i -> i >= 0 && !Change.UNCHANGED.equals(change.after().get(i)))
+                    .anyMatch(
+                        i -> !Objects.deepEquals(change.before().get(i), change.after().get(i)));
+    try {
+      if (moved) {
+        table.feed().delete(change.position(), table.arrange(change.before()));
+      }
+    } catch (SluiceException e) {
+      // The lake has no row with a key that it cannot store.
+      if (e.code() != ErrorCode.BAD_ROW) {
+        throw e;
+      }
     }
   }
 }

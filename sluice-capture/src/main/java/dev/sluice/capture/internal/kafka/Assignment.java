@@ -10,6 +10,7 @@ import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -40,13 +42,15 @@ final class Assignment {
 
   private final Map<TopicPartition, String> lanes = new HashMap<>();
 
-  /** By topic, the offsets that its partitions must reach before its new ones are begun. */
-  private final Map<String, Map<TopicPartition, Long>> gates = new HashMap<>();
+  private final Map<String, Gate> gates = new HashMap<>();
 
   /** Where to go on from. A broker that lags can make a topic seem gone, and then it comes back. */
   private final Map<String, Position> resting;
 
   private Map<String, Cluster.Topic> existing = Map.of();
+
+  /** The offsets that a topic's partitions must reach before it is read with that many. */
+  private record Gate(int partitions, Map<TopicPartition, Long> offsets) {}
 
   /** What is stored beside the positions. */
   record State(int format, Map<String, Cluster.Topic> topics) {}
@@ -86,9 +90,7 @@ final class Assignment {
   /** The partitions that are being read, and those that wait for older ones. */
   List<TopicPartition> planned() {
     Set<TopicPartition> planned = new HashSet<>(lanes.keySet());
-    for (String name : gates.keySet()) {
-      planned.addAll(partitions(name, 0, requireNonNull(existing.get(name)).partitions()));
-    }
+    gates.forEach((name, gate) -> planned.addAll(partitions(name, 0, gate.partitions())));
     return List.copyOf(planned);
   }
 
@@ -150,13 +152,16 @@ final class Assignment {
    */
   private void gateNewPartitions(String name, Cluster.Topic topic) {
     int old = requireNonNull(begun.get(name)).partitions();
-    if (topic.partitions() <= old
-        || consumer.endOffsets(partitions(name, old, topic.partitions())).values().stream()
+    Gate gate = gates.get(name);
+    int known = gate == null ? old : gate.partitions();
+    if (topic.partitions() <= known
+        || consumer.endOffsets(partitions(name, known, topic.partitions())).values().stream()
             .allMatch(end -> end == 0)) {
       return;
     }
-    if (gates.put(name, consumer.endOffsets(partitions(name, 0, old))) == null
-        && topic.partitions() % old != 0) {
+    gates.put(name, new Gate(topic.partitions(), consumer.endOffsets(partitions(name, 0, old))));
+    // Keys have moved twice if the topic grew again before the gate was opened.
+    if (topic.partitions() % old != 0 || gate != null) {
       ingestion
           .progress()
           .note(
@@ -168,13 +173,10 @@ final class Assignment {
   /** Begins the new partitions of each topic whose old ones have been read far enough. */
   void openGates() {
     for (String name : List.copyOf(gates.keySet())) {
-      if (hasReached(requireNonNull(gates.get(name)))) {
+      Gate gate = requireNonNull(gates.get(name));
+      if (hasReached(gate.offsets())) {
         gates.remove(name);
-        begin(
-            partitions(
-                name,
-                requireNonNull(begun.get(name)).partitions(),
-                requireNonNull(existing.get(name)).partitions()));
+        begin(partitions(name, requireNonNull(begun.get(name)).partitions(), gate.partitions()));
       }
     }
   }
@@ -226,7 +228,11 @@ final class Assignment {
         (partition, offset) -> {
           consumer.seek(partition, offset);
           ingestion.pass(new Position(lane(partition), offset - 1, NO_EPOCH));
-          begun.put(partition.topic(), requireNonNull(existing.get(partition.topic())));
+          begun.merge(
+              partition.topic(),
+              new Cluster.Topic(
+                  requireNonNull(existing.get(partition.topic())).id(), partition.partition() + 1),
+              BinaryOperator.maxBy(Comparator.comparingInt(Cluster.Topic::partitions)));
         });
     // Tables can get ahead of the checkpoint, so it must know the topic's id before they hear of
     // it.

@@ -95,7 +95,16 @@ final class Server {
     String relays =
         variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
     if (variable(relays).equals("OFF") && isReplica()) {
-      cures.add("it is a replica, so " + relays + " must be ON");
+      cures.add(
+          "it is a replica, so %s must be ON%s"
+              .formatted(
+                  relays,
+                  session.isMariaDb()
+                      ? " (if it no longer is one, run RESET REPLICA ALL and GRANT SLAVE MONITOR ON"
+                          + " *.* TO "
+                          + account
+                          + ")"
+                      : " (if it no longer is one, run RESET REPLICA ALL)"));
     }
     if (session
         .rows("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?", address.database)
