@@ -121,9 +121,6 @@ final class KafkaBroker {
 
   static synchronized KafkaBroker shared() throws Exception {
     if (shared == null) {
-      System.setProperty("org.slf4j.simpleLogger.log.kafka", "off");
-      System.setProperty("org.slf4j.simpleLogger.log.org.apache.kafka", "off");
-      System.setProperty("org.slf4j.simpleLogger.log.state.change.logger", "off");
       shared = new KafkaBroker();
     }
     return shared;
