@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Namespace;
@@ -38,6 +39,23 @@ class ExactlyOnceTest extends IngestFixture {
     ingestion.writer(VIEWS).insert(at(offset + 1), row(VIEWS, page));
   }
 
+  /** Tables commit side by side, and a kill stops them all. The last request may still land. */
+  private void dieAfterCommits(int commits, boolean lands) {
+    AtomicInteger seen = new AtomicInteger();
+    aroundCommit =
+        commit -> {
+          synchronized (seen) {
+            int number = seen.getAndIncrement();
+            if (number < commits || (number == commits && lands)) {
+              commit.run();
+            }
+            if (number >= commits) {
+              throw new Killed();
+            }
+          }
+        };
+  }
+
   /** The commits are of one table, of the other, and of the checkpoint. */
   @ParameterizedTest
   @CsvSource({"0,false,0", "0,true,1", "1,true,2", "2,false,2", "2,true,2"})
@@ -47,17 +65,11 @@ class ExactlyOnceTest extends IngestFixture {
     AtomicBoolean acknowledged = new AtomicBoolean();
     try (Ingestion ingestion = open()) {
       writeBoth(ingestion, 3, "b");
-      afterCommits(
-          commits,
-          commit -> {
-            if (lands) {
-              commit.run();
-            }
-            throw new Killed();
-          });
+      dieAfterCommits(commits, lands);
       ingestion.commit("later", () -> acknowledged.set(true));
       assertThatThrownBy(ingestion::await).hasRootCauseInstanceOf(Killed.class);
     }
+    aroundCommit = Runnable::run;
     assertThat(acknowledged).isFalse();
     expireAll(table());
     assertThat(ingest(in -> writeBoth(in, 3, "b")).skipped()).isEqualTo(skipped);
