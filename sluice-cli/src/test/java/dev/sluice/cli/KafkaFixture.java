@@ -150,11 +150,7 @@ final class KafkaFixture implements AutoCloseable {
 
   void assertSame() {
     for (String table : model.keySet()) {
-      Map<String, Integer> surplus = new TreeMap<>();
-      stored(table).forEach(row -> surplus.merge(row, 1, Integer::sum));
-      expected(table).forEach(row -> surplus.merge(row, -1, Integer::sum));
-      surplus.values().removeIf(count -> count == 0);
-      assertThat(surplus).as("rows that %s has more often than the model", table).isEmpty();
+      RowCounts.assertSame("the model of " + table, expected(table), stored(table));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
@@ -21,7 +20,6 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Table;
@@ -122,7 +120,7 @@ final class MySqlFixture implements AutoCloseable {
       for (String column : texts("SHOW COLUMNS FROM " + quoted)) {
         columns.add(requireNonNull(table(name).schema().asStruct().field(column), column));
       }
-      Map<String, Integer> surplus = new TreeMap<>();
+      List<String> expected = new ArrayList<>();
       try (Statement statement = connection.createStatement();
           ResultSet rows =
               statement.executeQuery(
@@ -138,27 +136,17 @@ final class MySqlFixture implements AutoCloseable {
             String text = rows.getString(row.size() + 1);
             row.add(text == null ? null : parse(text, column.type()));
           }
-          surplus.merge(shown(row), -1, Integer::sum);
+          expected.add(shown(row));
         }
       }
-      rows(name)
-          .forEach(
-              row ->
-                  surplus.merge(
-                      shown(columns.stream().map(column -> row.getField(column.name())).toList()),
-                      1,
-                      Integer::sum));
-      assertThat(
-              surplus.entrySet().stream()
-                  .filter(row -> row.getValue() != 0)
-                  .limit(10)
-                  .map(
-                      row ->
-                          row.getValue()
-                              + " of "
-                              + row.getKey().replaceAll("(\\w{40})\\w{60,}", "$1...")))
-          .as("rows that the lake has more often than %s", name)
-          .isEmpty();
+      RowCounts.assertSame(
+          name,
+          expected,
+          rows(name).stream()
+              .map(
+                  row ->
+                      shown(columns.stream().map(column -> row.getField(column.name())).toList()))
+              .toList());
     }
   }
 

@@ -24,11 +24,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -168,25 +166,12 @@ final class PostgresFixture implements AutoCloseable {
         expected.add(shown(row));
       }
     }
-    Map<String, Integer> surplus = new TreeMap<>();
-    expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
-    for (Record row : TableRows.current(table)) {
-      surplus.merge(
-          shown(columns.stream().map(column -> row.getField(column.name())).toList()),
-          1,
-          Integer::sum);
-    }
-    assertThat(
-            surplus.entrySet().stream()
-                .filter(row -> row.getValue() != 0)
-                .limit(10)
-                .map(
-                    row ->
-                        row.getValue()
-                            + " of "
-                            + row.getKey().replaceAll("(\\w{20})\\w{40,}", "$1...")))
-        .as("rows that the lake has more often than %s", from)
-        .isEmpty();
+    RowCounts.assertSame(
+        from,
+        expected,
+        TableRows.current(table).stream()
+            .map(row -> shown(columns.stream().map(column -> row.getField(column.name())).toList()))
+            .toList());
   }
 
   private static Object value(ResultSet row, int column, Type type) throws SQLException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.internal.IngestSettings;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.Map;
@@ -54,7 +55,7 @@ public final class EventFormat {
   private final Map<String, TimeUnit> timeUnits;
   private final Infinity infinity;
   private final String unavailableValue;
-  private final int maxRowBytes;
+  private final ByteSize maxRowSize;
   private final int maxColumns;
   private final int maxDepth;
   final @Nullable Character delimiter;
@@ -66,7 +67,7 @@ public final class EventFormat {
     this.timeUnits = Map.copyOf(builder.timeUnits);
     this.infinity = builder.infinity;
     this.unavailableValue = builder.unavailableValue;
-    this.maxRowBytes = builder.maxRowBytes;
+    this.maxRowSize = builder.maxRowSize;
     this.maxColumns = builder.maxColumns;
     this.maxDepth = builder.maxDepth;
     this.delimiter = builder.delimiter;
@@ -102,7 +103,7 @@ public final class EventFormat {
   }
 
   public ByteSize maxRowSize() {
-    return new ByteSize(maxRowBytes);
+    return maxRowSize;
   }
 
   public int maxColumns() {
@@ -120,7 +121,7 @@ public final class EventFormat {
     private @Nullable DecimalMode decimalMode;
     private Infinity infinity = Infinity.REFUSE;
     private String unavailableValue = "__debezium_unavailable_value";
-    private int maxRowBytes = 16 << 20;
+    private ByteSize maxRowSize = IngestSettings.DEFAULT_ROW_SIZE;
     private int maxColumns = 10_000;
     private int maxDepth = 64;
     private @Nullable Character delimiter;
@@ -183,9 +184,7 @@ public final class EventFormat {
 
     /** 16 MiB by default. */
     public Builder maxRowSize(ByteSize size) {
-      check(
-          size.bytes() > 0 && size.bytes() <= 1 << 30, "--max-row-size must be from 1 byte to 1g.");
-      maxRowBytes = (int) size.bytes();
+      maxRowSize = IngestSettings.checkRowSize(size);
       return this;
     }
 

@@ -122,7 +122,7 @@ public final class IngestOptions {
     private ByteSize commitSize = ByteSize.mebibytes(256);
     private boolean follow;
     private boolean assumeNoRollback;
-    private ByteSize maxRowSize = ByteSize.mebibytes(16);
+    private ByteSize maxRowSize = IngestSettings.DEFAULT_ROW_SIZE;
 
     private Builder() {}
 
@@ -225,9 +225,7 @@ public final class IngestOptions {
      * text.
      */
     public Builder maxRowSize(ByteSize size) {
-      check(
-          size.bytes() > 0 && size.bytes() <= 1 << 30, "--max-row-size must be from 1 byte to 1g.");
-      maxRowSize = size;
+      maxRowSize = IngestSettings.checkRowSize(size);
       return this;
     }
 

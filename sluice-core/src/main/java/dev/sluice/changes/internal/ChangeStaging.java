@@ -121,7 +121,10 @@ final class ChangeStaging {
     try (ExternalSorter.EntryIterator entries = from.newIterator();
         ExternalSorter.EntryWriter out = to.newWriter()) {
       while (entries.next()) {
-        out.put(entries.key().toByteArray(), entries.value().toByteArray());
+        Slice key = entries.key();
+        Slice value = entries.value();
+        out.put(
+            key.array(), key.offset(), key.length(), value.array(), value.offset(), value.length());
       }
     }
   }

@@ -115,12 +115,8 @@ final class EventWriter implements CellWriter {
   public boolean haveSameKey(Buffer first, Buffer second) {
     Binding bound = binding != null ? binding : intake.bound(source);
     try {
-      key.clear();
-      bound.view(first);
-      bound.addKey(key);
-      oldKey.clear();
-      bound.view(second);
-      bound.addKey(oldKey);
+      setKey(key, bound, first);
+      setKey(oldKey, bound, second);
       return key.holds(oldKey.array(), 0, oldKey.size());
     } catch (SluiceException badKey) {
       return false;
@@ -157,6 +153,13 @@ final class EventWriter implements CellWriter {
     }
   }
 
+  /** Leaves the row in the binding's view. */
+  private static void setKey(Buffer out, Binding bound, Buffer cells) {
+    out.clear();
+    bound.view(cells);
+    bound.addKey(out);
+  }
+
   private void checkKeyed(Binding bound, String event) {
     if (bound.key.isEmpty()) {
       throw new SluiceException(
@@ -168,9 +171,7 @@ final class EventWriter implements CellWriter {
 
   private void remove(OpenTable table, Binding bound, Buffer before) throws IOException {
     checkKeyed(bound, "a delete");
-    key.clear();
-    bound.view(before);
-    bound.addKey(key);
+    setKey(key, bound, before);
     intake.batch().delete(table, key);
   }
 
@@ -183,9 +184,7 @@ final class EventWriter implements CellWriter {
           "its row is over " + longestRow + ". Raise --max-row-size, or leave its table out");
     }
     BitSet kept = bound.columnsOf(unchanged);
-    key.clear();
-    bound.view(after);
-    bound.addKey(key);
+    setKey(key, bound, after);
     bound.addRow(after, kept, row);
     oldKey.clear();
     if (before != null) {

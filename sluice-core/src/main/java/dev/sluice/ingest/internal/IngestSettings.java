@@ -1,6 +1,8 @@
 package dev.sluice.ingest.internal;
 
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
@@ -20,6 +22,16 @@ public record IngestSettings(
     boolean assumeNoRollback,
     Map<Optional<TableIdentifier>, RateLimit> rateLimits,
     @Nullable TableIdentifier deadLetter) {
+  public static final ByteSize DEFAULT_ROW_SIZE = ByteSize.mebibytes(16);
+
+  /** Returns the size, if it may be the limit for a row. */
+  public static ByteSize checkRowSize(ByteSize size) {
+    if (size.bytes() <= 0 || size.bytes() > 1 << 30) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT, "--max-row-size must be from 1 byte to 1g.");
+    }
+    return size;
+  }
 
   /** A batch is due at this age, number of events, or size of its rows. */
   public record Commits(Duration interval, long rows, long bytes) {}

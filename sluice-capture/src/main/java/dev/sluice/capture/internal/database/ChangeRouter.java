@@ -172,7 +172,7 @@ final class ChangeRouter<D extends Definition<D>> {
             .formatted(
                 CapturedTables.shown(table.definition()), position.major(), position.minor());
     ingestion.reject(position, place, cause, Json.write(event));
-    if (change.kind() == Kind.UPDATE) {
+    if (changesKey(table.definition(), change)) {
       leaveOldKey(table, change);
     }
     if (!table.hasRejected()) {
@@ -182,22 +182,22 @@ final class ChangeRouter<D extends Definition<D>> {
     }
   }
 
+  private boolean changesKey(D table, Change change) {
+    if (change.kind() != Kind.UPDATE || change.before().isEmpty()) {
+      return false;
+    }
+    List<String> named = CapturedTables.namedKey(ingestion.options(), table);
+    List<String> key = named.isEmpty() ? table.key() : named;
+    return key.stream()
+        .mapToInt(change.columns()::indexOf)
+        .filter(i -> i >= 0 && !Change.UNCHANGED.equals(change.after().get(i)))
+        .anyMatch(i -> !Objects.deepEquals(change.before().get(i), change.after().get(i)));
+  }
+
   /** No later change will name the key that a rejected update moved its row from. */
   private void leaveOldKey(CapturedTable<D> table, Change change) {
-    D definition = table.definition();
-    List<String> named = CapturedTables.namedKey(ingestion.options(), definition);
-    boolean moved =
-        !change.before().isEmpty()
-            && (named.isEmpty() ? definition.key() : named)
-                .stream()
-                    .mapToInt(change.columns()::indexOf)
-                    .filter(i -> i >= 0 && !Change.UNCHANGED.equals(change.after().get(i)))
-                    .anyMatch(
-                        i -> !Objects.deepEquals(change.before().get(i), change.after().get(i)));
     try {
-      if (moved) {
-        table.feed().delete(change.position(), table.arrange(change.before()));
-      }
+      table.feed().delete(change.position(), table.arrange(change.before()));
     } catch (SluiceException e) {
       // The lake has no row with a key that it cannot store.
       if (e.code() != ErrorCode.BAD_ROW) {

@@ -10,7 +10,6 @@ import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -49,8 +47,8 @@ final class Assignment {
 
   private Map<String, Cluster.Topic> existing = Map.of();
 
-  /** The offsets that a topic's partitions must reach before it is read with that many. */
-  private record Gate(int partitions, Map<TopicPartition, Long> offsets) {}
+  /** The offsets that a topic's partitions must reach before it is read as it has grown. */
+  private record Gate(Cluster.Topic topic, Map<TopicPartition, Long> offsets) {}
 
   /** What is stored beside the positions. */
   record State(int format, Map<String, Cluster.Topic> topics) {}
@@ -90,7 +88,7 @@ final class Assignment {
   /** The partitions that are being read, and those that wait for older ones. */
   List<TopicPartition> planned() {
     Set<TopicPartition> planned = new HashSet<>(lanes.keySet());
-    gates.forEach((name, gate) -> planned.addAll(partitions(name, 0, gate.partitions())));
+    gates.forEach((name, gate) -> planned.addAll(partitions(name, 0, gate.topic().partitions())));
     return List.copyOf(planned);
   }
 
@@ -133,12 +131,15 @@ final class Assignment {
     }
     existing = now;
     List<TopicPartition> resumed = new ArrayList<>();
-    List<TopicPartition> fresh = new ArrayList<>();
+    Map<String, Cluster.Topic> fresh = new TreeMap<>();
     now.forEach(
         (name, topic) -> {
           Cluster.Topic known = begun.get(name);
-          (known == null ? fresh : resumed)
-              .addAll(partitions(name, 0, (known == null ? topic : known).partitions()));
+          if (known == null) {
+            fresh.put(name, topic);
+          } else {
+            resumed.addAll(partitions(name, 0, known.partitions()));
+          }
         });
     resumed.removeIf(lanes::containsKey);
     resume(resumed);
@@ -153,13 +154,13 @@ final class Assignment {
   private void gateNewPartitions(String name, Cluster.Topic topic) {
     int old = requireNonNull(begun.get(name)).partitions();
     Gate gate = gates.get(name);
-    int known = gate == null ? old : gate.partitions();
+    int known = gate == null ? old : gate.topic().partitions();
     if (topic.partitions() <= known
         || consumer.endOffsets(partitions(name, known, topic.partitions())).values().stream()
             .allMatch(end -> end == 0)) {
       return;
     }
-    gates.put(name, new Gate(topic.partitions(), consumer.endOffsets(partitions(name, 0, old))));
+    gates.put(name, new Gate(topic, consumer.endOffsets(partitions(name, 0, old))));
     // Keys have moved twice if the topic grew again before the gate was opened.
     if (topic.partitions() % old != 0 || gate != null) {
       ingestion
@@ -176,7 +177,7 @@ final class Assignment {
       Gate gate = requireNonNull(gates.get(name));
       if (hasReached(gate.offsets())) {
         gates.remove(name);
-        begin(partitions(name, requireNonNull(begun.get(name)).partitions(), gate.partitions()));
+        begin(Map.of(name, gate.topic()));
       }
     }
   }
@@ -206,7 +207,15 @@ final class Assignment {
         "");
   }
 
-  private void begin(List<TopicPartition> partitions) {
+  /** Begins those partitions of these topics that no run has. */
+  private void begin(Map<String, Cluster.Topic> topics) {
+    List<TopicPartition> partitions = new ArrayList<>();
+    topics.forEach(
+        (name, topic) -> {
+          Cluster.Topic known = begun.get(name);
+          partitions.addAll(
+              partitions(name, known == null ? 0 : known.partitions(), topic.partitions()));
+        });
     if (partitions.isEmpty()) {
       return;
     }
@@ -228,12 +237,8 @@ final class Assignment {
         (partition, offset) -> {
           consumer.seek(partition, offset);
           ingestion.pass(new Position(lane(partition), offset - 1, NO_EPOCH));
-          begun.merge(
-              partition.topic(),
-              new Cluster.Topic(
-                  requireNonNull(existing.get(partition.topic())).id(), partition.partition() + 1),
-              BinaryOperator.maxBy(Comparator.comparingInt(Cluster.Topic::partitions)));
         });
+    begun.putAll(topics);
     // Tables can get ahead of the checkpoint, so it must know the topic's id before they hear of
     // it.
     ingestion.commit(state(), () -> {});

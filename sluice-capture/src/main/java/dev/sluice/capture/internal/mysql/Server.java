@@ -95,16 +95,10 @@ final class Server {
     String relays =
         variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
     if (variable(relays).equals("OFF") && isReplica()) {
+      String grant = session.isMariaDb() ? " and GRANT SLAVE MONITOR ON *.* TO " + account : "";
       cures.add(
-          "it is a replica, so %s must be ON%s"
-              .formatted(
-                  relays,
-                  session.isMariaDb()
-                      ? " (if it no longer is one, run RESET REPLICA ALL and GRANT SLAVE MONITOR ON"
-                          + " *.* TO "
-                          + account
-                          + ")"
-                      : " (if it no longer is one, run RESET REPLICA ALL)"));
+          "it is a replica, so %s must be ON (if it no longer is one, run RESET REPLICA ALL%s)"
+              .formatted(relays, grant));
     }
     if (session
         .rows("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?", address.database)

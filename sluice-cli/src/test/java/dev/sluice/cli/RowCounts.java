@@ -1,0 +1,29 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Compares rows in any order, and reports only the first few that differ. */
+final class RowCounts {
+  private RowCounts() {}
+
+  static void assertSame(String source, List<String> expected, List<String> stored) {
+    Map<String, Integer> surplus = new TreeMap<>();
+    expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
+    stored.forEach(row -> surplus.merge(row, 1, Integer::sum));
+    assertThat(
+            surplus.entrySet().stream()
+                .filter(row -> row.getValue() != 0)
+                .limit(10)
+                .map(
+                    row ->
+                        row.getValue()
+                            + " of "
+                            + row.getKey().replaceAll("(\\w{40})\\w{60,}", "$1...")))
+        .as("rows that the lake has more often than %s", source)
+        .isEmpty();
+  }
+}
