@@ -199,8 +199,8 @@ final class CsvColumns {
     return writer;
   }
 
+  /** Adds the record's cells. Threads may do so at once. */
   void encode(CsvRecords records, Buffer cells) {
-    cells.clear();
     byte[] text = records.text();
     for (Column column : columns) {
       int field = column.field();

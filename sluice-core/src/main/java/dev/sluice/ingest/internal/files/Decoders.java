@@ -10,6 +10,10 @@ import dev.sluice.internal.json.JsonLines;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Decoders {
   final RowChanges tagged;
+
+  /** Parses ahead of the source's thread. Null if the ingestion may have only one. */
+  final @Nullable Executor helper;
 
   private final Intake ingestion;
   private final TextSettings settings;
@@ -33,6 +40,18 @@ final class Decoders {
     this.ingestion = ingestion;
     this.settings = settings;
     this.tagged = new RowChanges(ingestion, settings.engine().deadLetter() == null);
+    this.helper = ingestion.threads() > 1 ? newHelper() : null;
+  }
+
+  /** Its thread ends when it is idle, and holds nothing that needs closing. */
+  private static Executor newHelper() {
+    return new ThreadPoolExecutor(
+        0,
+        1,
+        100,
+        TimeUnit.MILLISECONDS,
+        new LinkedBlockingQueue<>(),
+        task -> new Thread(task, "sluice-parse"));
   }
 
   InputRecords open(Text text, Layout layout) {

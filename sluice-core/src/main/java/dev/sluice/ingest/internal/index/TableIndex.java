@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.List;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.DirectSlice;
 import org.rocksdb.EnvOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDBException;
@@ -229,9 +230,12 @@ public final class TableIndex {
 
     /** Writes some of the changes to files of their own. For one thread. */
     public final class Range implements Closeable {
-      // RocksDB would copy arrays twice.
+      // RocksDB would copy arrays twice, and ask the JVM about a buffer at each call.
       private final ByteBuffer shortKey = ByteBuffer.allocateDirect(SHORT_ENTRY).put(bound(KEYS));
       private final ByteBuffer onePlace = ByteBuffer.allocateDirect(Places.BYTES);
+      private final DirectSlice keySlice = new DirectSlice(shortKey, SHORT_ENTRY);
+      private final DirectSlice placeSlice = new DirectSlice(onePlace, Places.BYTES);
+      private int keyLength = -1;
       private @Nullable SstFileWriter file;
       private long bytes;
 
@@ -241,9 +245,13 @@ public final class TableIndex {
           if (places.length() == 0) {
             writer().delete(entry(key));
           } else if (places.length() == Places.BYTES && key.length() < SHORT_ENTRY - PREFIX) {
-            shortKey.clear().position(PREFIX + 1).put(key.array(), key.offset(), key.length());
-            onePlace.clear().put(places.array(), places.offset(), Places.BYTES);
-            writer().put(shortKey.flip(), onePlace.flip());
+            shortKey.put(PREFIX + 1, key.array(), key.offset(), key.length());
+            onePlace.put(0, places.array(), places.offset(), Places.BYTES);
+            if (key.length() != keyLength) {
+              keyLength = key.length();
+              keySlice.setLength(PREFIX + 1 + keyLength);
+            }
+            writer().put(keySlice, placeSlice);
           } else {
             writer().put(entry(key), places.toByteArray());
           }
@@ -287,6 +295,8 @@ public final class TableIndex {
         if (file != null) {
           file.close();
         }
+        keySlice.close();
+        placeSlice.close();
       }
     }
   }
