@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -101,6 +103,16 @@ class DorisFaultsTest extends DoubleFixture {
     injectIntoRows(Fault.RUNNING_THEN_ABORT);
     assertThat(assertFails(ErrorCode.TARGET_FAILED, this::deliver)).contains("still running");
     doris.settle();
+    deliver();
+    assertInStep();
+  }
+
+  @Test
+  void waitingForALoadThatWasLeftRunningUsesUpNoAttempt() {
+    create(Orders.KEYLESS).append(0, 5);
+    sinkOptions = sink -> sink.retries(0);
+    Set<String> seen = ConcurrentHashMap.newKeySet();
+    doris.chooseFaults(load -> seen.add(load.label()) ? Fault.RUNNING_THEN_ABORT : Fault.NONE);
     deliver();
     assertInStep();
   }

@@ -72,7 +72,7 @@ public final class StreamLoad {
   /** The load is in doubt from the start if an earlier process may have sent it. */
   public Finished run(Load load, boolean inDoubtFromStart, Forgotten forgotten) throws IOException {
     Attempts attempts = new Attempts(load, inDoubtFromStart);
-    for (int attempt = 0; ; attempt++) {
+    for (int attempt = 0; ; ) {
       Frontends.LabelState state =
           attempts.inDoubt ? settled(load.label()) : Frontends.LabelState.ABORTED;
       if (state.isLoaded()) {
@@ -88,10 +88,14 @@ public final class StreamLoad {
         forgotten.checkResending();
       }
       Workers.checkInterrupt();
+      boolean unsuspecting = !attempts.inDoubt;
       Finished finished = attempts.next();
       if (finished != null) {
         return finished;
       }
+      // Coming upon a load that an earlier process left running is no failure of this one.
+      boolean foundEarlier = unsuspecting && attempts.inDoubt && !attempts.sent;
+      attempt += foundEarlier ? 0 : 1;
     }
   }
 
