@@ -83,7 +83,7 @@ public final class Benchmarks {
         Usage: sluice-bench/run [--no-build] NAME [ROUNDS [SCALE]]
           NAME  all, or one of these, or the part of one before its slash:
                 %s
-                scale/CASE[/load|ingest|deliver], where CASE is one of:
+                scale/CASE[/load|deliver|updates|ingest], where CASE is one of:
                 %s
           SLUICE_BENCH_WORK      a folder for the benchmarks alone: they delete and cache files in it
           SLUICE_BENCH_LAUNCHER  the ./sluice of another checkout, to measure in place of this one

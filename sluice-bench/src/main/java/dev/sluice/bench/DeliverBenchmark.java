@@ -59,6 +59,13 @@ final class DeliverBenchmark {
         results.add("Sluice", run(deliver(server, MEMORY_MIB, state)));
         check(server.take().bytes(), expected.bytes());
       }
+      LocalFiles.deleteTree(state);
+      try (DiscardingServer server = DiscardingServer.counting()) {
+        ProcessBuilder asCsv = deliver(server, MEMORY_MIB, state);
+        asCsv.command().addAll(List.of("--format", "csv"));
+        results.add("Sluice, --format csv", run(asCsv));
+        check(server.take().rows(), rows);
+      }
     }
     results.printRuns();
     results.printTargets();

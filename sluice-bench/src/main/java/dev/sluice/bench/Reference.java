@@ -1,11 +1,14 @@
 package dev.sluice.bench;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.Stream;
 
 /** The reference workload as a job: the last row for each key of {@link LineItems#REFERENCE}. */
@@ -33,6 +36,33 @@ final class Reference {
             partitioning);
     return new Job(
         file, options, Job.Tables.ONE, CHECKED, Inputs.expected(file, () -> totals(file)));
+  }
+
+  /** New comments for one row in ten, all over the table. It expects those rows alone. */
+  static Job updates(Path folder, double scale) throws IOException {
+    Path reference = LineItems.REFERENCE.file(folder, scale);
+    Path file =
+        Inputs.cached(
+            folder.resolve("lineitem-tenth_updated-" + scale + ".csv"),
+            out -> writeUpdates(reference, out));
+    return new Job(
+        file,
+        List.of("--table", Workbench.TABLE),
+        Job.Tables.ONE,
+        CHECKED,
+        Inputs.expected(file, () -> totals(file)));
+  }
+
+  private static void writeUpdates(Path reference, Writer out) throws IOException {
+    Random random = new Random(7);
+    try (BufferedReader lines = Files.newBufferedReader(reference)) {
+      out.write(lines.readLine() + "\n");
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        if (random.nextInt(10) == 0 && !line.contains('"' + LineItems.REPEAT_MARK)) {
+          out.append(new StringBuilder(line).insert(line.indexOf('"') + 1, "v3 ")).append('\n');
+        }
+      }
+    }
   }
 
   private static Totals totals(Path file) throws IOException {

@@ -53,15 +53,17 @@ final class ScaleBenchmark {
   }
 
   /** Each round begins with the reference's runs of the verbs that are asked for. */
-  void run(String name, int rounds) throws InterruptedException {
+  void run(String name, int rounds) throws IOException, InterruptedException {
     List<Trial> asked = named(name);
     Stream.concat(asked.stream().map(Trial::reference), asked.stream())
         .forEach(trial -> runs.put(trial, new ArrayList<>()));
     for (int round = 0; round < rounds; round++) {
       for (ScaleCase subject : ScaleCase.values()) {
-        ScaleRuns runner = new ScaleRuns(bench, subject);
-        for (Verb verb : subject.verbs()) {
-          attempt(new Trial(subject, verb), runner);
+        try (DiscardingServer server = DiscardingServer.summing(subject.columns())) {
+          ScaleRuns runner = new ScaleRuns(bench, subject, server);
+          for (Verb verb : subject.verbs()) {
+            attempt(new Trial(subject, verb), runner);
+          }
         }
       }
     }

@@ -18,7 +18,7 @@ enum ScaleCase {
   COLUMNS,
   LARGE_ROWS,
   ONE_KEY,
-  /** The reference's load, with the least budget that Sluice accepts. */
+  /** The reference, with the least budget that Sluice accepts. */
   LEAST_MEMORY;
 
   private static final int MANY_TABLES = 1000;
@@ -30,6 +30,8 @@ enum ScaleCase {
   enum Verb {
     LOAD,
     DELIVER,
+    /** A second delivery, after a tenth of the rows were updated. */
+    UPDATES,
     INGEST;
 
     String word() {
@@ -46,7 +48,15 @@ enum ScaleCase {
   }
 
   List<Verb> verbs() {
-    return this == LEAST_MEMORY ? List.of(Verb.LOAD) : List.of(Verb.values());
+    return switch (this) {
+      case REFERENCE, TENFOLD -> List.of(Verb.values());
+      case LEAST_MEMORY -> List.of(Verb.LOAD, Verb.DELIVER, Verb.UPDATES);
+      default -> List.of(Verb.LOAD, Verb.DELIVER, Verb.INGEST);
+    };
+  }
+
+  Job updates(Workbench bench) throws IOException {
+    return Reference.updates(bench.folder, (this == TENFOLD ? 10 : 1) * bench.scale);
   }
 
   int memoryMib() {

@@ -12,13 +12,16 @@ import java.util.List;
 final class ScaleRuns {
   private final Workbench bench;
   private final ScaleCase subject;
+  private final DiscardingServer server;
+  private boolean delivered;
   private boolean triedToLoad;
   private boolean loaded;
 
   /** A run that ended well, with the right rows. */
   record Run(long inputBytes, Measurement measurement, ScratchWatch.Peaks scratch) {}
 
-  ScaleRuns(Workbench bench, ScaleCase subject) {
+  ScaleRuns(Workbench bench, ScaleCase subject, DiscardingServer server) {
+    this.server = server;
     this.bench = bench;
     this.subject = subject;
   }
@@ -28,6 +31,7 @@ final class ScaleRuns {
       case LOAD -> write(verb, subject.loadJob(bench));
       case INGEST -> write(verb, subject.ingestJob(bench));
       case DELIVER -> deliver(subject.loadJob(bench));
+      case UPDATES -> deliverUpdates(subject.updates(bench));
     };
   }
 
@@ -47,18 +51,31 @@ final class ScaleRuns {
     } else if (!loaded) {
       throw new IOException("The load failed, so there is nothing to deliver");
     }
-    String namespace = job.tables().namespace();
-    try (DiscardingServer server = DiscardingServer.summing(subject.columns())) {
-      Run run =
-          measure(
-              bench.deliver(subject.memoryMib(), namespace + ".*", server, namespace),
-              Contents.bytes(bench.warehouse.resolve(namespace)));
-      DiscardingServer.Received received = server.take();
-      check(
-          List.of(received.rows(), received.digest()),
-          List.of(job.expected().rows(), job.expected().firstSum()));
-      return run;
+    Run run = send(job);
+    delivered = true;
+    return run;
+  }
+
+  private Run deliverUpdates(Job updates) throws IOException, InterruptedException {
+    if (!delivered) {
+      deliver(subject.loadJob(bench));
     }
+    bench.load(updates.input(), List.of());
+    return send(updates);
+  }
+
+  /** The server must get the job's rows, and no others. */
+  private Run send(Job job) throws IOException, InterruptedException {
+    String namespace = job.tables().namespace();
+    Run run =
+        measure(
+            bench.deliver(subject.memoryMib(), namespace + ".*", server, namespace),
+            Contents.bytes(bench.warehouse.resolve(namespace)));
+    DiscardingServer.Received received = server.take();
+    check(
+        List.of(received.rows(), received.digest()),
+        List.of(job.expected().rows(), job.expected().firstSum()));
+    return run;
   }
 
   private Run measure(ProcessBuilder command, long inputBytes)

@@ -4,6 +4,7 @@ import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
@@ -29,18 +30,27 @@ record Totals(long rows, long firstSum, long hash) {
     return new Totals(1, Long.parseLong(values.get(0).toString()), hash);
   }
 
-  /** Of every table in a namespace, according to Iceberg's own reader, which applies deletes. */
+  /** Of every table in a namespace, according to a reader that is not Sluice's. */
   static Totals ofTables(Path warehouse, String namespace, List<String> columns)
       throws IOException {
     Totals totals = NONE;
     try (Lake lake = Lake.local(warehouse)) {
       for (TableIdentifier name : lake.tables(Namespace.of(namespace))) {
-        try (CloseableIterable<Record> rows =
-            IcebergGenerics.read(lake.table(name)).select(columns).reuseContainers().build()) {
-          for (Record row : rows) {
-            totals = totals.plus(ofRow(columns.stream().map(row::getField).toList()));
-          }
-        }
+        Table table = lake.table(name);
+        totals =
+            totals.plus(
+                ManyFiles.suits(table) ? ManyFiles.totals(table, columns) : of(table, columns));
+      }
+    }
+    return totals;
+  }
+
+  private static Totals of(Table table, List<String> columns) throws IOException {
+    Totals totals = NONE;
+    try (CloseableIterable<Record> rows =
+        IcebergGenerics.read(table).select(columns).reuseContainers().build()) {
+      for (Record row : rows) {
+        totals = totals.plus(ofRow(columns.stream().map(row::getField).toList()));
       }
     }
     return totals;
