@@ -49,7 +49,7 @@ final class DiscardingServer implements Closeable {
   private final LongAdder bytes = new LongAdder();
   private final LongAdder digest = new LongAdder();
   private final Columns table;
-  private final Supplier<LineDigest> digests;
+  private volatile Supplier<LineDigest> digests;
 
   /**
    * What has arrived.
@@ -76,6 +76,12 @@ final class DiscardingServer implements Closeable {
   /** Slower, for runs that are not timed. */
   static DiscardingServer hashing() throws IOException {
     return new DiscardingServer(Reference.COLUMNS, LineDigest.Checksums::new);
+  }
+
+  /** From now on, the digest has one more for each string that starts so. */
+  void alsoCount(String mark) {
+    Supplier<LineDigest> others = digests;
+    digests = () -> new LineDigest.Marks(others.get(), mark);
   }
 
   String address() {

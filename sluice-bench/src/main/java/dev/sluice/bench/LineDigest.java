@@ -1,5 +1,7 @@
 package dev.sluice.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.internal.io.Bytes;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -26,6 +28,32 @@ interface LineDigest {
         }
       }
       line.update(block.slice(start, size - start));
+      return sum;
+    }
+  }
+
+  /** Adds one to another digest for each string that starts with a mark, which has no quote. */
+  final class Marks implements LineDigest {
+    private final LineDigest other;
+    private final byte[] opening;
+    private int matched;
+
+    Marks(LineDigest other, String mark) {
+      this.other = other;
+      this.opening = ('"' + mark).getBytes(UTF_8);
+    }
+
+    @Override
+    public long add(ByteBuffer block, int size) {
+      long sum = other.add(block, size);
+      for (int at = 0; at < size; at++) {
+        byte next = block.get(at);
+        matched = next == opening[matched] ? matched + 1 : next == '"' ? 1 : 0;
+        if (matched == opening.length) {
+          sum++;
+          matched = 0;
+        }
+      }
       return sum;
     }
   }

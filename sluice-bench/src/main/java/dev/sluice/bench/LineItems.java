@@ -40,6 +40,7 @@ enum LineItems {
   static final String COLUMNS =
       "l_orderkey,l_partkey,l_suppkey,l_linenumber,l_quantity,l_extendedprice,l_discount,l_tax,l_returnflag,l_linestatus,l_shipdate,l_commitdate,l_receiptdate,l_shipinstruct,l_shipmode,l_comment";
   static final String REPEAT_MARK = "v2 ";
+  static final String UPDATE_MARK = "v3 ";
   private static final int APPENDED_ROWS = 60_000;
   private static final int PARTS_AT_SCALE_ONE = 200;
 
@@ -80,8 +81,7 @@ enum LineItems {
         for (String line : ahead.remove().join()) {
           out.write(line);
           if (random.nextInt(20) == 0) {
-            repeats.add(
-                new StringBuilder(line).insert(line.indexOf('"') + 1, REPEAT_MARK).toString());
+            repeats.add(marked(line, REPEAT_MARK));
           }
         }
       }
@@ -92,6 +92,11 @@ enum LineItems {
     for (String repeat : repeats) {
       out.write(repeat);
     }
+  }
+
+  /** The line, with a mark at the start of its comment. */
+  static String marked(String line, String mark) {
+    return new StringBuilder(line).insert(line.indexOf('"') + 1, mark).toString();
   }
 
   private static List<String> lines(Iterable<LineItem> items) {
@@ -115,7 +120,7 @@ enum LineItems {
         break;
       } else if (this == FEW_UPDATED || this == HALF_UPDATED) {
         if (random.nextInt(this == FEW_UPDATED ? 100 : 2) == 0) {
-          out.write(line(key, item, "v3 "));
+          out.write(line(key, item, UPDATE_MARK));
         }
         continue;
       } else if (this == SHIFTED || this == APPENDED) {

@@ -29,7 +29,7 @@ final class ManyFiles {
       """
       SELECT %s
       FROM read_parquet(getvariable('data'), filename = true, file_row_number = true, hive_partitioning = false) d
-      JOIN (SELECT DISTINCT data FROM files) f ON path(f.data) = d.filename
+      JOIN (SELECT data FROM files WHERE deletes = '') f ON path(f.data) = d.filename
       ANTI JOIN deleted ON deleted.file_path = f.data AND deleted.pos = d.file_row_number\
       """;
 

@@ -59,7 +59,7 @@ final class Reference {
       out.write(lines.readLine() + "\n");
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         if (random.nextInt(10) == 0 && !line.contains('"' + LineItems.REPEAT_MARK)) {
-          out.append(new StringBuilder(line).insert(line.indexOf('"') + 1, "v3 ")).append('\n');
+          out.write(LineItems.marked(line, LineItems.UPDATE_MARK) + "\n");
         }
       }
     }

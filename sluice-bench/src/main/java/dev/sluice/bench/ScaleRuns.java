@@ -51,7 +51,7 @@ final class ScaleRuns {
     } else if (!loaded) {
       throw new IOException("The load failed, so there is nothing to deliver");
     }
-    Run run = send(job);
+    Run run = send(job, 0);
     delivered = true;
     return run;
   }
@@ -60,12 +60,14 @@ final class ScaleRuns {
     if (!delivered) {
       deliver(subject.loadJob(bench));
     }
-    bench.load(updates.input(), List.of());
-    return send(updates);
+    long rows = updates.expected().rows();
+    check(bench.load(updates.input(), List.of()).count("rows_displaced"), rows);
+    server.alsoCount(LineItems.UPDATE_MARK);
+    return send(updates, rows);
   }
 
   /** The server must get the job's rows, and no others. */
-  private Run send(Job job) throws IOException, InterruptedException {
+  private Run send(Job job, long marks) throws IOException, InterruptedException {
     String namespace = job.tables().namespace();
     Run run =
         measure(
@@ -74,7 +76,7 @@ final class ScaleRuns {
     DiscardingServer.Received received = server.take();
     check(
         List.of(received.rows(), received.digest()),
-        List.of(job.expected().rows(), job.expected().firstSum()));
+        List.of(job.expected().rows(), job.expected().firstSum() + marks));
     return run;
   }
 

@@ -112,6 +112,8 @@ class DorisFaultsTest extends DoubleFixture {
     create(Orders.KEYLESS).append(0, 5);
     sinkOptions = sink -> sink.retries(0);
     Set<String> seen = ConcurrentHashMap.newKeySet();
+    doris.chooseFaults(load -> Fault.RUNNING_THEN_ABORT);
+    assertFails(ErrorCode.TARGET_FAILED, this::deliver);
     doris.chooseFaults(load -> seen.add(load.label()) ? Fault.RUNNING_THEN_ABORT : Fault.NONE);
     deliver();
     assertInStep();

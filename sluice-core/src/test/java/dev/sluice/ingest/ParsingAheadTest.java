@@ -76,6 +76,20 @@ class ParsingAheadTest extends FileFixture {
     assertThat(rows("db.t", "id")).hasSize(2 * ROWS + 1).doesNotHaveDuplicates();
   }
 
+  /** Their cells outgrow the room for them, so each block is parsed ahead only in part. */
+  @Test
+  void noNarrowRowIsPassedOver() {
+    int count = 4 * ROWS;
+    ingest(
+        append(
+            "a.csv",
+            IntStream.range(0, count)
+                .mapToObj(id -> id + ",,\n")
+                .collect(Collectors.joining("", "id,n,note\n", ""))));
+    assertThat(rows("db.t", "id"))
+        .isEqualTo(IntStream.range(0, count).mapToObj(Integer::toString).sorted().toList());
+  }
+
   private static String goodRows(int first) {
     return IntStream.range(first, first + ROWS)
         .mapToObj(id -> id + ",1,a note of some length\n")

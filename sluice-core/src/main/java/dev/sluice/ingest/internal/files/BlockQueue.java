@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts CSV into blocks. Those of a file are read a few ahead, for a helper to parse. Those of a
- * stream are not, since a read may wait for ever.
+ * stream are not, since a read may wait for ever. It holds about 3 MiB at most, and one long
+ * record.
  */
 final class BlockQueue {
   static final int BLOCK = 128 << 10;
@@ -65,9 +66,8 @@ final class BlockQueue {
       BlockRows next = read();
       if (next == null) {
         break;
-      } else if (!largeIsTaken) {
-        helper.execute(() -> next.parseAhead(columns));
       }
+      helper.execute(() -> next.parseAhead(columns));
     }
     if (waiting.isEmpty()) {
       Workers.rethrow(failure);

@@ -70,10 +70,10 @@ final class BlockRows {
     untouched = true;
   }
 
-  /** Does nothing if the reader has come first. */
+  /** Does nothing if the reader has come first, or the block has a long record. */
   @SuppressWarnings("EnumOrdinal") // The number lasts only as long as the block.
   synchronized void parseAhead(CsvColumns columns) {
-    if (!untouched) {
+    if (!untouched || block.text() != room) {
       return;
     }
     begin();
