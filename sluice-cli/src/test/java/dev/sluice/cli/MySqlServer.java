@@ -154,11 +154,12 @@ public final class MySqlServer implements AutoCloseable {
     }
   }
 
-  /** The environment of a user who may do everything in the database. */
+  /** The environment of a user who has just the rights that the manual asks for in a target. */
   public Map<String, String> writerOf(String database) throws SQLException {
     sql(
         "CREATE USER IF NOT EXISTS writer IDENTIFIED BY '" + PASSWORD + "'",
-        "GRANT ALL ON `%s`.* TO writer".formatted(database.replace("`", "``")));
+        "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, CREATE TEMPORARY TABLES"
+            + " ON `%s`.* TO writer".formatted(database.replace("`", "``")));
     return Map.of("MYSQL_USER", "writer", "MYSQL_PASSWORD", PASSWORD);
   }
 

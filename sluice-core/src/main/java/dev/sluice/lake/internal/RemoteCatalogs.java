@@ -7,6 +7,8 @@ import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
 import java.io.Closeable;
 import java.io.IOException;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -62,10 +64,14 @@ public final class RemoteCatalogs {
     } else if (uri.matches("(?i)glue(:|://)?")) {
       catalog = Glue.create(identity);
     } else if (uri.startsWith("jdbc:")) {
+      checkDriver(uri);
       properties.put(CatalogProperties.URI, uri);
       properties.putIfAbsent(CatalogProperties.WAREHOUSE_LOCATION, NO_WAREHOUSE);
       if (uri.startsWith("jdbc:sqlite:")) {
         properties.putIfAbsent("jdbc.busy_timeout", "60000");
+      } else if (uri.matches("(?s)jdbc:(mysql|mariadb)[:+].*")) {
+        // Iceberg would take another database's tables for this one's, and so not create them.
+        properties.putIfAbsent("jdbc.nullDatabaseMeansCurrent", "true");
       }
       catalog = new Jdbc(identity);
     } else {
@@ -86,6 +92,19 @@ public final class RemoteCatalogs {
           e);
     }
     return catalog;
+  }
+
+  private static void checkDriver(String uri) {
+    try {
+      DriverManager.getDriver(uri);
+    } catch (SQLException e) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "No JDBC driver on the class path takes the catalog's address. Write it as"
+              + " jdbc:postgresql://HOST/DATABASE, as jdbc:mariadb://HOST/DATABASE for MariaDB or"
+              + " MySQL, or as jdbc:sqlite:FILE.",
+          e);
+    }
   }
 
   /**
