@@ -26,9 +26,17 @@ public final class DeleteFileWriter implements Closeable {
   /** A row repeats the path, which is seldom shorter than this. */
   private static final int BYTES_PER_ROW = 100;
 
-  private final RowBatch batch;
-  private final RowGroupEncoder encoder;
+  /** Most writers get a few positions, so the room for them starts small, and grows when full. */
+  private static final int FIRST_BYTES = 32 << 10;
+
+  private static final int GROWTH = 32;
+
+  private final int mostBytes;
+  private final PageCodec codec;
   private final Buffer row = new Buffer(0);
+  private int bytes;
+  private RowBatch batch;
+  private RowGroupEncoder encoder;
 
   /** The positions to delete from one file. */
   public interface Positions {
@@ -38,9 +46,23 @@ public final class DeleteFileWriter implements Closeable {
 
   /** Half of the memory is for a batch of rows, and the rest for encoding it. */
   public DeleteFileWriter(long memory, PageCodec codec) {
-    int bytes = Bytes.clamp(memory / 2, BYTES_PER_ROW, 16 << 20);
-    this.batch = new RowBatch(bytes, bytes / BYTES_PER_ROW);
-    this.encoder = new RowGroupEncoder(LAYOUT, codec, bytes / BYTES_PER_ROW, ValueObserver.NONE);
+    this.mostBytes = Bytes.clamp(memory / 2, BYTES_PER_ROW, 16 << 20);
+    this.codec = codec;
+    makeRoom(FIRST_BYTES);
+  }
+
+  private void makeRoom(int wanted) {
+    bytes = Math.min(wanted, mostBytes);
+    batch = new RowBatch(bytes, bytes / BYTES_PER_ROW);
+    encoder = new RowGroupEncoder(LAYOUT, codec, bytes / BYTES_PER_ROW, ValueObserver.NONE);
+  }
+
+  private void grow() {
+    if (bytes < mostBytes) {
+      RowGroupEncoder outgrown = encoder;
+      makeRoom(bytes * GROWTH);
+      outgrown.close();
+    }
   }
 
   public DeleteFile write(OutputFile out, FileScanTask target, Positions positions)
@@ -55,6 +77,7 @@ public final class DeleteFileWriter implements Closeable {
             Cells.addNumber(row, position);
             if (batch.rows() > 0 && !batch.hasRoomFor(row.size())) {
               flush(file);
+              grow();
             }
             batch.add(row.array(), 0, row.size());
           });

@@ -50,9 +50,7 @@ public final class PositionDeletes {
   private final DeleteManifests manifests;
   private final List<DeleteFile> added = new ArrayList<>();
   private final List<DeleteFile> replaced = new ArrayList<>();
-  private final Map<String, FileScanTask> inVectors = new HashMap<>();
-  private @Nullable BaseDVFileWriter vectors;
-  private long vectorBytes;
+  private @Nullable Vectors shared;
   private long rows;
 
   /** The memory is for all threads together. */
@@ -122,34 +120,64 @@ public final class PositionDeletes {
     collect(List.of(written), earlier, written.recordCount() - before);
   }
 
-  // The other constructor names its own files, and these must be journalled before they exist.
-  @SuppressWarnings("deprecation")
-  private synchronized void addVector(FileScanTask file, Positions positions) throws IOException {
-    if (vectors == null) {
+  private void addVector(FileScanTask file, Positions positions) throws IOException {
+    if (PropertyUtil.propertyAsBoolean(table.properties(), SHARE_FILES, false)) {
+      addSharedVector(file, positions);
+    } else {
+      Vectors own = new Vectors();
+      own.add(file, positions);
+      own.write();
+    }
+  }
+
+  private synchronized void addSharedVector(FileScanTask file, Positions positions)
+      throws IOException {
+    if (shared == null) {
+      shared = new Vectors();
+    }
+    shared.add(file, positions);
+    if (shared.bytes > memory) {
+      finish();
+    }
+  }
+
+  /** The vectors of one file, until it is written. */
+  private final class Vectors {
+    private final Map<String, FileScanTask> targets = new HashMap<>();
+    private final BaseDVFileWriter writer;
+    private long bytes;
+    private long deleted;
+
+    // The other constructor names its own files, and these must be journalled before they exist.
+    @SuppressWarnings("deprecation")
+    Vectors() {
       // A vector hides every position delete of its file, so it must hold them all.
-      vectors =
+      writer =
           new BaseDVFileWriter(
               () -> files.inData("-deletes.puffin"),
               path -> {
-                FileScanTask target = requireNonNull(inVectors.get(path));
+                FileScanTask target = requireNonNull(targets.get(path));
                 return load(target, earlier(target).toList());
               });
     }
-    BaseDVFileWriter writer = vectors;
-    String path = file.file().location();
-    inVectors.put(path, file);
-    long before = rows;
-    positions.forEach(
-        position -> {
-          writer.delete(path, position, file.spec(), file.partition());
-          rows++;
-        });
-    long all = rows - before + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
-    vectorBytes +=
-        BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
-    if (vectorBytes > memory
-        || !PropertyUtil.propertyAsBoolean(table.properties(), SHARE_FILES, false)) {
-      finish();
+
+    void add(FileScanTask file, Positions positions) throws IOException {
+      String path = file.file().location();
+      targets.put(path, file);
+      long before = deleted;
+      positions.forEach(
+          position -> {
+            writer.delete(path, position, file.spec(), file.partition());
+            deleted++;
+          });
+      long all =
+          deleted - before + file.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
+      bytes += BYTES_PER_VECTOR + Math.min(all * BYTES_PER_POSITION, file.file().recordCount() / 4);
+    }
+
+    void write() throws IOException {
+      writer.close();
+      collect(writer.result().deleteFiles(), writer.result().rewrittenDeleteFiles(), deleted);
     }
   }
 
@@ -177,12 +205,9 @@ public final class PositionDeletes {
 
   /** Writes out the vectors that are waiting. */
   public synchronized void finish() throws IOException {
-    if (vectors != null) {
-      vectors.close();
-      collect(vectors.result().deleteFiles(), vectors.result().rewrittenDeleteFiles(), 0);
-      vectors = null;
-      inVectors.clear();
-      vectorBytes = 0;
+    if (shared != null) {
+      shared.write();
+      shared = null;
     }
   }
 
@@ -208,7 +233,7 @@ public final class PositionDeletes {
             - merged.stream().mapToLong(DeleteFile::recordCount).sum());
   }
 
-  /** How many rows are newly deleted. */
+  /** How many rows the files that are written newly delete. */
   public synchronized long rows() {
     return rows;
   }

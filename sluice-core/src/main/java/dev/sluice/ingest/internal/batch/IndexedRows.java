@@ -20,7 +20,6 @@ import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +40,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   private final IndexUpkeep upkeep;
   private final Destination destination;
   private final boolean truncates;
+  private final boolean mayUseThreads;
   private final int threads;
   private final Outcomes outcomes;
   private final Path scratch;
@@ -58,11 +58,12 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
     this.upkeep = upkeep;
     this.destination = destination;
     this.truncates = batch.parts.get(destination.number()).truncates();
+    this.mayUseThreads = batch.parts.size() == 1 && context.threads() > 1;
     this.threads =
         Bytes.clamp(
             destination.portion().events() / LEAST_KEYS_IN_A_RANGE,
             1,
-            batch.parts.size() == 1 ? Math.min(context.threads(), MOST_RANGES) : 1);
+            mayUseThreads ? Math.min(context.threads(), MOST_RANGES) : 1);
     this.outcomes = outcomes;
     this.scratch = batch.area.resolve("table-" + destination.number());
     closer.add(() -> LocalFiles.deleteTree(scratch));
@@ -72,9 +73,8 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   public PositionDeletes delete(Table table) throws IOException {
     long share = context.percent(10) / context.committers();
     Destination.Portion portion = destination.portion();
-    PositionDeletes deletes =
-        new PositionDeletes(
-            table, NewFiles.unlisted(table), Math.min(share, 1024 + 256L * portion.events()));
+    int writers = mayUseThreads ? context.committers() : 1;
+    PositionDeletes deletes = new PositionDeletes(table, NewFiles.unlisted(table), writers * share);
     if (!destination.isKeyed()) {
       return deletes;
     }
@@ -86,12 +86,14 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
           sorters.create("stale", Math.min(share, 128L * portion.events()), threads);
       long expected = findStale(index, update, stale);
       if (expected > 0) {
-        try (MemoryBudget.Reservation memory = context.reserve(share, "deleting replaced rows")) {
+        try (MemoryBudget.Reservation memory =
+            context.reserve(writers * share, "deleting replaced rows")) {
           Places.delete(
               table.newScan().planFiles(),
               stale,
               (key, position, rows) -> rows.set(position),
-              List.of(deletes));
+              deletes,
+              Bytes.clamp(expected, 1, writers));
         }
       }
       if (deletes.rows() != expected) {

@@ -10,7 +10,6 @@ import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
-import java.util.List;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.io.CloseableIterable;
 
@@ -56,24 +55,24 @@ public final class Places {
   }
 
   /**
-   * Deletes the marked rows of these files, on one thread for each of the deletes, and closes the
-   * list.
+   * Deletes the marked rows of these files, and closes the list. Most of a delete file's time is
+   * spent waiting for the storage, so more threads than cores pay.
    */
   public static void delete(
       CloseableIterable<FileScanTask> files,
       ExternalSorter sorted,
       Marks marks,
-      List<PositionDeletes> deletes)
+      PositionDeletes deletes,
+      int threads)
       throws IOException {
     try (files;
         ExternalSorter.EntryIterator places = sorted.newIterator()) {
       Workers.Shared<FileScanTask> shared = new Workers.Shared<>(files.iterator());
-      Workers.drain(
+      Workers.run(
           "delete",
-          deletes.size(),
-          deletes.iterator(),
-          own -> {
-            try (PositionDeletes.Writer writer = own.newWriter(1)) {
+          threads,
+          () -> {
+            try (PositionDeletes.Writer writer = deletes.newWriter(threads)) {
               for (FileScanTask file = shared.next(); file != null; file = shared.next()) {
                 BitSet rows = marked(places, fileId(file.file().location()), marks);
                 if (!rows.isEmpty()) {
@@ -81,8 +80,8 @@ public final class Places {
                 }
               }
             }
-            own.finish();
           });
+      deletes.finish();
     }
   }
 

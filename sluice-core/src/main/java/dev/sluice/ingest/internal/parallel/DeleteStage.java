@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.iceberg.BaseFileScanTask;
 import org.apache.iceberg.ContentFileParser;
 import org.apache.iceberg.DataFile;
@@ -38,7 +37,6 @@ import org.jspecify.annotations.Nullable;
  * deletes.
  */
 public final class DeleteStage implements Stage {
-  /** Most of a delete file's time is spent waiting for the storage. */
   private static final int THREADS = 4;
 
   private final IngestContext context;
@@ -120,13 +118,7 @@ public final class DeleteStage implements Stage {
         }
         Table table = share.table().load(context);
         long all = rows[0] + rows[1];
-        List<PositionDeletes> parts =
-            Stream.generate(
-                    () ->
-                        PositionDeletes.listed(
-                            table, Math.min(context.percent(45) / THREADS, 1024 + 256 * all)))
-                .limit(Math.min(THREADS, all))
-                .toList();
+        PositionDeletes deletes = PositionDeletes.listed(table, context.percent(45));
         Snapshot base = rows[0] == 0 ? null : ScanStage.snapshot(table, share.base());
         Places.delete(
             files(table, base, rows[1] == 0 ? List.of() : share.files()),
@@ -137,19 +129,18 @@ public final class DeleteStage implements Stage {
                 marked.set(position);
               }
             },
-            parts);
-        if (parts.stream().mapToLong(PositionDeletes::rows).sum() != all) {
+            deletes,
+            Bytes.clamp(all, 1, THREADS));
+        if (deletes.rows() != all) {
           throw new SluiceException(
               ErrorCode.SPILL_DAMAGED,
               "The key index does not agree with "
                   + share.table().name()
                   + ". A restart rebuilds it.");
         }
-        for (PositionDeletes deletes : parts) {
-          list(table, deletes.added(), Entry.Kind.ADDED_DELETES, spill.entries());
-          list(table, deletes.replaced(), Entry.Kind.REPLACED_DELETES, spill.entries());
-          counts.files.addAndGet(deletes.files());
-        }
+        list(table, deletes.added(), Entry.Kind.ADDED_DELETES, spill.entries());
+        list(table, deletes.replaced(), Entry.Kind.REPLACED_DELETES, spill.entries());
+        counts.files.addAndGet(deletes.files());
         spill.endTable(share.table(), /* deletes= */ true, out);
         counts.rows.addAndGet(all);
       }

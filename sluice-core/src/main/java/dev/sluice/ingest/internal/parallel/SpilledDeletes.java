@@ -126,7 +126,8 @@ record SpilledDeletes(
                 table, share.looksUp() ? table.currentSnapshot() : null, share.files()),
             places,
             (key, position, rows) -> rows.set(position, markOf(key) == REPLACED),
-            List.of(deletes));
+            deletes,
+            1);
       }
       if (deletes.rows() != count(places)) {
         throw new SluiceException(
