@@ -154,13 +154,22 @@ public final class MySqlServer implements AutoCloseable {
     }
   }
 
-  /** The environment of a user who has just the rights that the manual asks for in a target. */
+  /** The environment of a user who has just the rights that the manual asks for to deliver. */
+  public Map<String, String> delivererTo(String database) throws SQLException {
+    Map<String, String> environment = writerOf(database);
+    grant("ALTER, DROP, CREATE TEMPORARY TABLES", database);
+    return environment;
+  }
+
+  /** The same, to load. */
   public Map<String, String> writerOf(String database) throws SQLException {
-    sql(
-        "CREATE USER IF NOT EXISTS writer IDENTIFIED BY '" + PASSWORD + "'",
-        "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, CREATE TEMPORARY TABLES"
-            + " ON `%s`.* TO writer".formatted(database.replace("`", "``")));
+    sql("CREATE USER IF NOT EXISTS writer IDENTIFIED BY '" + PASSWORD + "'");
+    grant("SELECT, INSERT, UPDATE, DELETE, CREATE", database);
     return Map.of("MYSQL_USER", "writer", "MYSQL_PASSWORD", PASSWORD);
+  }
+
+  private void grant(String rights, String database) throws SQLException {
+    sql("GRANT %s ON `%s`.* TO writer".formatted(rights, database.replace("`", "``")));
   }
 
   public String address() {

@@ -22,7 +22,7 @@ final class MySqlStore implements Store {
   MySqlStore() {
     try {
       server = MySqlServer.shared();
-      environment = server.writerOf(database);
+      environment = server.delivererTo(database);
     } catch (RuntimeException e) {
       throw e;
     } catch (Exception e) {

@@ -2,12 +2,15 @@ package dev.sluice.ingest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.ErrorCode;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -16,6 +19,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The deletes that a commit writes for the rows that it replaces. */
 class ReplacedRowsTest extends FileFixture {
@@ -38,6 +42,26 @@ class ReplacedRowsTest extends FileFixture {
       assertThat(upsert(random.ints(0, 3000).distinct().limit(600)).rowsDeleted()).isEqualTo(600);
       assertThat(rows("db.t", "id", "round")).isEqualTo(model.values().stream().sorted().toList());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void oneThreadsFailureCommitsNothing(int format) {
+    options.formatVersion(format).partitionBy(null, "bucket(30, id)");
+    upsert(IntStream.range(0, 3000));
+    List<String> before = rows("db.t", "id", "round");
+    AtomicInteger deleteFiles = new AtomicInteger();
+    atCreate =
+        location -> {
+          if (location.contains("-deletes.") && deleteFiles.incrementAndGet() == 17) {
+            throw new UncheckedIOException(new IOException("Input/output error"));
+          }
+        };
+    stops(ErrorCode.IO_ERROR, () -> upsert(IntStream.range(0, 600)));
+    assertThat(rows("db.t", "id", "round")).isEqualTo(before);
+
+    assertThat(ingest(folder.resolve(rounds + ".csv")).rowsDeleted()).isEqualTo(600);
+    assertThat(rows("db.t", "id", "round")).isEqualTo(model.values().stream().sorted().toList());
   }
 
   /** Row groups that were sized for the batch would make it over a hundred times as large. */
