@@ -230,6 +230,14 @@ class CommandLineTest {
   }
 
   @Test
+  void theLastCharacterOfAsciiCanBeTheDelimiter() {
+    String rows = "id\u007fnote\n1\u007fa,b\n";
+    assertThat(piping(rows, "load", "-", "--table", "s.a", "--delimiter", "\u007f").status())
+        .isZero();
+    assertThat(run("scan", "s.a", "--format", "csv").out()).isEqualTo("id,note\n1,\"a,b\"\n");
+  }
+
+  @Test
   void onlyABrokenPipeOnStandardOutputIsASuccess() {
     piping("id\n1\n", "load", "-", "--table", "s.a");
     assertThat(statusWhenStreamsFail("Broken pipe", "scan", "s.a")).isZero();

@@ -1,10 +1,9 @@
 package dev.sluice.deliver;
 
+import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.changes.DeleteLookup;
 import java.util.List;
 import java.util.OptionalLong;
@@ -155,12 +154,6 @@ public final class DeliveryOptions {
           !(fullReload && adopts),
           "--full-reload and --from-snapshot contradict each other. Choose one.");
       return new DeliveryOptions(this);
-    }
-
-    private static void check(boolean condition, String otherwise) {
-      if (!condition) {
-        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
-      }
     }
   }
 }

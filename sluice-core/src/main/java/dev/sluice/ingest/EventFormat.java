@@ -1,10 +1,11 @@
 package dev.sluice.ingest;
 
+import static dev.sluice.internal.text.OptionChecks.check;
+import static dev.sluice.internal.text.OptionChecks.checkDelimiter;
+import static dev.sluice.internal.text.OptionChecks.checkDepth;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestSettings;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -169,9 +170,7 @@ public final class EventFormat {
 
     /** Of CSV. By default the commonest of comma, tab, semicolon and bar in the header. */
     public Builder delimiter(char separator) {
-      check(
-          separator > 0 && separator < 128 && "\"\r\n".indexOf(separator) < 0,
-          "--delimiter must be one ASCII character other than a quote or a line break.");
+      checkDelimiter(separator);
       delimiter = separator;
       return this;
     }
@@ -197,19 +196,13 @@ public final class EventFormat {
 
     /** How deep a row's values may nest, the row included. 64 by default. */
     public Builder maxDepth(int levels) {
-      check(levels > 0 && levels <= 256, "--max-depth must be from 1 to 256.");
+      checkDepth(levels);
       maxDepth = levels;
       return this;
     }
 
     public EventFormat build() {
       return new EventFormat(this);
-    }
-
-    private static void check(boolean condition, String otherwise) {
-      if (!condition) {
-        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
-      }
     }
   }
 }

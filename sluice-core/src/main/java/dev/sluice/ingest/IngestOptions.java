@@ -1,10 +1,9 @@
 package dev.sluice.ingest;
 
+import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.RateLimit;
 import dev.sluice.internal.columns.PartitionText;
@@ -269,12 +268,6 @@ public final class IngestOptions {
 
     public IngestOptions build() {
       return new IngestOptions(this);
-    }
-
-    private static void check(boolean condition, String otherwise) {
-      if (!condition) {
-        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
-      }
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.load;
 
+import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.csv.CsvSyntax;
@@ -61,7 +62,7 @@ public final class CsvOptions {
     }
 
     public Builder quote(char character) {
-      LoadRequest.check(
+      check(
           character > ' ' && character < 127 && character != '\\',
           "--quote must be none, or one ASCII character that is not a space or a backslash.");
       quote = (int) character;
@@ -82,7 +83,7 @@ public final class CsvOptions {
 
     /** How many lines come before the header, such as a title. */
     public Builder skipLines(int count) {
-      LoadRequest.check(count >= 0, "--skip-lines cannot be negative.");
+      check(count >= 0, "--skip-lines cannot be negative.");
       skipLines = count;
       return this;
     }
@@ -107,7 +108,7 @@ public final class CsvOptions {
 
     /** A point or a comma. The other may then stand between thousands. */
     public Builder decimalMark(char mark) {
-      LoadRequest.check(mark == '.' || mark == ',', "--decimal-mark must be point or comma.");
+      check(mark == '.' || mark == ',', "--decimal-mark must be point or comma.");
       decimalMark = mark;
       return this;
     }

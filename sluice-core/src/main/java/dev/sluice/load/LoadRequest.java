@@ -1,10 +1,11 @@
 package dev.sluice.load;
 
+import static dev.sluice.internal.text.OptionChecks.check;
+import static dev.sluice.internal.text.OptionChecks.checkDelimiter;
+import static dev.sluice.internal.text.OptionChecks.checkDepth;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.load.internal.plan.CsvChoices;
@@ -239,9 +240,7 @@ public final class LoadRequest {
 
     /** The field delimiter. By default each file's name and header tell. */
     public Builder delimiter(char character) {
-      check(
-          character > 0 && character < 127 && "\"\r\n".indexOf(character) < 0,
-          "--delimiter must be one ASCII character, and not a quote or a line break.");
+      checkDelimiter(character);
       delimiter = character;
       return this;
     }
@@ -270,7 +269,7 @@ public final class LoadRequest {
 
     /** How deep values may nest, 64 levels by default. */
     public Builder maxDepth(int levels) {
-      check(levels > 0 && levels <= 256, "--max-depth must be from 1 to 256.");
+      checkDepth(levels);
       maxDepth = levels;
       return this;
     }
@@ -313,12 +312,6 @@ public final class LoadRequest {
                   onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback),
               List.of()),
           wholeNamespace);
-    }
-  }
-
-  static void check(boolean condition, String otherwise) {
-    if (!condition) {
-      throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
     }
   }
 }

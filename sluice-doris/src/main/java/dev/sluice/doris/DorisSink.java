@@ -1,10 +1,9 @@
 package dev.sluice.doris;
 
+import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.internal.DorisSession;
@@ -243,12 +242,6 @@ public final class DorisSink implements TableSink {
           time.compareTo(Duration.ZERO) > 0 && time.compareTo(Duration.ofDays(3)) <= 0,
           what + " must be more than nothing, and at most 72h.");
       return time;
-    }
-
-    private static void check(boolean condition, String otherwise) {
-      if (!condition) {
-        throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
-      }
     }
   }
 }

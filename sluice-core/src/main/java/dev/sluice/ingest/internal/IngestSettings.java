@@ -1,10 +1,9 @@
 package dev.sluice.ingest.internal;
 
+import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.columns.PartitionText;
@@ -42,10 +41,7 @@ public record IngestSettings(
 
   /** Returns the size, if it may be the limit for a row. */
   public static ByteSize checkRowSize(ByteSize size) {
-    if (size.bytes() <= 0 || size.bytes() > 1 << 30) {
-      throw new SluiceException(
-          ErrorCode.INVALID_ARGUMENT, "--max-row-size must be from 1 byte to 1g.");
-    }
+    check(size.bytes() > 0 && size.bytes() <= 1 << 30, "--max-row-size must be from 1 byte to 1g.");
     return size;
   }
 

@@ -43,10 +43,16 @@ public final class PositionDeletes {
   /** Each costs a few kilobytes of heap until it is in a manifest. */
   private static final int MOST_WAITING_FILES = 1000;
 
+  /** Where the written files wait for their commit. */
+  private enum Kept {
+    IN_MANIFESTS,
+    ON_THE_HEAP
+  }
+
   private final Table table;
   private final NewFiles files;
   private final long memory;
-  private final int mostWaitingFiles;
+  private final Kept kept;
   private final DeleteManifests manifests;
   private final List<DeleteFile> added = new ArrayList<>();
   private final List<DeleteFile> replaced = new ArrayList<>();
@@ -55,20 +61,20 @@ public final class PositionDeletes {
 
   /** The memory is for all threads together. */
   public PositionDeletes(Table table, NewFiles files, long memory) {
-    this(table, files, memory, MOST_WAITING_FILES);
+    this(table, files, memory, Kept.IN_MANIFESTS);
   }
 
-  private PositionDeletes(Table table, NewFiles files, long memory, int mostWaitingFiles) {
+  private PositionDeletes(Table table, NewFiles files, long memory, Kept kept) {
     this.table = table;
     this.files = files;
     this.memory = memory;
-    this.mostWaitingFiles = mostWaitingFiles;
+    this.kept = kept;
     this.manifests = new DeleteManifests(table, files);
   }
 
   /** Deletes whose files all stay on the heap, so that {@link #added} can pass them on. */
   public static PositionDeletes listed(Table table, long memory) {
-    return new PositionDeletes(table, NewFiles.unlisted(table), memory, Integer.MAX_VALUE);
+    return new PositionDeletes(table, NewFiles.unlisted(table), memory, Kept.ON_THE_HEAP);
   }
 
   /** Opens one of this many writers. */
@@ -197,7 +203,7 @@ public final class PositionDeletes {
     added.addAll(written);
     replaced.addAll(merged);
     rows += count;
-    if (added.size() >= mostWaitingFiles) {
+    if (kept == Kept.IN_MANIFESTS && added.size() >= MOST_WAITING_FILES) {
       manifests.write(added);
       added.clear();
     }
@@ -213,7 +219,7 @@ public final class PositionDeletes {
 
   /** The delete files that are written, if they are {@link #listed}. */
   public synchronized List<DeleteFile> added() {
-    if (mostWaitingFiles != Integer.MAX_VALUE) {
+    if (kept != Kept.ON_THE_HEAP) {
       throw new IllegalStateException("These deletes keep no list of their files");
     }
     return List.copyOf(added);

@@ -2,7 +2,7 @@ package dev.sluice.cli.internal.ingest;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
-import dev.sluice.ByteSize;
+import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.ingest.EventFormat;
 import java.time.ZoneId;
@@ -13,9 +13,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of {@code ingest} that say how the text of events is read. */
+@SuppressWarnings("NullAway.Init")
 public final class FormatFlags {
   private static final Map<String, TimeUnit> UNITS =
       Map.of(
@@ -72,17 +74,7 @@ public final class FormatFlags {
       description = "The zone of times without an offset in CSV and JSON Lines, such as UTC.")
   private @Nullable ZoneId timeZone;
 
-  @Option(names = "--max-row-size", paramLabel = "SIZE", description = "Default: 16m.")
-  private @Nullable ByteSize maxRowSize;
-
-  @Option(names = "--max-columns", paramLabel = "N", description = "Default: 10000.")
-  private @Nullable Integer maxColumns;
-
-  @Option(
-      names = "--max-depth",
-      paramLabel = "N",
-      description = "How deep JSON may nest. Default: 64.")
-  private @Nullable Integer maxDepth;
+  @Mixin private LimitFlags limits;
 
   public EventFormat build() {
     EventFormat.Builder format = EventFormat.builder().kind(kind).infinity(infinity);
@@ -98,9 +90,9 @@ public final class FormatFlags {
     Optional.ofNullable(unavailableValue).ifPresent(format::unavailableValue);
     Optional.ofNullable(delimiter).map(Parsing::delimiter).ifPresent(format::delimiter);
     Optional.ofNullable(timeZone).ifPresent(format::timeZone);
-    Optional.ofNullable(maxRowSize).ifPresent(format::maxRowSize);
-    Optional.ofNullable(maxColumns).ifPresent(format::maxColumns);
-    Optional.ofNullable(maxDepth).ifPresent(format::maxDepth);
+    limits.rowSize().ifPresent(format::maxRowSize);
+    limits.columns().ifPresent(format::maxColumns);
+    limits.depth().ifPresent(format::maxDepth);
     return format.build();
   }
 }

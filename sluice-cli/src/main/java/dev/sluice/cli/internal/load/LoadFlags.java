@@ -2,8 +2,8 @@ package dev.sluice.cli.internal.load;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
-import dev.sluice.ByteSize;
 import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.command.Switch;
 import dev.sluice.internal.text.OptionText;
@@ -144,17 +144,7 @@ final class LoadFlags {
               + " timestamptz.")
   private @Nullable ZoneId timeZone;
 
-  @Option(names = "--max-row-size", paramLabel = "SIZE", description = "Default: 16m.")
-  private @Nullable ByteSize maxRowSize;
-
-  @Option(names = "--max-columns", paramLabel = "N", description = "Default: 10000.")
-  private @Nullable Integer maxColumns;
-
-  @Option(
-      names = "--max-depth",
-      paramLabel = "N",
-      description = "How deep values may nest. Default: 64.")
-  private @Nullable Integer maxDepth;
+  @Mixin private LimitFlags limits;
 
   LoadRequest request(Invocation sluice, LoadRequest.Builder request) {
     dumps.addTo(request);
@@ -188,9 +178,9 @@ final class LoadFlags {
     Optional.ofNullable(maxErrorRecords).ifPresent(request::maxErrorRecords);
     Optional.ofNullable(delimiter).map(Parsing::delimiter).ifPresent(request::delimiter);
     Optional.ofNullable(timeZone).ifPresent(request::timeZone);
-    Optional.ofNullable(maxRowSize).ifPresent(request::maxRowSize);
-    Optional.ofNullable(maxColumns).ifPresent(request::maxColumns);
-    Optional.ofNullable(maxDepth).ifPresent(request::maxDepth);
+    limits.rowSize().ifPresent(request::maxRowSize);
+    limits.columns().ifPresent(request::maxColumns);
+    limits.depth().ifPresent(request::maxDepth);
     Optional.ofNullable(format).ifPresent(request::format);
     Optional.ofNullable(encoding).ifPresent(request::encoding);
     return request.csv(csv.options()).parquet(parquet.options()).build();
