@@ -42,7 +42,7 @@ public final class Benchmarks {
         new Benchmark("memory", 1, (b, r, n) -> new DeliverBenchmark(b, r).peakMemory(n)),
         new Benchmark("verify", 1, (b, r, n) -> new VerifyBenchmark(b, r).findAndRepair(n)),
         new Benchmark("pipeline", 1, (b, r, n) -> new PipelineBenchmark(b, r).peakMemory(n)),
-        new Benchmark("startup", 15, (b, r, n) -> new StartupBenchmark(b, r).help(n)),
+        new Benchmark("startup", 15, (b, r, n) -> new StartupBenchmark(b, r).shortCommands(n)),
         scale(SCALE));
   }
 

@@ -10,10 +10,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Measures {@code --help}, from the checkout and from its jars laid out as in the archive. */
+/** Times short commands, from the checkout and from its jars laid out as in the archive. */
 final class StartupBenchmark {
-  private static final String CHECKOUT = "`./sluice --help` in the checkout";
-  private static final String RELEASE = "`bin/sluice --help` as in the archive";
+  private static final String HELP = "`--help`";
+  private static final String LOAD = "`load` of one row";
+  private static final String CHECKOUT = ", checkout";
+  private static final String RELEASE = ", archive";
 
   private final Workbench bench;
   private final Results results;
@@ -23,20 +25,34 @@ final class StartupBenchmark {
     this.results = results;
   }
 
-  void help(int rounds) throws IOException, InterruptedException {
+  void shortCommands(int rounds) throws IOException, InterruptedException {
     Path release = release();
+    Path row = Files.writeString(bench.folder.resolve("one-row.csv"), "id,name\n1,one\n");
     for (int round = 0; round < rounds; round++) {
-      results.add(CHECKOUT, help(bench.launcher));
-      results.add(RELEASE, help(release));
+      results.add(HELP + CHECKOUT, help(bench.launcher));
+      results.add(HELP + RELEASE, help(release));
+      results.add(LOAD + CHECKOUT, load(bench.launcher, row));
+      results.add(LOAD + RELEASE, load(release, row));
     }
-    results.report.table("Run", "Seconds: median");
-    for (String name : List.of(CHECKOUT, RELEASE)) {
-      results.report.row(name, Report.hundredths(results.medianSeconds(name)));
+    results.report.table("Seconds: median", "Checkout", "Archive");
+    for (String command : List.of(HELP, LOAD)) {
+      results.report.row(
+          command,
+          Report.hundredths(results.medianSeconds(command + CHECKOUT)),
+          Report.hundredths(results.medianSeconds(command + RELEASE)));
     }
   }
 
   private Measurement help(Path launcher) throws IOException, InterruptedException {
     return Measurement.of(new ProcessBuilder(launcher.toString(), "--help"), bench.folder);
+  }
+
+  private Measurement load(Path launcher, Path input) throws IOException, InterruptedException {
+    LocalFiles.deleteTree(bench.warehouse);
+    ProcessBuilder command =
+        bench.sluice(Workbench.MEMORY_MIB, "load", input.toString(), "--table", Workbench.TABLE);
+    command.command().set(0, launcher.toString());
+    return Measurement.of(command, bench.folder);
   }
 
   private Path release() throws IOException {
