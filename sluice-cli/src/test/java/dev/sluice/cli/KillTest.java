@@ -22,6 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class KillTest {
   private static final int KEYS = 150_000;
+  private static final int KILLED = 128 + 9;
 
   @TempDir Path folder;
 
@@ -31,12 +32,12 @@ class KillTest {
     return builder
         .directory(folder.toFile())
         .redirectOutput(folder.resolve("out.json").toFile())
-        .redirectError(ProcessBuilder.Redirect.DISCARD)
+        .redirectError(folder.resolve("errors.txt").toFile())
         .start();
   }
 
   private JsonNode finish(String... arguments) throws Exception {
-    assertThat(start(arguments).waitFor()).isZero();
+    assertEnds(start(arguments), 0);
     return Json.read(Files.readAllBytes(folder.resolve("out.json")), JsonNode.class);
   }
 
@@ -53,7 +54,13 @@ class KillTest {
     while (process.isAlive() && files().stream().noneMatch(file -> file.matches(pattern))) {
       Thread.sleep(2);
     }
-    assertThat(process.destroyForcibly().waitFor()).as("killed before it finished").isEqualTo(137);
+    assertEnds(process.destroyForcibly(), KILLED);
+  }
+
+  private void assertEnds(Process process, int status) throws Exception {
+    assertThat(process.waitFor())
+        .as("the exit status, after: %s", Files.readString(folder.resolve("errors.txt")))
+        .isEqualTo(status);
   }
 
   @Test

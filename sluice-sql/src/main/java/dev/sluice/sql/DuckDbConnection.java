@@ -5,7 +5,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.LocalFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,7 +47,7 @@ final class DuckDbConnection implements Closeable {
       // Attached, because a JDBC URL gives meaning to characters that a path may hold.
       this.connection =
           undo.add((DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings));
-      attach(Files.exists(file) ? file.toString() : ":memory:");
+      attach(Files.exists(file) ? file.toString() : ":memory:", CATALOG);
       undo.transfer();
     } catch (SQLException e) {
       throw failure(e);
@@ -59,17 +58,22 @@ final class DuckDbConnection implements Closeable {
     return memory;
   }
 
-  private void attach(String location) {
-    execute("ATTACH '" + location.replace("'", "''") + "' AS " + CATALOG + " (TYPE duckdb)");
+  private void attach(String location, String name) {
+    execute("ATTACH '" + location.replace("'", "''") + "' AS " + name + " (TYPE duckdb)");
   }
 
   /** A missing file stands in memory until something is to be written. */
   void createFile() throws IOException {
     if (!query("SELECT 1 FROM duckdb_databases() WHERE database_name = ? AND path IS NULL", CATALOG)
         .isEmpty()) {
-      Files.createDirectories(LocalFiles.parent(file));
+      NewDuckDbFile.create(
+          file,
+          draft -> {
+            attach(draft.toString(), "sluice_draft");
+            execute("DETACH sluice_draft");
+          });
       execute("DETACH " + CATALOG);
-      attach(file.toString());
+      attach(file.toString(), CATALOG);
     }
   }
 
@@ -172,14 +176,19 @@ final class DuckDbConnection implements Closeable {
           file + " exists, but is not a DuckDB database. Name another file.",
           error);
     }
-    String cure =
-        reason.contains("set lock")
-            ? "Close the program that has the file open, and run again."
-            : "Running again is safe.";
     return new SluiceException(
         ErrorCode.TARGET_FAILED,
-        "DuckDB failed on %s: %s. %s".formatted(file, reason, cure),
+        "DuckDB failed on %s: %s. %s".formatted(file, reason, cure(reason)),
         error);
+  }
+
+  private static String cure(String reason) {
+    if (reason.contains("set lock")) {
+      return "Close the program that has the file open, and run again.";
+    } else if (reason.contains("Could not read enough bytes")) {
+      return "The file is cut short. Restore it from a backup, or move it away and deliver again.";
+    }
+    return "Running again is safe.";
   }
 
   @Override

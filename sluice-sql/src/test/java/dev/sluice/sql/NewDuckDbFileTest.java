@@ -1,0 +1,135 @@
+package dev.sluice.sql;
+
+import static java.nio.file.StandardWatchEventKinds.ENTRY_CREATE;
+import static java.nio.file.StandardWatchEventKinds.ENTRY_MODIFY;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.DirectoryLock;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class NewDuckDbFileTest extends DuckDbFixture {
+  private Path drafts() {
+    return Path.of(database + ".sluice-new");
+  }
+
+  @Test
+  void theFileIsWholeWhenItAppears() throws Exception {
+    List<String> events = new ArrayList<>();
+    try (WatchService watcher = folder.getFileSystem().newWatchService();
+        DuckDbConnection connection = new DuckDbConnection(database, memory)) {
+      folder.register(watcher, ENTRY_CREATE, ENTRY_MODIFY);
+      connection.createFile();
+      Files.createFile(folder.resolve("end"));
+      while (!events.contains("ENTRY_CREATE end")) {
+        WatchKey key = watcher.take();
+        key.pollEvents().forEach(event -> events.add(event.kind() + " " + event.context()));
+        key.reset();
+      }
+    }
+    assertThat(events)
+        .contains("ENTRY_CREATE shop.duckdb")
+        .doesNotContain("ENTRY_MODIFY shop.duckdb");
+    assertThat(sql("SELECT count(*) FROM duckdb_tables()")).containsExactly("0");
+    assertThat(drafts()).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 4096, 8192})
+  void aDraftThatACrashCutIsMadeAgain(int length) throws Exception {
+    sql("CHECKPOINT");
+    cut(Files.move(database, Files.createDirectory(drafts()).resolve("draft.duckdb")), length);
+    load("id\n1\n");
+    assertThat(deliver()).isEqualTo(1);
+    assertThat(rows()).containsExactly("1");
+    assertThat(drafts()).doesNotExist();
+  }
+
+  @Test
+  void aFailedWriteLeavesNothing() {
+    assertThatThrownBy(() -> NewDuckDbFile.create(database, NewDuckDbFileTest::writeAndFail))
+        .hasMessageContaining("No space left");
+    assertThat(database).doesNotExist();
+    assertThat(drafts()).doesNotExist();
+  }
+
+  private static void writeAndFail(Path draft) {
+    try {
+      Files.write(draft, new byte[4096]);
+      throw new IOException("No space left on device");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Test
+  void theLogOfADeletedDatabaseIsNotPlayed() throws Exception {
+    sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE old AS SELECT 1 AS id");
+    assertThat(Path.of(database + ".wal")).isNotEmptyFile();
+    Files.delete(database);
+    load("id\n2\n");
+    assertThat(deliver()).isEqualTo(1);
+    assertThat(sql("SELECT table_name FROM duckdb_tables()"))
+        .containsExactlyInAnyOrder("orders", "cursors");
+  }
+
+  @Test
+  void aDatabaseThatAppearsMeanwhileKeepsItsLog() throws Exception {
+    try (DuckDbConnection connection = new DuckDbConnection(database, memory)) {
+      sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE theirs AS SELECT 7 AS id");
+      connection.createFile();
+    }
+    assertThat(sql("FROM theirs")).containsExactly("7");
+  }
+
+  @Test
+  void onlyOneDeliveryCreatesTheFile() throws IOException {
+    load("id\n1\n");
+    DirectoryLock other = DirectoryLock.tryAcquire(drafts()).orElseThrow();
+    try (other) {
+      assertStops(this::deliver, ErrorCode.TARGET_FAILED, "Another delivery is creating");
+      assertThat(database).doesNotExist();
+    }
+    assertThat(deliver()).isEqualTo(1);
+  }
+
+  @Test
+  void aLinkLeadsToWhereTheFileIsMade() throws IOException, SQLException {
+    Path real = Files.createDirectory(folder.resolve("disk")).resolve("real.duckdb");
+    Files.createSymbolicLink(database, folder.relativize(real));
+    load("id\n1\n");
+    deliver();
+    assertThat(database).isSymbolicLink();
+    database = real;
+    assertThat(rows()).containsExactly("1");
+  }
+
+  @Test
+  void aFileThatIsCutShortIsRefusedWithACureThatWorks() throws Exception {
+    load("id\n1\n");
+    deliver();
+    cut(database, 8192);
+    assertStops(this::deliver, ErrorCode.TARGET_FAILED, "cut short", "move it away");
+    assertThat(database).hasSize(8192);
+    Files.move(database, folder.resolve("cut.duckdb"));
+    assertThat(deliver()).isEqualTo(1);
+    assertThat(rows()).containsExactly("1");
+  }
+
+  private static void cut(Path file, int length) throws IOException {
+    Files.write(file, Arrays.copyOf(Files.readAllBytes(file), length));
+  }
+}
