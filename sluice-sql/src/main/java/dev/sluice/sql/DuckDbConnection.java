@@ -173,7 +173,9 @@ final class DuckDbConnection implements Closeable {
     if (reason.contains("not a valid DuckDB database")) {
       return new SluiceException(
           ErrorCode.TARGET_MISMATCH,
-          file + " exists, but is not a DuckDB database. Name another file.",
+          file
+              + " exists, but is not a DuckDB database. Name another file, or delete it if it is"
+              + " empty.",
           error);
     }
     return new SluiceException(
@@ -185,8 +187,10 @@ final class DuckDbConnection implements Closeable {
   private static String cure(String reason) {
     if (reason.contains("set lock")) {
       return "Close the program that has the file open, and run again.";
-    } else if (reason.contains("Could not read enough bytes")) {
-      return "The file is cut short. Restore it from a backup, or move it away and deliver again.";
+    } else if (reason.contains("Could not read enough bytes")
+        || reason.contains("Failure while replaying WAL")) {
+      return "The file is cut short, or its .wal file does not fit it. Move both away, restore a"
+          + " backup if you have one, and deliver again.";
     }
     return "Running again is safe.";
   }

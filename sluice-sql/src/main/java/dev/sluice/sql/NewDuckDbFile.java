@@ -6,6 +6,8 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.DirectoryLock;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -22,29 +24,52 @@ final class NewDuckDbFile {
   private NewDuckDbFile() {}
 
   /**
-   * Does nothing if the file exists.
+   * Leaves a file that exists as it is.
    *
    * @param writer writes an empty database at the path that it is given, syncs it and closes it
    */
   static void create(Path named, Consumer<Path> writer) throws IOException {
+    // Not the folders of a link's target: they may be missing because a disk is not mounted.
+    Files.createDirectories(LocalFiles.parent(named));
     Path file = followLinks(named);
-    Path folder = Path.of(file + ".sluice-new");
-    Files.createDirectories(LocalFiles.parent(file));
+    Path folder = draftFolder(LocalFiles.parent(file).toRealPath().resolve(file.getFileName()));
     try (Closer held = new Closer()) {
       DirectoryLock lock = DirectoryLock.tryAcquire(folder).orElseThrow(() -> taken(named));
       held.add(lock::closeAndRemove);
       Path draft = folder.resolve("draft.duckdb");
       Files.deleteIfExists(draft);
       held.add(() -> Files.deleteIfExists(draft));
+      writer.accept(draft);
       if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
-        writer.accept(draft);
         // The log of a deleted database must not be played into this one.
-        if (Files.deleteIfExists(Path.of(file + ".wal"))) {
+        if (Files.deleteIfExists(log(file))) {
           LocalFiles.syncDirectory(LocalFiles.parent(file));
         }
-        Files.move(draft, file);
+        publish(draft, file);
         LocalFiles.syncDirectory(LocalFiles.parent(file));
       }
+    }
+  }
+
+  /** Beside the file. Its name may be too long to add to. */
+  static Path draftFolder(Path file) {
+    return file.resolveSibling(
+        ".sluice-new-%08x".formatted(String.valueOf(file.getFileName()).hashCode()));
+  }
+
+  /** DuckDB takes a question mark for the start of a URL's query. */
+  private static Path log(Path file) {
+    return Path.of(file.toString().replaceFirst("\\?|\\z", ".wal$0"));
+  }
+
+  /** A link, unlike a move, cannot replace a file that another program has made just now. */
+  private static void publish(Path draft, Path file) throws IOException {
+    try {
+      Files.createLink(file, draft);
+    } catch (FileAlreadyExistsException theirs) {
+      // That one is used.
+    } catch (FileSystemException | UnsupportedOperationException noLinksHere) {
+      Files.move(draft, file);
     }
   }
 

@@ -19,11 +19,12 @@ import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class NewDuckDbFileTest extends DuckDbFixture {
   private Path drafts() {
-    return Path.of(database + ".sluice-new");
+    return NewDuckDbFile.draftFolder(database);
   }
 
   @Test
@@ -75,10 +76,12 @@ class NewDuckDbFileTest extends DuckDbFixture {
     }
   }
 
-  @Test
-  void theLogOfADeletedDatabaseIsNotPlayed() throws Exception {
-    sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE old AS SELECT 1 AS id");
-    assertThat(Path.of(database + ".wal")).isNotEmptyFile();
+  @ParameterizedTest
+  @CsvSource({"shop.duckdb, shop.duckdb.wal", "a?b?.duckdb, a.wal?b?.duckdb"})
+  void theLogOfADeletedDatabaseIsNotPlayed(String file, String log) throws Exception {
+    database = folder.resolve(file);
+    commitToTheLog("old");
+    assertThat(folder.resolve(log)).isNotEmptyFile();
     Files.delete(database);
     load("id\n2\n");
     assertThat(deliver()).isEqualTo(1);
@@ -88,11 +91,24 @@ class NewDuckDbFileTest extends DuckDbFixture {
 
   @Test
   void aDatabaseThatAppearsMeanwhileKeepsItsLog() throws Exception {
-    try (DuckDbConnection connection = new DuckDbConnection(database, memory)) {
-      sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE theirs AS SELECT 7 AS id");
-      connection.createFile();
-    }
+    NewDuckDbFile.create(database, draft -> commitToTheLog("theirs"));
     assertThat(sql("FROM theirs")).containsExactly("7");
+  }
+
+  private void commitToTheLog(String table) {
+    try {
+      sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE " + table + " AS SELECT 7 AS id");
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Test
+  void takesTheLongestNameThatDuckDbDoes() throws SQLException {
+    database = folder.resolve("n".repeat(255 - ".wal".length()));
+    load("id\n1\n");
+    deliver();
+    assertThat(rows()).containsExactly("1");
   }
 
   @Test
@@ -118,15 +134,45 @@ class NewDuckDbFileTest extends DuckDbFixture {
   }
 
   @Test
-  void aFileThatIsCutShortIsRefusedWithACureThatWorks() throws Exception {
+  void aLinkIntoAMissingFolderIsRefused() throws IOException {
+    Path disk = folder.resolve("unmounted");
+    Files.createSymbolicLink(database, disk.resolve("real.duckdb"));
+    load("id\n1\n");
+    assertStops(this::deliver, ErrorCode.IO_ERROR, "unmounted");
+    assertThat(disk).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, TARGET_MISMATCH, delete it if it is empty",
+    "4096, TARGET_FAILED, Move both away",
+    "8192, TARGET_FAILED, Move both away"
+  })
+  void aFileThatIsCutShortIsRefusedWithACureThatWorks(int length, ErrorCode code, String cure)
+      throws Exception {
     load("id\n1\n");
     deliver();
-    cut(database, 8192);
-    assertStops(this::deliver, ErrorCode.TARGET_FAILED, "cut short", "move it away");
-    assertThat(database).hasSize(8192);
+    cut(database, length);
+    assertStops(this::deliver, code, cure);
+    assertThat(database).hasSize(length);
     Files.move(database, folder.resolve("cut.duckdb"));
     assertThat(deliver()).isEqualTo(1);
     assertThat(rows()).containsExactly("1");
+  }
+
+  @Test
+  void aBackupUnderANewerLogIsRefusedWithACureThatWorks() throws Exception {
+    load("id\n1\n");
+    deliver();
+    byte[] backup = Files.readAllBytes(database);
+    load("id\n2\n");
+    deliver();
+    commitToTheLog("newer");
+    Files.write(database, backup);
+    assertStops(this::deliver, ErrorCode.TARGET_FAILED, ".wal file does not fit");
+    Files.delete(Path.of(database + ".wal"));
+    assertThat(deliver()).isEqualTo(1);
+    assertThat(rows()).containsExactly("1", "2");
   }
 
   private static void cut(Path file, int length) throws IOException {
