@@ -8,6 +8,7 @@ import dev.sluice.changes.internal.ChangePlan;
 import dev.sluice.changes.internal.ChangeSource;
 import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.KeyColumns;
+import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
@@ -15,6 +16,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -70,14 +72,9 @@ public final class ChangeWindow implements Closeable {
                 Ends.between(
                     from.isPresent() ? snapshot(table, from.getAsLong()) : null,
                     snapshot(table, to));
-            ChangePlan plan =
-                ChangePlan.of(
-                    table,
-                    table.schema(),
-                    KeyColumns.ids(table.schema(), key),
-                    ends,
-                    lookup,
-                    workspace);
+            List<Integer> ids = KeyColumns.ids(table.schema(), key);
+            DeleteLookup needed = new KeyHistory(table, ids, Set.of()).lookupFor(ends, lookup);
+            ChangePlan plan = ChangePlan.of(table, table.schema(), ids, ends, needed, workspace);
             return new ChangeWindow(undo.transfer(), table, plan, workspace);
           }
         });
@@ -114,7 +111,8 @@ public final class ChangeWindow implements Closeable {
   /**
    * The changes. If rows were only added they stream; otherwise the first call sorts them on disk.
    *
-   * @throws SluiceException with {@link ErrorCode#DUPLICATE_KEY} if two sorted rows share a key
+   * @throws SluiceException with {@link ErrorCode#DUPLICATE_KEY} if two sorted rows share a key, or
+   *     {@link ErrorCode#WINDOW_REFUSED} if {@link DeleteLookup#AUTO} would read too much
    */
   public synchronized ChangeRows rows() {
     return Failures.explaining(

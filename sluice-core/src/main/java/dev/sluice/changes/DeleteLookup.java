@@ -8,7 +8,10 @@ package dev.sluice.changes;
  * reads the key columns of the files whose bounds may hold a deleted key.
  */
 public enum DeleteLookup {
-  /** Unless those files have over 10 million rows more than the window adds. */
+  /**
+   * Unless the table's history proves the key unique. A window is refused if those files have over
+   * 10 million rows more than it adds.
+   */
   AUTO,
   /** Whatever it costs. */
   ON,

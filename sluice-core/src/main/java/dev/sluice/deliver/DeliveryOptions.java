@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.changes.DeleteLookup;
+import dev.sluice.changes.internal.Planner;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class DeliveryOptions {
   final boolean readCompactions;
   final boolean trustState;
   final DeleteLookup lookUpDeletes;
+  final long autoLookupRows;
 
   private DeliveryOptions(Builder builder) {
     this.mode = builder.mode;
@@ -44,6 +46,7 @@ public final class DeliveryOptions {
     this.readCompactions = builder.readCompactions;
     this.trustState = builder.trustState;
     this.lookUpDeletes = builder.lookUpDeletes;
+    this.autoLookupRows = builder.autoLookupRows;
   }
 
   public static Builder builder() {
@@ -65,6 +68,7 @@ public final class DeliveryOptions {
     private boolean readCompactions;
     private boolean trustState;
     private DeleteLookup lookUpDeletes = DeleteLookup.AUTO;
+    private long autoLookupRows = Planner.AUTO_LOOKUP_ROWS;
 
     private Builder() {}
 
@@ -146,6 +150,12 @@ public final class DeliveryOptions {
      */
     public Builder lookUpDeletes(DeleteLookup when) {
       lookUpDeletes = requireNonNull(when, "when");
+      return this;
+    }
+
+    /** Lets a test take a small table for a large one. */
+    Builder autoLookupRows(long rows) {
+      autoLookupRows = rows;
       return this;
     }
 

@@ -3,6 +3,7 @@ package dev.sluice.deliver;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.DeleteLookup;
 import dev.sluice.changes.internal.ChangePlan;
 import dev.sluice.changes.internal.ChangeSource;
 import dev.sluice.changes.internal.KeyColumns;
@@ -202,8 +203,11 @@ final class TableSource implements Source {
   private PlanSummary planFiles(Table table, Route route, Cursor.Shape shape, Workspace workspace)
       throws IOException {
     journal.files().clear();
+    KeyProof proof = new KeyProof(table, shape.key(), journal.ownNotes());
+    DeleteLookup lookup = proof.history().lookupFor(route.ends(), options.lookUpDeletes);
+    proof.carry(route.ends().from(), route.ends().to());
     return new Planner(table, table.schema(), shape.key(), workspace)
-        .plan(route.ends(), options.lookUpDeletes, journal.files());
+        .plan(route.ends(), lookup, options.autoLookupRows, journal.files());
   }
 
   private boolean rereadsTooMuch(Route route, PlanSummary plan) {
@@ -230,7 +234,15 @@ final class TableSource implements Source {
 
   @Override
   public ChangeSource read(OpenWindow window, Workspace workspace) throws IOException {
-    return new ChangePlan(window.plan(), journal.files()).open(table(), workspace);
+    Table table = table();
+    ChangePlan plan = new ChangePlan(window.plan(), journal.files());
+    KeyProof proof = new KeyProof(table, window.plan().key(), journal.ownNotes());
+    // A window of which some may have arrived has passed these checks, and must be finished.
+    boolean begun = !journal.isUntouched();
+    if (window.plan().streams() && !begun) {
+      proof.checkAdded(window, plan, workspace);
+    }
+    return plan.open(table, workspace, () -> begun || proof.establish(window, workspace));
   }
 
   @Override

@@ -46,9 +46,7 @@ public interface Window {
   /** The ids of the key's columns. Empty in append mode. */
   List<Integer> key();
 
-  /**
-   * Whether the rows are sent as they are read. They are then all inserts, whose keys may repeat.
-   */
+  /** Whether the rows are sent as they are read. They are then all inserts. */
   boolean streams();
 
   /** Whether the window holds changes since a snapshot, as opposed to all of the table's rows. */

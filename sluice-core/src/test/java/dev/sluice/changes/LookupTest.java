@@ -110,7 +110,7 @@ class LookupTest {
   }
 
   @Test
-  void autoLeavesALargeTableUnread() throws IOException {
+  void autoRefusesALargeTableThatOthersWrite() throws IOException {
     ScratchTable orders = new ScratchTable(spill, 2);
     orders.append(orders.row(1L));
     List<PlacedRow> deleted = orders.find(1L);
@@ -124,8 +124,11 @@ class LookupTest {
     long before = orders.head();
     orders.mergeOnRead(deleted);
 
-    assertThat(changes(orders, orders.table, before, DeleteLookup.AUTO, "id"))
-        .containsExactly("-1");
+    assertThatThrownBy(() -> changes(orders, orders.table, before, DeleteLookup.AUTO, "id"))
+        .hasMessageContainingAll("--look-up-deletes on", "--look-up-deletes off")
+        .isInstanceOfSatisfying(
+            SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.WINDOW_REFUSED));
+    assertThat(changes(orders, orders.table, before, DeleteLookup.OFF, "id")).containsExactly("-1");
     assertThatThrownBy(() -> changes(orders, orders.table, before, DeleteLookup.ON, "id"))
         .hasMessageContaining("large.parquet");
   }

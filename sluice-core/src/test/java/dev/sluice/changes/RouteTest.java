@@ -98,6 +98,23 @@ class RouteTest {
     assertThat(follow(orders, start, 2)).containsExactly(List.of("-1", "-2"), List.of("-3", "-4"));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void aCompactionThatLostRowsIsRead(int version) throws IOException {
+    ScratchTable orders = new ScratchTable(spill, version);
+    orders.append(orders.row(1L), orders.row(2L), orders.row(3L));
+    long start = orders.mergeOnRead(orders.find(3L));
+    orders
+        .table
+        .newRewrite()
+        .validateFromSnapshot(start)
+        .deleteFile(orders.find(1L).get(0).file())
+        .addFile(orders.files.data(List.of(orders.row(1L))).get(0))
+        .commit();
+
+    assertThat(follow(orders, start, 100)).containsExactly(List.of("-2"));
+  }
+
   @Test
   void aRollbackIsOneWindowWhateverFollowsIt() throws IOException {
     ScratchTable orders = new ScratchTable(spill, 2);

@@ -14,7 +14,6 @@ import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.sql.internal.TargetErrors;
 import dev.sluice.sql.internal.Windows;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -149,9 +148,6 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   @Override
   public void commit(Acknowledgement acknowledgement) {
     acknowledgement.checkIsFor(window);
-    if (!key.isEmpty() && window.streams()) {
-      checkUnique();
-    }
     if (staged) {
       applyChanges();
     }
@@ -159,22 +155,6 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     // A commit that fails has ended the transaction too.
     open = false;
     connection.execute("COMMIT");
-  }
-
-  private void checkUnique() {
-    String names = list(key, column -> column.compared(staged ? column.staged() : column.quoted()));
-    List<List<String>> repeated =
-        connection.query(
-            "SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1 LIMIT 1"
-                .formatted(names, staged ? "temp." + CHANGES : table.qualifiedName()));
-    if (!repeated.isEmpty()) {
-      throw TargetErrors.duplicateKey(
-          "whose key %s is %s"
-              .formatted(
-                  list(key, DuckDbColumn::quoted),
-                  repeated.get(0).stream().map(ValueText::quote).collect(Collectors.joining(", "))),
-          null);
-    }
   }
 
   private void applyChanges() {

@@ -18,6 +18,11 @@ public final class ChangePlan {
   private final PlanStore store;
   private final Schema schema;
 
+  /** Finds out whether a window's deletes need no lookup after all. */
+  public interface KeyCheck {
+    boolean isUnique() throws IOException;
+  }
+
   public ChangePlan(PlanSummary summary, PlanStore store) {
     this.summary = summary;
     this.store = store;
@@ -62,10 +67,15 @@ public final class ChangePlan {
 
   /** Does whatever sorting must come before the first row. The workspace owns the result. */
   public ChangeSource open(Table table, Workspace workspace) throws IOException {
+    return open(table, workspace, () -> false);
+  }
+
+  /** The same, with a last resort before a window is refused for the cost of its lookup. */
+  public ChangeSource open(Table table, Workspace workspace, KeyCheck keyCheck) throws IOException {
     LakeFiles files = new LakeFiles(table.io(), summary.nameMapping());
     DeadRows dead = DeadRows.find(this, files, workspace);
     return summary.streams()
         ? new StreamedChanges(this, files, dead)
-        : new ChangeStaging(this, files, dead, workspace).run(table);
+        : new ChangeStaging(this, files, dead, workspace).run(table, keyCheck);
   }
 }

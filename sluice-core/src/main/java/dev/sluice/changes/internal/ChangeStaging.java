@@ -1,6 +1,5 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
@@ -46,7 +45,7 @@ final class ChangeStaging {
     this.keySchema = KeyColumns.select(schema, key);
   }
 
-  ChangeSource run(Table table) throws IOException {
+  ChangeSource run(Table table, ChangePlan.KeyCheck keyCheck) throws IOException {
     PlanSummary.Counts counts = plan.summary().counts();
     workspace
         .progress()
@@ -77,7 +76,7 @@ final class ChangeStaging {
     DeletedKeys deleted =
         new DeletedKeys(keySchema, workspace, each -> forEachDoubtfulDelete(sorter, each));
     ExternalSorter mended = workspace.newSorter();
-    if (!new KeyLookup(table, plan, files, workspace)
+    if (!new KeyLookup(table, plan, files, workspace, keyCheck)
         .run(lookup, deleted, mended, (task, rows, out) -> stageRows(task, rows, IN, out))) {
       return changes;
     }
@@ -238,10 +237,7 @@ final class ChangeStaging {
     private SluiceException duplicate() {
       RowView view = new RowView(schema.columns().size());
       view.view(row);
-      return new SluiceException(
-          ErrorCode.DUPLICATE_KEY,
-          "The table has two rows with the key %s, so there is no one row to send for it. Remove one of them, or name a --key that is unique. If the refusal stays, run with --full-reload."
-              .formatted(RowText.identify(schema, key, view)));
+      return RepeatedKeys.refusal(RowText.identify(schema, key, view));
     }
   }
 

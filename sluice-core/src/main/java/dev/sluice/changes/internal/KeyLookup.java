@@ -28,7 +28,12 @@ import org.apache.iceberg.util.PropertyUtil;
  * <p>The plan holds the snapshot and the limit, but not the files: which of them matter is known
  * only from the deleted keys. A snapshot never changes, so every attempt finds the same rows.
  */
-record KeyLookup(Table table, ChangePlan window, LakeFiles files, Workspace workspace) {
+record KeyLookup(
+    Table table,
+    ChangePlan window,
+    LakeFiles files,
+    Workspace workspace,
+    ChangePlan.KeyCheck keyCheck) {
   /** Sorts some rows of a file. */
   interface Found {
     void write(FileTask task, BitSet positions, ExternalSorter.EntryWriter out) throws IOException;
@@ -65,7 +70,7 @@ record KeyLookup(Table table, ChangePlan window, LakeFiles files, Workspace work
     return any.get();
   }
 
-  /** Empty if there is nothing to read, or too much. */
+  /** Empty if nothing needs to be read. */
   private Optional<ChangePlan> plan(PlanSummary.Lookup lookup, DeletedKeys deleted)
       throws IOException {
     Snapshot snapshot = table.snapshot(lookup.snapshotId());
@@ -84,16 +89,16 @@ record KeyLookup(Table table, ChangePlan window, LakeFiles files, Workspace work
       if (rows <= 0 || rows > lookup.mostRows()) {
         rows = countRows(snapshot, bounds, lookup.mostRows());
       }
-      if (rows > lookup.mostRows()) {
-        workspace
-            .progress()
-            .note(
-                String.format(
-                    Locale.ROOT,
-                    "Deleted keys were not looked for among the table's other rows, since over %,d"
-                        + " could have one. If a key can have several rows, use --look-up-deletes"
-                        + " on.",
-                    lookup.mostRows()));
+      if (rows > lookup.mostRows() && !keyCheck.isUnique()) {
+        throw new SluiceException(
+            ErrorCode.WINDOW_REFUSED,
+            String.format(
+                Locale.ROOT,
+                "The window deletes keys that other rows of the table may still have. The table's"
+                    + " history does not prove the key unique, and looking would read over %,d"
+                    + " rows. Use --look-up-deletes on to read them, or --look-up-deletes off if"
+                    + " the table's writers keep the key unique.",
+                lookup.mostRows()));
       }
       if (rows == 0 || rows > lookup.mostRows()) {
         return Optional.empty();

@@ -27,7 +27,7 @@ public record PlanSummary(
   /**
    * Where deleted keys are looked for.
    *
-   * @param mostRows no key is looked for if the files that may hold one have more rows
+   * @param mostRows if the files that may hold one have more rows, the key must be proved unique
    */
   public record Lookup(long snapshotId, long mostRows) {}
 

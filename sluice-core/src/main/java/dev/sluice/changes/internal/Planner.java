@@ -39,7 +39,8 @@ public final class Planner {
   /** With more partitions than this, looking for them costs more than reading every manifest. */
   private static final int MOST_PARTITIONS = 1000;
 
-  private static final long AUTO_LOOKUP_ROWS = 10_000_000;
+  /** How many more rows than a window adds are worth reading to look up its deletes. */
+  public static final long AUTO_LOOKUP_ROWS = 10_000_000;
 
   private final Table table;
   private final Schema schema;
@@ -73,6 +74,12 @@ public final class Planner {
 
   /** Writes the plan's files to an empty store. */
   public PlanSummary plan(Ends ends, DeleteLookup lookup, PlanStore store) throws IOException {
+    return plan(ends, lookup, AUTO_LOOKUP_ROWS, store);
+  }
+
+  /** The same, with another limit for {@link DeleteLookup#AUTO}. */
+  public PlanSummary plan(Ends ends, DeleteLookup lookup, long autoLookupRows, PlanStore store)
+      throws IOException {
     try {
       List<Ends.Listed> all = ends.manifests(table);
       scratch.transaction(
@@ -106,9 +113,7 @@ public final class Planner {
             ? null
             : new PlanSummary.Lookup(
                 ends.to().snapshotId(),
-                lookup == DeleteLookup.ON
-                    ? Long.MAX_VALUE
-                    : AUTO_LOOKUP_ROWS + counts.addedRows()));
+                lookup == DeleteLookup.ON ? Long.MAX_VALUE : autoLookupRows + counts.addedRows()));
   }
 
   /** Plans to read the live rows of some of a snapshot's files. */

@@ -124,19 +124,35 @@ public record Route(Ends ends, int snapshots, int commits, boolean compaction) {
     return path;
   }
 
-  private static boolean isCompaction(Snapshot snapshot) {
-    return DataOperations.REPLACE.equals(snapshot.operation());
+  /** Whether it says that it changed no row, and its counts allow that. */
+  static boolean isCompaction(Snapshot snapshot) {
+    if (!DataOperations.REPLACE.equals(snapshot.operation())) {
+      return false;
+    }
+    long lost =
+        count(snapshot, SnapshotSummary.DELETED_RECORDS_PROP)
+            - count(snapshot, SnapshotSummary.ADDED_RECORDS_PROP);
+    long equalityDeletes =
+        count(snapshot, SnapshotSummary.TOTAL_EQ_DELETES_PROP)
+            + count(snapshot, SnapshotSummary.REMOVED_EQ_DELETES_PROP);
+    long positionDeletes =
+        count(snapshot, SnapshotSummary.TOTAL_POS_DELETES_PROP)
+            + count(snapshot, SnapshotSummary.REMOVED_POS_DELETES_PROP);
+    // It may leave out only rows that were deleted before, and one equality delete may match many.
+    return lost >= 0 && (equalityDeletes > 0 || lost <= positionDeletes);
+  }
+
+  private static long count(Snapshot snapshot, String property) {
+    return PropertyUtil.propertyAsLong(
+        requireNonNullElse(snapshot.summary(), Map.of()), property, 0);
   }
 
   private static long changedRows(Snapshot snapshot) {
-    Map<String, String> summary = requireNonNullElse(snapshot.summary(), Map.of());
     // A deletion vector repeats the positions of the one that it replaces.
     long positions =
-        PropertyUtil.propertyAsLong(summary, SnapshotSummary.ADDED_POS_DELETES_PROP, 0)
-            - PropertyUtil.propertyAsLong(summary, SnapshotSummary.REMOVED_POS_DELETES_PROP, 0);
+        count(snapshot, SnapshotSummary.ADDED_POS_DELETES_PROP)
+            - count(snapshot, SnapshotSummary.REMOVED_POS_DELETES_PROP);
     return Math.max(0, positions)
-        + CHANGED_ROWS.stream()
-            .mapToLong(name -> PropertyUtil.propertyAsLong(summary, name, 0))
-            .sum();
+        + CHANGED_ROWS.stream().mapToLong(name -> count(snapshot, name)).sum();
   }
 }

@@ -82,7 +82,8 @@ final class WindowFlags {
       names = "--look-up-deletes",
       paramLabel = "auto|on|off",
       description =
-          "Keep a deleted key that another row still has. Default: auto, where that is cheap.")
+          "Keep a deleted key that another row still has. Default: auto, unless the key is proved"
+              + " unique.")
   private DeleteLookup lookUpDeletes = DeleteLookup.AUTO;
 
   @Option(
