@@ -86,9 +86,9 @@ final class Slot {
   long create() throws SQLException {
     if (state().isEmpty()) {
       // It waits for running transactions as for locks, and holds up nobody meanwhile.
-      session.execute("SET lock_timeout = 0");
-      session.text("SELECT slot_name FROM pg_create_logical_replication_slot(?, 'pgoutput')", name);
-      session.execute(Session.SHORT_LOCK_WAITS);
+      session.execute(
+          "SELECT set_config('lock_timeout', '0', true); SELECT pg_create_logical_replication_slot(%s, 'pgoutput')"
+              .formatted(Session.literal(name)));
     }
     return existing().confirmed();
   }
