@@ -56,6 +56,19 @@ public interface Ingestion extends Closeable {
    */
   void truncate(@Nullable Position position, TableIdentifier table);
 
+  /**
+   * Starts a table anew without emptying it, where {@link #truncate} would be allowed to. One copy
+   * is open at a time.
+   *
+   * @param renames new names for the table's columns, by their present ones. A column that has one
+   *     of the new names already gives way
+   * @return empty if there is no such table
+   */
+  Optional<TableCopy> copyAgain(TableIdentifier table, Map<String, String> renames);
+
+  /** Whether the table exists and has rows, as of the last commit. */
+  boolean hasRows(TableIdentifier table);
+
   /** Refuses if {@link #truncate} may not start each of these tables anew. Changes nothing. */
   void checkReplaceable(List<TableIdentifier> tables);
 
@@ -101,7 +114,7 @@ public interface Ingestion extends Closeable {
    * Refuses with {@code FENCED} if another writer has taken the source over. It works after {@link
    * #close} too, so that a caller who tries again after a failure need not take the source back.
    */
-  default void checkNotFenced() {}
+  void checkNotFenced();
 
   /** Waits for a batch that has ended, and forgets the events after it. */
   @Override

@@ -13,14 +13,17 @@ import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.io.Database;
+import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -90,14 +93,24 @@ public abstract class BaseIngestion implements Ingestion {
     return context.progress();
   }
 
+  /** The table, with the columns that its next rows will have. */
+  protected Optional<Table> findTable(TableIdentifier name) {
+    return context.lake().find(name);
+  }
+
+  @Override
+  public boolean hasRows(TableIdentifier name) {
+    AtomicBoolean found = new AtomicBoolean();
+    guarded(() -> found.set(context.lake().find(name).filter(TableFacts::hasRows).isPresent()));
+    return found.get();
+  }
+
   @Override
   public List<NestedField> knownColumns(TableIdentifier name) {
     Map<String, NestedField> columns = new LinkedHashMap<>();
     guarded(
         () ->
-            context
-                .lake()
-                .find(name)
+            findTable(name)
                 .ifPresent(
                     table ->
                         table

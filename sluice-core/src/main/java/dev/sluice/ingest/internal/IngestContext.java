@@ -12,9 +12,10 @@ import java.util.Locale;
 /**
  * What every part of one ingestion works with.
  *
- * <p>The memory is shared out in percent. The batch that is filling has 20, and the index's cache
- * and the table of touched keys 8. The batch that is being written has 65, which each of its stages
- * divides anew. The rest is for rows that are larger than a sorter's block.
+ * <p>The memory is shared out in percent. The batch that is filling has 20, or 10 beside an open
+ * copy, and the index's cache and the table of touched keys 8. The batch that is being written has
+ * 65, which each of its stages divides anew. The rest is for rows that are larger than a sorter's
+ * block.
  *
  * @param memory what was available at the start
  */

@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
@@ -13,9 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Commits one table's share of a batch as one snapshot. The data files serve every attempt. The
@@ -23,9 +26,31 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * writer's.
  */
 public record TableCommit(IngestContext context, TableClaim claim, Terms terms) {
-  /** What the snapshot says and does, beside adding and deleting rows. */
+  /**
+   * What the snapshot says and does, beside adding and deleting rows.
+   *
+   * @param columns a change of the columns that must not be seen before these rows
+   */
   public record Terms(
-      List<Position> positions, Hold.Shape shape, boolean truncates, boolean startsAnew) {}
+      List<Position> positions,
+      Hold.Shape shape,
+      boolean truncates,
+      boolean startsAnew,
+      @Nullable PendingCommit columns) {
+    public Terms(
+        List<Position> positions, Hold.Shape shape, boolean truncates, boolean startsAnew) {
+      this(positions, shape, truncates, startsAnew, null);
+    }
+
+    /** Gives the commit's table the columns that the rows have. */
+    public void changeColumns(TableIdentifier name, PendingCommit commit) {
+      if (columns != null && !commit.takeColumnsOf(columns)) {
+        throw new SluiceException(
+            ErrorCode.COMMIT_CONFLICT,
+            "Another writer changed the columns of " + name + " while it was copied. Run again.");
+      }
+    }
+  }
 
   /** The rows that the batch replaces. */
   public interface Replaced {
@@ -74,6 +99,7 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
       } else if (!found.equals(claim.hold())) {
         throw TableClaim.outOfStep(claim.name(), "has had its property " + property + " changed");
       }
+      terms.changeColumns(claim.name(), pending);
       Optional<SluiceException> doubt = claim.doubt(now);
       if (doubt.isPresent()
           && !terms.startsAnew()
@@ -84,16 +110,23 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
         deletes = replaced.delete(now);
       }
       boolean truncates = terms.truncates() && TableFacts.hasDataFiles(now);
+      boolean reconciles = terms.startsAnew() && !terms.truncates();
+      Set<String> others = truncates || reconciles ? TableClaim.otherHolds(context, now) : Set.of();
       if (files.count() == 0
           && deletes.files() == 0
           && !truncates
+          && !pending.changesColumns()
+          && others.isEmpty()
+          && !(reconciles && (found.last() == null || !found.shape().equals(terms.shape())))
           && doubt.isEmpty()
           && unknown == null) {
         return Optional.empty();
       } else if (truncates) {
         pending.truncate();
+      }
+      if (!others.isEmpty()) {
         // Their rows go too, so they must not carry on as if nothing had happened.
-        pending.removeProperties(TableClaim.otherHolds(context, now));
+        pending.removeProperties(others);
       }
       long snapshot =
           pending.addSnapshot(files, deletes, Map.of(property, Json.text(marker))).snapshotId();

@@ -102,6 +102,11 @@ public final class Tokens {
     return at;
   }
 
+  /** The tokens that are left, to be taken without taking these. */
+  public Tokens rest() {
+    return new Tokens(tokens.subList(at, tokens.size()), cut);
+  }
+
   public boolean wasCut() {
     return cut;
   }

@@ -2,6 +2,8 @@ package dev.sluice.lake.internal;
 
 import dev.sluice.internal.io.Failures;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -80,6 +82,39 @@ public final class PendingCommit {
   /** The table as it was found, until something is added; then as it will be. */
   public Table table() {
     return new BaseTable(staged, transaction.tableName());
+  }
+
+  /** Whether something was done to the columns of {@link #table}. */
+  public boolean changesColumns() {
+    return base != null && base.currentSchemaId() != staged.current().currentSchemaId();
+  }
+
+  /**
+   * Repeats what an earlier commit, which was never made, did to the columns. Returns false if
+   * another writer has changed them since, so that the field ids could clash.
+   */
+  public boolean takeColumnsOf(PendingCommit earlier) {
+    if (!earlier.changesColumns()) {
+      return true;
+    }
+    TableMetadata before = Objects.requireNonNull(earlier.base);
+    TableMetadata after = earlier.staged.current();
+    if (staged.current().currentSchemaId() != before.currentSchemaId()
+        || staged.current().lastColumnId() != before.lastColumnId()) {
+      return false;
+    }
+    // The name mapping and the settings of single columns follow the schema.
+    Map<String, String> set = new HashMap<>(after.properties());
+    set.entrySet().removeAll(before.properties().entrySet());
+    Set<String> removed = new HashSet<>(before.properties().keySet());
+    removed.removeAll(after.properties().keySet());
+    change(
+        metadata ->
+            metadata
+                .setCurrentSchema(after.schema(), after.lastColumnId())
+                .removeProperties(removed)
+                .setProperties(set));
+    return true;
   }
 
   /** Has the snapshot remove every file that the table had. */

@@ -8,13 +8,11 @@ import dev.sluice.SluiceException;
 import dev.sluice.capture.internal.database.CaptureState.Phase;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * chunk is never older than a change that has been applied. It may be newer than those still to
  * come, but each row ends as the last change to it says. A table with no key is read at a single
  * moment, since its rows cannot be replaced.
+ *
+ * <p>A table that readers have already gets its copy in one commit, once the log has caught up with
+ * the last chunk. The copy is then the table as it was at that place in the log.
  */
 final class Backfill<D extends Definition<D>> implements AutoCloseable {
   static final int CHUNK_ROWS = 20_000;
@@ -45,14 +46,22 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
   }
 
   boolean isPending() {
-    return tables.all().stream().anyMatch(Backfill::isUnfinished);
+    return tables.all().stream().anyMatch(this::isPending);
   }
 
-  private static boolean isUnfinished(CapturedTable<?> table) {
-    return table.phase() == Phase.OWED || table.phase() == Phase.COPYING;
+  private boolean isPending(CapturedTable<D> next) {
+    return next.isUnfinished() && (tables.isStreaming() || !next.needsLog());
   }
 
-  /** Whether a table's copy has ended since this was last asked. */
+  /** The log has given every change that the rows read so far may show. */
+  void caughtUp() {
+    if (table != null && table.isRead()) {
+      table.endCopy();
+      tables.checkpoint();
+    }
+  }
+
+  /** Whether a table's last row has been read since this was last asked. */
   boolean takeCopied() {
     boolean was = copied;
     copied = false;
@@ -85,13 +94,7 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
   }
 
   private boolean open() throws SQLException {
-    // One table that is locked must not hold up the rest.
-    List<CapturedTable<D>> candidates =
-        tables.all().stream()
-            .filter(Backfill::isUnfinished)
-            .sorted(Comparator.comparing(next -> !next.equals(table)))
-            .toList();
-    for (CapturedTable<D> next : candidates) {
+    for (CapturedTable<D> next : candidates()) {
       Reading opened = database.read(next.definition(), next.cursor(), CHUNK_ROWS);
       if (opened != null) {
         reading = opened;
@@ -101,13 +104,26 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
               .stage("Copying " + CapturedTables.shown(next.definition()), 0, Progress.Unit.ROWS);
         }
         table = next;
-        if (next.phase() == Phase.OWED) {
-          next.beginCopy(opened.moment());
+        if (next.phase() != Phase.COPYING) {
+          next.beginCopy(opened.moment(), tables.isStreaming());
         }
         return true;
       }
     }
     return false;
+  }
+
+  /** A table that is locked, or is copied over and over, must not hold up the rest. */
+  private List<CapturedTable<D>> candidates() {
+    if (table != null && table.isStaged()) {
+      return table.isRead() ? List.of() : List.of(table);
+    }
+    return tables.all().stream()
+        .filter(this::isPending)
+        .sorted(
+            Comparator.comparing((CapturedTable<D> next) -> !next.equals(table))
+                .thenComparing(CapturedTable::copiesBegun))
+        .toList();
   }
 
   private void copy(CapturedTable<D> into, Reading from) throws SQLException, InterruptedException {
@@ -118,7 +134,7 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
       if (row == null) {
         ingestion.progress().advance(rows - 1L);
         close();
-        into.endCopy();
+        into.endReading();
         copied = true;
         return;
       }
@@ -152,20 +168,8 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
         throw e;
       }
       Map<String, @Nullable String> values = RowFeed.describe(into.columns(), row);
-      String key =
-          into.definition().key().stream()
-              .map(
-                  column ->
-                      ", "
-                          + ValueText.printable(column)
-                          + " "
-                          + ValueText.quote(String.valueOf(values.get(column))))
-              .collect(Collectors.joining());
       ingestion.reject(
-          null,
-          CapturedTables.shown(into.definition()) + key,
-          e.getMessage(),
-          Json.write(Map.of("after", values)));
+          null, into.place(values), e.getMessage(), Json.write(Map.of("after", values)));
       into.noteRejection();
     }
   }

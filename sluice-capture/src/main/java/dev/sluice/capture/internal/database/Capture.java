@@ -115,8 +115,11 @@ public final class Capture<D extends Definition<D>> {
       if (backfill.takeCopied()) {
         goal = database.end();
         horizon = goal;
-      } else if (reached >= horizon) {
-        settle();
+      } else if (reached >= goal) {
+        backfill.caughtUp();
+        if (reached >= horizon) {
+          settle();
+        }
       }
       tables.reviewIfDue();
     } while (ingestion.options().follow() || !isCaughtUp());
@@ -134,6 +137,10 @@ public final class Capture<D extends Definition<D>> {
         tables.review();
       } else if (entry instanceof LogEntry.Rewritten rewritten) {
         router.copyAgain(rewritten);
+      } else if (entry instanceof LogEntry.Missed missed) {
+        router.copyOnceMore(missed);
+      } else if (entry instanceof LogEntry.Renamed renamed) {
+        router.rename(renamed);
       } else if (entry instanceof LogEntry.Boundary boundary) {
         ingestion.pass(boundary.position());
         tables.moveTo(boundary.bookmark());

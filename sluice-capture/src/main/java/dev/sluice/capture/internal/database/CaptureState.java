@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
 
   /** How much of a table the lake holds. */
   enum Phase {
-    /** Nothing that can be trusted. Its events are passed over. */
+    /** Rows that may be out of date, or none. It is to be copied from the start. */
     OWED,
     /** The rows up to the cursor, and the events since the copy began. */
     COPYING,
@@ -36,6 +37,7 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
    * @param moment when the copy began, for as long as the log may have changes that it showed
    * @param asked whether the copy is one that the user asked for
    * @param rejected whether a row or change has gone to the dead letters since the copy began
+   * @param renamed as {@link Renames} has them. Null stands for none
    */
   record Entry(
       Object definition,
@@ -44,7 +46,8 @@ record CaptureState(int format, @Nullable String bookmark, boolean streaming, Li
       List<String> cursor,
       @Nullable String moment,
       boolean asked,
-      boolean rejected) {}
+      boolean rejected,
+      @Nullable Map<String, String> renamed) {}
 
   static CaptureState read(Optional<String> saved) throws IOException {
     return saved.isEmpty()

@@ -4,13 +4,16 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.capture.internal.database.CaptureState.Phase;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.TableCopy;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The catalog is read as it is now, while the log lags. So a change may have older columns than
  * the definition: those added since are NULL in it, and those dropped since are left out.
+ *
+ * <p>A first copy fills the lake's table as it goes. Any other is a {@link TableCopy}, which a kill
+ * loses, so until that is finished the checkpoint says that the table is owed one.
  */
 final class CapturedTable<D extends Definition<D>> {
   private final Ingestion ingestion;
@@ -34,6 +40,19 @@ final class CapturedTable<D extends Definition<D>> {
   private @Nullable RowFeed feed;
   private @Nullable List<String> matched;
   private int[] places = {};
+  private Renames renames = Renames.NONE;
+  private @Nullable TableCopy staged;
+
+  /** Whether all of the staged copy's rows have been read. */
+  private boolean read;
+
+  /** Whether the log has left out changes since the last copy began. */
+  private boolean missed;
+
+  /** Whether readers may have the lake's table already. Null until asked. */
+  private @Nullable Boolean shown;
+
+  private long copiesBegun;
 
   CapturedTable(Ingestion ingestion, D definition) {
     this.ingestion = ingestion;
@@ -43,6 +62,7 @@ final class CapturedTable<D extends Definition<D>> {
 
   CapturedTable(Ingestion ingestion, D definition, CaptureState.Entry saved) {
     this(ingestion, definition);
+    renames = saved.renamed() == null ? Renames.NONE : new Renames(saved.renamed());
     // With no cursor there is no telling which rows the lake took before the run ended.
     if (saved.phase() != Phase.COPYING || !saved.cursor().isEmpty()) {
       phase = saved.phase();
@@ -51,6 +71,7 @@ final class CapturedTable<D extends Definition<D>> {
       asked = saved.asked();
       rejected = saved.rejected();
       dropped.addAll(saved.dropped());
+      shown = phase == Phase.OWED ? null : true;
     }
   }
 
@@ -59,8 +80,18 @@ final class CapturedTable<D extends Definition<D>> {
   }
 
   CaptureState.Entry entry() {
-    return new CaptureState.Entry(
-        definition, phase, List.copyOf(dropped), cursor, moment, asked, rejected);
+    return staged != null || missed
+        ? new CaptureState.Entry(
+            definition, Phase.OWED, List.of(), List.of(), null, asked, false, renames.latest())
+        : new CaptureState.Entry(
+            definition,
+            phase,
+            List.copyOf(dropped),
+            cursor,
+            moment,
+            asked,
+            rejected,
+            renames.latest());
   }
 
   D definition() {
@@ -79,6 +110,58 @@ final class CapturedTable<D extends Definition<D>> {
     return phase == Phase.COPYING || phase == Phase.LIVE;
   }
 
+  /** Whether it is being copied, or waits for that. */
+  boolean isUnfinished() {
+    return phase == Phase.OWED || phase == Phase.COPYING || missed;
+  }
+
+  /** Whether its copy must be staged, and so can end only once the log is being read. */
+  boolean needsLog() {
+    if (phase == Phase.COPYING) {
+      return staged != null;
+    } else if (shown == null) {
+      shown = ingestion.hasRows(definition.lakeName());
+    }
+    return shown;
+  }
+
+  boolean isStaged() {
+    return staged != null;
+  }
+
+  /** Whether only the log must catch up before the staged copy is finished. */
+  boolean isRead() {
+    return read;
+  }
+
+  long copiesBegun() {
+    return copiesBegun;
+  }
+
+  boolean hasMissed() {
+    return missed;
+  }
+
+  /** It goes on as it is, and is copied once more after any copy that is under way. */
+  void noteMissed() {
+    missed = true;
+  }
+
+  /** Returns whether a copy has to start over for these, since it began with the old names. */
+  boolean noteRenamed(Map<String, String> step) {
+    if (phase == Phase.OWED || staged != null || missed) {
+      renames = renames.then(step);
+    }
+    return staged != null && !dueRenames().isEmpty();
+  }
+
+  private Map<String, String> dueRenames() {
+    return renames.latest().isEmpty()
+        ? Map.of()
+        : renames.due(
+            ColumnNames.of(ingestion.knownColumns(definition.lakeName())).names(), columns);
+  }
+
   List<String> cursor() {
     return cursor;
   }
@@ -94,6 +177,24 @@ final class CapturedTable<D extends Definition<D>> {
 
   void noteRejection() {
     rejected = true;
+  }
+
+  /** The columns that tell a row from the others in the lake. May be empty. */
+  List<String> key() {
+    List<String> named = CapturedTables.namedKey(ingestion.options(), definition);
+    return named.isEmpty() ? definition.key() : named;
+  }
+
+  /** Names the table and the key of a row, for a person who looks for it. */
+  String place(Map<String, @Nullable String> row) {
+    return key().stream()
+        .map(
+            column ->
+                ", %s %s"
+                    .formatted(
+                        ValueText.printable(column),
+                        ValueText.quote(String.valueOf(row.get(column)))))
+        .collect(Collectors.joining("", CapturedTables.shown(definition), ""));
   }
 
   RowFeed feed() {
@@ -170,12 +271,22 @@ final class CapturedTable<D extends Definition<D>> {
   }
 
   private void define(D now) {
+    renames = renames.then(now.renamedSince(definition));
+    if (!now.lakeName().equals(definition.lakeName())) {
+      shown = null;
+    }
     definition = now;
     columns = names(now);
     matched = null;
   }
 
   private void reset(Phase next) {
+    if (staged != null) {
+      staged.close();
+      staged = null;
+    }
+    read = false;
+    missed = false;
     phase = next;
     cursor = List.of();
     moment = null;
@@ -184,9 +295,21 @@ final class CapturedTable<D extends Definition<D>> {
     dropped.clear();
   }
 
-  /** Empties the lake's table. The lake must already record that it is owed a copy. */
-  void beginCopy(String at) {
-    ingestion.truncate(null, definition.lakeName());
+  /**
+   * Starts from the first row.
+   *
+   * @param streaming whether the first copy of the tables is over. From then on even an empty table
+   *     may be a whole one
+   */
+  void beginCopy(String at, boolean streaming) {
+    boolean stages = streaming || needsLog();
+    reset(Phase.OWED);
+    staged = stages ? ingestion.copyAgain(definition.lakeName(), dueRenames()).orElse(null) : null;
+    if (staged == null) {
+      ingestion.truncate(null, definition.lakeName());
+    }
+    shown = true;
+    copiesBegun++;
     feed = new RowFeed(ingestion, definition, columns);
     phase = Phase.COPYING;
     moment = at;
@@ -196,7 +319,23 @@ final class CapturedTable<D extends Definition<D>> {
     cursor = last;
   }
 
+  /** The last row has been read. */
+  void endReading() {
+    if (staged == null) {
+      endCopy();
+    } else {
+      read = true;
+    }
+  }
+
+  /** With a staged copy, the log must have given every change that its rows may show. */
   void endCopy() {
+    if (staged != null) {
+      staged.finish();
+      staged = null;
+    }
+    read = false;
+    renames = missed ? renames : Renames.NONE;
     phase = Phase.LIVE;
     cursor = List.of();
     asked = false;

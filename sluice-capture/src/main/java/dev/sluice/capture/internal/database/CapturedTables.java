@@ -165,8 +165,9 @@ final class CapturedTables<D extends Definition<D>> {
       tables.put(now.id(), new CapturedTable<>(ingestion, now));
       return true;
     } else if (table.phase() == Phase.OWED) {
+      boolean renamed = !now.renamedSince(table.definition()).isEmpty();
       table.owe(now);
-      return false;
+      return renamed;
     } else if (table.phase() != Phase.LEFT && now.equals(table.definition())) {
       return false;
     }
@@ -178,6 +179,12 @@ final class CapturedTables<D extends Definition<D>> {
 
   /** The caller must {@link #store} before the copy begins. */
   void owe(CapturedTable<D> table, D now, String reason) {
+    announceCopy(now, reason);
+    table.owe(now);
+  }
+
+  /** Says why a table is to be copied again, or refuses if the policy forbids that. */
+  void announceCopy(D now, String reason) {
     if (ingestion.options().schemaChanges() == SchemaPolicy.FAIL) {
       throw new SluiceException(
           ErrorCode.SNAPSHOT_NEEDED,
@@ -185,7 +192,6 @@ final class CapturedTables<D extends Definition<D>> {
               .formatted(shown(now), reason, now.lakeName()));
     }
     ingestion.progress().note("%s will be read again, because %s.".formatted(shown(now), reason));
-    table.owe(now);
   }
 
   /** Refuses options that do not fit the tables at the start of a run. */

@@ -85,16 +85,40 @@ final class ChangeRouter<D extends Definition<D>> {
     if (table == null || !table.takesEvents()) {
       return;
     }
-    int inARow = table.moment() == null ? 0 : spoiledCopies.getOrDefault(entry.table(), 0) + 1;
-    spoiledCopies.put(entry.table(), inARow);
+    countSpoiled(table, entry.reason());
+    tables.owe(table, table.definition(), entry.reason());
+    tables.store();
+  }
+
+  /** A run that follows has time for any number of these, and each brings the table up to date. */
+  void copyOnceMore(LogEntry.Missed entry) {
+    CapturedTable<D> table = tables.find(entry.table());
+    if (table != null && table.takesEvents() && !table.hasMissed()) {
+      if (!ingestion.options().follow()) {
+        countSpoiled(table, entry.reason());
+      }
+      tables.announceCopy(table.definition(), entry.reason());
+      table.noteMissed();
+    }
+  }
+
+  void rename(LogEntry.Renamed entry) {
+    CapturedTable<D> table = tables.find(entry.table());
+    if (table != null && table.noteRenamed(entry.columns())) {
+      table.owe(table.definition());
+    }
+  }
+
+  private void countSpoiled(CapturedTable<D> table, String reason) {
+    String id = table.definition().id();
+    int inARow = table.moment() == null ? 0 : spoiledCopies.getOrDefault(id, 0) + 1;
+    spoiledCopies.put(id, inARow);
     if (inARow >= MOST_SPOILED_COPIES) {
       throw new SluiceException(
           ErrorCode.SOURCE_REFUSED,
           "%s was out of date before its copy had ended %d times in a row, last because %s. Put a stop to that, or leave the table out with --exclude-tables."
-              .formatted(CapturedTables.shown(table.definition()), inARow, entry.reason()));
+              .formatted(CapturedTables.shown(table.definition()), inARow, reason));
     }
-    tables.owe(table, table.definition(), entry.reason());
-    tables.store();
   }
 
   private boolean wants(CapturedTable<D> table, Change change) {
@@ -165,14 +189,16 @@ final class ChangeRouter<D extends Definition<D>> {
     Position position = change.position();
     Map<String, Object> event = new LinkedHashMap<>();
     event.put("op", change.kind().name().toLowerCase(Locale.ROOT));
-    event.put("before", RowFeed.describe(change.columns(), change.before()));
-    event.put("after", RowFeed.describe(change.columns(), change.after()));
+    Map<String, @Nullable String> before = RowFeed.describe(change.columns(), change.before());
+    Map<String, @Nullable String> after = RowFeed.describe(change.columns(), change.after());
+    event.put("before", before);
+    event.put("after", after);
     String place =
         "%s, change %d:%d of the log"
             .formatted(
-                CapturedTables.shown(table.definition()), position.major(), position.minor());
+                table.place(after.isEmpty() ? before : after), position.major(), position.minor());
     ingestion.reject(position, place, cause, Json.write(event));
-    if (changesKey(table.definition(), change)) {
+    if (changesKey(table, change)) {
       leaveOldKey(table, change);
     }
     if (!table.hasRejected()) {
@@ -182,13 +208,11 @@ final class ChangeRouter<D extends Definition<D>> {
     }
   }
 
-  private boolean changesKey(D table, Change change) {
+  private boolean changesKey(CapturedTable<D> table, Change change) {
     if (change.kind() != Kind.UPDATE || change.before().isEmpty()) {
       return false;
     }
-    List<String> named = CapturedTables.namedKey(ingestion.options(), table);
-    List<String> key = named.isEmpty() ? table.key() : named;
-    return key.stream()
+    return table.key().stream()
         .mapToInt(change.columns()::indexOf)
         .filter(i -> i >= 0 && !Change.UNCHANGED.equals(change.after().get(i)))
         .anyMatch(i -> !Objects.deepEquals(change.before().get(i), change.after().get(i)));

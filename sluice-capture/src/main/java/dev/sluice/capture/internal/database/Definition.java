@@ -1,6 +1,7 @@
 package dev.sluice.capture.internal.database;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -30,6 +31,11 @@ public interface Definition<D extends Definition<D>> {
 
   /** What has happened since then that may have changed rows with no event, as a clause. */
   Optional<String> silentChangeSince(D earlier);
+
+  /** The new names of the columns that the catalog shows to be renamed, by their names then. */
+  default Map<String, String> renamedSince(D earlier) {
+    return Map.of();
+  }
 
   /**
    * Turns a value of the log or of a {@link Reading} into one for Iceberg's generic records.

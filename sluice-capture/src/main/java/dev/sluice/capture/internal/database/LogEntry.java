@@ -2,6 +2,7 @@ package dev.sluice.capture.internal.database;
 
 import dev.sluice.ingest.Position;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Log} gives, in commit order. Positions are the same whenever it is read. */
@@ -45,6 +46,21 @@ public sealed interface LogEntry {
    * @param reason a clause
    */
   record Rewritten(Position position, String table, String reason) implements LogEntry {}
+
+  /**
+   * Like {@link Rewritten}, but the table's other changes are still right as the log gives them.
+   *
+   * @param reason a clause
+   */
+  record Missed(Position position, String table, String reason) implements LogEntry {}
+
+  /**
+   * A statement that renamed columns, whether or not a copy of the table has shown that.
+   *
+   * @param columns the new names, by the old ones
+   */
+  record Renamed(Position position, String table, Map<String, String> columns)
+      implements LogEntry {}
 
   /** What a change did. */
   enum Kind {

@@ -130,7 +130,11 @@ final class RowFeed {
     for (int i = 0; i < columns.size(); i++) {
       Object value = row.get(i);
       try {
-        record.set(i, value == null ? null : definition.convert(i, columns.get(i).type(), value));
+        record.set(
+            i,
+            value == null || value instanceof Oversized
+                ? null
+                : definition.convert(i, columns.get(i).type(), value));
       } catch (IllegalArgumentException e) {
         record.set(i, null);
       }
@@ -151,6 +155,10 @@ final class RowFeed {
 
   private Object convert(int index, Object value) {
     Types.NestedField column = columns.get(index);
+    if (value instanceof Oversized large) {
+      throw new SluiceException(
+          ErrorCode.BAD_ROW, "column " + ValueText.quote(column.name()) + ": " + large.cause());
+    }
     try {
       return definition.convert(index, column.type(), value);
     } catch (IllegalArgumentException e) {

@@ -64,6 +64,9 @@ public record SourceRows<D extends Definition<D>>(D definition) {
   }
 
   private @Nullable Object convert(int column, Type type, @Nullable Object value) {
+    if (value instanceof Oversized) {
+      return value.toString();
+    }
     try {
       return value == null ? null : definition.convert(column, type, value);
     } catch (IllegalArgumentException e) {

@@ -3,8 +3,10 @@ package dev.sluice.capture.internal.mysql;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.mysql.Tokens;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -80,6 +82,27 @@ record Layout(List<Slot> slots, Set<String> dropped, boolean keyedByIndex) {
   Optional<Layout> altered(List<Tokens> clauses) {
     Layout next = new Layout(new ArrayList<>(slots), new TreeSet<>(dropped), keyedByIndex);
     return clauses.stream().allMatch(next::apply) ? Optional.of(next) : Optional.empty();
+  }
+
+  /** The new names that the clauses give to columns, by the old ones. Takes none of the tokens. */
+  static Map<String, String> renames(List<Tokens> clauses) {
+    Map<String, String> renamed = new HashMap<>();
+    for (Tokens each : clauses) {
+      Tokens clause = each.rest();
+      boolean renames = clause.take("RENAME COLUMN");
+      if (renames || clause.take("CHANGE COLUMN", "CHANGE")) {
+        clause.take("IF EXISTS");
+        String from = clause.next();
+        if (renames) {
+          clause.take("TO");
+        }
+        String to = clause.next();
+        if (!to.equals(from)) {
+          renamed.put(from, to);
+        }
+      }
+    }
+    return renamed;
   }
 
   private boolean apply(Tokens clause) {

@@ -55,11 +55,15 @@ final class TableChanges {
   @Nullable LogEntry poll() {
     LogEntry entry = entries.poll();
     // A copy may have begun since the entry was made.
-    while (entry instanceof LogEntry.Rewritten rewritten
-        && history.layoutAt(rewritten.table(), rewritten.position().major()) == null) {
+    while ((entry instanceof LogEntry.Rewritten rewritten && isCopied(rewritten.table(), entry))
+        || (entry instanceof LogEntry.Missed missed && isCopied(missed.table(), entry))) {
       entry = entries.poll();
     }
     return entry;
+  }
+
+  private boolean isCopied(String table, LogEntry entry) {
+    return history.layoutAt(table, entry.position().major()) == null;
   }
 
   void add(LogEntry entry) {
@@ -99,6 +103,7 @@ final class TableChanges {
 
   void alter(TableName name, List<Tokens> clauses) {
     String id = catalog.id(name);
+    Map<String, String> renamed = Layout.renames(clauses);
     Layout layout = history.layoutAt(id, place);
     Layout next = layout == null ? null : layout.altered(clauses).orElse(null);
     if (next == null) {
@@ -106,6 +111,9 @@ final class TableChanges {
     } else {
       history.alter(id, next, place);
       entries.add(new LogEntry.Redefined(position()));
+    }
+    if (!renamed.isEmpty()) {
+      entries.add(new LogEntry.Renamed(position(), id, renamed));
     }
   }
 
@@ -209,11 +217,13 @@ final class TableChanges {
         if (cascade.parent().equals(parent) && triggers(cascade, map, event)) {
           history.sawRows(child.id(), place);
           written.add(child.id());
-          rewrite(
-              child.id(),
-              "a foreign key may have passed on a change to "
-                  + ValueText.printable(parent)
-                  + ", which the log leaves out");
+          entries.add(
+              new LogEntry.Missed(
+                  position(),
+                  child.id(),
+                  "a foreign key may have passed on a change to "
+                      + ValueText.printable(parent)
+                      + ", which the log leaves out"));
           break;
         }
       }

@@ -2,7 +2,9 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.capture.internal.database.Definition;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -106,6 +108,17 @@ public record PostgresTable(
   @Override
   public Optional<String> silentChangeSince(PostgresTable earlier) {
     return SilentChanges.between(earlier, this);
+  }
+
+  @Override
+  public Map<String, String> renamedSince(PostgresTable earlier) {
+    Map<String, String> renamed = new HashMap<>();
+    for (Column was : oid() == earlier.oid() ? earlier.columns : List.<Column>of()) {
+      columns.stream()
+          .filter(now -> now.number() == was.number() && !now.name().equals(was.name()))
+          .forEach(now -> renamed.put(was.name(), now.name()));
+    }
+    return renamed;
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.write.Destination;
 import dev.sluice.ingest.internal.write.TableNumbers;
@@ -13,7 +14,9 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.spill.SpillArea;
+import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,17 +25,21 @@ import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The events between two commits, in a sorter.
+ * The events between two commits, or the whole of a {@link StagedCopy}, in a sorter.
  *
  * <p>An entry's key is its table's number, the row's key, and the event's number. Its value is
  * empty for a delete. Otherwise it has the cells: the number of the row's schema; the set of
  * columns that keep their values; the old key, if they are to come from another; and then the row.
+ * A copy that reconciles also gets the entries of {@link StoredRows}.
  */
 final class Batch implements Closeable {
-  static final int NUMBER_BYTES = 4;
   private static final int MOST_EVENTS = 1 << 30;
+
+  /** The length of an event's number. */
+  final int numberBytes;
 
   final SpillArea area;
   final Sorters sorters;
@@ -45,7 +52,7 @@ final class Batch implements Closeable {
   private final long[] written;
   private final Buffer key = new Buffer(0);
   private final Buffer value = new Buffer(0);
-  private int count;
+  private long count;
   private long bytes;
   private int largestRow;
 
@@ -56,11 +63,17 @@ final class Batch implements Closeable {
     final Throttle throttle;
     final boolean notesKeys;
     final List<Schema> schemas = new ArrayList<>();
-    int events;
+    long events;
     long bytes;
 
     /** Events with lower numbers were truncated away; -1 if there was no truncation. */
-    int firstLiveEvent = -1;
+    long firstLiveEvent = -1;
+
+    /** Whether these are all of the table's rows, to be compared with those that it has. */
+    boolean reconciles;
+
+    /** A change of the columns, to be committed with the rows. */
+    @Nullable PendingCommit columns;
 
     boolean startsAnew;
     Hold.Shape shape;
@@ -75,25 +88,41 @@ final class Batch implements Closeable {
     }
 
     Destination.Portion portion() {
-      return new Destination.Portion(number, claim.name(), shape.key(), 0, events, bytes);
+      return new Destination.Portion(
+          number, claim.name(), shape.key(), 0, Bytes.clamp(events, 0, Integer.MAX_VALUE), bytes);
+    }
+
+    TableCommit.Terms terms() {
+      return new TableCommit.Terms(positions, shape, truncates(), startsAnew, columns);
     }
 
     boolean truncates() {
-      return firstLiveEvent >= 0;
+      return firstLiveEvent >= 0 && !reconciles;
     }
   }
 
   /**
    * The words are for the hashes of written keys, and are cleared. Their number is a power of two.
    */
-  Batch(IngestContext context, long[] written) throws IOException {
+  static Batch ofEvents(IngestContext context, int share, long[] written) throws IOException {
+    return new Batch(context, share, written, Integer.BYTES);
+  }
+
+  /** One that is never full. */
+  static Batch ofCopy(IngestContext context, int share) throws IOException {
+    return new Batch(context, share, new long[1], Long.BYTES);
+  }
+
+  private Batch(IngestContext context, int share, long[] written, int numberBytes)
+      throws IOException {
+    this.numberBytes = numberBytes;
     this.written = written;
     Arrays.fill(written, 0);
     try (Closer undo = new Closer()) {
       this.area = SpillArea.scratch(context.resources().spillDirectory());
       undo.add(area::delete);
       this.sorters = undo.add(Sorters.fresh(area.resolve("sorters"), context.resources().memory()));
-      this.events = sorters.create("events", context.percent(20), context.threads());
+      this.events = sorters.create("events", context.percent(share), context.threads());
       this.out = events.newWriter();
       this.closer = undo.transfer();
     }
@@ -157,7 +186,11 @@ final class Batch implements Closeable {
   }
 
   private void add(Part part) throws IOException {
-    key.addInt(Integer.reverseBytes(count++));
+    if (numberBytes == Integer.BYTES) {
+      key.addInt(Integer.reverseBytes((int) count++));
+    } else {
+      key.addLongBig(count++);
+    }
     out.put(key.array(), 0, key.size(), value.array(), 0, value.size());
     part.events++;
     part.bytes += key.size() + value.size();
@@ -170,7 +203,15 @@ final class Batch implements Closeable {
     part.startsAnew |= anew;
   }
 
-  int count() {
+  /** The number of the event with this key in the sorter. */
+  long numberOf(Slice entry) {
+    int at = entry.offset() + entry.length() - numberBytes;
+    return numberBytes == Integer.BYTES
+        ? Integer.reverseBytes(Bytes.readInt(entry.array(), at))
+        : Bytes.readLongBig(entry.array(), at);
+  }
+
+  long count() {
     return count;
   }
 

@@ -17,6 +17,7 @@ import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.internal.NewFiles;
+import dev.sluice.lake.internal.PendingCommit;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -149,6 +150,14 @@ final class BatchWriter implements Closeable {
     for (Batch.Part part : batch.parts) {
       Table table = context.lake().table(part.claim.name());
       part.claim.checkHeld(table);
+      if (part.columns != null) {
+        PendingCommit unsent = PendingCommit.changing(table);
+        part.terms().changeColumns(part.claim.name(), unsent);
+        table = unsent.table();
+      }
+      if (part.reconciles) {
+        StoredRows.addTo(batch, part, table, context);
+      }
       tables.add(
           Destination.of(
               part.portion(),
@@ -182,10 +191,7 @@ final class BatchWriter implements Closeable {
     TableClaim claim = part.claim;
     Table found = context.lake().table(claim.name());
     try (IndexedRows replaced = new IndexedRows(context, upkeep, table, batch, outcomes)) {
-      new TableCommit(
-              context,
-              claim,
-              new TableCommit.Terms(part.positions, part.shape, part.truncates(), part.startsAnew))
+      new TableCommit(context, claim, part.terms())
           .run(found, outcomes.list(table, found), replaced)
           .ifPresent(change -> totals.committed(claim.name(), change));
     }

@@ -3,6 +3,8 @@ package dev.sluice.ingest.internal.batch;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.schema.Binding;
@@ -17,6 +19,14 @@ final class BatchedEvents extends EventWriter {
   private final Intake intake;
   private @Nullable OpenTable opened;
   private @Nullable Binding binding;
+
+  /** While the table is copied again: how it takes changes meanwhile, if it does. */
+  private @Nullable Binding meanwhile;
+
+  /** Where the event goes, if not to the batch that is filling. */
+  private @Nullable Batch staged;
+
+  private @Nullable StagedCopy boundTo;
 
   BatchedEvents(Intake intake, SourceTable source, Scratch scratch, ByteSize longestRow) {
     super(source, scratch, longestRow);
@@ -43,12 +53,17 @@ final class BatchedEvents extends EventWriter {
       // Where the order of changes counts, coming back to earlier columns is a change too.
       if (binding == null
           || !table.fits(binding)
+          || table.copy != boundTo
           || (source.columns() == SourceTable.Columns.ORDERED && table.current != binding)) {
         binding = table.bind(source, intake);
+        boundTo = table.copy;
+        meanwhile = boundTo == null ? null : table.bindDuringCopy(source, binding).orElse(null);
       }
       table.current = binding;
+      staged = boundTo == null ? null : boundTo.batch;
       int bytes = event.apply(binding);
       table.applied(position, leavesRow);
+      intake.count(table, boundTo == null || (position != null && stream(event)));
       intake.took(table, position, bytes, interrupted);
     } catch (IOException | RuntimeException e) {
       throw intake.failed(e);
@@ -57,22 +72,46 @@ final class BatchedEvents extends EventWriter {
     }
   }
 
+  /** Applies a change to the table too. One that it cannot hold yet arrives with the copy. */
+  private boolean stream(Event event) throws IOException {
+    if (meanwhile == null) {
+      return false;
+    }
+    staged = null;
+    try {
+      event.apply(meanwhile);
+      return true;
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.BAD_ROW) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private Batch batch() throws IOException {
+    return staged != null ? staged : intake.batch();
+  }
+
   @Override
   protected void addDelete(Buffer rowKey) throws IOException {
-    intake.batch().delete(requireNonNull(opened), rowKey);
+    batch().delete(requireNonNull(opened), rowKey);
   }
 
   @Override
   protected void addRow(Binding bound, Buffer rowKey, Buffer values, BitSet kept, Buffer movedFrom)
       throws IOException {
     OpenTable table = requireNonNull(opened);
-    if (movedFrom.size() > 0) {
+    if (table.copy != null && staged == null && !kept.isEmpty()) {
+      // Until the copy is in, the table's earlier version of the row may be missing or stale.
+      return;
+    } else if (movedFrom.size() > 0) {
       // Values are looked for under another key only in the lake, so it must have them by then.
-      if (!kept.isEmpty() && intake.batch().mayHaveWritten(table, movedFrom)) {
+      if (staged == null && !kept.isEmpty() && intake.batch().mayHaveWritten(table, movedFrom)) {
         intake.cut();
       }
       addDelete(movedFrom);
     }
-    intake.batch().put(table, bound.schema, rowKey, values, kept, movedFrom);
+    batch().put(table, bound.schema, rowKey, values, kept, movedFrom);
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.TableCopy;
 import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.BaseIngestion;
 import dev.sluice.ingest.internal.Checkpoints;
@@ -27,9 +28,11 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 public final class Intake extends BaseIngestion {
   private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
+
+  /** The share of the batch that is filling. An open copy has half of it. */
+  private static final int FILLING_SHARE = 20;
 
   final Interrupts interrupts = new Interrupts();
 
@@ -51,6 +57,7 @@ public final class Intake extends BaseIngestion {
   private final Map<TableIdentifier, OpenTable> tables = new HashMap<>();
 
   private @Nullable Batch batch;
+  private @Nullable StagedCopy copy;
   private Consumer<Position> replays = marker -> {};
   private long batchStarted = System.nanoTime();
   private long events;
@@ -102,16 +109,89 @@ public final class Intake extends BaseIngestion {
           }
           OpenTable table = open(name, position == null);
           if (position == null || !isReplayed(table, position)) {
-            table.truncated(position == null);
-            if (table.exists()) {
-              batch().truncate(table, position == null);
+            StagedCopy staged = table.copy;
+            boolean inTable = staged == null || staged.streams;
+            if (staged != null) {
+              staged.batch.truncate(table, true);
+            }
+            if (inTable) {
+              table.truncated(position == null);
+              if (table.exists()) {
+                batch().truncate(table, position == null);
+              }
             }
             table.applied(position, false);
             if (position != null) {
+              count(table, inTable);
               took(table, position, 0, true);
             }
           }
         });
+  }
+
+  @Override
+  public Optional<TableCopy> copyAgain(TableIdentifier name, Map<String, String> renames) {
+    if (copy != null) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "%s is being copied. Finish or close that copy before %s."
+              .formatted(copy.table.name, name));
+    }
+    guarded(
+        () -> {
+          checkRowsAreOurs(List.of(name));
+          OpenTable table = open(name, true);
+          if (table.exists()) {
+            flush();
+            copy = new StagedCopy(this, context, table, renames, FILLING_SHARE / 2);
+            table.copy = copy;
+            table.startAnew();
+          }
+        });
+    return Optional.ofNullable(copy);
+  }
+
+  /** Commits the changes that the table has taken meanwhile, and then the copy. */
+  void finish(StagedCopy finished) {
+    if (!finished.equals(copy)) {
+      throw new SluiceException(ErrorCode.INVALID_ARGUMENT, "This copy has been closed.");
+    }
+    guarded(
+        () -> {
+          flush();
+          finished.seal();
+          copy = null;
+          finished.table.copy = null;
+          checkpointOwed = true;
+          writer.start(
+              new BatchWriter.Job(
+                  finished.batch,
+                  null,
+                  origins().snapshot(),
+                  finished.events,
+                  0,
+                  System.nanoTime() - finished.started));
+          writer.await();
+          finished.table.copied();
+        });
+  }
+
+  void abandon(StagedCopy abandoned) {
+    if (abandoned.equals(copy)) {
+      guarded(
+          () -> {
+            copy = null;
+            abandoned.table.copy = null;
+            abandoned.batch.close();
+          });
+    }
+  }
+
+  @Override
+  protected Optional<Table> findTable(TableIdentifier name) {
+    return copy != null && copy.table.name.equals(name)
+        ? Optional.of(copy.load())
+        : super.findTable(name);
   }
 
   Binding bound(SourceTable source) {
@@ -168,21 +248,28 @@ public final class Intake extends BaseIngestion {
   Batch batch() throws IOException {
     if (batch == null) {
       writer.checkHealthy();
-      batch = new Batch(context, writtenKeys);
+      batch =
+          Batch.ofEvents(context, copy == null ? FILLING_SHARE : FILLING_SHARE / 2, writtenKeys);
     }
     return batch;
   }
 
-  /** Ends an event that is in the batch. */
+  /** Counts an event that is in the batch, or else only in the table's copy. */
+  void count(OpenTable table, boolean inBatch) {
+    if (!inBatch) {
+      requireNonNull(table.copy).events++;
+    } else if (context.settings().isDeadLetter(table.name)) {
+      rejected++;
+    } else {
+      events++;
+    }
+  }
+
+  /** Ends an event. */
   void took(OpenTable table, @Nullable Position position, int bytes, boolean hurry)
       throws IOException {
     if (position != null) {
       pass(position);
-    }
-    if (context.settings().isDeadLetter(table.name)) {
-      rejected++;
-    } else {
-      events++;
     }
     // A source that asks often ends the batch itself, well before this, and with a checkpoint.
     if (batch != null && (batch.isFull() || batch.bytes() / 2 >= commits.bytes())) {
@@ -295,6 +382,7 @@ public final class Intake extends BaseIngestion {
     guarded(
         () -> {
           try (closer;
+              StagedCopy unfinishedCopy = copy;
               Batch unfinished = batch) {
             batch = null;
           }

@@ -65,7 +65,8 @@ final class KeptValues {
   /** The origin is empty if the row's earlier version is known not to exist. Thread-safe. */
   synchronized void add(Destination table, Buffer origin, Buffer key, BitSet missing, Buffer row)
       throws IOException {
-    if (origin.size() == 0 || batch.parts.get(table.number()).truncates()) {
+    Batch.Part part = batch.parts.get(table.number());
+    if (origin.size() == 0 || part.truncates() || part.reconciles) {
       throw nowhere(table, missing, row);
     } else if (out == null) {
       byOrigin = batch.sorters.create("kept", context.percent(5), 1);

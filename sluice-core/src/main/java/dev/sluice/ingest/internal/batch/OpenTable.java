@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
@@ -49,6 +50,9 @@ final class OpenTable {
 
   /** The binding that the last event used. */
   @Nullable Binding current;
+
+  /** Null unless the table is being copied again. */
+  @Nullable StagedCopy copy;
 
   /** Whether batches keep track of the keys that they write. */
   boolean notesKeys;
@@ -99,7 +103,22 @@ final class OpenTable {
   }
 
   boolean fits(Binding binding) {
-    return requireNonNull(columns).fits(binding);
+    return (copy != null ? copy.columns : requireNonNull(columns)).fits(binding);
+  }
+
+  /** How the table takes changes while it is copied. Empty if it cannot. */
+  Optional<Binding> bindDuringCopy(SourceTable source, Binding inCopy) {
+    return requireNonNull(copy).streams
+        ? requireNonNull(columns).bindUntil(source, inCopy)
+        : Optional.empty();
+  }
+
+  /** The copy is the table now. */
+  void copied() throws IOException {
+    Table table = context.lake().table(name);
+    columns =
+        new TableShape(context, name, table, claim().hold().shape(), TableFacts.hasRows(table));
+    current = null;
   }
 
   /** Whether the table has this event already. Refuses a table whose marker cannot be believed. */
@@ -124,6 +143,9 @@ final class OpenTable {
   void applied(@Nullable Position position, boolean leavesRows) {
     if (leavesRows) {
       requireNonNull(columns).rowAdded();
+      if (copy != null) {
+        copy.columns.rowAdded();
+      }
     }
     if (position != null) {
       applied.put(position.lane(), position);
@@ -138,8 +160,13 @@ final class OpenTable {
       columns.emptied();
     }
     if (anew) {
-      doubt = null;
+      startAnew();
     }
+  }
+
+  /** What the table had of the source no longer counts. */
+  void startAnew() {
+    doubt = null;
   }
 
   /** The positions for the next marker. */
@@ -156,17 +183,22 @@ final class OpenTable {
     if (claim == null) {
       create(setup, intake);
     } else if (!checked) {
-      setup.check(context.lake().table(name));
+      setup.check(copy != null ? copy.load() : context.lake().table(name));
     }
     checked = true;
+    if (copy != null) {
+      return copy.columns.bind(source, setup, copy);
+    }
     return requireNonNull(columns)
         .bind(
             source,
             setup,
             new TableShape.Writing() {
               @Override
-              public void check(Table table) throws IOException {
+              public Table load() throws IOException {
+                Table table = context.lake().table(name);
                 claim().checkHeld(table);
+                return table;
               }
 
               @Override

@@ -10,7 +10,6 @@ import dev.sluice.ingest.internal.write.Outcomes;
 import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.ingest.internal.write.TableNumbers;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.ExternalSorter;
@@ -31,7 +30,7 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
         context.threads(),
         key ->
             tables.get(TableNumbers.of(Slice.of(key, 0, key.length))).isKeyed()
-                ? key.length - Batch.NUMBER_BYTES
+                ? key.length - batch.numberBytes
                 : key.length,
         () -> new Worker(rows.newWriter(), outcomes.newWriter(), kept));
     batch.events.closeAndCleanup();
@@ -46,6 +45,7 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
     private final Buffer entry = new Buffer(0);
     private final Buffer origin = new Buffer(0);
     private final BitSet none = new BitSet();
+    private final StoredRows stored = new StoredRows();
     private final Map<Integer, RowMapping> upgrades = new HashMap<>();
     private Buffer row = new Buffer(0);
     private Buffer next = new Buffer(0);
@@ -64,7 +64,7 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
     @Override
     public void see(ExternalSorter.EntryIterator entries) throws IOException {
       Slice sorted = entries.key();
-      int length = sorted.length() - Batch.NUMBER_BYTES;
+      int length = sorted.length() - batch.numberBytes;
       if (!table.isKeyed() || !group.holds(sorted.array(), sorted.offset(), length)) {
         endRange();
         group.set(sorted.array(), sorted.offset(), length);
@@ -77,22 +77,36 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
             sorted.offset() + TableNumbers.BYTES,
             (table.isKeyed() ? length : sorted.length()) - TableNumbers.BYTES);
       }
-      if (Integer.reverseBytes(Bytes.readInt(sorted.array(), sorted.offset() + length))
-          < batch.parts.get(table.number()).firstLiveEvent) {
+      if (batch.numberOf(sorted) < batch.parts.get(table.number()).firstLiveEvent) {
         return;
       }
       Slice value = entries.value();
       if (value.length() == 0) {
         state = State.DELETED;
+        return;
+      }
+      entry.set(value.array(), value.offset(), value.length());
+      int schema = (int) Cells.number(entry.array(), 0);
+      if (schema == StoredRows.IN_PLACE_OF_SCHEMA) {
+        compare();
       } else {
-        entry.set(value.array(), value.offset(), value.length());
-        put();
+        put(schema);
       }
     }
 
-    private void put() {
+    /** A row that the table has comes after every event of its key. Of two, neither stays. */
+    private void compare() {
+      state =
+          switch (state) {
+            case UNTOUCHED, DELETED -> State.DELETED;
+            case SAME -> State.REPLACING;
+            case LIVE -> stored.matches(entry, row) ? State.SAME : State.REPLACING;
+            case REPLACING -> State.REPLACING;
+          };
+    }
+
+    private void put(int schema) {
       byte[] data = entry.array();
-      int schema = (int) Cells.number(data, 0);
       int keptCell = Cells.end(data, 0);
       boolean whole = Cells.isNull(data, keptCell);
       int originCell = Cells.end(data, keptCell);
@@ -169,11 +183,12 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
 
     @Override
     public void endRange() throws IOException {
+      boolean written = state == State.LIVE || state == State.REPLACING;
       if (state == State.DELETED) {
         outcomes.deleted(table, key);
-      } else if (state == State.LIVE && missing.isEmpty()) {
+      } else if (written && missing.isEmpty()) {
         rows.add(table, key, row);
-      } else if (state == State.LIVE) {
+      } else if (written) {
         kept.add(table, origin, key, missing, row);
       }
       state = State.UNTOUCHED;
@@ -191,6 +206,10 @@ record Reduction(IngestContext context, Batch batch, List<Destination> tables) {
   private enum State {
     UNTOUCHED,
     LIVE,
-    DELETED
+    DELETED,
+    /** The table has just this row already. */
+    SAME,
+    /** The table has another row with this key, or several. */
+    REPLACING
   }
 }

@@ -6,6 +6,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.TableCopy;
 import dev.sluice.ingest.internal.BaseIngestion;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
@@ -14,6 +15,7 @@ import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -109,9 +111,7 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
   @Override
   public void truncate(@Nullable Position position, TableIdentifier name) {
     if (position == null) {
-      throw new SluiceException(
-          ErrorCode.UNSUPPORTED,
-          "On Flink, Sluice cannot start " + name + " anew. Use sluice ingest for that.");
+      throw cannotStartAnew(name);
     } else if (!isSaved(position)) {
       if (options.table().isPresent() && !router.isAlone()) {
         throw new SluiceException(
@@ -133,6 +133,24 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
                       }));
       pass(position);
     }
+  }
+
+  @Override
+  public Optional<TableCopy> copyAgain(TableIdentifier name, Map<String, String> renames) {
+    throw cannotStartAnew(name);
+  }
+
+  private static SluiceException cannotStartAnew(TableIdentifier name) {
+    return new SluiceException(
+        ErrorCode.UNSUPPORTED,
+        "On Flink, Sluice cannot start " + name + " anew. Use sluice ingest for that.");
+  }
+
+  @Override
+  public void checkNotFenced() {
+    throw new SluiceException(
+        ErrorCode.UNSUPPORTED,
+        "On Flink, only the committer knows whether another writer has taken the source over.");
   }
 
   @Override

@@ -158,8 +158,10 @@ final class RoutedTable implements TableShape.Writing {
   }
 
   @Override
-  public void check(Table table) {
+  public Table load() {
+    Table table = context.lake().table(name);
     ref().check(table);
+    return table;
   }
 
   @Override

@@ -10,7 +10,9 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.ingest.internal.write.PartitionCheck;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.iceberg.PartitionSpec;
@@ -20,6 +22,7 @@ import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.types.Types.NestedField;
 import org.slf4j.LoggerFactory;
 
 /** A table's columns and key as one thread knows them, which it changes to take a source's rows. */
@@ -33,8 +36,8 @@ public final class TableShape {
 
   /** Whoever holds the table's rows that are not committed yet. */
   public interface Writing {
-    /** Refuses a table that it may no longer change. */
-    void check(Table table) throws IOException;
+    /** The table as it is now. Refuses one that it may no longer change. */
+    Table load() throws IOException;
 
     /** Called before a change that rows which are on their way could not follow. */
     void flush() throws IOException;
@@ -107,6 +110,33 @@ public final class TableShape {
     }
   }
 
+  /**
+   * Binds the source to the columns as they are, though a change to them is on its way. Empty if
+   * that change takes a column away or gives another key.
+   *
+   * @param later the source's binding to the columns as they will be
+   */
+  public Optional<Binding> bindUntil(SourceTable source, Binding later) {
+    List<NestedField> columns = new ArrayList<>();
+    for (NestedField column : schema.columns()) {
+      NestedField same = later.schema.findField(column.fieldId());
+      if (same == null) {
+        return Optional.empty();
+      }
+      columns.add(NestedField.from(column).withName(same.name()).build());
+    }
+    Schema renamed = new Schema(columns);
+    return later.key.equals(shape.key())
+        ? Optional.of(
+            new Binding(
+                source,
+                renamed,
+                later.key,
+                RowMapping.byName(source.schema(), renamed),
+                new PartitionCheck(renamed, spec)))
+        : Optional.empty();
+  }
+
   private void evolve(TableSetup setup, Writing writing) throws IOException {
     SchemaPolicy policy = context.settings().policy();
     Supplier<SchemaPlan> planning = () -> setup.plan(schema, shape, policy, hasRows);
@@ -118,8 +148,7 @@ public final class TableShape {
       LoggerFactory.getLogger(TableShape.class)
           .debug("Looking at {} afresh before refusing", name, e);
     }
-    Table table = context.lake().table(name);
-    writing.check(table);
+    Table table = writing.load();
     schema = table.schema();
     SchemaPlan plan = planning.get();
     if (plan.replacesColumns()) {
@@ -152,7 +181,7 @@ public final class TableShape {
     }
     writing.flush();
     if (!hasRows) {
-      Table table = context.lake().table(name);
+      Table table = writing.load();
       UpdateSchema update = table.updateSchema().allowIncompatibleChanges();
       names(wanted).forEach(update::requireColumn);
       schema.identifierFieldIds().stream()
