@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.Workers;
@@ -129,7 +130,12 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
         pending.removeProperties(others);
       }
       long snapshot =
-          pending.addSnapshot(files, deletes, Map.of(property, Json.text(marker))).snapshotId();
+          pending
+              .addSnapshot(
+                  files,
+                  deletes,
+                  KeyHistory.stamp(now, terms.shape().key(), Map.of(property, Json.text(marker))))
+              .snapshotId();
       Hold next =
           new Hold(Hold.FORMAT, marker.stream(), marker.epoch(), marker, snapshot, terms.shape());
       pending.setProperties(Map.of(property, Json.text(next)));
