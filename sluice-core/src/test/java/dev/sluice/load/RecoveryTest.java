@@ -86,16 +86,17 @@ class RecoveryTest extends LakeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"'', parse duplicates write", "'\n0', ''"})
-  void aCheckpointServesWithNoDigestButNotWithAWrongOne(String digest, String reused)
-      throws IOException {
+  @ValueSource(ints = {1, 64, 65, 66})
+  void aCheckpointThatWasCutShortIsNotBelieved(int bytesLost) throws IOException {
+    // The file ends with a line break and a digest of 64 digits.
     killAt("commit", request(input));
     for (Path file : filesUnder("spill")) {
       if (file.endsWith("checkpoint.json")) {
-        Files.writeString(file, Files.readAllLines(file).get(0) + digest);
+        String whole = Files.readString(file);
+        Files.writeString(file, whole.substring(0, whole.length() - bytesLost));
       }
     }
-    assertThat(String.join(" ", load(request(input)).stagesReused())).isEqualTo(reused);
+    assertThat(load(request(input)).stagesReused()).isEmpty();
     assertLoadedOnceAndTidy();
   }
 

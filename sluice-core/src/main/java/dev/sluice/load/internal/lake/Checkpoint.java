@@ -30,7 +30,7 @@ record Checkpoint(
     int format,
     String request,
     String schema,
-    @Nullable List<Integer> inferredColumns,
+    List<Integer> inferredColumns,
     Staged staged,
     @Nullable Long detectedAt,
     @Nullable String loadId,
@@ -47,8 +47,7 @@ record Checkpoint(
 
   static Checkpoint read(Path file) throws IOException {
     String[] lines = Files.readString(file).split("\n", -1);
-    // The first release wrote no digest.
-    if (lines.length > 1 && !lines[1].equals(Digests.of(lines[0]))) {
+    if (lines.length != 2 || !lines[1].equals(Digests.of(lines[0]))) {
       throw new IOException(file + " is damaged");
     }
     return Json.readVersioned(lines[0].getBytes(UTF_8), Checkpoint.class, FORMAT, file.toString());

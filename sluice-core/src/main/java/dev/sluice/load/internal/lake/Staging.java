@@ -1,7 +1,5 @@
 package dev.sluice.load.internal.lake;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.load.internal.OpenInputs;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.Parsing;
@@ -55,7 +53,7 @@ final class Staging {
 
   /** The new table that an earlier run planned. */
   private TablePlan planned(Checkpoint earlier) {
-    Set<Integer> inferred = Set.copyOf(requireNonNull(earlier.inferredColumns()));
+    Set<Integer> inferred = Set.copyOf(earlier.inferredColumns());
     return TablePlan.forNewTable(
         context.settings(),
         SchemaParser.fromJson(earlier.schema()).columns().stream()
