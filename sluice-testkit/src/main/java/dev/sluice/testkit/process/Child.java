@@ -43,6 +43,17 @@ public final class Child implements AutoCloseable {
   public static Child java(
       Path folder, Map<String, String> environment, Class<?> main, List<String> arguments)
       throws IOException {
+    String classPath = System.getProperty("java.class.path");
+    return java(folder, environment, classPath, main.getName(), arguments);
+  }
+
+  static Child java(
+      Path folder,
+      Map<String, String> environment,
+      String classPath,
+      String main,
+      List<String> arguments)
+      throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m"));
@@ -50,7 +61,7 @@ public final class Child implements AutoCloseable {
     command.add("-XX:MetaspaceSize=128m");
     // A killed process leaves behind the native libraries that it unpacked.
     command.add("-Djava.io.tmpdir=" + folder);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", classPath, main));
     command.addAll(arguments);
     return start(folder, environment, command);
   }

@@ -37,7 +37,7 @@ public final class Servers {
         .orElseThrow(() -> missing("%s was not found. Install %s.".formatted(name, source)));
   }
 
-  private static RuntimeException missing(String message) {
+  static RuntimeException missing(String message) {
     if ("1".equals(System.getenv("SLUICE_REQUIRE_SERVERS"))) {
       return new IllegalStateException(message);
     }
