@@ -167,6 +167,8 @@ class DeliverCommandTest extends DorisFixture {
           "mial"|shop.orders --to doris://$FE/shop/orders --exclude mial
           "mial"|shop.* --to doris://$FE/shop --exclude mial
           cannot --follow|shop.orders --to doris://$FE/shop/orders --dry-run --follow
+          every start|shop.orders --to doris://$FE/shop/orders --full-reload --follow
+          every start|shop.orders --to doris://$FE/shop/orders --from-snapshot none --follow
           not a length of time|shop.orders --to doris://$FE/shop/orders --interval soon
           contradict|shop.orders --to doris://$FE/shop/orders --full-reload --from-snapshot none
           --buckets is for a Doris target|shop.orders --to duckdb:x --buckets 3

@@ -15,11 +15,13 @@ import dev.sluice.load.OnDuplicate;
 import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a real server gets exactly, and what it is spared. */
 @Tag("slow")
@@ -142,6 +144,35 @@ class MySqlSinkTest extends DeliveryFixture {
     store.execute("CREATE TABLE %s " + definition, target);
     load(keyed("k"), "k,v", "a,1");
     assertThat(assertFails(ErrorCode.TARGET_MISMATCH, this::deliver)).contains(cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReplacedColumnIsNeverSeenEmptyWhereverTheDeliveryStops(boolean reloading) {
+    Orders orders = create(Orders.KEYED);
+    orders.append(0, 5);
+    deliver();
+    boolean crashed = true;
+    for (int step = 0; crashed; step++) {
+      MigrationContract.replaceName(orders, 0, 5, "step " + step);
+      crashed = crashAt(step, options().fullReload(reloading));
+      assertThat(targetRows()).extracting(row -> row.get("name")).hasSize(5).doesNotContainNull();
+      deliver(options().fullReload(reloading));
+      assertInStep("step " + step);
+    }
+  }
+
+  @Test
+  void aReloadTakesAColumnThatWasReplacedByOneOfAnotherType() {
+    load(LoadRequest.into(TABLE), "id,v", "1,2");
+    deliver();
+    lake.table(TABLE).updateSchema().deleteColumn("v").commit();
+    lake.table(TABLE).updateSchema().addColumn("v", Types.StringType.get()).commit();
+    load(LoadRequest.into(TABLE), "id,v", "2,text");
+
+    deliver(options().fullReload(true));
+
+    assertInStep();
   }
 
   @Test

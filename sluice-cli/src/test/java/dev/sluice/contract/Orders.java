@@ -88,7 +88,7 @@ record Orders(Table table) {
     return table.currentSnapshot().snapshotId();
   }
 
-  private DataFile file(long from, long to, String name) {
+  DataFile file(long from, long to, String name) {
     OutputFile out =
         table
             .io()

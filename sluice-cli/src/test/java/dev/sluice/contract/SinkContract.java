@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink must do. */
-abstract class SinkContract extends VerifyContract {
+abstract class SinkContract extends MigrationContract {
   private Store store;
 
   abstract Store openStore();

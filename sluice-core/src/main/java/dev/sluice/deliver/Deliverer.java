@@ -145,7 +145,9 @@ public final class Deliverer {
           List<DeliveryStatus> all = new ArrayList<>();
           Journal.forEach(
               stateDirectory,
-              (folder, state, database) -> all.add(StatusReport.of(state, folder, lake)));
+              (folder, state, database) ->
+                  all.add(
+                      StatusReport.of(state, Journal.lastActive(state, database), folder, lake)));
           return all;
         });
   }

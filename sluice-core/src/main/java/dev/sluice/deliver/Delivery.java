@@ -13,6 +13,7 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.verify.Verification;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -104,6 +105,7 @@ public final class Delivery implements Closeable {
   }
 
   private DeliveryResult round(TableSink.Session session, Progress progress) throws IOException {
+    journal.noteRound(Instant.now());
     prepare(session);
     Optional<Cursor> from = journal.cursor();
     Tally tally = new Tally();

@@ -24,7 +24,10 @@ public interface DeliveryStatus {
 
   boolean hasUnfinishedWindow();
 
-  /** The ids of the cursor's snapshot, and of those at the ends of an unfinished window. */
+  /**
+   * The ids of the cursor's snapshot, and of those at the ends of an unfinished window. None if the
+   * delivery has not run for 35 days.
+   */
   List<Long> snapshotsInUse();
 
   /** The commits after the cursor. Empty for a caller's source, or if the table is gone. */

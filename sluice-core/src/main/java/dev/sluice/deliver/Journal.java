@@ -35,6 +35,7 @@ final class Journal implements Closeable {
   private static final String QUESTION_SCOPE = "question";
   private static final String STATE = "state";
   private static final String ABANDONED = "abandoned";
+  private static final String LAST_ROUND = "last-round";
   private static final String UNANSWERED = "";
 
   final Path folder;
@@ -209,6 +210,22 @@ final class Journal implements Closeable {
               FORMAT, state.owner(), state.cursor(), state.deliveredAt(), state.open(), refusal),
           () -> {});
     }
+  }
+
+  /** Records the day of a round. */
+  void noteRound(Instant time) throws IOException {
+    String day = time.truncatedTo(ChronoUnit.DAYS).toString();
+    if (!own.get(LAST_ROUND).equals(Optional.of(day))) {
+      own.put(LAST_ROUND, day);
+    }
+  }
+
+  /** The end of the day of the last round, or else the time of the last window. */
+  static Optional<Instant> lastActive(State state, Database database) throws IOException {
+    return new JournalNotes(database, OWN_SCOPE)
+        .get(LAST_ROUND)
+        .map(day -> Instant.parse(day).plus(1, ChronoUnit.DAYS))
+        .or(() -> Optional.ofNullable(state.deliveredAt()).map(Instant::parse));
   }
 
   /** For the notes of the delivery itself, as opposed to the sink's. */

@@ -1,11 +1,14 @@
 package dev.sluice.deliver;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,6 +36,11 @@ final class Pins {
   private static final String PINNED = "pinned";
 
   private static final int RETRIES = 6;
+
+  /** How long a delivery that does not run keeps its snapshots. It outlasts a monthly schedule. */
+  static final Duration LIFETIME = Duration.ofDays(35);
+
+  private static final Duration RENEWAL = Duration.ofDays(1);
 
   private final String prefix;
   private final Pattern syntax;
@@ -213,6 +221,17 @@ final class Pins {
     }
   }
 
+  /** Iceberg counts a tag's age from the time of its snapshot. */
+  private static long maxAge(Table table, long snapshotId) {
+    long age = System.currentTimeMillis() - table.snapshot(snapshotId).timestampMillis();
+    return Math.max(0, age) + LIFETIME.toMillis();
+  }
+
+  private static boolean needsRenewal(Table table, Tag tag) {
+    Long age = requireNonNull(table.refs().get(tag.name())).maxRefAgeMs();
+    return age == null || Math.abs(age - maxAge(table, tag.snapshotId())) > RENEWAL.toMillis();
+  }
+
   private void commit(Table table, Map<String, Long> wanted, Predicate<Tag> removable) {
     List<Tag> tags = tags(table);
     wanted.values().removeIf(id -> table.snapshot(id) == null);
@@ -224,14 +243,21 @@ final class Pins {
                         ? wanted.get(tag.name()) != tag.snapshotId()
                         : removable.test(tag))
             .toList();
-    tags.forEach(tag -> wanted.remove(tag.name(), tag.snapshotId()));
-    if (outdated.isEmpty() && wanted.isEmpty()) {
+    List<Tag> aging = new ArrayList<>();
+    for (Tag tag : tags) {
+      if (wanted.remove(tag.name(), tag.snapshotId()) && needsRenewal(table, tag)) {
+        aging.add(tag);
+      }
+    }
+    if (outdated.isEmpty() && wanted.isEmpty() && aging.isEmpty()) {
       return;
     }
     Transaction staged = table.newTransaction();
     ManageSnapshots change = staged.manageSnapshots();
     outdated.forEach(tag -> change.removeTag(tag.name()));
-    wanted.forEach((name, id) -> change.createTag(name, id).setMaxRefAgeMs(name, Long.MAX_VALUE));
+    wanted.forEach(
+        (name, id) -> change.createTag(name, id).setMaxRefAgeMs(name, maxAge(table, id)));
+    aging.forEach(tag -> change.setMaxRefAgeMs(tag.name(), maxAge(table, tag.snapshotId())));
     change.commit();
     BaseTransaction whole = (BaseTransaction) staged;
     whole.underlyingOps().commit(whole.startMetadata(), whole.currentMetadata());

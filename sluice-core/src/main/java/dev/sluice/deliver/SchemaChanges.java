@@ -30,6 +30,15 @@ final class SchemaChanges {
     return Optional.empty();
   }
 
+  /** Whether a column was dropped, and a new one has its name. */
+  static boolean replacesColumn(Schema before, Schema after) {
+    return after.columns().stream()
+        .anyMatch(
+            column ->
+                before.findField(column.fieldId()) == null
+                    && before.asStruct().caseInsensitiveField(column.name()) != null);
+  }
+
   private static boolean follows(Type before, Type after) {
     if (before.isPrimitiveType() && after.isPrimitiveType()) {
       return TypeUtil.isPromotionAllowed(before, after.asPrimitiveType())

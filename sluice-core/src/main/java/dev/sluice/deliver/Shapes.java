@@ -25,10 +25,12 @@ record Shapes(DeliveryOptions options, Schema schema, List<Integer> tableKey) {
     List<Integer> key =
         options.key.isEmpty() ? inherited(before) : KeyColumns.ids(schema, options.key);
     if (before.mode() == DeliveryMode.UPSERT && !Set.copyOf(key).equals(Set.copyOf(before.key()))) {
+      List<String> was = KeyColumns.names(cursor.schema(), before.key());
+      List<String> is = KeyColumns.names(schema, key);
       throw reload(
-          "The key was %s, and is now %s."
-              .formatted(
-                  KeyColumns.names(cursor.schema(), before.key()), KeyColumns.names(schema, key)));
+          was.equals(is)
+              ? "A column of the key %s was replaced by a new one of its name.".formatted(is)
+              : "The key was %s, and is now %s.".formatted(was, is));
     }
     SchemaChanges.obstacle(cursor.schema(), schema)
         .ifPresent(

@@ -18,18 +18,20 @@ import org.apache.iceberg.Table;
 /** A {@link DeliveryStatus}. */
 record StatusReport(
     Journal.State state,
+    Optional<Instant> lastActive,
     Path stateDirectory,
     OptionalLong snapshotsBehind,
     Optional<Instant> behindSince)
     implements DeliveryStatus {
-  static StatusReport of(Journal.State state, Path directory, Lake lake) {
+  static StatusReport of(
+      Journal.State state, Optional<Instant> lastActive, Path directory, Lake lake) {
     Optional<Cursor> cursor = Optional.ofNullable(state.cursor()).map(Cursor::new);
     Optional<Table> table =
         state.owner().table().isEmpty()
             ? Optional.empty()
             : lake.find(TableNames.of(state.owner().table()));
     if (table.isEmpty()) {
-      return new StatusReport(state, directory, OptionalLong.empty(), Optional.empty());
+      return new StatusReport(state, lastActive, directory, OptionalLong.empty(), Optional.empty());
     }
     Snapshot head =
         table.get().snapshot(cursor.map(at -> at.place().branch()).orElse(SnapshotRef.MAIN_BRANCH));
@@ -45,12 +47,13 @@ record StatusReport(
               .filter(snapshot -> snapshot.timestampMillis() >= reached.timestampMillis())
               .toList();
       if (newer.isEmpty()) {
-        return new StatusReport(state, directory, OptionalLong.of(1), Optional.empty());
+        return new StatusReport(state, lastActive, directory, OptionalLong.of(1), Optional.empty());
       }
       behind = newer;
     }
     return new StatusReport(
         state,
+        lastActive,
         directory,
         OptionalLong.of(behind.size()),
         behind.stream().findFirst().map(oldest -> Instant.ofEpochMilli(oldest.timestampMillis())));
@@ -83,6 +86,9 @@ record StatusReport(
 
   @Override
   public List<Long> snapshotsInUse() {
+    if (lastActive.filter(time -> time.plus(Pins.LIFETIME).isBefore(Instant.now())).isPresent()) {
+      return List.of();
+    }
     Optional<OpenWindow> open = Optional.ofNullable(state.open());
     return Stream.of(
             cursor().map(at -> at.place().snapshotId()),

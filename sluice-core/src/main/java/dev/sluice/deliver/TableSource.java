@@ -118,7 +118,10 @@ final class TableSource implements Source {
         shape = shapes(table).after(last);
         route = routeFrom(table, last.snapshotId(), head);
       }
-      if (straight) {
+      // Every window has the newest columns. One that ended earlier would leave the new one empty.
+      if (straight
+          || (target == null
+              && SchemaChanges.replacesColumn(cursor.orElseThrow().schema(), table.schema()))) {
         route = route.onTo(table, head);
       }
       plan = planFiles(table, route, shape, workspace);
@@ -176,12 +179,13 @@ final class TableSource implements Source {
               .formatted(name, start.getAsLong()));
     }
     if (target.contents() != Target.Contents.NONE && !options.trustState) {
-      checkAgainstTags(table, start, mode);
+      checkAgainstTags(table, start, head, mode);
     }
     return routeFrom(table, start, head);
   }
 
-  private void checkAgainstTags(Table table, OptionalLong start, DeliveryMode mode) {
+  private void checkAgainstTags(
+      Table table, OptionalLong start, @Nullable Snapshot head, DeliveryMode mode) {
     Optional<Long> tagged = pins.lastDelivered(table);
     // Upserts from a snapshot would miss what the unfinished window did and the table then undid.
     if (pins.showUnfinished(table) && (mode == DeliveryMode.APPEND || start.isPresent())) {
@@ -190,12 +194,16 @@ final class TableSource implements Source {
           UNFINISHED
               + " Run with --full-reload, or add --trust-state if the target has been put right"
               + " since.");
-    } else if (mode == DeliveryMode.APPEND
-        && tagged.isPresent()
-        && !start.equals(OptionalLong.of(tagged.get()))) {
+    }
+    // Upserts of all rows do no harm to a target that has just those.
+    boolean sendsTheSame =
+        mode == DeliveryMode.UPSERT
+            && start.isEmpty()
+            && tagged.equals(Optional.ofNullable(id(head)));
+    if (tagged.isPresent() && !start.equals(OptionalLong.of(tagged.get())) && !sendsTheSame) {
       throw new SluiceException(
           ErrorCode.STATE_STALE,
-          "The table's tags say that a delivery left the target at snapshot %1$d, so starting elsewhere could double rows. Use --from-snapshot %1$d or --full-reload, or add --trust-state if the target has been changed since."
+          "The table's tags say that a delivery left the target at snapshot %1$d, so starting elsewhere could double rows or miss deletes. Use --from-snapshot %1$d or --full-reload, or add --trust-state if the target has been changed since."
               .formatted(tagged.get()));
     }
   }

@@ -69,6 +69,8 @@ public final class DeliverCommand implements Callable<Integer> {
     boolean many = Namespaces.isNamespace(table);
     if (dryRun && follow) {
       throw usage("--dry-run plans one window, so it cannot --follow.");
+    } else if (follow) {
+      flags.checkForFollowing();
     }
     try (Lake lake = sluice.openLakeWith(table)) {
       targets.checkColumns(lake, table);

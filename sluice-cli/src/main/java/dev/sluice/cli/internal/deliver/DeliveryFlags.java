@@ -7,6 +7,7 @@ import dev.sluice.cli.internal.command.Namespaces;
 import dev.sluice.deliver.DeliveryOptions;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,6 +32,16 @@ public final class DeliveryFlags {
 
   public DeliveryOptions options() {
     return windows.build();
+  }
+
+  /** Refuses what a service would do again each time that it is started. */
+  void checkForFollowing() {
+    Optional<String> option = windows.givenForOneStart();
+    if (option.isPresent()) {
+      throw usage(
+          "With --follow, %1$s would count again at every start. Run once with %1$s and without --follow, and then follow without it."
+              .formatted(option.get()));
+    }
   }
 
   /** Reports a mistake in the target now, and once. */

@@ -96,6 +96,13 @@ final class WindowFlags {
     return fromSnapshot != null && !fromSnapshot.equalsIgnoreCase("none");
   }
 
+  /** The option, if any, that is meant for one start only. */
+  Optional<String> givenForOneStart() {
+    return fullReload
+        ? Optional.of("--full-reload")
+        : Optional.ofNullable(fromSnapshot).map(snapshot -> "--from-snapshot");
+  }
+
   DeliveryOptions build() {
     DeliveryOptions.Builder options =
         DeliveryOptions.builder()

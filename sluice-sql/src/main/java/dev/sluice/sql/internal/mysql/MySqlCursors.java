@@ -12,6 +12,7 @@ import dev.sluice.sql.internal.TargetErrors;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A table's row in {@code _sluice_cursors}, which is in the same database. */
@@ -40,6 +41,15 @@ record MySqlCursors(ServerTable table) {
 
     State before(ColumnMap known, ColumnMap.Step step) {
       return new State(FORMAT, hasRows, known, step, reloading);
+    }
+
+    State with(ColumnMap known) {
+      return new State(FORMAT, hasRows, known, null, reloading);
+    }
+
+    /** Tells from the table's folded names whether the pending change was made. */
+    ColumnMap columnsAmong(Set<String> names) {
+      return pending != null && pending.isDone(names) ? columns.after(pending) : columns;
     }
 
     State beforeReload() {

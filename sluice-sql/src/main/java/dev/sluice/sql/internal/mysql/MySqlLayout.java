@@ -68,8 +68,14 @@ final class MySqlLayout {
       throws IOException {
     this.table = table;
     this.window = window;
-    this.fields = window.schema().columns();
     Optional<SqlTable> found = table.definition();
+    // Field ids mean nothing in another table.
+    Optional<MySqlCursors.Kept> sameSource =
+        kept.filter(last -> last.cursor().sourceId().equals(window.sourceId()));
+    this.fields =
+        found.isPresent() && sameSource.isPresent()
+            ? ReplacedColumns.named(window, sameSource.get().cursor().schema())
+            : window.schema().columns();
     if (found.isPresent()
         && kept.isEmpty()
         && window.kind() == Window.Kind.FIRST
@@ -91,6 +97,9 @@ final class MySqlLayout {
     } else if (found.isEmpty()) {
       create(reloading);
     } else if (window.kind() == Window.Kind.RELOAD) {
+      if (sameSource.isPresent()) {
+        followInReload(sameSource.get().state().beforeReload());
+      }
       fields.stream()
           .filter(field -> !names.contains(ColumnMap.fold(field.name())))
           .forEach(field -> add(field, reloading));
@@ -171,11 +180,7 @@ final class MySqlLayout {
   private void follow(MySqlCursors.Kept kept) throws IOException {
     MySqlCursors.State state = kept.state();
     Schema earlier = kept.cursor().schema();
-    ColumnMap stored =
-        state.pending() != null && state.pending().isDone(names)
-            ? state.columns().after(state.pending())
-            : state.columns();
-    map = stored.matched(Windows.fieldsKnownTo(earlier, window), names);
+    map = state.columnsAmong(names).matched(Windows.fieldsKnownTo(earlier, window), names);
     List<NestedField> missed = map.missed(fields, earlier);
     if (names.isEmpty()) {
       throw TargetErrors.gone(table.toString());
@@ -191,11 +196,7 @@ final class MySqlLayout {
               + " is empty, but the last window left rows in it. If that is as it should be,"
               + " --trust-state goes on.");
     }
-    for (List<ColumnMap.Step> steps = map.nextRound(fields, names);
-        !steps.isEmpty();
-        steps = map.nextRound(fields, names)) {
-      steps.forEach(step -> take(step, state));
-    }
+    takeSteps(state);
     for (NestedField field : fields) {
       Type before = earlier.findType(field.fieldId());
       SqlColumn column = columns.get(ColumnMap.fold(field.name()));
@@ -217,9 +218,31 @@ final class MySqlLayout {
     }
   }
 
+  /** A reload replaces every value, so a field may take over any unused column of its name. */
+  private void followInReload(MySqlCursors.State state) {
+    Map<Integer, String> held = new HashMap<>(state.columnsAmong(names).names());
+    Set<String> wanted =
+        fields.stream().map(field -> ColumnMap.fold(field.name())).collect(Collectors.toSet());
+    held.entrySet()
+        .removeIf(
+            column ->
+                window.schema().findField(column.getKey()) == null
+                    && wanted.contains(ColumnMap.fold(column.getValue())));
+    map = new ColumnMap(held, Set.of()).matched(fields, names);
+    takeSteps(state);
+  }
+
+  private void takeSteps(MySqlCursors.State state) {
+    for (List<ColumnMap.Step> steps = map.nextRound(fields, names);
+        !steps.isEmpty();
+        steps = map.nextRound(fields, names)) {
+      steps.forEach(step -> take(step, state));
+    }
+  }
+
   private void take(ColumnMap.Step step, MySqlCursors.State state) {
     if (step.from() == null) {
-      add(window.schema().findField(step.fieldId()), state.before(map, step));
+      add(Types.StructType.of(fields).field(step.fieldId()), state.before(map, step));
     } else {
       String from = ColumnMap.fold(step.from());
       String to = ColumnMap.fold(step.to());

@@ -96,6 +96,11 @@ public record MySqlSink(DatabaseLoader.Server server, TableIdentifier name) impl
     }
 
     @Override
+    public void watch(Cursor cursor) throws IOException {
+      ReplacedColumns.rename(table, cursors);
+    }
+
+    @Override
     public void close() {
       table.connection().close();
     }

@@ -1,6 +1,7 @@
 package dev.sluice.sql.internal.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
@@ -71,7 +72,9 @@ final class MySqlTransaction implements TableSink.WindowWriter {
           new MySqlColumn(
               field,
               columns.size(),
-              definition.column(field.name()).orElseThrow(cursors::moved),
+              definition
+                  .column(requireNonNull(map.names().get(field.fieldId())))
+                  .orElseThrow(cursors::moved),
               window.key().contains(field.fieldId())));
     }
     this.key =
@@ -86,6 +89,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
             replaces
                 ? " ON DUPLICATE KEY UPDATE "
                     + list(columns, column -> "%1$s = VALUES(%1$s)".formatted(column.quoted()))
+                    + droppedColumns(definition)
                 : "");
     this.deletes =
         new SqlBatch(connection, "DELETE FROM " + table.quoted() + " WHERE ", " OR ", "");
@@ -94,6 +98,23 @@ final class MySqlTransaction implements TableSink.WindowWriter {
     if (window.kind() == Window.Kind.RELOAD) {
       connection.execute("DELETE FROM " + table.quoted());
     }
+  }
+
+  /**
+   * A dropped column's old value must not stay beside a row's new ones. One that is being replaced
+   * is read until its successor has its name.
+   */
+  private String droppedColumns(SqlTable definition) {
+    return map.names().entrySet().stream()
+        .filter(
+            held ->
+                held.getKey() > 0
+                    && window.schema().findField(held.getKey()) == null
+                    && window.schema().asStruct().caseInsensitiveField(held.getValue()) == null)
+        .flatMap(held -> definition.column(held.getValue()).stream())
+        .filter(column -> !column.generated() && !column.numbered())
+        .map(column -> ", " + SqlText.name(column.name()) + " = DEFAULT")
+        .collect(Collectors.joining());
   }
 
   private SqlBatch newKeyTable() {
@@ -208,6 +229,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
             acknowledgement.cursor(), MySqlCursors.State.after(table.hasRows(), map)));
     open = false;
     connection.execute("COMMIT");
+    ReplacedColumns.rename(table, cursors);
   }
 
   @Override
