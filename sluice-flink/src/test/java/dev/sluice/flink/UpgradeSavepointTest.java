@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericRowData;
@@ -27,6 +29,7 @@ class UpgradeSavepointTest extends ClusterTest {
   private static final SinkTable KEYED =
       SinkTable.of("db.keyed", Changelog.TYPE).key("id").partitionBy("part");
   private static final SinkTable LOG = SinkTable.of("db.log", Changelog.TYPE);
+  private static final Pattern LANE = Pattern.compile("flink:[-0-9a-f]{36}");
   private static final AtomicInteger ROUTED = new AtomicInteger();
 
   /** Runs with the release's classes, so it may use only what the release documents. */
@@ -62,6 +65,8 @@ class UpgradeSavepointTest extends ClusterTest {
       assertThat(old.finish()).as(old.output()).isZero();
     }
     assertThat(rows("db.log")).isEqualTo(Changelog.appended(100));
+    List<String> lanes = lanes();
+    assertThat(lanes).hasSize(1);
 
     ROUTED.set(0);
     JobID restored = submit(job(3), Files.readString(folder.resolve("savepoint")));
@@ -71,6 +76,8 @@ class UpgradeSavepointTest extends ClusterTest {
     assertThat(ROUTED).hasValue(100 * Changelog.LANES);
     assertThat(rows("db.keyed")).isEqualTo(Changelog.upserted(300));
     assertThat(rows("db.log")).isEqualTo(Changelog.appended(300));
+    // A job that had not found its state would have drawn a second lane.
+    assertThat(lanes()).isEqualTo(lanes);
   }
 
   /** To serialize a lambda, Java loads all that its class names, and the release lacks some. */
@@ -92,6 +99,12 @@ class UpgradeSavepointTest extends ClusterTest {
         .sinkTo(SluiceSink.routed("test", BothTables.ROUTER).catalog(catalog).build())
         .uid("sink");
     return flink;
+  }
+
+  /** The lanes of jobs in the table's marker. */
+  private List<String> lanes() {
+    String summary = table("db.log").currentSnapshot().summary().toString();
+    return LANE.matcher(summary).results().map(MatchResult::group).distinct().toList();
   }
 
   private void advance(JobID job, int events) throws Exception {
