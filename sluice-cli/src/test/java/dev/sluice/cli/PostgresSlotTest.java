@@ -81,6 +81,21 @@ class PostgresSlotTest {
   }
 
   @Test
+  void theReportOfASlotWithNoLimitSaysHowToSetOne() throws Exception {
+    String said = db.ingest().succeeded().err();
+    assertThat(said).contains("until the disk is full");
+    try {
+      db.sql(said.replaceFirst("(?s).*(ALTER SYSTEM .*'), .*", "$1"), "SELECT pg_reload_conf()");
+      while (db.holds("current_setting('max_slot_wal_keep_size') = '-1'")) {
+        Thread.sleep(20);
+      }
+      assertThat(db.ingest().succeeded().err()).contains("up to 50GB");
+    } finally {
+      db.sql("ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()");
+    }
+  }
+
+  @Test
   void theSlotAdvancesWhileTheTablesAreIdleAndNewTablesJoin() throws Exception {
     try (Child sluice =
         db.start("--follow", "--commit-interval", "200ms", "--exclude-tables", "*.noise")) {

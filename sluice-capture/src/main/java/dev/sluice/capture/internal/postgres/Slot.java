@@ -137,14 +137,21 @@ final class Slot {
   }
 
   void report(Progress progress) throws SQLException {
-    state()
-        .filter(state -> !state.invalid())
-        .ifPresent(
-            state ->
-                progress.note(
-                    "The slot %s holds back %s of WAL on the server, and more while Sluice is not running."
-                        .formatted(
-                            name, new ByteSize(Math.max(0, state.end() - state.restart())))));
+    State state = state().orElse(null);
+    if (state == null || state.invalid()) {
+      return;
+    }
+    String limit = session.text("SHOW max_slot_wal_keep_size");
+    progress.note(
+        "The slot %s holds back %s of WAL on the server, and more while Sluice is not running, %s"
+            .formatted(
+                name,
+                new ByteSize(Math.max(0, state.end() - state.restart())),
+                limit.equals("-1")
+                    ? "until the disk is full. To set a limit, run ALTER SYSTEM SET"
+                        + " max_slot_wal_keep_size = '50GB', with a size that the disk can spare,"
+                        + " and reload the server."
+                    : "up to %s.".formatted(limit)));
   }
 
   /** A confirmation has no reply, and is lost if the connection closes before it is read. */
