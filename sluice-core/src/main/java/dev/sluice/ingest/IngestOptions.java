@@ -38,6 +38,7 @@ public final class IngestOptions {
   final IngestSettings settings;
   private final @Nullable String sourceId;
   private final @Nullable TableIdentifier table;
+  private final List<String> tables;
   private final List<Pattern> included;
   private final List<Pattern> excluded;
   private final Set<TableIdentifier> resnapshot;
@@ -62,7 +63,8 @@ public final class IngestOptions {
             builder.deadLetter);
     this.sourceId = builder.sourceId;
     this.table = builder.table;
-    this.included = List.copyOf(builder.included);
+    this.tables = List.copyOf(builder.tables);
+    this.included = tables.stream().map(Builder::compile).toList();
     this.excluded = List.copyOf(builder.excluded);
     this.resnapshot = Set.copyOf(builder.resnapshot);
     this.follow = builder.follow;
@@ -79,6 +81,11 @@ public final class IngestOptions {
   /** The one table that takes every event. */
   public Optional<TableIdentifier> table() {
     return Optional.ofNullable(table);
+  }
+
+  /** The patterns that choose tables, as they were given. With none, every table is chosen. */
+  public List<String> tables() {
+    return tables;
   }
 
   /** Whether a table is wanted, given its names in the source and in the lake. */
@@ -115,7 +122,7 @@ public final class IngestOptions {
     private final Map<Optional<TableIdentifier>, List<PartitionText.Field>> partitions =
         new HashMap<>();
     private final Map<Optional<TableIdentifier>, RateLimit> rateLimits = new HashMap<>();
-    private final List<Pattern> included = new ArrayList<>();
+    private final List<String> tables = new ArrayList<>();
     private final List<Pattern> excluded = new ArrayList<>();
     private final Set<TableIdentifier> resnapshot = new HashSet<>();
     private @Nullable String sourceId;
@@ -148,7 +155,7 @@ public final class IngestOptions {
 
     /** Takes only tables that match one of the patterns, in which {@code *} is any text. */
     public Builder tables(List<String> patterns) {
-      patterns.forEach(pattern -> included.add(compile(pattern)));
+      tables.addAll(patterns);
       return this;
     }
 

@@ -8,10 +8,14 @@ import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.lake.internal.TableNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class Catalog {
   private static final String NAMES =
       """
-      SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      SELECT c.oid, nspname, relname,
+        (EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+          OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e'))
+        AND NOT EXISTS (
+          SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+          WHERE prrelid = c.oid AND pubname = ?) AS internal
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
       """;
   private static final String TABLES =
@@ -31,7 +41,10 @@ final class Catalog {
         r.oid || '.' || p.xmin AS published_as,
         coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL AS filtered,
         pg_has_role(relowner, 'USAGE') AS owned, has_schema_privilege(n.oid, 'USAGE') AS reachable,
-        has_table_privilege(c.oid, 'SELECT') IS NOT false AS readable, row_security_active(c.oid) AS secured
+        has_table_privilege(c.oid, 'SELECT') IS NOT false AS readable, row_security_active(c.oid) AS secured,
+        (SELECT format('%I.%I', s.nspname, k.relname)
+          FROM pg_inherits JOIN pg_class k ON k.oid = inhrelid JOIN pg_namespace s ON s.oid = k.relnamespace
+          WHERE c.relkind = 'r' AND inhparent = c.oid AND k.relpersistence <> 't' ORDER BY inhrelid LIMIT 1) AS child
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         LEFT JOIN (pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid AND pubname = ?) ON prrelid = c.oid
       WHERE c.oid = ANY (?::oid[]) ORDER BY nspname, relname
@@ -52,18 +65,34 @@ final class Catalog {
    * @param problem sentences with the cause and the cure
    * @param endangered whether being published makes the server fail its updates
    * @param generated the names of the columns that are left out
+   * @param inheritance null unless it has children, and more than its own rows are meant
    */
   record Described(
       PostgresTable table,
       @Nullable String problem,
       boolean endangered,
       boolean owned,
-      List<String> generated) {}
+      List<String> generated,
+      @Nullable Inheritance inheritance) {}
+
+  /**
+   * What the patterns match.
+   *
+   * @param leftOut the names of extensions' tables, which hold their settings, secrets and work in
+   *     progress. One is chosen only if it is named in full, or is published already
+   */
+  record Choice(List<Described> chosen, List<String> leftOut) {}
 
   private record Attribute(
       long table, int number, String name, ColumnType type, boolean required, boolean generated) {}
 
-  private record Name(long oid, String schema, String table) {}
+  private record Name(long oid, String schema, String table) {
+    String qualified() {
+      return schema + "." + table;
+    }
+  }
+
+  private record Candidate(Name name, boolean internal) {}
 
   Catalog(String database, IngestOptions options, String publication) {
     this.database = database;
@@ -71,16 +100,36 @@ final class Catalog {
     this.publication = publication;
   }
 
-  List<Described> chosen(Session session) throws SQLException {
-    return describe(
-        session,
-        session.list(NAMES, Catalog::name).stream()
-            .filter(
-                name ->
-                    options.includes(
-                        name.schema() + "." + name.table(), ownLakeName(name).toString()))
-            .mapToLong(Name::oid)
-            .toArray());
+  Choice choose(Session session) throws SQLException {
+    LongStream.Builder chosen = LongStream.builder();
+    List<String> leftOut = new ArrayList<>();
+    for (Candidate each :
+        session.list(
+            NAMES, row -> new Candidate(name(row), row.getBoolean("internal")), publication)) {
+      String[] names = names(each.name());
+      if (!options.includes(names)) {
+        continue;
+      }
+      if (each.internal() && Stream.of(names).noneMatch(options.tables()::contains)) {
+        leftOut.add(each.name().qualified());
+      } else {
+        chosen.add(each.name().oid());
+      }
+    }
+    Collections.sort(leftOut);
+    return new Choice(describe(session, chosen.build().toArray()), leftOut);
+  }
+
+  /** Those that a pattern may match. */
+  private String[] names(Name name) {
+    String inLake = ownLakeName(name).toString();
+    return isMeantAlone(name)
+        ? new String[] {name.qualified(), inLake, Inheritance.only(name.qualified())}
+        : new String[] {name.qualified(), inLake};
+  }
+
+  private boolean isMeantAlone(Name name) {
+    return options.tables().contains(Inheritance.only(name.qualified()));
   }
 
   boolean isAsDefined(Session session, PostgresTable table) throws SQLException {
@@ -158,20 +207,25 @@ final class Catalog {
             tree.parts());
     Optional<String> unidentified = tree.unfitIdentity();
     Optional<String> denied = missingRight(row, table.id());
+    String child = row.getString("child");
+    Inheritance inheritance =
+        child == null || isMeantAlone(name) ? null : new Inheritance(name.qualified(), child);
     String problem =
-        unidentified
+        Optional.ofNullable(inheritance)
+            .map(found -> found.forIngest(options.tables()))
+            .or(() -> unidentified)
             .or(tree::missingLog)
             .or(() -> unusableColumns(table))
             .or(() -> denied)
             .map(
                 text ->
-                    "%s, or leave it out with --exclude-tables '%s.%s'."
-                        .formatted(text, name.schema(), name.table()))
+                    "%s, or leave it out with --exclude-tables '%s'."
+                        .formatted(text, name.qualified()))
             .orElse(null);
     List<String> generated =
         attributes.stream().filter(Attribute::generated).map(Attribute::name).toList();
     return new Described(
-        table, problem, unidentified.isPresent(), row.getBoolean("owned"), generated);
+        table, problem, unidentified.isPresent(), row.getBoolean("owned"), generated, inheritance);
   }
 
   private static Optional<String> unusableColumns(PostgresTable table) {

@@ -2,32 +2,46 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.Progress;
 import dev.sluice.capture.internal.postgres.Catalog.Described;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.text.ValueText;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the publication to the chosen tables. Once a table is published, the server fails its
  * updates and deletes unless it has a replica identity, so that is checked first.
  */
 final class ChosenTables {
+  private static final int MOST_NAMES_SHOWN = 5;
+
   private final Session session;
   private final Catalog catalog;
   private final Publication publication;
+  private final Ingestion ingestion;
   private final Progress progress;
+
+  /** By table, the generated columns that the lake was found not to have. */
+  private final Map<String, List<String>> absentFromLake = new HashMap<>();
+
   private Set<String> noted = Set.of();
   private boolean started;
 
-  ChosenTables(Session session, Catalog catalog, Publication publication, Progress progress) {
+  ChosenTables(Session session, Catalog catalog, Publication publication, Ingestion ingestion) {
     this.session = session;
     this.catalog = catalog;
     this.publication = publication;
-    this.progress = progress;
+    this.ingestion = ingestion;
+    this.progress = ingestion.progress();
   }
 
   /** The tables, without publishing any. */
@@ -61,13 +75,22 @@ final class ChosenTables {
 
   private List<Described> usable(Set<String> notes) throws SQLException {
     session.beginSnapshot();
-    List<Described> chosen = catalog.chosen(session);
+    Catalog.Choice choice = catalog.choose(session);
     session.execute("COMMIT");
+    List<String> leftOut = choice.leftOut();
+    if (!leftOut.isEmpty()) {
+      notes.add(
+          "Tables that belong to an extension are left out, unless --tables names them in full: %s%s."
+              .formatted(
+                  leftOut.stream().limit(MOST_NAMES_SHOWN).collect(Collectors.joining(", ")),
+                  leftOut.size() > MOST_NAMES_SHOWN ? " and others" : ""));
+    }
     List<Described> usable = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
-    for (Described each : chosen) {
+    for (Described each : choice.chosen()) {
       PostgresTable table = each.table();
-      if (each.problem() == null) {
+      String problem = each.problem() != null ? each.problem() : generatedInLake(each);
+      if (problem == null) {
         usable.add(each);
         each.generated()
             .forEach(
@@ -77,9 +100,9 @@ final class ChosenTables {
                             .formatted(ValueText.quote(column), table.id())));
       } else if (started && table.publishedAs() == null) {
         // A migration often adds the key or the grant a moment after it makes the table.
-        notes.add("A new table is not read yet. " + each.problem());
+        notes.add("A new table is not read yet. " + problem);
       } else {
-        refusals.add(each.problem());
+        refusals.add(problem);
         if (each.endangered() && table.publishedAs() != null) {
           withdraw(table.id(), notes);
         }
@@ -94,6 +117,25 @@ final class ChosenTables {
                   : ""));
     }
     return usable;
+  }
+
+  /** A query of a column that the lake lacks fails. One that the lake has would answer NULL. */
+  private @Nullable String generatedInLake(Described described) {
+    PostgresTable table = described.table();
+    if (described.generated().equals(absentFromLake.getOrDefault(table.id(), List.of()))) {
+      return null;
+    }
+    for (NestedField held : ingestion.knownColumns(table.lakeName())) {
+      for (String column : described.generated()) {
+        if (ColumnNames.fold(column).equals(ColumnNames.fold(held.name()))) {
+          return "The column %s of %s is generated, so the log does not have it, and it would be NULL in %s. Drop it from the lake's table with another engine, or run ALTER TABLE %2$s ALTER %4$s DROP EXPRESSION and have a trigger fill it, or leave the table out with --exclude-tables."
+              .formatted(
+                  ValueText.quote(column), table.id(), table.lakeName(), Session.name(column));
+        }
+      }
+    }
+    absentFromLake.put(table.id(), described.generated());
+    return null;
   }
 
   /**

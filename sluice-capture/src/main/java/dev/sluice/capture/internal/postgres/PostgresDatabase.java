@@ -72,7 +72,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
     Slot slot = new Slot(session, bookmark.slot());
     Publication publication = new Publication(session, bookmark.slot());
     Catalog catalog = new Catalog(address.database(), ingestion.options(), bookmark.slot());
-    ChosenTables chosen = new ChosenTables(session, catalog, publication, progress);
+    ChosenTables chosen = new ChosenTables(session, catalog, publication, ingestion);
     slot.awaitRelease(progress);
     if (bookmark.lsn() == 0) {
       // The name is stored first, so that no kill leaves a slot that nobody knows of. The slot is

@@ -27,9 +27,14 @@ public record PostgresRows(Address address) {
   }
 
   private SourceRows<PostgresTable> find(Session session, String table) throws SQLException {
-    return SourceRows.ofOnly(
-        new Catalog(address.database(), SourceRows.choosing(table), "")
-            .chosen(session).stream().map(Catalog.Described::table).toList(),
-        table);
+    List<Catalog.Described> chosen =
+        new Catalog(address.database(), SourceRows.choosing(table), "").choose(session).chosen();
+    SourceRows<PostgresTable> found =
+        SourceRows.ofOnly(chosen.stream().map(Catalog.Described::table).toList(), table);
+    Inheritance inheritance = chosen.get(0).inheritance();
+    if (inheritance != null) {
+      throw Preflight.refusal(inheritance.forVerify());
+    }
+    return found;
   }
 }
