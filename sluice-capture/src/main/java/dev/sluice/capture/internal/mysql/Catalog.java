@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,9 @@ final class Catalog {
   private final Server server;
   private final IngestOptions options;
   private final Progress progress;
+  private final TableChoice choice;
   private final Set<String> noted = new HashSet<>();
+  private boolean reviewed;
   private Map<String, MySqlTable> chosen = Map.of();
   private Map<String, Description> described = new HashMap<>();
   private Map<String, Description> earlier = Map.of();
@@ -46,6 +49,7 @@ final class Catalog {
     this.server = server;
     this.options = options;
     this.progress = progress;
+    this.choice = new TableChoice(address, session, server, options, progress);
   }
 
   String id(TableName name) {
@@ -96,16 +100,15 @@ final class Catalog {
     earlier = described;
     described = new HashMap<>();
     Map<String, MySqlTable> now = new TreeMap<>();
-    for (Session.Row row :
+    List<Session.Row> listed =
         session.rows(
             "SELECT TABLE_NAME, TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE"
                 + " TABLE_SCHEMA = ? AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')",
-            address.database)) {
+            address.database);
+    Set<String> visible = listed.stream().map(row -> row.text(0)).collect(Collectors.toSet());
+    for (Session.Row row : listed) {
       TableName name = new TableName(address.database, row.text(0));
-      Description description =
-          options.includes(name.database() + "." + name.table(), name.table())
-              ? describe(name)
-              : null;
+      Description description = choice.takes(name.table(), visible) ? describe(name) : null;
       if (description != null) {
         check(name, row.text(1), row.text(2), description);
         MySqlTable table = define(name, description);
@@ -113,6 +116,10 @@ final class Catalog {
         now.put(table.id(), table.equals(chosen.get(table.id())) ? chosen.get(table.id()) : table);
       }
     }
+    if (!reviewed || !now.keySet().containsAll(chosen.keySet())) {
+      choice.checkNoneHidden();
+    }
+    reviewed = true;
     chosen = now;
     children = new HashMap<>();
     for (MySqlTable table : now.values()) {

@@ -72,12 +72,7 @@ final class Server {
                         .formatted(name, variable(name), wanted.isEmpty() ? "empty" : wanted));
               }
             });
-    String account =
-        session
-            .rows("SELECT CURRENT_USER()")
-            .get(0)
-            .text(0)
-            .replaceFirst("(?s)(.*)@(.*)", "'$1'@'$2'");
+    String account = account();
     if (session.rows("SHOW GRANTS").stream()
         .noneMatch(grant -> MAY_REPLICATE.matcher(grant.text(0)).lookingAt())) {
       cures.add("the user needs GRANT REPLICATION SLAVE ON *.* TO " + account);
@@ -115,6 +110,15 @@ final class Server {
               + ValueText.printable(String.join("; ", cures))
               + ". Mend that, and run again");
     }
+  }
+
+  /** The user, as GRANT takes it. */
+  String account() throws SQLException {
+    return session
+        .rows("SELECT CURRENT_USER()")
+        .get(0)
+        .text(0)
+        .replaceFirst("(?s)(.*)@(.*)", "'$1'@'$2'");
   }
 
   private boolean isReplica() throws SQLException {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sluice.internal.mysql.Tokens;
 import java.util.Locale;
+import java.util.Set;
 
 /** Works out what a logged statement, other than one that steers a transaction, did to rows. */
 final class Statements {
@@ -34,6 +35,9 @@ final class Statements {
     "IMPORT",
     "VERSIONING"
   };
+
+  /** Amazon RDS logs its writes to the first as statements, and pt-table-checksum to the second. */
+  private static final Set<String> HOUSEKEEPING = Set.of("mysql", "percona");
 
   private final Catalog catalog;
   private final TableChanges changes;
@@ -81,14 +85,50 @@ final class Statements {
       if (catalog.isOurs(tokens.next())) {
         changes.rewriteAll("its database was dropped");
       }
-    } else if (!tokens.sees(HARMLESS)
-        && (catalog.isOurs(database)
-            || sql.toLowerCase(Locale.ROOT)
-                .contains(catalog.database().toLowerCase(Locale.ROOT)))) {
-      // Through views and triggers it may have written to tables that it does not name.
+    } else if (mayWrite(sql, database)) {
       changes.rewriteAll(
           "a session logged a statement instead of its rows, against binlog_format=ROW");
     }
+  }
+
+  /**
+   * Whether a statement may have written to any of the database's tables. Through views, triggers
+   * and functions it can reach those that it does not name.
+   */
+  boolean mayWrite(String sql, String database) {
+    Tokens tokens = Tokens.of(sql);
+    if (tokens.take("SET STATEMENT")) {
+      tokens.skipPast("FOR");
+    }
+    if (tokens.sees(HARMLESS) || isHousekeeping(tokens, database)) {
+      return false;
+    }
+    return catalog.isOurs(database) || namesOurDatabase(sql);
+  }
+
+  /** Whether it writes to a single table, in the server's own database or in Percona Toolkit's. */
+  private boolean isHousekeeping(Tokens tokens, String database) {
+    boolean inserts = tokens.take("INSERT INTO", "INSERT IGNORE INTO", "REPLACE INTO");
+    if (!inserts && !tokens.take("UPDATE", "DELETE FROM")) {
+      return false;
+    }
+    String target = TableName.read(tokens, database).database();
+    return HOUSEKEEPING.contains(target)
+        && !catalog.isOurs(target)
+        && (inserts || tokens.atEnd() || tokens.sees("SET", "WHERE", "ORDER", "LIMIT"));
+  }
+
+  private boolean namesOurDatabase(String sql) {
+    Tokens tokens = Tokens.of(sql);
+    if (tokens.wasCut()) {
+      return sql.toLowerCase(Locale.ROOT).contains(catalog.database().toLowerCase(Locale.ROOT));
+    }
+    while (!tokens.atEnd()) {
+      if (catalog.isOurs(tokens.next()) && tokens.sees(".")) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void alter(Tokens tokens, String database, boolean keepsRows) {
