@@ -111,6 +111,8 @@ final class Deliveries implements AutoCloseable {
     public boolean answer(SluiceException refusal) {
       if (refusal.code() == ErrorCode.STATE_STALE) {
         return doris.hasForgotten() && trusted.add(table);
+      } else if (refusal.code() == ErrorCode.FULL_RELOAD_NEEDED) {
+        return table.expiredByOthers && reloading.add(table);
       } else if (refusal.code() == ErrorCode.DDL_NEEDED) {
         return refusal.getMessage().contains(DorisTrouble.CANCELLED);
       }

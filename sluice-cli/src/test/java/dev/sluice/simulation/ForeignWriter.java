@@ -1,5 +1,6 @@
 package dev.sluice.simulation;
 
+import dev.sluice.testkit.lake.Housekeeping;
 import dev.sluice.testkit.lake.PlacedRow;
 import dev.sluice.testkit.lake.TableFiles;
 import dev.sluice.testkit.lake.TableRows;
@@ -14,6 +15,8 @@ import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 
@@ -51,6 +54,30 @@ final class ForeignWriter {
     trace.injected("foreign " + what, "in " + expected.name);
     if (table.currentSnapshot() != null) {
       expected.reached(table.currentSnapshot());
+    }
+  }
+
+  /** Expires the snapshots of a table and of Sluice's own, or removes their orphans, or both. */
+  void tidy(ModelTable expected) {
+    List<TableIdentifier> names = new ArrayList<>(catalog.listTables(Namespace.of("_sluice")));
+    names.add(expected.name);
+    int expiry = random.nextInt(3);
+    if (expiry > 0) {
+      // A commit of its own leaves none of Sluice's at the head.
+      if (random.nextBoolean()) {
+        write(expected);
+      }
+      names.stream()
+          .map(catalog::loadTable)
+          .forEach(expiry == 1 ? Housekeeping::expire : Housekeeping::expireClearingParents);
+      expected.expiredByOthers = true;
+      trace.injected(
+          expiry == 1 ? "foreign expiry" : "foreign expiry that clears parents",
+          "in " + expected.name);
+    }
+    if (expiry == 0 || random.nextBoolean()) {
+      names.stream().map(catalog::loadTable).forEach(Housekeeping::removeUnreferenced);
+      trace.injected("foreign orphan removal", "in " + expected.name);
     }
   }
 

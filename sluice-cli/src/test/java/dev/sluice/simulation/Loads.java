@@ -87,7 +87,7 @@ final class Loads {
 
     @Override
     public void run(Resources resources) {
-      world.network.expect(swap -> this::apply);
+      world.network.expect(swap -> swap.table().equals(table.name) ? this::apply : () -> {});
       LoadResult result = new Loader(world.lake, resources).load(request, Progress.NONE);
       result.stagesReused().forEach(stage -> world.trace.count("load reuses " + stage));
     }

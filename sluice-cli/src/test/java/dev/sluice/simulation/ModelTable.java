@@ -13,6 +13,10 @@ final class ModelTable {
   final TableIdentifier name;
   final boolean keyed;
   final List<Row> rows = new ArrayList<>();
+
+  /** Another engine knows a delivery's snapshot only by its tag, which a fault can have lost. */
+  boolean expiredByOthers;
+
   private final Map<Long, List<Row>> history = new LinkedHashMap<>();
 
   ModelTable(TableIdentifier name, boolean keyed) {

@@ -64,7 +64,7 @@ final class Simulation {
 
   private void step(SplittableRandom random) throws IOException {
     ModelTable table = world.model.any(random);
-    int choice = random.nextInt(world.exists(table) ? 15 : 6);
+    int choice = random.nextInt(world.exists(table) ? 17 : 6);
     if (choice < 3) {
       attempt(loads.next(random), random);
     } else if (choice < 6) {
@@ -73,9 +73,15 @@ final class Simulation {
       attempt(deliveries.troubled(table, random), random);
     } else if (choice < 13) {
       attempt(new Maintenance(world, table, random.nextInt(3) > 0), random);
-    } else {
+    } else if (choice < 15) {
       world.trace.step("another engine writes");
       world.foreign.write(table);
+    } else {
+      world.trace.step("days later, another engine tidies up");
+      world.network.deliverLate();
+      world.disk.cache().flush();
+      world.foreign.tidy(table);
+      world.checkTablesAfresh();
     }
     betweenCommands(random);
     world.checkTables();

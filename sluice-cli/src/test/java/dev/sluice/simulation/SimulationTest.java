@@ -58,6 +58,9 @@ class SimulationTest {
                 "foreign copy-on-write",
                 "foreign compaction",
                 "foreign new column",
+                "foreign expiry",
+                "foreign expiry that clears parents",
+                "foreign orphan removal",
                 "stops with COMMIT_UNKNOWN",
                 "stops with LOAD_IN_DOUBT"));
     for (Mishap mishap : Mishap.values()) {

@@ -7,7 +7,7 @@ enum Site {
   STATE(5),
   WAREHOUSE(30),
   JOURNAL(12),
-  CATALOG(2),
+  CATALOG(3),
   DORIS(12);
 
   /** About how many operations a short command does here, so that faults fall all through it. */

@@ -11,6 +11,7 @@ import dev.sluice.lake.Lake;
 import dev.sluice.load.internal.FoundInputs;
 import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.history.ConflictLog;
+import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.lake.DryRun;
 import dev.sluice.load.internal.lake.LoadJob;
 import java.io.IOException;
@@ -110,6 +111,6 @@ public final class Loader {
 
   /** The recorded conflicts and rejected rows of a table's loads, oldest load first. */
   public CloseableIterable<Conflict> conflicts(TableIdentifier name) {
-    return Failures.explaining(() -> ConflictLog.read(lake.table(name)));
+    return Failures.explaining(() -> ConflictLog.read(new LoadStore(lake, name, lake.table(name))));
   }
 }

@@ -31,8 +31,7 @@ public final class MaintenanceOptions {
     private boolean compact = true;
     private @Nullable Duration keepSnapshots;
     private Duration keepOrphans = Duration.ofDays(3);
-
-    private Duration keepConflicts = Duration.ofDays(30);
+    private @Nullable Duration keepConflicts;
 
     private Builder() {}
 
@@ -67,7 +66,7 @@ public final class MaintenanceOptions {
       return this;
     }
 
-    /** How long a load's conflicts stay. 30 days by default. */
+    /** How long a load's conflicts stay. 30 days by default; the table remembers a longer time. */
     public Builder keepConflicts(Duration age) {
       if (age.isNegative()) {
         throw new SluiceException(

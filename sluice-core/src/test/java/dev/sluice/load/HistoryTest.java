@@ -5,13 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.lake.internal.LocalFileIO;
+import dev.sluice.testkit.lake.Housekeeping;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -40,6 +45,18 @@ class HistoryTest extends LakeTest {
 
   private Path newestPage() {
     return folder.resolve("tables/db/t").resolve(table().properties().get("sluice.load-history"));
+  }
+
+  private TableIdentifier companion() {
+    return TableIdentifier.of("_sluice", table().properties().get("sluice.load-records"));
+  }
+
+  private void lose(Path page) throws IOException {
+    Files.delete(page);
+    lake.table(companion())
+        .newDelete()
+        .deleteFromRowFilter(Expressions.equal("document", page.getFileName().toString()))
+        .commit();
   }
 
   /** Loads enough files to fill a page. */
@@ -212,9 +229,12 @@ class HistoryTest extends LakeTest {
   @Test
   void aMissingRecordIsRefusedNotTakenForAnEmptyOne() throws IOException {
     load(request(first));
-    Files.delete(newestPage());
+    lose(newestPage());
     assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first))).contains("is missing");
     load(request(second).force(true));
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first, second)))
+        .startsWith("a.csv may have been loaded");
+    assertThat(load(request(second)).filesLoaded()).isEmpty();
     assertThat(rows()).containsExactly("1", "2");
   }
 
@@ -223,13 +243,46 @@ class HistoryTest extends LakeTest {
     loadMany();
     Path older = newestPage();
     load(request(first));
-    Files.delete(older);
+    lose(older);
     assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(second))).contains("is missing");
     load(request(second).force(true));
     assertThat(notes).anyMatch(note -> note.startsWith("The older part"));
-    assertThat(names(load(request(first, second, file("c.csv", "id", "3"))).filesLoaded()))
-        .containsExactly("c.csv");
+    Path later = file("c.csv", "id", "3");
+    Files.setLastModifiedTime(later, FileTime.from(Instant.now().plusSeconds(1)));
+    assertThat(names(load(request(first, second, later)).filesLoaded())).containsExactly("c.csv");
     assertThat(conflicts()).isEmpty();
+  }
+
+  @Test
+  void aRenamedTableAndItsNamesakeEachKeepTheirOwnHistory() {
+    TableIdentifier renamed = TableIdentifier.of("db", "renamed");
+    load(request(first));
+    lake.catalog().renameTable(TABLE, renamed);
+    Housekeeping.removeUnreferenced(lake.table(renamed));
+    assertThat(loadBoth()).containsExactly("a.csv", "b.csv");
+    assertThat(names(load(LoadRequest.into(renamed).input(first).input(second)).filesLoaded()))
+        .containsExactly("b.csv");
+  }
+
+  @Test
+  void aDroppedCompanionIsMadeAgainFromTheTablesFolder() {
+    load(request(first));
+    lake.catalog().dropTable(companion());
+    assertThat(load(request(first)).filesLoaded()).isEmpty();
+    Housekeeping.removeUnreferenced(table());
+    assertThat(loadBoth()).containsExactly("b.csv");
+  }
+
+  @Test
+  void aLoadRemovesTheTextOfOldConflicts() {
+    load(request(file("bad.csv", "id", "x")).schema("id long").maxErrors(1));
+    load(request(first));
+    assertThat(conflicts()).hasSize(1);
+    List<Path> stored = filesUnder("tables/_sluice/" + companion().name() + "/data");
+    table().updateProperties().set("sluice.keep-conflicts-ms", "0").commit();
+    assertThat(loadBoth()).containsExactly("b.csv");
+    assertThat(conflicts()).isEmpty();
+    assertThat(stored).filteredOn(file -> !Files.exists(file)).hasSize(1);
   }
 
   @Test

@@ -81,7 +81,7 @@ public abstract class LakeTest {
   /** Runs before each file of the table is created. */
   protected Consumer<String> atCreate = location -> {};
 
-  /** Is given each commit to run, or not. */
+  /** Is given each commit to run, or not, but those that only store the records of loads. */
   protected Consumer<Runnable> aroundCommit = Runnable::run;
 
   private JdbcCatalog catalog;
@@ -103,7 +103,7 @@ public abstract class LakeTest {
                     getClass().getClassLoader(),
                     new Class<?>[] {TableOperations.class},
                     (proxy, method, arguments) -> {
-                      if (method.getName().equals("commit")) {
+                      if (method.getName().equals("commit") && !name.name().startsWith("loads_")) {
                         aroundCommit.accept(
                             () ->
                                 real.commit(

@@ -2,40 +2,50 @@ package dev.sluice.ingest.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.lake.internal.NewTables;
+import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.SluiceFolder;
+import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source's checkpoint in the lake. It is a file that belongs to a table with no rows, and the
- * catalog's swap of that table's metadata both moves the checkpoint and hands out epochs.
+ * A source's checkpoint in the lake. It is in a property of the source's own table or, if it is too
+ * large for that, in the table's one row. The catalog's swap of that table's metadata both moves
+ * the checkpoint and hands out epochs.
  */
 public final class Checkpoints {
-  static final Namespace NAMESPACE = Namespace.of("_sluice");
   private static final String PROPERTY = "sluice.checkpoint";
   private static final int FORMAT = 1;
+  private static final int HEAD_FORMAT = 2;
+
+  /** Catalogs send a table's properties to whoever opens it, and limit the size of a request. */
+  private static final int MOST_CHARACTERS_IN_PROPERTY = 128 * 1024;
+
+  private static final Schema SCHEMA =
+      new Schema(Types.NestedField.optional(1, "checkpoint", Types.StringType.get()));
 
   private final IngestContext context;
   private final TableIdentifier name;
@@ -71,8 +81,30 @@ public final class Checkpoints {
   /** How many of the source's batches a table has. */
   public record Reached(String uuid, long batches) {}
 
-  /** The writer tells apart two that raised the epoch at once. */
-  public record Head(int format, String source, long epoch, String writer, @Nullable String file) {}
+  /**
+   * The property. At most one of its last three parts is there.
+   *
+   * @param writer tells apart two that raised the epoch at once
+   * @param row the SHA-256 of the checkpoint in the table's row
+   * @param file the link to the checkpoint, in format 1
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  public record Head(
+      int format,
+      String source,
+      long epoch,
+      String writer,
+      @Nullable Checkpoint checkpoint,
+      @Nullable String row,
+      @Nullable String file) {
+    Head takenBy(String next) {
+      return new Head(HEAD_FORMAT, source, epoch + 1, next, checkpoint, row, file);
+    }
+
+    Head with(@Nullable Checkpoint next, @Nullable String digest) {
+      return new Head(HEAD_FORMAT, source, epoch, writer, next, digest, null);
+    }
+  }
 
   /** Takes the next epoch. */
   public Checkpoints(IngestContext context) throws IOException {
@@ -87,6 +119,9 @@ public final class Checkpoints {
   public Checkpoints(IngestContext context, String prefix, Consumer<Head> check)
       throws IOException {
     this(context, take(context, prefix + UUID.randomUUID(), check));
+    if (head.file() != null) {
+      write(saved);
+    }
   }
 
   /** Reads the checkpoint as it is now. It fences nobody, and must not store. */
@@ -94,9 +129,9 @@ public final class Checkpoints {
     for (int attempt = 1; ; attempt++) {
       try {
         return new Checkpoints(context, table(context));
-      } catch (NotFoundException replaced) {
-        if (attempt == PropertySwap.ATTEMPTS) {
-          throw replaced;
+      } catch (SluiceException perhapsReplaced) {
+        if (perhapsReplaced.code() != ErrorCode.POSITION_LOST || attempt == PropertySwap.ATTEMPTS) {
+          throw perhapsReplaced;
         }
       }
     }
@@ -107,7 +142,7 @@ public final class Checkpoints {
     this.name = nameOf(context);
     this.stream = table.uuid().toString();
     this.head = head(context, table);
-    this.saved = read(table, head.file());
+    this.saved = read(table, head);
     this.stored = saved;
   }
 
@@ -121,58 +156,71 @@ public final class Checkpoints {
         now -> {
           Head old = head(context, now);
           check.accept(old);
-          return Json.text(
-              old.writer().equals(writer)
-                  ? old
-                  : new Head(FORMAT, context.source(), old.epoch() + 1, writer, old.file()));
+          return Json.text(old.writer().equals(writer) ? old : old.takenBy(writer));
         });
   }
 
   public static TableIdentifier nameOf(IngestContext context) {
-    return TableIdentifier.of(NAMESPACE, context.plainSource());
+    return TableIdentifier.of(StateTables.NAMESPACE, context.plainSource());
   }
 
   /** The source's own table, which is created if need be. */
   public static Table table(IngestContext context) {
-    return context.lake().find(nameOf(context)).orElseGet(() -> create(context, nameOf(context)));
+    return StateTables.open(context.lake(), nameOf(context), SCHEMA, builder -> builder);
   }
 
   public Head head() {
     return head;
   }
 
-  private static Table create(IngestContext context, TableIdentifier name) {
-    try {
-      return NewTables.builder(
-              context.lake().catalog(),
-              name,
-              new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get())))
-          .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "4")
-          .create();
-    } catch (CommitStateUnknownException e) {
-      throw PropertySwap.gaveUp(name, e);
-    } catch (RuntimeException e) {
-      // Catalogs report in different ways that another writer has just created it.
-      return context.lake().find(name).orElseThrow(() -> e);
-    }
-  }
-
   private static Head head(IngestContext context, Table table) throws IOException {
     String json = table.properties().get(PROPERTY);
     return json == null
-        ? new Head(FORMAT, context.source(), 0, "", null)
+        ? new Head(HEAD_FORMAT, context.source(), 0, "", null, null, null)
         : Json.readVersioned(
-            json.getBytes(UTF_8), Head.class, FORMAT, "The checkpoint in " + nameOf(context));
+            json.getBytes(UTF_8), Head.class, HEAD_FORMAT, "The checkpoint in " + nameOf(context));
   }
 
-  private Checkpoint read(Table table, @Nullable String link) throws IOException {
-    if (link == null) {
+  private Checkpoint read(Table table, Head head) throws IOException {
+    if (head.checkpoint() != null) {
+      return head.checkpoint();
+    } else if (head.row() == null && head.file() == null) {
       return new Checkpoint(FORMAT, null, Map.of(), Map.of(), Map.of());
     }
-    try (InputStream in = SluiceFolder.of(table).file(link).newStream()) {
+    try {
       return Json.readVersioned(
-          in.readAllBytes(), Checkpoint.class, FORMAT, "The checkpoint in " + name);
+          head.file() != null ? readFile(table, head.file()) : readRow(table, head),
+          Checkpoint.class,
+          FORMAT,
+          "The checkpoint in " + name);
+    } catch (NotFoundException e) {
+      throw new SluiceException(
+          ErrorCode.POSITION_LOST,
+          "The checkpoint of the source %s is gone from %s, so Sluice cannot tell where to go on. %s. Put it back, or read the source again under a new --source-id: from a database with --resnapshot for each table, and otherwise into empty tables."
+              .formatted(ValueText.quote(context.source()), name, e.getMessage()),
+          e);
     }
+  }
+
+  private static byte[] readFile(Table table, String link) throws IOException {
+    try (InputStream in = SluiceFolder.of(table).file(link).newStream()) {
+      return in.readAllBytes();
+    }
+  }
+
+  private static byte[] readRow(Table table, Head head) throws IOException {
+    try (CloseableIterable<FileScanTask> files = table.newScan().planFiles()) {
+      for (FileScanTask file : files) {
+        try (CloseableIterable<String> rows = StateTables.read(table, file)) {
+          for (String json : rows) {
+            if (json != null && Digests.of(json).equals(head.row())) {
+              return json.getBytes(UTF_8);
+            }
+          }
+        }
+      }
+    }
+    throw new NotFoundException("The table's row was deleted or changed");
   }
 
   public static String keyOf(TableIdentifier table) {
@@ -247,27 +295,43 @@ public final class Checkpoints {
   private void store(Checkpoint next) throws IOException {
     if (next.equals(stored)) {
       checkNotFenced();
-      return;
+    } else {
+      write(next);
     }
-    SluiceFolder folder = SluiceFolder.of(context.lake().table(name));
-    String link = SluiceFolder.link("checkpoint-" + UUID.randomUUID() + ".json");
-    try (OutputStream out = folder.io().newOutputFile(folder.location(link)).create()) {
-      out.write(Json.write(next));
-    }
+  }
+
+  /** A checkpoint that has once needed the row stays there, so that no old row is left behind. */
+  private void write(Checkpoint next) throws IOException {
     Head old = head;
-    Head moving = new Head(FORMAT, context.source(), old.epoch(), old.writer(), link);
-    PropertySwap.change(
-        context.lake(),
-        name,
-        PROPERTY,
-        now -> {
-          checkNotFenced(now);
-          return Json.text(moving);
-        });
+    String json = Json.text(next);
+    boolean inRow = old.row() != null || json.length() > MOST_CHARACTERS_IN_PROPERTY;
+    Head moving = inRow ? old.with(null, Digests.of(json)) : old.with(next, null);
+    Table table =
+        PropertySwap.change(
+            context.lake(),
+            name,
+            PROPERTY,
+            now -> {
+              checkNotFenced(now);
+              return Json.text(moving);
+            },
+            inRow ? writeRow(json) : null);
     head = moving;
     stored = next;
     if (old.file() != null) {
-      CatalogUtil.deleteFiles(folder.io(), List.of(folder.location(old.file())), "checkpoint");
+      CatalogUtil.deleteFiles(
+          table.io(), List.of(SluiceFolder.of(table).location(old.file())), "checkpoint");
+    }
+  }
+
+  private DataFile writeRow(String json) throws IOException {
+    Table table = context.lake().table(name);
+    try (StateTables.Writer out = new StateTables.Writer(table, NewFiles.unlisted(table))) {
+      out.add(json);
+      return out.finish();
+    } finally {
+      // A REST catalog closes the storage of a table that nothing holds.
+      Reference.reachabilityFence(table);
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.RemoteCatalogs;
+import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
@@ -13,6 +14,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
@@ -37,6 +39,13 @@ public final class PropertySwap {
   /** Returns the table with the value set. */
   static Table change(Lake lake, TableIdentifier name, String property, Choice choice)
       throws IOException {
+    return change(lake, name, property, choice, null);
+  }
+
+  /** The same, and in the same commit the file, if any, becomes the table's only one. */
+  static Table change(
+      Lake lake, TableIdentifier name, String property, Choice choice, @Nullable DataFile only)
+      throws IOException {
     RuntimeException failure = null;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       pause(attempt);
@@ -49,9 +58,11 @@ public final class PropertySwap {
             TableMetadata.buildFrom(base).setProperties(Map.of(property, value)).build();
         if (value.equals(base.properties().get(property))) {
           return fixedAt(changed, operations, name);
-        } else if (RemoteCatalogs.overwritesProperties(operations)) {
+        } else if (only != null || RemoteCatalogs.overwritesProperties(operations)) {
           return fixedAt(
-              commitWithSnapshot(table, base, Map.of(property, value), name), operations, name);
+              commitWithSnapshot(table, base, Map.of(property, value), name, only),
+              operations,
+              name);
         }
         operations.commit(base, changed);
         return fixedAt(changed, operations, name);
@@ -83,12 +94,22 @@ public final class PropertySwap {
    * that changes no row, and any writer that read the table before it then loses.
    */
   private static TableMetadata commitWithSnapshot(
-      Table table, TableMetadata base, Map<String, String> properties, TableIdentifier name) {
+      Table table,
+      TableMetadata base,
+      Map<String, String> properties,
+      TableIdentifier name,
+      @Nullable DataFile only)
+      throws IOException {
     PendingCommit pending = PendingCommit.changing(table);
-    if (!Objects.equals(pending.table().currentSnapshot(), base.currentSnapshot())) {
+    if (!Objects.equals(pending.table().currentSnapshot(), base.currentSnapshot())
+        || !pending.table().properties().equals(base.properties())) {
       throw new CommitFailedException("Another writer has changed %s", name);
     }
-    pending.addEmptySnapshot(name.namespace().equals(Checkpoints.NAMESPACE));
+    if (only == null) {
+      pending.addEmptySnapshot(name.namespace().equals(StateTables.NAMESPACE));
+    } else {
+      pending.replaceAllWith(only);
+    }
     pending.setProperties(properties);
     PendingCommit.Outcome outcome = pending.commit();
     if (outcome instanceof PendingCommit.Outcome.Committed) {
@@ -114,10 +135,6 @@ public final class PropertySwap {
             ErrorCode.COMMIT_CONFLICT,
             "Other writers changed %s during each of %d attempts to commit. Run again."
                 .formatted(table, ATTEMPTS))
-        : new SluiceException(
-            ErrorCode.COMMIT_UNKNOWN,
-            "The catalog did not say whether a commit to %s happened: %s. Run again, which finds out."
-                .formatted(table, Failures.reason(unknown)),
-            unknown);
+        : PendingCommit.unknown(table, unknown);
   }
 }

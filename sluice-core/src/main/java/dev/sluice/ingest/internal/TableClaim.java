@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -182,8 +183,11 @@ public final class TableClaim {
     }
     Ancestry ancestry = new Ancestry(table);
     String json = ancestry.findRetained(property(context));
-    json = json != null ? json : ancestry.findExpired(property(context));
-    if (json == null && !ancestry.isExhausted()) {
+    Snapshot committed = hold.snapshotId() == null ? null : table.snapshot(hold.snapshotId());
+    if (json == null && !ancestry.isPast(committed)) {
+      json = ancestry.findExpired(property(context));
+    }
+    if (json == null && !ancestry.isPast(committed)) {
       return context.settings().assumeNoRollback()
           ? Optional.empty()
           : Optional.of(

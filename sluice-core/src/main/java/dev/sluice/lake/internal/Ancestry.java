@@ -10,11 +10,18 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 
-/** Walks back from a table's current snapshot, if need be through its earlier metadata files. */
+/**
+ * Walks back from a table's current snapshot, if need be through its earlier metadata files.
+ *
+ * <p>A snapshot with no parent id need not be the first. PyIceberg clears the id when it expires
+ * the parent, and Nessie never gives one. So the walk ends there only if the sequence number or an
+ * earlier metadata file shows that nothing came before.
+ */
 public final class Ancestry {
   private final FileIO io;
   private TableMetadata metadata;
   private @Nullable Long nextSnapshot;
+  private long lowestSequence = Long.MAX_VALUE;
 
   public Ancestry(Table table) {
     this.io = table.io();
@@ -23,9 +30,14 @@ public final class Ancestry {
         metadata.currentSnapshot() == null ? null : metadata.currentSnapshot().snapshotId();
   }
 
-  /** Whether the walk has passed the table's very first snapshot. */
+  /** Whether the walk has passed the first snapshot of the table, or of its replacement. */
   public boolean isExhausted() {
     return nextSnapshot == null;
+  }
+
+  /** Whether the walk has got so far back that this snapshot cannot be still to come. */
+  public boolean isPast(@Nullable Snapshot snapshot) {
+    return isExhausted() || (snapshot != null && lowestSequence < snapshot.sequenceNumber());
   }
 
   /**
@@ -34,8 +46,11 @@ public final class Ancestry {
   public @Nullable String findRetained(String property) {
     while (nextSnapshot != null && metadata.snapshot(nextSnapshot) != null) {
       Snapshot snapshot = metadata.snapshot(nextSnapshot);
+      lowestSequence = snapshot.sequenceNumber();
       if (snapshot.summary() != null && snapshot.summary().containsKey(property)) {
         return snapshot.summary().get(property);
+      } else if (snapshot.parentId() == null && snapshot.sequenceNumber() > 1) {
+        return null;
       }
       nextSnapshot = snapshot.parentId();
     }
@@ -45,12 +60,21 @@ public final class Ancestry {
   /** Walks on through expired snapshots, as far as metadata files remain. */
   public @Nullable String findExpired(String property) {
     while (nextSnapshot != null && !metadata.previousFiles().isEmpty()) {
-      List<TableMetadata.MetadataLogEntry> earlier = metadata.previousFiles();
-      InputFile file = io.newInputFile(earlier.get(earlier.size() - 1).file());
+      List<TableMetadata.MetadataLogEntry> log = metadata.previousFiles();
+      InputFile file = io.newInputFile(log.get(log.size() - 1).file());
       if (!file.exists()) {
         return null;
       }
-      metadata = TableMetadataParser.read(file);
+      TableMetadata earlier = TableMetadataParser.read(file);
+      if (metadata.snapshot(nextSnapshot) != null && earlier.snapshot(nextSnapshot) == null) {
+        // It was committed with no parent. If that commit also expired the head, nothing is known.
+        Snapshot head = earlier.currentSnapshot();
+        if (head == null || metadata.snapshot(head.snapshotId()) != null) {
+          nextSnapshot = null;
+        }
+        return null;
+      }
+      metadata = earlier;
       String value = findRetained(property);
       if (value != null) {
         return value;

@@ -1,6 +1,9 @@
 package dev.sluice.lake.internal;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +17,9 @@ import java.util.regex.Pattern;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
@@ -24,11 +29,14 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -77,6 +85,15 @@ public final class PendingCommit {
   public static PendingCommit changing(Table table) {
     BaseTransaction transaction = (BaseTransaction) table.newTransaction();
     return new PendingCommit(transaction, transaction.startMetadata());
+  }
+
+  /** The error for a commit whose outcome stayed unknown. */
+  public static SluiceException unknown(TableIdentifier table, Throwable cause) {
+    return new SluiceException(
+        ErrorCode.COMMIT_UNKNOWN,
+        "The catalog did not say whether a commit to %s happened: %s. Run again, which finds out."
+            .formatted(table, Failures.reason(cause)),
+        cause);
   }
 
   /** The table as it was found, until something is added; then as it will be. */
@@ -160,6 +177,32 @@ public final class PendingCommit {
       change(metadata -> metadata.removeSnapshots(List.of(parent.snapshotId())));
       superseded.add(parent.manifestListLocation());
     }
+  }
+
+  /**
+   * Adds the one snapshot, which takes the place of the last and of all its files. For a table with
+   * no history worth keeping.
+   */
+  public void replaceAllWith(DataFile file) throws IOException {
+    Snapshot parent = staged.current().currentSnapshot();
+    Set<String> old = new HashSet<>();
+    if (parent != null) {
+      old.add(parent.manifestListLocation());
+      parent.allManifests(staged.io()).forEach(manifest -> old.add(manifest.path()));
+      try (CloseableIterable<FileScanTask> files = table().newScan().planFiles()) {
+        files.forEach(each -> old.add(each.file().location()));
+      }
+    }
+    table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue()).addFile(file).commit();
+    Snapshot next = staged.current().currentSnapshot();
+    next.allManifests(staged.io()).forEach(manifest -> old.remove(manifest.path()));
+    List<Long> others =
+        staged.current().snapshots().stream()
+            .map(Snapshot::snapshotId)
+            .filter(id -> id != next.snapshotId())
+            .toList();
+    change(metadata -> metadata.removeSnapshots(others));
+    superseded.addAll(old);
   }
 
   public void setProperties(Map<String, String> properties) {

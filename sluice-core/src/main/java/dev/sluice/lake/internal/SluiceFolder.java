@@ -7,9 +7,9 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.util.LocationUtil;
 
 /**
- * Where a table keeps Sluice's own files. Iceberg's metadata does not list them, so they go where
- * the engines' clean-up of orphan files does not look: in a folder whose name starts with an
- * underscore. Links to them are relative to the table's location, and so outlast a move.
+ * A table's folder for Sluice's own files. Iceberg's metadata does not list them, and some engines
+ * remove them as orphans, so nothing is put here that {@link StateTables} do not have too. Links to
+ * them are relative to the table's location, and so outlast a move.
  */
 public record SluiceFolder(Supplier<FileIO> storage, String tableLocation) {
   public FileIO io() {

@@ -43,6 +43,12 @@ public final class TableFacts {
         && !table.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY);
   }
 
+  /** Whether its owner lets snapshots expire and files be removed. */
+  public static boolean mayRemoveFiles(Table table) {
+    return PropertyUtil.propertyAsBoolean(
+        table.properties(), TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
+  }
+
   public static long targetFileBytes(Table table) {
     return PropertyUtil.propertyAsLong(
         table.properties(),

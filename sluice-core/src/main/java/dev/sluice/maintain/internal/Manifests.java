@@ -1,5 +1,6 @@
 package dev.sluice.maintain.internal;
 
+import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.PendingCommit;
@@ -53,6 +54,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
               .clusterBy(file -> 0)
               .rewriteIf(manifest -> merges && isSmall.test(manifest));
       Markers.values(table).forEach(rewrite::set);
+      KeyHistory.repeated(table).forEach(rewrite::set);
       rewrite.commit();
       if (pending.commit() instanceof PendingCommit.Outcome.Committed) {
         tally.manifestsRewritten += merges ? count : 0;

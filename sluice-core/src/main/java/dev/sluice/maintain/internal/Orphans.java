@@ -30,7 +30,8 @@ final class Orphans {
   private static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
   private static final Pattern OWN =
       Pattern.compile(
-          UUID + "-\\d{5,}(\\.parquet|-deletes\\.(parquet|puffin)|-m\\.avro|\\.spill|\\.stats)");
+          UUID
+              + "-\\d{5,}(\\.parquet|\\.avro|-deletes\\.(parquet|puffin)|-m\\.avro|\\.spill|\\.stats)");
 
   /** What Iceberg names itself in a commit, whoever makes that. */
   private static final Pattern OF_A_COMMIT =

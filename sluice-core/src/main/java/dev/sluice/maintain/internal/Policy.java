@@ -10,12 +10,13 @@ import org.jspecify.annotations.Nullable;
  * What the user has asked of maintenance.
  *
  * @param keepSnapshots null for the table's own setting
+ * @param keepConflicts null for the table's own setting
  */
 public record Policy(
     boolean compact,
     @Nullable Duration keepSnapshots,
     Duration keepOrphans,
-    Duration keepConflicts) {
+    @Nullable Duration keepConflicts) {
   Duration keepSnapshots(Table table, Duration otherwise) {
     return keepSnapshots != null
         ? keepSnapshots

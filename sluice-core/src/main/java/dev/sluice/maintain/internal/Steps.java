@@ -7,6 +7,9 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.TableFacts;
+import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadStore;
+import dev.sluice.load.internal.history.LoadStoreUpkeep;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,7 +18,6 @@ import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of maintaining one table. */
@@ -37,11 +39,12 @@ public record Steps(
               + " another engine.");
     }
     SpillArea.sweepScratch(resources.spillDirectory());
+    adoptLoads();
     compact(Compaction.Effort.THOROUGH, Compaction.START);
     Duration keep =
         policy.keepSnapshots(table, Duration.ofMillis(TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
     tidy(Instant.now().minus(keep));
-    if (mayRemoveFiles(table)) {
+    if (TableFacts.mayRemoveFiles(table)) {
       sweep(expire(Instant.now().minus(keep), delivered.get()));
     } else {
       progress.note(
@@ -49,9 +52,9 @@ public record Steps(
     }
   }
 
-  static boolean mayRemoveFiles(Table table) {
-    return PropertyUtil.propertyAsBoolean(
-        table.properties(), TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
+  /** Moves the records of the table's loads to where no other engine removes them. */
+  void adoptLoads() throws IOException {
+    new LoadStoreUpkeep(new LoadStore(lake, name, lake.table(name))).adopt();
   }
 
   /** Returns where to go on, or null at the end. */
@@ -75,7 +78,16 @@ public record Steps(
     Table table = lake.table(name);
     Orphans orphans = new Orphans(table, orphansBefore, progress);
     boolean ownsFolder = new Sweep(table, resources, progress, tally).run(before, orphans);
-    new LoadRecords(lake.table(name), tally)
-        .prune(now.minus(policy.keepConflicts()), ownsFolder ? orphansBefore : Instant.MIN);
+    if (table.properties().containsKey(LoadHistory.PAGE)) {
+      LoadStore store = new LoadStore(lake, name, table);
+      new LoadRecords(table, store, tally).prune(policy.keepConflicts(), orphansBefore, ownsFolder);
+      Table companion = store.companion().filter(TableFacts::mayRemoveFiles).orElse(null);
+      if (companion != null && ownsFolder) {
+        new Sweep(companion, resources, progress, tally)
+            .run(
+                new Expiry.Listed(List.of(), List.of()),
+                new Orphans(companion, orphansBefore, progress));
+      }
+    }
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.ingest.internal.batch.Chore;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewTables;
+import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -119,6 +120,7 @@ public final class Upkeep implements Chore {
     if (indexed == null) {
       return;
     }
+    steps.adoptLoads();
     Duration keep = policy.keepSnapshots(table, usuallyKept(table));
     boolean expires = expiryIsDue(steps.name(), table, keep);
     // The key index catches up from the batch's snapshot, and would be rebuilt if that went.
@@ -158,7 +160,7 @@ public final class Upkeep implements Chore {
   private boolean expiryIsDue(TableIdentifier name, Table table, Duration keep) {
     Instant recently = Instant.now().minus(keep.dividedBy(2));
     return NewTables.wasCreatedBySluice(table)
-        && Steps.mayRemoveFiles(table)
+        && TableFacts.mayRemoveFiles(table)
         && lastExpiry.getOrDefault(name, Instant.MIN).isBefore(recently)
         && StreamSupport.stream(table.snapshots().spliterator(), false)
             .anyMatch(each -> each.timestampMillis() < recently.minus(keep).toEpochMilli());

@@ -3,18 +3,16 @@ package dev.sluice.load.internal.history;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Json;
-import dev.sluice.lake.internal.SluiceFolder;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One immutable file of a table's load history. Each load writes a new page, which repeats the last
- * one until that is full and then points to it, so the history is neither rewritten whole nor read
- * a load at a time.
+ * One immutable document of a table's load history. Each load writes a new page, which repeats the
+ * last one until that is full and then points to it, so the history is neither rewritten whole nor
+ * read a load at a time.
  *
  * @param loads oldest first
  * @param previous the link to the page with the loads before these
@@ -31,18 +29,22 @@ record HistoryPage(
 
   private static final int MOST_FILES = 200;
 
-  static HistoryPage read(SluiceFolder folder, String link) throws IOException {
-    String location = folder.location(link);
-    try (InputStream in = folder.file(link).newStream()) {
-      return Json.readVersioned(in.readAllBytes(), HistoryPage.class, FORMAT, location);
-    } catch (NotFoundException e) {
-      throw new SluiceException(
-          ErrorCode.HISTORY_UNKNOWN,
-          location
-              + " is missing, so Sluice cannot tell which files this table has loaded. Restore it,"
-              + " or name only new files and add --force.",
-          e);
-    }
+  static HistoryPage read(LoadStore store, String link) throws IOException {
+    return find(store, link)
+        .orElseThrow(
+            () ->
+                new SluiceException(
+                    ErrorCode.HISTORY_UNKNOWN,
+                    "The history page %s is missing, from the folder of %s and from %s, so Sluice cannot tell which files were loaded. Restore it, or name only new files and add --force."
+                        .formatted(link, store.tableName(), store.name())));
+  }
+
+  static Optional<HistoryPage> find(LoadStore store, String link) throws IOException {
+    byte[] json = store.page(link).orElse(null);
+    return json == null
+        ? Optional.empty()
+        : Optional.of(
+            Json.readVersioned(json, HistoryPage.class, FORMAT, link + " of " + store.tableName()));
   }
 
   boolean isFull() {

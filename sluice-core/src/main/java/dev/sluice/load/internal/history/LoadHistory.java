@@ -1,13 +1,17 @@
 package dev.sluice.load.internal.history;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.Ancestry;
+import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.SluiceFolder;
+import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -17,12 +21,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,19 +45,19 @@ public final class LoadHistory implements Loads {
 
   private static final int ID_LENGTH = 36;
 
-  private final @Nullable SluiceFolder folder;
+  private final @Nullable LoadStore store;
   private final @Nullable String link;
   private final @Nullable HistoryPage newest;
   private final @Nullable String lost;
   private final Set<String> doubtful;
 
   private LoadHistory(
-      @Nullable SluiceFolder folder,
+      @Nullable LoadStore store,
       @Nullable String link,
       @Nullable HistoryPage newest,
       @Nullable String lost,
       Set<String> doubtful) {
-    this.folder = folder;
+    this.store = store;
     this.link = link;
     this.newest = newest;
     this.lost = lost;
@@ -63,51 +68,56 @@ public final class LoadHistory implements Loads {
     return new LoadHistory(null, null, null, null, Set.of());
   }
 
+  /** A history that starts again, because the table's newest page is missing. */
+  public static LoadHistory afterLoss(Table table) {
+    return new LoadHistory(null, null, null, table.properties().get(PAGE), Set.of());
+  }
+
   /** The link to the page that a load writes, just before its commit. */
   public static String pageOf(String loadId) {
     return SluiceFolder.link("load-" + loadId + "-history.json");
   }
 
-  private static LoadHistory at(Table table, String link) throws IOException {
-    SluiceFolder folder = SluiceFolder.of(table);
-    HistoryPage page = HistoryPage.read(folder, link);
-    return new LoadHistory(folder, link, page, page.lost(), page.doubtful());
+  private static LoadHistory at(LoadStore store, String link) throws IOException {
+    HistoryPage page = HistoryPage.read(store, link);
+    return new LoadHistory(store, link, page, page.lost(), page.doubtful());
   }
 
-  public static LoadHistory of(Table table) throws IOException {
+  public static LoadHistory of(LoadStore store) throws IOException {
+    Table table = store.table();
     Ancestry ancestry = new Ancestry(table);
     String page = ancestry.findRetained(PAGE);
     String last = table.properties().get(PAGE);
     if (page != null) {
-      return at(table, page);
+      return at(store, page);
     } else if (ancestry.isExhausted() || last == null) {
       return empty();
     }
-    LoadHistory latest = at(table, last);
+    LoadHistory latest = at(store, last);
     Set<String> unproven = latest.unproven(liveLoads(table));
     if (unproven.isEmpty()) {
       return latest;
     }
     page = ancestry.findExpired(PAGE);
     if (page != null) {
-      return at(table, page);
+      return at(store, page);
     } else if (ancestry.isExhausted()) {
       return empty();
     }
     unproven.addAll(latest.doubtful);
-    return new LoadHistory(latest.folder, last, latest.newest, latest.lost, unproven);
+    return new LoadHistory(latest.store, last, latest.newest, latest.lost, unproven);
   }
 
   /** The links to every page that the table or one of its snapshots leads to. */
-  public static Set<String> pagesInUse(Table table) throws IOException {
-    Set<String> links = new HashSet<>();
+  public static Set<String> pagesInUse(LoadStore store) throws IOException {
+    Table table = store.table();
+    Set<String> links = new TreeSet<>();
     List<Map<String, String>> holders = new ArrayList<>(List.of(table.properties()));
     table.snapshots().forEach(each -> holders.add(requireNonNullElse(each.summary(), Map.of())));
-    SluiceFolder folder = SluiceFolder.of(table);
     for (Map<String, String> holder : holders) {
       String link = holder.get(PAGE);
-      while (link != null && links.add(link) && folder.file(link).exists()) {
-        link = HistoryPage.read(folder, link).previous();
+      while (link != null && links.add(link)) {
+        link = HistoryPage.find(store, link).map(HistoryPage::previous).orElse(null);
       }
     }
     return links;
@@ -144,7 +154,7 @@ public final class LoadHistory implements Loads {
         }
       }
       String before = before(page);
-      page = before == null ? null : HistoryPage.read(requireNonNull(folder), before);
+      page = before == null ? null : HistoryPage.read(requireNonNull(store), before);
     }
   }
 
@@ -156,10 +166,11 @@ public final class LoadHistory implements Loads {
   public Optional<LoadHistory> cutAtMissingPage() throws IOException {
     String before = newest == null ? null : before(newest);
     while (before != null) {
-      if (!requireNonNull(folder).file(before).exists()) {
-        return Optional.of(new LoadHistory(folder, link, newest, before, doubtful));
+      Optional<HistoryPage> page = HistoryPage.find(requireNonNull(store), before);
+      if (page.isEmpty()) {
+        return Optional.of(new LoadHistory(store, link, newest, before, doubtful));
       }
-      before = before(HistoryPage.read(folder, before));
+      before = before(page.get());
     }
     return Optional.empty();
   }
@@ -175,13 +186,31 @@ public final class LoadHistory implements Loads {
     return doubtful.contains(load.id());
   }
 
-  /** The same loads, on the user's word that none was rolled back. */
-  public LoadHistory trusted() {
-    return new LoadHistory(folder, link, newest, lost, Set.of());
+  @Override
+  public Instant wholeSince() throws IOException {
+    AtomicReference<Instant> oldest = new AtomicReference<>(Instant.MIN);
+    if (lost != null) {
+      visitNewestFirst(
+          load -> {
+            // The time is cut to whole seconds.
+            oldest.set(Instant.parse(load.time()).plusSeconds(1));
+            return true;
+          });
+    }
+    return requireNonNull(oldest.get());
   }
 
-  /** Writes the page that adds a load. */
-  public void write(LoadRecord load, OutputFile file) throws IOException {
+  /** The same loads, on the user's word that none was rolled back. */
+  public LoadHistory trusted() {
+    return new LoadHistory(store, link, newest, lost, Set.of());
+  }
+
+  /**
+   * Stores the page that adds a load, with the load's conflicts. The copy in the table's folder
+   * comes last, because it is taken as a sign that the load may have been committed.
+   */
+  public void write(LoadRecord load, ConflictLog conflicts, LoadStore into, NewFiles names)
+      throws IOException {
     List<LoadRecord> loads = new ArrayList<>();
     String previous = link;
     if (newest != null && !newest.isFull()) {
@@ -189,8 +218,16 @@ public final class LoadHistory implements Loads {
       previous = newest.previous();
     }
     loads.add(load);
-    try (OutputStream out = file.create()) {
-      out.write(Json.write(new HistoryPage(HistoryPage.FORMAT, loads, previous, lost, doubtful)));
+    String json = Json.text(new HistoryPage(HistoryPage.FORMAT, loads, previous, lost, doubtful));
+    List<DataFile> documents = new ArrayList<>();
+    conflicts.finish().ifPresent(documents::add);
+    try (StateTables.Writer out = into.newDocument(pageOf(load.id()))) {
+      out.add(json);
+      documents.add(out.finish());
+    }
+    into.commit(documents);
+    try (OutputStream out = names.linked(pageOf(load.id())).create()) {
+      out.write(json.getBytes(UTF_8));
     }
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.input.Input;
 import dev.sluice.load.internal.input.SkippedInput;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,6 +37,7 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
     Map<Input, String> digestOf = new HashMap<>();
     IntStream.range(0, sameSize.size()).forEach(i -> digestOf.put(sameSize.get(i), digests.get(i)));
 
+    Instant wholeSince = history.wholeSince();
     List<Input> toLoad = new ArrayList<>();
     List<LoadResult.Skipped> skipped = new ArrayList<>();
     for (Input input : inputs) {
@@ -52,6 +54,11 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
             ErrorCode.ALREADY_LOADED,
             "%s has changed since it was loaded at %s. The table has no key that covers every row, so rows that are in both versions would be doubled. To add all of its rows anyway, load it alone with --force."
                 .formatted(input.name(), known.load().time()));
+      } else if (known == null && input.modified().toInstant().isBefore(wholeSince)) {
+        throw new SluiceException(
+            ErrorCode.HISTORY_UNKNOWN,
+            "%s may have been loaded: it is from before %s, and the record of the loads until then was lost. Look for its rows in the table. If they are there, leave it out; if not, load it alone with --force."
+                .formatted(input.name(), wholeSince));
       } else {
         toLoad.add(input);
       }

@@ -17,6 +17,7 @@ import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.duplicates.DuplicateStage;
 import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
 import dev.sluice.load.internal.input.ReadContext;
 import dev.sluice.load.internal.plan.LoadMemory;
@@ -60,7 +61,10 @@ public final class DryRun {
             settings, memory, resources.spillDirectory(), progress, input.rules(table == null));
     TablePlan known = table == null ? null : TablePlan.forTable(settings, table);
     boolean forced = settings.rules().force();
-    LoadHistory history = table == null || forced ? LoadHistory.empty() : LoadHistory.of(table);
+    LoadHistory history =
+        table == null || forced
+            ? LoadHistory.empty()
+            : LoadHistory.of(new LoadStore(lake, settings.table(), table));
     NewInputs selected =
         NewInputs.select(
             input.inputs(),

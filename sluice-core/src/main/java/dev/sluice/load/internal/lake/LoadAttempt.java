@@ -19,6 +19,7 @@ import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.duplicates.DuplicateStage;
 import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
 import dev.sluice.load.internal.input.Input;
 import dev.sluice.load.internal.input.OpenInput;
@@ -132,7 +133,8 @@ final class LoadAttempt {
       return LoadHistory.empty();
     }
     try {
-      LoadHistory history = LoadHistory.of(existing);
+      LoadHistory history =
+          LoadHistory.of(new LoadStore(context.lake(), settings.table(), existing));
       Optional<LoadHistory> cut =
           settings.rules().force() ? history.cutAtMissingPage() : Optional.empty();
       if (cut.isPresent()) {
@@ -149,7 +151,7 @@ final class LoadAttempt {
         throw e;
       }
       context.progress().note("The table's record of loaded files is missing. Starting a new one.");
-      return LoadHistory.empty();
+      return LoadHistory.afterLoss(existing);
     }
   }
 

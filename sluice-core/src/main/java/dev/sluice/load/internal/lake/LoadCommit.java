@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;
@@ -24,6 +25,7 @@ import dev.sluice.load.internal.duplicates.LakeRowNames;
 import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.ConflictLog;
 import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.Staged;
@@ -101,7 +103,8 @@ final class LoadCommit {
     NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), journal);
     PositionDeletes deletes =
         new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
-    ConflictLog conflicts = new ConflictLog(names);
+    LoadStore store = new LoadStore(context.lake(), settings.table(), table());
+    ConflictLog conflicts = new ConflictLog(store);
     long recorded;
     try (conflicts;
         Sorters rows = context.finishedSorters(Staged.FOLDER);
@@ -120,14 +123,20 @@ final class LoadCommit {
     String page = LoadHistory.pageOf(loadId);
     Snapshot snapshot =
         pending.addSnapshot(
-            written.files(), deletes, Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page));
+            written.files(),
+            deletes,
+            KeyHistory.stamp(
+                table(),
+                plan.keys().primary(),
+                Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page)));
     pending.setProperties(plan.properties());
+    pending.setProperties(store.properties());
     pending.setProperties(Map.of(LoadHistory.PAGE, page));
     if (sketches != null) {
       pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));
     }
     // Last, because a page is taken as a sign that its load may have been committed.
-    history.write(parsed.toRecord(loadId, conflicts.link()), names.linked(page));
+    history.write(parsed.toRecord(loadId, conflicts.link()), conflicts, store, names);
     if (!offer(reached)) {
       return Optional.empty();
     }

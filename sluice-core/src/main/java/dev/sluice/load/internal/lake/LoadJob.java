@@ -8,10 +8,13 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.TableInput;
+import dev.sluice.load.internal.history.LoadStore;
+import dev.sluice.load.internal.history.LoadStoreUpkeep;
 import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.IOException;
 import java.util.Optional;
+import org.apache.iceberg.Table;
 
 /**
  * One load, from its arguments to its result.
@@ -44,6 +47,10 @@ public final class LoadJob {
             lake,
             settings.table(),
             () -> progress.note("Waiting for another load into " + settings.table()))) {
+      Optional<Table> table = lake.find(settings.table());
+      if (table.isPresent()) {
+        new LoadStoreUpkeep(new LoadStore(lake, settings.table(), table.get())).beforeLoad();
+      }
       return runAndTidy(
           new LoadContext(lake, settings, memory, resources.spillDirectory(), area, progress));
     }

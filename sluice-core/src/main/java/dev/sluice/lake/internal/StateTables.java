@@ -1,0 +1,108 @@
+package dev.sluice.lake.internal;
+
+import dev.sluice.internal.io.Digests;
+import dev.sluice.lake.Lake;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.avro.Avro;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DataWriter;
+
+/**
+ * The tables in which Sluice keeps its own state. A table's properties and current rows are all
+ * that every engine's expiry, compaction and removal of orphans leave alone. A row has its text in
+ * the first column.
+ */
+public final class StateTables {
+  public static final Namespace NAMESPACE = Namespace.of("_sluice");
+
+  private StateTables() {}
+
+  /** Any text as part of a name that every catalog takes, and that no other text has. */
+  public static String plain(String text) {
+    String plain = text.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
+    return plain.substring(Math.max(0, plain.length() - 32))
+        + "_"
+        + Digests.of(text).substring(0, 16);
+  }
+
+  /** Creates the table if need be. */
+  public static Table open(
+      Lake lake, TableIdentifier name, Schema schema, UnaryOperator<Catalog.TableBuilder> shape) {
+    return lake.find(name).orElseGet(() -> create(lake, name, schema, shape));
+  }
+
+  private static Table create(
+      Lake lake, TableIdentifier name, Schema schema, UnaryOperator<Catalog.TableBuilder> shape) {
+    try {
+      return shape
+          .apply(NewTables.builder(lake.catalog(), name, schema))
+          .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "4")
+          .create();
+    } catch (CommitStateUnknownException e) {
+      return lake.find(name).orElseThrow(() -> PendingCommit.unknown(name, e));
+    } catch (RuntimeException e) {
+      // Catalogs report in different ways that another writer has just created it.
+      return lake.find(name).orElseThrow(() -> e);
+    }
+  }
+
+  /** The text of a file's rows, in whatever format it has been rewritten. */
+  public static CloseableIterable<String> read(Table table, FileScanTask file) {
+    Schema text = new Schema(table.schema().columns().get(0));
+    return CloseableIterable.transform(
+        new TableReader(table).rows(file, text), row -> row.get(0, String.class));
+  }
+
+  /** Writes one data file. It is Avro, which holds no more in memory than a row. */
+  public static final class Writer implements Closeable {
+    private final Record row;
+    private final DataWriter<Record> out;
+
+    /** The values are those of the columns after the first, and the same in every row. */
+    public Writer(Table table, NewFiles names, Object... values) throws IOException {
+      row = GenericRecord.create(table.schema());
+      for (int i = 0; i < values.length; i++) {
+        row.set(i + 1, values[i]);
+      }
+      PartitionKey partition = new PartitionKey(table.spec(), table.schema());
+      partition.partition(row);
+      out =
+          Avro.writeData(names.inData(".avro"))
+              .forTable(table)
+              .createWriterFunc(org.apache.iceberg.data.avro.DataWriter::create)
+              .withPartition(partition)
+              .build();
+    }
+
+    public void add(String text) {
+      row.set(0, text);
+      out.write(row);
+    }
+
+    /** Closes the file, and describes it. */
+    public DataFile finish() throws IOException {
+      close();
+      return out.toDataFile();
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
+  }
+}
