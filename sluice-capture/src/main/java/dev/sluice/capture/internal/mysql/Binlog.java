@@ -71,6 +71,12 @@ final class Binlog implements Log {
     try {
       LogEntry entry = changes.poll();
       while (entry == null) {
+        if (transactions.hasCommitted()) {
+          transactions.giveCommitted(place.ordinal());
+          markBoundary();
+          entry = changes.poll();
+          continue;
+        }
         BinlogEvent event = tap.next(wait);
         if (event == null) {
           checkAlive(wait);
@@ -132,12 +138,17 @@ final class Binlog implements Log {
     long ordinal = place.ordinal();
     changes.moveTo(ordinal, unpacked);
     transactions.take(event, ordinal);
+    markBoundary();
+  }
+
+  private void markBoundary() {
     // A replica can ask for no offset beyond 32 bits. The next file follows at once.
     if (transactions.isBetween() && place.offset() <= LOW_BITS) {
       bookmark = bookmark.at(place, created);
       changes.add(
           new LogEntry.Boundary(
-              new Position(TableChanges.LANE, ordinal, Long.MAX_VALUE), Json.text(bookmark)));
+              new Position(TableChanges.LANE, place.ordinal(), Long.MAX_VALUE),
+              Json.text(bookmark)));
     }
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Bookmark(
     int format, String server, Place place, long created, SchemaHistory.@Nullable Stored history) {
-  static final int FORMAT = 1;
+  static final int FORMAT = 2;
 
   static Bookmark read(String json) {
     return Failures.explaining(
@@ -24,11 +24,19 @@ record Bookmark(
                 json.getBytes(UTF_8), Bookmark.class, FORMAT, "The source's checkpoint"));
   }
 
+  /**
+   * Whether the lake may have rows of the next transaction that were only prepared. Format 1 means
+   * that, so a bookmark keeps it until it moves.
+   */
+  boolean mayPrecedeEarlyRows() {
+    return format == 1;
+  }
+
   Bookmark at(Place next, long fileCreated) {
-    return new Bookmark(FORMAT, server, next, fileCreated, null);
+    return new Bookmark(next.equals(place) ? format : FORMAT, server, next, fileCreated, null);
   }
 
   Bookmark with(SchemaHistory.Stored stored) {
-    return new Bookmark(FORMAT, server, place, created, stored);
+    return new Bookmark(format, server, place, created, stored);
   }
 }

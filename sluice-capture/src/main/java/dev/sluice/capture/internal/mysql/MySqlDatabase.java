@@ -89,7 +89,12 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
             .getName());
     TableChanges changes = new TableChanges(catalog, history, texts);
     return new Binlog(
-        address, server, settings, from, changes, new Transactions(catalog, history, changes));
+        address,
+        server,
+        settings,
+        from,
+        changes,
+        new Transactions(catalog, history, changes, from));
   }
 
   @Override

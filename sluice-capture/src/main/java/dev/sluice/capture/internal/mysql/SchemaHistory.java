@@ -1,12 +1,9 @@
 package dev.sluice.capture.internal.mysql;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SchemaHistory {
   private final Map<String, Entry> tables = new TreeMap<>();
-  private final Map<String, Prepared> prepared = new TreeMap<>();
-
-  /** Where the log gave the outcome of prepared transactions, which a replay must still know. */
-  private final Map<String, Long> settled = new HashMap<>();
+  private final PreparedTransactions prepared = new PreparedTransactions();
 
   /** By table, its last event in this run, whether or not anything took it. */
   private final Map<String, Long> lastEvents = new HashMap<>();
@@ -32,30 +26,23 @@ final class SchemaHistory {
    * One table.
    *
    * @param since where its copy began, or its columns last changed
-   * @param lastRead where its latest chunk was read
    */
-  record Entry(Layout layout, long since, long lastRead) {}
+  record Entry(Layout layout, long since) {}
 
-  /** An XA transaction whose rows were in the log, and whose outcome is still to come. */
-  record Prepared(long place, Set<String> tables) {}
-
-  record Stored(Map<String, Entry> tables, Map<String, Prepared> prepared) {}
+  record Stored(Map<String, Entry> tables, Map<String, XaTransaction.Stored> prepared) {}
 
   void restore(Stored stored) {
     tables.putAll(stored.tables());
-    prepared.putAll(stored.prepared());
+    prepared.restore(stored.prepared());
   }
 
   /** What to store with a bookmark at that place. */
   Stored storedAt(long place) {
-    settled.forEach(
-        (transaction, end) -> {
-          if (end <= place) {
-            prepared.remove(transaction);
-          }
-        });
-    settled.keySet().retainAll(prepared.keySet());
-    return new Stored(tables, prepared);
+    return new Stored(tables, prepared.storedAt(place));
+  }
+
+  PreparedTransactions prepared() {
+    return prepared;
   }
 
   Set<String> tables() {
@@ -95,39 +82,13 @@ final class SchemaHistory {
   }
 
   void read(MySqlTable table, long moment, boolean first) {
-    Entry old = tables.get(table.id());
-    tables.put(
-        table.id(),
-        first || old == null
-            ? new Entry(Layout.of(table), moment, moment)
-            : new Entry(old.layout(), old.since(), moment));
+    if (first || !tables.containsKey(table.id())) {
+      tables.put(table.id(), new Entry(Layout.of(table), moment));
+    }
     lastEvents.remove(table.id());
   }
 
   void alter(String table, Layout layout, long place) {
-    tables.put(table, new Entry(layout, place, requireNonNull(tables.get(table)).lastRead()));
-  }
-
-  void prepare(String transaction, long place, Set<String> written) {
-    settled.remove(transaction);
-    prepared.put(transaction, new Prepared(place, Set.copyOf(written)));
-  }
-
-  /**
-   * Ends an XA transaction, and gives the tables that the lake now has wrong. Its rows were applied
-   * when it was prepared, though no reading showed them before it committed.
-   */
-  Set<String> settle(String transaction, long place, boolean committed) {
-    Prepared known = prepared.get(transaction);
-    settled.put(transaction, place);
-    return tables.keySet().stream()
-        .filter(
-            table ->
-                known == null
-                    ? committed
-                    : known.tables().contains(table)
-                        && (!committed
-                            || requireNonNull(tables.get(table)).lastRead() >= known.place()))
-        .collect(Collectors.toSet());
+    tables.put(table, new Entry(layout, place));
   }
 }
