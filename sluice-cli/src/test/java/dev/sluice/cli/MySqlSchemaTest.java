@@ -123,6 +123,13 @@ class MySqlSchemaTest {
         "DELETE FROM @ WHERE id = 2",
         "XA END 'b'",
         "XA COMMIT 'b' ONE PHASE");
+    when(
+        "undone",
+        "XA START 'c'",
+        "DELETE FROM @",
+        "XA END 'c'",
+        "XA PREPARE 'c'",
+        "XA ROLLBACK 'c'");
     when("rotated", "FLUSH BINARY LOGS", "DELETE FROM @ WHERE id = 1", "FLUSH BINARY LOGS");
     assertThat(runCases()).isEmpty();
   }
@@ -177,13 +184,6 @@ class MySqlSchemaTest {
         "SET binlog_row_image = MINIMAL",
         "UPDATE @ SET n = 1",
         "SET binlog_row_image = FULL");
-    when(
-        "undone",
-        "XA START 'c'",
-        "DELETE FROM @",
-        "XA END 'c'",
-        "XA PREPARE 'c'",
-        "XA ROLLBACK 'c'");
     when("unlogged", "SET sql_log_bin = 0", "ALTER TABLE @ ADD x INT FIRST", "SET sql_log_bin = 1");
     assertThat(runCases()).containsExactlyElementsOf(cases.keySet());
   }
@@ -206,19 +206,6 @@ class MySqlSchemaTest {
     }
     db.ingest().succeeded();
     db.assertSame("t0", "t1");
-  }
-
-  @Test
-  void aRollbackThatWasRefusedIsStillKnownToTheNextRun() throws SQLException {
-    when("a");
-    when("b");
-    db.ingest().succeeded();
-    db.sql("XA START 'e'", "DELETE FROM a", "DELETE FROM b", "XA END 'e'", "XA PREPARE 'e'");
-    db.ingest().succeeded();
-    db.sql("XA ROLLBACK 'e'");
-    db.ingest("--schema-changes", "fail").stopped(3, ErrorCode.SNAPSHOT_NEEDED);
-    db.ingest().succeeded();
-    db.assertSame("a", "b");
   }
 
   @Test

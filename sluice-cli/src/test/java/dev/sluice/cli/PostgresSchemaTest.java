@@ -210,13 +210,14 @@ class PostgresSchemaTest {
         "INSERT INTO parent VALUES (1); INSERT INTO child VALUES (2)",
         "CREATE SCHEMA crm; CREATE TABLE crm.people (id int PRIMARY KEY); INSERT INTO crm.people"
             + " VALUES (1)");
-    assertThat(db.ingest("--tables", "public.*", "--exclude-tables", "*.child").succeeded().err())
+    String tables = "public.*,ONLY public.parent";
+    assertThat(db.ingest("--tables", tables, "--exclude-tables", "*.child").succeeded().err())
         .contains("generated column \"twice\"");
     assertThat(db.published()).containsExactlyInAnyOrder("orders", "parent");
     db.assertSame("(SELECT id FROM ONLY parent) t", db.table("parent"));
 
     db.sql("DELETE FROM child; DELETE FROM orders WHERE id = 1");
-    db.ingest("--tables", db.database + "_crm.*,public.parent").succeeded();
+    db.ingest("--tables", db.database + "_crm.*,ONLY public.parent").succeeded();
     assertThat(db.published()).containsExactlyInAnyOrder("people", "parent");
     db.assertSame(
         "crm.people", db.lake().table(TableIdentifier.of(db.database + "_crm", "people")));
