@@ -49,7 +49,11 @@ class BrokenRules {
             "return load(target, earlier(target).toList());",
             "replaced.addAll(earlier(target).toList()); return null;")),
     THE_COMMIT_MARKER_IS_CHECKED(
-        "core", "ingest/internal/batch/OpenTable", Map.of("applied.putAll(replayed);", ""));
+        "core", "ingest/internal/batch/OpenTable", Map.of("applied.putAll(replayed);", "")),
+    A_TABLE_IS_NOT_EMPTIED_FOR_A_SECOND_COPY(
+        "core",
+        "ingest/internal/batch/Intake",
+        Map.of("table.copy = copy;", "table.copy = copy; batch().truncate(table, true);"));
 
     final Path source;
     final Map<String, String> edits;

@@ -9,6 +9,7 @@ import dev.sluice.ingest.Ingester;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.TableCopy;
 import dev.sluice.ingest.TableWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,9 +46,7 @@ final class ChangeLog {
     }
 
     void send(Ingestion ingestion, Position position) {
-      TableWriter writer =
-          ingestion.writer(
-              SourceTable.of(table.name, Row.SCHEMA, table.key(), SourceTable.Columns.ORDERED));
+      TableWriter writer = ingestion.writer(described(table));
       if (before == null && after == null) {
         ingestion.truncate(position, table.name);
       } else if (before == null) {
@@ -64,28 +63,39 @@ final class ChangeLog {
     this.world = world;
   }
 
+  private static SourceTable described(ModelTable table) {
+    return SourceTable.of(table.name, Row.SCHEMA, table.key(), SourceTable.Columns.ORDERED);
+  }
+
   /** Adds to the log, and gives a command that reads to its end. */
   Command next(SplittableRandom random) {
     for (int i = random.nextInt(4, 16); i > 0; i--) {
-      ModelTable table = world.model.any(random);
-      Row row = world.model.newRow(random, "event");
-      int kind = table.keyed ? random.nextInt(60) : 0;
-      if (kind < 30) {
-        events.add(new Event(table, null, row));
-      } else if (kind < 45) {
-        events.add(new Event(table, world.model.newRow(random, "old"), row));
-      } else {
-        events.add(new Event(table, kind < 59 ? row : null, null));
-      }
+      events.add(newEvent(world.model.any(random), random));
     }
     return new Ingest(random.nextInt(6, 30));
+  }
+
+  private Event newEvent(ModelTable table, SplittableRandom random) {
+    Row row = world.model.newRow(random, "event");
+    int kind = table.keyed ? random.nextInt(60) : 0;
+    if (kind < 30) {
+      return new Event(table, null, row);
+    }
+    return kind < 45
+        ? new Event(table, world.model.newRow(random, "old"), row)
+        : new Event(table, kind < 59 ? row : null, null);
+  }
+
+  /** Gives a command that reads to the end of the log, and then copies a table again. */
+  Command copyAgain(ModelTable table, SplittableRandom random) {
+    return new SecondCopy(table, random.split());
   }
 
   List<Command> unfinished() {
     return forgotten < events.size() ? List.of(new Ingest(events.size())) : List.of();
   }
 
-  private final class Ingest implements Command {
+  private class Ingest implements Command {
     private final int batchSize;
 
     Ingest(int batchSize) {
@@ -113,6 +123,7 @@ final class ChangeLog {
       if (world.partitioned) {
         options.partitionBy(null, "region");
       }
+      prepare(options);
       try (Ingestion ingestion =
           new Ingester(world.lake, resources, world.disk.folder(Site.STATE))
               .open("log", options.build(), Progress.NONE)) {
@@ -122,10 +133,15 @@ final class ChangeLog {
         while (forgotten < events.size()) {
           batch(ingestion, forgotten, Math.min(forgotten + batchSize, events.size()));
         }
+        caughtUp(ingestion);
       }
     }
 
-    private void batch(Ingestion ingestion, int from, int to) {
+    void prepare(IngestOptions.Builder options) {}
+
+    void caughtUp(Ingestion ingestion) {}
+
+    void batch(Ingestion ingestion, int from, int to) {
       world.network.expect(
           swap -> () -> world.model.find(swap.table()).ifPresent(table -> cover(table, from, to)));
       for (int number = from; number < to; number++) {
@@ -155,6 +171,77 @@ final class ChangeLog {
     @Override
     public String toString() {
       return "ingest up to event %d, %d at a time".formatted(events.size(), batchSize);
+    }
+  }
+
+  /**
+   * Copies a table whose source has changed with no event. Until the copy's one commit, readers
+   * must find the rows that the table had, and the log's changes to them.
+   */
+  private final class SecondCopy extends Ingest {
+    private final ModelTable table;
+    private final SplittableRandom random;
+
+    SecondCopy(ModelTable table, SplittableRandom random) {
+      super(Short.MAX_VALUE);
+      this.table = table;
+      this.random = random;
+    }
+
+    @Override
+    void prepare(IngestOptions.Builder options) {
+      options.resnapshot(table.name);
+    }
+
+    @Override
+    void caughtUp(Ingestion ingestion) {
+      ModelTable source = table.copy();
+      source.rows.removeIf(row -> table.keyed && random.nextInt(4) == 0);
+      for (int i = random.nextInt(4); i > 0; i--) {
+        source.put(world.model.newRow(random, "copied"));
+      }
+      TableCopy copy = ingestion.copyAgain(table.name, Map.of()).orElseThrow();
+      ingestion.prepare(described(table));
+      List<Row> rows = List.copyOf(source.rows);
+      for (List<Row> chunk :
+          List.of(rows.subList(0, rows.size() / 2), rows.subList(rows.size() / 2, rows.size()))) {
+        chunk.forEach(
+            row -> ingestion.writer(described(table)).insert(null, row.toRecord(Row.SCHEMA)));
+        batch(ingestion, forgotten, forgotten);
+        world.checkTables();
+      }
+      if (covered.containsKey(table)) {
+        events.add(newEvent(table, random));
+        events.get(forgotten).applyTo(source);
+        batch(ingestion, forgotten, events.size());
+        world.checkTables();
+      }
+      ModelTable compared = table.copy();
+      world.network.expect(
+          swap -> swap.table().equals(table.name) ? () -> reconcile(compared, source) : () -> {});
+      copy.finish();
+      world.trace.injected(table.keyed ? "copy reconciles" : "copy replaces", "");
+      if (table.rows.equals(compared.rows)) {
+        Model.assertSame("With no commit, " + table.name, table.rows, source.rows);
+      }
+    }
+
+    /** What a rival does after the comparison stays, in the keys that the copy leaves alone. */
+    private void reconcile(ModelTable compared, ModelTable source) {
+      if (table.keyed) {
+        compared.rows.stream()
+            .filter(row -> !source.has(row.id()))
+            .forEach(row -> table.delete(row.id()));
+        source.rows.stream().filter(row -> !compared.rows.contains(row)).forEach(table::put);
+      } else {
+        table.rows.clear();
+        table.rows.addAll(source.rows);
+      }
+    }
+
+    @Override
+    public String toString() {
+      return "copy " + table.name + " again";
     }
   }
 }

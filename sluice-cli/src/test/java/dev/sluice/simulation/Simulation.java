@@ -64,7 +64,7 @@ final class Simulation {
 
   private void step(SplittableRandom random) throws IOException {
     ModelTable table = world.model.any(random);
-    int choice = random.nextInt(world.exists(table) ? 17 : 6);
+    int choice = random.nextInt(world.exists(table) ? 19 : 6);
     if (choice < 3) {
       attempt(loads.next(random), random);
     } else if (choice < 6) {
@@ -76,6 +76,8 @@ final class Simulation {
     } else if (choice < 15) {
       world.trace.step("another engine writes");
       world.foreign.write(table);
+    } else if (choice < 17) {
+      attempt(log.copyAgain(table, random), random);
     } else {
       world.trace.step("days later, another engine tidies up");
       world.network.deliverLate();

@@ -51,6 +51,8 @@ class SimulationTest {
                 "damage in STATE",
                 "late commit lands",
                 "late commit loses",
+                "copy reconciles",
+                "copy replaces",
                 "load reuses parse",
                 "load reuses duplicates",
                 "foreign position deletes",
