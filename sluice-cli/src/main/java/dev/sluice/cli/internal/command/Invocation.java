@@ -248,6 +248,7 @@ public class Invocation {
   }
 
   private Lake openLocal() {
+    ManifestCodec.install();
     return Lake.local(checkLake());
   }
 
@@ -260,6 +261,7 @@ public class Invocation {
       properties.putIfAbsent(
           "s3.staging-dir", resources().spillDirectory().resolve("uploads").toString());
     }
+    ManifestCodec.install();
     return Lake.connect(uri, properties);
   }
 
