@@ -42,6 +42,9 @@ public final class Benchmarks {
         new Benchmark("memory", 1, (b, r, n) -> new DeliverBenchmark(b, r).peakMemory(n)),
         new Benchmark("verify", 1, (b, r, n) -> new VerifyBenchmark(b, r).findAndRepair(n)),
         new Benchmark("pipeline", 1, (b, r, n) -> new PipelineBenchmark(b, r).peakMemory(n)),
+        new Benchmark("endurance/budgets", 1, (b, r, n) -> new EnduranceBenchmark(b, r).budgets()),
+        new Benchmark(
+            "endurance/tables", 1, (b, r, n) -> new EnduranceBenchmark(b, r).manyTables()),
         new Benchmark("startup", 15, (b, r, n) -> new StartupBenchmark(b, r).shortCommands(n)),
         scale(SCALE));
   }

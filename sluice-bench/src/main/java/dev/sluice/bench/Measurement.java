@@ -20,9 +20,12 @@ import java.util.regex.Pattern;
  *
  * @param peakBytes the kernel's high-water mark of resident memory, last read within 10 ms of the
  *     exit
+ * @param residentBytes a reading for each second, of a process that ran until it was stopped
  */
-record Measurement(double seconds, long peakBytes, String output, String errors) {
+record Measurement(
+    double seconds, long peakBytes, List<Long> residentBytes, String output, String errors) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
+  private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s+(\\d+) kB");
   private static final Duration PATIENCE = Duration.ofMinutes(30);
   private static final int QUOTED_CHARACTERS = 1000;
 
@@ -33,6 +36,18 @@ record Measurement(double seconds, long peakBytes, String output, String errors)
 
   static Measurement of(ProcessBuilder command, Path folder, Set<Integer> allowedExits)
       throws IOException, InterruptedException {
+    return of(command, folder, allowedExits, Duration.ZERO);
+  }
+
+  /** Lets a command that never ends run for this long, and then sends it SIGTERM. */
+  static Measurement stoppedAfter(Duration time, ProcessBuilder command, Path folder)
+      throws IOException, InterruptedException {
+    return of(command, folder, Set.of(0), time);
+  }
+
+  private static Measurement of(
+      ProcessBuilder command, Path folder, Set<Integer> allowedExits, Duration stopAfter)
+      throws IOException, InterruptedException {
     // Nobody pays for writing out what the last run left in the page cache.
     new ProcessBuilder("sync").start().waitFor();
     Path output = folder.resolve("output.txt");
@@ -41,18 +56,31 @@ record Measurement(double seconds, long peakBytes, String output, String errors)
     Process process =
         command.redirectOutput(output.toFile()).redirectError(errors.toFile()).start();
     long peak = 0;
+    List<Long> resident = new ArrayList<>();
+    if (!stopAfter.isZero()) {
+      while (System.nanoTime() - started < stopAfter.toNanos()
+          && !process.waitFor(1, TimeUnit.SECONDS)) {
+        resident.add(bytes(process, RESIDENT));
+        peak = Math.max(peak, bytes(process, PEAK));
+      }
+      process.destroy();
+    }
+    Duration patience = PATIENCE.plus(stopAfter);
     while (!process.waitFor(10, TimeUnit.MILLISECONDS)) {
-      peak = Math.max(peak, peakOf(process));
-      if (System.nanoTime() - started > PATIENCE.toNanos()) {
+      peak = Math.max(peak, bytes(process, PEAK));
+      if (System.nanoTime() - started > patience.toNanos()) {
         process.destroyForcibly().waitFor();
       }
     }
     double seconds = (System.nanoTime() - started) / 1e9;
     Measurement run =
-        new Measurement(seconds, peak, Files.readString(output), Files.readString(errors));
+        new Measurement(
+            seconds, peak, resident, Files.readString(output), Files.readString(errors));
     if (!allowedExits.contains(process.exitValue())) {
       throw run.failure(
-          seconds > PATIENCE.toSeconds() ? "Stopped" : "Exit status " + process.exitValue());
+          seconds > patience.toSeconds() ? "Stopped" : "Exit status " + process.exitValue());
+    } else if (seconds < stopAfter.toSeconds()) {
+      throw run.failure("Ended by itself");
     } else if (peak == 0) {
       throw run.failure("/proc showed no memory");
     }
@@ -74,6 +102,13 @@ record Measurement(double seconds, long peakBytes, String output, String errors)
     return (peakBytes + (1 << 20) - 1) >> 20;
   }
 
+  /** The median resident size in one of some equal parts of the run. They count from 0. */
+  long levelMebibytes(int part, int parts) {
+    int readings = residentBytes.size();
+    List<Long> own = residentBytes.subList(readings * part / parts, readings * (part + 1) / parts);
+    return Math.round(Results.median(own.stream().mapToDouble(Long::doubleValue)) / (1 << 20));
+  }
+
   /** A number from the JSON that Sluice printed. */
   long count(String counter) throws IOException {
     return Json.read(output.getBytes(UTF_8), JsonNode.class).required(counter).longValue();
@@ -88,10 +123,10 @@ record Measurement(double seconds, long peakBytes, String output, String errors)
     return lines;
   }
 
-  private static long peakOf(Process process) {
+  private static long bytes(Process process, Pattern line) {
     try {
-      Matcher peak = PEAK.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
-      return peak.find() ? Long.parseLong(peak.group(1)) << 10 : 0;
+      Matcher size = line.matcher(Files.readString(Path.of("/proc/" + process.pid() + "/status")));
+      return size.find() ? Long.parseLong(size.group(1)) << 10 : 0;
     } catch (IOException exited) {
       return 0;
     }

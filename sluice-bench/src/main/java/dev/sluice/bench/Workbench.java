@@ -90,12 +90,16 @@ final class Workbench {
   }
 
   ProcessBuilder sluice(int memoryMib, String... arguments) {
+    return sluice(warehouse, memoryMib, arguments);
+  }
+
+  /** For a run that has a warehouse of its own. */
+  ProcessBuilder sluice(Path lake, int memoryMib, String... arguments) {
     ProcessBuilder command = new ProcessBuilder(launcher.toString());
     command.command().addAll(List.of(arguments));
     command
         .command()
-        .addAll(
-            List.of("--warehouse", warehouse.toString(), "--memory", memoryMib + "m", "--json"));
+        .addAll(List.of("--warehouse", lake.toString(), "--memory", memoryMib + "m", "--json"));
     return command;
   }
 
