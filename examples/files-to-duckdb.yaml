@@ -8,5 +8,5 @@ sources:
 
 deliveries:
   - table: shop.orders
-    to: duckdb:shop.duckdb
+    to: duckdb:analytics.duckdb
     interval: 1s

@@ -60,11 +60,11 @@ class RunTest extends DorisFixture {
           .containsExactly(3);
     }
     try (Connection duck =
-            DriverManager.getConnection("jdbc:duckdb:" + folder.resolve("shop.duckdb"));
+            DriverManager.getConnection("jdbc:duckdb:" + folder.resolve("analytics.duckdb"));
         ResultSet found =
             duck.createStatement()
                 .executeQuery(
-                    "SELECT string_agg(status, ' ' ORDER BY order_id) FROM shop.shop.orders")) {
+                    "SELECT string_agg(status, ' ' ORDER BY order_id) FROM shop.orders")) {
       assertThat(found.next()).isTrue();
       assertThat(found.getString(1)).isEqualTo("shipped placed placed");
     }

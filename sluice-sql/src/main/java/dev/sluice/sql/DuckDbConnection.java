@@ -27,6 +27,11 @@ final class DuckDbConnection implements Closeable {
   /** The name under which the file is attached. */
   static final String CATALOG = "sluice_target";
 
+  /**
+   * A file keeps the version that it is made with. The driver's own is too new for most readers.
+   */
+  private static final String OLDEST_READER = "v1.2.0";
+
   private final Path file;
   private final ByteSize memory;
   private final DuckDBConnection connection;
@@ -59,7 +64,12 @@ final class DuckDbConnection implements Closeable {
   }
 
   private void attach(String location, String name) {
-    execute("ATTACH '" + location.replace("'", "''") + "' AS " + name + " (TYPE duckdb)");
+    attach(location, name, "");
+  }
+
+  private void attach(String location, String name, String options) {
+    execute(
+        "ATTACH '%s' AS %s (TYPE duckdb%s)".formatted(location.replace("'", "''"), name, options));
   }
 
   /** A missing file stands in memory until something is to be written. */
@@ -69,7 +79,7 @@ final class DuckDbConnection implements Closeable {
       NewDuckDbFile.create(
           file,
           draft -> {
-            attach(draft.toString(), "sluice_draft");
+            attach(draft.toString(), "sluice_draft", ", STORAGE_VERSION '" + OLDEST_READER + "'");
             execute("DETACH sluice_draft");
           });
       execute("DETACH " + CATALOG);
@@ -155,8 +165,10 @@ final class DuckDbConnection implements Closeable {
   SluiceException failure(SQLException error) {
     String reason =
         String.valueOf(error.getMessage()).lines().findFirst().orElse("").replaceFirst("[.!]$", "");
-    if (reason.contains("No space left")) {
-      return Failures.explain(error);
+    SluiceException explained = Failures.explain(error);
+    // A constraint's message quotes the row, which may say anything.
+    if (explained.code() == ErrorCode.DISK_FULL && !reason.contains("Constraint Error")) {
+      return explained;
     } else if (reason.contains("Out of Memory") || reason.contains("failed to pin block")) {
       return new SluiceException(
           ErrorCode.BUDGET_TOO_SMALL,

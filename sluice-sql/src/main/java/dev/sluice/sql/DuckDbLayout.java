@@ -45,8 +45,10 @@ final class DuckDbLayout {
       follow(kept.orElseThrow());
     } else if (types.isEmpty() && window.startsAtSnapshot()) {
       problems.add(TargetErrors.NO_TABLE_FOR_SNAPSHOT);
-    } else if (types.isEmpty() || window.kind() == Window.Kind.RELOAD) {
+    } else if (types.isEmpty()) {
       create();
+    } else if (window.kind() == Window.Kind.RELOAD) {
+      reload(kept.map(DuckDbTable.Kept::columns).orElse(ColumnMap.EMPTY));
     } else {
       fields.forEach(this::checkType);
       checkKey();
@@ -58,6 +60,20 @@ final class DuckDbLayout {
               .formatted(table, String.join("; ", problems)));
     }
     map = map.matched(fields, types.keySet()).delivering(fields);
+  }
+
+  /** Making the table anew takes less memory, but would lose what its owner has added to it. */
+  private void reload(ColumnMap delivered) {
+    ColumnMap ours = delivered.matched(fields, types.keySet());
+    fields.forEach(this::checkType);
+    checkKey();
+    if (problems.isEmpty()
+        && (table.hasConstraintsOrIndexes() || !types.keySet().stream().allMatch(ours::holds))) {
+      statements.add("DELETE FROM " + table.qualifiedName());
+    } else {
+      problems.clear();
+      create();
+    }
   }
 
   private void create() {

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** One target table, and its row in {@code _sluice.cursors}. */
 record DuckDbTable(DuckDbConnection connection, String schema, String name) {
@@ -93,6 +94,12 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
         .stream()
         .map(row -> row.get(0))
         .toList();
+  }
+
+  boolean hasConstraintsOrIndexes() {
+    return Stream.of("duckdb_constraints()", "duckdb_indexes()")
+        .anyMatch(
+            list -> !connection.query("SELECT 1 FROM " + list + IS_TABLE, schema, name).isEmpty());
   }
 
   long countRows() {

@@ -95,6 +95,21 @@ class DuckDbSinkTest extends DuckDbFixture {
   }
 
   @Test
+  void aReloadKeepsTheUsersColumnsAndConstraints() throws SQLException {
+    load("id,note\n1,a\n");
+    sql(
+        "CREATE SCHEMA shop; CREATE TABLE shop.orders (mine INT DEFAULT 7, note TEXT, id BIGINT"
+            + " PRIMARY KEY); CREATE INDEX by_note ON shop.orders (note)");
+    deliver();
+    load("id,note\n2,b\n");
+
+    assertThat(reload()).isEqualTo(2);
+
+    assertThat(rows()).containsExactly("7|a|1", "7|b|2");
+    assertThat(sql("SELECT index_name FROM duckdb_indexes()")).containsExactly("by_note");
+  }
+
+  @Test
   void aConstraintRefusesTheWholeWindow() throws SQLException {
     load("id,note\n1,a\n2,\n");
     sql("CREATE SCHEMA shop; CREATE TABLE shop.orders (id BIGINT, note TEXT NOT NULL)");

@@ -58,7 +58,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Every value arrives exactly, or is refused. */
 @Tag("slow")
 class DuckDbValuesTest extends DuckDbFixture {
-  private static final Map<String, List<Object>> EDGES = edges();
+  static final Map<String, List<Object>> EDGES = edges();
 
   private int lastId = 2;
   private int windows;

@@ -33,7 +33,7 @@ import picocli.CommandLine.ParentCommand;
       "%nExamples:",
       "  sluice deliver shop.orders --to doris://fe:8030/shop/orders --follow",
       "  sluice deliver 'shop.*' --to doris://fe1:8030,fe2:8030/shop --follow --interval 1m",
-      "  sluice deliver shop.orders --to duckdb:shop.duckdb --dry-run"
+      "  sluice deliver shop.orders --to duckdb:analytics.duckdb --dry-run"
     })
 @SuppressWarnings("NullAway.Init")
 public final class DeliverCommand implements Callable<Integer> {
