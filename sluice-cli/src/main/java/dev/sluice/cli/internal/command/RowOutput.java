@@ -34,6 +34,10 @@ public final class RowOutput {
     return format == Format.TABLE && !sluice.json();
   }
 
+  public boolean isCsv(Invocation sluice) {
+    return format == Format.CSV && !sluice.json();
+  }
+
   /** With {@code --json}, the rows are an array under the given key. */
   public <T> void print(
       Invocation sluice,

@@ -4,6 +4,8 @@ import dev.sluice.Resources;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.command.RowOutput;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.text.ValueJson;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.Conflict;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.CloseableIterable;
@@ -61,6 +64,13 @@ public final class ConflictsCommand implements Callable<Integer> {
           "text",
           "load_id");
 
+  /**
+   * The places where a formula could start. A spreadsheet that expects semicolons or tabs, as in
+   * much of Europe, starts cells within a field too, whatever its quotes.
+   */
+  private static final Pattern BEFORE_FORMULA =
+      Pattern.compile("^(?=[\\t\\r\\n])|(?<=^|[;\\t\\r\\n])(?=[\\p{Zs}\"]*+[-=+@－＝＋＠])");
+
   @ParentCommand private Invocation sluice;
 
   @Parameters(
@@ -89,10 +99,24 @@ public final class ConflictsCommand implements Callable<Integer> {
     try (conflicts) {
       if (output.isForPeople(sluice)) {
         output.print(sluice, "conflicts", BRIEF, conflicts, ConflictsCommand::brief);
+      } else if (output.isCsv(sluice)) {
+        output.print(sluice, "conflicts", FULL, conflicts, each -> asText(full(each)));
       } else {
         output.print(sluice, "conflicts", FULL, conflicts, ConflictsCommand::full);
       }
     }
+  }
+
+  /** An apostrophe has a spreadsheet take what follows as text. */
+  private static List<@Nullable Object> asText(List<@Nullable Object> row) {
+    row.replaceAll(
+        value ->
+            value == null || value instanceof Number
+                ? value
+                : BEFORE_FORMULA
+                    .matcher(Failures.explaining(() -> ValueJson.plain(value)))
+                    .replaceAll("'"));
+    return row;
   }
 
   public static List<@Nullable Object> brief(Conflict conflict) {
