@@ -38,13 +38,9 @@ public final class Main {
   }
 
   static int run(Console streams, Map<String, String> environment, String... arguments) {
+    StandardOutput out = new StandardOutput(streams.out());
     Console console =
-        new Console(
-            streams.in(),
-            new StandardOutput(streams.out()),
-            streams.err(),
-            streams.terminal(),
-            streams.color());
+        new Console(streams.in(), out, streams.err(), streams.terminal(), streams.color());
     SluiceCommand sluice = new SluiceCommand(console, environment);
     CommandLine command =
         Parsing.of(sluice)
@@ -55,8 +51,10 @@ public final class Main {
                     report(Parsing.usage(error), console, List.of(all).contains("--json"), false))
             .setExecutionExceptionHandler((error, where, parsed) -> fail(error, sluice));
     try {
-      return command.execute(arguments);
-    } catch (OutOfMemoryError e) {
+      int status = command.execute(arguments);
+      // Help goes through a writer that keeps quiet about failures.
+      return status == 0 ? out.failure().map(error -> fail(error, sluice)).orElse(0) : status;
+    } catch (OutOfMemoryError | LinkageError e) {
       return fail(e, sluice);
     }
   }

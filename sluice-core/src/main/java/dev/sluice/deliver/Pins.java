@@ -211,7 +211,10 @@ final class Pins {
           .run(only -> commit(current.get(), new HashMap<>(wanted), removable));
       return true;
     } catch (RuntimeException e) {
-      if (enabled && !warned) {
+      SluiceException explained = Failures.explain(e);
+      if (explained.code() == ErrorCode.DISK_FULL) {
+        throw explained;
+      } else if (enabled && !warned) {
         progress.note(
             "The delivered snapshots could not be tagged (%s), so expiry may remove them. --pin off stops trying."
                 .formatted(Failures.reason(e)));

@@ -1,18 +1,30 @@
 package dev.sluice.internal.io;
 
+import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns whatever was thrown into an error that a user can act on. */
 public final class Failures {
+  /** In the words of the C library, SQLite and MySQL. SQLite has no other for a log's index. */
+  private static final Pattern FULL =
+      Pattern.compile(
+          "No space left|quota exceeded|File too large|disk is full|SQLITE_IOERR_SHMSIZE|Disk full"
+              + "|The table '.*' is full");
+
+  private static final File TEMPORARY_FOLDER = new File(System.getProperty("java.io.tmpdir"));
+
   private Failures() {}
 
   /** Work that may fail in any way. */
@@ -34,7 +46,10 @@ public final class Failures {
     Throwable io = null;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof SluiceException known) {
-        return known;
+        return hidesFullDisk(known)
+            ? new SluiceException(
+                ErrorCode.DISK_FULL, "A disk is full. " + known.getMessage(), known)
+            : known;
       }
       Optional<SluiceException> ofLake = LakeFailures.explain(cause, failure);
       if (ofLake.isPresent()) {
@@ -43,8 +58,17 @@ public final class Failures {
       if (isDiskFull(cause)) {
         return new SluiceException(
             ErrorCode.DISK_FULL,
-            "The disk is full: %s. Free some space, or move --spill-dir or --warehouse to a larger disk, and run again."
+            "The disk is full: %s. Free some space, or move --spill-dir, --state-dir or --warehouse to a larger disk, and run again."
                 .formatted(cause.getMessage()),
+            failure);
+      }
+      // The drivers unpack their native libraries there, and one keeps quiet about why it could
+      // not.
+      if (cause instanceof LinkageError && isNearlyFull(TEMPORARY_FOLDER)) {
+        return new SluiceException(
+            ErrorCode.DISK_FULL,
+            "The disk of Java's temporary folder, %s, is full. Free some space, or name another with SLUICE_JAVA_OPTS=-Djava.io.tmpdir=DIR, and run again."
+                .formatted(TEMPORARY_FOLDER),
             failure);
       }
       if (cause instanceof OutOfMemoryError) {
@@ -81,10 +105,23 @@ public final class Failures {
   }
 
   private static boolean isDiskFull(Throwable cause) {
-    String message = String.valueOf(cause.getMessage());
+    String words =
+        cause instanceof FileSystemException file ? file.getReason() : cause.getMessage();
     return (cause instanceof IOException || cause instanceof SQLException)
-        && Stream.of("No space left", "quota exceeded", "disk is full", "File too large")
-            .anyMatch(message::contains);
+        && FULL.matcher(String.valueOf(words)).find();
+  }
+
+  /** That a commit may have happened matters more than why that is not known. */
+  private static boolean hidesFullDisk(SluiceException failure) {
+    return failure.code().kind() == ErrorCode.Kind.FAILED
+        && failure.code() != ErrorCode.DISK_FULL
+        && failure.code() != ErrorCode.COMMIT_UNKNOWN
+        && Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+            .anyMatch(Failures::isDiskFull);
+  }
+
+  private static boolean isNearlyFull(File folder) {
+    return folder.isDirectory() && folder.getUsableSpace() < ByteSize.mebibytes(4).bytes();
   }
 
   private static String describe(Throwable io) {

@@ -3,11 +3,14 @@ package dev.sluice.cli.internal.output;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Standard output, which tells a reader that has gone from every other broken pipe. */
 public final class StandardOutput extends OutputStream {
   private final OutputStream out;
+  private volatile @Nullable IOException failure;
 
   private static final class ReaderGone extends IOException {
     private static final long serialVersionUID = 1L;
@@ -50,7 +53,14 @@ public final class StandardOutput extends OutputStream {
     }
   }
 
-  private static IOException marked(IOException error) {
-    return "Broken pipe".equals(error.getMessage()) ? new ReaderGone(error) : error;
+  /** The last failure to write, even if whoever wrote has swallowed it. */
+  public Optional<IOException> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  private IOException marked(IOException error) {
+    IOException marked = "Broken pipe".equals(error.getMessage()) ? new ReaderGone(error) : error;
+    failure = marked;
+    return marked;
   }
 }
