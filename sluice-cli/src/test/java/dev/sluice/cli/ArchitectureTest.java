@@ -31,8 +31,8 @@ class ArchitectureTest {
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json", "internal.mysql"),
-          List.of("load", "changes"),
-          List.of("verify"),
+          List.of("changes"),
+          List.of("load", "verify"),
           List.of("deliver", "ingest"),
           List.of("sql", "doris", "capture", "maintain"),
           List.of("cli"));

@@ -6,9 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.Notes;
+import dev.sluice.deliver.TableSink;
 import dev.sluice.internal.io.DirectoryLock;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.WatchKey;
@@ -161,7 +167,63 @@ class NewDuckDbFileTest extends DuckDbFixture {
   }
 
   @Test
+  void aBackupUnderTheLogOfALaterWindowIsRefusedForItsRowCount() throws Exception {
+    load("id\n1\n");
+    deliver();
+    byte[] backup = Files.readAllBytes(database);
+    load("id\n2\n");
+    deliver();
+    load("id\n3\n");
+    // A copy of the log, as a kill between the commit and the checkpoint would leave it.
+    Path log = Path.of(database + ".wal");
+    List<byte[]> logs = new ArrayList<>();
+    TableSink sink = sink();
+    deliverer()
+        .deliver(
+            name,
+            new BeforeClosing(sink, () -> logs.add(Files.readAllBytes(log))),
+            DeliveryOptions.DEFAULTS,
+            Progress.NONE);
+    Files.write(database, backup);
+    Files.write(log, logs.get(0));
+
+    assertStops(this::deliver, ErrorCode.FULL_RELOAD_NEEDED, "has 2 rows", "left 3");
+    reload();
+    assertThat(rows()).containsExactly("1", "2", "3");
+  }
+
+  /** Does something while the file is still open at the end of a round. */
+  private record BeforeClosing(TableSink sink, Closeable action) implements TableSink {
+    @Override
+    public String address() {
+      return sink.address();
+    }
+
+    @Override
+    public boolean keepsCursor() {
+      return true;
+    }
+
+    @Override
+    public Session open(Notes notes) throws IOException {
+      Session session = sink.open(notes);
+      return (Session)
+          Proxy.newProxyInstance(
+              Session.class.getClassLoader(),
+              new Class<?>[] {Session.class},
+              (proxy, method, arguments) -> {
+                if (method.getName().equals("close")) {
+                  action.close();
+                }
+                return method.invoke(session, arguments);
+              });
+    }
+  }
+
+  @Test
   void aBackupUnderANewerLogIsRefusedWithACureThatWorks() throws Exception {
+    // Only in a file of DuckDB's newest storage version does a log name its checkpoint.
+    sql("SELECT 1");
     load("id\n1\n");
     deliver();
     byte[] backup = Files.readAllBytes(database);
