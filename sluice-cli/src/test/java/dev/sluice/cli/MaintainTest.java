@@ -2,17 +2,20 @@ package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
+import dev.sluice.load.Loader;
 import dev.sluice.maintain.Maintainer;
 import dev.sluice.maintain.MaintenanceOptions;
 import dev.sluice.maintain.MaintenanceResult;
@@ -42,6 +45,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -448,6 +452,21 @@ class MaintainTest {
   void maintenanceCanBeTurnedOff() throws IOException {
     ingestManyCommits("--maintain", "off");
     assertThat(table().snapshots()).hasSize(70);
+  }
+
+  @Test
+  void lostConflictsCanBeGivenUpAsTheRefusalSays() throws IOException {
+    Path file = Files.writeString(folder.resolve("a.csv"), "id\n1\n1\n");
+    run("load", file.toString(), "--table", "db.t", "--key", "id");
+    lake.tables(Namespace.of("_sluice")).forEach(lake.catalog()::dropTable);
+    Resources resources = new Resources(MemoryBudget.of(ByteSize.mebibytes(8)), 1, folder);
+    String refusal =
+        catchThrowableOfType(
+                SluiceException.class,
+                () -> new Loader(lake, resources).conflicts(TABLE).forEach(conflict -> {}))
+            .getMessage();
+    run(refusal.substring(refusal.indexOf("maintain db.t --keep-conflicts")).split(" "));
+    assertThat(run("conflicts", "db.t").get("conflicts")).isEmpty();
   }
 
   @Test

@@ -30,7 +30,7 @@ public final class MaintenanceOptions {
   public static final class Builder {
     private boolean compact = true;
     private @Nullable Duration keepSnapshots;
-    private Duration keepOrphans = Duration.ofDays(3);
+    private @Nullable Duration keepOrphans;
     private @Nullable Duration keepConflicts;
 
     private Builder() {}
@@ -42,8 +42,8 @@ public final class MaintenanceOptions {
     }
 
     /**
-     * By default the table's {@code history.expire.max-snapshot-age-ms}; or else five days, and
-     * beside an ingestion one hour.
+     * By default the table's {@code history.expire.max-snapshot-age-ms}, or else five days. Beside
+     * an ingestion, only a snapshot for each hour and day stays that long.
      */
     public Builder keepSnapshots(Duration age) {
       if (age.isNegative()) {
@@ -54,7 +54,10 @@ public final class MaintenanceOptions {
       return this;
     }
 
-    /** Three days by default, and at least one. A younger file may be waiting for its commit. */
+    /**
+     * Three days by default, or 35 in a table that Flink writes, and at least one. A younger file
+     * may be waiting for its commit.
+     */
     public Builder keepOrphans(Duration age) {
       if (age.compareTo(Duration.ofDays(1)) < 0) {
         throw new SluiceException(

@@ -141,6 +141,16 @@ class HistoryTest extends LakeTest {
   }
 
   @Test
+  void aGrownFileDoesNotRemoveItsOwnRows() {
+    load(keyed(file("k.csv", "id", "1")).onDuplicate(OnDuplicate.REMOVE));
+    Path grown = file("k.csv", "id", "1", "2");
+    assertThat(refused(ErrorCode.ALREADY_LOADED, keyed(grown).onDuplicate(OnDuplicate.REMOVE)))
+        .contains("Use replace or ignore");
+    load(keyed(grown).onDuplicate(OnDuplicate.IGNORE));
+    assertThat(rows()).containsExactly("1", "2");
+  }
+
+  @Test
   void eachOfTwoEqualStreamsIsKnown() {
     byte[] text = "id\n5\n".getBytes(UTF_8);
     load(request().input(new ByteArrayInputStream(text)));

@@ -11,6 +11,7 @@ import java.time.Instant;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.util.PropertyUtil;
 
 /** Lists the files under a location, on the local disk or in storage that can. */
 public final class Listing {
@@ -23,7 +24,7 @@ public final class Listing {
 
   /** Returns false if the storage cannot list. */
   public static boolean forEach(FileIO io, String folder, Work work) throws IOException {
-    FileIO storage = io instanceof RoutingFileIO routing ? routing.of(folder) : io;
+    FileIO storage = storage(io, folder);
     if (storage instanceof LocalFileIO) {
       walk(LocalFileIO.path(folder), work);
     } else if (storage instanceof SupportsPrefixOperations prefixes) {
@@ -34,6 +35,20 @@ public final class Listing {
       return false;
     }
     return true;
+  }
+
+  /** Whether Iceberg's client for S3 has been told to do nothing when asked to delete. */
+  public static boolean ignoresDeletes(FileIO io, String folder) {
+    try {
+      return !PropertyUtil.propertyAsBoolean(
+          storage(io, folder).properties(), "s3.delete-enabled", true);
+    } catch (UnsupportedOperationException hasNoProperties) {
+      return false;
+    }
+  }
+
+  private static FileIO storage(FileIO io, String folder) {
+    return io instanceof RoutingFileIO routing ? routing.of(folder) : io;
   }
 
   /** The last part of a location. */

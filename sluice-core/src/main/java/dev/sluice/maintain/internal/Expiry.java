@@ -12,13 +12,13 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Expires a table's old snapshots, except those that a marker or a delivery needs. It deletes no
@@ -30,19 +30,41 @@ public record Expiry(Table table, Progress progress) {
   /** How many old snapshots are kept for a delivery. Every commit writes the list of them. */
   private static final int MOST_HELD = 1000;
 
-  /** What the table listed before. */
-  record Listed(List<Snapshot> snapshots, List<String> statistics) {}
+  /**
+   * What an expiry has removed from the table's metadata.
+   *
+   * @param statistics the files that the table listed before
+   * @param deferred the list in which the files are to wait, or null if they go at once
+   */
+  record Expired(
+      List<Snapshot> snapshots, List<String> statistics, @Nullable ExpiredFiles deferred) {
+    static final Expired NOTHING = new Expired(List.of(), List.of(), null);
+  }
+
+  /**
+   * The snapshots that were replaced before this time, and that no branch, tag or setting of the
+   * table keeps.
+   *
+   * @param thins whether {@link RestorePoints} stay too
+   */
+  List<Snapshot> candidates(long before, boolean thins) {
+    List<Snapshot> old = table.expireSnapshots().expireOlderThan(before).apply();
+    if (!thins) {
+      return old;
+    }
+    Set<Snapshot> history = new HashSet<>(old);
+    SnapshotUtil.currentAncestors(table).forEach(history::add);
+    Set<Long> kept = RestorePoints.among(history, Instant.now());
+    return old.stream().filter(snapshot -> !kept.contains(snapshot.snapshotId())).toList();
+  }
 
   /**
    * A delivery steps over compactions if it has all from its snapshot on. One that is too far
    * behind keeps only its own, and compares that with the newest.
+   *
+   * @param thins whether {@link RestorePoints} stay, and the files wait as {@link ExpiredFiles}
    */
-  Listed run(Instant oldest, List<Long> delivered) {
-    Listed before =
-        new Listed(
-            StreamSupport.stream(table.snapshots().spliterator(), false).toList(),
-            statistics(table));
-    long limit = Math.min(currentAt(oldest), Markers.neededSince(table).orElse(Long.MAX_VALUE));
+  Expired run(Instant oldest, boolean thins, List<Long> delivered) {
     long needed =
         Stream.concat(
                 delivered.stream(),
@@ -54,59 +76,70 @@ public record Expiry(Table table, Progress progress) {
             .mapToLong(Snapshot::timestampMillis)
             .min()
             .orElse(Long.MAX_VALUE);
-    // Iceberg's own clean-up can delete a Puffin file in which some vectors are still live.
-    ExpireSnapshots expiry =
-        table
-            .expireSnapshots()
-            .expireOlderThan(Math.min(limit, needed))
-            .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE);
-    List<Long> held = heldBetween(needed, limit, delivered);
-    if (held.size() > MOST_HELD) {
-      held.forEach(expiry::expireSnapshotId);
-    }
-    if (!held.isEmpty()) {
+    List<Snapshot> old =
+        candidates(
+                Math.min(currentAt(oldest), Markers.neededSince(table).orElse(Long.MAX_VALUE)),
+                thins)
+            .stream()
+            .filter(snapshot -> !delivered.contains(snapshot.snapshotId()))
+            .toList();
+    long held = old.stream().filter(snapshot -> snapshot.timestampMillis() >= needed).count();
+    if (held > 0) {
       progress.note(
           "A delivery of %s has not got past %s, so %s kept. If it is given up, remove the folder that status names, and its tags."
               .formatted(
                   table.name(),
                   Instant.ofEpochMilli(needed),
-                  held.size() > MOST_HELD ? "its snapshot is" : "the snapshots since then are"));
+                  held > MOST_HELD ? "its snapshot is" : "the snapshots since then are"));
     }
+    List<Snapshot> going =
+        old.stream().filter(each -> held > MOST_HELD || each.timestampMillis() < needed).toList();
+    Expired expired =
+        new Expired(
+            going, statistics(table), thins && !going.isEmpty() ? ExpiredFiles.fromNow() : null);
+    commit(expired);
+    return expired;
+  }
+
+  private void commit(Expired expired) {
+    Transaction transaction = table.newTransaction();
+    // Iceberg's own clean-up can delete a Puffin file in which some vectors are still live.
+    ExpireSnapshots expiry =
+        transaction
+            .expireSnapshots()
+            .expireOlderThan(0)
+            .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE);
+    expired.snapshots().forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
     expiry.commit();
-    return before;
+    List<ExpiredFiles> done =
+        ExpiredFiles.of(table).stream()
+            .filter(list -> list.isDue() && !table.io().newInputFile(list.location(table)).exists())
+            .toList();
+    ExpiredFiles deferred = expired.deferred();
+    if (deferred != null || !done.isEmpty()) {
+      UpdateProperties lists = transaction.updateProperties();
+      done.forEach(list -> lists.remove(list.property()));
+      if (deferred != null) {
+        lists.set(deferred.property(), deferred.due().toString());
+      }
+      lists.commit();
+    }
+    transaction.commitTransaction();
   }
 
   /** When the snapshot was made that was current at this time. A reader may have started on it. */
   private long currentAt(Instant time) {
-    for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
-      if (snapshot.timestampMillis() <= time.toEpochMilli()) {
-        return snapshot.timestampMillis();
-      }
-    }
-    return time.toEpochMilli();
-  }
-
-  /** The main branch's snapshots of that time that stay only to lead a delivery onwards. */
-  private List<Long> heldBetween(long from, long to, List<Long> delivered) {
-    Set<Long> wanted = new HashSet<>(delivered);
-    table
-        .refs()
-        .forEach(
-            (name, ref) -> {
-              wanted.add(ref.snapshotId());
-              if (ref.isBranch() && !name.equals(SnapshotRef.MAIN_BRANCH)) {
-                wanted.addAll(
-                    SnapshotUtil.ancestorIds(table.snapshot(ref.snapshotId()), table::snapshot));
-              }
-            });
-    return StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
-        .skip(
-            PropertyUtil.propertyAsInt(
-                table.properties(), TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1))
-        .filter(each -> each.timestampMillis() > from && each.timestampMillis() < to)
-        .map(Snapshot::snapshotId)
-        .filter(id -> !wanted.contains(id))
-        .toList();
+    // Beyond a gap in the ancestry, only the times tell.
+    return Stream.of(SnapshotUtil.currentAncestors(table), table.snapshots())
+        .flatMap(
+            snapshots ->
+                StreamSupport.stream(snapshots.spliterator(), false)
+                    .map(Snapshot::timestampMillis)
+                    .filter(made -> made <= time.toEpochMilli())
+                    .max(Long::compare)
+                    .stream())
+        .findFirst()
+        .orElse(time.toEpochMilli());
   }
 
   /** The snapshots at which the table's deliveries are, or that they are sending. */

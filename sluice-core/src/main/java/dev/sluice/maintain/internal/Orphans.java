@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.Progress;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.internal.Listing;
 import dev.sluice.lake.internal.NewTables;
 import java.io.EOFException;
@@ -13,6 +14,7 @@ import java.io.InputStream;
 import java.time.Instant;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.zip.GZIPInputStream;
@@ -31,7 +33,7 @@ final class Orphans {
   private static final Pattern OWN =
       Pattern.compile(
           UUID
-              + "-\\d{5,}(\\.parquet|\\.avro|-deletes\\.(parquet|puffin)|-m\\.avro|\\.spill|\\.stats)");
+              + "-\\d{5,}(\\.parquet|\\.avro|-deletes\\.(parquet|puffin)|-m\\.avro|\\.spill|\\.stats|\\.expired)");
 
   /** What Iceberg names itself in a commit, whoever makes that. */
   private static final Pattern OF_A_COMMIT =
@@ -67,27 +69,19 @@ final class Orphans {
         !ownMetadata.isEmpty()
             && PropertyUtil.propertyAsBoolean(
                 table.properties(), TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false);
-    boolean listed =
-        list(
-            "/metadata/",
-            (location, written) -> {
-              checkOwner(location);
-              String name = Listing.nameOf(location);
-              boolean leftByCommit =
-                  created
-                      && (OF_A_COMMIT.matcher(name).matches()
-                          || (dropsMetadata && isUnlistedMetadata(name)));
-              if (written.isBefore(before) && (leftByCommit || OWN.matcher(name).matches())) {
-                candidates.run(location, written);
-              }
-            });
-    if (!listed) {
-      obstacle = "Its storage cannot list files.";
-    }
-    if (obstacle != null) {
-      progress.note("No orphan of " + table.name() + " is removed. " + obstacle);
-      return false;
-    }
+    list(
+        "/metadata/",
+        (location, written) -> {
+          checkOwner(location);
+          String name = Listing.nameOf(location);
+          boolean leftByCommit =
+              created
+                  && (OF_A_COMMIT.matcher(name).matches()
+                      || (dropsMetadata && isUnlistedMetadata(name)));
+          if (written.isBefore(before) && (leftByCommit || OWN.matcher(name).matches())) {
+            candidates.run(location, written);
+          }
+        });
     list(
         "/data/",
         (location, written) -> {
@@ -95,7 +89,10 @@ final class Orphans {
             candidates.run(location, written);
           }
         });
-    return true;
+    if (obstacle != null) {
+      progress.note("No orphan of " + table.name() + " is removed. " + obstacle);
+    }
+    return obstacle == null;
   }
 
   /** A renamed table keeps its folder, which a new table of the old name then shares. */
@@ -127,8 +124,28 @@ final class Orphans {
     }
   }
 
-  private boolean list(String folder, Listing.Work work) throws IOException {
-    return Listing.forEach(
-        table.io(), LocationUtil.stripTrailingSlash(table.location()) + folder, work);
+  /** A listing that fails is an obstacle, and no reason to keep the files that have expired. */
+  private void list(String folder, Listing.Work work) throws IOException {
+    if (obstacle != null) {
+      return;
+    }
+    AtomicBoolean working = new AtomicBoolean();
+    try {
+      if (!Listing.forEach(
+          table.io(),
+          LocationUtil.stripTrailingSlash(table.location()) + folder,
+          (location, written) -> {
+            working.set(true);
+            work.run(location, written);
+            working.set(false);
+          })) {
+        obstacle = "Its storage cannot list files.";
+      }
+    } catch (IOException | RuntimeException e) {
+      if (working.get()) {
+        throw e;
+      }
+      obstacle = "Its folder cannot be listed: " + Failures.reason(e);
+    }
   }
 }

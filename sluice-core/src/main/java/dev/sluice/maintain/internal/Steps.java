@@ -42,10 +42,12 @@ public record Steps(
     adoptLoads();
     compact(Compaction.Effort.THOROUGH, Compaction.START);
     Duration keep =
-        policy.keepSnapshots(table, Duration.ofMillis(TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
+        policy
+            .keepSnapshots(table)
+            .orElse(Duration.ofMillis(TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
     tidy(Instant.now().minus(keep));
     if (TableFacts.mayRemoveFiles(table)) {
-      sweep(expire(Instant.now().minus(keep), delivered.get()));
+      sweep(expire(Instant.now().minus(keep), false, delivered.get()));
     } else {
       progress.note(
           name + " has gc.enabled set to false, so no snapshot is expired and no file removed.");
@@ -68,25 +70,22 @@ public record Steps(
     new Manifests(lake, name, tally).tidy(oldest);
   }
 
-  Expiry.Listed expire(Instant oldest, List<Long> delivered) {
-    return new Expiry(lake.table(name), progress).run(oldest, delivered);
+  Expiry.Expired expire(Instant oldest, boolean thins, List<Long> delivered) {
+    return new Expiry(lake.table(name), progress).run(oldest, thins, delivered);
   }
 
-  void sweep(Expiry.Listed before) throws IOException {
-    Instant now = Instant.now();
-    Instant orphansBefore = now.minus(policy.keepOrphans());
+  void sweep(Expiry.Expired expired) throws IOException {
     Table table = lake.table(name);
+    Instant orphansBefore = Instant.now().minus(policy.keepOrphans(table));
     Orphans orphans = new Orphans(table, orphansBefore, progress);
-    boolean ownsFolder = new Sweep(table, resources, progress, tally).run(before, orphans);
+    boolean ownsFolder = new Sweep(table, resources, progress, tally).run(expired, orphans);
     if (table.properties().containsKey(LoadHistory.PAGE)) {
       LoadStore store = new LoadStore(lake, name, table);
       new LoadRecords(table, store, tally).prune(policy.keepConflicts(), orphansBefore, ownsFolder);
       Table companion = store.companion().filter(TableFacts::mayRemoveFiles).orElse(null);
       if (companion != null && ownsFolder) {
         new Sweep(companion, resources, progress, tally)
-            .run(
-                new Expiry.Listed(List.of(), List.of()),
-                new Orphans(companion, orphansBefore, progress));
+            .run(Expiry.Expired.NOTHING, new Orphans(companion, orphansBefore, progress));
       }
     }
   }

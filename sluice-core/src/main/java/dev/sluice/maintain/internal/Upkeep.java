@@ -36,6 +36,7 @@ public final class Upkeep implements Chore {
 
   /**
    * Every snapshot is in the metadata that each commit writes, so five days of them are too many.
+   * Before this time, only {@link RestorePoints} stay.
    */
   private static final Duration LONGEST_KEPT = Duration.ofHours(1);
 
@@ -121,8 +122,9 @@ public final class Upkeep implements Chore {
       return;
     }
     steps.adoptLoads();
-    Duration keep = policy.keepSnapshots(table, usuallyKept(table));
-    boolean expires = expiryIsDue(steps.name(), table, keep);
+    boolean thins = policy.keepSnapshots(table).isEmpty();
+    Duration keep = policy.keepSnapshots(table).orElseGet(() -> usuallyKept(table));
+    boolean expires = expiryIsDue(steps.name(), table, keep, thins);
     // The key index catches up from the batch's snapshot, and would be rebuilt if that went.
     Instant oldest =
         Collections.min(
@@ -141,7 +143,7 @@ public final class Upkeep implements Chore {
     steps.tidy(expires ? oldest : Instant.EPOCH);
     if (expires) {
       lastExpiry.put(steps.name(), Instant.now());
-      steps.sweep(steps.expire(oldest, delivered(steps.name(), keep)));
+      steps.sweep(steps.expire(oldest, thins, delivered(steps.name(), keep)));
     }
   }
 
@@ -157,13 +159,15 @@ public final class Upkeep implements Chore {
   }
 
   /** A sweep reads every snapshot's manifests, so it waits until a third of them can go. */
-  private boolean expiryIsDue(TableIdentifier name, Table table, Duration keep) {
+  private boolean expiryIsDue(TableIdentifier name, Table table, Duration keep, boolean thins) {
     Instant recently = Instant.now().minus(keep.dividedBy(2));
     return NewTables.wasCreatedBySluice(table)
         && TableFacts.mayRemoveFiles(table)
         && lastExpiry.getOrDefault(name, Instant.MIN).isBefore(recently)
-        && StreamSupport.stream(table.snapshots().spliterator(), false)
-            .anyMatch(each -> each.timestampMillis() < recently.minus(keep).toEpochMilli());
+        && (ExpiredFiles.of(table).stream().anyMatch(ExpiredFiles::isDue)
+            || !new Expiry(table, progress)
+                .candidates(recently.minus(keep).toEpochMilli(), thins)
+                .isEmpty());
   }
 
   /** A cursor that has moved since only keeps more, and a new one is within the time kept. */

@@ -20,13 +20,15 @@ public final class MaintenanceFlags {
       paramLabel = "TIME",
       description =
           "How long snapshots stay. Default: the table's history.expire.max-snapshot-age-ms, or"
-              + " 120h for maintain and 10m to 1h for ingest.")
+              + " 120h, in which ingest keeps one for each hour or day.")
   private @Nullable Duration keepSnapshots;
 
   @Option(
       names = "--keep-orphans",
       paramLabel = "TIME",
-      description = "How long a file may wait for its commit. Default: 72h. Least: 24h.")
+      description =
+          "How long a file may wait for its commit. Default: 72h, or 840h where"
+              + " Flink writes. Least: 24h.")
   private @Nullable Duration keepOrphans;
 
   @Option(

@@ -8,6 +8,7 @@ import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.iceberg.Table;
 
 /**
  * A job that started without state, and every job that was restored from it. Its name is the lane
@@ -22,6 +23,15 @@ public final class Lineage {
 
   public static String fresh() {
     return PREFIX + UUID.randomUUID();
+  }
+
+  /** Whether a job is named in the table's markers, or in the checkpoint that it holds. */
+  public static boolean hasWritten(Table table) {
+    return table.properties().entrySet().stream()
+        .anyMatch(
+            property ->
+                property.getKey().startsWith("sluice.")
+                    && property.getValue().contains('"' + PREFIX));
   }
 
   static boolean isLane(String lane) {

@@ -114,6 +114,7 @@ final class ServerLoad {
             input.inputs(),
             rules.force() ? Loads.NONE : loads,
             target.identifiesRows(),
+            rules.onDuplicate(),
             memory.threads(),
             progress);
     checkSameTable(selected);

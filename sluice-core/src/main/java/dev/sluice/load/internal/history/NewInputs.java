@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.load.LoadResult;
+import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.internal.input.Input;
 import dev.sluice.load.internal.input.SkippedInput;
 import java.io.IOException;
@@ -23,7 +24,12 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
 
   /** A file is known by its path and its latest digest there; piped input, by any digest. */
   public static NewInputs select(
-      List<Input> inputs, Loads history, boolean keyed, int threads, Progress progress)
+      List<Input> inputs,
+      Loads history,
+      boolean keyed,
+      OnDuplicate action,
+      int threads,
+      Progress progress)
       throws IOException {
     Map<Input, Earlier> earlier = findEarlier(inputs, history);
     List<Input> sameSize =
@@ -53,6 +59,11 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
         throw new SluiceException(
             ErrorCode.ALREADY_LOADED,
             "%s has changed since it was loaded at %s. The table has no key that covers every row, so rows that are in both versions would be doubled. To add all of its rows anyway, load it alone with --force."
+                .formatted(input.name(), known.load().time()));
+      } else if (known != null && action == OnDuplicate.REMOVE && known.file().rows() > 0) {
+        throw new SluiceException(
+            ErrorCode.ALREADY_LOADED,
+            "%s has changed since it was loaded at %s. Under --on-duplicate remove, a row that is in both versions would share its key with itself and be removed. Use replace or ignore, or load it alone with --force."
                 .formatted(input.name(), known.load().time()));
       } else if (known == null && input.modified().toInstant().isBefore(wholeSince)) {
         throw new SluiceException(

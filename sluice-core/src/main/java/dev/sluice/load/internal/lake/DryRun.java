@@ -70,6 +70,7 @@ public final class DryRun {
             input.inputs(),
             settings.rules().assumeNoRollback() ? history.trusted() : history,
             known != null && known.identifiesRows(),
+            settings.rules().onDuplicate(),
             memory.threads(),
             progress);
     List<LoadResult.Skipped> skipped = input.skippedWith(selected);

@@ -84,6 +84,7 @@ final class LoadAttempt {
                 input.inputs(),
                 history,
                 known.identifiesRows(),
+                settings.rules().onDuplicate(),
                 context.memory().threads(),
                 context.progress());
     List<LoadResult.Skipped> skipped = input.skippedWith(selected);
