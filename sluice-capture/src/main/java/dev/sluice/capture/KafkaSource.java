@@ -17,12 +17,12 @@ import java.util.Map;
 public final class KafkaSource implements EventSource {
   private final KafkaAddress address;
   private final ClientSettings settings;
-  private final EventFormat format;
+  private final TopicReader.Reading reading;
 
-  private KafkaSource(KafkaAddress address, ClientSettings settings, EventFormat format) {
+  private KafkaSource(KafkaAddress address, ClientSettings settings, TopicReader.Reading reading) {
     this.address = address;
     this.settings = settings;
-    this.format = requireNonNull(format, "format");
+    this.reading = reading;
   }
 
   /**
@@ -40,7 +40,18 @@ public final class KafkaSource implements EventSource {
       Map<String, String> environment,
       EventFormat format) {
     KafkaAddress address = KafkaAddress.parse(uri);
-    return new KafkaSource(address, new ClientSettings(address, properties, environment), format);
+    return new KafkaSource(
+        address,
+        new ClientSettings(address, properties, environment),
+        new TopicReader.Reading(requireNonNull(format, "format"), false));
+  }
+
+  /**
+   * The same source, but it takes a new topic whose first messages have expired, as {@code --start
+   * earliest} does. By default that is refused, since rows may be missing.
+   */
+  public KafkaSource startingAtEarliest() {
+    return new KafkaSource(address, settings, new TopicReader.Reading(reading.format(), true));
   }
 
   /** The brokers without the topics, so that a topic keeps its place when another is added. */
@@ -51,6 +62,6 @@ public final class KafkaSource implements EventSource {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
-    TopicReader.run(ingestion, address, settings, format, topic -> true);
+    TopicReader.run(ingestion, address, settings, reading, topic -> true);
   }
 }

@@ -62,6 +62,7 @@ final class KafkaBroker {
             + " \\\\ $1\";");
     settings.put("log.dirs", folder.resolve("data").toString());
     settings.put("auto.create.topics.enable", "false");
+    settings.put("log.cleaner.backoff.ms", "200");
     settings.put("log.cleaner.dedupe.buffer.size", "2097152");
     for (String one :
         List.of(

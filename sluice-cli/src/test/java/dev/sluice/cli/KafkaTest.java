@@ -136,8 +136,14 @@ class KafkaTest {
     assertThat(kafka.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
         .contains("from offset 1", "expired", "--source-id");
     kafka.put("t", 1, 2, "b");
-    assertThat(kafka.ingest("--source-id", "anew", "--table", "shop.fresh").succeeded().err())
-        .contains("starts at offset 3");
+    assertThat(
+            kafka
+                .ingest("--source-id", "anew", "--table", "shop.fresh")
+                .stopped(3, ErrorCode.POSITION_LOST)
+                .err())
+        .contains("starts at offset 3", "--start earliest");
+    assertThat(kafka.rows("fresh")).isEmpty();
+    kafka.ingest("--source-id", "anew", "--table", "shop.fresh", "--start", "earliest").succeeded();
     assertThat(kafka.rows("fresh")).hasSize(1);
   }
 

@@ -6,12 +6,13 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ByteSize;
 import dev.sluice.capture.internal.kafka.ClientSettings;
 import dev.sluice.capture.internal.kafka.KafkaAddress;
+import dev.sluice.capture.internal.kafka.TopicReader;
 import dev.sluice.cli.internal.command.LakeProperties;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.ingest.FormatFlags;
+import dev.sluice.cli.internal.ingest.KafkaFlags;
 import dev.sluice.cli.internal.ingest.StreamFlags;
 import dev.sluice.cli.internal.ingest.TableFlags;
-import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.lake.Lake;
@@ -52,11 +53,7 @@ final class JobFlags {
   @Mixin private StreamFlags stream;
   @Mixin private FormatFlags format;
 
-  @Option(
-      names = "--kafka-property",
-      paramLabel = "NAME=VALUE",
-      description = "A property of Kafka's client. Write $${env:NAME} for a secret.")
-  private Map<String, String> kafkaProperties = new LinkedHashMap<>();
+  @Mixin private KafkaFlags kafka;
 
   @Option(
       names = "--warehouse",
@@ -107,7 +104,7 @@ final class JobFlags {
       LakeProperties.checkedUri(catalog);
       LakeProperties.checkNoSecrets(catalogProperties);
     }
-    ClientSettings.check(topics(), kafkaProperties);
+    ClientSettings.check(topics(), kafka.properties());
   }
 
   KafkaAddress topics() {
@@ -115,11 +112,11 @@ final class JobFlags {
   }
 
   ClientSettings client(Map<String, String> environment) {
-    return new ClientSettings(topics(), kafkaProperties, environment);
+    return new ClientSettings(topics(), kafka.properties(), environment);
   }
 
-  EventFormat format() {
-    return format.build();
+  TopicReader.Reading reading() {
+    return new TopicReader.Reading(format.build(), kafka.startsAtEarliest());
   }
 
   @Nullable MemorySize memory() {
@@ -128,7 +125,9 @@ final class JobFlags {
 
   IngestOptions ingest() {
     IngestOptions.Builder options =
-        IngestOptions.builder().sourceId(topics().toString()).maxRowSize(format().maxRowSize());
+        IngestOptions.builder()
+            .sourceId(topics().toString())
+            .maxRowSize(format.build().maxRowSize());
     tables.addTo(options);
     stream.addTo(options);
     return options.build();

@@ -136,7 +136,7 @@ final class TopicSource extends RichParallelSourceFunction<byte[]>
           ingestion,
           flags.topics(),
           flags.client(System.getenv()),
-          flags.format(),
+          flags.reading(),
           topic -> Math.floorMod(topic.hashCode(), subtasks) == number);
     }
   }

@@ -19,6 +19,7 @@ import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -183,6 +184,28 @@ class KafkaJobTest {
         .extracting(row -> row.getField("event"))
         .asString()
         .contains("{not json");
+  }
+
+  @Test
+  void whatTheJobRejectedOrHasSeenIsKnownToTheNextReader() throws Exception {
+    String insert =
+        KafkaFixture.event("log", "c", null, KafkaFixture.row(0, "x"))
+            .replace("\"db\"", "\"file\":\"b.1\",\"pos\":4,\"row\":0,\"db\"");
+    ProducerRecord<String, String> resent =
+        new ProducerRecord<>(kafka.message("log", 2, 0, insert).topic(), 0, null, insert);
+    for (long id = 1; id <= 2; id++) {
+      kafka.put("orders", 3, id, "old");
+      kafka.send(kafka.message("orders", 3, id, "damaged"));
+      kafka.send(resent);
+      finish(submit((int) id + 1, null, "--dead-letter", "shop.bad"));
+    }
+    for (long id = 1; id <= 2; id++) {
+      String row = KafkaFixture.row(id, "__debezium_unavailable_value");
+      kafka.send(kafka.message("orders", 3, id, KafkaFixture.event("orders", "u", null, row)));
+    }
+    kafka.ingest("--dead-letter", "shop.bad").succeeded();
+    assertThat(kafka.rows("bad")).hasSize(4);
+    assertThat(kafka.rows("log")).hasSize(1);
   }
 
   @Test

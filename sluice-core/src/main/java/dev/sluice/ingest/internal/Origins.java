@@ -5,6 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Origins {
   /** By the source's name for a table: the lake's, or nothing if it was left out. */
-  private final Map<String, String> destinations;
+  private final NavigableMap<String, String> destinations;
 
   Origins(Map<String, String> saved) {
     this.destinations = new TreeMap<>(saved);
@@ -48,6 +49,31 @@ public final class Origins {
     return destinations.keySet().stream()
         .filter(origin -> name.equals(destinations.get(origin)))
         .toList();
+  }
+
+  /** By the source's name, the tables that have had events. Each is taken to be in a database. */
+  public Map<String, TableIdentifier> tables() {
+    Map<String, TableIdentifier> tables = new TreeMap<>();
+    destinations.forEach(
+        (origin, table) -> {
+          if (table.indexOf('.') > 0 && !origin.startsWith("\0")) {
+            tables.put(origin, TableIdentifier.of(table.split("\\.", 2)));
+          }
+        });
+    return tables;
+  }
+
+  /** The name of a note. It starts with a character that no table's name has. */
+  public static String note(String kind, String name) {
+    return "\0" + kind + " " + name;
+  }
+
+  /**
+   * The source's notes of one kind, to read and change. They are kept here because origins are
+   * stored before any table has the events that they are about.
+   */
+  public Map<String, String> notes(String kind) {
+    return destinations.subMap(note(kind, ""), note(kind, "\uffff"));
   }
 
   public Map<String, String> snapshot() {

@@ -7,7 +7,12 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.Checkpoints;
+import dev.sluice.ingest.internal.LakeView;
+import dev.sluice.ingest.internal.debezium.DecoderState;
+import dev.sluice.ingest.internal.debezium.Streams;
 import dev.sluice.internal.io.Json;
+import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,21 +23,29 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which partitions are read, and from where. A partition is a lane, in which a message's position
  * is its offset and its leader's epoch. With the epoch, a broker tells if its log was cut and has
  * grown again.
  */
-final class Assignment {
+final class Assignment implements Streams {
   static final int NO_EPOCH = -1;
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
+
+  final DecoderState events;
+  final Gaps gaps;
+  final Barriers barriers;
 
   private final Ingestion ingestion;
+  private final boolean startsAtEarliest;
   private final Consumer<byte[], byte[]> consumer;
 
   /** The topics that any run has read, with as many partitions as it had begun. */
@@ -41,6 +54,7 @@ final class Assignment {
   private final Map<TopicPartition, String> lanes = new HashMap<>();
 
   private final Map<String, Gate> gates = new HashMap<>();
+  private final Set<String> checked = new HashSet<>();
 
   /** Where to go on from. A broker that lags can make a topic seem gone, and then it comes back. */
   private final Map<String, Position> resting;
@@ -50,26 +64,41 @@ final class Assignment {
   /** The offsets that a topic's partitions must reach before it is read as it has grown. */
   private record Gate(Cluster.Topic topic, Map<TopicPartition, Long> offsets) {}
 
-  /** What is stored beside the positions. */
-  record State(int format, Map<String, Cluster.Topic> topics) {}
+  /** What is stored beside the positions. Format 1 has only the topics. */
+  record State(
+      int format,
+      Map<String, Cluster.Topic> topics,
+      @Nullable Map<String, Gaps.Reading> partitions,
+      @Nullable Map<String, DecoderState.Saved> events) {}
 
-  Assignment(Ingestion ingestion, Consumer<byte[], byte[]> consumer) throws IOException {
+  /** The flag says whether a new topic may lack its first messages. */
+  Assignment(
+      Ingestion ingestion,
+      Cluster cluster,
+      Consumer<byte[], byte[]> consumer,
+      boolean startsAtEarliest)
+      throws IOException {
     this.ingestion = ingestion;
     this.consumer = consumer;
+    this.startsAtEarliest = startsAtEarliest;
     this.resting = new HashMap<>(ingestion.savedPositions());
-    if (ingestion.savedState().isPresent()) {
-      begun.putAll(
-          Json.readVersioned(
-                  ingestion.savedState().get().getBytes(UTF_8),
-                  State.class,
-                  FORMAT,
-                  "The source's checkpoint")
-              .topics());
-    }
+    State saved =
+        ingestion.savedState().isEmpty()
+            ? new State(FORMAT, Map.of(), null, null)
+            : Json.readVersioned(
+                ingestion.savedState().get().getBytes(UTF_8),
+                State.class,
+                FORMAT,
+                "The source's checkpoint");
+    begun.putAll(saved.topics());
+    this.gaps = new Gaps(cluster, saved.partitions(), ingestion.savedPositions());
+    this.barriers = new Barriers(consumer);
+    this.events = new DecoderState(ingestion, this, saved.events());
   }
 
+  /** For a commit, which must follow at once. */
   String state() {
-    return Json.text(new State(FORMAT, begun));
+    return Json.text(new State(FORMAT, begun, gaps.save(), events.save()));
   }
 
   String lane(TopicPartition partition) {
@@ -80,9 +109,40 @@ final class Assignment {
     return lanes.isEmpty();
   }
 
-  /** Whether the lane is one of several of its topic, which have no order among them. */
-  boolean hasSiblings(String lane) {
-    return requireNonNull(existing.get(lane.substring(0, lane.indexOf('/')))).partitions() > 1;
+  @Override
+  public String streamOf(String lane) {
+    return lane.substring(0, lane.indexOf('/'));
+  }
+
+  @Override
+  public boolean hasSiblings(String lane) {
+    return requireNonNull(existing.get(streamOf(lane))).partitions() > 1;
+  }
+
+  /** A topic has one id, whichever brokers are asked for it. */
+  @Override
+  public void checkNew(String lane, TableIdentifier table) {
+    LakeView lake = new LakeView(ingestion);
+    if (!checked.add(streamOf(lane) + " " + table) || !lake.reached(table).isEmpty()) {
+      return;
+    }
+    String id = Json.text(requireNonNull(begun.get(streamOf(lane))).id());
+    for (LakeView.Writer other : lake.otherWriters(table)) {
+      Optional<TableIdentifier> doubled =
+          lake.checkpointOf(other.source())
+              .map(Checkpoints.Checkpoint::state)
+              .filter(state -> state.contains(id))
+              .flatMap(state -> lake.wouldDouble(table, other.source()));
+      if (doubled.isPresent()) {
+        throw new SluiceException(
+            ErrorCode.ALREADY_LOADED,
+            "The topic %1$s was ingested under another name, and reading that source again would double the rows of %2$s, which has no key. Go on with --source-id '%3$s', or drop %2$s."
+                .formatted(
+                    streamOf(lane),
+                    doubled.get(),
+                    ValueText.printable(other.source()).replace("'", "'\\''")));
+      }
+    }
   }
 
   /** The partitions that are being read, and those that wait for older ones. */
@@ -120,6 +180,7 @@ final class Assignment {
                 .progress()
                 .note("The topic " + name + " is gone. Its tables stay as they are."));
     gates.keySet().removeAll(gone);
+    barriers.forget(gone);
     lanes.forEach(
         (partition, lane) -> {
           if (gone.contains(partition.topic())) {
@@ -161,13 +222,13 @@ final class Assignment {
       return;
     }
     gates.put(name, new Gate(topic, consumer.endOffsets(partitions(name, 0, old))));
-    // Keys have moved twice if the topic grew again before the gate was opened.
-    if (topic.partitions() % old != 0 || gate != null) {
-      ingestion
-          .progress()
-          .note(
-              "The topic %s has grown from %d partitions to %d, which moves keys among the old ones too. Events of one key from just before and just after that have no order in Kafka. If it was being written meanwhile, have the connector take a new snapshot."
-                  .formatted(name, old, topic.partitions()));
+    if (topic.partitions() % old != 0
+        && !barriers.addForGrowth(
+            partitions(name, 0, old), partitions(name, old, topic.partitions()))) {
+      throw new SluiceException(
+          ErrorCode.POSITION_LOST,
+          "The topic %s has grown from %d partitions to %d, which moves keys among the old ones too, and some of those were read past that moment before others. An older event could undo a newer one. Ingest the topic into empty tables under a new --source-id."
+              .formatted(name, old, topic.partitions()));
     }
   }
 
@@ -180,6 +241,14 @@ final class Assignment {
         begin(Map.of(name, gate.topic()));
       }
     }
+  }
+
+  /** Notes where the partitions end. It fails if a leader does not answer, as no poll would. */
+  void lookAtEnds() {
+    long now = System.currentTimeMillis();
+    consumer
+        .endOffsets(lanes.keySet())
+        .forEach((partition, end) -> gaps.sawEnd(lane(partition), end, now));
   }
 
   boolean hasReached(Map<TopicPartition, Long> offsets) {
@@ -198,6 +267,10 @@ final class Assignment {
     for (TopicPartition partition : partitions) {
       consumer.seek(partition, after(requireNonNull(resting.get(lane(partition)))));
     }
+    partitions.stream()
+        .collect(Collectors.groupingBy(TopicPartition::topic))
+        .values()
+        .forEach(barriers::addForUnread);
   }
 
   private static OffsetAndMetadata after(Position last) {
@@ -225,19 +298,21 @@ final class Assignment {
         (partition, offset) -> {
           if (offset > 0 && begun.containsKey(partition.topic())) {
             throw outOfRange(partition, 0);
-          } else if (offset > 0) {
-            ingestion
-                .progress()
-                .note(
-                    "%s starts at offset %d. Rows that only earlier events had will be missing."
-                        .formatted(shown(partition), offset));
+          } else if (offset > 0 && !startsAtEarliest) {
+            throw new SluiceException(
+                ErrorCode.POSITION_LOST,
+                "%s starts at offset %d: its earlier events have expired or were deleted, and the rows that only they had would be missing. Have the connector take a new snapshot, and then add --start earliest, which reads what is there."
+                    .formatted(shown(partition), offset));
           }
         });
+    Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
     first.forEach(
         (partition, offset) -> {
           consumer.seek(partition, offset);
+          gaps.begin(lane(partition), offset, requireNonNull(ends.get(partition)));
           ingestion.pass(new Position(lane(partition), offset - 1, NO_EPOCH));
         });
+    topics.forEach((name, topic) -> barriers.addForUnread(partitions(name, 0, topic.partitions())));
     begun.putAll(topics);
     // Tables can get ahead of the checkpoint, so it must know the topic's id before they hear of
     // it.
@@ -275,7 +350,7 @@ final class Assignment {
         ErrorCode.POSITION_LOST,
         what
             + ". Going on could lose changes. Have the connector take a new snapshot, and ingest"
-            + " the topic into empty tables under a new --source-id. Meanwhile, leave it out of the"
-            + " URI to go on with the others.");
+            + " the topic into empty tables under a new --source-id, with --start earliest."
+            + " Meanwhile, leave it out of the URI to go on with the others.");
   }
 }

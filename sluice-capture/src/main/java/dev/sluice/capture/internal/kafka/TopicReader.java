@@ -12,11 +12,14 @@ import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -46,25 +49,34 @@ public final class TopicReader {
   /** How far each partition has been read, for those that the ingestion has yet to hear that of. */
   private final Map<TopicPartition, OffsetAndMetadata> read = new HashMap<>();
 
+  /** The lanes in which compaction may have removed the message before the next. */
+  private final Set<String> afterGap = new HashSet<>();
+
   private ConsumerRecords<byte[], byte[]> polled = ConsumerRecords.empty();
   private long reviewed = System.nanoTime();
+
+  /**
+   * How the topics are read.
+   *
+   * @param startsAtEarliest whether a new topic may lack its first messages
+   */
+  public record Reading(EventFormat format, boolean startsAtEarliest) {}
 
   private TopicReader(
       Ingestion ingestion,
       Cluster cluster,
       Consumer<byte[], byte[]> consumer,
       ClientSettings settings,
-      EventFormat format)
+      Reading reading)
       throws IOException {
     this.ingestion = ingestion;
     this.cluster = cluster;
     this.consumer = consumer;
-    this.decoder = new DebeziumDecoder(ingestion, format);
-    this.assignment = new Assignment(ingestion, consumer);
+    this.assignment = new Assignment(ingestion, cluster, consumer, reading.startsAtEarliest());
+    this.decoder = new DebeziumDecoder(ingestion, reading.format(), assignment.events);
     this.group = new GroupOffsets(consumer, settings, ingestion.progress());
     this.reviewNanos = TimeUnit.MILLISECONDS.toNanos(settings.reviewInterval().toMillis());
     decoder.lookAheadWith(this::lookAhead);
-    decoder.refuseTruncatesIn(assignment::hasSiblings);
   }
 
   /**
@@ -74,7 +86,7 @@ public final class TopicReader {
       Ingestion ingestion,
       KafkaAddress address,
       ClientSettings settings,
-      EventFormat format,
+      Reading reading,
       Predicate<String> own)
       throws IOException {
     if (!ingestion.options().resnapshot().isEmpty()) {
@@ -85,7 +97,7 @@ public final class TopicReader {
     try (Cluster cluster = new Cluster(address, settings, own)) {
       Consumer<byte[], byte[]> consumer = connect(settings, cluster.brokers());
       try {
-        new TopicReader(ingestion, cluster, consumer, settings, format).run(address);
+        new TopicReader(ingestion, cluster, consumer, settings, reading).run(address);
       } finally {
         consumer.close(CloseOptions.timeout(Duration.ZERO));
       }
@@ -120,7 +132,7 @@ public final class TopicReader {
           e.offsetOutOfRangePartitions().entrySet().iterator().next();
       throw assignment.outOfRange(lost.getKey(), lost.getValue());
     } catch (SluiceException e) {
-      if (e.code() == ErrorCode.BAD_EVENT) {
+      if (e.code() == ErrorCode.BAD_EVENT || DebeziumDecoder.isRefusalOfMessage(e)) {
         assignment.store();
       }
       throw e;
@@ -144,6 +156,7 @@ public final class TopicReader {
     }
     missing.ifPresent(name -> ingestion.progress().note("Waiting for the topic " + name + "."));
     assignment.update(cluster.topics());
+    assignment.lookAtEnds();
     if (!ingestion.options().follow()) {
       ends.putAll(consumer.endOffsets(assignment.planned()));
       for (TopicPartition partition : consumer.assignment()) {
@@ -157,6 +170,7 @@ public final class TopicReader {
   }
 
   private void step() throws InterruptedException {
+    assignment.barriers.lift();
     assignment.openGates();
     if (assignment.isEmpty()) {
       Thread.sleep(POLL.toMillis());
@@ -176,36 +190,71 @@ public final class TopicReader {
     polled = records;
     for (TopicPartition partition : records.partitions()) {
       String lane = assignment.lane(partition);
-      long end = ends.getOrDefault(partition, Long.MAX_VALUE);
+      long limit = limit(partition);
       for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
-        if (record.offset() < end) {
-          decoder.accept(
-              new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH)),
-              () -> Assignment.shown(partition) + ", offset " + record.offset(),
-              record.key(),
-              record.value());
-          ingestion.progress().advance(1);
+        if (record.offset() < limit) {
+          take(partition, lane, record);
         }
-        if (ingestion.isCommitDue()) {
+        if (ingestion.isCommitDue() || assignment.events.isCommitDue()) {
           commit();
         }
       }
     }
-    records
-        .nextOffsets()
-        .forEach(
-            (partition, next) -> {
-              long end = ends.getOrDefault(partition, Long.MAX_VALUE);
-              read.put(partition, next.offset() <= end ? next : new OffsetAndMetadata(end));
-              if (next.offset() >= end) {
-                consumer.pause(List.of(partition));
-              }
-            });
+    for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {
+      TopicPartition partition = next.getKey();
+      long limit = limit(partition);
+      OffsetAndMetadata reached =
+          next.getValue().offset() <= limit ? next.getValue() : new OffsetAndMetadata(limit);
+      passGap(partition, assignment.lane(partition), reached.offset());
+      assignment.gaps.readUpTo(assignment.lane(partition), reached.offset());
+      read.put(partition, reached);
+      if (next.getValue().offset() > limit) {
+        consumer.seek(partition, limit);
+      }
+      if (reached.offset() == limit) {
+        consumer.pause(List.of(partition));
+      }
+    }
     polled = ConsumerRecords.empty();
     if (records.isEmpty()) {
       decoder.flush();
     }
     passGaps();
+  }
+
+  /** The first offset of the partition that is not to be read now. */
+  private long limit(TopicPartition partition) {
+    long limit =
+        Math.min(
+            ends.getOrDefault(partition, Long.MAX_VALUE), assignment.barriers.limit(partition));
+    return Math.max(limit, assignment.gaps.next(assignment.lane(partition)));
+  }
+
+  private void take(TopicPartition partition, String lane, ConsumerRecord<byte[], byte[]> record)
+      throws InterruptedException {
+    passGap(partition, lane, record.offset());
+    boolean followsGap = !afterGap.isEmpty() && afterGap.remove(lane);
+    Position position =
+        new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH));
+    Supplier<String> place = () -> Assignment.shown(partition) + ", offset " + record.offset();
+    if (followsGap && record.value() == null && record.key() != null) {
+      decoder.acceptLoneTombstone(position, place, record.key());
+    } else {
+      decoder.accept(position, place, record.key(), record.value());
+    }
+    assignment.gaps.readUpTo(lane, record.offset() + 1);
+    ingestion.progress().advance(1);
+  }
+
+  private void passGap(TopicPartition partition, String lane, long offset)
+      throws InterruptedException {
+    Gaps.Gap gap = assignment.gaps.before(partition, lane, offset);
+    if (gap == Gaps.Gap.CHANGES) {
+      decoder.missedEventsOf(lane);
+    }
+    if (gap != Gaps.Gap.NONE) {
+      afterGap.add(lane);
+    }
   }
 
   /**
@@ -250,6 +299,7 @@ public final class TopicReader {
         passGaps();
       }
       assignment.update(topics);
+      assignment.lookAtEnds();
     } else {
       for (TopicPartition partition : ends.keySet()) {
         if (!topics.containsKey(partition.topic())) {

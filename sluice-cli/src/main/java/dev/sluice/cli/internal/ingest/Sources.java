@@ -12,25 +12,18 @@ import dev.sluice.ingest.FileSource;
 import dev.sluice.ingest.IngestOptions;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 
 /** Picks the source that an address names. The options that only one kind takes are here too. */
 final class Sources {
   private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.:-]*)://");
 
-  @Option(
-      names = "--kafka-property",
-      paramLabel = "NAME=VALUE",
-      order = 90,
-      description =
-          "A property of Kafka's client, as for TLS or SASL. Write $${env:NAME} for a secret.")
-  private Map<String, String> kafkaProperties = new LinkedHashMap<>();
+  @Mixin private KafkaFlags kafka = new KafkaFlags();
 
   // No message repeats a URI: a mistaken one could hold a password.
   EventSource open(
@@ -45,10 +38,13 @@ final class Sources {
       sluice.memory().checkRoomForClient();
     }
     if (scheme.equals("kafka")) {
-      return KafkaSource.of(address, kafkaProperties, environment, format);
+      KafkaSource topics = KafkaSource.of(address, kafka.properties(), environment, format);
+      return kafka.startsAtEarliest() ? topics.startingAtEarliest() : topics;
     }
-    if (!kafkaProperties.isEmpty()) {
-      throw usage("--kafka-property is only for a kafka:// source.");
+    if (!kafka.properties().isEmpty() || kafka.startsAtEarliest()) {
+      throw usage(
+          (kafka.startsAtEarliest() ? "--start" : "--kafka-property")
+              + " is only for a kafka:// source.");
     }
     if (scheme.equals("mysql") || scheme.equals("mariadb")) {
       return MySqlSource.of(address, environment);

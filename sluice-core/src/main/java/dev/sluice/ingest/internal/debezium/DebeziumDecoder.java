@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal.debezium;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
@@ -11,10 +12,11 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +35,16 @@ import org.jspecify.annotations.Nullable;
 public final class DebeziumDecoder {
   private static final byte[] NONE = new byte[0];
 
+  /** How much of a message that is over the limit goes to the dead letters. */
+  private static final int KEPT_OF_LONG_MESSAGE = 8 << 10;
+
   private final Ingestion ingestion;
   private final EventFormat format;
   private final boolean flat;
   private final Placeholders placeholders;
   private final Routes routes;
+  private final DecoderState state;
+  private final RowTrust trust;
   private final Message ahead;
 
   /** By lane, the table of its last flattened row, which is all that can route a tombstone. */
@@ -46,19 +53,24 @@ public final class DebeziumDecoder {
   private Message current;
   private Message spare;
   private Runnable lookAhead = () -> {};
-  private Predicate<String> unordered = lane -> false;
   private @Nullable Held held;
   private @Nullable Position heldTombstone;
 
   /** A delete whose text is in the spare message. */
   private record Held(Position position, String place, TableEvents table) {}
 
+  /** For messages whose decoding is never resumed. */
   public DebeziumDecoder(Ingestion ingestion, EventFormat format) {
-    this(ingestion, format, format.kind() == EventFormat.Kind.FLATTENED);
+    this(ingestion, format, new DecoderState(ingestion, new Streams() {}, null));
+  }
+
+  public DebeziumDecoder(Ingestion ingestion, EventFormat format, DecoderState state) {
+    this(ingestion, format, state, format.kind() == EventFormat.Kind.FLATTENED);
   }
 
   /** For input that has shown whether it is flattened, whatever the format says. */
-  public DebeziumDecoder(Ingestion ingestion, EventFormat format, boolean flat) {
+  public DebeziumDecoder(
+      Ingestion ingestion, EventFormat format, DecoderState state, boolean flat) {
     if (format.kind() == EventFormat.Kind.CSV || format.kind() == EventFormat.Kind.JSONL) {
       throw new SluiceException(
           ErrorCode.INVALID_ARGUMENT,
@@ -74,6 +86,8 @@ public final class DebeziumDecoder {
     this.format = format;
     this.flat = flat;
     this.placeholders = standIns;
+    this.state = state;
+    this.trust = new RowTrust(state, standIns);
     this.routes =
         new Routes(
             ingestion,
@@ -93,11 +107,6 @@ public final class DebeziumDecoder {
     lookAhead = observer;
   }
 
-  /** Names the lanes that hold only part of a table's events, with no order to the other parts. */
-  public void refuseTruncatesIn(Predicate<String> lanes) {
-    unordered = lanes;
-  }
-
   /** Lets a message that is yet to be accepted count toward the types of columns with no schema. */
   public void observe(byte[] value, int from, int to) {
     try {
@@ -105,9 +114,9 @@ public final class DebeziumDecoder {
       ahead.scan();
       JsonObject row = ahead.after();
       if (row != null && ahead.schema() == null) {
-        routes.find(ahead).ifPresent(table -> table.observe(ahead, row));
+        routes.find(ahead).ifPresent(route -> route.table().observe(ahead, row));
       }
-    } catch (SluiceException e) {
+    } catch (SluiceException | Refusal e) {
       // It is reported when its turn comes.
     }
   }
@@ -119,34 +128,107 @@ public final class DebeziumDecoder {
    */
   public void accept(
       Position position, Supplier<String> place, byte @Nullable [] key, byte @Nullable [] value) {
-    accept(position, place, key, value == null ? NONE : value, 0, value == null ? 0 : value.length);
+    byte[] text = value == null ? NONE : value;
+    try {
+      OtherFormats.checkNotFromRegistry(text);
+    } catch (Refusal refusal) {
+      throw refusal.at(place.get());
+    }
+    if (text.length <= format.maxRowSize().bytes()) {
+      take(position, place, key == null ? NONE : key, text, 0, text.length);
+      return;
+    }
+    // Unlike a file, a topic cannot be edited to get past it.
+    flush();
+    current.load(key == null ? NONE : key, text, 0, Math.min(text.length, KEPT_OF_LONG_MESSAGE));
+    ingestion.reject(
+        position,
+        place.get() + (key == null ? "" : ", key " + ValueText.quote(new String(key, UTF_8))),
+        tooLong(),
+        current.bytes());
+    noteRejection(position, current);
   }
 
-  /** Takes a message whose value lies in a range of an array. */
-  public void accept(
-      Position position,
-      Supplier<String> place,
-      byte @Nullable [] key,
-      byte[] value,
-      int from,
-      int to) {
+  private String tooLong() {
+    return "the event is longer than the limit of %s. Raise --max-row-size"
+        .formatted(format.maxRowSize());
+  }
+
+  /** Takes a line of a file, which lies in a range of an array. */
+  public void acceptLine(Position position, Supplier<String> place, byte[] text, int from, int to) {
     if (to - from > format.maxRowSize().bytes()) {
       flush();
-      throw new SluiceException(
-          ErrorCode.LIMIT_EXCEEDED,
-          "%s: the event is longer than the limit of %s. Raise --max-row-size."
-              .formatted(place.get(), format.maxRowSize()));
+      throw new SluiceException(ErrorCode.LIMIT_EXCEEDED, place.get() + ": " + tooLong() + ".");
     }
+    take(position, place, NONE, text, from, to);
+  }
+
+  /**
+   * Takes a tombstone that follows a gap in its lane. Compaction keeps only a key's last message,
+   * so the delete before it may be gone.
+   */
+  public void acceptLoneTombstone(Position position, Supplier<String> place, byte[] key) {
+    flush();
+    current.load(key, NONE, 0, 0);
+    try {
+      current.scan();
+      List<TableEvents> tables =
+          routes.fedBy(
+              state.streams.streamOf(position.lane()), state.of(position.lane()).lanes.keySet());
+      if (tables.size() > 1) {
+        throw JsonText.bad(
+            "compaction has left only this tombstone of a delete, and it does not say which of the"
+                + " topic's tables it is for. Give each table a topic of its own");
+      } else if (tables.isEmpty()) {
+        ingestion.pass(position);
+      } else {
+        tables.get(0).delete(position, current);
+      }
+    } catch (SluiceException e) {
+      BadEvents.report(ingestion, e, position, place.get(), current::bytes);
+    }
+  }
+
+  /** Events of the lane may have been removed before they were read. */
+  public void missedEventsOf(String lane) {
+    state.of(lane).lost.doubt(LostValues.ANY_TABLE);
+  }
+
+  private void take(
+      Position position, Supplier<String> place, byte[] key, byte[] value, int from, int to) {
     Message message = current;
-    message.load(key == null ? NONE : key, value, from, to);
+    message.load(key, value, from, to);
     try {
       message.scan();
       dispatch(position, place, message);
+    } catch (Refusal refusal) {
+      flush();
+      throw refusal.at(place.get());
     } catch (SluiceException e) {
       if (BadEvents.isAboutEvent(e)) {
         flush();
       }
       BadEvents.report(ingestion, e, position, place.get(), message::bytes);
+      noteRejection(position, message);
+    }
+  }
+
+  private void noteRejection(Position position, Message message) {
+    message.salvage();
+    if (!message.mayHaveSetValues()) {
+      return;
+    }
+    try {
+      if (message.after() == null) {
+        trust.rejected(position, null, message);
+      } else {
+        routes.find(message).ifPresent(route -> trust.rejected(position, route.table(), message));
+      }
+    } catch (SluiceException e) {
+      if (!BadEvents.isAboutEvent(e)) {
+        throw e;
+      }
+      trust.rejected(position, null, message);
     }
   }
 
@@ -155,28 +237,78 @@ public final class DebeziumDecoder {
     if (action == Message.Action.TOMBSTONE) {
       tombstone(position, message);
       return;
+    } else if (action == Message.Action.NOTHING) {
+      flush();
+      followDdl(position, message);
+      return;
     }
-    Optional<TableEvents> routed =
-        action == Message.Action.NOTHING ? Optional.empty() : routes.find(message);
-    if (action != Message.Action.NOTHING && flat) {
-      lastTables.put(position.lane(), routed);
+    Routes.Route route = routes.find(message).orElse(null);
+    if (flat) {
+      lastTables.put(position.lane(), Optional.ofNullable(route).map(Routes.Route::table));
     }
-    if (routed.isPresent() && completesKeyChange(message, routed.get())) {
-      changeKey(position, message, routed.get());
+    if (route == null) {
+      flush();
+      ingestion.pass(position);
+      return;
+    }
+    TableEvents table = route.table();
+    if (!table.lane.equals(position.lane())) {
+      state.streams.checkNew(position.lane(), table.name());
+      table.lane = position.lane();
+      state.of(table.lane).lanes.put(table.label(), table.lane);
+    }
+    if (completesKeyChange(message, table)) {
+      changeKey(position, message, table);
       return;
     }
     flush();
-    if (routed.isEmpty()) {
-      ingestion.pass(position);
-    } else if (action == Message.Action.DELETE) {
-      held = new Held(position, place.get(), routed.get());
+    if (action == Message.Action.DELETE) {
+      held = new Held(position, place.get(), table);
       current = spare;
       spare = message;
     } else if (action == Message.Action.TRUNCATE) {
-      truncate(position, routed.get());
+      truncate(position, route);
+    } else if (action != Message.Action.UPDATE && table.key(message).isEmpty()) {
+      state
+          .of(table.lane)
+          .inserts
+          .take(position, route, message, () -> table.upsert(position, message, null));
     } else {
-      routed.get().upsert(position, message, null);
+      upsert(position, message, table, null);
     }
+  }
+
+  private void upsert(
+      Position position, Message message, TableEvents table, @Nullable Message deleted) {
+    LostValues lost = state.of(position.lane()).lost;
+    trust.check(lost, table, message, deleted == null ? message : deleted);
+    table.upsert(position, message, deleted);
+    trust.taken(position, lost, table, message);
+  }
+
+  /** A truncation is applied if it comes in order with its table's events, and refused if not. */
+  private void followDdl(Position position, Message message) {
+    Truncation statement = Optional.ofNullable(message.ddl()).flatMap(Truncation::in).orElse(null);
+    Routes.Route route = statement == null ? null : routes.find(statement, message).orElse(null);
+    if (statement == null || route == null) {
+      ingestion.pass(position);
+      return;
+    }
+    String lane = position.lane();
+    if (!statement.isWhole()
+        || !lane.equals(state.of(lane).lanes.get(route.table().label()))
+        || state.streams.hasSiblings(lane)
+        || route.isShared()) {
+      throw new Refusal(
+          ErrorCode.SNAPSHOT_NEEDED,
+          "this DDL removes rows of %1$s, and %2$s. Leave the table out with --exclude-tables %1$s. Then have a snapshot of it sent to a new topic or file, and ingest that into an empty table under a new --source-id"
+              .formatted(
+                  ValueText.printable(route.origin()),
+                  statement.isWhole()
+                      ? "nothing tells which of its events came before that"
+                      : "no event says which"));
+    }
+    truncate(position, route);
   }
 
   private void tombstone(Position position, Message message) {
@@ -221,7 +353,7 @@ public final class DebeziumDecoder {
   }
 
   private void changeKey(Position position, Message message, TableEvents table) {
-    table.upsert(position, message, spare);
+    upsert(position, message, table, spare);
     Position last = heldTombstone != null ? heldTombstone : requireNonNull(held).position();
     held = null;
     heldTombstone = null;
@@ -230,18 +362,25 @@ public final class DebeziumDecoder {
     }
   }
 
-  private void truncate(Position position, TableEvents table) {
-    if (unordered.test(position.lane())) {
+  private void truncate(Position position, Routes.Route route) {
+    if (state.streams.hasSiblings(position.lane())) {
       throw JsonText.bad(
           "the table was truncated, and nothing tells which events of the topic's other partitions"
               + " came before that. Send the table to a topic with one partition, and ingest that"
               + " into an empty table");
-    } else if (routes.isShared(table)) {
+    } else if (route.isShared()) {
       throw JsonText.bad(
           "one of several tables that --table merges was truncated, and its rows cannot be told"
               + " from the others'. Ingest each into a table of its own");
     }
-    ingestion.truncate(position, table.name());
+    ingestion.truncate(position, route.table().name());
+    state.of(position.lane()).lost.truncated(route.table().label());
+    state.of(position.lane()).inserts.truncated(route);
+  }
+
+  /** Whether it stopped the decoding between two messages, so that a commit may follow. */
+  public static boolean isRefusalOfMessage(SluiceException failure) {
+    return failure.getCause() instanceof Refusal;
   }
 
   /** Whether a delete is being held back. */

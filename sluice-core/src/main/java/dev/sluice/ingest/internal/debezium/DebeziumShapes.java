@@ -18,6 +18,9 @@ public final class DebeziumShapes {
       message.scan();
     } catch (SluiceException e) {
       return EventFormat.Kind.AUTO;
+    } catch (Refusal e) {
+      // The decoder refuses it too, and knows the place.
+      return EventFormat.Kind.DEBEZIUM;
     }
     if (message.action() == Message.Action.NOTHING
         || message.action() == Message.Action.TOMBSTONE) {

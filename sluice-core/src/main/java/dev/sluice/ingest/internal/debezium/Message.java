@@ -1,7 +1,10 @@
 package dev.sluice.ingest.internal.debezium;
 
 import static dev.sluice.internal.json.JsonObject.quoted;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
@@ -9,6 +12,7 @@ import dev.sluice.internal.json.JsonText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One message, scanned once and sorted into its parts. It is used again for later messages. */
@@ -44,6 +48,12 @@ final class Message {
   private static final byte[] FLAT_LSN = quoted("__lsn");
   private static final byte[] PREFIXED_LSN = quoted("__source_lsn");
   private static final byte[] TS_MS = quoted("ts_ms");
+  private static final byte[] DDL = quoted("ddl");
+  private static final byte[] DATABASE_NAME = quoted("databaseName");
+  private static final byte[] READ = quoted("r");
+
+  /** What a damaged event still shows of itself, unlike a line of a log. */
+  private static final Pattern TRACE_OF_EVENT = Pattern.compile("^\\s*\\{\\s*\"|\"(__)?op\"\\s*:");
 
   /** The levels of brackets around a row: the schema's envelope and Debezium's. */
   private static final int WRAPPING = 2;
@@ -80,6 +90,7 @@ final class Message {
   private Action action = Action.NOTHING;
   private boolean flat;
   private boolean hasSource;
+  private boolean parsed;
   private @Nullable ConnectSchema schema;
   private @Nullable JsonObject before;
   private @Nullable JsonObject after;
@@ -111,6 +122,7 @@ final class Message {
   void load(byte[] keyBytes, byte[] value, int from, int to) {
     JsonText.load(keyText, keyBytes, 0, keyBytes.length);
     JsonText.load(text, value, from, to);
+    parsed = false;
   }
 
   void scan() {
@@ -120,12 +132,14 @@ final class Message {
     schema = null;
     before = null;
     after = null;
+    key = null;
     key = scanKey();
     if (isNull(text)) {
       return;
     }
     outer.readAll(text, WRAPPING);
     event = outer;
+    parsed = true;
     if (isWrapped(outer)) {
       if (outer.isNull(outer.find(PAYLOAD))) {
         return;
@@ -148,6 +162,7 @@ final class Message {
     } else if (event.find(DELETED) < 0 && isNoRow()) {
       action = Action.NOTHING;
     } else {
+      OtherFormats.checkJson(event);
       scanFlat();
     }
   }
@@ -183,9 +198,9 @@ final class Message {
   }
 
   private void scanEnvelope(int op) {
-    action = action(op);
     before = event.kind(event.find(BEFORE)) == '{' ? beforeRow : null;
     after = event.kind(event.find(AFTER)) == '{' ? afterRow : null;
+    action = action(op);
     if (after == null && (action == Action.INSERT || action == Action.UPDATE)) {
       throw JsonText.bad(
           "the event has no object in \"after\". Only the events of tables can be ingested");
@@ -229,6 +244,7 @@ final class Message {
     int op = event.find(FLAT_OP);
     flat = true;
     hasSource = false;
+    after = event;
     action = event.isNull(op) ? Action.UPSERT : action(op);
     if (event.kind(deleted) == 't' || event.is(deleted, TRUE)) {
       action = Action.DELETE;
@@ -245,6 +261,59 @@ final class Message {
 
   Action action() {
     return action;
+  }
+
+  /** Whether it is a row of a snapshot. */
+  boolean isRead() {
+    return event.is(event.find(flat ? FLAT_OP : OP), READ);
+  }
+
+  /** Whether it gave a row values, or may have, for all that can be read of it. */
+  boolean mayHaveSetValues() {
+    if (action != Action.TOMBSTONE) {
+      return action == Action.INSERT || action == Action.UPDATE || action == Action.UPSERT;
+    } else if (parsed) {
+      return after != null || event.find(AFTER) >= 0;
+    }
+    return key != null
+        || TRACE_OF_EVENT.matcher(new String(text.array(), 0, text.size(), ISO_8859_1)).find();
+  }
+
+  /**
+   * Scans a message that was rejected for its bytes again, with a mark for those that are not
+   * UTF-8. What it then shows serves only to tell which row it was for.
+   */
+  void salvage() {
+    if (!parsed) {
+      byte[] mended = new String(text.array(), 0, text.size(), UTF_8).getBytes(UTF_8);
+      JsonText.load(text, mended, 0, mended.length);
+      try {
+        scan();
+      } catch (SluiceException | Refusal e) {
+        // The caller makes do with what was read before the fault.
+      }
+    }
+  }
+
+  /** The statement, if this is a record of DDL. */
+  @Nullable String ddl() {
+    return hasSource ? event.string(event.find(DDL)) : null;
+  }
+
+  /** The database in which a record of DDL was run. */
+  @Nullable String ddlDatabase() {
+    String named = event.string(event.find(DATABASE_NAME));
+    return named == null || named.isEmpty() ? name(0) : named;
+  }
+
+  /** The envelope, or a flattened row. */
+  JsonObject event() {
+    return event;
+  }
+
+  /** What holds the facts about the event's source, if anything does. */
+  @Nullable JsonObject source() {
+    return flat ? event : hasSource ? source : null;
   }
 
   boolean isFlat() {

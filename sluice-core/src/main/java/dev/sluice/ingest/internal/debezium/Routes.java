@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,18 @@ import org.jspecify.annotations.Nullable;
 public final class Routes {
   private final Ingestion ingestion;
   private final Function<TableIdentifier, TableEvents> newTable;
-  private final BytesMap<Optional<TableEvents>> bySource = new BytesMap<>();
+  private final BytesMap<Optional<Route>> bySource = new BytesMap<>();
   private final Map<TableIdentifier, TableEvents> tables = new HashMap<>();
   private final Origins origins;
   private final Buffer names = new Buffer(0);
+
+  /** Where the events of one of the source's tables go. The origin is its name there. */
+  record Route(String origin, TableEvents table, Origins origins) {
+    /** Whether the rows of several of the source's tables have gone to the same table. */
+    boolean isShared() {
+      return origins.of(table.name()).size() > 1;
+    }
+  }
 
   Routes(Ingestion ingestion, Function<TableIdentifier, TableEvents> newTable) {
     this.ingestion = ingestion;
@@ -41,19 +50,28 @@ public final class Routes {
   }
 
   /** Empty if the options leave the message's table out. */
-  Optional<TableEvents> find(Message message) {
+  Optional<Route> find(Message message) {
     names.clear();
     message.addNames(names);
-    Optional<TableEvents> known = bySource.get(names.array(), 0, names.size());
+    Optional<Route> known = bySource.get(names.array(), 0, names.size());
     if (known != null) {
       return known;
     }
-    Optional<TableEvents> found = route(message.name(0), message.name(1), message.name(2));
+    Optional<Route> found = route(message.name(0), message.name(1), message.name(2));
     bySource.put(names.array(), 0, names.size(), found);
     return found;
   }
 
-  private Optional<TableEvents> route(
+  /** The same, for the table that a record of DDL truncates. */
+  Optional<Route> find(Truncation statement, Message record) {
+    String schema = record.name(1);
+    String qualifier = statement.qualifier();
+    return schema == null
+        ? route(qualifier != null ? qualifier : record.ddlDatabase(), null, statement.table())
+        : route(record.ddlDatabase(), qualifier != null ? qualifier : schema, statement.table());
+  }
+
+  private Optional<Route> route(
       @Nullable String database, @Nullable String schema, @Nullable String table) {
     IngestOptions options = ingestion.options();
     if (database == null || table == null || database.isEmpty() || table.isEmpty()) {
@@ -66,8 +84,9 @@ public final class Routes {
                               + " --table"));
       boolean wanted =
           table == null || options.includes(table, schema + "." + table, only.name().toString());
-      origins.send(table == null ? "" : table, wanted ? only.name() : null);
-      return wanted ? Optional.of(only) : Optional.empty();
+      String origin = table == null ? "" : table;
+      origins.send(origin, wanted ? only.name() : null);
+      return wanted ? Optional.of(new Route(origin, only, origins)) : Optional.empty();
     }
     TableIdentifier natural = lakeName(database, schema, table);
     String inSchema = (schema == null ? database : schema) + "." + table;
@@ -82,7 +101,7 @@ public final class Routes {
       throw JsonText.bad(clash(origin, sources.get(0), name.toString()));
     }
     origins.send(origin, name);
-    return Optional.of(tables.computeIfAbsent(name, newTable));
+    return Optional.of(new Route(origin, tables.computeIfAbsent(name, newTable), origins));
   }
 
   /** The table that takes every event, if the options name one. */
@@ -90,9 +109,22 @@ public final class Routes {
     return ingestion.options().table().map(name -> tables.computeIfAbsent(name, newTable));
   }
 
-  /** Whether the rows of several of the source's tables have gone to this one. */
-  boolean isShared(TableEvents table) {
-    return origins.of(table.name()).size() > 1;
+  /**
+   * The tables that have had events of a stream, given those that it is known to have fed. If none
+   * is, they are those whose name in the source ends as the stream's does.
+   */
+  List<TableEvents> fedBy(String stream, Set<String> known) {
+    String last = stream.substring(stream.lastIndexOf('.') + 1);
+    return origins.tables().entrySet().stream()
+        .filter(
+            sent ->
+                known.isEmpty()
+                    ? ("." + sent.getKey()).endsWith("." + last)
+                    : known.contains(sent.getValue().toString()))
+        .map(sent -> ingestion.options().table().orElse(sent.getValue()))
+        .distinct()
+        .map(name -> tables.computeIfAbsent(name, newTable))
+        .toList();
   }
 
   /** Says that two of a source's tables have one name in the lake. */

@@ -8,6 +8,7 @@ import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.InferredColumns;
@@ -37,6 +38,8 @@ final class TableEvents {
   private final DebeziumValues values;
   private final Scratch scratch;
   private final List<String> namedKey;
+  private final LakeView lake;
+  private final String label;
   private final InferredColumns ofEnvelopes;
   private final InferredColumns ofFlatRows;
 
@@ -46,6 +49,10 @@ final class TableEvents {
   private @Nullable ConnectSchema schema;
   private JsonColumns columns;
   private @Nullable CellWriter writer;
+  private @Nullable List<String> keyInLake;
+
+  /** The lane of the last event that was for this table. */
+  String lane = "";
 
   /** The columns that are read from an old row: the key's if the options name it, or else all. */
   private boolean[] identifying = new boolean[0];
@@ -57,6 +64,8 @@ final class TableEvents {
     this.ingestion = ingestion;
     this.values = values;
     this.scratch = scratch;
+    this.lake = new LakeView(ingestion);
+    this.label = values.table().toString();
     this.namedKey = ingestion.options().key(values.table());
     Supplier<List<NestedField>> known = () -> ingestion.knownColumns(values.table());
     this.ofEnvelopes = new InferredColumns(values, values.limits(), Set.of(), known);
@@ -67,6 +76,53 @@ final class TableEvents {
 
   TableIdentifier name() {
     return values.table();
+  }
+
+  /** The name as text. */
+  String label() {
+    return label;
+  }
+
+  /** The key that the table has, or will have once it takes this message. */
+  List<String> key(Message message) {
+    adoptKey(message);
+    return key();
+  }
+
+  private List<String> key() {
+    if (!namedKey.isEmpty() || !sourceKey.isEmpty()) {
+      return namedKey.isEmpty() ? sourceKey : namedKey;
+    } else if (keyInLake == null) {
+      keyInLake = lake.key(name());
+    }
+    return keyInLake;
+  }
+
+  /**
+   * The members that hold a row's key, in the order of their names. None unless the table could
+   * store each of them.
+   */
+  int[] keyMembers(JsonObject row) {
+    ColumnNames names =
+        new ColumnNames(IntStream.range(0, row.size()).mapToObj(row::name).toList());
+    int[] members =
+        key().stream().sorted(String.CASE_INSENSITIVE_ORDER).mapToInt(names::find).toArray();
+    return Arrays.stream(members).allMatch(member -> isStorable(row, member))
+        ? members
+        : new int[0];
+  }
+
+  private boolean isStorable(JsonObject row, int member) {
+    if (row.isNull(member) || values.isStandIn(row.text(), row.start(member), row.end(member))) {
+      return false;
+    }
+    int column = columns.find(row.name(member));
+    try {
+      columns.bind(row);
+      return column < 0 || columns.tryAdd(column, row, new Buffer(0));
+    } catch (SluiceException unfit) {
+      return false;
+    }
   }
 
   void observe(Message message, JsonObject row) {
@@ -126,14 +182,18 @@ final class TableEvents {
     return row;
   }
 
-  /** Follows the message's key and schema. */
-  private void adopt(Message message) {
+  private void adoptKey(Message message) {
     JsonObject key = message.key();
     if (key != null && !isSourceKey(key)) {
       sourceKey = IntStream.range(0, key.size()).mapToObj(key::name).toList();
       writtenKey = sourceKey.stream().map(JsonObject::quoted).toList();
       writer = null;
     }
+  }
+
+  /** Follows the message's key and schema. */
+  private void adopt(Message message) {
+    adoptKey(message);
     ConnectSchema given = message.schema();
     inferred = message.isFlat() ? ofFlatRows : ofEnvelopes;
     if (given == null && message.action() == Message.Action.TOMBSTONE && schema != null) {

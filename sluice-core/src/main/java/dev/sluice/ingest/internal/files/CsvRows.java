@@ -77,8 +77,13 @@ final class CsvRows implements InputRecords, InputRow {
   }
 
   @Override
+  public boolean isHeader() {
+    return rows.line() <= header.line();
+  }
+
+  @Override
   public void send(Position position) {
-    if (rows.line() > header.line()) {
+    if (!isHeader()) {
       decoders.tagged.accept(position, this);
     }
   }

@@ -5,6 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.batch.Intake;
 import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.json.JsonLines;
 import java.io.IOException;
@@ -29,6 +30,7 @@ final class Decoders {
 
   private final Intake ingestion;
   private final TextSettings settings;
+  private final DecoderState state;
   private final Map<EventFormat.Kind, DebeziumDecoder> debezium =
       new EnumMap<>(EventFormat.Kind.class);
   private EventFormat.Kind lastKind = EventFormat.Kind.AUTO;
@@ -36,7 +38,8 @@ final class Decoders {
   private @Nullable CsvHeader lastHeader;
   private @Nullable CsvColumns lastColumns;
 
-  Decoders(Intake ingestion, TextSettings settings) {
+  Decoders(Intake ingestion, TextSettings settings, DecoderState state) {
+    this.state = state;
     this.ingestion = ingestion;
     this.settings = settings;
     this.tagged = new RowChanges(ingestion, settings.engine().deadLetter() == null);
@@ -73,13 +76,28 @@ final class Decoders {
             layout.kind(),
             kind ->
                 new DebeziumDecoder(
-                    ingestion, settings.format(), kind == EventFormat.Kind.FLATTENED));
+                    ingestion, settings.format(), state, kind == EventFormat.Kind.FLATTENED));
     decoder.lookAheadWith(LineRecords.lookAhead(lines, decoder::observe));
     return new LineRecords(
         lines,
         text.name(),
         (position, place, line) ->
-            decoder.accept(position, place, null, line.text(), line.start(), line.end()));
+            decoder.acceptLine(position, place, line.text(), line.start(), line.end()));
+  }
+
+  /** The records, only to be looked at. */
+  InputRecords scan(Text text, Layout layout) {
+    return layout.header() != null
+        ? new CsvRows(text, layout.header(), settings.rowLimit(), this)
+        : new LineRecords(
+            new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine()),
+            text.name(),
+            (position, place, line) -> {});
+  }
+
+  /** Whether the input that was opened last has plain rows, which name no table. */
+  boolean hasPlainRows() {
+    return isRows(lastKind);
   }
 
   private static boolean isRows(EventFormat.Kind kind) {

@@ -1,24 +1,40 @@
 package dev.sluice.ingest.internal.files;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.debezium.DecoderState;
+import dev.sluice.ingest.internal.debezium.Streams;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** Passes the records of inputs to an ingestion, from where each had got to, and commits them. */
 public final class Feed {
   final Ingestion ingestion;
   final TextSettings settings;
   final Decoders decoders;
+  final LakeView lake;
 
   private final Replays replays = new Replays();
+  private final DecoderState events;
+  private final Map<TableIdentifier, Boolean> keyless = new HashMap<>();
   private FeedState state;
+  private @Nullable Input reading;
+  private boolean abandoned;
 
   /** What depends on whether the input is a file or a stream. */
   interface Input {
@@ -27,6 +43,14 @@ public final class Feed {
 
     /** Whether to stop before the next record. */
     boolean isStopped();
+
+    /** As {@link Streams#checkNew}, for this input. */
+    void checkNew(TableIdentifier table) throws IOException;
+
+    /** Hears of each record that was passed on, and returns whether a commit may follow. */
+    default boolean sent(Position position) {
+      return true;
+    }
   }
 
   /** Why a reading ended. */
@@ -39,9 +63,37 @@ public final class Feed {
   public Feed(Intake ingestion, TextSettings settings) throws IOException {
     this.ingestion = ingestion;
     this.settings = settings;
-    this.decoders = new Decoders(ingestion, settings);
     this.state = FeedState.read(ingestion.savedState());
+    this.lake = new LakeView(ingestion);
+    this.events = new DecoderState(ingestion, new Inputs(), state.events());
+    this.decoders = new Decoders(ingestion, settings, events);
     ingestion.whenReplayed(replays::expect);
+  }
+
+  /** All of a source's inputs are one stream of events. */
+  private final class Inputs implements Streams {
+    @Override
+    public void checkNew(String lane, TableIdentifier table) {
+      try {
+        Feed.this.checkNew(table);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private void checkNew(TableIdentifier table) throws IOException {
+    boolean allHaveKeys =
+        ingestion.options().table().isPresent()
+            ? !isKeyless(table)
+            : !settings.shapes().keys().getOrDefault(Optional.empty(), List.of()).isEmpty();
+    if (!allHaveKeys) {
+      requireNonNull(reading).checkNew(table);
+    }
+  }
+
+  boolean isKeyless(TableIdentifier table) {
+    return keyless.computeIfAbsent(table, name -> lake.key(name).isEmpty());
   }
 
   FeedState state() {
@@ -63,7 +115,13 @@ public final class Feed {
       throws IOException {
     Position known = lane.last();
     long knownLine = lane.lastLine();
+    reading = input;
+    Optional<TableIdentifier> only = ingestion.options().table();
+    if (only.isPresent() && decoders.hasPlainRows()) {
+      checkNew(only.get());
+    }
     while (records.next()) {
+      boolean mayCommit = true;
       if (input.isStopped()) {
         return Outcome.STOPPED;
       }
@@ -79,13 +137,16 @@ public final class Feed {
         throw differs(name, replays.awaited(lane.name).orElseThrow().major());
       } else if (known == null) {
         records.send(position);
+        mayCommit = records.isHeader() || input.sent(position);
       } else if (records.line() >= knownLine) {
         if (!position.equals(known)) {
           throw differs(name, knownLine);
         }
         known = null;
       }
-      commitIfDue();
+      if (mayCommit) {
+        commitIfDue();
+      }
     }
     if (known != null) {
       throw shorter(name, knownLine);
@@ -122,7 +183,7 @@ public final class Feed {
   }
 
   void commitIfDue() {
-    if (ingestion.isCommitDue()) {
+    if (ingestion.isCommitDue() || events.isCommitDue()) {
       commit();
     }
   }
@@ -131,9 +192,14 @@ public final class Feed {
    * Does nothing while events have been skipped that may not be the ones that their tables have.
    */
   public void commit() {
-    if (replays.isSettled()) {
-      ingestion.commit(Json.text(state), () -> {});
+    if (replays.isSettled() && !abandoned) {
+      ingestion.commit(Json.text(state.with(events.save())), () -> {});
     }
+  }
+
+  /** Keeps what was read since the last commit out of the lake. The run must end. */
+  void abandon() {
+    abandoned = true;
   }
 
   /** Commits for the last time. */

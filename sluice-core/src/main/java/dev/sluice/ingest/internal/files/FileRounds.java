@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a file, or those of a folder: once, or whenever they change. */
@@ -36,6 +37,10 @@ public final class FileRounds {
   private final boolean follow;
   private final Map<Path, GrowingFile> files = new HashMap<>();
   private final Set<String> notes = new HashSet<>();
+  private final Repeats repeats;
+
+  /** The lanes of the files that were there at the last look. */
+  private Set<String> present = Set.of();
 
   /** A compressed file or a quoted field that has not ended yet. Later files wait for it. */
   private @Nullable GrowingFile blocker;
@@ -45,6 +50,7 @@ public final class FileRounds {
   public FileRounds(Feed feed, Path root) {
     this.feed = feed;
     this.root = root;
+    this.repeats = new Repeats(feed);
     this.isFolder = Files.isDirectory(root);
     this.follow = feed.ingestion.options().follow();
   }
@@ -122,7 +128,7 @@ public final class FileRounds {
 
   private GrowingFile open(Path path) {
     return new GrowingFile(
-        feed, path, isFolder ? Lane.ONLY + ":" + root.relativize(path) : Lane.ONLY);
+        feed, this, path, isFolder ? Lane.IN_FOLDER + root.relativize(path) : Lane.ONLY);
   }
 
   private void note(String message) {
@@ -136,7 +142,8 @@ public final class FileRounds {
   /** Returns whether any had changed. */
   private boolean read(List<Found> found) throws IOException {
     boolean any = false;
-    Map<FeedState.Seen, String> gone = gone(found);
+    present = found.stream().map(each -> each.file().lane.name).collect(Collectors.toSet());
+    Map<FeedState.Seen, String> gone = gone();
     GrowingFile unfinished = null;
     for (Found each : found) {
       GrowingFile file = each.file();
@@ -156,6 +163,9 @@ public final class FileRounds {
       } else if (file.hasChanged(each.attributes())) {
         any = true;
         checkNotRenamed(each, gone);
+        if (file.lane.last() == null) {
+          repeats.checkNotRotated(file);
+        }
         blocker = file.equals(blocker) ? null : blocker;
         read(each);
       } else {
@@ -183,9 +193,7 @@ public final class FileRounds {
   }
 
   /** The lanes of the files that have left the folder, by their sizes and times. */
-  private Map<FeedState.Seen, String> gone(List<Found> found) {
-    Set<String> present =
-        found.stream().map(each -> each.file().lane.name).collect(Collectors.toSet());
+  private Map<FeedState.Seen, String> gone() {
     Map<FeedState.Seen, String> gone = new HashMap<>();
     feed.state()
         .files()
@@ -198,6 +206,10 @@ public final class FileRounds {
     return gone;
   }
 
+  void checkNew(GrowingFile file, TableIdentifier table) throws IOException {
+    repeats.checkNew(file, table, lane -> !present.contains(lane));
+  }
+
   /** A file is known by its name, so under another its events would be applied again. */
   private void checkNotRenamed(Found each, Map<FeedState.Seen, String> gone) {
     String lane = gone.get(each.file().describe(each.attributes()));
@@ -205,7 +217,7 @@ public final class FileRounds {
       throw new SluiceException(
           ErrorCode.ALREADY_LOADED,
           "%s has the size and the time of %s, which was ingested and has gone. If it was renamed, move it out of %s. If it is new, touch it."
-              .formatted(each.file().path, lane.substring(Lane.ONLY.length() + 1), root));
+              .formatted(each.file().path, lane.substring(Lane.IN_FOLDER.length()), root));
     }
   }
 }

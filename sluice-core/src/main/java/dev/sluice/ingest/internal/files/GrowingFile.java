@@ -12,9 +12,12 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** One file of a source, which is read again whenever it has changed. */
@@ -29,9 +32,12 @@ final class GrowingFile implements Feed.Input {
 
   final Path path;
   final Lane lane;
+  final long linesOfEarlierRuns;
 
   private final Feed feed;
   private final String name;
+  private final FileRounds source;
+  private final Set<TableIdentifier> checked = new HashSet<>();
   private FeedState.@Nullable Seen seen;
   private @Nullable Shortcut shortcut;
   private boolean unfinished;
@@ -42,11 +48,13 @@ final class GrowingFile implements Feed.Input {
   /** What it takes to read on from the last record without going through all before it. */
   private record Shortcut(Layout layout, int textOffset, @Nullable Object fileKey) {}
 
-  GrowingFile(Feed feed, Path path, String laneName) {
+  GrowingFile(Feed feed, FileRounds source, Path path, String laneName) {
+    this.source = source;
     this.feed = feed;
     this.path = path;
     this.name = path.toString();
     this.lane = new Lane(laneName, feed.ingestion.savedPositions().get(laneName), 0);
+    this.linesOfEarlierRuns = lane.lastLine();
     FeedState.Seen saved = feed.state().files().get(laneName);
     // Its last events may still have been held back when the checkpoint was stored.
     this.seen = saved != null && saved.line() == lane.lastLine() ? saved : null;
@@ -159,6 +167,14 @@ final class GrowingFile implements Feed.Input {
     Duration age = age(Files.readAttributes(path, BasicFileAttributes.class));
     return Feed.pause(age.isNegative() ? QUIET : QUIET.minus(age))
         && !hasChanged(Files.readAttributes(path, BasicFileAttributes.class));
+  }
+
+  @Override
+  public void checkNew(TableIdentifier table) throws IOException {
+    // The first table stands for all that have a key.
+    if (checked.add(table) && (checked.size() == 1 || feed.isKeyless(table))) {
+      source.checkNew(this, table);
+    }
   }
 
   @Override

@@ -21,6 +21,11 @@ interface InputRecords {
 
   Ending ending();
 
+  /** Whether it names the columns, and is no row. */
+  default boolean isHeader() {
+    return false;
+  }
+
   /** Passes its event on. */
   void send(Position position);
 

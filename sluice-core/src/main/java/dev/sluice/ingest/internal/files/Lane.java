@@ -13,6 +13,9 @@ final class Lane {
   /** The name of the lane when the source is one file, or a stream that is replayed. */
   static final String ONLY = "file";
 
+  /** Starts the lane of a folder's file, and is followed by its path there. */
+  static final String IN_FOLDER = ONLY + ":";
+
   final String name;
 
   private final long base;

@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.files;
 
 import dev.sluice.Progress;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
@@ -9,6 +10,8 @@ import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a stream to its end. */
 public final class StreamFeed implements Feed.Input {
@@ -19,7 +22,11 @@ public final class StreamFeed implements Feed.Input {
 
   private final Pipe pipe;
 
-  private StreamFeed(Pipe pipe) {
+  /** Null if the stream resumes. */
+  private final @Nullable StreamStarts starts;
+
+  private StreamFeed(Pipe pipe, @Nullable StreamStarts starts) {
+    this.starts = starts;
     this.pipe = pipe;
   }
 
@@ -33,12 +40,14 @@ public final class StreamFeed implements Feed.Input {
           .note(
               "Warning: with no --source-id, Sluice cannot resume "
                   + name
-                  + ". If it is sent again, all of it is applied again.");
+                  + ", and takes all of it as new.");
     }
+    long base = resumes ? 0 : feed.startStream() << LINE_BITS;
+    StreamStarts starts = resumes ? null : new StreamStarts(feed, name, base);
     Lane lane =
         resumes
             ? new Lane(Lane.ONLY, ingestion.savedPositions().get(Lane.ONLY), 0)
-            : new Lane(UNNAMED, null, feed.startStream() << LINE_BITS);
+            : new Lane(UNNAMED, null, base);
     Runnable whenQuiet =
         () -> {
           feed.decoders.settle();
@@ -51,7 +60,11 @@ public final class StreamFeed implements Feed.Input {
       pipe.awaitBacklog();
       Text text = new Text(pipe, name, 1, null).after(start);
       feed.read(
-          feed.decoders.open(text, layout.orElseThrow()), name, lane, 0, new StreamFeed(pipe));
+          feed.decoders.open(text, layout.orElseThrow()),
+          name,
+          lane,
+          0,
+          new StreamFeed(pipe, starts));
       feed.decoders.settle();
       feed.checkEnd(name, lane);
     } catch (InterruptedIOException stopped) {
@@ -67,6 +80,18 @@ public final class StreamFeed implements Feed.Input {
   @Override
   public boolean takesUnfinished(InputRecords.Ending ending) {
     return !pipe.isStopping() && Feed.pause(Duration.ofMillis(200));
+  }
+
+  @Override
+  public void checkNew(TableIdentifier table) {
+    if (starts != null) {
+      starts.checkNew(table);
+    }
+  }
+
+  @Override
+  public boolean sent(Position position) {
+    return starts == null || starts.sent(position);
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.Lanes;
+import dev.sluice.ingest.internal.Rejections;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.lake.internal.AddedFiles;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -85,12 +87,14 @@ final class RoundCommit {
     positions.putAll(source.positions());
     String begun = Lineage.begun(round.id().lane());
     positions.put(begun, new Position(begun, round.id().major(), round.id().minor()));
+    Map<String, String> origins =
+        source.merge(requireNonNullElse(round.source(), SourceNews.NONE)).origins();
     // A job that has neither state nor a source's positions expects nothing of the tables.
     checkpoints.replace(
         source.state(),
         positions,
         round.previous() == null && source.state() == null ? Map.of() : stored.tables(),
-        source.origins());
+        origins);
   }
 
   private Map<String, Checkpoints.Reached> commitTables(Notes.Committable committable)
@@ -118,7 +122,9 @@ final class RoundCommit {
     Map<String, Position> positions = new LinkedHashMap<>(checkpoints.stored().positions());
     positions.putAll(source.positions());
     Lineage.note(positions, round.id());
-    checkpoints.store(source.state(), positions, moved, source.origins());
+    Map<String, String> origins = new TreeMap<>(source.origins());
+    Rejections.forgetCovered(origins, positions);
+    checkpoints.store(source.state(), positions, moved, origins);
   }
 
   private Checkpoints.Reached commitTable(

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How far a source has got, as its checkpoint in the lake will have it. The state is a JSON object,
- * in which numbers only rise.
+ * in which numbers only rise. An object in it that has a {@code revision} is replaced as a whole.
  */
 public record SourceNews(
     int format,
@@ -23,6 +23,7 @@ public record SourceNews(
     Map<String, Position> positions,
     Map<String, String> origins) {
   private static final int FORMAT = 1;
+  private static final String REVISION = "revision";
   public static final SourceNews NONE = new SourceNews(FORMAT, null, Map.of(), Map.of());
 
   static SourceNews of(
@@ -82,7 +83,10 @@ public record SourceNews(
   }
 
   private static JsonNode merge(JsonNode first, JsonNode second, BinaryOperator<JsonNode> values) {
-    if (first instanceof ObjectNode fields && second.isObject()) {
+    if (first.path(REVISION).isNumber() && second.path(REVISION).isNumber()) {
+      JsonNode revision = values.apply(first.get(REVISION), second.get(REVISION));
+      return revision.equals(first.get(REVISION)) ? first : second;
+    } else if (first instanceof ObjectNode fields && second.isObject()) {
       second
           .properties()
           .forEach(

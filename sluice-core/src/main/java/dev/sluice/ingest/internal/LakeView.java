@@ -1,0 +1,147 @@
+package dev.sluice.ingest.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.changes.internal.KeyColumns;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Json;
+import dev.sluice.lake.internal.TableFacts;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source asks about the lake's tables before it passes an event on. Each answer is read from
+ * the catalog, and lacks the batches that are not committed yet.
+ */
+public final class LakeView {
+  private final BaseIngestion ingestion;
+
+  /**
+   * Another source that has written a table.
+   *
+   * @param positions by lane, the last events that it gave the table
+   */
+  public record Writer(String source, Map<String, Position> positions) {}
+
+  private interface Question<T> {
+    T ask(Table table) throws IOException;
+  }
+
+  public LakeView(Ingestion ingestion) {
+    this.ingestion = (BaseIngestion) ingestion;
+  }
+
+  private <T> T ask(TableIdentifier name, T ifMissing, Question<T> question) {
+    List<T> answer = new ArrayList<>(List.of(ifMissing));
+    ingestion.guarded(
+        () -> {
+          Optional<Table> table = ingestion.context.lake().find(name);
+          if (table.isPresent()) {
+            answer.set(0, question.ask(table.get()));
+          }
+        });
+    return answer.get(0);
+  }
+
+  /** The key that the options name, or else the one that the table has. */
+  public List<String> key(TableIdentifier name) {
+    List<String> named = ingestion.options().key(name);
+    return !named.isEmpty() ? named : ask(name, named, this::keyOf);
+  }
+
+  private List<String> keyOf(Table table) throws IOException {
+    Hold hold = TableClaim.holdOf(ingestion.context, table);
+    Hold.Shape remembered = hold == null ? Hold.Shape.UNKNOWN : hold.shape();
+    List<Integer> own = KeyColumns.ofTable(table);
+    return KeyColumns.names(table.schema(), own.isEmpty() ? remembered.key() : own).stream()
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  public boolean hasRows(TableIdentifier name) {
+    return ask(name, false, TableFacts::hasRows);
+  }
+
+  /** By lane, the last events that this source gave the table. Empty if it has given none. */
+  public Map<String, Position> reached(TableIdentifier name) {
+    return ask(
+        name,
+        Map.of(),
+        table -> {
+          Hold hold = TableClaim.holdOf(ingestion.context, table);
+          return hold == null ? Map.of() : hold.positions();
+        });
+  }
+
+  /** The other sources that have written the table, unless it is empty. */
+  public List<Writer> otherWriters(TableIdentifier name) {
+    return ask(name, List.of(), this::otherWritersOf);
+  }
+
+  private List<Writer> otherWritersOf(Table table) throws IOException {
+    List<Writer> writers = new ArrayList<>();
+    for (String property : TableClaim.otherHolds(ingestion.context, table)) {
+      byte[] json = requireNonNull(table.properties().get(property)).getBytes(UTF_8);
+      Hold hold = Json.readVersioned(json, Hold.class, Hold.FORMAT, "The property " + property);
+      if (hold.last() != null && TableFacts.hasRows(table)) {
+        writers.add(new Writer(hold.last().source(), hold.positions()));
+      }
+    }
+    return writers;
+  }
+
+  /** Another source's checkpoint, unless that was removed. */
+  public Optional<Checkpoints.Checkpoint> checkpointOf(String source) {
+    IngestContext other = ingestion.context.as(source);
+    return ask(
+        Checkpoints.nameOf(other),
+        Optional.empty(),
+        table -> Optional.of(Checkpoints.view(other).saved()));
+  }
+
+  /**
+   * A table with no key that reading a source's events again would double: the given one, or one
+   * that later events are for. A refusal must come before any of the events is applied, since
+   * stopping half way would leave tables with a key at older values.
+   *
+   * @param source the one that read the events before, or null for this one
+   */
+  public Optional<TableIdentifier> wouldDouble(TableIdentifier first, @Nullable String source) {
+    if (key(first).isEmpty()) {
+      return Optional.of(first);
+    } else if (ingestion.options().table().isPresent()) {
+      return Optional.empty();
+    }
+    Origins origins =
+        source == null
+            ? ingestion.origins()
+            : new Origins(
+                checkpointOf(source).map(Checkpoints.Checkpoint::origins).orElse(Map.of()));
+    return origins.tables().entrySet().stream()
+        .filter(sent -> ingestion.options().includes(sent.getKey(), sent.getValue().toString()))
+        .map(Map.Entry::getValue)
+        .filter(table -> key(table).isEmpty() && hasRows(table))
+        .findFirst();
+  }
+
+  /** By lane, the last event that this source has passed on, in any run. */
+  public Map<String, Position> positions() {
+    return Collections.unmodifiableMap(ingestion.positions);
+  }
+
+  /** Moves past an event that the lake has from elsewhere in the source. */
+  public void skip(Position position) {
+    ingestion.totals.skipped();
+    ingestion.pass(position);
+  }
+}
