@@ -23,6 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -64,6 +65,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables, values, memory and pace. */
 class SinkTest extends ClusterTest {
@@ -325,6 +327,32 @@ class SinkTest extends ClusterTest {
                         7))));
     assertThat(rows("db.t"))
         .containsExactly(new UUID(0, 0) + ",0", new UUID(0, 1) + ",7", new UUID(0, 3) + ",1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aKeyThatTwoSubtasksChangeEndsTheJob(boolean deletes) throws Exception {
+    StreamExecutionEnvironment flink = flink(2);
+    flink.setRuntimeMode(RuntimeExecutionMode.BATCH);
+    flink
+        .fromData(0L)
+        .union(flink.fromData(1L))
+        .sinkTo(
+            SluiceSink.<Long>routed(
+                    "test",
+                    (number, out) ->
+                        out.accept(
+                            KEYED,
+                            GenericRowData.ofKind(
+                                deletes && number == 1 ? RowKind.DELETE : RowKind.INSERT,
+                                7L,
+                                0,
+                                null)))
+                .catalog(catalog())
+                .build())
+        .uid("sink");
+    assertThat(refusal(submit(flink, null), ErrorCode.UNSUPPORTED)).contains("db.t", "keyBy");
+    assertThat(rows("db.t")).isEmpty();
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.ingest.internal.index.TableIndex;
+import dev.sluice.ingest.internal.write.Versions;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
@@ -121,6 +122,7 @@ public final class IndexStage implements Stage {
     long table = share.table().id();
     byte[] prefix = keys.prefix(table);
     Buffer current = new Buffer(0);
+    int newestSender = 0;
     Buffer detail = new Buffer(0);
     detail.addLongBig(table);
     detail.add(0);
@@ -154,16 +156,21 @@ public final class IndexStage implements Stage {
                 versioned.array(),
                 versioned.offset() + prefix.length,
                 versioned.length() - prefix.length - Router.VERSION_BYTES);
+        int sender = Versions.sender(versioned.array(), versioned.offset() + versioned.length());
         if (!current.holds(key.array(), key.offset(), key.length())) {
           current.set(key.array(), key.offset(), key.length());
+          newestSender = sender;
           counts.rows.incrementAndGet();
           spill.add(0, Entry.Kind.KEY, table, key, Outbox.NOTHING);
           byte[] earlier = reader == null ? new byte[0] : reader.find(key);
           for (int at = 0; at < earlier.length; at += Places.BYTES) {
             replace.accept(Slice.of(earlier, at, Places.BYTES), 0);
           }
-        } else if (value.length() > Long.BYTES) {
-          replace.accept(Slice.of(value.array(), value.offset() + Long.BYTES, Places.BYTES), 1);
+        } else {
+          Versions.checkSameSender(share.table().name(), newestSender, sender);
+          if (value.length() > Long.BYTES) {
+            replace.accept(Slice.of(value.array(), value.offset() + Long.BYTES, Places.BYTES), 1);
+          }
         }
       }
     }

@@ -8,6 +8,7 @@ import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.ingest.internal.schema.TableSetup;
+import dev.sluice.ingest.internal.write.Versions;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * In a table with a key the stamp is inverted, so that the newest sorts first.
  */
 public final class Router {
-  static final int VERSION_BYTES = Long.BYTES + 3;
+  static final int VERSION_BYTES = Long.BYTES + Versions.SENDER_BYTES;
   private static final int STAMP_BITS = 20;
 
   final IngestContext context;

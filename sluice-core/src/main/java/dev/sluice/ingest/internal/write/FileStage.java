@@ -117,6 +117,10 @@ public final class FileStage {
     public void see(ExternalSorter.EntryIterator entry) throws IOException {
       Slice key = entry.key();
       if (isSuperseded(key)) {
+        Versions.checkSameSender(
+            table.name(),
+            Versions.sender(rowKey.array(), rowKey.size()),
+            Versions.sender(nextKey.array(), nextKey.size()));
         return;
       }
       int length = PartitionedRows.groupLength(key.array(), key.offset());
