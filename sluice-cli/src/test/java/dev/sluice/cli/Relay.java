@@ -8,6 +8,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -27,6 +28,13 @@ final class Relay implements AutoCloseable {
   /** As that, but the server gets the request, and the client no reply. */
   volatile Predicate<String> cutsReply = text -> false;
 
+  /** As that, but the connection stays open, and passes no more bytes either way. */
+  volatile Predicate<String> freezesAt = text -> false;
+
+  /** While this is set, no connection passes bytes, and one that tried never will again. */
+  volatile boolean frozen;
+
+  private final CountDownLatch closed = new CountDownLatch(1);
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
@@ -39,6 +47,7 @@ final class Relay implements AutoCloseable {
             Socket server = new Socket(InetAddress.getLoopbackAddress(), port);
             sockets.addAll(List.of(client, server));
             AtomicBoolean silenced = new AtomicBoolean();
+            AtomicBoolean stuck = new AtomicBoolean();
             threads.submit(
                 () ->
                     pass(
@@ -46,11 +55,25 @@ final class Relay implements AutoCloseable {
                         server,
                         text -> {
                           silenced.compareAndSet(false, cutsReply.test(text));
-                          return cutsRequest.test(text);
+                          stuck.compareAndSet(false, freezesAt.test(text));
+                          return hangs(stuck) || cutsRequest.test(text);
                         }));
-            threads.submit(() -> pass(server, client, text -> silenced.get()));
+            threads.submit(() -> pass(server, client, text -> hangs(stuck) || silenced.get()));
           }
         });
+  }
+
+  /** Returns at once, unless the connection is frozen. */
+  private boolean hangs(AtomicBoolean stuck) {
+    try {
+      if (frozen || stuck.get()) {
+        stuck.set(true);
+        closed.await();
+      }
+      return stuck.get();
+    } catch (InterruptedException e) {
+      return true;
+    }
   }
 
   private static Void pass(Socket from, Socket to, Predicate<String> cuts) throws IOException {
@@ -67,12 +90,17 @@ final class Relay implements AutoCloseable {
     return null;
   }
 
+  int port() {
+    return listener.getLocalPort();
+  }
+
   String endpoint() {
-    return "http://127.0.0.1:" + listener.getLocalPort();
+    return "http://127.0.0.1:" + port();
   }
 
   @Override
   public void close() throws IOException {
+    closed.countDown();
     listener.close();
     for (Socket socket : sockets) {
       socket.close();

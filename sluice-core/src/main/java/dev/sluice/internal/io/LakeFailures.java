@@ -41,7 +41,10 @@ final class LakeFailures {
           "The catalog refused: %s. Check SLUICE_CATALOG_USER and SLUICE_CATALOG_PASSWORD."
               .formatted(words),
           failure);
-    } else if (cause instanceof RESTException || cause instanceof ServiceUnavailableException) {
+    } else if (cause instanceof RESTException
+        || cause instanceof ServiceUnavailableException
+        || (cause instanceof SQLException sql
+            && String.valueOf(sql.getSQLState()).startsWith("08"))) {
       return failed(
           "The catalog failed: %s. Check --catalog, and run again."
               .formatted(cause.getCause() == null ? words : Failures.reason(cause)),

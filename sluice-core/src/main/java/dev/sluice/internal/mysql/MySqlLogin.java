@@ -4,11 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Deadline;
+import dev.sluice.internal.io.NoAnswerException;
+import dev.sluice.internal.io.WatchedSocket;
 import dev.sluice.internal.text.UriQuery;
 import dev.sluice.internal.text.ValueText;
 import java.sql.Connection;
 import java.sql.Driver;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -34,6 +40,16 @@ public final class MySqlLogin {
       List.of("user", "ssl-mode", "ssl-ca", "ssl-keystore");
   private static final Set<Integer> LOGIN_DENIED = Set.of(1045, 1130, 1698, 3159);
   private static final Set<Integer> PRIVILEGE_DENIED = Set.of(1044, 1142, 1143, 1227);
+
+  private static final Set<Integer> NO_CONNECTION_TO_SPARE = Set.of(1040, 1203, 1226);
+
+  /** The ways to log in that do not begin by sending the password as it is. */
+  private static final String CHALLENGES =
+      "mysql_native_password,caching_sha2_password,client_ed25519,parsec,auth_gssapi_client";
+
+  /** What the server shows of a connection that is waiting for its client. */
+  private static final Pattern WAITING =
+      Pattern.compile("(?i)sleep|(writing to|reading from) net|(sending to|receiving from) client");
 
   /** As the {@code mysql} client has them. */
   public enum SslMode {
@@ -57,6 +73,9 @@ public final class MySqlLogin {
   public final @Nullable String keyStore;
   public final String keyStorePassword;
   private final Map<String, String> given = new HashMap<>();
+
+  /** Whether it is left to the server, whoever that is, to say if there is TLS. */
+  private final boolean preferred;
 
   /** Once the server has been met, no longer {@code PREFERRED}. */
   private volatile SslMode mode;
@@ -102,6 +121,7 @@ public final class MySqlLogin {
     this.keyStorePassword = environment.getOrDefault("MYSQL_KEYSTORE_PASSWORD", "");
     this.mode =
         sslMode(given.getOrDefault("ssl-mode", authorities == null ? "preferred" : "verify_ca"));
+    this.preferred = mode == SslMode.PREFERRED;
   }
 
   /** Takes the drivers' spelling, such as sslMode, as well as the client's. */
@@ -137,6 +157,43 @@ public final class MySqlLogin {
 
   /** The driver is MariaDB's, which serves every kind of server. */
   public Connection connect(Driver driver) throws SQLException {
+    AtomicReference<Deadline.Probe> probe = new AtomicReference<>(Deadline.Probe.NONE);
+    Connection connection = logIn(driver, () -> requireNonNull(probe.get()).isBusy());
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("SELECT CONNECTION_ID()")) {
+      row.next();
+      String id = row.getBigDecimal(1).toPlainString();
+      probe.set(() -> isBusy(driver, id));
+      return connection;
+    } catch (SQLException e) {
+      try (connection) {
+        throw e;
+      }
+    }
+  }
+
+  /**
+   * Behind a proxy the connection may not be listed, and a full server cannot be asked. Either has
+   * answered, and gets the benefit of the doubt.
+   */
+  private boolean isBusy(Driver driver, String id) throws SQLException {
+    try (Connection asking = logIn(driver, Deadline.Probe.NONE);
+        Statement statement = asking.createStatement();
+        ResultSet row =
+            statement.executeQuery(
+                "SELECT COMMAND, STATE FROM information_schema.PROCESSLIST WHERE ID = " + id)) {
+      return !row.next()
+          || Stream.of(row.getString(1), String.valueOf(row.getString(2)))
+              .noneMatch(WAITING.asMatchPredicate());
+    } catch (SQLException e) {
+      if (NO_CONNECTION_TO_SPARE.contains(e.getErrorCode())) {
+        return true;
+      }
+      throw e;
+    }
+  }
+
+  private Connection logIn(Driver driver, Deadline.Probe probe) throws SQLException {
     try {
       Properties properties = new Properties();
       properties.putAll(driverSettings());
@@ -153,7 +210,8 @@ public final class MySqlLogin {
               "allowLocalInfile",
               "false"));
       Connection connection =
-          requireNonNull(driver.connect("jdbc:mariadb://%s:%d/".formatted(host, port), properties));
+          WatchedSocket.open(
+              driver, "jdbc:mariadb://%s:%d/".formatted(host, port), properties, probe);
       mode = mode == SslMode.PREFERRED ? SslMode.REQUIRED : mode;
       return connection;
     } catch (SQLException e) {
@@ -162,14 +220,19 @@ public final class MySqlLogin {
         throw e;
       }
       mode = SslMode.DISABLED;
-      return connect(driver);
+      return logIn(driver, probe);
     }
   }
 
   public Map<String, String> driverSettings() {
     Map<String, String> settings = new HashMap<>();
     // Without TLS, MySQL's default login needs the server's key in order to encrypt the password.
-    settings.put("allowPublicKeyRetrieval", Boolean.toString(mode == SslMode.DISABLED));
+    // An impostor would send its own, so only a user who has turned TLS off takes that risk.
+    settings.put(
+        "allowPublicKeyRetrieval", Boolean.toString(mode == SslMode.DISABLED && !preferred));
+    if (preferred) {
+      settings.put("restrictedAuth", CHALLENGES);
+    }
     if (authorities != null) {
       settings.put("serverSslCert", authorities);
     }
@@ -195,7 +258,12 @@ public final class MySqlLogin {
 
   /** The cause and the cure, if the server would not let the user in or do something. */
   public static Optional<String> denial(SQLException failure) {
-    if (LOGIN_DENIED.contains(failure.getErrorCode())) {
+    if (cause(failure).contains("restrictedAuth") || cause(failure).contains("RSA public key")) {
+      return Optional.of(
+          "asks for the password itself, and has not proved who it is. Add ssl-ca=FILE to check its"
+              + " certificate. To trust it unchecked, add ssl-mode=required, or ssl-mode=disabled"
+              + " if it has no TLS");
+    } else if (LOGIN_DENIED.contains(failure.getErrorCode())) {
       return Optional.of(
           "refused: " + cause(failure) + ". Check MYSQL_USER, MYSQL_PASSWORD and ssl-mode");
     }
@@ -207,7 +275,7 @@ public final class MySqlLogin {
   /** The server's or the driver's words. */
   public static String cause(SQLException failure) {
     return ValueText.printable(
-        String.valueOf(failure.getMessage())
+        String.valueOf(NoAnswerException.orElse(failure).getMessage())
             .replaceFirst("^\\(conn=-?\\d+\\) ", "")
             .replaceFirst("\\.$", ""));
   }

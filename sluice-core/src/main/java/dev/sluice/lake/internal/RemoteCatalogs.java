@@ -3,8 +3,10 @@ package dev.sluice.lake.internal;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Deadline;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.WatchedSocket;
 import java.io.Closeable;
 import java.io.IOException;
 import java.sql.DriverManager;
@@ -16,7 +18,9 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.aws.HttpClientProperties;
 import org.apache.iceberg.aws.glue.GlueCatalog;
+import org.apache.iceberg.aws.s3.S3FileIOProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalog;
@@ -43,6 +47,7 @@ public final class RemoteCatalogs {
     Map<String, String> properties = new HashMap<>(given);
     String name = Objects.requireNonNullElse(properties.remove(NAME), "sluice");
     properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, RoutingFileIO.class.getName());
+    deadlines(uri).forEach(properties::putIfAbsent);
     boolean rest = uri.matches("(?is)https?://.+");
     String identity =
         Digests.of(
@@ -92,6 +97,31 @@ public final class RemoteCatalogs {
           e);
     }
     return catalog;
+  }
+
+  /** What keeps the clients from waiting for ever. A catalog's requests are all short. */
+  private static Map<String, String> deadlines(String uri) {
+    String millis = Long.toString(Deadline.limit().toMillis());
+    Map<String, String> properties = new HashMap<>();
+    properties.put(S3FileIOProperties.CLIENT_FACTORY, WatchedS3Clients.class.getName());
+    // The AWS SDK tries several times, so it gets less for each.
+    properties.put(
+        HttpClientProperties.APACHE_SOCKET_TIMEOUT_MS,
+        Long.toString(Deadline.limit().toMillis() * 3 / 4));
+    if (uri.startsWith("jdbc:postgresql:") || uri.startsWith("jdbc:mariadb:")) {
+      properties.put(
+          "jdbc." + WatchedSocket.FACTORY_PROPERTY, WatchedSocket.Factory.class.getName());
+    } else if (uri.startsWith("jdbc:mysql")) {
+      properties.putAll(Map.of("jdbc.connectTimeout", millis, "jdbc.socketTimeout", millis));
+    } else {
+      properties.putAll(
+          Map.of(
+              "rest.client.connection-timeout-ms",
+              millis,
+              "rest.client.socket-timeout-ms",
+              millis));
+    }
+    return properties;
   }
 
   private static void checkDriver(String uri) {

@@ -16,19 +16,8 @@ public record Oversized(long limit) implements Serializable {
   /** A row is in memory several times over on its way to the lake. */
   private static final int HEAP_SHARE = 8;
 
-  /** A server's text can be several times as long as the value that is stored. */
-  private static final int TEXT_GROWTH = 4;
-
-  /** For a reader that takes whatever it can hold. */
-  public static Oversized beyondHeap() {
-    return new Oversized(Math.min(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 29));
-  }
-
-  /** For a reader whose rows are refused anyway if they are stored in more bytes than this. */
-  public static Oversized beyond(ByteSize stored) {
-    return new Oversized(
-        Math.min(beyondHeap().limit, Math.max(1 << 20, TEXT_GROWTH * stored.bytes())));
-  }
+  public static final Oversized VALUE =
+      new Oversized(Math.min(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 30));
 
   /** Whether to pass over a value, after keeping this many bytes of its row. */
   public boolean standsFor(long length, long kept) {
@@ -37,7 +26,7 @@ public record Oversized(long limit) implements Serializable {
 
   /** Why its row is a bad event, and the cure. */
   public String cause() {
-    return "its row is over %s. Raise --max-row-size and --memory, or leave its table out"
+    return "its row is over %s, and too large to hold. Raise --memory and --max-row-size, or leave its table out"
         .formatted(new ByteSize(limit));
   }
 

@@ -7,8 +7,10 @@ import dev.sluice.capture.internal.database.EmbeddedConnector;
 import dev.sluice.capture.internal.database.Log;
 import dev.sluice.capture.internal.database.LogEntry;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Deadline;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Json;
+import dev.sluice.internal.io.NoAnswerException;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -18,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The binary log from a bookmark on: keeps the place, and marks where transactions end. */
 final class Binlog implements Log {
-  private static final Duration HEARTBEAT = Duration.ofSeconds(10);
-  private static final Duration LONGEST_SILENCE = Duration.ofMinutes(2);
   private static final long LOW_BITS = 0xFFFF_FFFFL;
 
   private final MySqlAddress address;
@@ -32,7 +32,6 @@ final class Binlog implements Log {
   private Place place;
   private long created;
   private int unpacked;
-  private long silence;
 
   Binlog(
       MySqlAddress address,
@@ -55,7 +54,8 @@ final class Binlog implements Log {
     settings.put("gtid.ignore.on.recovery", "true");
     // The client would connect again in the middle of a transaction.
     settings.put("connect.keep.alive", "false");
-    settings.put("connect.keep.alive.interval.ms", Long.toString(HEARTBEAT.toMillis()));
+    // This has the server send heartbeats, so that an idle log is not silent.
+    settings.put("connect.keep.alive.interval.ms", Long.toString(Deadline.limit().toMillis() / 4));
     // The server must wait out a long commit, or a low rate limit.
     settings.put("binlog.net.write.timeout", "86400");
     this.connector =
@@ -79,10 +79,9 @@ final class Binlog implements Log {
         }
         BinlogEvent event = tap.next(wait);
         if (event == null) {
-          checkAlive(wait);
+          checkAlive();
           return null;
         }
-        silence = 0;
         take(event);
         entry = changes.poll();
       }
@@ -98,17 +97,18 @@ final class Binlog implements Log {
     }
   }
 
-  private void checkAlive(Duration waited) throws InterruptedException, SQLException {
-    silence += waited.toNanos();
+  private void checkAlive() throws InterruptedException, SQLException {
     boolean ended = tap.isDisconnected();
     try {
       // It gives no records, but throws if the connector has failed.
       connector.next(ended ? Duration.ofSeconds(2) : Duration.ZERO);
     } catch (SluiceException e) {
-      server.checkStillHas(bookmark);
+      if (!(NoAnswerException.orElse(e) instanceof NoAnswerException)) {
+        server.checkStillHas(bookmark);
+      }
       throw e;
     }
-    if (ended || silence > LONGEST_SILENCE.toNanos()) {
+    if (ended) {
       server.checkStillHas(bookmark);
       throw new SluiceException(
           ErrorCode.SOURCE_FAILED,

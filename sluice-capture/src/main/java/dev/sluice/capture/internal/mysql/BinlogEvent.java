@@ -6,6 +6,7 @@ import com.github.shyiko.mysql.binlog.event.EventType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An event of the binary log, not yet decoded.
@@ -13,12 +14,25 @@ import java.util.Objects;
  * @param end where the server says that it ends, in 32 bits; zero if it does not say
  * @param length in the file; zero for one that was unpacked from another, or that the server made
  *     up
- * @param body without the checksum
+ * @param body without the checksum. Only its start, if the event was too large to hold
+ * @param rows those of an event that was too large to hold, if they could be decoded
  */
 @SuppressWarnings("ArrayRecordComponent") // Events are never compared.
-record BinlogEvent(int code, long time, long end, long length, boolean ignorable, byte[] body) {
+record BinlogEvent(
+    int code,
+    long time,
+    long end,
+    long length,
+    boolean ignorable,
+    byte[] body,
+    @Nullable RowImages rows) {
   EventType type() {
     return Objects.requireNonNullElse(EventType.byEventNumber(code), EventType.UNKNOWN);
+  }
+
+  /** Of rows: whether they were too large for the body to hold. */
+  boolean isShortened() {
+    return body.length <= RowImages.PREFIX_BYTES;
   }
 
   ByteBuffer data() {

@@ -3,6 +3,7 @@ package dev.sluice.capture.internal.mysql;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.capture.internal.database.Oversized;
 import dev.sluice.internal.mysql.SqlText;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.mysql.SqlType.Family;
@@ -128,6 +129,9 @@ final class ColumnReader {
    * @param logged the column's type at that place of the log, which may be narrower than now
    */
   @Nullable Object fromLog(SqlType logged, Object value) throws SQLException {
+    if (value instanceof Oversized) {
+      return value;
+    }
     return switch (family) {
       case TEXT -> texts.decode(column.charset(), (byte[]) value);
       case BYTES, UNKNOWN -> padded(value, fixedLength);

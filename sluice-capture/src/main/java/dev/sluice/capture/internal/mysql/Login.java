@@ -1,5 +1,6 @@
 package dev.sluice.capture.internal.mysql;
 
+import dev.sluice.internal.io.Deadline;
 import dev.sluice.internal.mysql.MySqlLogin;
 import java.io.Closeable;
 import java.io.IOException;
@@ -69,6 +70,8 @@ final class Login implements Closeable {
     settings.put(
         "database.ssl.mode",
         mariaDb ? server.mariaDbMode() : server.mode().name().toLowerCase(Locale.ROOT));
+    // The connector only asks short questions on its own connection.
+    settings.put("database.socketTimeout", Long.toString(Deadline.limit().toMillis()));
     // The drivers refuse a server whose own zone has a name that Java does not know.
     settings.put(mariaDb ? "database.timezone" : "database.connectionTimeZone", "UTC");
     if (trustStore != null) {

@@ -1,31 +1,26 @@
 package dev.sluice.capture.internal.mysql;
 
-import com.github.shyiko.mysql.binlog.event.DeleteRowsEventData;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.TableMapEventData;
-import com.github.shyiko.mysql.binlog.event.UpdateRowsEventData;
-import com.github.shyiko.mysql.binlog.event.WriteRowsEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.TableMapEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
-import io.debezium.config.CommonConnectorConfig.EventProcessingFailureHandlingMode;
-import io.debezium.connector.binlog.event.RowDeserializers;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
- * The rows of one event, decoded by Debezium. Each list is empty, or has a row for each change.
+ * The rows of one event, decoded. Each list is empty, or has a row for each change.
  *
  * @param whole whether every row has all the columns
  */
 record RowImages(
     List<Serializable[]> before, List<Serializable[]> after, int columns, boolean whole) {
-  private static final EventProcessingFailureHandlingMode FAIL =
-      EventProcessingFailureHandlingMode.FAIL;
+  /** The number of the table, and flags. */
+  static final int PREFIX_BYTES = 8;
 
   /**
    * A table map is a number, flags, and the two names, each with its length before and a zero
@@ -38,43 +33,21 @@ record RowImages(
         map.text(databaseEnd + 2, databaseEnd + 2 + (map.body()[databaseEnd + 1] & 0xFF)));
   }
 
-  static RowImages read(BinlogEvent map, BinlogEvent rows) throws IOException {
+  static RowImages read(BinlogEvent map, BinlogEvent event) throws IOException {
+    if (event.rows() != null) {
+      return event.rows();
+    }
+    byte[] body = event.body();
+    return read(
+        map, event.type(), new java.io.ByteArrayInputStream(body, PREFIX_BYTES, body.length));
+  }
+
+  /** The stream has the rest of an event, after its prefix. */
+  static RowImages read(BinlogEvent map, EventType type, InputStream rest) throws IOException {
     TableMapEventData table =
         new TableMapEventDataDeserializer()
             .deserialize(new ByteArrayInputStream(withoutOptionalFields(map.body())));
-    Map<Long, TableMapEventData> tables = Map.of(table.getTableId(), table);
-    int columns = table.getColumnTypes().length;
-    EventType type = rows.type();
-    boolean extended =
-        type == EventType.EXT_WRITE_ROWS
-            || type == EventType.EXT_UPDATE_ROWS
-            || type == EventType.EXT_DELETE_ROWS;
-    ByteArrayInputStream in = new ByteArrayInputStream(rows.body());
-    if (EventType.isWrite(type)) {
-      WriteRowsEventData data =
-          new RowDeserializers.WriteRowsDeserializer(tables, FAIL, true)
-              .setMayContainExtraInformation(extended)
-              .deserialize(in);
-      return new RowImages(
-          List.of(), data.getRows(), columns, data.getIncludedColumns().cardinality() == columns);
-    } else if (EventType.isDelete(type)) {
-      DeleteRowsEventData data =
-          new RowDeserializers.DeleteRowsDeserializer(tables, FAIL, true)
-              .setMayContainExtraInformation(extended)
-              .deserialize(in);
-      return new RowImages(
-          data.getRows(), List.of(), columns, data.getIncludedColumns().cardinality() == columns);
-    }
-    UpdateRowsEventData data =
-        new RowDeserializers.UpdateRowsDeserializer(tables, FAIL, true)
-            .setMayContainExtraInformation(extended)
-            .deserialize(in);
-    return new RowImages(
-        data.getRows().stream().map(Map.Entry::getKey).toList(),
-        data.getRows().stream().map(Map.Entry::getValue).toList(),
-        columns,
-        data.getIncludedColumns().cardinality() == columns
-            && data.getIncludedColumnsBeforeUpdate().cardinality() == columns);
+    return new RowDecoder(table).read(type, new ByteArrayInputStream(rest));
   }
 
   /** What binlog_row_metadata adds is not needed, and differs from server to server. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.capture.internal.database.Oversized;
 import dev.sluice.capture.internal.database.Reading;
 import dev.sluice.internal.mysql.MySqlLogin;
 import dev.sluice.internal.mysql.SqlText;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads chunks of tables on a connection of its own, each at a known place of the log. */
@@ -168,6 +168,7 @@ final class TableReader implements AutoCloseable {
   /** A cursor is the key as it was selected, in hexadecimal. */
   private final class Chunk implements Reading {
     private final List<ColumnReader> readers;
+    private final LargeColumns large;
     private final int[] key;
     private final byte[][] selected;
     private final long moment;
@@ -179,6 +180,7 @@ final class TableReader implements AutoCloseable {
       List<String> names = table.columns().stream().map(Column::name).toList();
       this.readers =
           table.columns().stream().map(column -> new ColumnReader(table, column, texts)).toList();
+      this.large = new LargeColumns(table);
       this.key = table.key().stream().mapToInt(names::indexOf).toArray();
       this.selected = new byte[names.size()][];
       this.moment = moment;
@@ -186,7 +188,7 @@ final class TableReader implements AutoCloseable {
       List<String> order = table.key().stream().map(SqlText::name).toList();
       String sql =
           "SELECT "
-              + readers.stream().map(ColumnReader::expression).collect(Collectors.joining(", "))
+              + large.select(readers.stream().map(ColumnReader::expression).toList())
               + " FROM "
               + catalog.nameOf(table).sql()
               + (after.isEmpty() ? "" : " WHERE " + beyond(order, after, 0))
@@ -223,7 +225,11 @@ final class TableReader implements AutoCloseable {
       List<@Nullable Object> row = new ArrayList<>(selected.length);
       for (int i = 0; i < selected.length; i++) {
         selected[i] = readers.get(i).selected(rows, i + 1);
-        row.add(selected[i] == null ? null : readers.get(i).fromQuery(selected[i]));
+        if (selected[i] != null) {
+          row.add(readers.get(i).fromQuery(selected[i]));
+        } else {
+          row.add(large.wasLeftOut(rows, i) ? Oversized.VALUE : null);
+        }
       }
       return row;
     }

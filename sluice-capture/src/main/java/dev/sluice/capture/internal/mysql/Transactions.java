@@ -89,7 +89,7 @@ final class Transactions {
   }
 
   private static BinlogEvent unpacked(int code, byte[] body) {
-    return new BinlogEvent(code, 0, 0, 0, false, body);
+    return new BinlogEvent(code, 0, 0, 0, false, body, null);
   }
 
   void take(BinlogEvent event, long place) throws IOException, SQLException {
@@ -180,7 +180,7 @@ final class Transactions {
       // It may be chosen, and copied without these rows, before they commit.
       open.transaction.copyAtCommit(id);
     }
-    if (open.transaction.bytes() > open.room) {
+    if (open.transaction.bytes() > open.room || event.isShortened()) {
       open.transaction.stopHolding();
     }
   }

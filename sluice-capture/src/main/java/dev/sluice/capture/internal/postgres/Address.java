@@ -1,16 +1,19 @@
 package dev.sluice.capture.internal.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Deadline;
+import dev.sluice.internal.io.NoAnswerException;
+import dev.sluice.internal.io.WatchedSocket;
 import dev.sluice.internal.text.ValueText;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +24,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.postgresql.Driver;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /** Where a database is, and how to log in. Its text holds no secret. */
 public final class Address {
@@ -44,14 +48,7 @@ public final class Address {
           "sslNegotiation",
           "channelBinding");
 
-  /** What decides how values are printed, and what would end a long copy or an idle connection. */
-  private static final String SESSION =
-"""
-SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601';
-SET bytea_output = 'hex'; SET extra_float_digits = 3; SET search_path = pg_catalog;
-SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
-  ('statement_timeout', 'transaction_timeout', 'idle_session_timeout', 'idle_in_transaction_session_timeout')
-""";
+  private static final String CLEARTEXT_REFUSED = "not allowed by requireAuth";
 
   private final String host;
   private final int port;
@@ -96,11 +93,36 @@ SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
         settings.put(parameter(sides.length == 2 ? sides[0] : ""), decode(sides[1]));
       }
     }
+    secure(settings);
     return new Address(
         parts.group("host").toLowerCase(Locale.ROOT),
         port,
         decode(parts.group("database")),
         settings);
+  }
+
+  /**
+   * The driver checks a certificate only in its two verifying modes, and gives the password as it
+   * is to any server that asks.
+   */
+  private static void secure(Map<String, String> settings) {
+    String mode = settings.getOrDefault("sslmode", "prefer").toLowerCase(Locale.ROOT);
+    boolean optional = mode.equals("prefer") || mode.equals("allow");
+    String authorities = settings.get("sslrootcert");
+    Path usual = Path.of(System.getProperty("user.home"), ".postgresql", "root.crt");
+    if ("system".equals(authorities)) {
+      if (!mode.equals("verify-full") && settings.containsKey("sslmode")) {
+        throw wrong("has sslrootcert=system, which needs sslmode=verify-full");
+      }
+      settings.put("sslmode", "verify-full");
+      settings.put("sslfactory", DefaultJavaSSLFactory.class.getName());
+    } else if (mode.equals("require")
+        ? authorities != null || Files.exists(usual)
+        : optional && authorities != null) {
+      settings.put("sslmode", "verify-ca");
+    } else if (optional) {
+      settings.put("requireAuth", "!password");
+    }
   }
 
   /** Takes libpq's spelling as well as the driver's. */
@@ -136,36 +158,54 @@ SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN
     return URLEncoder.encode(database, UTF_8).replace("+", "%20");
   }
 
+  /** With these properties of the driver's. Only a {@link Session} is fit to read values. */
   Connection connect(Map<String, String> more) throws SQLException {
+    try {
+      return Backend.open(this, more, List.of()).connection();
+    } catch (SQLException e) {
+      // A pooler either refuses to pass the request on, or drops it and gives a plain connection.
+      if (more.containsKey("replication")
+          && ("42601".equals(e.getSQLState())
+              || String.valueOf(e.getMessage()).contains("unsupported startup parameter"))) {
+        throw refused(
+            "it is a pooler that does not pass replication connections on",
+            "Name the host and port of the server itself",
+            e);
+      }
+      throw e;
+    }
+  }
+
+  /** Sets nothing on the server. */
+  Connection logIn(Map<String, String> more, Deadline.Probe probe) throws SQLException {
     Properties properties = new Properties();
     properties.putAll(
         Map.of("ApplicationName", APPLICATION, "tcpKeepAlive", "true", "binaryTransfer", "false"));
+    // Otherwise the driver names the application with SET, and may connect on another thread.
+    properties.putAll(Map.of("assumeMinServerVersion", "9.4", "loginTimeout", "0"));
     properties.putAll(settings);
     properties.putAll(more);
-    Connection connection =
-        requireNonNull(
-            new Driver()
-                .connect(
-                    "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()),
-                    properties));
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(SESSION);
-      return connection;
-    } catch (SQLException e) {
-      try (connection) {
-        throw e;
-      }
-    }
+    return WatchedSocket.open(
+        new Driver(),
+        "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()),
+        properties,
+        probe);
   }
 
   public SluiceException explain(SQLException failure) {
     String state = String.valueOf(failure.getSQLState());
     String cause =
         ValueText.printable(
-            String.valueOf(failure.getMessage())
+            String.valueOf(NoAnswerException.orElse(failure).getMessage())
                 .replaceAll("\\s*\\n\\s*", " ")
                 .replaceFirst("\\.$", ""));
-    if (state.startsWith("28") || state.equals("08004")) {
+    if (cause.contains(CLEARTEXT_REFUSED)) {
+      return refused(
+          "it asks for the password in the clear, and has not proved who it is",
+          "Add sslrootcert=FILE to check its certificate. To trust it unchecked, add"
+              + " sslmode=require, or sslmode=disable if it has no TLS",
+          failure);
+    } else if (state.startsWith("28") || state.equals("08004")) {
       return refused(
           cause, "Check PGUSER, PGPASSWORD, sslmode and the server's pg_hba.conf", failure);
     } else if (state.equals("3D000")) {

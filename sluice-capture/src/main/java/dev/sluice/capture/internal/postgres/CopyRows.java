@@ -50,7 +50,7 @@ final class CopyRows implements Reading {
     for (int i = 0; i < line.length; i++) {
       byte next = line[i];
       if (next == '\t' || next == '\n') {
-        fields.add(isNull ? null : new String(line, 0, length, UTF_8));
+        fields.add(isNull ? null : ShortenedRow.unmarked(new String(line, 0, length, UTF_8)));
         length = 0;
         isNull = false;
       } else if (next == '\\') {

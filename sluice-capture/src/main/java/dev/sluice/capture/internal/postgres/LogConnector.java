@@ -3,6 +3,7 @@ package dev.sluice.capture.internal.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.capture.internal.database.EmbeddedConnector;
+import dev.sluice.internal.io.Deadline;
 import io.debezium.DebeziumException;
 import io.debezium.config.Configuration;
 import io.debezium.connector.common.CdcSourceTaskContext;
@@ -43,9 +44,6 @@ import org.slf4j.LoggerFactory;
  * TextRelations text}, and it confirms the slot only when told to. Debezium makes it by its name.
  */
 public final class LogConnector extends PostgresConnector {
-  /** Well within the time after which a server gives up on a silent reader. */
-  private static final Duration STATUS_INTERVAL = Duration.ofSeconds(2);
-
   /** What the connector's threads share with the reader's. */
   static final class Link {
     /** Stands for an unchanged value. Being random, it is in no table. */
@@ -79,6 +77,14 @@ public final class LogConnector extends PostgresConnector {
     }
   }
 
+  /**
+   * Well within the time after which either side gives up on the other's silence. The server
+   * answers each status, and so an idle stream is not silent.
+   */
+  private static Duration statusInterval() {
+    return Deadline.limit().dividedBy(20);
+  }
+
   static Map<String, String> settings(String slot, Link link) {
     return Map.ofEntries(
         Map.entry("connector.class", LogConnector.class.getName()),
@@ -98,7 +104,7 @@ public final class LogConnector extends PostgresConnector {
         Map.entry("message.prefix.exclude.list", "(?s).*"),
         // The driver is not to confirm anything by itself.
         Map.entry("lsn.flush.mode", "connector"),
-        Map.entry("status.update.interval.ms", Long.toString(STATUS_INTERVAL.toMillis())),
+        Map.entry("status.update.interval.ms", Long.toString(statusInterval().toMillis())),
         // A heartbeat is how the last commit is heard of when no change follows it.
         Map.entry("heartbeat.interval.ms", "100"));
   }
@@ -174,7 +180,7 @@ public final class LogConnector extends PostgresConnector {
           .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)
           .withPlugin(PostgresConnectorConfig.LogicalDecoder.PGOUTPUT)
           .dropSlotOnClose(false)
-          .statusUpdateInterval(STATUS_INTERVAL)
+          .statusUpdateInterval(statusInterval())
           .withTypeRegistry(general.getTypeRegistry())
           .withSchema(
               new TextRelations(

@@ -96,7 +96,12 @@ final class PostgresLog implements Log {
             listener.tableOf(TextRelations.oid(relation), transaction),
             position(),
             transaction);
-    change.after().replaceAll(value -> link.placeholder.equals(value) ? Change.UNCHANGED : value);
+    change.before().replaceAll(ShortenedRow::unmarked);
+    change
+        .after()
+        .replaceAll(
+            value ->
+                link.placeholder.equals(value) ? Change.UNCHANGED : ShortenedRow.unmarked(value));
     return change;
   }
 

@@ -13,20 +13,28 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 /** A connection whose behaviour does not depend on the defaults of the server, database or user. */
 final class Session implements AutoCloseable {
-  /** A table that is busy is tried again later, so that it holds up no other. */
-  static final String SHORT_LOCK_WAITS = "SET lock_timeout = '250ms'";
+  private static final List<String> BEHAVIOUR =
+      List.of(
+          // A table that is busy is tried again later, so that it holds up no other.
+          "lock_timeout = '250ms'",
+          "standard_conforming_strings = on",
+          "row_security = off",
+          "synchronous_commit = local",
+          "default_transaction_read_only = off",
+          "default_transaction_isolation = 'read committed'",
+          "jit = off");
 
-  private static final String BEHAVIOUR =
-      """
-      SET standard_conforming_strings = on; SET row_security = off; SET synchronous_commit = local;
-      SET default_transaction_read_only = off; SET default_transaction_isolation = 'read committed'; SET jit = off
-
-      """;
-
+  private final Backend backend;
   private final Connection connection;
+
+  private interface Work<T> {
+    T run() throws SQLException;
+  }
 
   /** Reads one row of a result. */
   interface Row<T> {
@@ -34,22 +42,17 @@ final class Session implements AutoCloseable {
   }
 
   Session(Address address) throws SQLException {
-    connection = address.connect(Map.of());
-    try {
-      execute(SHORT_LOCK_WAITS + ";" + BEHAVIOUR);
-    } catch (SQLException e) {
-      try (connection) {
-        throw e;
-      }
-    }
+    backend = Backend.open(address, Map.of(), BEHAVIOUR);
+    connection = backend.connection();
   }
 
   static String name(String identifier) {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }
 
+  /** In the form that means the same to the driver and the server, whatever the settings. */
   static String literal(String text) {
-    return "'" + text.replace("'", "''") + "'";
+    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
   /** Whether a statement failed because of DDL that is running, or has just run. */
@@ -63,19 +66,47 @@ final class Session implements AutoCloseable {
     return array == null ? List.of() : List.of((String[]) array.getArray());
   }
 
+  /** The SQL must set nothing for longer than its transaction. */
   void execute(String sql) throws SQLException {
+    withSettings(() -> send(sql));
+  }
+
+  private boolean send(String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
-      statement.execute(sql);
+      return statement.execute(sql);
     }
+  }
+
+  /** Through a pooler the settings hold only in a transaction, so nothing runs outside one. */
+  private <T> T withSettings(Work<T> work) throws SQLException {
+    if (!backend.shared() || transaction() != TransactionState.IDLE) {
+      return work.run();
+    }
+    send(backend.begin(backend.standby() ? "READ COMMITTED" : "READ COMMITTED READ WRITE"));
+    try {
+      return work.run();
+    } finally {
+      if (!isClosed() && transaction() != TransactionState.IDLE) {
+        send(transaction() == TransactionState.OPEN ? "COMMIT" : "ROLLBACK");
+      }
+    }
+  }
+
+  private TransactionState transaction() throws SQLException {
+    return connection.unwrap(BaseConnection.class).getTransactionState();
   }
 
   /** Until the transaction ends, every query sees what the first one sees. */
   void beginSnapshot() throws SQLException {
-    execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    send(backend.begin("REPEATABLE READ READ ONLY"));
   }
 
   <T> List<T> list(String sql, Row<T> reader, Object... parameters) throws SQLException {
+    return withSettings(() -> query(sql, reader, parameters));
+  }
+
+  private <T> List<T> query(String sql, Row<T> reader, Object... parameters) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       for (int i = 0; i < parameters.length; i++) {
         statement.setObject(i + 1, parameters[i]);
@@ -92,6 +123,10 @@ final class Session implements AutoCloseable {
 
   /** Runs several queries in one transaction and one round trip, and gives their rows as text. */
   List<List<@Nullable Object>> rowsOfAll(String queries) throws SQLException {
+    return withSettings(() -> queryAll(queries));
+  }
+
+  private List<List<@Nullable Object>> queryAll(String queries) throws SQLException {
     List<List<@Nullable Object>> rows = new ArrayList<>();
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
@@ -100,7 +135,7 @@ final class Session implements AutoCloseable {
         while (result.next()) {
           List<@Nullable Object> row = new ArrayList<>();
           for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
-            row.add(result.getString(i));
+            row.add(ShortenedRow.unmarked(result.getString(i)));
           }
           rows.add(row);
         }
@@ -122,7 +157,7 @@ final class Session implements AutoCloseable {
     return list(sql, row -> row.getBoolean(1), parameters).contains(true);
   }
 
-  /** Unlike a cursor, this holds one row at a time, however wide the rows are. */
+  /** Only within a snapshot. Unlike a cursor, this holds one row at a time. */
   CopyOut copy(String query) throws SQLException {
     return connection
         .unwrap(PGConnection.class)
@@ -141,6 +176,11 @@ final class Session implements AutoCloseable {
 
   @Override
   public void close() throws SQLException {
-    connection.close();
+    try (connection) {
+      // A pooler would drop a server connection that is left in a transaction.
+      if (backend.shared() && !isClosed() && transaction() != TransactionState.IDLE) {
+        send("ROLLBACK");
+      }
+    }
   }
 }

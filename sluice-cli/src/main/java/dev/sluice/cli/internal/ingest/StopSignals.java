@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.ingest;
 
+import dev.sluice.internal.io.Deadline;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -51,6 +52,7 @@ public final class StopSignals implements StopRequest, AutoCloseable {
 
   void receive() {
     close();
+    Deadline.hurry();
     request();
   }
 

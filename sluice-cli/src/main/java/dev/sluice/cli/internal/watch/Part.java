@@ -3,6 +3,7 @@ package dev.sluice.cli.internal.watch;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.NoAnswerException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -160,7 +161,10 @@ public final class Part implements Progress {
     Instant now = clock.instant();
     Optional<SluiceException> before = problem();
     stalls = Instant.MAX;
-    if (before.isEmpty()) {
+    if (NoAnswerException.orElse(error) instanceof NoAnswerException) {
+      // Waiting for the answer has used the patience up.
+      failingSince = now.minus(PATIENCE);
+    } else if (before.isEmpty()) {
       failingSince = now;
     }
     if (!before.map(SluiceException::getMessage).equals(Optional.of(error.getMessage()))
