@@ -7,7 +7,7 @@ import dev.sluice.Resources;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.lake.Lake;
-import java.util.Locale;
+import dev.sluice.lake.internal.StateTables;
 
 /**
  * What every part of one ingestion works with.
@@ -65,8 +65,7 @@ public record IngestContext(
 
   /** The source's id as a plain name, for a table or a folder. */
   public String plainSource() {
-    String plain = source.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
-    return "source_" + plain.substring(Math.max(0, plain.length() - 32)) + "_" + sourceDigest();
+    return "source_" + StateTables.plain(source);
   }
 
   String sourceDigest() {
