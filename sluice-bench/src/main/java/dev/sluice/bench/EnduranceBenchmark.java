@@ -76,11 +76,11 @@ final class EnduranceBenchmark {
     } while (!threads.awaitTermination(1, TimeUnit.SECONDS));
 
     Map<Case, Measurement> ended = new LinkedHashMap<>();
-    for (Case each : cases) {
+    for (Map.Entry<Case, Future<Measurement>> run : runs.entrySet()) {
       try {
-        ended.put(each, runs.get(each).get());
+        ended.put(run.getKey(), run.getValue().get());
       } catch (ExecutionException e) {
-        results.fail(each.name(), String.valueOf(e.getCause()));
+        results.fail(run.getKey().name(), String.valueOf(e.getCause()));
       }
     }
     print(ended);
