@@ -8,8 +8,8 @@ package dev.sluice.ingest;
  * <p>The copy is kept in the spill directory, and no checkpoint covers it. So until {@link #finish}
  * returns, the source's state must say that the table is still to be copied.
  *
- * <p>The table keeps its rows and columns meanwhile. It takes each change at once as well, where
- * its key and columns allow.
+ * <p>The table keeps its rows and columns meanwhile. It takes each change at once as well, up to
+ * the first that its key or columns cannot hold.
  */
 public interface TableCopy extends AutoCloseable {
   /**

@@ -140,7 +140,7 @@ class TableCopyTest extends IngestFixture {
   }
 
   @Test
-  void changesReachTheTableMeanwhileUnlessItCannotHoldThemYet() {
+  void changesReachTheTableMeanwhileUpToOneThatItCannotHold() {
     SourceTable wider = source("id long, remark string, flag boolean", "id");
     long large = 1L << 40;
     ingest(
@@ -152,10 +152,11 @@ class TableCopyTest extends IngestFixture {
           items.delete(at(4), row(wider, 1L));
           items.insert(at(5), row(wider, 0L, "new", false));
           items.insert(at(6), row(wider, large, "large", false));
+          items.delete(at(7), row(wider, 3L));
           commit(in);
           assertThat(shown()).containsExactly("[0, new]", "[2, b]", "[3, c]");
           copy.finish();
-          items.insert(at(7), row(wider, 7L, "after", true));
+          items.insert(at(8), row(wider, 7L, "after", true));
         });
     assertThat(shown())
         .containsExactly(
@@ -173,6 +174,53 @@ class TableCopyTest extends IngestFixture {
           copy.finish();
         });
     assertThat(shown()).containsExactly("[2, b]");
+  }
+
+  @Test
+  void aTruncationWaitsForTheCopyIfTheRowsAfterItMust() {
+    SourceTable other = source("id int, note long", "id");
+    ingest(
+        in -> {
+          TableCopy copy = in.copyAgain(TABLE, Map.of()).orElseThrow();
+          in.prepare(other);
+          in.truncate(at(4), TABLE);
+          in.writer(other).insert(at(5), row(other, 2, 7L));
+          commit(in);
+          assertThat(shown()).isEqualTo(BEFORE);
+          copy.finish();
+        });
+    assertThat(shown()).containsExactly("[2, 7]");
+  }
+
+  @Test
+  void aRollbackAfterTheComparisonStopsTheCommit() {
+    long first = stored().currentSnapshot().snapshotId();
+    insert(4, ITEMS, 4, "d");
+    try (Ingestion in = open()) {
+      TableCopy copy = in.copyAgain(TABLE, Map.of()).orElseThrow();
+      in.writer(ITEMS).insert(null, row(ITEMS, 4, "d"));
+      afterCommits(
+          0,
+          commit -> {
+            stored().manageSnapshots().rollbackTo(first).commit();
+            commit.run();
+          });
+      stops(ErrorCode.COMMIT_CONFLICT, copy::finish);
+    }
+    assertThat(shown()).isEqualTo(BEFORE);
+  }
+
+  @Test
+  void aPartitionsColumnIsRenamedUnderAStandingCommand() {
+    lake.catalog().dropTable(TABLE);
+    sourceId = "partitioned";
+    options.partitionBy(null, "note");
+    insert(1, ITEMS, 1, "a");
+    SourceTable renamed = source("id int, remark string", "id");
+    copy(renamed, Map.of("note", "remark"), of(1, "a"), of(2, "b"));
+    insert(2, renamed, 1, "c");
+    assertThat(shown()).containsExactly("[1, c]", "[2, b]");
+    assertThat(columns()).containsExactly("1 id int", "2 remark string");
   }
 
   @Test

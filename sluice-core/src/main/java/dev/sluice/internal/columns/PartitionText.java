@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -121,8 +123,24 @@ public final class PartitionText {
     return spec.build();
   }
 
+  /** A command that is left standing outlasts the renaming of a column. */
+  private static boolean agreeByEarlierNames(List<Field> fields, Table table) {
+    List<PartitionField> actual = table.spec().fields();
+    return fields.size() == actual.size()
+        && IntStream.range(0, fields.size())
+            .allMatch(
+                i ->
+                    fields.get(i).icebergName().equals(actual.get(i).transform().toString())
+                        && table.schemas().values().stream()
+                            .map(schema -> schema.findColumnName(actual.get(i).sourceId()))
+                            .anyMatch(fields.get(i).column()::equalsIgnoreCase));
+  }
+
   /** Refuses fields that are not the table's. None agree with any. */
   public static void check(List<Field> fields, Table table) {
+    if (agreeByEarlierNames(fields, table)) {
+      return;
+    }
     ColumnNames names = ColumnNames.of(table.schema());
     List<String> asked =
         fields.stream()

@@ -99,6 +99,7 @@ final class ChangeRouter<D extends Definition<D>> {
       }
       tables.announceCopy(table.definition(), entry.reason());
       table.noteMissed();
+      tables.store();
     }
   }
 

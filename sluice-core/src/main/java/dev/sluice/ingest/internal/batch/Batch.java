@@ -72,6 +72,9 @@ final class Batch implements Closeable {
     /** Whether these are all of the table's rows, to be compared with those that it has. */
     boolean reconciles;
 
+    /** The snapshot that they were compared with, if there was one. */
+    @Nullable Long compared;
+
     /** A change of the columns, to be committed with the rows. */
     @Nullable PendingCommit columns;
 

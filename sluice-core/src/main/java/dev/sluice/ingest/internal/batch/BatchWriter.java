@@ -18,6 +18,7 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PendingCommit;
+import dev.sluice.lake.internal.TableFacts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -156,6 +157,7 @@ final class BatchWriter implements Closeable {
         table = unsent.table();
       }
       if (part.reconciles) {
+        part.compared = TableFacts.head(table);
         StoredRows.addTo(batch, part, table, context);
       }
       tables.add(

@@ -63,7 +63,7 @@ final class BatchedEvents extends EventWriter {
       staged = boundTo == null ? null : boundTo.batch;
       int bytes = event.apply(binding);
       table.applied(position, leavesRow);
-      intake.count(table, boundTo == null || (position != null && stream(event)));
+      intake.count(table, boundTo == null || (position != null && stream(event, boundTo)));
       intake.took(table, position, bytes, interrupted);
     } catch (IOException | RuntimeException e) {
       throw intake.failed(e);
@@ -72,21 +72,21 @@ final class BatchedEvents extends EventWriter {
     }
   }
 
-  /** Applies a change to the table too. One that it cannot hold yet arrives with the copy. */
-  private boolean stream(Event event) throws IOException {
-    if (meanwhile == null) {
+  /** Applies a change to the table too. Returns false if it must wait for the copy. */
+  private boolean stream(Event event, StagedCopy copy) throws IOException {
+    if (!copy.streams || meanwhile == null) {
       return false;
     }
     staged = null;
     try {
       event.apply(meanwhile);
-      return true;
     } catch (SluiceException e) {
       if (e.code() != ErrorCode.BAD_ROW) {
         throw e;
       }
-      return false;
+      copy.streams = false;
     }
+    return copy.streams;
   }
 
   private Batch batch() throws IOException {
@@ -104,6 +104,7 @@ final class BatchedEvents extends EventWriter {
     OpenTable table = requireNonNull(opened);
     if (table.copy != null && staged == null && !kept.isEmpty()) {
       // Until the copy is in, the table's earlier version of the row may be missing or stale.
+      table.copy.streams = false;
       return;
     } else if (movedFrom.size() > 0) {
       // Values are looked for under another key only in the lake, so it must have them by then.

@@ -1,6 +1,8 @@
 package dev.sluice.ingest.internal.batch;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.index.IndexUpkeep;
@@ -22,6 +24,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +43,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   private final IndexUpkeep upkeep;
   private final Destination destination;
   private final boolean truncates;
+  private final @Nullable Long compared;
   private final boolean mayUseThreads;
   private final int threads;
   private final Outcomes outcomes;
@@ -58,6 +62,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
     this.upkeep = upkeep;
     this.destination = destination;
     this.truncates = batch.parts.get(destination.number()).truncates();
+    this.compared = batch.parts.get(destination.number()).compared;
     this.mayUseThreads = batch.parts.size() == 1 && context.threads() > 1;
     this.threads =
         Bytes.clamp(
@@ -71,6 +76,12 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
 
   @Override
   public PositionDeletes delete(Table table) throws IOException {
+    if (compared != null && !SnapshotUtil.currentAncestorIds(table).contains(compared)) {
+      // The rows that the copy found to be the same may not be there any more.
+      throw new SluiceException(
+          ErrorCode.COMMIT_CONFLICT,
+          destination.name() + " may have been rolled back while it was copied. Run again.");
+    }
     long share = context.percent(10) / context.committers();
     Destination.Portion portion = destination.portion();
     int writers = mayUseThreads ? context.committers() : 1;

@@ -108,9 +108,7 @@ final class OpenTable {
 
   /** How the table takes changes while it is copied. Empty if it cannot. */
   Optional<Binding> bindDuringCopy(SourceTable source, Binding inCopy) {
-    return requireNonNull(copy).streams
-        ? requireNonNull(columns).bindUntil(source, inCopy)
-        : Optional.empty();
+    return requireNonNull(columns).bindUntil(source, inCopy);
   }
 
   /** The copy is the table now. */
@@ -187,7 +185,9 @@ final class OpenTable {
     }
     checked = true;
     if (copy != null) {
-      return copy.columns.bind(source, setup, copy);
+      Binding inCopy = copy.columns.bind(source, setup, copy);
+      copy.streams &= bindDuringCopy(source, inCopy).isPresent();
+      return inCopy;
     }
     return requireNonNull(columns)
         .bind(

@@ -21,8 +21,11 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
   /** The columns as they will be. They take any change, as those of an empty table do. */
   final TableShape columns;
 
-  /** Whether the table is in step enough with this source to take changes meanwhile. */
-  final boolean streams;
+  /**
+   * Whether the table takes changes meanwhile. It stops at the first that it cannot hold, since the
+   * deletes alone would drain it.
+   */
+  boolean streams;
 
   final long started = System.nanoTime();
 
