@@ -179,7 +179,7 @@ class ExistingTablesTest extends LakeTest {
                 snapshot
                     .allManifests(table().io())
                     .forEach(manifest -> listed.add(manifest.path())));
-    assertThat(filesUnder("tables"))
+    assertThat(filesUnder("tables/db"))
         .map(LocalFileIO::location)
         .filteredOn(path -> path.matches(".*-m\\d*\\.avro"))
         .containsExactlyInAnyOrderElementsOf(listed);
