@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.UnaryOperator;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.StructLike;
@@ -20,7 +19,7 @@ public final class NewFiles {
   private static final int LONGEST_PARTITION_PATH = 600;
 
   private final SluiceFolder folder;
-  private final UnaryOperator<String> inMetadata;
+  private final String metadataFolder;
   private final LocationProvider locations;
   private final String writeId;
   private final Journal journal;
@@ -34,7 +33,9 @@ public final class NewFiles {
   /** The id, which is part of each name, must be new. */
   public NewFiles(Table table, String writeId, Journal journal) {
     this.folder = SluiceFolder.of(table);
-    this.inMetadata = ((HasTableOperations) table).operations()::metadataFileLocation;
+    // Holding the operations would keep the history of each of a batch's tables on the heap.
+    String sample = ((HasTableOperations) table).operations().metadataFileLocation(writeId);
+    this.metadataFolder = sample.substring(0, sample.lastIndexOf('/') + 1);
     this.locations = table.locationProvider();
     this.writeId = writeId;
     this.journal = journal;
@@ -62,7 +63,7 @@ public final class NewFiles {
   }
 
   public OutputFile inMetadata(String suffix) {
-    return at(inMetadata.apply(name(suffix)));
+    return at(metadataFolder + name(suffix));
   }
 
   /** A file of the {@link SluiceFolder}. */

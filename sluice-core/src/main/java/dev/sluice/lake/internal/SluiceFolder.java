@@ -1,9 +1,11 @@
 package dev.sluice.lake.internal;
 
 import java.util.function.Supplier;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.util.LocationUtil;
 
 /**
@@ -16,9 +18,16 @@ public record SluiceFolder(Supplier<FileIO> storage, String tableLocation) {
     return storage.get();
   }
 
-  /** It holds the table, since a REST catalog closes the storage of one that nothing holds. */
+  /**
+   * REST and Glue catalogs close the storage of a table that nothing holds, so this holds the
+   * table. With a JDBC catalog, which a local warehouse has too, it lets the table's metadata go.
+   */
   public static SluiceFolder of(Table table) {
-    return new SluiceFolder(table::io, table.location());
+    boolean inJdbcCatalog =
+        table instanceof HasTableOperations own
+            && own.operations().getClass().getPackage().equals(JdbcCatalog.class.getPackage());
+    FileIO shared = table.io();
+    return new SluiceFolder(inJdbcCatalog ? () -> shared : table::io, table.location());
   }
 
   /** The link to the file of this name. */
