@@ -14,6 +14,11 @@ public interface Copy {
     return schema.columns();
   }
 
+  /** Whether it gives a double with only 16 significant digits, and a float with 7. */
+  default boolean roundsFloats() throws IOException {
+    return false;
+  }
+
   /** Refuses if whole rows of these columns would empty others that the delivery has filled. */
   default void checkRepairable(String incarnation, List<NestedField> columns) throws IOException {}
 

@@ -39,11 +39,17 @@ final class ComparedRow {
   private final int[] inLake;
   private final int[] key;
   private final int[] starts;
-  private final Scalars scalars = new Scalars();
-  private final NestedText nested = new NestedText();
+  private final Scalars scalars;
+  private final NestedText nested;
 
   /** The columns are some of the schema's, the key's among them. */
   ComparedRow(Schema schema, List<NestedField> columns, List<Integer> keyIds) {
+    this(schema, columns, keyIds, new Scalars(false));
+  }
+
+  ComparedRow(Schema schema, List<NestedField> columns, List<Integer> keyIds, Scalars scalars) {
+    this.scalars = scalars;
+    this.nested = new NestedText(scalars);
     this.columns = columns;
     this.inLake = columns.stream().mapToInt(schema.columns()::indexOf).toArray();
     this.key = keyIds.stream().mapToInt(id -> columns.indexOf(schema.findField(id))).toArray();

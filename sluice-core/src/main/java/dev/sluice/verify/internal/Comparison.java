@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
@@ -29,6 +30,7 @@ public final class Comparison {
   private final Workspace workspace;
   private final List<NestedField> columns;
   private final Findings findings;
+  private final boolean roundsFloats;
 
   /** Takes the changes that would make a copy with a key equal to the lake. */
   public interface Mends {
@@ -56,10 +58,17 @@ public final class Comparison {
           "The key has a column that is excluded, or that the source lacks. Check --exclude and"
               + " --key.");
     }
+    // A rounded key would name another row to a repair.
+    this.roundsFloats =
+        key.stream()
+                .map(lake.schema::findType)
+                .noneMatch(
+                    type -> type instanceof Types.FloatType || type instanceof Types.DoubleType)
+            && copy.roundsFloats();
   }
 
   private ComparedRow newRow() {
-    return new ComparedRow(lake.schema, columns, key);
+    return new ComparedRow(lake.schema, columns, key, new Scalars(roundsFloats));
   }
 
   public Verification run(Mends mends) throws IOException {

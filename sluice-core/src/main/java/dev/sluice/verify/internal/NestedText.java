@@ -41,8 +41,16 @@ final class NestedText {
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .build();
 
-  private final Scalars scalars = new Scalars();
+  private final Scalars scalars;
   private final Buffer cell = new Buffer(0);
+
+  NestedText() {
+    this(new Scalars(false));
+  }
+
+  NestedText(Scalars scalars) {
+    this.scalars = scalars;
+  }
 
   /** Empty if it is no value of the type. */
   Optional<String> of(Type type, Object value) {

@@ -11,6 +11,8 @@ import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -26,8 +28,17 @@ import org.apache.iceberg.types.Types;
 
 /** Reads the primitive values of a {@link Copy} as the lake's types. For one thread. */
 final class Scalars {
+  private static final MathContext FLOAT_DIGITS = new MathContext(7, RoundingMode.HALF_EVEN);
+  private static final MathContext DOUBLE_DIGITS = new MathContext(16, RoundingMode.HALF_EVEN);
+
   private final Map<Type, ValueParser> parsers = new HashMap<>();
   private final Buffer text = new Buffer(0);
+  private final boolean roundsFloats;
+
+  /** If floats are rounded, it is to the digits of {@link Copy#roundsFloats}. */
+  Scalars(boolean roundsFloats) {
+    this.roundsFloats = roundsFloats;
+  }
 
   /** Adds the value's cell. Returns false, and adds nothing, if it is not exactly of the type. */
   boolean add(Type type, Object value, Buffer out) {
@@ -51,14 +62,15 @@ final class Scalars {
       case LONG -> Cells.addNumber(out, whole(value));
       case DECIMAL -> Records.add(out, type, decimal(value));
       // Adding zero makes one value of both zeros, as SQL does.
-      case FLOAT -> Values.add(out, type, Float.parseFloat(floating(value)) + 0.0f);
+      case FLOAT -> Values.add(out, type, rounded(Float.parseFloat(floating(value))) + 0.0f);
       case DOUBLE ->
           Values.add(
               out,
               type,
-              (value instanceof Number number
-                      ? number.doubleValue()
-                      : Double.parseDouble(floating(value)))
+              rounded(
+                      value instanceof Number number
+                          ? number.doubleValue()
+                          : Double.parseDouble(floating(value)))
                   + 0.0);
       case STRING -> Records.add(out, type, ValueText.of(value));
       case FIXED, BINARY, GEOMETRY, GEOGRAPHY ->
@@ -71,6 +83,18 @@ final class Scalars {
       case DATE, TIME, TIMESTAMP, TIMESTAMP_NANO, UUID -> addSpelt(type, value, out);
       case STRUCT, LIST, MAP, VARIANT -> throw new IllegalStateException("Nested: " + type);
     }
+  }
+
+  private float rounded(float value) {
+    return roundsFloats && Float.isFinite(value)
+        ? Float.parseFloat(new BigDecimal(value, FLOAT_DIGITS).toString())
+        : value;
+  }
+
+  private double rounded(double value) {
+    return roundsFloats && Double.isFinite(value)
+        ? Double.parseDouble(new BigDecimal(value, DOUBLE_DIGITS).toString())
+        : value;
   }
 
   private void addSpelt(Type type, Object value, Buffer out) {
