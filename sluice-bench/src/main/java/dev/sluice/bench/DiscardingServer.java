@@ -159,6 +159,9 @@ final class DiscardingServer implements Closeable {
   private Map<String, Object> answer(String path) {
     if (path.endsWith("/_schema")) {
       return Map.of("code", 0, "data", Map.of("keysType", "UNIQUE_KEYS", "properties", columns()));
+    } else if (path.endsWith("/be_version_info")) {
+      return Map.of(
+          "code", 0, "data", Map.of("beVersionInfo", Map.of("dorisBuildVersion", "doris-4.0.2")));
     } else if (path.contains("/get_load_state?label=")) {
       return Map.of(
           "code", 0, "data", labels.contains(path.split("=", 2)[1]) ? "VISIBLE" : "UNKNOWN");

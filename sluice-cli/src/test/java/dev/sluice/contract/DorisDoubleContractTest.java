@@ -7,9 +7,14 @@ import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 
+/** Against 4.x, with SQL over the MySQL port. */
 class DorisDoubleContractTest extends SinkContract {
   @AutoClose
-  private final DorisDouble doris = DorisDouble.start(DoubleFixture.USER, DoubleFixture.PASSWORD);
+  final DorisDouble doris = DorisDouble.start(DoubleFixture.USER, DoubleFixture.PASSWORD);
+
+  DorisDoubleContractTest() {
+    doris.settings().administrator(true);
+  }
 
   @Override
   Store openStore() {

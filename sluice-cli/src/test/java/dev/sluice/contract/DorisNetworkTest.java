@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.testkit.doris.BackendRoute;
 import dev.sluice.testkit.doris.DorisDouble;
 import dev.sluice.testkit.doris.Listener;
+import dev.sluice.testkit.doris.Release;
 import dev.sluice.testkit.doris.Request;
 import dev.sluice.testkit.doris.SqlAccess;
 import java.net.URI;
@@ -144,6 +145,56 @@ class DorisNetworkTest extends DoubleFixture {
       deliver();
       assertInStep();
     }
+  }
+
+  /** The frontends have TLS, and the redirects are those of a cluster whose backends have none. */
+  @ParameterizedTest
+  @EnumSource(names = {"V2_1", "V4"})
+  void httpsReachesTheBackendsThroughAProxy(Release release) throws Exception {
+    SSLContext tls = selfSigned(folder.resolve("keys.p12"));
+    try (DorisDouble plain = doris) {
+      doris = DorisDouble.start(USER, PASSWORD, tls);
+      doris
+          .settings()
+          .release(release)
+          .advertisedBackend(URI.create("https://" + plain.backend().getAuthority()));
+      frontends =
+          "doris+https://%s,%s"
+              .formatted(doris.addFollower().getAuthority(), doris.frontend().getAuthority());
+      sinkOptions = sink -> sink.sslContext(tls).retries(0).connectTimeout(Duration.ofSeconds(3));
+      assertThat(
+              assertFails(
+                  release == Release.V4 ? ErrorCode.NETWORK_ERROR : ErrorCode.TARGET_REFUSED,
+                  this::deliver))
+          .contains("no TLS of its own", "--be-url https://");
+
+      sinkOptions = sink -> sink.sslContext(tls).beUrl(doris.backend().toString());
+      deliver();
+      assertInStep();
+    }
+  }
+
+  @Test
+  void withHttpsTheMySqlPortIsUsedOnlyWithTlsAndATrustedCertificate() throws Exception {
+    SSLContext tls = selfSigned(folder.resolve("keys.p12"));
+    doris.close();
+    doris = DorisDouble.start(USER, PASSWORD, tls);
+    frontends = "doris+https://" + doris.frontend().getAuthority();
+    sinkOptions = sink -> sink.sslContext(tls).retries(0).queryPort(doris.queryPort());
+    assertThat(assertFails(ErrorCode.NETWORK_ERROR, this::deliver)).contains("--query-port 0");
+
+    try (DorisDouble impostor =
+        DorisDouble.start(USER, PASSWORD, selfSigned(folder.resolve("other.p12")))) {
+      impostor.settings().queryPortTls(true);
+      sinkOptions = sink -> sink.sslContext(tls).retries(0).queryPort(impostor.queryPort());
+      assertFails(ErrorCode.NETWORK_ERROR, this::deliver);
+      assertThat(impostor.requests()).isEmpty();
+    }
+
+    doris.settings().queryPortTls(true).httpSqlNeedsAdministrator(true);
+    sinkOptions = sink -> sink.sslContext(tls).queryPort(doris.queryPort());
+    deliver();
+    assertInStep();
   }
 
   private static SSLContext selfSigned(Path file) throws Exception {

@@ -52,7 +52,8 @@ public final class DorisSink implements TableSink {
 
   /**
    * Starts a sink for {@code doris://fe:8030/database/table}. Several frontends go between commas,
-   * and {@code doris+https} uses TLS.
+   * and {@code doris+https} uses TLS. Without TLS, a cluster outside the private networks needs
+   * {@code doris+http}.
    */
   public static Builder to(String uri) {
     return new Builder(DorisAddress.parse(uri));
@@ -80,6 +81,8 @@ public final class DorisSink implements TableSink {
     private DorisAddress address;
     private Map<String, String> environment = System.getenv();
     private @Nullable URI backend;
+    private OptionalInt queryPort = OptionalInt.empty();
+    private @Nullable String computeGroup;
     private @Nullable SSLContext tls;
     private Duration connectTimeout = Duration.ofSeconds(10);
     private Duration requestTimeout = Duration.ofMinutes(5);
@@ -116,6 +119,27 @@ public final class DorisSink implements TableSink {
      */
     public Builder beUrl(String url) {
       backend = DorisAddress.parseBackend(url);
+      return this;
+    }
+
+    /**
+     * The frontends' MySQL port, which then takes all SQL. With 0, SQL goes over HTTP. By default
+     * the port is looked for, and HTTP is used if it cannot be reached.
+     */
+    public Builder queryPort(int port) {
+      check(port >= 0 && port <= 0xFFFF, "--query-port must be from 0 to 65535.");
+      queryPort = OptionalInt.of(port);
+      return this;
+    }
+
+    /**
+     * The compute group that loads, in storage-compute separated mode. By default the account's.
+     */
+    public Builder computeGroup(String name) {
+      check(
+          name.matches("[\\w.-]+"),
+          "--compute-group must be a name of letters, digits and underscores.");
+      computeGroup = name;
       return this;
     }
 
@@ -224,6 +248,9 @@ public final class DorisSink implements TableSink {
           new Connecting(
               Credentials.from(environment),
               backend,
+              queryPort,
+              computeGroup,
+              address.transport(),
               tls,
               connectTimeout,
               requestTimeout,

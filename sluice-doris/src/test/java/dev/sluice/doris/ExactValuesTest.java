@@ -384,13 +384,12 @@ class ExactValuesTest extends TableFixture {
                 "it's",
                 "say \"so\"",
                 "back\\",
-                "a.b",
                 "%s",
                 "select",
                 "); DROP TABLE orders; --",
                 "/*"));
     if (format == DorisSink.Format.JSON) {
-      names.addAll(List.of("tick`", "a` INT, `b", "line\r\nlabel: other"));
+      names.addAll(List.of("a.b", "tick`", "a` INT, `b", "line\r\nlabel: other"));
     }
     keyed(names.stream().flatMap(name -> Stream.of(name, "string")).toArray());
     for (long id = 1; id <= 2; id++) {

@@ -175,7 +175,11 @@ abstract class TableFixture {
 
   /** For a target that Sluice may not query. */
   long deliverOnTop() {
-    return deliver(DeliveryOptions.builder().fromSnapshot(OptionalLong.empty()).key(List.of("id")));
+    return deliverOnTop("id");
+  }
+
+  long deliverOnTop(String... key) {
+    return deliver(DeliveryOptions.builder().fromSnapshot(OptionalLong.empty()).key(List.of(key)));
   }
 
   long reload() {

@@ -82,10 +82,15 @@ final class Claim {
       alterations.forgetOthers(window);
     }
     DorisTable table = destination.create();
+    destination.checkRollups();
     if (fence.isHeld()) {
+      if (window.kind() != Window.Kind.ADOPT && !Piece.any(window.notes())) {
+        // The last run may have ended before it counted, and the count may be the only evidence.
+        continuity.countBefore();
+      }
       new Recovery(cluster, window, table()).run(watched);
     } else {
-      SequenceCheck.run(cluster, window, table(), table);
+      new TrialLoads(cluster, window, table(), table).run();
     }
     if (alters && window.kind() == Window.Kind.NEXT) {
       // Altering is part of the window: an older copy of the state must not do it again.

@@ -6,6 +6,7 @@ import dev.sluice.deliver.Notes;
 import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.DorisAddress;
 import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.client.Identity;
 import dev.sluice.doris.internal.client.StreamLoad;
 import dev.sluice.doris.internal.table.TableReads;
 import java.io.IOException;
@@ -24,6 +25,10 @@ record Cluster(Frontends frontends, StreamLoad loads, TableReads reads, Notes no
 
   DorisAddress target() {
     return frontends.address();
+  }
+
+  Identity identity() {
+    return frontends.identity();
   }
 
   Connecting connecting() {
@@ -51,16 +56,18 @@ record Cluster(Frontends frontends, StreamLoad loads, TableReads reads, Notes no
     finished(label, true);
   }
 
-  /**
-   * The last label of ours that is known to have finished. Doris forgets labels oldest first, so
-   * while it knows this one it has forgotten none that finished later.
-   */
+  /** The last label of ours that is known to have finished. */
   Optional<String> witness() throws IOException {
     return notes.get(WITNESS);
   }
 
+  /**
+   * Whether Doris has forgotten no label that finished after this one. It forgets the oldest first,
+   * except in storage-compute separated mode, where no order is promised and a witness shows
+   * nothing.
+   */
   boolean remembersSince(Optional<String> witness) throws IOException {
-    return witness.isPresent() && knows(witness.get());
+    return witness.isPresent() && knows(witness.get()) && !identity().isSeparated();
   }
 
   /** Notes a finished load. One that is not visible yet will finish later, and is no witness. */

@@ -8,11 +8,14 @@ import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.NewTable;
 import dev.sluice.doris.internal.table.Probe;
 import dev.sluice.doris.internal.table.Sql;
+import dev.sluice.doris.internal.table.TableCopy;
 import dev.sluice.doris.internal.table.TableOptions;
+import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * The table that a window loads into: the target, or for a reload a staging table to replace it.
@@ -114,6 +117,7 @@ final class Destination {
       probe.checkAddsNothing();
     }
     statements.addAll(probe.checked(cluster.target()).statements());
+    ReleaseCheck.forNested(cluster, probe.filledColumns());
     if (staged) {
       statements.add(swap());
     }
@@ -123,10 +127,7 @@ final class Destination {
   private List<String> creation() throws IOException {
     if (!startsAfresh()) {
       return List.of(
-          "CREATE TABLE IF NOT EXISTS "
-              + Sql.name(database, name())
-              + " LIKE "
-              + Sql.name(database, target));
+          new TableCopy(cluster.reads(), database, target, found.orElseThrow()).statement(name()));
     }
     String create = fresh.statement(database, name());
     return found.isPresent() || cluster.reads().hasDatabase()
@@ -164,6 +165,25 @@ final class Destination {
                     "Doris created " + name() + ", but does not show it yet. Run again."));
   }
 
+  /**
+   * Refuses while the swap would drop a rollup. Only their owner has the statements that make them.
+   */
+  void checkRollups() throws IOException {
+    List<String> missing = new ArrayList<>(staged ? cluster.reads().rollups(target) : List.of());
+    if (!missing.isEmpty()) {
+      missing.removeAll(cluster.reads().rollups(name()));
+    }
+    if (!missing.isEmpty()) {
+      throw new SluiceException(
+          ErrorCode.DDL_NEEDED,
+          "The reload replaces %1$s with %2$s, which lacks its rollups or materialized views %3$s. Create them under the same names on %2$s, or drop them from %1$s. When Doris has finished that, deliver again."
+              .formatted(
+                  Sql.name(database, target),
+                  Sql.name(database, name()),
+                  missing.stream().map(ValueText::quote).collect(Collectors.joining(", "))));
+    }
+  }
+
   /** With {@code swap} true, as by default, repeating it after a lost reply would undo it. */
   private String swap() {
     return "ALTER TABLE "
@@ -178,7 +198,7 @@ final class Destination {
     if (staged) {
       cluster.awaitPublished(name());
       window.notes().put(SWAPPING, "");
-      alterations.run(List.of(swap()));
+      alterations.run(swap(), this::checkRollups);
     }
   }
 }

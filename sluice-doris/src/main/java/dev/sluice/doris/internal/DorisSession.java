@@ -8,6 +8,7 @@ import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Target;
 import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.DorisVersion;
 import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.encode.BodyFormat;
 import dev.sluice.doris.internal.table.Alterations;
@@ -76,6 +77,11 @@ public final class DorisSession implements TableSink.Session, Copy {
   }
 
   @Override
+  public boolean roundsFloats() throws IOException {
+    return cluster.identity().version().map(DorisVersion::roundsFloats).orElse(false);
+  }
+
+  @Override
   public void checkRepairable(String incarnation, List<NestedField> columns) throws IOException {
     if (!columns.stream()
         .map(NestedField::fieldId)
@@ -106,8 +112,12 @@ public final class DorisSession implements TableSink.Session, Copy {
 
   private Claim claim(Window window) throws IOException {
     window.refuseIfMarked();
+    List<NestedField> fields = settings.table().delivered(window.schema());
     if (settings.csv()) {
-      BodyFormat.checkCsv(settings.table().delivered(window.schema()));
+      BodyFormat.checkCsv(fields);
+      ReleaseCheck.forCsv(cluster, fields, ErrorCode.UNSUPPORTED);
+    } else if (Claim.isCsv(window, false)) {
+      ReleaseCheck.forCsv(cluster, fields, ErrorCode.FULL_RELOAD_NEEDED);
     }
     return new Claim(cluster, window, settings.table(), alterations, watch);
   }

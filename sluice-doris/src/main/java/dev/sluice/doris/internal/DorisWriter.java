@@ -103,13 +103,15 @@ final class DorisWriter implements TableSink.WindowWriter {
         if (earlier.isEmpty()) {
           claim.checkUnsent(label);
         }
+        // In separated mode no witness vouches for it, but recovery has just found it absent.
+        boolean inDoubt = earlier.isPresent() && !cluster.identity().isSeparated();
         load(
             earlier.isPresent()
                 ? earlier.get()
                 : new Piece(
                         label, count, firstRow, cluster.witness().orElse(null), Piece.State.SENT)
                     .save(window.notes()),
-            earlier.isPresent());
+            inDoubt);
         accepted += count;
       }
       return Receipt.of(accepted).sent(rowsSent, bytesSent, labels);

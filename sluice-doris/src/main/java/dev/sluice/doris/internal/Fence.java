@@ -134,8 +134,11 @@ final class Fence {
   boolean isRemembered() throws IOException {
     Optional<Long> ticket = Cluster.number(window.notes(), TICKET);
     return ticket.isPresent()
-        && cluster.knows(
-            start(Cluster.number(window.notes(), GENERATION).orElseThrow()) + "_t" + ticket.get());
+        && cluster.remembersSince(
+            Optional.of(
+                start(Cluster.number(window.notes(), GENERATION).orElseThrow())
+                    + "_t"
+                    + ticket.get()));
   }
 
   /** Only on the user's word is a generation that has not ended passed over. */

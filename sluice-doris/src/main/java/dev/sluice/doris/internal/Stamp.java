@@ -3,13 +3,16 @@ package dev.sluice.doris.internal;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Window;
+import dev.sluice.doris.internal.client.DorisVersion;
 import dev.sluice.doris.internal.client.SqlRefused;
 import dev.sluice.doris.internal.table.Sql;
 import dev.sluice.internal.io.Digests;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -56,28 +59,63 @@ record Stamp(String incarnation, long window) {
             .matcher(comment.get())
             .replaceAll("");
     String stamped = (bare + stamp).stripLeading();
-    try {
-      if (!stamped.equals(comment.get())) {
-        cluster.frontends().query(setting(cluster, table, stamped));
-      }
+    boolean hadStamp = !bare.equals(comment.get());
+    if (!hadStamp && Sql.plainText(stamped).isEmpty()) {
+      // Releases differ in how they read escapes, and a stamp is not worth the user's comment.
+      cluster.notes().remove(NOTE);
+      return;
+    }
+    Optional<String> failure =
+        stamped.equals(comment.get()) ? Optional.empty() : set(cluster, table, stamped);
+    if (failure.isEmpty()) {
       cluster.notes().put(NOTE, stamp);
-    } catch (SqlRefused e) {
-      if (!bare.equals(comment.get()) && !comment.get().contains(stamp.strip())) {
-        // Left as it is, the stamp would vouch for a copy of the state from before this window.
-        cluster.notes().remove(NOTE);
-        throw new SluiceException(
-            ErrorCode.DDL_NEEDED,
-            "Sluice could not advance the stamp in the comment of %s (%s). Let the account alter the table, or to go on without a stamp have this run in Doris, then deliver again: %s;"
-                .formatted(table, e.getMessage(), setting(cluster, table, bare)));
-      }
-      LoggerFactory.getLogger(Stamp.class).info("{} was not stamped: {}", table, e.getMessage());
+    } else if (hadStamp && !comment.get().contains(stamp.strip())) {
+      // Left as it is, the stamp would vouch for a copy of the state from before this window.
+      cluster.notes().remove(NOTE);
+      String literal = literals(cluster, bare).stream().findFirst().orElse(Sql.text(bare));
+      throw new SluiceException(
+          ErrorCode.DDL_NEEDED,
+          "Sluice could not advance the stamp in the comment of %s (%s). Let the account alter the table, or to go on without a stamp have this run in Doris, then deliver again: %s;"
+              .formatted(table, failure.get(), setting(cluster, table, literal)));
+    } else {
+      LoggerFactory.getLogger(Stamp.class).info("{} was not stamped: {}", table, failure.get());
     }
   }
 
-  private static String setting(Cluster cluster, String table, String comment) {
+  /** Returns why the comment could not be set. One that needs escapes is read back. */
+  private static Optional<String> set(Cluster cluster, String table, String comment)
+      throws IOException {
+    try {
+      for (String literal : literals(cluster, comment)) {
+        cluster.frontends().sql().query(setting(cluster, table, literal));
+        if (Sql.plainText(comment).isPresent()
+            || cluster.reads().comment(table).equals(Optional.of(comment))) {
+          return Optional.empty();
+        }
+      }
+      return Optional.of("Doris cannot be given its quotes and backslashes unchanged");
+    } catch (SqlRefused e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** The ways to write the comment, with the one that suits the cluster's release first. */
+  private static List<String> literals(Cluster cluster, String comment) throws IOException {
+    Optional<String> plain = Sql.plainText(comment);
+    if (plain.isPresent()) {
+      return List.of(plain.get());
+    }
+    Optional<String> raw = Sql.rawText(comment);
+    if (cluster.identity().version().map(DorisVersion::keepsCommentEscapes).orElse(false)) {
+      return raw.map(text -> List.of(text, Sql.text(comment))).orElse(List.of());
+    }
+    return Stream.concat(Stream.of(Sql.text(comment)), raw.stream()).toList();
+  }
+
+  private static String setting(Cluster cluster, String table, String literal) {
     return "ALTER TABLE "
         + Sql.name(cluster.target().database(), table)
         + " MODIFY COMMENT "
-        + Sql.text(comment);
+        + literal;
   }
 }

@@ -28,14 +28,35 @@ final class AlterTable {
     if (tokens.accept("REPLACE", "WITH", "TABLE")) {
       replace();
     } else if (tokens.accept("MODIFY", "COMMENT")) {
-      String comment = tokens.literal();
+      String comment =
+          cluster.settings.release.keepsCommentEscapes() ? tokens.rawLiteral() : tokens.literal();
       tokens.end();
       table.definition = changed.withComment(comment);
     } else if (tokens.accept("RENAME", "COLUMN")) {
       rename();
+    } else if (tokens.accept("ADD", "ROLLUP")) {
+      addRollup();
+    } else if (tokens.accept("DROP", "ROLLUP")) {
+      String rollup = tokens.name();
+      tokens.end();
+      table.rollups.remove(rollup);
     } else {
       changeColumns();
     }
+  }
+
+  private void addRollup() {
+    String rollup = tokens.name();
+    tokens.names().forEach(changed::column);
+    tokens.end();
+    table.changing = true;
+    // SHOW ALTER TABLE COLUMN does not list this job, so it is no look at it.
+    cluster.pending.add(
+        rollup,
+        () -> {
+          table.rollups.add(rollup);
+          table.changing = false;
+        });
   }
 
   private void replace() {

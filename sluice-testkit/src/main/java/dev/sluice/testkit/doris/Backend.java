@@ -11,6 +11,10 @@ record Backend(Cluster cluster, Script script, RequestLog log, Account account) 
       return load(exchange);
     } else if (exchange.is("PUT", "/api/*/_stream_load_2pc")) {
       return decide(exchange);
+    } else if (exchange.is("GET", "/api/be_version_info")) {
+      String build = cluster.settings.release.build();
+      return Reply.envelope(
+          0, Json.object("beVersionInfo", Json.object("dorisBuildVersion", build)));
     }
     return Reply.html(404, "Not Found");
   }

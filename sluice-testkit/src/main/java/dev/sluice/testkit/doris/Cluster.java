@@ -40,6 +40,12 @@ final class Cluster {
     databases.values().forEach(database -> database.transactions.forgetFinished());
   }
 
+  void syncFollowers() {
+    for (Database database : databases.values()) {
+      database.tables.values().forEach(table -> table.rowsAtLastSync = table.storage.size());
+    }
+  }
+
   boolean hasDatabase(String name) {
     return databases.containsKey(name);
   }

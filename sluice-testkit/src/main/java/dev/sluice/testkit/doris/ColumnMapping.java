@@ -36,6 +36,8 @@ final class ColumnMapping {
         throw new DorisException("Cannot parse the columns header near " + name);
       } else if (tokens.accept("=")) {
         computed.put(name, expression(tokens, casts));
+      } else if (name.contains(".") && casts.settings().release.losesDottedNames()) {
+        addField("`" + name + "`");
       } else {
         addField(name);
       }

@@ -4,17 +4,20 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /** The rest of a statement that began with CREATE TABLE. */
 record CreateTable(Cluster cluster, Tokens tokens, String database) {
+  private static final Set<String> RESERVED = Set.of("from", "group", "key", "order", "select");
+
   void run() {
     boolean mayExist = tokens.accept("IF", "NOT", "EXISTS");
     TableName name = TableName.parse(tokens, database);
     Casts casts = new Casts(cluster.settings);
     TableDefinition definition =
         tokens.accept("LIKE")
-            ? TableName.parse(tokens, database).find(cluster).definition
+            ? reparsed(TableName.parse(tokens, database).find(cluster).definition)
             : definition(casts);
     tokens.end();
     TableRules.checkName("table", name.table(), 64);
@@ -29,6 +32,21 @@ record CreateTable(Cluster cluster, Tokens tokens, String database) {
     }
   }
 
+  /** LIKE prints the table's DDL and parses it again, with the comment and field names bare. */
+  private static TableDefinition reparsed(TableDefinition table) {
+    if (table.comment().contains("'")
+        || table.columns().stream().anyMatch(column -> needsQuotes(column.type()))) {
+      throw new DorisException("Failed to execute CREATE TABLE LIKE. Reason: Syntax error");
+    }
+    return table.withComment(new Tokens("'" + table.comment() + "'").literal());
+  }
+
+  private static boolean needsQuotes(Type type) {
+    return type.fieldNames().stream()
+            .anyMatch(name -> RESERVED.contains(name) || !name.matches("[\\p{L}\\w]+"))
+        || type.children().stream().anyMatch(CreateTable::needsQuotes);
+  }
+
   private TableDefinition definition(Casts casts) {
     List<Column> columns = new ArrayList<>();
     tokens.expect("(");
@@ -37,7 +55,7 @@ record CreateTable(Cluster cluster, Tokens tokens, String database) {
     } while (tokens.accept(","));
     tokens.expect(")");
     tokens.accept("ENGINE", "=", "OLAP");
-    boolean keyless = tokens.at("DISTRIBUTED");
+    boolean keyless = tokens.at("DISTRIBUTED") || tokens.at("COMMENT");
     KeyModel model =
         keyless
             ? KeyModel.DUPLICATE

@@ -9,8 +9,17 @@ import java.util.Map;
 /**
  * CSV as Doris reads it. An escape protects a separator only inside an enclosure, and the NULL test
  * comes after the enclosure is removed and before escapes are. Delimiters are {@link Bytes}.
+ *
+ * @param trimsQuotes {@code trim_double_quotes}, which also takes a second pair of quotes of either
+ *     kind
  */
-record CsvFormat(String separator, String lineDelimiter, int enclose, int escape)
+record CsvFormat(
+    String separator,
+    String lineDelimiter,
+    int enclose,
+    int escape,
+    boolean trimsQuotes,
+    Release release)
     implements BodyFormat {
   static final int UNSET = -1;
 
@@ -76,12 +85,18 @@ record CsvFormat(String separator, String lineDelimiter, int enclose, int escape
     Map<String, String> fields = new HashMap<>();
     for (int i = 0; i < cells.size(); i++) {
       String cell = Bytes.decode(cells.get(i));
-      int last = cell.length() - 1;
-      if (last > 0 && cell.charAt(0) == enclose && cell.charAt(last) == enclose) {
-        cell = cell.substring(1, last);
+      if (enclose != '"' || trimsQuotes || !release.keepsCsvQuotes()) {
+        cell = trim(cell, enclose);
       }
-      fields.put(names.get(i), cell.equals("\\N") ? null : Bytes.unescape(cell, escape));
+      String inner = trimsQuotes ? trim(cell, cell.startsWith("'") ? '\'' : '"') : cell;
+      fields.put(names.get(i), cell.equals("\\N") ? null : Bytes.unescape(inner, escape));
     }
     return fields;
+  }
+
+  private static String trim(String cell, int quote) {
+    int last = cell.length() - 1;
+    boolean enclosed = last > 0 && cell.charAt(0) == quote && cell.charAt(last) == quote;
+    return enclosed ? cell.substring(1, last) : cell;
   }
 }

@@ -8,9 +8,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The three ways Doris describes a table: {@code _schema}, DESC and SHOW CREATE TABLE. */
 final class Descriptions {
+  private static final Type DEFAULT_DECIMAL = Type.of(Type.Kind.DECIMAL, 9, 0);
+
   private Descriptions() {}
 
   static Map<String, Object> schema(Table table, SchemaShape shape) {
@@ -56,19 +59,35 @@ final class Descriptions {
     return property;
   }
 
-  static Result describe(Table table, SchemaShape shape) {
+  static Result describe(Table table, Settings settings) {
     List<List<Object>> rows = new ArrayList<>();
     for (Column column : table.definition.columns()) {
       rows.add(
           Arrays.asList(
               column.name(),
-              column.type().spelling(shape),
+              settings.release == Release.EARLY_2_1 && column.type().equals(DEFAULT_DECIMAL)
+                  ? "DECIMAL"
+                  : column.type().spelling(settings.schemaShape),
               yesOrNo(column.nullable()),
               String.valueOf(column.key()),
               column.defaultText(),
-              aggregation(table.definition, column)));
+              Stream.of(
+                      aggregation(table.definition, column),
+                      column.autoIncrement() ? "AUTO_INCREMENT" : "",
+                      column.generatedFrom().isEmpty() ? "" : "STORED GENERATED")
+                  .filter(extra -> !extra.isEmpty())
+                  .collect(Collectors.joining(","))));
     }
     return Result.ofText(List.of("Field", "Type", "Null", "Key", "Default", "Extra"), rows);
+  }
+
+  /** The first column of DESC ALL: each index's name, and then nothing for its other rows. */
+  static Result indexes(Table table) {
+    return Result.ofText(
+        List.of("IndexName"),
+        Stream.concat(Stream.of(table.name), table.rollups.stream())
+            .flatMap(index -> Stream.of(List.<Object>of(index), List.<Object>of("")))
+            .toList());
   }
 
   static Result showCreate(Table table, SchemaShape shape) {
@@ -81,9 +100,11 @@ final class Descriptions {
             .collect(Collectors.joining(",\n")));
     lines.add(") ENGINE=OLAP");
     List<Integer> keys = definition.columns().stream().filter(Column::key).map(Column::id).toList();
-    lines.add(definition.model() + " KEY" + names(definition, keys));
+    if (!keys.isEmpty()) {
+      lines.add(definition.model() + " KEY" + names(definition, keys));
+    }
     if (!definition.comment().isEmpty()) {
-      lines.add("COMMENT " + literal(definition.comment(), "'"));
+      lines.add("COMMENT '" + definition.comment().replace("\"", "\\\"") + "'");
     }
     if (!definition.partitioning().kind().isEmpty()) {
       lines.add(partitions(definition));
@@ -105,7 +126,9 @@ final class Descriptions {
         + " "
         + column.type().spelling(shape)
         + (column.aggregation().isEmpty() ? "" : " " + column.aggregation())
+        + (column.generatedFrom().isEmpty() ? "" : " AS (" + name(column.generatedFrom()) + ")")
         + (column.nullable() ? " NULL" : " NOT NULL")
+        + (column.autoIncrement() ? " AUTO_INCREMENT" : "")
         + (defaultText == null ? "" : " DEFAULT " + literal(defaultText, "\""))
         + (column.comment().isEmpty() ? "" : " COMMENT " + literal(column.comment(), "\""));
   }

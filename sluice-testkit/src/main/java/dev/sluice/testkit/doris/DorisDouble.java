@@ -50,6 +50,16 @@ public final class DorisDouble implements AutoCloseable {
     return network.backend();
   }
 
+  /** The first frontend's MySQL port. */
+  public int queryPort() {
+    return network.queryPort(0).address().getPort();
+  }
+
+  /** Refuses connections to the first frontend's MySQL port, until that frontend is restarted. */
+  public void stopQueryPort() {
+    network.queryPort(0).stop();
+  }
+
   /** Starts another frontend. The oldest one that is running is the master. */
   public URI addFollower() {
     return network.addFrontend(Listener.FOLLOWER);
@@ -57,12 +67,12 @@ public final class DorisDouble implements AutoCloseable {
 
   /** Cuts a frontend's connections and refuses new ones. */
   public void stopFrontend(URI address) {
-    network.frontend(address).stop();
+    network.portsOf(address).forEach(Port::stop);
   }
 
   /** Brings a stopped frontend back on the same port. */
   public void restartFrontend(URI address) {
-    network.frontend(address).restart();
+    network.portsOf(address).forEach(Port::restart);
   }
 
   /** Queues one route for each of the next redirects to a backend. */
@@ -77,7 +87,7 @@ public final class DorisDouble implements AutoCloseable {
    * @throws DorisException if the statement is refused
    */
   public List<Map<String, Object>> sql(String statement) {
-    return Statements.run(cluster, statement, "", SqlAccess.FULL).named();
+    return Statements.run(cluster, statement, "", SqlAccess.FULL, Listener.FRONTEND).named();
   }
 
   /** The visible rows, in the order they first arrived. NULL is a null value. */
@@ -120,6 +130,11 @@ public final class DorisDouble implements AutoCloseable {
   /** Runs the next statement that matches, then closes its connection without a reply. */
   public void dropSqlReply(Predicate<String> statement) {
     script.droppedReplies.add(statement);
+  }
+
+  /** Turns away the next statement over HTTP that matches, as when both SQL workers are busy. */
+  public void rejectSql(Predicate<String> statement) {
+    script.rejectedStatements.add(statement);
   }
 
   /** Makes the next background schema change end as CANCELLED with this message. */
@@ -179,6 +194,13 @@ public final class DorisDouble implements AutoCloseable {
   public void forgetLabels() {
     synchronized (cluster) {
       cluster.forgetLabels();
+    }
+  }
+
+  /** Forgets one label while older ones stay, as a cluster in separated mode may. */
+  public void forgetLabel(String database, String label) {
+    synchronized (cluster) {
+      cluster.database(database).transactions.forget(label);
     }
   }
 

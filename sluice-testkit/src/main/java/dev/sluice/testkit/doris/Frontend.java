@@ -31,6 +31,8 @@ record Frontend(
         return schema(exchange);
       } else if (SqlEndpoint.accepts(exchange)) {
         return new SqlEndpoint(cluster, script, log).handle(exchange);
+      } else if (exchange.is("GET", "/rest/v2/manager/cluster/cluster_info/conn_info")) {
+        return ports();
       } else if (exchange.is("GET", "/api/backends")) {
         return backends();
       } else if (exchange.is("PUT", "/api/*/_stream_load_2pc")) {
@@ -63,10 +65,13 @@ record Frontend(
       return failed("There is no 100-continue header");
     } else if (!settings.loadPrivilege) {
       return failed(Statements.denied("LOAD"));
+    } else if (!settings.computeGroup.isEmpty()
+        && !settings.computeGroup.equals(exchange.header("cloud_cluster"))) {
+      return failed("No cloud cluster name selected.");
     }
     Optional<URI> master = network.masterOf(number);
     if (settings.followerRedirectsLoads && master.isPresent()) {
-      return Reply.redirect(account.location(master.get(), exchange));
+      return redirect(master.get(), exchange);
     }
     String host = exchange.header("host");
     String policy = exchange.header("redirect-policy").toLowerCase(Locale.ROOT);
@@ -81,7 +86,7 @@ record Frontend(
   private Reply toBackend(Exchange exchange) {
     return network
         .backend(Objects.requireNonNullElse(script.routes.poll(), cluster.settings.backendRoute))
-        .map(backend -> Reply.redirect(account.location(backend, exchange)))
+        .map(backend -> redirect(backend, exchange))
         .orElseGet(() -> failed("No backend load available"));
   }
 
@@ -89,13 +94,39 @@ record Frontend(
     Optional<URI> master = network.masterOf(number);
     String label = exchange.parameter("label");
     if (master.isPresent()) {
-      return Reply.redirect(account.location(master.get(), exchange));
+      return redirect(master.get(), exchange);
     } else if (label.isEmpty()) {
       return Reply.envelope(403, "No label selected");
     }
     synchronized (cluster) {
-      return Reply.envelope(0, cluster.database(exchange.segment(0)).transactions.poll(label));
+      String state = cluster.database(exchange.segment(0)).transactions.poll(label);
+      if (state.equals("UNKNOWN") && cluster.settings.release == Release.SEPARATED) {
+        throw new DorisException(
+            "getLabelState failed, errMsg:Label [" + label + "] has not found");
+      }
+      return Reply.envelope(0, state);
     }
+  }
+
+  private Reply redirect(URI server, Exchange exchange) {
+    String location = account.location(server, exchange);
+    return Reply.redirect(
+        cluster.settings.release.redirectsInTheClear()
+            ? location.replaceFirst("^https", "http")
+            : location);
+  }
+
+  private Reply ports() {
+    if (!cluster.settings.administrator) {
+      return Reply.envelope(401, Statements.denied("ADMIN"));
+    }
+    return Reply.envelope(
+        0,
+        Json.object(
+            "mysql",
+            List.of(network.queryPort(number).address().getAuthority()),
+            "http",
+            List.of(network.frontend(number).address().getAuthority())));
   }
 
   private Reply schema(Exchange exchange) {

@@ -68,7 +68,7 @@ record HttpService(
       if (listener != Listener.BACKEND && SqlEndpoint.accepts(exchange)) {
         exchange.entry.statement(SqlEndpoint.statement(exchange));
       }
-      if (!survives(script.beforeRequest, exchange)) {
+      if (!survives(script.beforeRequest, exchange.entry)) {
         return reply;
       }
       synchronized (cluster) {
@@ -76,7 +76,7 @@ record HttpService(
       }
       Reply handled = handler.handle(exchange);
       exchange.entry.outcome(handled.outcome());
-      if (survives(script.beforeReply, exchange)) {
+      if (survives(script.beforeReply, exchange.entry)) {
         reply = handled;
       }
       return reply;
@@ -98,9 +98,9 @@ record HttpService(
     return reply.action() == Reply.Action.SEND && !close;
   }
 
-  private static boolean survives(Consumer<Request> hook, Exchange exchange) {
+  static boolean survives(Consumer<Request> hook, Exchange.Entry entry) {
     try {
-      hook.accept(exchange.entry.snapshot());
+      hook.accept(entry.snapshot());
       return true;
     } catch (RuntimeException e) {
       return false;

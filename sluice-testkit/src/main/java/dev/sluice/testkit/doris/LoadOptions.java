@@ -40,18 +40,21 @@ final class LoadOptions {
           "line_delimiter",
           "max_filter_ratio",
           "merge_type",
+          "partial_columns",
           "read_json_by_line",
           "redirect-policy",
           "strict_mode",
           "timeout",
           "timezone",
           "transfer-encoding",
+          "trim_double_quotes",
           "two_phase_commit",
           "user-agent");
 
   final String groupCommit;
   final boolean strict;
   final boolean twoPhase;
+  final boolean partial;
   final double maxFilterRatio;
   final Duration timeout;
   final ZoneId zone;
@@ -81,6 +84,10 @@ final class LoadOptions {
       throw new DorisException("Invalid strict mode format. Must be bool type");
     }
     twoPhase = header("two_phase_commit", "").equals("true");
+    partial = header("partial_columns", "").equals("true");
+    if (partial && exchange.contentLength() != 0) {
+      throw DorisException.notModelled("a partial update with rows");
+    }
     try {
       maxFilterRatio = Double.parseDouble(header("max_filter_ratio", "0"));
       timeout = Duration.ofSeconds(Integer.parseInt(header("timeout", "259200")));
@@ -118,7 +125,9 @@ final class LoadOptions {
           delimiter("column_separator", "\t"),
           delimiter("line_delimiter", "\n"),
           oneByte("enclose"),
-          oneByte("escape"));
+          oneByte("escape"),
+          header("trim_double_quotes", "").equalsIgnoreCase("true"),
+          settings.release);
     } else if (!name.equals("json")) {
       throw DorisException.notModelled("format " + name);
     } else if (header("read_json_by_line", "").equalsIgnoreCase("true")) {

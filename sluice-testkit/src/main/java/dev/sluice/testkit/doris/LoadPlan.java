@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,17 @@ import org.jspecify.annotations.Nullable;
 final class LoadPlan {
   private static final Column DELETE_SIGN =
       new Column(
-          -1, "__DORIS_DELETE_SIGN__", Type.of(Type.Kind.TINYINT), false, false, "0", "", "");
+          -1,
+          "__DORIS_DELETE_SIGN__",
+          Type.of(Type.Kind.TINYINT),
+          false,
+          false,
+          "0",
+          "",
+          "",
+          false,
+          "");
+  private static final AtomicLong INCREMENTS = new AtomicLong();
 
   record Batch(List<Write.Row> rows, List<String> errors) {}
 
@@ -32,10 +43,25 @@ final class LoadPlan {
     mapping = new ColumnMapping(table, options, casts);
     sequence = sequence();
     deleteCondition = deleteCondition();
-    for (Column column : table.columns()) {
-      if (!mapping.fills(column.name()) && !column.nullable() && column.defaultText() == null) {
-        throw new DorisException("Column has no default value. column: " + column.name());
-      }
+    if (options.partial
+        && !Boolean.parseBoolean(table.property(TableDefinition.MERGE_ON_WRITE, "true"))) {
+      throw new DorisException("Only unique key merge on write support partial update");
+    }
+    table.columns().stream()
+        .filter(column -> !mapping.fills(column.name()))
+        .forEach(this::checkOmitted);
+  }
+
+  private void checkOmitted(Column column) {
+    if (options.partial && column.key()) {
+      throw new DorisException(
+          "Partial update should include all key columns, missing: " + column.name());
+    } else if (!options.partial
+        && !column.nullable()
+        && column.defaultText() == null
+        && !column.autoIncrement()
+        && column.generatedFrom().isEmpty()) {
+      throw new DorisException("Column has no default value. column: " + column.name());
     }
   }
 
@@ -74,7 +100,11 @@ final class LoadPlan {
     ColumnMapping.Expression computed = mapping.computed(column.name());
     String field = mapping.field(column.name());
     Object value;
-    if (computed != null) {
+    if (!column.generatedFrom().isEmpty()) {
+      value = value(table.column(column.generatedFrom()), fields);
+    } else if (column.autoIncrement() && (field == null || fields.get(field) == null)) {
+      value = INCREMENTS.incrementAndGet();
+    } else if (computed != null) {
       value = casts.cast(computed.of(fields), column.type());
     } else if (field == null || !fields.containsKey(field)) {
       value = column.defaultValue(casts);
@@ -125,7 +155,8 @@ final class LoadPlan {
       throw new DorisException("Table has sequence column, need to specify the sequence column");
     }
     return mapped.isEmpty()
-        ? new Column(-1, named, TypeParser.parse(new Tokens(type)), false, true, null, "", "")
+        ? new Column(
+            -1, named, TypeParser.parse(new Tokens(type)), false, true, null, "", "", false, "")
         : table.column(mapped);
   }
 

@@ -68,7 +68,10 @@ record NestedLiteral(Casts casts) {
     } else if (!type.isText()) {
       return casts.cast(unquote(piece), type);
     }
-    String text = Bytes.unescape(unquote(piece), '\\');
+    String text =
+        casts.settings().release == Release.EARLY_2_1
+            ? unquote(piece)
+            : Bytes.unescape(unquote(piece), '\\');
     return casts.fits(text, type) ? text : null;
   }
 

@@ -22,6 +22,7 @@ final class Network implements AutoCloseable {
   private final String scheme;
   private final Port backend;
   private final List<Port> frontends = new CopyOnWriteArrayList<>();
+  private final List<Port> queryPorts = new CopyOnWriteArrayList<>();
   private final Map<BackendRoute, Port> deadEnds = new ConcurrentHashMap<>();
 
   Network(
@@ -39,6 +40,8 @@ final class Network implements AutoCloseable {
   synchronized URI addFrontend(Listener listener) {
     int number = frontends.size();
     Port port = open(listener, new Frontend(cluster, script, log, account, this, number));
+    queryPorts.add(
+        new Port("mysql", new MySqlService(listener, cluster, script, log, account, tls)::serve));
     frontends.add(port);
     return port.address();
   }
@@ -47,7 +50,21 @@ final class Network implements AutoCloseable {
     return frontends.get(0).address();
   }
 
-  Port frontend(URI address) {
+  Port frontend(int number) {
+    return frontends.get(number);
+  }
+
+  Port queryPort(int number) {
+    return queryPorts.get(number);
+  }
+
+  /** A frontend's HTTP port and its MySQL port. */
+  List<Port> portsOf(URI address) {
+    Port http = frontend(address);
+    return List.of(http, queryPort(frontends.indexOf(http)));
+  }
+
+  private Port frontend(URI address) {
     return frontends.stream()
         .filter(port -> port.address().getPort() == address.getPort())
         .findFirst()
@@ -96,6 +113,7 @@ final class Network implements AutoCloseable {
   @Override
   public void close() {
     frontends.forEach(Port::close);
+    queryPorts.forEach(Port::close);
     backend.close();
     deadEnds.values().forEach(Port::close);
   }

@@ -69,10 +69,15 @@ record PageQuery(Cluster cluster, Tokens tokens, String database) {
     return new Item(column, cast);
   }
 
-  private static Function<List<Object>, Object> value(Table table, Item item) {
+  private Function<List<Object>, Object> value(Table table, Item item) {
     int column = position(table, item);
     Type type = table.definition.columns().get(column).type();
-    return row -> item.asText() ? Rendering.text(row.get(column), type) : row.get(column);
+    if (!item.asText()) {
+      return row -> row.get(column);
+    }
+    boolean rounds = cluster.settings.release.roundsFloats();
+    return row ->
+        Rendering.text(rounds ? Rendering.rounded(row.get(column)) : row.get(column), type);
   }
 
   private static int position(Table table, Item item) {

@@ -5,8 +5,12 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
-/** The SELECT statements, and the listing of schema changes. */
-record Queries(Cluster cluster, Tokens tokens, String database) {
+/**
+ * The SELECT statements, and the listing of schema changes.
+ *
+ * @param lagging whether rows are counted as they were at the last SYNC
+ */
+record Queries(Cluster cluster, Tokens tokens, String database, boolean lagging) {
   static final String INFORMATION_SCHEMA = "information_schema";
 
   private static final List<String> JOB_COLUMNS =
@@ -44,9 +48,11 @@ record Queries(Cluster cluster, Tokens tokens, String database) {
   Result select() {
     if (tokens.accept("COUNT", "(", "*", ")", "FROM")) {
       return new Result(
-          List.of("count(*)"),
-          List.of("BIGINT"),
-          List.of(List.of((long) lastTable().storage.size())));
+          List.of("count(*)"), List.of("BIGINT"), List.of(List.of((long) count(lastTable()))));
+    } else if (tokens.accept("@", "@", "version_comment")) {
+      tokens.end();
+      return Result.ofText(
+          List.of("@@version_comment"), List.of(List.of(cluster.settings.release.comment())));
     } else if (tokens.accept("*", "FROM")) {
       TableName name = TableName.parse(tokens, database);
       int limit = lastLimit();
@@ -71,9 +77,13 @@ record Queries(Cluster cluster, Tokens tokens, String database) {
     return comment();
   }
 
+  private int count(Table table) {
+    return lagging ? table.rowsAtLastSync : table.storage.size();
+  }
+
   private int matchingRows(Table table) {
     if (!tokens.accept("WHERE")) {
-      return table.storage.size();
+      return count(table);
     }
     String name = tokens.name();
     int column =

@@ -1,8 +1,11 @@
 package dev.sluice.testkit.doris;
 
 import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -41,6 +44,22 @@ final class Rendering {
       return out.toString();
     }
     return value == null ? null : value.toString();
+  }
+
+  /** The value with its floats and doubles cut to the digits that 4.x shows, for {@link #text}. */
+  static @Nullable Object rounded(@Nullable Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(Rendering::rounded).toList();
+    } else if (value instanceof Map<?, ?> map) {
+      Map<Object, Object> entries = new LinkedHashMap<>();
+      map.forEach((key, item) -> entries.put(rounded(key), rounded(item)));
+      return entries;
+    } else if ((value instanceof Float || value instanceof Double)
+        && Double.isFinite(((Number) value).doubleValue())) {
+      MathContext digits = new MathContext(value instanceof Float ? 7 : 16, RoundingMode.HALF_EVEN);
+      return new BigDecimal(((Number) value).doubleValue(), digits).toString();
+    }
+    return value;
   }
 
   static String time(LocalDateTime time, int scale) {

@@ -43,6 +43,7 @@ record Reply(Action action, int status, String header, String body, String outco
           case 0 -> "success";
           case 401 -> "Unauthorized";
           case 403 -> "Bad Request";
+          case 500 -> "Internal Error";
           default -> "Error";
         };
     String body = Json.compact(Json.object("msg", message, "code", code, "data", data, "count", 0));

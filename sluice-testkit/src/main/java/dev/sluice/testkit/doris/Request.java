@@ -22,6 +22,8 @@ public record Request(
     String statement,
     Fault fault,
     String outcome) {
+  /** The method of a statement that came over the MySQL port. It has no path. */
+  public static final String MYSQL = "MYSQL";
 
   public Request {
     headers = Map.copyOf(headers);

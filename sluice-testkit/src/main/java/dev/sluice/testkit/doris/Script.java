@@ -13,6 +13,7 @@ final class Script {
   final Queue<Fault> faults = new ConcurrentLinkedQueue<>();
   final Queue<BackendRoute> routes = new ConcurrentLinkedQueue<>();
   final Queue<Predicate<String>> droppedReplies = new ConcurrentLinkedQueue<>();
+  final Queue<Predicate<String>> rejectedStatements = new ConcurrentLinkedQueue<>();
   volatile Function<LoadAttempt, Fault> chooser = attempt -> Fault.NONE;
   volatile Consumer<Request> beforeRequest = request -> {};
   volatile Consumer<Request> beforeReply = request -> {};
@@ -23,8 +24,16 @@ final class Script {
   }
 
   boolean dropsReplyTo(String statement) {
-    for (Predicate<String> match : List.copyOf(droppedReplies)) {
-      if (match.test(statement) && droppedReplies.remove(match)) {
+    return takeMatch(droppedReplies, statement);
+  }
+
+  boolean rejects(String statement) {
+    return takeMatch(rejectedStatements, statement);
+  }
+
+  private static boolean takeMatch(Queue<Predicate<String>> matches, String statement) {
+    for (Predicate<String> match : List.copyOf(matches)) {
+      if (match.test(statement) && matches.remove(match)) {
         return true;
       }
     }

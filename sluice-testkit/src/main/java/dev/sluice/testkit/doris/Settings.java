@@ -8,6 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The switches of a running double. Each may be changed at any time, from any thread. */
 public final class Settings {
+  volatile Release release = Release.V4;
+  volatile boolean administrator;
+  volatile boolean httpSqlNeedsAdministrator;
+  volatile boolean queryPortTls;
+  volatile boolean followersLag;
+  volatile String computeGroup = "";
   volatile boolean continueBeforeRedirect;
   volatile Duration redirectDelay = Duration.ZERO;
   volatile boolean resetOnBodyBytes;
@@ -33,6 +39,43 @@ public final class Settings {
   volatile long seed;
 
   Settings() {}
+
+  /** 4.x by default. Also sets {@link #schemaShape} and {@link #nonFiniteFloats} to suit. */
+  public Settings release(Release value) {
+    release = value;
+    return schemaShape(value.major < 4 ? SchemaShape.OLD : SchemaShape.NEW)
+        .nonFiniteFloats(value.major >= 4);
+  }
+
+  /** Whether a frontend tells the user its MySQL port. Off by default. */
+  public Settings administrator(boolean value) {
+    administrator = value;
+    return this;
+  }
+
+  /** Whether SQL over HTTP is only for an {@link #administrator}. Off by default. */
+  public Settings httpSqlNeedsAdministrator(boolean value) {
+    httpSqlNeedsAdministrator = value;
+    return this;
+  }
+
+  /** Whether the MySQL port of a double with TLS offers it too. Off by default. */
+  public Settings queryPortTls(boolean value) {
+    queryPortTls = value;
+    return this;
+  }
+
+  /** Whether a follower counts the rows that a table had at the last SYNC. Off by default. */
+  public Settings followersLag(boolean value) {
+    followersLag = value;
+    return this;
+  }
+
+  /** The compute group that a load must name, for a user who has no default one. */
+  public Settings computeGroup(String value) {
+    computeGroup = value;
+    return this;
+  }
 
   /** Whether a frontend sends {@code 100} before its redirect, as proxies do. Off by default. */
   public Settings continueBeforeRedirect(boolean value) {
@@ -84,7 +127,7 @@ public final class Settings {
     return this;
   }
 
-  /** What the SQL endpoint allows. Everything by default. */
+  /** What SQL is allowed, on either port. Everything by default. */
   public Settings sqlAccess(SqlAccess value) {
     sqlAccess = value;
     return this;

@@ -32,17 +32,27 @@ record SqlEndpoint(Cluster cluster, Script script, RequestLog log) implements Ha
   public Reply handle(Exchange exchange) throws IOException {
     String statement = statement(exchange);
     SqlAccess access = cluster.settings.sqlAccess;
-    if (access == SqlAccess.DENIED) {
+    if (access == SqlAccess.DENIED
+        || (cluster.settings.httpSqlNeedsAdministrator && !cluster.settings.administrator)) {
       return Reply.envelope(401, Statements.denied("ADMIN"));
     } else if (statement.isEmpty()) {
       return Reply.envelope(403, "Missing statement request body");
+    } else if (script.rejects(statement)) {
+      return Reply.envelope(
+          500, "Task java.util.concurrent.FutureTask@1 rejected from SQL submitter [Running]");
     }
     Reply reply;
     try {
       if (!exchange.header("x-doris-stream").equalsIgnoreCase("false")) {
         throw DorisException.notModelled("a streamed SQL reply; send X-Doris-Stream: false");
       }
-      Result result = Statements.run(cluster, statement, exchange.segment(2), access);
+      Result result =
+          Statements.run(
+              cluster,
+              statement,
+              exchange.segment(2),
+              access,
+              exchange.entry.snapshot().listener());
       reply =
           Reply.envelope(0, data(result, request(exchange).path("limit").asLong(DEFAULT_LIMIT)));
     } catch (DorisException e) {

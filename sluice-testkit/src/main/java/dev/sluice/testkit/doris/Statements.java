@@ -2,22 +2,32 @@ package dev.sluice.testkit.doris;
 
 /** Runs one SQL statement. Each is parsed to its end before it changes anything. */
 record Statements(Cluster cluster, Tokens tokens, String database) {
-  static Result run(Cluster cluster, String sql, String database, SqlAccess access) {
+  static Result run(
+      Cluster cluster, String sql, String database, SqlAccess access, Listener listener) {
     synchronized (cluster) {
       if (!database.isEmpty() && !database.equals(Queries.INFORMATION_SCHEMA)) {
         // The frontend connects to this database before it looks at the statement.
         TableName.database(cluster, database);
       }
-      return new Statements(cluster, new Tokens(sql), database).run(access);
+      return new Statements(cluster, new Tokens(sql), database)
+          .run(access, listener == Listener.FOLLOWER && cluster.settings.followersLag);
     }
   }
 
-  private Result run(SqlAccess access) {
-    Queries queries = new Queries(cluster, tokens, database);
-    if (tokens.accept("SELECT")) {
+  private Result run(SqlAccess access, boolean lagging) {
+    Queries queries = new Queries(cluster, tokens, database, lagging);
+    if (access == SqlAccess.DENIED) {
+      throw new DorisException(denied("SELECT"));
+    } else if (tokens.accept("SYNC")) {
+      tokens.end();
+      cluster.syncFollowers();
+    } else if (tokens.accept("SELECT")) {
       return queries.select();
     } else if (tokens.accept("DESC") || tokens.accept("DESCRIBE")) {
-      return Descriptions.describe(queries.lastTable(), cluster.settings.schemaShape);
+      Table table = TableName.parse(tokens, database).find(cluster);
+      boolean all = tokens.accept("ALL");
+      tokens.end();
+      return all ? Descriptions.indexes(table) : Descriptions.describe(table, cluster.settings);
     } else if (tokens.accept("SHOW", "CREATE", "TABLE")) {
       return Descriptions.showCreate(queries.lastTable(), cluster.settings.schemaShape);
     } else if (tokens.accept("SHOW", "ALTER", "TABLE", "COLUMN")) {

@@ -1,12 +1,17 @@
 package dev.sluice.testkit.doris;
 
+import java.util.Set;
+import java.util.TreeSet;
+
 /** A table: the current definition and rows under a name. */
 final class Table {
+  final Set<String> rollups = new TreeSet<>();
   String name;
   TableDefinition definition;
   Storage storage;
   int schemaVersion;
   int nextColumnId;
+  int rowsAtLastSync;
   boolean changing;
 
   Table(String name, TableDefinition definition, Settings settings) {

@@ -11,6 +11,7 @@ final class TableRules {
   private static final Set<String> PROPERTIES =
       Set.of(
           "replication_num",
+          "replication_allocation",
           "light_schema_change",
           "group_commit_mode",
           "compression",
@@ -82,7 +83,7 @@ final class TableRules {
 
   static void checkProperties(TableDefinition table, int backends) {
     for (String name : table.properties().keySet()) {
-      if (!PROPERTIES.contains(name)) {
+      if (!PROPERTIES.contains(name) && !name.startsWith("sequence_mapping.")) {
         throw DorisException.notModelled("table property " + name);
       }
     }

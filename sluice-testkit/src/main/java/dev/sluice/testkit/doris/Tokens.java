@@ -20,7 +20,8 @@ final class Tokens {
     SIGN
   }
 
-  private record Token(Kind kind, String text) {}
+  /** The start and the end are those of its text in the source, inside any quotes. */
+  private record Token(Kind kind, String text, int start, int end) {}
 
   private final String source;
   private final List<Token> tokens = new ArrayList<>();
@@ -38,7 +39,8 @@ final class Tokens {
         at = quoted(at + 1, c);
       } else if (bare.find(at)) {
         Kind kind = bare.group(2) != null ? Kind.WORD : Kind.SIGN;
-        tokens.add(new Token(bare.group(1) != null ? Kind.LITERAL : kind, bare.group()));
+        tokens.add(
+            new Token(bare.group(1) != null ? Kind.LITERAL : kind, bare.group(), at, bare.end()));
         at = bare.end();
       }
     }
@@ -56,7 +58,8 @@ final class Tokens {
       } else if (more && source.charAt(at + 1) == quote) {
         text.append(source.charAt(++at));
       } else {
-        tokens.add(new Token(quote == '`' ? Kind.QUOTED_NAME : Kind.LITERAL, text.toString()));
+        tokens.add(
+            new Token(quote == '`' ? Kind.QUOTED_NAME : Kind.LITERAL, text.toString(), start, at));
         return at + 1;
       }
     }
@@ -125,6 +128,12 @@ final class Tokens {
       throw unexpected();
     }
     return tokens.get(next++).text();
+  }
+
+  /** A literal as it was written between its quotes. */
+  String rawLiteral() {
+    literal();
+    return source.substring(tokens.get(next - 1).start(), tokens.get(next - 1).end());
   }
 
   int integer() {

@@ -113,6 +113,10 @@ final class Transactions {
     }
   }
 
+  void forget(String label) {
+    finished.remove(newest.remove(label));
+  }
+
   void forgetFinished() {
     while (!finished.isEmpty()) {
       forgetOldest();

@@ -55,6 +55,7 @@ class SqlTest extends DoubleFixture {
         "CREATE TABLE `db`.`a``b` (`d` DATE NOT NULL COMMENT 'day') UNIQUE KEY(`d`) COMMENT 'x'"
             + " AUTO PARTITION BY RANGE (date_trunc(`d`, 'day')) () DISTRIBUTED BY HASH(`d`)"
             + " BUCKETS 2");
+    doris.settings().release(Release.V3_0).schemaShape(SchemaShape.NEW);
     doris.sql("ALTER TABLE `db`.`a``b` MODIFY COMMENT 'it\\'s \\\\'");
     JsonNode comment =
         query(

@@ -29,6 +29,19 @@ public final class DorisFlags {
   private @Nullable String backend;
 
   @Option(
+      names = "--query-port",
+      paramLabel = "PORT",
+      description =
+          "The frontends' MySQL port, for SQL; 0 sends SQL over HTTP. Default: look for it.")
+  private @Nullable Integer queryPort;
+
+  @Option(
+      names = "--compute-group",
+      paramLabel = "NAME",
+      description = "The compute group that loads, in separated mode. Default: the account's.")
+  private @Nullable String computeGroup;
+
+  @Option(
       names = "--format",
       paramLabel = "json|csv",
       description = "How rows are sent. CSV is for flat tables. Default: json.")
@@ -109,6 +122,8 @@ public final class DorisFlags {
   DorisSink.Builder builder(String uri, Map<String, String> environment) {
     DorisSink.Builder sink = DorisSink.to(uri).environment(environment);
     Optional.ofNullable(backend).ifPresent(sink::beUrl);
+    Optional.ofNullable(queryPort).ifPresent(sink::queryPort);
+    Optional.ofNullable(computeGroup).ifPresent(sink::computeGroup);
     Optional.ofNullable(format).ifPresent(sink::format);
     Optional.ofNullable(inFlight).ifPresent(sink::inFlight);
     Optional.ofNullable(connectTimeout).ifPresent(sink::connectTimeout);

@@ -3,8 +3,11 @@ package dev.sluice.doris.internal.client;
 import dev.sluice.internal.io.Workers;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.URI;
 import java.time.Duration;
+import java.util.OptionalInt;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
@@ -14,18 +17,52 @@ import org.jspecify.annotations.Nullable;
  * How to reach a cluster, and for how long to try.
  *
  * @param backend where every load goes, if not where a frontend says
+ * @param queryPort the frontends' MySQL port, 0 for none, or empty to find it
  * @param tls null for the JVM's default
  * @param firstPause before the first retry; each later one is twice as long
  */
 public record Connecting(
     Credentials credentials,
     @Nullable URI backend,
+    OptionalInt queryPort,
+    @Nullable String computeGroup,
+    Transport transport,
     @Nullable SSLContext tls,
     Duration connectTimeout,
     Duration requestTimeout,
     int retries,
     Duration firstPause) {
   private static final int MOST_DOUBLINGS = 6;
+
+  /** What the scheme of the address asks for. */
+  public enum Transport {
+    /** In the clear, and so only within private networks. */
+    PRIVATE,
+    CLEAR,
+    TLS
+  }
+
+  /** Whether the password and the rows may go to a server that has this address. */
+  boolean mayReach(URI server, InetAddress address) {
+    return transport != Transport.PRIVATE
+        || server.getScheme().equals("https")
+        || server.equals(backend)
+        || isPrivate(address);
+  }
+
+  private static boolean isPrivate(InetAddress address) {
+    byte[] bytes = address.getAddress();
+    // 100.64.0.0/10, which container networks and VPNs use, or fc00::/7.
+    boolean shared =
+        address instanceof Inet4Address
+            ? bytes[0] == 100 && (bytes[1] & 0xC0) == 64
+            : (bytes[0] & 0xFE) == 0xFC;
+    return shared
+        || address.isAnyLocalAddress()
+        || address.isLoopbackAddress()
+        || address.isSiteLocalAddress()
+        || address.isLinkLocalAddress();
+  }
 
   /** Waits before retry number 0, 1, 2 and so on. */
   public void pause(int retry) throws InterruptedIOException {
@@ -51,8 +88,12 @@ public record Connecting(
       if (System.nanoTime() - deadline > 0) {
         return false;
       }
-      pause(Math.min(look / 4, 3));
+      pauseBetweenLooks(look);
     }
     return true;
+  }
+
+  void pauseBetweenLooks(int look) throws InterruptedIOException {
+    pause(Math.min(look / 4, 3));
   }
 }

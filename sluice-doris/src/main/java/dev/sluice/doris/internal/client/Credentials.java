@@ -6,15 +6,18 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Properties;
 
 /** The user and password. Everything that a server says goes through {@link #scrub}. */
 public final class Credentials {
   private static final int LONGEST_MESSAGE = 600;
 
+  private final String user;
   private final String password;
   private final String token;
 
   private Credentials(String user, String password) {
+    this.user = user;
     this.password = password;
     this.token = Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
   }
@@ -29,6 +32,18 @@ public final class Credentials {
               + " set DORIS_PASSWORD to nothing.");
     }
     return new Credentials(user, password);
+  }
+
+  String user() {
+    return user;
+  }
+
+  /** As a JDBC driver takes them. */
+  Properties forDriver() {
+    Properties properties = new Properties();
+    properties.put("user", user);
+    properties.put("password", password);
+    return properties;
   }
 
   String authorization() {

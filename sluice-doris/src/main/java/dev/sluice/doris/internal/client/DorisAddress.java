@@ -19,9 +19,10 @@ import java.util.regex.Pattern;
  *
  * @param table empty if the URI ends with the database
  */
-public record DorisAddress(List<URI> frontends, String database, String table) {
+public record DorisAddress(
+    Connecting.Transport transport, List<URI> frontends, String database, String table) {
   private static final Pattern SYNTAX =
-      Pattern.compile("(doris|doris\\+https)://([^/?#]+)/([^/?#]+)(?:/([^/?#]*))?");
+      Pattern.compile("(doris|doris\\+https?)://([^/?#]+)/([^/?#]+)(?:/([^/?#]*))?");
   private static final Pattern HOST =
       Pattern.compile("([A-Za-z0-9._-]+|\\[[0-9A-Fa-f:.]+\\])(?::([0-9]{1,5}))?");
   private static final int DEFAULT_PORT = 8030;
@@ -36,6 +37,12 @@ public record DorisAddress(List<URI> frontends, String database, String table) {
               + " it.");
     }
     String scheme = parts.group(1).endsWith("https") ? "https" : "http";
+    Connecting.Transport transport =
+        switch (parts.group(1)) {
+          case "doris" -> Connecting.Transport.PRIVATE;
+          case "doris+http" -> Connecting.Transport.CLEAR;
+          default -> Connecting.Transport.TLS;
+        };
     List<URI> frontends =
         Arrays.stream(parts.group(2).split(",", -1))
             .map(
@@ -49,7 +56,10 @@ public record DorisAddress(List<URI> frontends, String database, String table) {
             .toList();
     try {
       return new DorisAddress(
-          frontends, decode(parts.group(3)), decode(requireNonNullElse(parts.group(4), "")));
+          transport,
+          frontends,
+          decode(parts.group(3)),
+          decode(requireNonNullElse(parts.group(4), "")));
     } catch (IllegalArgumentException e) {
       throw invalid("--to has a % that starts no escape. Write it as %25.");
     }
@@ -82,6 +92,17 @@ public record DorisAddress(List<URI> frontends, String database, String table) {
         : Optional.of(URI.create(scheme + "://" + host.group(1) + ":" + port));
   }
 
+  /** Not {@link URI#getHost}, which has nothing for a name with an underscore. */
+  static String host(URI server) {
+    String authority = server.getAuthority();
+    return authority.substring(0, authority.lastIndexOf(':')).replaceAll("[\\[\\]]", "");
+  }
+
+  static int port(URI server) {
+    String authority = server.getAuthority();
+    return Integer.parseInt(authority.substring(authority.lastIndexOf(':') + 1));
+  }
+
   private static void refuseCredentials(String uri, String option) {
     if (uri.contains("@")) {
       throw invalid(
@@ -103,7 +124,7 @@ public record DorisAddress(List<URI> frontends, String database, String table) {
   }
 
   public DorisAddress withTable(String name) {
-    return new DorisAddress(frontends, database, name);
+    return new DorisAddress(transport, frontends, database, name);
   }
 
   /** By its first frontend alone, so that others can come and go. */

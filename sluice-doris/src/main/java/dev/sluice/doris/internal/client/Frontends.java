@@ -4,13 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Json;
+import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.net.URI;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,17 +18,33 @@ import java.util.stream.Stream;
 
 /** The calls that only a frontend answers. Each is tried on one after another. Thread-safe. */
 public final class Frontends {
-  private static final Buffer NO_BODY = new Buffer(0);
   private static final Pattern MISSING =
       Pattern.compile("(?is).*(unknown (table|database)|not found|not exist|doesn't exist).*");
-  private static final Pattern DENIED =
-      Pattern.compile("(?is).*(denied|privilege|unauthorized|not allowed).*");
-  private static final int MOST_RESULT_ROWS = 100_000;
 
   private final DorisAddress address;
   private final Connecting connecting;
   private final Http http;
+  private final SqlClient sql;
+  private final Identity identity;
   private volatile int current;
+
+  /** A request to one frontend. */
+  interface Call<T, E extends Exception> {
+    T on(URI frontend) throws IOException, E;
+  }
+
+  /** A frontend gave no answer, and another may. */
+  static final class Unanswered extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final SluiceException failure;
+    private final boolean mayHaveRun;
+
+    Unanswered(SluiceException failure, boolean mayHaveRun) {
+      this.failure = failure;
+      this.mayHaveRun = mayHaveRun;
+    }
+  }
 
   /** What Doris knows of a label. */
   public enum LabelState {
@@ -56,6 +69,16 @@ public final class Frontends {
     this.address = address;
     this.connecting = connecting;
     this.http = new Http(connecting);
+    this.sql = new SqlClient(this);
+    this.identity = new Identity(this);
+  }
+
+  public SqlClient sql() {
+    return sql;
+  }
+
+  public Identity identity() {
+    return identity;
   }
 
   public DorisAddress address() {
@@ -96,11 +119,8 @@ public final class Frontends {
   }
 
   private JsonNode askForSchema(String table) throws IOException {
-    Http.Request request = new Http.Request("GET", path(table, "_schema"), Map.of(), NO_BODY);
-    return call(
-            request,
-            true,
-            true,
+    return get(
+            path(table, "_schema"),
             answer ->
                 answer.json().at("/data/properties").isArray()
                     || isUnauthorized(answer)
@@ -120,15 +140,11 @@ public final class Frontends {
   }
 
   public LabelState state(String label) throws IOException {
-    Http.Request request =
-        new Http.Request(
-            "GET",
-            "/api/" + DorisAddress.encode(address.database()) + "/get_load_state?label=" + label,
-            Map.of(),
-            NO_BODY);
     Http.Reply reply =
-        call(request, true, true, answer -> state(answer).isPresent() || isUnauthorized(answer));
-    return state(reply)
+        get(
+            "/api/" + DorisAddress.encode(address.database()) + "/get_load_state?label=" + label,
+            answer -> state(answer, label).isPresent() || isUnauthorized(answer));
+    return state(reply, label)
         .orElseThrow(
             () ->
                 new SluiceException(
@@ -137,8 +153,16 @@ public final class Frontends {
                         .formatted(label, reason(reply.json()))));
   }
 
-  private static Optional<LabelState> state(Http.Reply reply) {
+  private Http.Reply get(String path, Predicate<Http.Reply> isAnswer) throws IOException {
+    return onAny(true, frontend -> ask(frontend, Http.Request.get(path), isAnswer));
+  }
+
+  private Optional<LabelState> state(Http.Reply reply, String label) {
     JsonNode json = reply.json();
+    if (json.path("data").asText().endsWith("Label [" + label + "] has not found")) {
+      identity.noteSeparated();
+      return Optional.of(LabelState.UNKNOWN);
+    }
     return Arrays.stream(LabelState.values())
         .filter(
             state ->
@@ -147,114 +171,72 @@ public final class Frontends {
   }
 
   /**
-   * Runs a statement that may be repeated, and returns its rows by lower-case column name. NULL is
-   * left out.
-   */
-  public List<Map<String, String>> query(String statement) throws IOException, SqlRefused {
-    return sql(statement, true);
-  }
-
-  /** Runs a statement at most once. If its reply is lost, the failure says so. */
-  public void execute(String statement) throws IOException, SqlRefused {
-    sql(statement, false);
-  }
-
-  private List<Map<String, String>> sql(String statement, boolean repeatable)
-      throws IOException, SqlRefused {
-    byte[] json = Json.write(Map.of("stmt", statement, "limit", MOST_RESULT_ROWS));
-    Buffer body = new Buffer(json.length);
-    body.add(json, 0, json.length);
-    // This database always exists, and every name in a statement is qualified.
-    Http.Request request =
-        new Http.Request(
-            "POST",
-            "/api/query/default_cluster/information_schema",
-            Map.of("Content-Type", "application/json", "X-Doris-Stream", "false"),
-            body);
-    Http.Reply reply =
-        call(
-            request,
-            true,
-            repeatable,
-            answer ->
-                answer.isCut() || answer.json().path("code").isInt() || answer.status() / 100 == 4);
-    if (reply.isCut()) {
-      throw new SluiceException(
-          ErrorCode.LIMIT_EXCEEDED,
-          "Doris's reply for "
-              + address
-              + " is over 16 MiB. Leave the longest column out with --exclude.");
-    }
-    JsonNode data = reply.json().path("data");
-    if (reply.json().path("code").asInt(-1) != 0 || !data.path("type").isTextual()) {
-      String reason = reason(reply);
-      throw new SqlRefused(
-          reason,
-          reply.status() / 100 == 4
-              || reply.json().path("code").asInt() / 100 == 4
-              || DENIED.matcher(reason).matches());
-    }
-    List<Map<String, String>> rows = new ArrayList<>();
-    for (JsonNode values : data.path("data")) {
-      Map<String, String> row = new LinkedHashMap<>();
-      for (int i = 0; i < values.size(); i++) {
-        if (!values.get(i).isNull()) {
-          row.put(
-              data.path("meta").path(i).path("name").asText().toLowerCase(Locale.ROOT),
-              values.get(i).asText());
-        }
-      }
-      rows.add(row);
-    }
-    return rows;
-  }
-
-  /**
    * Asks where to load. The request has no label and no body: should the address be a backend, or a
    * proxy that follows the redirect itself, it commits nothing and uses up no label of ours.
    */
   Http.Reply askForBackend(String table, Map<String, String> headers) throws IOException {
-    return call(
-        new Http.Request("PUT", path(table, "_stream_load"), headers, NO_BODY),
-        false,
+    Http.Request request =
+        new Http.Request("PUT", path(table, "_stream_load"), headers, new Buffer(0));
+    return onAny(
         true,
-        answer ->
-            answer.redirect().isPresent() || answer.json().isObject() || isUnauthorized(answer));
+        frontend ->
+            expect(
+                () -> http.exchange(frontend, request),
+                answer ->
+                    answer.redirect().isPresent()
+                        || answer.json().isObject()
+                        || isUnauthorized(answer)));
   }
 
-  private Http.Reply call(
-      Http.Request request, boolean follows, boolean repeatable, Predicate<Http.Reply> isAnswer)
+  /** Asks one frontend, and follows its redirects. */
+  Http.Reply ask(URI frontend, Http.Request request, Predicate<Http.Reply> isAnswer)
       throws IOException {
+    return expect(() -> http.follow(frontend, request), isAnswer);
+  }
+
+  private Http.Reply expect(Failures.Attempt<Http.Reply> exchange, Predicate<Http.Reply> isAnswer)
+      throws IOException {
+    Http.Reply reply;
+    try {
+      reply = exchange.run();
+    } catch (NoReply e) {
+      throw new Unanswered(
+          new SluiceException(
+              ErrorCode.NETWORK_ERROR,
+              "Cannot reach the frontend %s: %s. Check the address and its HTTP port, usually 8030. Running again is safe."
+                  .formatted(e.server, e.getMessage())),
+          e.connected);
+    }
+    if (isAnswer.test(reply)) {
+      return reply;
+    }
+    String problem =
+        reply.leavesTls()
+            ? "redirects to its master without TLS. List every frontend in --to, so that the master"
+                + " can be asked directly"
+            : "did not answer as Doris does: %s. Check that this is its HTTP port, usually 8030"
+                .formatted(reason(reply));
+    throw new Unanswered(
+        new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "The frontend %s %s. Running again is safe.".formatted(reply.server(), problem)),
+        true);
+  }
+
+  /** Tries the frontends in turn, and all of them again after a pause, until one answers. */
+  <T, E extends Exception> T onAny(boolean repeatable, Call<T, E> call) throws IOException, E {
     int count = address.frontends().size();
     for (int attempt = 0; ; attempt++) {
       int chosen = current;
-      URI frontend = address.frontends().get(chosen);
-      SluiceException failure;
-      boolean mayHaveRun = true;
       try {
-        Http.Reply reply =
-            follows ? http.follow(frontend, request) : http.exchange(frontend, request);
-        if (isAnswer.test(reply)) {
-          return reply;
+        return call.on(address.frontends().get(chosen));
+      } catch (Unanswered e) {
+        current = (chosen + 1) % count;
+        if ((e.mayHaveRun && !repeatable) || attempt + 1 == count * (connecting.retries() + 1)) {
+          throw e.failure;
+        } else if (attempt % count == count - 1) {
+          connecting.pause(attempt / count);
         }
-        failure =
-            new SluiceException(
-                ErrorCode.TARGET_FAILED,
-                "The frontend %s did not answer as Doris does: %s. Check that this is its HTTP port, usually 8030. Running again is safe."
-                    .formatted(reply.server(), reason(reply)));
-      } catch (Http.NoReply e) {
-        mayHaveRun = e.connected;
-        failure =
-            new SluiceException(
-                ErrorCode.NETWORK_ERROR,
-                "Cannot reach the frontend %s: %s. Check the address and its HTTP port, usually 8030. Running again is safe."
-                    .formatted(e.server, e.getMessage()));
-      }
-      current = (chosen + 1) % count;
-      if ((mayHaveRun && !repeatable) || attempt + 1 == count * (connecting.retries() + 1)) {
-        throw failure;
-      } else if (attempt % count == count - 1) {
-        connecting.pause(attempt / count);
       }
     }
   }

@@ -4,27 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
-import java.net.UnknownHostException;
-import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
-import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -41,18 +29,31 @@ import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
  * that no {@code 100} has asked for, and block in a write while the reply is waiting.
  */
 final class Http {
-  private static final int LONGEST_REPLY = 16 << 20;
-  private static final ScheduledThreadPoolExecutor DEADLINES = deadlines();
+  static final int LONGEST_REPLY = 16 << 20;
 
   private final Connecting connecting;
 
   /** If it has the header {@code Expect}, the body is sent only after a {@code 100}. */
-  record Request(String method, String path, Map<String, String> headers, Buffer body) {}
+  record Request(String method, String path, Map<String, String> headers, Buffer body) {
+    static Request get(String path) {
+      return new Request("GET", path, Map.of(), new Buffer(0));
+    }
+  }
 
   /** The body is the server's own text, not yet scrubbed. */
   record Reply(URI server, int status, Optional<URI> redirect, String body) {
     boolean isCut() {
       return body.length() >= LONGEST_REPLY / 3 && body.getBytes(UTF_8).length >= LONGEST_REPLY;
+    }
+
+    /** Where it redirects to, unless that would leave TLS. */
+    Optional<URI> nextHop() {
+      return redirect.filter(
+          next -> server.getScheme().equals("http") || next.getScheme().equals("https"));
+    }
+
+    boolean leavesTls() {
+      return redirect.isPresent() && nextHop().isEmpty();
     }
 
     JsonNode json() {
@@ -64,94 +65,25 @@ final class Http {
     }
   }
 
-  /** No reply came. It has no cause, since a parser's message could quote a redirect. */
-  static final class NoReply extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    final URI server;
-
-    /** If not, the server cannot have seen the request. */
-    final boolean connected;
-
-    NoReply(URI server, boolean connected, String reason) {
-      super(reason);
-      this.server = server;
-      this.connected = connected;
-    }
-  }
-
   Http(Connecting connecting) {
     this.connecting = connecting;
   }
 
-  private static ScheduledThreadPoolExecutor deadlines() {
-    ScheduledThreadPoolExecutor timer =
-        new ScheduledThreadPoolExecutor(1, task -> daemon(task, "sluice-deadlines"));
-    timer.setRemoveOnCancelPolicy(true);
-    timer.setKeepAliveTime(10, TimeUnit.SECONDS);
-    timer.allowCoreThreadTimeOut(true);
-    return timer;
-  }
-
-  private static Thread daemon(Runnable task, String name) {
-    Thread thread = new Thread(task, name);
-    thread.setDaemon(true);
-    return thread;
-  }
-
   Reply exchange(URI server, Request request) throws NoReply {
-    Socket socket = new Socket(java.net.Proxy.NO_PROXY);
-    AtomicBoolean late = new AtomicBoolean();
-    Callable<Boolean> cutOff =
-        () -> {
-          late.set(true);
-          socket.close();
-          return true;
-        };
-    Duration allowed = connecting.connectTimeout();
-    Future<Boolean> deadline = DEADLINES.schedule(cutOff, allowed.toNanos(), TimeUnit.NANOSECONDS);
-    boolean connected = false;
-    try (socket) {
-      Socket channel = connect(server, socket);
-      deadline.cancel(false);
-      connected = true;
-      allowed = connecting.requestTimeout();
-      deadline = DEADLINES.schedule(cutOff, allowed.toNanos(), TimeUnit.NANOSECONDS);
-      return converse(server, request, channel, socket);
-    } catch (IOException | HttpException | GeneralSecurityException e) {
-      String reason =
-          e instanceof UnknownHostException
-              ? "its name is not known"
-              : String.valueOf(e.getMessage());
-      throw new NoReply(
-          server,
-          connected,
-          late.get()
-              ? "no answer within " + allowed.toMillis() / 1000.0 + " s"
-              : connecting.credentials().scrub(reason));
-    } finally {
-      deadline.cancel(false);
+    TimedSocket line = new TimedSocket(server, connecting);
+    try (line) {
+      line.connect(Duration.ZERO);
+      Socket channel = line.socket;
+      if (server.getScheme().equals("https")) {
+        SSLSocket secure = line.secure();
+        secure.startHandshake();
+        channel = secure;
+      }
+      line.startRequest();
+      return converse(server, request, channel, line.socket);
+    } catch (IOException | HttpException e) {
+      throw line.noReply(e);
     }
-  }
-
-  private Socket connect(URI server, Socket socket) throws IOException, GeneralSecurityException {
-    // Not getHost, which has nothing for a name with an underscore.
-    String authority = server.getAuthority();
-    String host = authority.substring(0, authority.lastIndexOf(':')).replaceAll("[\\[\\]]", "");
-    int port = Integer.parseInt(authority.substring(authority.lastIndexOf(':') + 1));
-    socket.setTcpNoDelay(true);
-    socket.connect(new InetSocketAddress(host, port));
-    if (server.getScheme().equals("http")) {
-      return socket;
-    }
-    SSLContext context = connecting.tls() != null ? connecting.tls() : SSLContext.getDefault();
-    SSLSocket secure =
-        (SSLSocket) context.getSocketFactory().createSocket(socket, host, port, true);
-    SSLParameters parameters = secure.getSSLParameters();
-    parameters.setEndpointIdentificationAlgorithm("HTTPS");
-    secure.setSSLParameters(parameters);
-    secure.startHandshake();
-    return secure;
   }
 
   private Reply converse(URI server, Request request, Socket channel, Socket socket)
@@ -183,7 +115,7 @@ final class Http {
       writing.run();
     }
     // The reply decides. A write that fails shows as a reply that does not come.
-    Thread writer = daemon(writing, "sluice-body");
+    Thread writer = TimedSocket.daemon(writing, "sluice-body");
     try {
       ClassicHttpResponse response = receive(connection);
       for (; response.getCode() < 200; response = receive(connection)) {
@@ -245,25 +177,11 @@ final class Http {
     }
   }
 
-  /** Where a reply redirects to, if it does and may be followed. */
-  static Optional<URI> nextHop(Reply reply) {
-    Optional<URI> next = reply.redirect();
-    if (next.isPresent()
-        && reply.server().getScheme().equals("https")
-        && next.get().getScheme().equals("http")) {
-      throw new SluiceException(
-          ErrorCode.TARGET_REFUSED,
-          "%s redirects to %s, which would send the password and the rows in the clear. Give the cluster's backends https too, or name one that has it with --be-url."
-              .formatted(reply.server(), next.get()));
-    }
-    return next;
-  }
-
-  /** Sends the same request, with every header, wherever it is redirected. */
+  /** Sends the same request, with every header, wherever it may be redirected. */
   Reply follow(URI server, Request request) throws NoReply {
     Reply reply = exchange(server, request);
-    for (int hop = 0; hop < 4 && nextHop(reply).isPresent(); hop++) {
-      reply = exchange(nextHop(reply).get(), request);
+    for (int hop = 0; hop < 4 && reply.nextHop().isPresent(); hop++) {
+      reply = exchange(reply.nextHop().get(), request);
     }
     return reply;
   }

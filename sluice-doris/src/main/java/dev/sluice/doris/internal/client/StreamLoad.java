@@ -20,9 +20,16 @@ import org.jspecify.annotations.Nullable;
 public final class StreamLoad {
   private static final Pattern PERMANENT =
       Pattern.compile(
-          "(?is).*(too many filtered rows|DATA_QUALITY_ERROR|access denied|privilege|label format"
-              + " error|unknown (table|database)|table not found|unknown data format|data size"
-              + " exceeds quota|streaming_load_\\w*max_mb|sequence column).*");
+          "(?is).*(too many filtered rows|DATA_QUALITY_ERROR|label format error|unknown"
+              + " (table|database)|table not found|unknown data format|data size exceeds"
+              + " quota|streaming_load_\\w*max_mb|sequence column|partial update|"
+              + SqlRefused.DENIAL
+              + ").*");
+  private static final Pattern NO_COMPUTE_GROUP =
+      Pattern.compile("(?i)cloud cluster|compute group");
+  private static final String NO_TLS_ON_BACKENDS =
+      "A backend has no TLS of its own: name a TLS proxy in front of one with --be-url"
+          + " https://HOST:PORT, or allow loads in the clear with --be-url http://HOST:8040";
   private static final String TOO_MANY_VERSIONS = "version count";
 
   /** Doris needs time to compact, so the pauses start eight times as long. */
@@ -119,14 +126,81 @@ public final class StreamLoad {
     return requireNonNull(state.get());
   }
 
-  private Map<String, String> headers(Load load) {
-    Map<String, String> headers = new LinkedHashMap<>(load.headers());
+  /** What a backend says of its build. */
+  String backendVersion() throws IOException {
+    URI backend = connecting.backend();
+    if (backend == null) {
+      Http.Reply reply = frontends.askForBackend(frontends.address().table(), headers(Map.of()));
+      if (namesNoBackend(reply)) {
+        String reason = frontends.reason(reply);
+        throw new SluiceException(
+            PERMANENT.matcher(reason).matches()
+                ? ErrorCode.TARGET_REFUSED
+                : ErrorCode.TARGET_FAILED,
+            "The frontend %s names no backend to load into: %s. Mend the cause in Doris and run again."
+                .formatted(reply.server(), reason));
+      }
+      backend = backendOf(reply);
+    }
+    try {
+      return http.exchange(backend, Http.Request.get("/api/be_version_info"))
+          .json()
+          .at("/data/beVersionInfo/dorisBuildVersion")
+          .asText();
+    } catch (NoReply e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static boolean namesNoBackend(Http.Reply reply) {
+    return reply.redirect().isEmpty() && !reply.json().has("Status");
+  }
+
+  /** The server itself, if it redirects nowhere. */
+  private static URI backendOf(Http.Reply reply) {
+    checkKeepsTls(reply);
+    return reply.nextHop().orElse(reply.server());
+  }
+
+  private static void checkKeepsTls(Http.Reply reply) {
+    if (reply.leavesTls()) {
+      throw new SluiceException(
+          ErrorCode.TARGET_REFUSED,
+          "%s redirects to %s, which would send the password and the rows in the clear. %s."
+              .formatted(reply.server(), reply.redirect().orElseThrow(), NO_TLS_ON_BACKENDS));
+    }
+  }
+
+  private SluiceException unreachable(NoReply failure) {
+    boolean redirectedWithTls =
+        connecting.backend() == null && failure.server.getScheme().equals("https");
+    String advice = "";
+    if (failure.connected) {
+      advice = "; for a slow link, raise --request-timeout";
+    } else if (redirectedWithTls) {
+      advice = ". " + NO_TLS_ON_BACKENDS;
+    }
+    return new SluiceException(
+        ErrorCode.NETWORK_ERROR,
+        "%s the backend %s: %s. Loads go from this host straight to the backends' HTTP port, usually 8040, whatever reaches the frontend. Run Sluice where that port is reachable, or name an address that is with --be-url%s. Running again is safe."
+            .formatted(
+                failure.connected ? "Lost the connection to" : "Cannot reach",
+                failure.server,
+                failure.getMessage(),
+                advice));
+  }
+
+  private Map<String, String> headers(Map<String, String> ofBody) {
+    Map<String, String> headers = new LinkedHashMap<>(ofBody);
+    if (connecting.computeGroup() != null) {
+      // Every release reads this name, and only the later ones compute_group.
+      headers.put("cloud_cluster", connecting.computeGroup());
+    }
     headers.put("Expect", "100-continue");
     // Group commit would throw the label away.
     headers.put("group_commit", "off_mode");
     headers.put("strict_mode", "true");
     headers.put("max_filter_ratio", "0");
-    headers.put("timezone", "+00:00");
     headers.put("timeout", Long.toString(Math.max(1, connecting.requestTimeout().toSeconds())));
     return headers;
   }
@@ -145,14 +219,14 @@ public final class StreamLoad {
 
     /** Returns null after a failure that may pass. */
     @Nullable Finished next() throws IOException {
-      Map<String, String> headers = headers(load);
+      Map<String, String> headers = headers(load.headers());
       URI backend = connecting.backend();
       if (backend == null) {
         Http.Reply reply = frontends.askForBackend(load.table(), headers);
-        if (reply.redirect().isEmpty() && !reply.json().has("Status")) {
+        if (namesNoBackend(reply)) {
           return failed(reply);
         }
-        backend = Http.nextHop(reply).orElse(reply.server());
+        backend = backendOf(reply);
       }
       headers.put("label", load.label());
       try {
@@ -161,6 +235,7 @@ public final class StreamLoad {
                 backend,
                 new Http.Request(
                     "PUT", frontends.path(load.table(), "_stream_load"), headers, load.body()));
+        checkKeepsTls(reply);
         inDoubt = true;
         String status = reply.status() == 200 ? reply.json().path("Status").asText() : "";
         if (status.equals("Success") || status.equals("Publish Timeout")) {
@@ -169,25 +244,22 @@ public final class StreamLoad {
         // Even for FINISHED the label's state is asked, which also tells whether it is visible.
         sent |= !status.equals("Label Already Exists");
         return failed(reply);
-      } catch (Http.NoReply e) {
+      } catch (NoReply e) {
         inDoubt |= e.connected;
         sent |= e.connected;
-        failure =
-            new SluiceException(
-                ErrorCode.NETWORK_ERROR,
-                "%s the backend %s: %s. Loads go from this host straight to the backends' HTTP port, usually 8040, whatever reaches the frontend. Run Sluice where that port is reachable, or name an address that is with --be-url%s. Running again is safe."
-                    .formatted(
-                        e.connected ? "Lost the connection to" : "Cannot reach",
-                        e.server,
-                        e.getMessage(),
-                        e.connected ? "; for a slow link, raise --request-timeout" : ""));
+        failure = unreachable(e);
         return null;
       }
     }
 
     private @Nullable Finished failed(Http.Reply reply) {
       String reason = frontends.reason(reply);
-      if (Frontends.isUnauthorized(reply) || PERMANENT.matcher(reason).matches()) {
+      if (NO_COMPUTE_GROUP.matcher(reason).find()) {
+        reason += " (--compute-group names the compute group that loads)";
+      }
+      // The label holds the table's name, which may read like anything.
+      if (Frontends.isUnauthorized(reply)
+          || PERMANENT.matcher(reason.replace(load.label(), "")).matches()) {
         throw new SluiceException(
             ErrorCode.TARGET_REFUSED,
             "Doris refused the load %s: %s. Mend the cause in Doris and run again; the cursor has not moved."

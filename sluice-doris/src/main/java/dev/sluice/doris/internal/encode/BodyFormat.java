@@ -3,6 +3,7 @@ package dev.sluice.doris.internal.encode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.doris.internal.table.Binding;
+import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.Sql;
 import dev.sluice.internal.text.ValueText;
 import java.util.List;
@@ -35,6 +36,10 @@ public record BodyFormat(boolean csv, List<Binding> columns, boolean signed, int
     }
   }
 
+  private static boolean isZoned(DorisType type) {
+    return type.kind() == DorisType.Kind.TIMESTAMPTZ;
+  }
+
   public Map<String, String> headers() {
     List<String> names =
         Stream.concat(
@@ -42,24 +47,24 @@ public record BodyFormat(boolean csv, List<Binding> columns, boolean signed, int
                 signed ? Stream.of(DELETE_SIGN) : Stream.empty())
             .toList();
     String list = names.stream().map(Sql::name).collect(Collectors.joining(","));
-    if (csv) {
-      return Map.of(
-          "format",
-          "csv",
-          "columns",
-          list,
-          "column_separator",
-          ",",
-          "enclose",
-          "\"",
-          "escape",
-          "\\");
+    Map<String, String> headers = new TreeMap<>();
+    // The zone is that of the whole load, and so also of a DEFAULT CURRENT_TIMESTAMP.
+    if (columns.stream()
+        .map(binding -> binding.column().type())
+        .anyMatch(type -> isZoned(type) || type.hasChild(BodyFormat::isZoned))) {
+      headers.put("timezone", "+00:00");
     }
-    Map<String, String> headers =
-        new TreeMap<>(Map.of("format", "json", "read_json_by_line", "true"));
+    if (csv) {
+      headers.putAll(Map.of("format", "csv", "columns", list, "column_separator", ","));
+      // Before 4.0 this enclosure stays part of the value, unless Doris is told to trim it.
+      headers.putAll(Map.of("enclose", "\"", "trim_double_quotes", "true", "escape", "\\"));
+      return headers;
+    }
+    headers.putAll(Map.of("format", "json", "read_json_by_line", "true"));
     // JSON needs no list, so names that a proxy or Doris's parser could mangle stay out of headers.
+    // 4.x matches no column to a listed name that has a dot.
     if (list.length() <= LONGEST_HEADER
-        && names.stream().allMatch(name -> name.matches("[ -~&&[^`]]+"))) {
+        && names.stream().allMatch(name -> name.matches("[ -~&&[^`.]]+"))) {
       headers.put("columns", list);
     } else if (signed) {
       headers.put("hidden_columns", DELETE_SIGN);

@@ -30,9 +30,16 @@ final class Escapes {
     }
   }
 
-  /** Puts a backslash before each backslash and double quote, which is all that CSV unescapes. */
+  /**
+   * Puts a backslash before each backslash and double quote. An apostrophe at the start gets one
+   * too: with {@code trim_double_quotes}, Doris also trims a pair of those.
+   */
   void csv(Buffer out, int from) {
-    take(out, firstSpecial(out, from));
+    boolean quoted = from < out.size() && out.array()[from] == '\'';
+    take(out, quoted ? from : firstSpecial(out, from));
+    if (quoted) {
+      out.add('\\');
+    }
     for (int i = 0; i < copy.size(); i++) {
       addEscaped(copy.array()[i], '"', out);
     }

@@ -120,7 +120,8 @@ final class Shortcut {
   private int putString(byte[] data, int cell, byte[] text, int at) {
     int from = Cells.payload(data, cell);
     int length = Cells.end(data, cell) - from;
-    if (length > longest) {
+    // CSV escapes an apostrophe at the start.
+    if (length > longest || (length > 0 && data[from] == '\'')) {
       return -1;
     }
     for (int done = 0; done < length; done += Long.BYTES) {

@@ -9,6 +9,7 @@ import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.Frontends;
+import dev.sluice.doris.internal.client.SqlClient.Precondition;
 import dev.sluice.doris.internal.client.SqlRefused;
 import dev.sluice.internal.columns.ColumnMap;
 import dev.sluice.internal.io.Json;
@@ -110,7 +111,7 @@ public final class Alterations {
               "the table is as it was: "
                   + reads.lastChange(name).getOrDefault("msg", "no reason was given"));
         }
-        run(statements.subList(0, 1), statements);
+        run(statements.subList(0, 1), statements, Precondition.NONE);
         awaitChange(name);
       }
       table =
@@ -169,13 +170,18 @@ public final class Alterations {
   }
 
   public void run(List<String> statements) throws IOException {
-    run(statements, statements);
+    run(statements, statements, Precondition.NONE);
   }
 
-  private void run(List<String> now, List<String> needed) throws IOException {
+  public void run(String statement, Precondition precondition) throws IOException {
+    run(List.of(statement), List.of(statement), precondition);
+  }
+
+  private void run(List<String> now, List<String> needed, Precondition precondition)
+      throws IOException {
     for (int i = 0; i < now.size(); i++) {
       try {
-        frontends.execute(now.get(i));
+        frontends.sql().execute(now.get(i), precondition);
       } catch (SqlRefused e) {
         throw needed(needed.subList(i, needed.size()), e.getMessage() + hint(e, now.get(i)));
       }

@@ -31,10 +31,25 @@ public record DorisTable(String model, List<Column> columns, List<String> key, S
     UNKNOWN
   }
 
+  /** Where a column's values come from. */
+  public enum Origin {
+    LOADED,
+    /** Doris numbers the rows that have none. */
+    AUTO_INCREMENT,
+    /** Doris computes it, whatever is loaded. */
+    GENERATED
+  }
+
   /** One visible column. */
-  public record Column(String name, DorisType type, Nulls nulls, @Nullable String defaultValue) {
+  public record Column(
+      String name, DorisType type, Nulls nulls, @Nullable String defaultValue, Origin origin) {
+    /** As Sluice creates them. */
+    Column(String name, DorisType type, Nulls nulls) {
+      this(name, type, nulls, null, Origin.LOADED);
+    }
+
     Column named(String newName) {
-      return new Column(newName, type, nulls, defaultValue);
+      return new Column(newName, type, nulls, defaultValue, origin);
     }
   }
 

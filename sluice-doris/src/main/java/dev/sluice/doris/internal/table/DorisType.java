@@ -3,6 +3,7 @@ package dev.sluice.doris.internal.table;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -105,6 +106,12 @@ public record DorisType(Kind kind, int size, int scale, List<Child> children) {
 
   public boolean isText() {
     return kind == Kind.CHAR || kind == Kind.VARCHAR || kind == Kind.STRING;
+  }
+
+  /** Whether a type inside it, at any depth, is such. */
+  public boolean hasChild(Predicate<DorisType> such) {
+    return children.stream()
+        .anyMatch(child -> such.test(child.type()) || child.type().hasChild(such));
   }
 
   boolean isJson() {

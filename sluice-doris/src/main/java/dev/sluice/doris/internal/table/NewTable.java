@@ -37,8 +37,7 @@ public final class NewTable {
               options.typeOf(field, true),
               field.isRequired() && strict.contains(field)
                   ? DorisTable.Nulls.REFUSED
-                  : DorisTable.Nulls.ALLOWED,
-              null));
+                  : DorisTable.Nulls.ALLOWED));
     }
     delivered.stream()
         .filter(field -> !keyFields.contains(field))
@@ -46,10 +45,7 @@ public final class NewTable {
             field ->
                 columns.add(
                     new DorisTable.Column(
-                        field.name(),
-                        options.typeOf(field, false),
-                        DorisTable.Nulls.ALLOWED,
-                        null)));
+                        field.name(), options.typeOf(field, false), DorisTable.Nulls.ALLOWED)));
   }
 
   private List<NestedField> partitionColumns(List<NestedField> fields) {

@@ -21,9 +21,9 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a table back, as a {@link Copy} gives it. A reply over HTTP is held whole, so the rows come
- * in pages, in order. Each page starts at the last value of the first column, which Doris's sorted
- * files find quickly, and skips the rows with that value that have been seen.
+ * Reads a table back, as a {@link Copy} gives it. A reply is held whole, so the rows come in pages,
+ * in order. Each page starts at the last value of the first column, which Doris's sorted files find
+ * quickly, and skips the rows with that value that have been seen.
  */
 public final class PagedRows {
   private static final int FIRST_PAGE = 8;
@@ -149,11 +149,11 @@ public final class PagedRows {
                 limit,
                 offset);
     try {
-      return frontends.query(statement);
+      return frontends.sql().queryLatest(statement);
     } catch (SqlRefused e) {
       throw new SluiceException(
           e.isDenied() ? ErrorCode.TARGET_REFUSED : ErrorCode.TARGET_FAILED,
-          "Doris did not give the rows of %s: %s. verify needs an account that may run SELECT over HTTP."
+          "Doris did not give the rows of %s: %s. verify needs an account that may run SELECT, over the MySQL port (--query-port) or over HTTP."
               .formatted(frontends.address(), e.getMessage()),
           e);
     }

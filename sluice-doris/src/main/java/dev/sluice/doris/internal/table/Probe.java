@@ -147,8 +147,7 @@ public final class Probe {
 
   private String add(NestedField field, @Nullable String replacing) {
     DorisTable.Column column =
-        new DorisTable.Column(
-            field.name(), options.typeOf(field, false), DorisTable.Nulls.ALLOWED, null);
+        new DorisTable.Column(field.name(), options.typeOf(field, false), DorisTable.Nulls.ALLOWED);
     table = table.with(column, replacing);
     added.add(ValueText.quote(field.name()));
     return alter + "ADD COLUMN " + NewTable.definition(column);
@@ -166,7 +165,9 @@ public final class Probe {
     DorisTable.Column column = found.get();
     boolean isKey = table.isKey(column.name());
     checkSameText(field, column);
-    if (fits(field.type(), column) && isRelaxed(field, column)) {
+    if (column.origin() == DorisTable.Origin.GENERATED) {
+      problems.add(name + ": Doris generates it, and would discard the rows' values; --exclude it");
+    } else if (fits(field.type(), column) && isRelaxed(field, column)) {
       DorisType type = column.type().isComplete() ? column.type() : options.typeOf(field, isKey);
       retyping.add(modify(column, type, true));
     } else if (fits(field.type(), column)) {
@@ -251,7 +252,11 @@ public final class Probe {
         .map(
             declared ->
                 new DorisTable.Column(
-                    column.name(), declared, column.nulls(), column.defaultValue()))
+                    column.name(),
+                    declared,
+                    column.nulls(),
+                    column.defaultValue(),
+                    column.origin()))
         .orElse(column);
   }
 
@@ -292,7 +297,8 @@ public final class Probe {
     for (DorisTable.Column column : table.columns()) {
       if (!delivered.contains(ColumnMap.fold(column.name()))
           && column.nulls() == DorisTable.Nulls.REFUSED
-          && column.defaultValue() == null) {
+          && column.defaultValue() == null
+          && column.origin() == DorisTable.Origin.LOADED) {
         keyDisagrees |= table.isKey(column.name());
         problems.add(
             "column %s: it is NOT NULL with no default, and the rows have no value for it"
@@ -303,6 +309,14 @@ public final class Probe {
 
   private static Set<String> folded(List<String> names) {
     return names.stream().map(ColumnMap::fold).collect(Collectors.toSet());
+  }
+
+  /** The columns that the rows go into, once the statements have run. */
+  public List<DorisTable.Column> filledColumns() {
+    return fields.stream()
+        .flatMap(field -> table.find(field.name()).stream())
+        .map(this::withDeclaredDetails)
+        .toList();
   }
 
   /** Whether no ALTER could make the table's key fit. */

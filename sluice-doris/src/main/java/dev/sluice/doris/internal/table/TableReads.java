@@ -11,11 +11,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Reads what Doris will show of a database's tables. What needs SQL may come back empty. */
 public final class TableReads {
+  private static final Pattern SEQUENCE =
+      Pattern.compile("\"(function_column\\.sequence_|sequence_mapping\\.)");
+
   private final Frontends frontends;
   private final String database;
+
+  private interface Query {
+    List<Map<String, String>> run(String statement) throws IOException, SqlRefused;
+  }
 
   public TableReads(Frontends frontends) {
     this.frontends = frontends;
@@ -52,7 +60,8 @@ public final class TableReads {
               name,
               type(shown, details.getOrDefault("type", shown.path("type_sql").asText())),
               nullable.isEmpty() ? DorisTable.Nulls.UNKNOWN : nulls,
-              details.get("default")));
+              details.get("default"),
+              origin(details.getOrDefault("extra", ""))));
       String isKey = details.getOrDefault("key", shown.path("is_key").asText());
       // Older releases tell keys only by their having no aggregation.
       if (isKey.isEmpty() ? shown.path("aggregation_type").asText().isEmpty() : isYes(isKey)) {
@@ -73,13 +82,39 @@ public final class TableReads {
   }
 
   private DorisTable.Sequence sequence(String table) throws IOException {
-    return ifAllowed("SHOW CREATE TABLE " + Sql.name(database, table))
+    return definition(table)
         .map(
-            rows ->
-                rows.toString().contains("\"function_column.sequence_")
+            ddl ->
+                SEQUENCE.matcher(ddl).find()
                     ? DorisTable.Sequence.PRESENT
                     : DorisTable.Sequence.ABSENT)
         .orElse(DorisTable.Sequence.UNKNOWN);
+  }
+
+  private static DorisTable.Origin origin(String extra) {
+    if (extra.contains("GENERATED")) {
+      return DorisTable.Origin.GENERATED;
+    }
+    return extra.contains("AUTO_INCREMENT")
+        ? DorisTable.Origin.AUTO_INCREMENT
+        : DorisTable.Origin.LOADED;
+  }
+
+  /** The table's DDL, as Doris prints it. */
+  Optional<String> definition(String table) throws IOException {
+    return ifAllowed("SHOW CREATE TABLE " + Sql.name(database, table))
+        .flatMap(TableReads::first)
+        .map(row -> row.get("create table"));
+  }
+
+  /** The names of the table's rollups and synchronous materialized views, as far as they show. */
+  public List<String> rollups(String table) throws IOException {
+    // The table's own index comes first, and only an index's first row has its name.
+    return ifAllowed("DESC " + Sql.name(database, table) + " ALL").orElse(List.of()).stream()
+        .skip(1)
+        .map(row -> row.getOrDefault("indexname", ""))
+        .filter(name -> !name.isBlank())
+        .toList();
   }
 
   private static boolean isYes(String text) {
@@ -89,7 +124,8 @@ public final class TableReads {
   private static DorisType type(JsonNode shown, String inFull) {
     DorisType.Kind kind = TypeParser.kind(shown.path("type").asText());
     DorisType full = TypeParser.parse(inFull);
-    if (full.kind() == kind) {
+    // Early 2.1 prints DECIMAL(9,0) with no digits.
+    if (full.kind() == kind && (kind != DorisType.Kind.DECIMAL || full.isComplete())) {
       return full;
     }
     return kind == DorisType.Kind.DECIMAL
@@ -102,50 +138,57 @@ public final class TableReads {
   }
 
   public Optional<Boolean> hasRows(String table) throws IOException {
-    return ifAllowed("SELECT 1 FROM " + Sql.name(database, table) + " LIMIT 1")
+    return latestIfAllowed("SELECT 1 FROM " + Sql.name(database, table) + " LIMIT 1")
         .map(rows -> !rows.isEmpty());
   }
 
   Optional<Boolean> hasValues(String table, String column) throws IOException {
-    return ifAllowed(
+    return latestIfAllowed(
             "SELECT 1 FROM %s WHERE %s IS NOT NULL LIMIT 1"
                 .formatted(Sql.name(database, table), Sql.name(column)))
         .map(rows -> !rows.isEmpty());
   }
 
   public Optional<Long> count(String table) throws IOException {
-    return ifAllowed("SELECT COUNT(*) FROM " + Sql.name(database, table))
+    return latestIfAllowed("SELECT COUNT(*) FROM " + Sql.name(database, table))
         .map(rows -> Long.parseLong(rows.get(0).values().iterator().next()));
   }
 
   public Optional<String> comment(String table) throws IOException {
-    return firstRowIfGiven(
+    return latestIfAllowed(
             "SELECT TABLE_COMMENT FROM information_schema.tables WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s"
                 .formatted(Sql.text(database), Sql.text(table)))
+        .flatMap(TableReads::first)
         .map(row -> row.getOrDefault("table_comment", ""));
   }
 
   /** The table's last background change: its {@code state} and {@code msg}. */
   Map<String, String> lastChange(String table) throws IOException {
-    return firstRowIfGiven(
+    return ifAllowed(
             "SHOW ALTER TABLE COLUMN FROM %s WHERE TableName = %s ORDER BY CreateTime DESC LIMIT 1"
                 .formatted(Sql.name(database), Sql.text(table)))
+        .flatMap(TableReads::first)
         .orElse(Map.of());
   }
 
-  /** Empty too if Doris refuses the query, for whatever reason. */
-  private Optional<Map<String, String>> firstRowIfGiven(String statement) throws IOException {
-    try {
-      return frontends.query(statement).stream().findFirst();
-    } catch (SqlRefused unavailable) {
-      return Optional.empty();
-    }
+  private static Optional<Map<String, String>> first(List<Map<String, String>> rows) {
+    return rows.stream().findFirst();
+  }
+
+  private Optional<List<Map<String, String>>> ifAllowed(String statement) throws IOException {
+    return ifAllowed(statement, frontends.sql()::query);
+  }
+
+  /** For what loads or other deliverers change, which a follower may not have seen yet. */
+  private Optional<List<Map<String, String>>> latestIfAllowed(String statement) throws IOException {
+    return ifAllowed(statement, frontends.sql()::queryLatest);
   }
 
   /** A query that fails for another reason must not pass for one that is not allowed. */
-  private Optional<List<Map<String, String>>> ifAllowed(String statement) throws IOException {
+  private static Optional<List<Map<String, String>>> ifAllowed(String statement, Query query)
+      throws IOException {
     try {
-      return Optional.of(frontends.query(statement));
+      return Optional.of(query.run(statement));
     } catch (SqlRefused e) {
       if (e.isDenied()) {
         return Optional.empty();

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,6 +21,7 @@ public final class TypeParser {
           "(?i)\\s*(?:not null)?\\s*(?:comment\\s*'(?:[^'\\\\]|\\\\.)*')?\\s*([,>])\\s*");
 
   private final String text;
+  private final List<MatchResult> fields = new ArrayList<>();
   private int at;
 
   private TypeParser(String text) {
@@ -37,6 +39,27 @@ public final class TypeParser {
     }
   }
 
+  /** Puts the field names of the type that starts the text in backticks, and leaves all else. */
+  static String quoteFields(String text) {
+    TypeParser parser = new TypeParser(text);
+    parser.type();
+    StringBuilder quoted = new StringBuilder();
+    int copied = 0;
+    for (MatchResult field : parser.fields) {
+      quoted
+          .append(text, copied, field.start(1))
+          .append(Sql.name(OptionText.unquote(field.group(1))));
+      copied = field.end(1);
+    }
+    return quoted.append(text, copied, text.length()).toString();
+  }
+
+  private String fieldName() {
+    Matcher field = take(FIELD);
+    fields.add(field);
+    return OptionText.unquote(field.group(1));
+  }
+
   private DorisType type() {
     Matcher head = take(HEAD);
     DorisType.Kind kind = kind(head.group(1));
@@ -44,7 +67,7 @@ public final class TypeParser {
     if (text.startsWith("<", at)) {
       at++;
       do {
-        String name = kind == DorisType.Kind.STRUCT ? OptionText.unquote(take(FIELD).group(1)) : "";
+        String name = kind == DorisType.Kind.STRUCT ? fieldName() : "";
         children.add(new DorisType.Child(name, type()));
       } while (take(AFTER_CHILD).group(1).equals(","));
     }

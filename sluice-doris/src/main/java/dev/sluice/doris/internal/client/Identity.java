@@ -1,0 +1,50 @@
+package dev.sluice.doris.internal.client;
+
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Which Doris a cluster is. It is asked only when that matters, and then once. Thread-safe. */
+public final class Identity {
+  private final Frontends frontends;
+  private @Nullable String versionComment;
+  private @Nullable DorisVersion version;
+  private volatile boolean separated;
+
+  Identity(Frontends frontends) {
+    this.frontends = frontends;
+    this.separated = frontends.connecting().computeGroup() != null;
+  }
+
+  /** With no SQL a backend is asked. Empty if neither tells. */
+  public synchronized Optional<DorisVersion> version() throws IOException {
+    if (version == null) {
+      version = DorisVersion.in(versionComment()).orElse(null);
+    }
+    if (version == null) {
+      version = DorisVersion.in(new StreamLoad(frontends).backendVersion()).orElse(null);
+    }
+    return Optional.ofNullable(version);
+  }
+
+  /** Whether it runs in storage-compute separated mode. */
+  public boolean isSeparated() throws IOException {
+    return separated || versionComment().contains("Cloud Mode");
+  }
+
+  /** It has answered as only a cluster in that mode does. */
+  void noteSeparated() {
+    separated = true;
+  }
+
+  private synchronized String versionComment() throws IOException {
+    if (versionComment == null) {
+      try {
+        versionComment = frontends.sql().query("SELECT @@version_comment").toString();
+      } catch (SqlRefused unavailable) {
+        versionComment = "";
+      }
+    }
+    return versionComment;
+  }
+}
