@@ -75,7 +75,8 @@ class LargeRowTest {
           // The log leaves the unchanged value out, so it is looked up.
           "UPDATE t SET note = 'seen' WHERE id = 2",
           "SELECT pg_logical_emit_message(true, 'other', repeat('m', 64 << 20))",
-          "INSERT INTO t VALUES (repeat('z', 12 << 20), 5, NULL)");
+          // The heap has room for these, but only one at a time.
+          "INSERT INTO t SELECT repeat('z', 9 << 20), n FROM generate_series(5, 9) n");
       ingest();
       assertRejected("2", "2", "4");
 
@@ -109,10 +110,15 @@ class LargeRowTest {
 
       db.sql(
           "UPDATE t SET body = 'mended' WHERE id = 2",
-          "INSERT INTO t VALUES (REPEAT('y', 170 << 20), 4, NULL), (REPEAT('z', 12 << 20), 5,"
+          "INSERT INTO t VALUES (REPEAT('y', 170 << 20), 4, NULL), (REPEAT('z', 9 << 20), 5,"
               + " NULL)",
           "UPDATE t SET note = 'seen' WHERE id = 5",
           "DELETE FROM t WHERE id = 4");
+      if (!MySqlServer.IS_MARIADB) {
+        db.sql("SET binlog_transaction_compression = ON");
+      }
+      db.fill("t", 4, "REPEAT('w', 9 << 20), 10 + n, NULL");
+      db.sql("UPDATE t SET note = 'seen' WHERE id > 10");
       ingest();
       assertRejected("2", "4");
 

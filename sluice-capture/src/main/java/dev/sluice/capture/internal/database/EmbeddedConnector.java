@@ -104,6 +104,8 @@ public final class EmbeddedConnector implements AutoCloseable {
   /** The next record, or null if none came in that time. */
   public @Nullable SourceRecord next(Duration wait) throws InterruptedException {
     if (!lot.hasNext()) {
+      // Its rows may be large, and are not to be held during the wait.
+      lot = Collections.emptyIterator();
       List<RecordChangeEvent<SourceRecord>> records =
           offered.poll(wait.toNanos(), TimeUnit.NANOSECONDS);
       if (records == null && !thread.isAlive()) {

@@ -13,8 +13,8 @@ public record Oversized(long limit) implements Serializable {
   /** A value of this many bytes or fewer is never passed over. */
   public static final int SMALL = 8 << 10;
 
-  /** A row is in memory several times over on its way to the lake. */
-  private static final int HEAP_SHARE = 8;
+  /** A row is held about ten times over on its way to the lake, beside the buffers. */
+  private static final int HEAP_SHARE = 16;
 
   public static final Oversized VALUE =
       new Oversized(Math.min(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 30));
@@ -22,6 +22,11 @@ public record Oversized(long limit) implements Serializable {
   /** Whether to pass over a value, after keeping this many bytes of its row. */
   public boolean standsFor(long length, long kept) {
     return length > SMALL && kept + length > limit;
+  }
+
+  /** Whether the heap has no room for several rows of this size at once. */
+  public boolean isNear(long length) {
+    return length > limit / 4;
   }
 
   /** Why its row is a bad event, and the cure. */

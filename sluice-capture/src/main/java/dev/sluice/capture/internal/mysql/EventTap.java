@@ -9,6 +9,7 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
 import dev.sluice.capture.internal.database.Oversized;
 import dev.sluice.internal.io.Deadline;
+import dev.sluice.internal.io.IdleGate;
 import dev.sluice.internal.io.WatchedSocket;
 import java.io.EOFException;
 import java.io.IOException;
@@ -56,6 +57,7 @@ final class EventTap extends EventDeserializer {
   private final BlockingQueue<BinlogEvent> queue = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(QUEUE_BYTES);
   private final Map<Long, BinlogEvent> tableMaps = new HashMap<>();
+  private final IdleGate gate = new IdleGate();
   private boolean checksums;
   private volatile boolean closed;
   private volatile boolean disconnected;
@@ -119,6 +121,9 @@ final class EventTap extends EventDeserializer {
       offer(
           event(header, Arrays.copyOf(rest, length - (summed ? CHECKSUM_BYTES : 0)), inFile, null));
       return;
+    }
+    if (Oversized.VALUE.isNear(length)) {
+      gate.pass();
     }
     int checksum = checksums && inFile ? CHECKSUM_BYTES : 0;
     EventBody body = new EventBody(in, length - checksum);
@@ -232,6 +237,8 @@ final class EventTap extends EventDeserializer {
     BinlogEvent event = queue.poll(wait.toNanos(), TimeUnit.NANOSECONDS);
     if (event != null) {
       room.release(weight(event));
+    } else {
+      gate.idle();
     }
     return event;
   }
@@ -242,5 +249,6 @@ final class EventTap extends EventDeserializer {
 
   void close() {
     closed = true;
+    gate.close();
   }
 }

@@ -22,7 +22,12 @@ import org.postgresql.PGConnection;
  * @param settings what every statement needs, each as {@code name = value}
  * @param shared whether the settings are still to be made, in each transaction
  */
-record Backend(Connection connection, List<String> settings, boolean shared, boolean standby) {
+record Backend(
+    Connection connection,
+    BoundedMessages messages,
+    List<String> settings,
+    boolean shared,
+    boolean standby) {
   /** What decides how values are printed, and what would end a long copy. */
   private static final List<String> SETTINGS =
       List.of(
@@ -68,14 +73,18 @@ record Backend(Connection connection, List<String> settings, boolean shared, boo
       String processes = shared ? ANY_OF_OURS : "pid = " + process;
       probe.set(() -> isBusy(address, processes));
       Backend backend =
-          new Backend(connection, settings(connection, moreSettings), shared, standby);
+          new Backend(
+              connection,
+              BoundedMessages.install(connection, replication),
+              settings(connection, moreSettings),
+              shared,
+              standby);
       if (shared) {
         // A named statement would stay behind in the process too.
         driver.setPrepareThreshold(0);
       } else {
         statement.execute(backend.setting("SET "));
       }
-      BoundedMessages.install(connection, replication);
       return backend;
     } catch (SQLException e) {
       try (connection) {

@@ -31,6 +31,8 @@ final class BoundedMessages extends InputStream {
   /** The bytes to come of a message that passes as it is. */
   private long passing;
 
+  private volatile int lastLength;
+
   private BoundedMessages(VisibleBufferedInputStream in, boolean replication) {
     this.in = in;
     this.replication = replication;
@@ -40,7 +42,7 @@ final class BoundedMessages extends InputStream {
    * Call it between two statements. The driver has no hook that is past its decryption, so its
    * stream is replaced by reflection.
    */
-  static void install(Connection connection, boolean replication) throws SQLException {
+  static BoundedMessages install(Connection connection, boolean replication) throws SQLException {
     try {
       Object stream =
           field(QueryExecutorBase.class, "pgStream")
@@ -49,9 +51,9 @@ final class BoundedMessages extends InputStream {
       VisibleBufferedInputStream original = (VisibleBufferedInputStream) input.get(stream);
       // What a timeout means is for the outer stream to decide.
       original.setTimeoutRequested(true);
-      input.set(
-          stream,
-          new VisibleBufferedInputStream(new BoundedMessages(original, replication), BUFFER_BYTES));
+      BoundedMessages messages = new BoundedMessages(original, replication);
+      input.set(stream, new VisibleBufferedInputStream(messages, BUFFER_BYTES));
+      return messages;
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("PostgreSQL's driver is not the version that Sluice needs", e);
     }
@@ -94,6 +96,7 @@ final class BoundedMessages extends InputStream {
     }
     byte type = in.getBuffer()[in.getIndex()];
     int length = ByteConverter.int4(in.getBuffer(), in.getIndex() + 1);
+    lastLength = length;
     if (length <= limit || (type != 'd' && type != 'D')) {
       passing = 1L + length;
       return true;
@@ -111,6 +114,11 @@ final class BoundedMessages extends InputStream {
     in.setTimeoutRequested(true);
     shortened = row.message(type);
     return true;
+  }
+
+  /** Of the last message, as the server sent it. */
+  int lastLength() {
+    return lastLength;
   }
 
   @Override

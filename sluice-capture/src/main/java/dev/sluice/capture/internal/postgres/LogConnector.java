@@ -3,7 +3,9 @@ package dev.sluice.capture.internal.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.capture.internal.database.EmbeddedConnector;
+import dev.sluice.capture.internal.database.Oversized;
 import dev.sluice.internal.io.Deadline;
+import dev.sluice.internal.io.IdleGate;
 import io.debezium.DebeziumException;
 import io.debezium.config.Configuration;
 import io.debezium.connector.common.CdcSourceTaskContext;
@@ -21,6 +23,8 @@ import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.debezium.relational.Column;
 import io.debezium.relational.TableId;
 import io.debezium.relational.Tables;
+import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
@@ -52,12 +56,34 @@ public final class LogConnector extends PostgresConnector {
     /** One for each record whose table {@link TextRelations#namesPartition}, in their order. */
     final Queue<Long> partitions = new ConcurrentLinkedQueue<>();
 
+    final IdleGate gate = new IdleGate();
+
     private final Address address;
     private final AtomicBoolean used = new AtomicBoolean();
+    private volatile @Nullable BoundedMessages stream;
     private volatile @Nullable ChangeEventSourceCoordinator<?, ?> coordinator;
 
     Link(Address address) {
       this.address = address;
+    }
+
+    private Connection connect(Map<String, String> properties) throws SQLException {
+      Backend backend = Backend.open(address, properties, List.of());
+      if (properties.containsKey("replication")) {
+        stream = backend.messages();
+      }
+      return backend.connection();
+    }
+
+    /** Called before each change is decoded. The connector would hold four large rows at once. */
+    void awaitRoom() {
+      try {
+        if (Oversized.VALUE.isNear(requireNonNull(stream).lastLength())) {
+          gate.pass();
+        }
+      } catch (InterruptedIOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
 
     void confirm(long lsn) {
@@ -134,7 +160,7 @@ public final class LogConnector extends PostgresConnector {
     public Connection connect(JdbcConfiguration config) throws SQLException {
       Map<String, String> more = new HashMap<>(config.asMap());
       more.keySet().retainAll(Set.of("replication", "preferQueryMode", "assumeMinServerVersion"));
-      return EmbeddedConnector.shared(config.getString(LINK), Link.class).address.connect(more);
+      return EmbeddedConnector.shared(config.getString(LINK), Link.class).connect(more);
     }
   }
 
@@ -186,7 +212,7 @@ public final class LogConnector extends PostgresConnector {
               new TextRelations(
                   requireNonNull(taskContext),
                   schema,
-                  link(requireNonNull(taskContext).getRawConfig()).partitions))
+                  link(requireNonNull(taskContext).getRawConfig())))
           .jdbcMetadataConnection(new NoCatalog(config))
           .build();
     }

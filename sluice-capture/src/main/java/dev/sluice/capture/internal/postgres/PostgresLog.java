@@ -72,6 +72,7 @@ final class PostgresLog implements Log {
         return change(record, source);
       }
     }
+    link.gate.idle();
     return null;
   }
 
@@ -121,7 +122,8 @@ final class PostgresLog implements Log {
 
   @Override
   public void close() {
-    try (connector) {
+    try (connector;
+        link.gate) {
       listener.stopping();
     } finally {
       link.detach();

@@ -14,7 +14,6 @@ import java.sql.Types;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 
 /**
  * Tells Debezium's decoder that every table is named by its oid, has no key, and has only optional
@@ -31,7 +30,7 @@ final class TextRelations extends PostgresSchema {
   private static final String WITH_PARTITION = "p";
 
   private final PostgresSchema connectors;
-  private final Queue<Long> partitions;
+  private final LogConnector.Link link;
   private final Map<Integer, List<String>> columns = new HashMap<>();
   private final Map<Integer, Table> registered = new HashMap<>();
   private int lastDescribed;
@@ -41,10 +40,10 @@ final class TextRelations extends PostgresSchema {
   TextRelations(
       CdcSourceTaskContext<PostgresConnectorConfig> context,
       PostgresSchema connectors,
-      Queue<Long> partitions) {
+      LogConnector.Link link) {
     super(context, null, null, null, null);
     this.connectors = connectors;
-    this.partitions = partitions;
+    this.link = link;
   }
 
   static boolean namesPartition(String table) {
@@ -68,10 +67,11 @@ final class TextRelations extends PostgresSchema {
    */
   @Override
   public Table tableFor(int oid) {
+    link.awaitRoom();
     int described = lastDescribed;
     lastDescribed = 0;
     if (described != 0 && described != oid) {
-      partitions.add(Integer.toUnsignedLong(described));
+      link.partitions.add(Integer.toUnsignedLong(described));
       return register(oid, WITH_PARTITION);
     }
     return registered.computeIfAbsent(oid, unused -> register(oid, ""));
