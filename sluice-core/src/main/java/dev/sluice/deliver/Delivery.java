@@ -64,16 +64,22 @@ public final class Delivery implements Closeable {
   public DeliveryResult run(Progress progress) {
     return Failures.explaining(
         () -> {
-          try (DirectoryLock turn = Turn.take(journal.folder);
-              TableSink.Session session = sink.open(journal.sinkNotes())) {
-            DeliveryResult result = round(session, progress);
-            journal.setRefusal(null);
-            return result;
-          } catch (SluiceException e) {
-            checked = false;
-            throw e.code().kind() == ErrorCode.Kind.FAILED ? e : refused(withWayOut(e), progress);
+          try (Closeable idle = journal::releaseMemory) {
+            return attempt(progress);
           }
         });
+  }
+
+  private DeliveryResult attempt(Progress progress) throws IOException {
+    try (DirectoryLock turn = Turn.take(journal.folder);
+        TableSink.Session session = sink.open(journal.sinkNotes())) {
+      DeliveryResult result = round(session, progress);
+      journal.setRefusal(null);
+      return result;
+    } catch (SluiceException e) {
+      checked = false;
+      throw e.code().kind() == ErrorCode.Kind.FAILED ? e : refused(withWayOut(e), progress);
+    }
   }
 
   /** Sends the keys that differ, in a window that leaves the target at the same snapshot. */

@@ -361,6 +361,11 @@ final class Journal implements Closeable {
         > 0;
   }
 
+  /** For the time between rounds, since a process may follow any number of tables. */
+  void releaseMemory() throws IOException {
+    database.release();
+  }
+
   @Override
   public void close() throws IOException {
     closer.close();
