@@ -13,11 +13,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** One target table, and its row in {@code _sluice.cursors}. */
 record DuckDbTable(DuckDbConnection connection, String schema, String name) {
   private static final String CURSORS = DuckDbConnection.CATALOG + "._sluice.cursors";
+
+  private static final String COMMIT_PREFIX = "commit-";
 
   private static final String IS_TABLE = named("table_name");
 
@@ -146,6 +149,29 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
         kept.cursor().toJson(),
         Long.toString(kept.rows()),
         Json.text(kept.columns()));
+    followLastCommit();
+  }
+
+  /**
+   * Makes this transaction's log fit no other state of the file. In the older storage versions
+   * DuckDB plays any log that it finds, also into a restored backup, whose cursor would then skip
+   * windows. It does refuse a log that drops what is not there, so each commit drops a name that
+   * only the one before it has made. A sequence is used because it needs no storage.
+   */
+  private void followLastCommit() {
+    String schemaPrefix = DuckDbConnection.CATALOG + "._sluice.";
+    for (List<String> last :
+        connection.query(
+            "SELECT sequence_name FROM duckdb_sequences() WHERE database_name = ? AND schema_name ="
+                + " '_sluice' AND starts_with(sequence_name, ?)",
+            DuckDbConnection.CATALOG,
+            COMMIT_PREFIX)) {
+      connection.execute("DROP SEQUENCE " + schemaPrefix + DuckDbConnection.quote(last.get(0)));
+    }
+    connection.execute(
+        "CREATE SEQUENCE "
+            + schemaPrefix
+            + DuckDbConnection.quote(COMMIT_PREFIX + UUID.randomUUID()));
   }
 
   String qualifiedSchema() {

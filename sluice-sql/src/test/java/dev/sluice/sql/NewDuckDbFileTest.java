@@ -167,29 +167,55 @@ class NewDuckDbFileTest extends DuckDbFixture {
   }
 
   @Test
-  void aBackupUnderTheLogOfALaterWindowIsRefusedForItsRowCount() throws Exception {
-    load("id\n1\n");
+  void aBackupUnderTheLogOfALaterWindowIsRefusedAndLeftAsItIs() throws Exception {
+    loadById("id,name\n1,a\n2,b\n");
     deliver();
     byte[] backup = Files.readAllBytes(database);
-    load("id\n2\n");
+    loadById("id,name\n1,changed\n");
     deliver();
-    load("id\n3\n");
-    // A copy of the log, as a kill between the commit and the checkpoint would leave it.
-    Path log = Path.of(database + ".wal");
+    loadById("id,name\n3,c\n");
+    restore(backup, deliverAndCopyTheLog());
+
+    assertStops(this::deliver, ErrorCode.TARGET_FAILED, ".wal file does not fit");
+    assertThatThrownBy(this::rows).hasMessageContaining("replaying WAL");
+    assertThat(database).hasBinaryContent(backup);
+    Files.delete(log());
+    deliver();
+    assertThat(rows()).containsExactly("1|changed", "2|b", "3|c");
+  }
+
+  @Test
+  void theLogOfTheVeryNextWindowIsPlayed() throws Exception {
+    loadById("id,name\n1,a\n2,b\n");
+    deliver();
+    byte[] before = Files.readAllBytes(database);
+    loadById("id,name\n1,changed\n");
+    restore(before, deliverAndCopyTheLog());
+
+    assertThat(deliver()).isZero();
+    assertThat(rows()).containsExactly("1|changed", "2|b");
+    assertThat(sql("SELECT count(*) FROM duckdb_sequences()")).containsExactly("1");
+  }
+
+  private Path log() {
+    return Path.of(database + ".wal");
+  }
+
+  private void restore(byte[] file, byte[] log) throws IOException {
+    Files.write(database, file);
+    Files.write(log(), log);
+  }
+
+  /** The log as a kill between the commit and the checkpoint would leave it. */
+  private byte[] deliverAndCopyTheLog() {
     List<byte[]> logs = new ArrayList<>();
-    TableSink sink = sink();
     deliverer()
         .deliver(
             name,
-            new BeforeClosing(sink, () -> logs.add(Files.readAllBytes(log))),
+            new BeforeClosing(sink(), () -> logs.add(Files.readAllBytes(log()))),
             DeliveryOptions.DEFAULTS,
             Progress.NONE);
-    Files.write(database, backup);
-    Files.write(log, logs.get(0));
-
-    assertStops(this::deliver, ErrorCode.FULL_RELOAD_NEEDED, "has 2 rows", "left 3");
-    reload();
-    assertThat(rows()).containsExactly("1", "2", "3");
+    return logs.get(0);
   }
 
   /** Does something while the file is still open at the end of a round. */
