@@ -35,15 +35,20 @@ final class KeyProof {
    * Facts about snapshots, which never change. So they hold whatever becomes of a window.
    *
    * @param repeated a snapshot that was read, and has a key twice
+   * @param readOnce whether the keys have been read to spare a window its lookup
    */
   private record Found(
-      String table, List<Integer> key, Set<Long> unique, @Nullable Long repeated) {}
+      String table,
+      List<Integer> key,
+      Set<Long> unique,
+      @Nullable Long repeated,
+      boolean readOnce) {}
 
   KeyProof(Table table, List<Integer> key, Notes notes) throws IOException {
     this.table = table;
     this.key = key;
     this.notes = notes;
-    this.found = new Found(table.uuid().toString(), key, Set.of(), null);
+    this.found = new Found(table.uuid().toString(), key, Set.of(), null, false);
     Optional<String> note = notes.get(NOTE);
     if (note.isPresent()) {
       Found stored = Json.read(note.get().getBytes(UTF_8), Found.class);
@@ -55,6 +60,13 @@ final class KeyProof {
 
   KeyHistory history() {
     return new KeyHistory(table, key, found.unique());
+  }
+
+  /** Judges only the commits after a window's start, by taking the key for unique there. */
+  private KeyHistory historyAfter(@Nullable Long base) {
+    Set<Long> assumed = new HashSet<>(found.unique());
+    Optional.ofNullable(base).ifPresent(assumed::add);
+    return new KeyHistory(table, key, assumed);
   }
 
   /** Remembers what holds at a window's ends, before the snapshots that show it expire. */
@@ -69,8 +81,9 @@ final class KeyProof {
   }
 
   /**
-   * Whether the key was unique at a window's start. The keys are read only if the answer will last:
-   * another writer's commits would have them read for every window.
+   * Whether the key was unique at a window's start. The keys are read only if the answer is likely
+   * to last. One that another writer has ended is not sought again, or every window might read
+   * them.
    */
   boolean establish(OpenWindow window, Workspace workspace) throws IOException {
     Snapshot from = snapshot(window.base());
@@ -79,8 +92,8 @@ final class KeyProof {
         || to == null
         || window.base() == null
         || window.base().equals(found.repeated())
-        || history().of(from) == KeyHistory.Verdict.UNPROVEN
-        || history().of(to) == KeyHistory.Verdict.UNPROVEN) {
+        || (found.readOnce() && history().of(from) == KeyHistory.Verdict.UNPROVEN)
+        || historyAfter(window.base()).of(to) == KeyHistory.Verdict.UNPROVEN) {
       return false;
     }
     if (!history().isUnique(from)) {
@@ -96,7 +109,7 @@ final class KeyProof {
         store(found.unique(), from.snapshotId());
         return false;
       }
-      store(Set.of(from.snapshotId()), null);
+      store(new Found(found.table(), key, Set.of(from.snapshotId()), null, true));
       carry(from, to);
     }
     return true;
@@ -105,12 +118,9 @@ final class KeyProof {
   /** Refuses a window that only adds rows if two of them share a key. */
   void checkAdded(OpenWindow window, ChangePlan plan, Workspace workspace) throws IOException {
     Snapshot to = snapshot(window.to().place().snapshotId());
-    Set<Long> ignored = new HashSet<>(found.unique());
-    // The rows that were there before are no part of the window.
-    Optional.ofNullable(window.base()).ifPresent(ignored::add);
     if (key.isEmpty()
         || plan.summary().counts().addedRows() == 0
-        || (to != null && new KeyHistory(table, key, ignored).isUnique(to))) {
+        || (to != null && historyAfter(window.base()).isUnique(to))) {
       return;
     }
     Optional<String> repeated = RepeatedKeys.find(table, plan, workspace);
@@ -127,7 +137,10 @@ final class KeyProof {
   }
 
   private void store(Set<Long> unique, @Nullable Long repeated) throws IOException {
-    Found next = new Found(found.table(), key, unique, repeated);
+    store(new Found(found.table(), key, unique, repeated, found.readOnce()));
+  }
+
+  private void store(Found next) throws IOException {
     if (!next.equals(found)) {
       notes.put(NOTE, Json.text(next));
       found = next;

@@ -142,6 +142,20 @@ class UniqueKeyTest extends MapFixture {
   }
 
   @Test
+  void anotherWritersDeleteKeepsTheProof() throws IOException {
+    loadById("1,a", "2,b");
+    loadById("3,c");
+    deliver(large());
+    table().newDelete().deleteFromRowFilter(Expressions.equal("id", 3)).commit();
+    loadById("4,d");
+    deliver(large());
+    ingestDelete(1);
+
+    assertThat(deliver(large())).doesNotContain(READ_KEYS, LOOK_UP);
+    assertThat(sink.rows).containsOnlyKeys(2L, 4L);
+  }
+
+  @Test
   void aRollbackToAProvedSnapshotDoesNotDeleteTheKeyThatRemains() {
     loadById("1,a", "2,b");
     long proved = head();
@@ -185,6 +199,25 @@ class UniqueKeyTest extends MapFixture {
     assertRefused();
     deliver(large().lookUpDeletes(DeleteLookup.OFF));
     assertThat(sink.rows).containsOnlyKeys(2L, 3L, 9L);
+  }
+
+  @Test
+  void aTableTakenOverFromAnotherWriterHasItsKeysReadButNotAgainAndAgain() throws IOException {
+    loadById("1,a", "2,b", "3,c");
+    deliver(large());
+    appendAsAnotherEngine(4);
+    deliver(large());
+
+    ingestDelete(1);
+    assertThat(deliver(large())).contains(READ_KEYS).doesNotContain(LOOK_UP);
+    ingestDelete(2);
+    assertThat(deliver(large())).doesNotContain(READ_KEYS, LOOK_UP);
+    assertThat(sink.rows).containsOnlyKeys(3L, 4L);
+
+    appendAsAnotherEngine(5);
+    deliver(large());
+    ingestDelete(3);
+    assertRefused();
   }
 
   @Test

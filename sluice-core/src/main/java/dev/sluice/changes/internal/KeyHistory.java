@@ -104,7 +104,7 @@ public record KeyHistory(Table table, List<Integer> key, Set<Long> known) {
               && files != null
               && files.equals(summary.get(SnapshotSummary.ADDED_FILES_PROP)))) {
         return Verdict.UNIQUE;
-      } else if (!keyed && !Route.isCompaction(at) && !isEmptyAppend(at)) {
+      } else if (!keyed && !Route.isCompaction(at) && !addsNoRows(at)) {
         return Verdict.UNPROVEN;
       }
       // Some engines clear the id of a parent that expires, so its absence proves nothing.
@@ -137,9 +137,10 @@ public record KeyHistory(Table table, List<Integer> key, Set<Long> known) {
   }
 
   /** A writer that leaves out the totals may have left out what it added, too. */
-  private static boolean isEmptyAppend(Snapshot snapshot) {
+  private static boolean addsNoRows(Snapshot snapshot) {
     Map<String, String> summary = summary(snapshot);
-    return DataOperations.APPEND.equals(snapshot.operation())
+    return (DataOperations.APPEND.equals(snapshot.operation())
+            || DataOperations.DELETE.equals(snapshot.operation()))
         && summary.containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP)
         && summary.getOrDefault(SnapshotSummary.ADDED_FILES_PROP, "0").equals("0")
         && summary.getOrDefault(SnapshotSummary.ADDED_RECORDS_PROP, "0").equals("0");
