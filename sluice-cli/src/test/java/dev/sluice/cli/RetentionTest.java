@@ -18,9 +18,12 @@ import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.maintain.Maintainer;
 import dev.sluice.maintain.MaintenanceOptions;
+import dev.sluice.testkit.lake.Housekeeping;
 import dev.sluice.testkit.lake.TableFiles;
 import dev.sluice.testkit.lake.TableRows;
 import java.io.IOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -30,11 +33,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.ExpireSnapshots.CleanupLevel;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
@@ -47,7 +52,9 @@ import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ThreadPools;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,6 +75,7 @@ class RetentionTest {
   @TempDir Path folder;
   private Lake lake;
   private long next;
+  private MaintenanceOptions options = MaintenanceOptions.DEFAULTS;
 
   @BeforeEach
   void open() {
@@ -98,7 +106,7 @@ class RetentionTest {
                 "log",
                 IngestOptions.builder().commitInterval(Duration.ofDays(1)).build(),
                 Progress.NONE)) {
-      maintainer().accompany(ingestion, MaintenanceOptions.DEFAULTS);
+      maintainer().accompany(ingestion, options);
       events.accept(ingestion);
     }
   }
@@ -171,6 +179,10 @@ class RetentionTest {
     assertThat(List.of(tooOld, between)).noneMatch(this::isListed);
     assertThat(List.of(beforeFiveDays, daily, hourly, nextHourly)).allMatch(this::isListed);
     assertThat(TableRows.at(table(), hourly.snapshotId())).hasSize(5);
+    // Travel by time fails rather than give an earlier snapshot for one that has expired.
+    long made = table().snapshot(daily.snapshotId()).timestampMillis();
+    assertThatThrownBy(() -> table().newScan().asOfTime(made - 1))
+        .hasMessageContaining("Cannot find a snapshot older than");
 
     // The expired snapshot's files are old enough to be taken for orphans.
     pass(Duration.ofMinutes(50));
@@ -222,6 +234,49 @@ class RetentionTest {
     assertThatThrownBy(() -> insert(1))
         .isInstanceOfSatisfying(
             SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.SNAPSHOT_NEEDED));
+  }
+
+  @Test
+  void anOlderIcebergsExpiryTakesNoLiveFileWithARestorePoint() throws Exception {
+    options = MaintenanceOptions.builder().compact(false).build();
+    Snapshot restorePoint = insert(1);
+    pass(Duration.ofHours(2));
+    Snapshot between = insert(1);
+    insert(1);
+    pass(Duration.ofHours(2));
+    insert(TURN);
+    assertThat(isListed(restorePoint)).isTrue();
+    assertThat(isListed(between)).isFalse();
+
+    expireAsIcebergOneNine();
+    assertThat(isListed(restorePoint)).isFalse();
+    assertThat(TableRows.current(table())).hasSize(3 + TURN);
+
+    run("maintain", "db.t", "--keep-snapshots", "0s");
+    assertThat(table().refs()).containsOnlyKeys("main");
+    assertThat(table().snapshots()).hasSize(1);
+  }
+
+  /** Iceberg's own two ways to clean up, chosen by the rule that it had until version 1.10. */
+  private void expireAsIcebergOneNine() throws ReflectiveOperationException {
+    TableMetadata before = ((HasTableOperations) table()).operations().current();
+    Housekeeping.expire(table());
+    TableMetadata after = ((HasTableOperations) table()).operations().current();
+    Class<?> type =
+        Class.forName(
+            after.refs().size() == 1
+                ? "org.apache.iceberg.IncrementalFileCleanup"
+                : "org.apache.iceberg.ReachableFileCleanup");
+    Constructor<?> constructor = type.getDeclaredConstructors()[0];
+    Method clean =
+        type.getDeclaredMethod(
+            "cleanFiles", TableMetadata.class, TableMetadata.class, CleanupLevel.class);
+    constructor.setAccessible(true);
+    clean.setAccessible(true);
+    FileIO io = table().io();
+    Consumer<String> delete = io::deleteFile;
+    ExecutorService pool = ThreadPools.getWorkerPool();
+    clean.invoke(constructor.newInstance(io, pool, pool, delete), before, after, CleanupLevel.ALL);
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.sluice.maintain.internal;
 import dev.sluice.Progress;
 import dev.sluice.deliver.DeliveryStatus;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -59,12 +60,34 @@ public record Expiry(Table table, Progress progress) {
   }
 
   /**
-   * A delivery steps over compactions if it has all from its snapshot on. One that is too far
-   * behind keeps only its own, and compares that with the newest.
+   * Fails if another writer has meanwhile tagged a snapshot that was to go.
    *
    * @param thins whether {@link RestorePoints} stay, and the files wait as {@link ExpiredFiles}
    */
   Expired run(Instant oldest, boolean thins, List<Long> delivered) {
+    GapTag tag = new GapTag(table);
+    tag.advance();
+    List<Snapshot> going = new ArrayList<>(choose(oldest, thins, delivered));
+    List<Snapshot> cutOff = tag.cutOffBy(going);
+    if (!cutOff.isEmpty() && !tag.add()) {
+      progress.note(
+          "The catalog refuses a tag on %s, so no hourly or daily snapshots are kept. To keep more history, use --keep-snapshots."
+              .formatted(table.name()));
+      cutOff.stream().filter(each -> !delivered.contains(each.snapshotId())).forEach(going::add);
+    }
+    Expired expired =
+        new Expired(
+            going, statistics(table), thins && !going.isEmpty() ? ExpiredFiles.fromNow() : null);
+    commit(expired);
+    tag.removeIfNoGap();
+    return expired;
+  }
+
+  /**
+   * A delivery steps over compactions if it has all from its snapshot on. One that is too far
+   * behind keeps only its own, and compares that with the newest.
+   */
+  private List<Snapshot> choose(Instant oldest, boolean thins, List<Long> delivered) {
     long needed =
         Stream.concat(
                 delivered.stream(),
@@ -92,13 +115,9 @@ public record Expiry(Table table, Progress progress) {
                   Instant.ofEpochMilli(needed),
                   held > MOST_HELD ? "its snapshot is" : "the snapshots since then are"));
     }
-    List<Snapshot> going =
-        old.stream().filter(each -> held > MOST_HELD || each.timestampMillis() < needed).toList();
-    Expired expired =
-        new Expired(
-            going, statistics(table), thins && !going.isEmpty() ? ExpiredFiles.fromNow() : null);
-    commit(expired);
-    return expired;
+    return old.stream()
+        .filter(each -> held > MOST_HELD || each.timestampMillis() < needed)
+        .toList();
   }
 
   private void commit(Expired expired) {
