@@ -6,6 +6,7 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalWarehouse;
 import dev.sluice.lake.internal.RemoteCatalogs;
+import dev.sluice.lake.internal.StateTables;
 import dev.sluice.lake.internal.TableReader;
 import java.io.Closeable;
 import java.io.IOException;
@@ -126,10 +127,14 @@ public final class Lake implements Closeable {
                             local == null ? "--catalog" : "--warehouse")));
   }
 
-  /** The namespace's tables, in order of name. None if it does not exist. */
+  /**
+   * The namespace's tables, in order of name, without any that records loads into another of them.
+   * None if it does not exist.
+   */
   public List<TableIdentifier> tables(Namespace namespace) {
     try {
       return catalog.listTables(namespace).stream()
+          .filter(name -> !StateTables.isBeside(name))
           .sorted(Comparator.comparing(TableIdentifier::name))
           .toList();
     } catch (NoSuchNamespaceException e) {

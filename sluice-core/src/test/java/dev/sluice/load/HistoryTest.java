@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.lake.internal.LocalFileIO;
+import dev.sluice.load.internal.history.LoadStore;
+import dev.sluice.load.internal.history.LoadStoreUpkeep;
 import dev.sluice.testkit.lake.Housekeeping;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -272,6 +275,17 @@ class HistoryTest extends LakeTest {
     assertThat(loadBoth()).containsExactly("a.csv", "b.csv");
     assertThat(names(load(LoadRequest.into(renamed).input(first).input(second)).filesLoaded()))
         .containsExactly("b.csv");
+  }
+
+  @Test
+  void aRenamedTablesShortRetentionSparesItsNamesakesConflicts() throws IOException {
+    TableIdentifier renamed = TableIdentifier.of("db", "renamed");
+    load(request(first));
+    lake.catalog().renameTable(TABLE, renamed);
+    load(request(file("bad.csv", "id", "x")).schema("id long").maxErrors(1));
+    Instant later = Instant.now().plus(Duration.ofDays(4));
+    new LoadStoreUpkeep(new LoadStore(lake, renamed, lake.table(renamed))).prune(later, later);
+    assertThat(conflicts()).hasSize(1);
   }
 
   @Test

@@ -299,15 +299,22 @@ public abstract class LakeTest {
 
   /** Expects an error that leaves the table, its folder and the scratch space as they were. */
   protected String refused(ErrorCode code, LoadRequest.Builder request) {
-    List<Path> before = filesUnder("tables");
+    List<Path> before = tableFiles();
     SluiceException error = catchThrowableOfType(SluiceException.class, () -> load(request));
     assertThat(error).as("an error").isNotNull();
     if (error.code() != code) {
       throw error;
     }
-    assertThat(filesUnder("tables")).isEqualTo(before);
+    assertThat(tableFiles()).isEqualTo(before);
     assertThat(filesUnder("spill")).isEmpty();
     return error.getMessage().replace(folder + "/", "");
+  }
+
+  /** A load into an existing table first creates the empty table for its records. */
+  private List<Path> tableFiles() {
+    return filesUnder("tables").stream()
+        .filter(file -> !file.toString().matches(".*/loads_\\w+/metadata/00000-.*json"))
+        .toList();
   }
 
   protected List<Path> filesUnder(String name) {

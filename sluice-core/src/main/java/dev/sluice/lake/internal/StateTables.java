@@ -1,11 +1,17 @@
 package dev.sluice.lake.internal;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.internal.io.Digests;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionKey;
@@ -18,7 +24,9 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 
@@ -30,7 +38,31 @@ import org.apache.iceberg.io.DataWriter;
 public final class StateTables {
   public static final Namespace NAMESPACE = Namespace.of("_sluice");
 
+  /** Starts the name of a table of loads that is beside the loaded one. */
+  public static final String BESIDE = "sluice_loads_";
+
+  private static final Pattern BESIDE_NAME = Pattern.compile(BESIDE + "\\w*_\\p{XDigit}{16}");
+
   private StateTables() {}
+
+  /** Whether it is one of Sluice's own tables among the user's. */
+  public static boolean isBeside(TableIdentifier name) {
+    return BESIDE_NAME.matcher(name.name()).matches();
+  }
+
+  /** Whether a table cannot be had for want of rights, or for its name or place. */
+  public static boolean isRefusal(RuntimeException failure) {
+    ErrorCode code = Failures.explain(failure).code();
+    return code == ErrorCode.LAKE_REFUSED
+        || code == ErrorCode.INVALID_ARGUMENT
+        || Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+            .anyMatch(
+                cause ->
+                    cause instanceof BadRequestException
+                        || cause instanceof IllegalArgumentException
+                        || cause instanceof NoSuchNamespaceException
+                        || cause instanceof AccessDeniedException);
+  }
 
   /** Any text as part of a name that every catalog takes, and that no other text has. */
   public static String plain(String text) {

@@ -4,6 +4,8 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.internal.PropertySwap;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.TableFacts;
@@ -18,6 +20,7 @@ import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of maintaining one table. */
@@ -56,7 +59,22 @@ public record Steps(
 
   /** Moves the records of the table's loads to where no other engine removes them. */
   void adoptLoads() throws IOException {
-    new LoadStoreUpkeep(new LoadStore(lake, name, lake.table(name))).adopt();
+    try {
+      new LoadStoreUpkeep(new LoadStore(lake, name, lake.table(name))).adopt();
+    } catch (RuntimeException e) {
+      noteRefusal(e);
+    }
+  }
+
+  /** Whoever maintains the table may have no rights on the records of its loads. */
+  private void noteRefusal(RuntimeException failure) {
+    SluiceException explained = Failures.explain(failure);
+    if (explained.code() != ErrorCode.LAKE_REFUSED) {
+      throw failure;
+    }
+    progress.note(
+        "The records of loads into %s are not maintained. %s"
+            .formatted(name, explained.getMessage()));
   }
 
   /** Returns where to go on, or null at the end. */
@@ -71,7 +89,17 @@ public record Steps(
   }
 
   Expiry.Expired expire(Instant oldest, boolean thins, List<Long> delivered) {
-    return new Expiry(lake.table(name), progress).run(oldest, thins, delivered);
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return new Expiry(lake.table(name), progress).run(oldest, thins, delivered);
+      } catch (CommitFailedException | IllegalArgumentException e) {
+        // Iceberg throws the latter for a snapshot that has just been tagged.
+        if (attempt == PropertySwap.ATTEMPTS) {
+          throw e;
+        }
+        PropertySwap.pause(attempt);
+      }
+    }
   }
 
   void sweep(Expiry.Expired expired) throws IOException {
@@ -80,13 +108,22 @@ public record Steps(
     Orphans orphans = new Orphans(table, orphansBefore, progress);
     boolean ownsFolder = new Sweep(table, resources, progress, tally).run(expired, orphans);
     if (table.properties().containsKey(LoadHistory.PAGE)) {
-      LoadStore store = new LoadStore(lake, name, table);
-      new LoadRecords(table, store, tally).prune(policy.keepConflicts(), orphansBefore, ownsFolder);
-      Table companion = store.companion().filter(TableFacts::mayRemoveFiles).orElse(null);
-      if (companion != null && ownsFolder) {
-        new Sweep(companion, resources, progress, tally)
-            .run(Expiry.Expired.NOTHING, new Orphans(companion, orphansBefore, progress));
+      try {
+        sweepLoads(table, orphansBefore, ownsFolder);
+      } catch (RuntimeException e) {
+        noteRefusal(e);
       }
+    }
+  }
+
+  private void sweepLoads(Table table, Instant orphansBefore, boolean ownsFolder)
+      throws IOException {
+    LoadStore store = new LoadStore(lake, name, table);
+    new LoadRecords(table, store, tally).prune(policy.keepConflicts(), orphansBefore, ownsFolder);
+    Table companion = store.companion().filter(TableFacts::mayRemoveFiles).orElse(null);
+    if (companion != null && ownsFolder) {
+      new Sweep(companion, resources, progress, tally)
+          .run(Expiry.Expired.NOTHING, new Orphans(companion, orphansBefore, progress));
     }
   }
 }

@@ -3,6 +3,9 @@ package dev.sluice.load.internal.history;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Json;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.Listing;
@@ -28,7 +31,9 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.TableIdentifierParser;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.expressions.Expressions;
@@ -44,7 +49,8 @@ import org.jspecify.annotations.Nullable;
  * companion commits first.
  *
  * <p>The companion is named after the table, which then remembers that name. A table that is
- * dropped and made again finds the same one, so each document says whose it is.
+ * dropped and made again finds the same one, so each document says whose it is. It is in Sluice's
+ * own namespace or, if the catalog refuses that, beside the table.
  */
 public final class LoadStore {
   /** The table property with the companion's name. */
@@ -64,7 +70,11 @@ public final class LoadStore {
   private final Lake lake;
   private final TableIdentifier tableName;
   private final Table table;
-  private final TableIdentifier name;
+
+  /** Where the companion may be, best first. Just one place, once the table names it. */
+  private final List<TableIdentifier> places;
+
+  private TableIdentifier name;
   private @Nullable Table companion;
   private @Nullable Map<String, Document> documents;
 
@@ -75,11 +85,21 @@ public final class LoadStore {
     this.lake = lake;
     this.tableName = tableName;
     this.table = table;
-    String known = table.properties().getOrDefault(PROPERTY, "");
-    this.name =
-        TableIdentifier.of(
-            StateTables.NAMESPACE,
-            known.startsWith(PREFIX) ? known : PREFIX + StateTables.plain(tableName.toString()));
+    this.places = places(tableName, table.properties().getOrDefault(PROPERTY, ""));
+    this.name = places.get(0);
+  }
+
+  private static List<TableIdentifier> places(TableIdentifier tableName, String known) {
+    if (known.startsWith(PREFIX)) {
+      return List.of(TableIdentifier.of(StateTables.NAMESPACE, known));
+    } else if (known.startsWith("{")
+        && StateTables.isBeside(TableIdentifierParser.fromJson(known))) {
+      return List.of(TableIdentifierParser.fromJson(known));
+    }
+    String plain = StateTables.plain(tableName.toString());
+    return List.of(
+        TableIdentifier.of(StateTables.NAMESPACE, PREFIX + plain),
+        TableIdentifier.of(tableName.namespace(), StateTables.BESIDE + plain));
   }
 
   /** The table whose loads these are. */
@@ -96,25 +116,93 @@ public final class LoadStore {
     return name;
   }
 
-  /** What the table must have to find its companion after a rename. */
+  /** What the table must have to find its companion, which is created if need be. */
   public Map<String, String> properties() {
-    return Map.of(PROPERTY, name.name());
+    open();
+    return Map.of(
+        PROPERTY, StateTables.isBeside(name) ? TableIdentifierParser.toJson(name) : name.name());
   }
 
   /** The companion, if there is one yet. */
   public Optional<Table> companion() {
-    if (companion == null) {
-      companion = lake.find(name).map(this::checked).orElse(null);
+    for (TableIdentifier place : places) {
+      if (companion == null) {
+        find(place).ifPresent(found -> use(place, found));
+      }
     }
     return Optional.ofNullable(companion);
   }
 
-  private Table checked(Table found) {
+  /** Until the table names its companion, that has nothing which the table's folder lacks. */
+  private Optional<Table> find(TableIdentifier place) {
+    try {
+      return lake.find(place);
+    } catch (RuntimeException e) {
+      if (!StateTables.isRefusal(e)) {
+        throw e;
+      } else if (places.size() == 1) {
+        throw refusal(e);
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** The companion, which is created if need be. */
+  Table open() {
+    return companion().orElseGet(() -> create(0));
+  }
+
+  private Table create(int choice) {
+    Table created;
+    try {
+      created = StateTables.open(lake, places.get(choice), SCHEMA, LoadStore::shape);
+    } catch (RuntimeException e) {
+      if (!StateTables.isRefusal(e)) {
+        throw e;
+      } else if (choice + 1 == places.size()) {
+        throw refusal(e);
+      }
+      return create(choice + 1);
+    }
+    use(places.get(choice), created);
+    return created;
+  }
+
+  private static Catalog.TableBuilder shape(Catalog.TableBuilder builder) {
+    return builder
+        .withPartitionSpec(
+            PartitionSpec.builderFor(SCHEMA)
+                .identity("document")
+                .identity("table_uuid")
+                .identity("written_ms")
+                .build())
+        .withProperty(FORMAT_PROPERTY, Integer.toString(FORMAT))
+        .withProperty(TableProperties.WRITE_PARTITION_SUMMARY_LIMIT, "0")
+        .withProperty(TableProperties.MANIFEST_MIN_MERGE_COUNT, "8")
+        .withProperty(TableProperties.COMMIT_NUM_RETRIES, "12")
+        .withProperty(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, "4");
+  }
+
+  private SluiceException refusal(RuntimeException cause) {
+    String cure =
+        places.size() == 1
+            ? "Allow this user to read and write %s".formatted(name)
+            : "Allow this user to create tables in the namespace %s or %s"
+                .formatted(StateTables.NAMESPACE, tableName.namespace());
+    return new SluiceException(
+        ErrorCode.LAKE_REFUSED,
+        "Sluice cannot use the table in which it records the loads into %s: %s. %s."
+            .formatted(tableName, Failures.reason(cause).replaceFirst("[. ]+$", ""), cure),
+        cause);
+  }
+
+  private void use(TableIdentifier place, Table found) {
     Json.checkFormat(
         PropertyUtil.propertyAsInt(found.properties(), FORMAT_PROPERTY, FORMAT),
         FORMAT,
-        name.toString());
-    return found;
+        place.toString());
+    name = place;
+    companion = found;
   }
 
   /** By their links. */
@@ -171,30 +259,10 @@ public final class LoadStore {
 
   /** Starts a document, and the companion if need be. */
   StateTables.Writer newDocument(String link) throws IOException {
-    if (companion == null) {
-      companion =
-          checked(
-              StateTables.open(
-                  lake,
-                  name,
-                  SCHEMA,
-                  builder ->
-                      builder
-                          .withPartitionSpec(
-                              PartitionSpec.builderFor(SCHEMA)
-                                  .identity("document")
-                                  .identity("table_uuid")
-                                  .identity("written_ms")
-                                  .build())
-                          .withProperty(FORMAT_PROPERTY, Integer.toString(FORMAT))
-                          .withProperty(TableProperties.WRITE_PARTITION_SUMMARY_LIMIT, "0")
-                          .withProperty(TableProperties.MANIFEST_MIN_MERGE_COUNT, "8")
-                          .withProperty(TableProperties.COMMIT_NUM_RETRIES, "12")
-                          .withProperty(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, "4")));
-    }
+    Table into = open();
     return new StateTables.Writer(
-        companion,
-        NewFiles.unlisted(companion),
+        into,
+        NewFiles.unlisted(into),
         Listing.nameOf(link),
         table.uuid().toString(),
         System.currentTimeMillis());

@@ -20,6 +20,7 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.util.PropertyUtil;
 
@@ -48,8 +49,12 @@ public final class LoadStoreUpkeep {
         PropertyUtil.propertyAsLong(table.properties(), KEEP_CONFLICTS, CONFLICTS_KEPT.toMillis()));
   }
 
-  /** What each load does first, so that old conflicts go even if nobody maintains the table. */
+  /**
+   * What each load does first, so that a lack of rights shows before any work, and old conflicts go
+   * even if nobody maintains the table.
+   */
   public void beforeLoad() throws IOException {
+    store.open();
     if (!table.properties().containsKey(LoadHistory.PAGE)) {
       return;
     }
@@ -100,7 +105,9 @@ public final class LoadStoreUpkeep {
       store.commit(added);
     }
     if (!table.properties().containsKey(LoadStore.PROPERTY)) {
-      table.updateProperties().set(LoadStore.PROPERTY, store.name().name()).commit();
+      UpdateProperties link = table.updateProperties();
+      store.properties().forEach(link::set);
+      link.commit();
     }
     CatalogUtil.deleteFiles(table.io(), moved, "conflicts");
   }
@@ -145,10 +152,12 @@ public final class LoadStoreUpkeep {
     for (Map.Entry<String, LoadStore.Document> each : store.documents().entrySet()) {
       String link = each.getKey();
       Instant written = each.getValue().written();
-      // Another table's pages may be those of one that was renamed.
+      // Another table may have been renamed rather than dropped. So its pages stay, and its
+      // conflicts have at least the usual time.
       boolean unused =
           !kept.contains(link)
-              && (isConflicts(link) || each.getValue().owner().equals(table.uuid().toString()));
+              && (each.getValue().owner().equals(table.uuid().toString())
+                  || (isConflicts(link) && written.plus(CONFLICTS_KEPT).isBefore(Instant.now())));
       if (expired.contains(link)
           || (unused && written.isBefore(oldest) && written.isBefore(orphansBefore))) {
         unwanted.add(link);

@@ -47,10 +47,6 @@ public final class LoadJob {
             lake,
             settings.table(),
             () -> progress.note("Waiting for another load into " + settings.table()))) {
-      Optional<Table> table = lake.find(settings.table());
-      if (table.isPresent()) {
-        new LoadStoreUpkeep(new LoadStore(lake, settings.table(), table.get())).beforeLoad();
-      }
       return runAndTidy(
           new LoadContext(lake, settings, memory, resources.spillDirectory(), area, progress));
     }
@@ -59,6 +55,10 @@ public final class LoadJob {
   private LoadResult runAndTidy(LoadContext context) throws IOException {
     LoadResult result;
     try {
+      Optional<Table> table = lake.find(settings.table());
+      if (table.isPresent()) {
+        new LoadStoreUpkeep(new LoadStore(lake, settings.table(), table.get())).beforeLoad();
+      }
       result = attemptUntilCommitted(context);
     } catch (IOException | RuntimeException e) {
       Checkpoint reached = context.area().checkpoint();
