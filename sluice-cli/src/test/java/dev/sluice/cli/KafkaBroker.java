@@ -60,6 +60,10 @@ final class KafkaBroker {
         "listener.name.sasl_plaintext.plain.sasl.jaas.config",
         "org.apache.kafka.common.security.plain.PlainLoginModule required user_reader=\"s3cr\\\"et"
             + " \\\\ $1\";");
+    settings.put(
+        "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer");
+    settings.put("allow.everyone.if.no.acl.found", "true");
+    settings.put("super.users", "User:ANONYMOUS");
     settings.put("log.dirs", folder.resolve("data").toString());
     settings.put("auto.create.topics.enable", "false");
     settings.put("log.cleaner.backoff.ms", "200");

@@ -18,7 +18,14 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -192,6 +199,29 @@ class KafkaHazardsTest {
     assertThat(kafka.rows("log")).hasSize(4);
   }
 
+  private void copy(int partition, int lsn, long seconds) {
+    String source = "\"sequence\":\"[\\\"1\\\"]\",\"lsn\":%d,\"db\"".formatted(lsn);
+    String value =
+        event("log", "c", null, row(1, "equal"))
+            .replace("\"db\"", source)
+            .replace("\"ts_ms\":1", "\"ts_us\":" + seconds * 1_000_000);
+    kafka.send(new ProducerRecord<>(kafka.topic("log"), partition, null, value));
+  }
+
+  /** A connector that has to wait sends the equal rows of one page of a COPY seconds apart. */
+  @Test
+  void anEqualRowInAnotherPartitionIsSkippedOnlyIfItGoesBackThere() throws Exception {
+    kafka.create("log", 2);
+    copy(0, 10, 1);
+    copy(0, 20, 1);
+    copy(0, 10, 60);
+    kafka.ingest().succeeded();
+    assertThat(kafka.rows("log")).hasSize(2);
+    copy(1, 20, 5);
+    assertThat(kafka.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
+        .contains("partition 1", "sent again");
+  }
+
   @Test
   void valuesForARegistryAndATruncateInAnotherTopicAreNoDeadLetters() throws Exception {
     kafka.create("t", 1);
@@ -228,5 +258,77 @@ class KafkaHazardsTest {
     LongStream.range(2006, 3000).forEach(id -> kafka.put("t", grown, id, "new"));
     kafka.ingest().succeeded();
     kafka.assertSame();
+  }
+
+  private void putAt(int partition, long time, long id) {
+    kafka.model("t").put(id, "a");
+    String value = event("t", "c", null, row(id, "a"));
+    kafka.send(
+        new ProducerRecord<>(kafka.topic("t"), partition, time, "{\"id\":" + id + "}", value));
+  }
+
+  @Test
+  void unevenGrowthThatOnePartitionWasReadPastIsRefused() throws Exception {
+    long now = System.currentTimeMillis();
+    kafka.create("t", 2);
+    putAt(0, now, 1);
+    kafka.ingest().succeeded();
+    kafka
+        .broker
+        .admin
+        .createPartitions(Map.of(kafka.topic("t"), NewPartitions.increaseTo(3)))
+        .all()
+        .get();
+    putAt(1, now - 2, 2);
+    putAt(2, now - 1, 3);
+    assertThat(kafka.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
+        .contains("from 2 partitions to 3", "--source-id");
+    kafka.ingest("--source-id", "anew", "--table", "shop.fresh").succeeded();
+    assertThat(kafka.rows("fresh")).hasSize(3);
+  }
+
+  @Test
+  void aGapIsTakenForCompactionUntilTheTopicsSettingsMayBeRead() throws Exception {
+    kafka.create("t", 1);
+    kafka.put("t", 1, 1, "long");
+    allow(AclOperation.READ);
+    kafka.uri =
+        "kafka://%s/%s?security.protocol=SASL_PLAINTEXT&sasl.mechanism=PLAIN"
+            .formatted(kafka.broker.saslAddress, kafka.topic("t"));
+    kafka.environment.put("SECRET", KafkaBroker.PASSWORD);
+    String[] blind = {"--kafka-property", KafkaTest.JAAS, "--source-id", "a", "--table", "shop.a"};
+    String[] seeing = {"--kafka-property", KafkaTest.JAAS};
+    kafka.ingest(blind).succeeded();
+    kafka.ingest(seeing).succeeded();
+    try (KafkaProducer<String, String> producer =
+        kafka.producer(Map.of("transactional.id", "aborted"))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer.send(kafka.message("t", 1, 1, "aborted")).get();
+      producer.abortTransaction();
+      // Each transaction's first message waits until the one before has ended in the partition.
+      producer.beginTransaction();
+      producer.send(kafka.message("t", 1, 1, event("t", "u", null, row(1, SAME)))).get();
+      producer.commitTransaction();
+      producer.beginTransaction();
+      producer.send(kafka.message("t", 1, 1, "aborted")).get();
+      producer.abortTransaction();
+    }
+    assertThat(kafka.ingest(blind).stopped(3, ErrorCode.BAD_EVENT).err()).contains("compacted");
+    allow(AclOperation.DESCRIBE_CONFIGS);
+    kafka.ingest(seeing).succeeded();
+    kafka.assertSame();
+  }
+
+  /** A topic that has a rule allows the SASL user only what its rules name. */
+  private void allow(AclOperation operation) throws Exception {
+    AclBinding rule =
+        new AclBinding(
+            new ResourcePattern(ResourceType.TOPIC, kafka.topic("t"), PatternType.LITERAL),
+            new AccessControlEntry("User:reader", "*", operation, AclPermissionType.ALLOW));
+    kafka.broker.admin.createAcls(List.of(rule)).all().get();
+    while (kafka.broker.admin.describeAcls(rule.toFilter()).values().get().isEmpty()) {
+      Thread.sleep(20);
+    }
   }
 }

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class KafkaTest {
-  private static final String JAAS =
+  static final String JAAS =
       "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required"
           + " username=\"reader\" password=\"${env:SECRET}\";";
 
@@ -201,9 +201,11 @@ class KafkaTest {
     kafka.create("wide", 2);
     kafka.put("wide", 2, 0, "a");
     kafka.truncate("wide");
-    assertThat(kafka.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
+    assertThat(
+            kafka.ingest("--dead-letter", "shop.bad").stopped(3, ErrorCode.SNAPSHOT_NEEDED).err())
         .contains("wide, partition 0, offset 1", "one partition");
     assertThat(kafka.rows("wide")).hasSize(1);
+    kafka.ingest("--exclude-tables", "shop.wide").succeeded();
   }
 
   @Test

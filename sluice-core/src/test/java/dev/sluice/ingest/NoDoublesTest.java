@@ -58,6 +58,43 @@ class NoDoublesTest extends FileFixture {
     assertThat(rows()).containsExactly("a", "a", "a");
   }
 
+  @Test
+  void aResentTruncationDoesNotLoseTheInsertsAfterIt() {
+    for (long time : List.of(1L, MINUTE)) {
+      add(
+          insert('c', mysql(10, 0), time, "before"),
+          event('t', "null", "null"),
+          insert('c', mysql(30, 0), time + 1, "after"));
+      assertThat(rows()).containsExactly("after");
+    }
+  }
+
+  /** As MySQL's connector sent them before version 1.5, and ReadToInsertEvent does. */
+  @Test
+  void aSnapshotThatComesAsInsertsKeepsItsEqualRows() {
+    String row = insert('c', mysql(154, 0) + ",'snapshot':'true'", 0, "a");
+    add(row, row, insert('c', mysql(200, 0) + ",'snapshot':'false'", 0, "b"));
+    assertThat(rows()).containsExactly("a", "a", "b");
+    stops(ErrorCode.SNAPSHOT_NEEDED, () -> add(row));
+  }
+
+  /** The statements of a compressed transaction share a position. */
+  @Test
+  void equalRowsOfTwoTablesAtOnePositionBothArrive() {
+    String row = insert('c', mysql(10, 0), 1, "a");
+    add(row, row.replace("\"t\"", "\"u\""));
+    assertThat(rows("db.u", "v")).containsExactly("a");
+  }
+
+  @Test
+  void rowsThatDifferInWhereTheirNullIsAreNotEqual() {
+    String row = insert('c', postgres(5, 30), 0, "a");
+    add(
+        row.replace("{\"v\"", "{\"w\":null,\"v\""),
+        row.replace("\"v\":\"a\"", "\"w\":\"a\",\"v\":null"));
+    assertThat(rows("db.t", "v", "w")).containsExactly("NULL,a", "a,NULL");
+  }
+
   /** PostgreSQL gives the rows of a COPY one position for each page. */
   @Test
   void equalRowsAtOnePositionAreCounted() {

@@ -51,7 +51,8 @@ class RoutingTest extends FileFixture {
             "events.json", event("a", 'c', null, "{'id':1}") + event("b", 'c', null, "{'id':2}"));
     ingest(file);
     append("events.json", event("a", 't', null, null));
-    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file))).contains("merges");
+    options.deadLetter(Lake.tableName("db.bad"));
+    assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> ingest(file))).contains("merges");
     assertThat(rows()).containsExactly("1", "2");
   }
 

@@ -267,7 +267,7 @@ class RowFilesTest extends FileFixture {
         .contains("in quotes");
     format.maxRowSize(new ByteSize(20));
     stops(
-        ErrorCode.LIMIT_EXCEEDED,
+        ErrorCode.BAD_EVENT,
         () -> ingest(append("d.jsonl", json("{'id':1,'v':'far too long a value'}\n"))));
     stops(
         ErrorCode.LIMIT_EXCEEDED,

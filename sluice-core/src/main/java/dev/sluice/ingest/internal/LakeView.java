@@ -100,7 +100,12 @@ public final class LakeView {
     return writers;
   }
 
-  /** Another source's checkpoint, unless that was removed. */
+  /** Whether this source's stored checkpoint covers events of the table. */
+  public boolean isInCheckpoint(TableIdentifier name) {
+    return checkpointOf(ingestion.context.source()).filter(own -> own.countsOn(name)).isPresent();
+  }
+
+  /** A source's checkpoint, unless that was removed. */
   public Optional<Checkpoints.Checkpoint> checkpointOf(String source) {
     IngestContext other = ingestion.context.as(source);
     return ask(

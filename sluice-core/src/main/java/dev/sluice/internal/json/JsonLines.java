@@ -7,10 +7,12 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a stream into its lines that are not blank, and copies none. It holds the longest line, and
- * what it looks ahead at. A read that gives less than was asked is not waited on.
+ * Cuts a stream into its lines that are not blank, and copies none. It holds the longest line
+ * within the limit, and what it looks ahead at. A read that gives less than was asked is not waited
+ * on.
  */
 public final class JsonLines {
   private static final long LINE_FEEDS = Bytes.repeat('\n');
@@ -34,6 +36,7 @@ public final class JsonLines {
   private int next;
   private boolean terminated;
   private boolean ended;
+  private @Nullable LongLine longLine;
 
   /** Takes the text of a line. */
   public interface Observer {
@@ -48,18 +51,22 @@ public final class JsonLines {
   }
 
   public boolean next() throws IOException {
+    longLine = null;
     do {
       int feed = lineFeed(next);
       while (feed == buffer.size() && !ended) {
         if (feed - next > limit.bytes() + 1) {
-          throw limit.exceeded(name, line + 1, false);
+          next = shed(next, trimmed(next, feed));
+          if (feed - next > limit.bytes() + 1) {
+            throw limit.exceeded(name, line + 1, false);
+          }
         }
         feed -= next;
         drop(next);
         read();
         feed = lineFeed(feed);
       }
-      if (next == buffer.size()) {
+      if (next == buffer.size() && longLine == null) {
         return false;
       }
       line++;
@@ -67,11 +74,23 @@ public final class JsonLines {
       start = next;
       end = trimmed(start, feed);
       next = terminated ? feed + 1 : feed;
-    } while (start == end);
-    if (end - start > limit.bytes()) {
-      throw limit.exceeded(name, line, false);
+    } while (start == end && longLine == null);
+    if (longLine != null || end - start > limit.bytes()) {
+      shed(start, end);
     }
     return true;
+  }
+
+  /** Takes a part of a line that is over the limit, and returns its end. */
+  private int shed(int from, int to) {
+    longLine = longLine != null ? longLine : new LongLine(dropped + from);
+    longLine.add(buffer.array(), from, to);
+    return to;
+  }
+
+  /** What is left of the line if it is over the limit. Its {@link #text} is then not there. */
+  public @Nullable LongLine longLine() {
+    return longLine;
   }
 
   /** The first line feed from here on, or the end of the buffer. */
@@ -137,7 +156,7 @@ public final class JsonLines {
 
   /** The bytes of the stream before the line. */
   public long offset() {
-    return dropped + start;
+    return longLine != null ? longLine.offset() : dropped + start;
   }
 
   public byte[] text() {

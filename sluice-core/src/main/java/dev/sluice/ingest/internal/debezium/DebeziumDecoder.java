@@ -12,6 +12,7 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.json.LongLine;
 import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
 import java.util.List;
@@ -34,9 +35,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DebeziumDecoder {
   private static final byte[] NONE = new byte[0];
-
-  /** How much of a message that is over the limit goes to the dead letters. */
-  private static final int KEPT_OF_LONG_MESSAGE = 8 << 10;
 
   private final Ingestion ingestion;
   private final EventFormat format;
@@ -138,9 +136,8 @@ public final class DebeziumDecoder {
       take(position, place, key == null ? NONE : key, text, 0, text.length);
       return;
     }
-    // Unlike a file, a topic cannot be edited to get past it.
     flush();
-    current.load(key == null ? NONE : key, text, 0, Math.min(text.length, KEPT_OF_LONG_MESSAGE));
+    current.load(key == null ? NONE : key, text, 0, Math.min(text.length, LongLine.START));
     ingestion.reject(
         position,
         place.get() + (key == null ? "" : ", key " + ValueText.quote(new String(key, UTF_8))),
@@ -156,11 +153,30 @@ public final class DebeziumDecoder {
 
   /** Takes a line of a file, which lies in a range of an array. */
   public void acceptLine(Position position, Supplier<String> place, byte[] text, int from, int to) {
-    if (to - from > format.maxRowSize().bytes()) {
-      flush();
-      throw new SluiceException(ErrorCode.LIMIT_EXCEEDED, place.get() + ": " + tooLong() + ".");
-    }
     take(position, place, NONE, text, from, to);
+  }
+
+  /** Rejects a line that is over the limit, unless its table is left out. */
+  public void acceptLongLine(Position position, String place, LongLine line) {
+    flush();
+    byte[] text = line.shortened();
+    current.load(NONE, text, 0, text.length);
+    current.salvage();
+    JsonObject row = current.after() != null ? current.after() : current.before();
+    Optional<String> named = Optional.of("");
+    try {
+      named = row == null ? named : routes.find(current).map(route -> route.table().describe(row));
+    } catch (SluiceException e) {
+      if (!BadEvents.isAboutEvent(e)) {
+        throw e;
+      }
+    }
+    if (named.isEmpty()) {
+      ingestion.pass(position);
+      return;
+    }
+    ingestion.reject(position, place + named.get(), tooLong(), line.start());
+    noteRejection(position, current);
   }
 
   /**
@@ -179,6 +195,8 @@ public final class DebeziumDecoder {
         throw JsonText.bad(
             "compaction has left only this tombstone of a delete, and it does not say which of the"
                 + " topic's tables it is for. Give each table a topic of its own");
+      } else if (tables.isEmpty() && flat && routes.chosen().isPresent()) {
+        tombstone(position, current);
       } else if (tables.isEmpty()) {
         ingestion.pass(position);
       } else {
@@ -286,29 +304,42 @@ public final class DebeziumDecoder {
     trust.taken(position, lost, table, message);
   }
 
-  /** A truncation is applied if it comes in order with its table's events, and refused if not. */
+  /**
+   * A truncation is applied if it comes in order with its table's events. Other DDL that removes
+   * rows is refused, but for the drops with which a snapshot starts.
+   */
   private void followDdl(Position position, Message message) {
-    Truncation statement = Optional.ofNullable(message.ddl()).flatMap(Truncation::in).orElse(null);
-    Routes.Route route = statement == null ? null : routes.find(statement, message).orElse(null);
-    if (statement == null || route == null) {
-      ingestion.pass(position);
-      return;
-    }
+    String ddl = Provenance.isSnapshot(Provenance.marker(message)) ? null : message.ddl();
     String lane = position.lane();
-    if (!statement.isWhole()
-        || !lane.equals(state.of(lane).lanes.get(route.table().label()))
-        || state.streams.hasSiblings(lane)
-        || route.isShared()) {
-      throw new Refusal(
-          ErrorCode.SNAPSHOT_NEEDED,
-          "this DDL removes rows of %1$s, and %2$s. Leave the table out with --exclude-tables %1$s. Then have a snapshot of it sent to a new topic or file, and ingest that into an empty table under a new --source-id"
-              .formatted(
-                  ValueText.printable(route.origin()),
-                  statement.isWhole()
-                      ? "nothing tells which of its events came before that"
-                      : "no event says which"));
+    boolean alone = state.streams.isOnly(lane);
+    for (Truncation statement : ddl == null ? List.<Truncation>of() : Truncation.in(ddl)) {
+      Truncation.Kind kind = statement.kind();
+      boolean onlyIfFed =
+          kind == Truncation.Kind.DROP || (alone && kind == Truncation.Kind.PARTITIONS);
+      for (Routes.Route route : routes.find(statement, message, onlyIfFed)) {
+        if (onlyIfFed && !state.hasFed(route.table())) {
+          // Routes also know the tables of events that were only looked ahead at.
+          continue;
+        } else if (kind == Truncation.Kind.DROP) {
+          throw cannotRemove(route, "was dropped, and the lake would keep its rows");
+        } else if (kind == Truncation.Kind.PARTITIONS) {
+          throw cannotRemove(route, "lost the rows of a partition, and no event says which");
+        } else if (!alone && !lane.equals(state.of(lane).lanes.get(route.table().label()))) {
+          throw cannotRemove(
+              route, "was truncated, and nothing tells which of its events came before that");
+        }
+        truncate(position, route);
+      }
     }
-    truncate(position, route);
+    ingestion.pass(position);
+  }
+
+  /** A dead letter would leave rows in the lake that the source does not have. */
+  private static Refusal cannotRemove(Routes.Route route, String what) {
+    return new Refusal(
+        ErrorCode.SNAPSHOT_NEEDED,
+        "%1$s %2$s. Leave it out with --exclude-tables %1$s. If it is still wanted, have a snapshot of it sent to a new file or a new topic with one partition, and ingest that into an empty table under a new --source-id"
+            .formatted(ValueText.printable(route.origin()), what));
   }
 
   private void tombstone(Position position, Message message) {
@@ -364,14 +395,15 @@ public final class DebeziumDecoder {
 
   private void truncate(Position position, Routes.Route route) {
     if (state.streams.hasSiblings(position.lane())) {
-      throw JsonText.bad(
-          "the table was truncated, and nothing tells which events of the topic's other partitions"
-              + " came before that. Send the table to a topic with one partition, and ingest that"
-              + " into an empty table");
+      throw cannotRemove(
+          route,
+          "was truncated, and nothing tells which events of the topic's other partitions came"
+              + " before that");
     } else if (route.isShared()) {
-      throw JsonText.bad(
-          "one of several tables that --table merges was truncated, and its rows cannot be told"
-              + " from the others'. Ingest each into a table of its own");
+      throw cannotRemove(
+          route,
+          "was truncated, and its rows cannot be told from those of the other tables that --table"
+              + " merges");
     }
     ingestion.truncate(position, route.table().name());
     state.of(position.lane()).lost.truncated(route.table().label());

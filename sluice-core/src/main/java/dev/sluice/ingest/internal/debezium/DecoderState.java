@@ -76,6 +76,12 @@ public final class DecoderState {
     return last;
   }
 
+  /** Whether the table has had an event before the one that is being read. */
+  boolean hasFed(TableEvents table) {
+    return byName.values().stream().anyMatch(stream -> stream.lanes.containsKey(table.label()))
+        || lake.isInCheckpoint(table.name());
+  }
+
   /** How many streams have tables with no key, and so share the room for their inserts. */
   int streamsWithInserts() {
     return (int) byName.values().stream().filter(stream -> !stream.inserts.isEmpty()).count();

@@ -29,7 +29,8 @@ public final class Inserts {
   private static final int REMEMBERED = 4096;
 
   private static final int LEAST_REMEMBERED = 32;
-  private static final int STORED_BYTES = 2 * Long.BYTES + 2 * Integer.BYTES;
+  private static final long MIX = 0x9E3779B97F4A7C15L;
+  private static final int STORED_BYTES = 2 * Long.BYTES + 3 * Integer.BYTES;
 
   /** A connector makes the events of one record of the log within this, and cannot restart. */
   private static final long ONE_PASS_MICROS = 1_000_000;
@@ -52,10 +53,11 @@ public final class Inserts {
   /**
    * Equal rows can share a place in the log, as those of PostgreSQL's COPY do.
    *
+   * @param table the hash code of their table's name in the source
    * @param taken how many of them the lake has
    * @param sent how many of them the connector's last pass over that place has sent
    */
-  private record Seen(long sentMicros, int taken, int sent) {}
+  private record Seen(long sentMicros, int table, int taken, int sent) {}
 
   /**
    * How far a table has got.
@@ -75,7 +77,9 @@ public final class Inserts {
       snapshots.putAll(saved.snapshots());
       ByteBuffer bytes = ByteBuffer.wrap(Base64.getDecoder().decode(saved.latest()));
       while (bytes.hasRemaining()) {
-        latest.put(bytes.getLong(), new Seen(bytes.getLong(), bytes.getInt(), bytes.getInt()));
+        latest.put(
+            bytes.getLong(),
+            new Seen(bytes.getLong(), bytes.getInt(), bytes.getInt(), bytes.getInt()));
       }
     }
   }
@@ -91,6 +95,7 @@ public final class Inserts {
             bytes
                 .putLong(insert)
                 .putLong(seen.sentMicros())
+                .putInt(seen.table())
                 .putInt(seen.taken())
                 .putInt(seen.sent()));
     return new Saved(
@@ -103,11 +108,16 @@ public final class Inserts {
     return latest.isEmpty();
   }
 
-  /** The table was truncated, so a snapshot can no longer double its rows. */
+  /**
+   * The table was truncated, so nothing can double its rows. A truncation may itself have been sent
+   * again, and the inserts after it must then be taken again too.
+   */
   void truncated(Routes.Route route) {
+    int table = route.origin().hashCode();
     snapshots.remove(route.origin());
-    tables.computeIfPresent(
-        route.origin(), (name, last) -> new Progress(last.record(), last.order(), false));
+    tables.computeIfPresent(route.origin(), (name, last) -> new Progress(0, null, false));
+    latest.replaceAll(
+        (id, seen) -> seen.table() == table ? new Seen(seen.sentMicros(), table, 0, 0) : seen);
   }
 
   /** Has the insert written, unless the lake has its row. Remembers it only if that succeeds. */
@@ -116,7 +126,7 @@ public final class Inserts {
     String name = unordered ? route.origin() + " " + position.lane() : route.origin();
     Provenance insert = Provenance.of(message, fingerprint);
     Progress last = tables.get(name);
-    if (message.isRead()) {
+    if (message.isRead() || Provenance.isSnapshot(insert.marker())) {
       boolean again = isNewSnapshot(position, route, insert, last);
       if (again) {
         checkEmptied(position, route, unordered);
@@ -179,19 +189,22 @@ public final class Inserts {
 
   private void takeFromLog(
       Position position, Routes.Route route, String name, Provenance insert, Runnable write) {
-    long id = (insert.record() * 31 + insert.number()) * 0x9E3779B97F4A7C15L + insert.row();
+    int table = route.origin().hashCode();
+    long id = ((insert.record() * 31 + insert.number()) * MIX + table) * MIX + insert.row();
     Progress last = tables.get(name);
     Provenance.Order reached = last == null ? null : last.order();
     boolean sameRecord = last != null && last.record() == insert.record();
     Seen seen = latest.get(id);
-    if (seen == null
-        && reached != null
-        && insert.order() != null
-        && insert.order().isBefore(reached)) {
+    boolean goesBack =
+        reached != null && insert.order() != null && insert.order().isBefore(reached);
+    if (seen == null && goesBack) {
       throw mayBeResent(route, "it comes before an earlier one in the database's log");
     }
-    int sent =
-        seen != null && isTwin(position, route, insert, seen, sameRecord) ? seen.sent() + 1 : 1;
+    // The rows of one record are dealt out among a topic's partitions, which are read in any order.
+    boolean samePass =
+        sameRecord
+            || (insert.number() < 0 && !goesBack && state.streams.hasSiblings(position.lane()));
+    int sent = seen != null && isTwin(route, insert, seen, samePass) ? seen.sent() + 1 : 1;
     int taken = seen == null ? 0 : seen.taken();
     if (sent > taken) {
       write.run();
@@ -202,22 +215,25 @@ public final class Inserts {
     if (latest.isEmpty()) {
       room = Math.max(LEAST_REMEMBERED, REMEMBERED / (state.streamsWithInserts() + 1));
     }
-    latest.put(id, new Seen(insert.sentMicros(), Math.max(sent, taken), sent));
+    latest.put(id, new Seen(insert.sentMicros(), table, Math.max(sent, taken), sent));
     trim();
     tables.put(name, new Progress(insert.record(), reached, true));
   }
 
-  /** Whether an insert that looks like an earlier one is another row, and not the same again. */
-  private boolean isTwin(
-      Position position, Routes.Route route, Provenance insert, Seen seen, boolean sameRecord) {
+  /**
+   * Whether an insert that looks like an earlier one is another row, and not the same again.
+   *
+   * @param samePass whether the connector may have sent no other record between the two
+   */
+  private static boolean isTwin(
+      Routes.Route route, Provenance insert, Seen seen, boolean samePass) {
     boolean numbered = insert.number() >= 0;
     boolean timed = insert.sentMicros() != 0;
     long gap = Math.abs(insert.sentMicros() - seen.sentMicros());
     if (timed && gap < ONE_PASS_MICROS) {
       // The statements of a compressed transaction share a position, and each numbers its rows.
-      return gap > 0 && (sameRecord || !numbered);
-    } else if (!numbered
-        && (sameRecord || (!timed && state.streams.hasSiblings(position.lane())))) {
+      return gap > 0 && (samePass || !numbered);
+    } else if (!numbered && samePass) {
       throw mayBeResent(route, "an earlier one had the same row and place in the database's log");
     }
     return false;

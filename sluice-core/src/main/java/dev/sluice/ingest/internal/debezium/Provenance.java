@@ -75,7 +75,7 @@ record Provenance(
     if (source == null) {
       return new Provenance(0, 0, -1, null, 0, "");
     }
-    String marker = requireNonNullElse(source.string(SNAPSHOT.in(source, flat)), "");
+    String marker = marker(message);
     int place = first(RECORD, source, flat);
     // TiCDC has the fields of MySQL's log, and leaves them empty.
     if (place < 0 || (source.kind(place) == '0' && source.end(place) - source.start(place) == 1)) {
@@ -93,9 +93,23 @@ record Provenance(
         marker);
   }
 
+  /** What {@code source.snapshot} says, which the oldest connectors wrote as a boolean. */
+  static String marker(Message message) {
+    JsonObject source = message.source();
+    if (source == null) {
+      return "";
+    }
+    int member = SNAPSHOT.in(source, message.isFlat());
+    return source.kind(member) == 't' ? "true" : requireNonNullElse(source.string(member), "");
+  }
+
+  static boolean isSnapshot(String marker) {
+    return marker.equals("true") || marker.startsWith("first") || marker.startsWith("last");
+  }
+
   private static long row(JsonObject row, boolean flat, Fingerprint fingerprint) {
     for (int member = 0; member < row.size(); member++) {
-      if (!row.isNull(member) && !(flat && row.name(member).startsWith("__"))) {
+      if (!(flat && row.name(member).startsWith("__"))) {
         fingerprint.add(row, member);
       }
     }

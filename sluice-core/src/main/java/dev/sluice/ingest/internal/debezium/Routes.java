@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -62,13 +63,27 @@ public final class Routes {
     return found;
   }
 
-  /** The same, for the table that a record of DDL truncates. */
-  Optional<Route> find(Truncation statement, Message record) {
-    String schema = record.name(1);
+  /**
+   * The same, for the tables whose rows a record of DDL removes.
+   *
+   * @param onlyIfFed whether to leave out a table that no event has named
+   */
+  List<Route> find(Truncation statement, Message record, boolean onlyIfFed) {
+    boolean hasSchemas = record.name(1) != null;
     String qualifier = statement.qualifier();
-    return schema == null
-        ? route(qualifier != null ? qualifier : record.ddlDatabase(), null, statement.table())
-        : route(record.ddlDatabase(), qualifier != null ? qualifier : schema, statement.table());
+    String database = hasSchemas || qualifier == null ? record.ddlDatabase() : qualifier;
+    String schema = hasSchemas && qualifier != null ? qualifier : record.name(1);
+    String prefix = database + "." + (schema == null ? "" : schema + ".");
+    Set<String> fed = origins.tables().keySet();
+    String table = statement.table();
+    Stream<String> named =
+        table == null
+            ? fed.stream()
+                .filter(origin -> origin.startsWith(prefix))
+                .map(origin -> origin.substring(prefix.length()))
+            : Stream.of(table)
+                .filter(name -> !onlyIfFed || fed.contains(prefix + name) || fed.contains(name));
+    return named.flatMap(name -> route(database, schema, name).stream()).toList();
   }
 
   private Optional<Route> route(

@@ -11,6 +11,11 @@ public interface Streams {
     return "";
   }
 
+  /** Whether the lane is all of its source, so that every earlier event has been read. */
+  default boolean isOnly(String lane) {
+    return false;
+  }
+
   /** Whether the lane holds only part of its stream, with no order to the other parts. */
   default boolean hasSiblings(String lane) {
     return false;

@@ -112,6 +112,14 @@ final class TableEvents {
         : new int[0];
   }
 
+  /** The table and the row's key, to follow a place. */
+  String describe(JsonObject row) {
+    List<String> key = Arrays.stream(keyMembers(row)).mapToObj(row::show).toList();
+    return ", table "
+        + ValueText.printable(label)
+        + (key.isEmpty() ? "" : ", key " + String.join(", ", key));
+  }
+
   private boolean isStorable(JsonObject row, int member) {
     if (row.isNull(member) || values.isStandIn(row.text(), row.start(member), row.end(member))) {
       return false;

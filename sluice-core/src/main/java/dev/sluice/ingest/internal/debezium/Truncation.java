@@ -1,49 +1,51 @@
 package dev.sluice.ingest.internal.debezium;
 
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import dev.sluice.internal.mysql.Tokens;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement in a record of DDL that changes a table's rows with no event for them.
+ * What a record of DDL does to a table's rows, with no event for them.
  *
  * @param qualifier the database or schema before the table's name, if the statement has one
- * @param isWhole false if it is about some partitions
+ * @param table null for all of a database's
  */
-record Truncation(@Nullable String qualifier, String table, boolean isWhole) {
-  private static final String NAME =
-      "(`(?:[^`]|``){1,300}+`|\"(?:[^\"]|\"\"){1,300}+\"|[^\\s.;,`\"]++)";
-  private static final String TABLE = "(?:" + NAME + "\\s*+\\.\\s*+)?" + NAME;
-  private static final String COMMENTS = "(?:\\s++|/\\*.*?\\*/|(?:--|#)[^\\n]*+)*+";
-  private static final Pattern WHOLE =
-      Pattern.compile(
-          "(?is)" + COMMENTS + "truncate\\b" + COMMENTS + "(?:table\\b" + COMMENTS + ")?" + TABLE);
-  private static final Pattern PARTITIONS =
-      Pattern.compile(
-          "(?is)"
-              + COMMENTS
-              + "alter\\s++table\\b"
-              + COMMENTS
-              + TABLE
-              + COMMENTS
-              + "(?:truncate|drop|exchange)\\s++(?:sub)?partition\\b");
-
-  static Optional<Truncation> in(String statement) {
-    Matcher whole = WHOLE.matcher(statement);
-    boolean isWhole = whole.lookingAt();
-    Matcher found = isWhole ? whole : PARTITIONS.matcher(statement);
-    if (!isWhole && !found.lookingAt()) {
-      return Optional.empty();
-    }
-    String qualifier = found.group(1) == null ? null : unquoted(found.group(1));
-    return Optional.of(new Truncation(qualifier, unquoted(found.group(2)), isWhole));
+record Truncation(Kind kind, @Nullable String qualifier, @Nullable String table) {
+  enum Kind {
+    ALL_ROWS,
+    PARTITIONS,
+    DROP
   }
 
-  private static String unquoted(String name) {
-    String quote = name.substring(0, 1);
-    return "`\"".contains(quote)
-        ? name.substring(1, name.length() - 1).replace(quote + quote, quote)
-        : name;
+  static List<Truncation> in(String statement) {
+    Tokens sql = Tokens.of(statement);
+    if (sql.take("TRUNCATE TABLE", "TRUNCATE")) {
+      return sql.parts().stream().map(name -> of(Kind.ALL_ROWS, name)).toList();
+    } else if (sql.take("DROP TABLE", "DROP TABLES")) {
+      return sql.parts().stream().map(name -> of(Kind.DROP, name)).toList();
+    } else if (sql.take("CREATE OR REPLACE TABLE")) {
+      return List.of(of(Kind.DROP, sql));
+    } else if (sql.take("DROP DATABASE", "DROP SCHEMA", "CREATE OR REPLACE DATABASE")) {
+      sql.take("IF EXISTS");
+      return List.of(new Truncation(Kind.DROP, sql.next(), null));
+    } else if (sql.take("ALTER TABLE")
+        && sql.has(
+            "TRUNCATE PARTITION",
+            "DROP PARTITION",
+            "EXCHANGE PARTITION",
+            "TRUNCATE SUBPARTITION",
+            "DROP SUBPARTITION",
+            "EXCHANGE SUBPARTITION")) {
+      return List.of(of(Kind.PARTITIONS, sql));
+    }
+    return List.of();
+  }
+
+  private static Truncation of(Kind kind, Tokens name) {
+    name.take("IF EXISTS");
+    String first = name.next();
+    return name.take(".")
+        ? new Truncation(kind, first, name.next())
+        : new Truncation(kind, null, first);
   }
 }

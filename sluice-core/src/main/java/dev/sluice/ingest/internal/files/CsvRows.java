@@ -67,8 +67,9 @@ final class CsvRows implements InputRecords, InputRow {
   }
 
   @Override
-  public void addTo(Checksum checksum) {
-    checksum.update(rows.text(), rows.start(), rows.end() - rows.start());
+  public long checksum(Checksum crc) {
+    crc.update(rows.text(), rows.start(), rows.end() - rows.start());
+    return crc.getValue();
   }
 
   @Override

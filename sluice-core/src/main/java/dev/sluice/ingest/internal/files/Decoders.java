@@ -8,6 +8,7 @@ import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.json.JsonLines;
+import dev.sluice.internal.json.LongLine;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;
@@ -81,8 +82,14 @@ final class Decoders {
     return new LineRecords(
         lines,
         text.name(),
-        (position, place, line) ->
-            decoder.acceptLine(position, place, line.text(), line.start(), line.end()));
+        (position, place, line) -> {
+          LongLine longLine = line.longLine();
+          if (longLine == null) {
+            decoder.acceptLine(position, place, line.text(), line.start(), line.end());
+          } else {
+            decoder.acceptLongLine(position, place.get(), longLine);
+          }
+        });
   }
 
   /** The records, only to be looked at. */

@@ -73,6 +73,11 @@ public final class Feed {
   /** All of a source's inputs are one stream of events. */
   private final class Inputs implements Streams {
     @Override
+    public boolean isOnly(String lane) {
+      return !lane.startsWith(Lane.IN_FOLDER);
+    }
+
+    @Override
     public void checkNew(String lane, TableIdentifier table) {
       try {
         Feed.this.checkNew(table);

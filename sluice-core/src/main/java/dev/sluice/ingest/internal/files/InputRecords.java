@@ -16,8 +16,8 @@ interface InputRecords {
   /** The bytes of text before it, from where the reading began. */
   long offset();
 
-  /** Adds its text, without the line break. */
-  void addTo(Checksum checksum);
+  /** The CRC-32C of its text without the line break, for which it may use this empty one. */
+  long checksum(Checksum crc);
 
   Ending ending();
 

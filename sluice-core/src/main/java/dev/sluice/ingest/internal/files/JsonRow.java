@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.files;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.ByteSize;
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.changes.internal.TaggedChanges;
 import dev.sluice.ingest.EventFormat;
@@ -15,6 +16,7 @@ import dev.sluice.internal.json.JsonLines;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonRows;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.json.LongLine;
 import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
@@ -29,6 +31,7 @@ final class JsonRow implements InputRow, LineRecords.Decoder {
   private final TableIdentifier table;
   private final RowChanges tagged;
   private final JsonRows rows;
+  private final ByteSize limit;
 
   /** Debezium's placeholder, unless the user has said that these are plain rows. */
   private final byte @Nullable [] placeholder;
@@ -43,6 +46,7 @@ final class JsonRow implements InputRow, LineRecords.Decoder {
     this.ingestion = ingestion;
     this.table = table;
     this.tagged = tagged;
+    this.limit = settings.format().maxRowSize();
     this.placeholder =
         settings.format().kind() == EventFormat.Kind.AUTO
             ? JsonObject.quoted(settings.format().unavailableValue())
@@ -66,6 +70,10 @@ final class JsonRow implements InputRow, LineRecords.Decoder {
   @Override
   public ChangeTag scan() {
     JsonLines lines = requireNonNull(input).lines();
+    if (lines.longLine() != null) {
+      throw JsonText.bad(
+          "the row is longer than the limit of %s. Raise --max-row-size".formatted(limit));
+    }
     JsonObject row = rows.read(lines.text(), lines.start(), lines.end(), input.lookAhead());
     for (int member = 0; placeholder != null && member < row.size(); member++) {
       if (row.is(member, placeholder)) {
@@ -117,6 +125,9 @@ final class JsonRow implements InputRow, LineRecords.Decoder {
   @Override
   public byte[] bytes() {
     JsonLines lines = requireNonNull(input).lines();
-    return Arrays.copyOfRange(lines.text(), lines.start(), lines.end());
+    LongLine longLine = lines.longLine();
+    return longLine != null
+        ? longLine.start()
+        : Arrays.copyOfRange(lines.text(), lines.start(), lines.end());
   }
 }

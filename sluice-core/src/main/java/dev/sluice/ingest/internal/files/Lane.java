@@ -63,8 +63,7 @@ final class Lane {
   Position advance(InputRecords records, long firstOffset) {
     long before = hash;
     checksum.reset();
-    records.addTo(checksum);
-    hash = (Long.rotateLeft(hash, 27) ^ checksum.getValue()) * 0x9E3779B97F4A7C15L + 1;
+    hash = (Long.rotateLeft(hash, 27) ^ records.checksum(checksum)) * 0x9E3779B97F4A7C15L + 1;
     Position position = new Position(name, base + records.line(), hash);
     if (records.line() >= lastLine()) {
       last = position;

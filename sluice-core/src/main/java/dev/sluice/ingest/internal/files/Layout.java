@@ -2,6 +2,8 @@ package dev.sluice.ingest.internal.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.debezium.DebeziumShapes;
 import dev.sluice.internal.csv.CsvHeader;
@@ -58,7 +60,9 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
       EventFormat.Kind kind = settings.format().kind();
       if (kind == EventFormat.Kind.AUTO) {
         kind =
-            looksLikeJson(name, start) ? kindOfJson(start, isAll, settings) : EventFormat.Kind.CSV;
+            looksLikeJson(name, start)
+                ? kindOfJson(name, start, isAll, settings)
+                : EventFormat.Kind.CSV;
       }
       if (kind == EventFormat.Kind.CSV && (hasLine(start) || (isAll && !(mayGrow && count < 0)))) {
         InputStream text = new ByteArrayInputStream(start.array(), 0, start.size());
@@ -104,7 +108,8 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
   }
 
   /** By the first line that tells. {@code AUTO} if one may yet come. */
-  private static EventFormat.Kind kindOfJson(Buffer start, boolean isAll, TextSettings settings) {
+  private static EventFormat.Kind kindOfJson(
+      String name, Buffer start, boolean isAll, TextSettings settings) {
     int from = 0;
     for (int at = 0; at <= start.size(); at++) {
       if (at == start.size() ? isAll : start.array()[at] == '\n') {
@@ -112,6 +117,12 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
             DebeziumShapes.kindOf(start.array(), from, at, settings.jsonLimits());
         if (kind != EventFormat.Kind.AUTO) {
           return kind;
+        } else if (at - from > settings.rowLimit().bytes()) {
+          // A wrong guess would make a bad event of every later line.
+          throw new SluiceException(
+              ErrorCode.LIMIT_EXCEEDED,
+              "%s: the line that would show the format is longer than the limit of %s. Raise --max-row-size, or give --format."
+                  .formatted(name, settings.format().maxRowSize()));
         }
         from = at + 1;
       }

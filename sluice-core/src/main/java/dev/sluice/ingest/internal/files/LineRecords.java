@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.files;
 
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.json.JsonLines;
+import dev.sluice.internal.json.LongLine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.function.Supplier;
@@ -51,13 +52,23 @@ final class LineRecords implements InputRecords {
   }
 
   @Override
-  public void addTo(Checksum checksum) {
-    checksum.update(lines.text(), lines.start(), lines.end() - lines.start());
+  public long checksum(Checksum crc) {
+    LongLine longLine = lines.longLine();
+    if (longLine != null) {
+      return longLine.checksum();
+    }
+    crc.update(lines.text(), lines.start(), lines.end() - lines.start());
+    return crc.getValue();
   }
 
   @Override
   public Ending ending() {
-    return lines.isTerminated() || !lines.isCutShort() ? Ending.WHOLE : Ending.CUT_SHORT;
+    if (lines.isTerminated()) {
+      return Ending.WHOLE;
+    } else if (lines.longLine() != null) {
+      return Ending.DOUBTFUL;
+    }
+    return lines.isCutShort() ? Ending.CUT_SHORT : Ending.WHOLE;
   }
 
   @Override
