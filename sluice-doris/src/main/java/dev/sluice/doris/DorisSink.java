@@ -71,6 +71,7 @@ public final class DorisSink implements TableSink {
 
   @Override
   public Session open(Notes notes) {
+    frontends.identity().forgetVersion();
     return new DorisSession(frontends, settings, watch, notes);
   }
 

@@ -3,6 +3,7 @@ package dev.sluice.doris;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.testkit.doris.QueryPortOwner;
 import dev.sluice.testkit.doris.Request;
 import dev.sluice.testkit.doris.SqlAccess;
 import java.io.IOException;
@@ -14,6 +15,8 @@ import java.util.concurrent.Semaphore;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** SQL goes over the MySQL port where that can be reached, and otherwise over HTTP. */
 class QueryPortTest extends TableFixture {
@@ -66,6 +69,15 @@ class QueryPortTest extends TableFixture {
     assertThat(routes()).containsExactly("POST");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"OTHER_DATABASE", "PASSWORD_PROMPT"})
+  void anotherServerOnThePortGetsNeitherStatementsNorThePassword(QueryPortOwner owner) {
+    doris.settings().administrator(true).queryPortOwner(owner);
+    assertThat(deliver()).isEqualTo(2);
+    assertThat(routes()).containsExactly("POST");
+    assertThat(doris.violations()).isEmpty();
+  }
+
   @Test
   void aPortThatWasNamedMustAnswer() {
     doris.settings().administrator(true);
@@ -100,6 +112,10 @@ class QueryPortTest extends TableFixture {
 
   @Test
   void aStatementThatIsNeverAnsweredHasADeadline() {
+    // Whatever is slow only the first time is not to count against the short deadline.
+    sink.queryPort(doris.queryPort());
+    deliver();
+    add(3L, "a");
     Semaphore thaw = new Semaphore(0);
     doris.beforeRequest(
         request -> {
@@ -107,7 +123,7 @@ class QueryPortTest extends TableFixture {
             thaw.acquireUninterruptibly();
           }
         });
-    sink.queryPort(doris.queryPort()).retries(0).requestTimeout(Duration.ofSeconds(2));
+    sink.retries(0).requestTimeout(Duration.ofSeconds(2));
     try {
       assertStops(this::deliver, ErrorCode.NETWORK_ERROR, "mysql://", "no answer within 2.0 s");
     } finally {

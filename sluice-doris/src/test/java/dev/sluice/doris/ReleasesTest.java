@@ -3,6 +3,7 @@ package dev.sluice.doris;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.testkit.doris.BackendRoute;
 import dev.sluice.testkit.doris.Release;
 import dev.sluice.testkit.doris.SqlAccess;
@@ -60,6 +61,20 @@ class ReleasesTest extends TableFixture {
     doris.settings().release(Release.V2_1);
     sink = newSink().format(DorisSink.Format.CSV);
     deliver();
+    assertThat(arrived("user.id")).containsExactly("10");
+  }
+
+  @Test
+  void anUpgradeOfDorisUnderARunningDeliveryIsNoticed() {
+    doris.settings().release(Release.V3_0);
+    keyed("user.id", "long");
+    add(1L, 10L);
+    DorisSink running = sink.format(DorisSink.Format.CSV).build();
+    deliver(running, DeliveryOptions.builder());
+    doris.settings().release(Release.V4);
+    add(2L, 20L);
+    assertStops(
+        () -> deliver(running, DeliveryOptions.builder()), ErrorCode.UNSUPPORTED, "user.id");
     assertThat(arrived("user.id")).containsExactly("10");
   }
 

@@ -161,8 +161,12 @@ abstract class TableFixture {
   }
 
   long deliver(DeliveryOptions.Builder options) {
+    return deliver(sink.build(), options);
+  }
+
+  long deliver(DorisSink built, DeliveryOptions.Builder options) {
     try {
-      return deliverer().deliver(NAME, sink.build(), options.build(), Progress.NONE).rows();
+      return deliverer().deliver(NAME, built, options.build(), Progress.NONE).rows();
     } finally {
       // A delivery commits tags.
       table.refresh();

@@ -93,6 +93,45 @@ class UsersTableTest extends TableFixture {
     assertThat(definition()).contains("BUCKETS 7");
   }
 
+  @Test
+  void aColumnsDefaultIsNeverSentAsAStatement() {
+    keyed("v", "string");
+    doris.sql("CREATE DATABASE shop");
+    doris.sql(
+        "CREATE TABLE shop.orders (id BIGINT NOT NULL, v STRING DEFAULT '\"); DROP TABLE other;"
+            + " --') UNIQUE KEY(id) COMMENT \"customer's orders\" DISTRIBUTED BY HASH(id)");
+    deliverWindows(1);
+    assertStops(this::reload, ErrorCode.DDL_NEEDED, "LIKE");
+    assertThat(doris.requests()).noneMatch(request -> request.statement().contains("other"));
+  }
+
+  @Test
+  void aReloadKeepsAChangeOfColumnsThatIsRunning() {
+    createCommented("''");
+    deliverWindows(1);
+    doris.sql("ALTER TABLE shop.orders MODIFY COLUMN extra BIGINT DEFAULT '5'");
+    assertThat(indexes()).contains("__doris_shadow_orders");
+    reload();
+    assertThat(definition()).contains("`extra` bigint");
+    assertThat(arrived()).hasSize(1);
+  }
+
+  @Test
+  void aChangeOfColumnsDuringAReloadIsNotTakenForARollup() {
+    createCommented("''");
+    deliverWindows(1);
+    doris.beforeReply(
+        request -> {
+          if (request.label().endsWith("_c0") && request.isLoad()) {
+            doris.sql("ALTER TABLE shop.orders MODIFY COLUMN extra BIGINT DEFAULT '5'");
+          }
+        });
+    doris.settings().settleAfterRequests(20);
+    reload();
+    assertThat(doris.tables("shop")).containsExactly("orders");
+    assertThat(arrived()).hasSize(1);
+  }
+
   private List<Object> indexes() {
     return doris.sql("DESC shop.orders ALL").stream().map(row -> row.get("IndexName")).toList();
   }

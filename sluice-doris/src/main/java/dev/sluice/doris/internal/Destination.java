@@ -154,6 +154,10 @@ final class Destination {
       // The staging table will be made by hand, and only labels can show that it is still empty.
       cluster.leaveWitness(target, Labels.of(cluster.target(), window).witness(window, 0));
     }
+    if (staged) {
+      // Copied earlier, the table would lack its owner's change, and the swap would undo that.
+      alterations.awaitChange(target);
+    }
     alterations.run(creation());
     return cluster
         .reads()

@@ -116,6 +116,7 @@ final class AlterTable {
     if (background) {
       String cancellation = cluster.cancellations.poll();
       table.changing = true;
+      table.rewriting = true;
       cluster.pending.add(name, () -> finish(job, cancellation));
     } else {
       finish(job, null);
@@ -124,6 +125,7 @@ final class AlterTable {
 
   private void finish(SchemaChange job, @Nullable String cancellation) {
     table.changing = false;
+    table.rewriting = false;
     try {
       if (cancellation != null) {
         throw new DorisException(cancellation);

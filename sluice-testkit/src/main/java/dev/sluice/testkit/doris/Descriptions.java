@@ -81,11 +81,19 @@ final class Descriptions {
     return Result.ofText(List.of("Field", "Type", "Null", "Key", "Default", "Extra"), rows);
   }
 
-  /** The first column of DESC ALL: each index's name, and then nothing for its other rows. */
+  /**
+   * The first column of DESC ALL: each index's name, and then nothing for its other rows. The index
+   * that a change of columns is filling is among them.
+   */
   static Result indexes(Table table) {
+    List<String> names = new ArrayList<>(List.of(table.name));
+    names.addAll(table.rollups);
+    if (table.rewriting) {
+      names.add("__doris_shadow_" + table.name);
+    }
     return Result.ofText(
         List.of("IndexName"),
-        Stream.concat(Stream.of(table.name), table.rollups.stream())
+        names.stream()
             .flatMap(index -> Stream.of(List.<Object>of(index), List.<Object>of("")))
             .toList());
   }
@@ -129,7 +137,7 @@ final class Descriptions {
         + (column.generatedFrom().isEmpty() ? "" : " AS (" + name(column.generatedFrom()) + ")")
         + (column.nullable() ? " NULL" : " NOT NULL")
         + (column.autoIncrement() ? " AUTO_INCREMENT" : "")
-        + (defaultText == null ? "" : " DEFAULT " + literal(defaultText, "\""))
+        + (defaultText == null ? "" : " DEFAULT \"" + defaultText + "\"")
         + (column.comment().isEmpty() ? "" : " COMMENT " + literal(column.comment(), "\""));
   }
 

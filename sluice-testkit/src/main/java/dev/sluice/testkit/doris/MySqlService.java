@@ -8,6 +8,7 @@ import java.net.Socket;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ record MySqlService(
   private static final int SECURE_CONNECTION = 1 << 15;
   private static final int PLUGIN_AUTH = 1 << 19;
   private static final int QUERY = 3;
+  private static final int SWITCH_LOGIN = 0xFE;
 
   /** What comes before the user's name in a login. A request for TLS is only that. */
   private static final int LOGIN_HEAD = 32;
@@ -71,6 +73,13 @@ record MySqlService(
     } else if (tls != null) {
       log.violation("a MySQL login in the clear, to a cluster that has TLS");
     }
+    if (cluster.settings.queryPortOwner == QueryPortOwner.PASSWORD_PROMPT) {
+      packets.send(new MySqlPackets.Payload().number(SWITCH_LOGIN, 1).text("dialog\0\5Password: "));
+      if (new String(packets.read(), UTF_8).contains(account.password())) {
+        log.violation("the password itself was sent to a server that is not Doris");
+      }
+      return false;
+    }
     int end = new String(login, ISO_8859_1).indexOf(0, LOGIN_HEAD);
     String user = new String(login, LOGIN_HEAD, end - LOGIN_HEAD, UTF_8);
     byte[] proof = Arrays.copyOfRange(login, end + 2, end + 2 + login[end + 1]);
@@ -101,6 +110,13 @@ record MySqlService(
   private boolean answer(MySqlPackets packets, String statement) throws IOException {
     if (statement.matches("(?i)set (autocommit=1,)?NAMES utf8mb4")) {
       packets.sendResult(Result.DONE);
+      return true;
+    } else if (cluster.settings.queryPortOwner == QueryPortOwner.OTHER_DATABASE) {
+      if (!statement.equals("SELECT @@version_comment")) {
+        log.violation("a statement was sent to a server that is not Doris: " + statement);
+      }
+      packets.sendResult(
+          Result.ofText(List.of("@@version_comment"), List.of(List.of("MySQL Community Server"))));
       return true;
     }
     Exchange.Entry entry =

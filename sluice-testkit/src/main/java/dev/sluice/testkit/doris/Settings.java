@@ -12,6 +12,7 @@ public final class Settings {
   volatile boolean administrator;
   volatile boolean httpSqlNeedsAdministrator;
   volatile boolean queryPortTls;
+  volatile QueryPortOwner queryPortOwner = QueryPortOwner.DORIS;
   volatile boolean followersLag;
   volatile String computeGroup = "";
   volatile boolean continueBeforeRedirect;
@@ -62,6 +63,12 @@ public final class Settings {
   /** Whether the MySQL port of a double with TLS offers it too. Off by default. */
   public Settings queryPortTls(boolean value) {
     queryPortTls = value;
+    return this;
+  }
+
+  /** Who answers on the MySQL port. Doris by default. */
+  public Settings queryPortOwner(QueryPortOwner value) {
+    queryPortOwner = value;
     return this;
   }
 

@@ -14,6 +14,9 @@ final class Table {
   int rowsAtLastSync;
   boolean changing;
 
+  /** Whether the job that is changing it is a change of columns. */
+  boolean rewriting;
+
   Table(String name, TableDefinition definition, Settings settings) {
     this.name = name;
     this.definition = definition;

@@ -4,8 +4,12 @@ import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Which Doris a cluster is. It is asked only when that matters, and then once. Thread-safe. */
+/**
+ * Which Doris a cluster is. It is asked only when that matters, and then once a round. Thread-safe.
+ */
 public final class Identity {
+  static final String QUERY = "SELECT @@version_comment";
+
   private final Frontends frontends;
   private @Nullable String versionComment;
   private @Nullable DorisVersion version;
@@ -14,6 +18,12 @@ public final class Identity {
   Identity(Frontends frontends) {
     this.frontends = frontends;
     this.separated = frontends.connecting().computeGroup() != null;
+  }
+
+  /** A cluster may be upgraded while Sluice runs. */
+  public synchronized void forgetVersion() {
+    versionComment = null;
+    version = null;
   }
 
   /** With no SQL a backend is asked. Empty if neither tells. */
@@ -40,7 +50,7 @@ public final class Identity {
   private synchronized String versionComment() throws IOException {
     if (versionComment == null) {
       try {
-        versionComment = frontends.sql().query("SELECT @@version_comment").toString();
+        versionComment = frontends.sql().query(QUERY).toString();
       } catch (SqlRefused unavailable) {
         versionComment = "";
       }

@@ -18,28 +18,48 @@ import java.util.Properties;
 
 /** SQL over a frontend's MySQL port, on a connection of its own for each call. */
 record MySqlRoute(DorisAddress address, Connecting connecting) {
+  /** A firewall may drop what is sent to a port that nobody has named. */
+  private static final Duration TO_REACH_A_GUESS = Duration.ofSeconds(2);
+
   /**
    * Runs the statements in turn, and returns the rows of the last.
    *
-   * @param toReach the time in which the port must take the connection
+   * @param guess whether the port could be closed, or another server's
    */
-  List<Map<String, String>> run(URI server, Duration toReach, List<String> statements)
+  List<Map<String, String>> run(URI server, boolean guess, List<String> statements)
       throws NoReply, SqlRefused {
     TimedSocket line = new TimedSocket(server, connecting);
     try (line) {
       // Before the driver is loaded, which a port that cannot be reached is not worth.
-      line.connect(toReach);
+      line.connect(guess ? TO_REACH_A_GUESS : Duration.ZERO);
       try (Connection connection = logIn(server, line)) {
         line.startRequest();
+        if (guess && !isDoris(connection, line)) {
+          throw new NoReply(server, false, "it does not say that it is Doris");
+        }
         List<Map<String, String>> rows = List.of();
         for (String statement : statements) {
           rows = execute(connection, statement, line);
         }
         return rows;
       }
+    } catch (NoReply e) {
+      throw e;
     } catch (IOException | SQLException e) {
       throw line.noReply(
           e instanceof SQLException sql ? new IOException(MySqlLogin.cause(sql)) : e);
+    }
+  }
+
+  private boolean isDoris(Connection connection, TimedSocket line)
+      throws SQLException, IOException {
+    try {
+      return execute(connection, Identity.QUERY, line)
+          .toString()
+          .toLowerCase(Locale.ROOT)
+          .contains("doris");
+    } catch (SqlRefused e) {
+      return false;
     }
   }
 

@@ -16,9 +16,6 @@ import org.slf4j.LoggerFactory;
  * come by lower-case column name, with NULL left out. Thread-safe.
  */
 public final class SqlClient {
-  /** A firewall may drop what is sent to a port that nobody has named. */
-  private static final Duration TO_REACH_A_GUESS = Duration.ofSeconds(2);
-
   private static final Duration UNTIL_NEXT_GUESS = Duration.ofMinutes(10);
 
   /** When a frontend's MySQL port last failed an account. All of a run's tables share it. */
@@ -97,8 +94,7 @@ public final class SqlClient {
     }
     try {
       List<Map<String, String>> rows =
-          new MySqlRoute(frontends.address(), connecting)
-              .run(port.get(), guess ? TO_REACH_A_GUESS : Duration.ZERO, statements);
+          new MySqlRoute(frontends.address(), connecting).run(port.get(), guess, statements);
       reached = true;
       return rows;
     } catch (NoReply e) {

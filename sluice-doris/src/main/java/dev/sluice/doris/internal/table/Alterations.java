@@ -154,7 +154,7 @@ public final class Alterations {
   }
 
   /** Waits for a change that Doris is making in the background. Returns whether there was one. */
-  private boolean awaitChange(String name) throws IOException {
+  public boolean awaitChange(String name) throws IOException {
     Connecting.Condition isIdle =
         () ->
             reads.lastChange(name).getOrDefault("state", "FINISHED").matches("FINISHED|CANCELLED");

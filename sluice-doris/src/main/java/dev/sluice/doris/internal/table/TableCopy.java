@@ -15,6 +15,12 @@ import java.util.regex.Pattern;
 public record TableCopy(TableReads reads, String database, String original, DorisTable table) {
   private static final Pattern AFTER_COMMENT =
       Pattern.compile("['\"](?=\\s*\n\\s*(AUTO PARTITION|PARTITION|DISTRIBUTED) BY )");
+  private static final Pattern QUOTED =
+      Pattern.compile("(?s)`[^`]*+`|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"");
+
+  /** Outside quotes: the end of a statement, a comment, or a quote that is never closed. */
+  private static final Pattern STRAY = Pattern.compile("[;#`'\"]|--|/\\*");
+
   private static final String COMMENT = "\nCOMMENT ";
 
   public String statement(String name) throws IOException {
@@ -27,14 +33,25 @@ public record TableCopy(TableReads reads, String database, String original, Dori
         bareIsSafe
             ? Optional.empty()
             : reads.definition(original).filter(ddl -> ddl.contains(" (\n"));
-    if (printed.isEmpty()) {
-      return start + " LIKE " + Sql.name(database, original);
-    }
-    String ddl = printed.get().substring(printed.get().indexOf(" (\n")).replaceFirst(";\\s*$", "");
+    return start
+        + printed
+            .map(ddl -> mended(ddl, comment))
+            .filter(TableCopy::isOneStatement)
+            .orElse(" LIKE " + Sql.name(database, original));
+  }
+
+  /** Doris prints defaults bare too, and would run whatever follows a quote in one. */
+  private static boolean isOneStatement(String ddl) {
+    return !STRAY.matcher(QUOTED.matcher(ddl).replaceAll(" ")).find();
+  }
+
+  /** What follows the table's name. */
+  private String mended(String printed, String comment) {
+    String ddl = printed.substring(printed.indexOf(" (\n")).replaceFirst(";\\s*$", "");
     for (DorisTable.Column column : table.columns()) {
       ddl = hasFields(column.type()) ? withFieldsQuoted(ddl, column) : ddl;
     }
-    return start + withCommentQuoted(ddl, comment);
+    return withCommentQuoted(ddl, comment);
   }
 
   private static boolean hasFields(DorisType type) {

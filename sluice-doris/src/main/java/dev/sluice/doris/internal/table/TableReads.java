@@ -109,11 +109,13 @@ public final class TableReads {
 
   /** The names of the table's rollups and synchronous materialized views, as far as they show. */
   public List<String> rollups(String table) throws IOException {
-    // The table's own index comes first, and only an index's first row has its name.
+    // The table's own index comes first, and only an index's first row has its name. A shadow is
+    // the
+    // copy that a change of columns is filling.
     return ifAllowed("DESC " + Sql.name(database, table) + " ALL").orElse(List.of()).stream()
         .skip(1)
         .map(row -> row.getOrDefault("indexname", ""))
-        .filter(name -> !name.isBlank())
+        .filter(name -> !name.isBlank() && !name.startsWith("__doris_shadow_"))
         .toList();
   }
 
