@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.NoAnswerException;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.sql.MySqlTarget;
 import dev.sluice.testkit.process.Child;
@@ -16,6 +17,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -191,6 +193,28 @@ class FrozenDatabaseTest {
                 SluiceException.class,
                 failure -> assertThat(failure.code()).isEqualTo(ErrorCode.NETWORK_ERROR))
             .hasMessageContaining(NO_ANSWER);
+      }
+    }
+  }
+
+  /** As after a failover: the address answers, but nothing there knows of the connection. */
+  @Test
+  void aConnectionThatTheServerDoesNotKnowIsNotWaitedFor() throws Exception {
+    try (MySqlFixture db = new MySqlFixture(folder);
+        Relay relay = new Relay(db.server.port)) {
+      MySqlTarget target =
+          MySqlTarget.of(
+              "mysql://127.0.0.1:%d/%s/t?ssl-mode=disabled".formatted(relay.port(), db.database),
+              db.server.writerOf(db.database));
+      try (Connection connection = target.connect();
+          ResultSet id = connection.createStatement().executeQuery("SELECT CONNECTION_ID()")) {
+        id.next();
+        relay.hidesHangUps = true;
+        db.sql("KILL " + id.getLong(1));
+        // Only a connection that is never cut reaches this.
+        connection.setNetworkTimeout(Runnable::run, 60_000);
+        assertThatThrownBy(() -> MySqlServer.execute(connection, "DO 1"))
+            .hasRootCauseInstanceOf(NoAnswerException.class);
       }
     }
   }

@@ -34,6 +34,9 @@ final class Relay implements AutoCloseable {
   /** While this is set, no connection passes bytes, and one that tried never will again. */
   volatile boolean frozen;
 
+  /** While this is set, neither side is told that the other has hung up. */
+  volatile boolean hidesHangUps;
+
   private final CountDownLatch closed = new CountDownLatch(1);
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -76,7 +79,8 @@ final class Relay implements AutoCloseable {
     }
   }
 
-  private static Void pass(Socket from, Socket to, Predicate<String> cuts) throws IOException {
+  private Void pass(Socket from, Socket to, Predicate<String> cuts)
+      throws IOException, InterruptedException {
     try (from;
         to) {
       to.setTcpNoDelay(true);
@@ -85,6 +89,9 @@ final class Relay implements AutoCloseable {
           (count = from.getInputStream().read(piece)) >= 0
               && !cuts.test(new String(piece, 0, count, ISO_8859_1)); ) {
         to.getOutputStream().write(piece, 0, count);
+      }
+      if (hidesHangUps) {
+        closed.await();
       }
     }
     return null;

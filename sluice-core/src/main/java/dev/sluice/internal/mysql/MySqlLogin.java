@@ -159,10 +159,8 @@ public final class MySqlLogin {
   public Connection connect(Driver driver) throws SQLException {
     AtomicReference<Deadline.Probe> probe = new AtomicReference<>(Deadline.Probe.NONE);
     Connection connection = logIn(driver, () -> requireNonNull(probe.get()).isBusy());
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery("SELECT CONNECTION_ID()")) {
-      row.next();
-      String id = row.getBigDecimal(1).toPlainString();
+    try {
+      String id = idOf(connection);
       probe.set(() -> isBusy(driver, id));
       return connection;
     } catch (SQLException e) {
@@ -172,19 +170,30 @@ public final class MySqlLogin {
     }
   }
 
+  private static String idOf(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("SELECT CONNECTION_ID()")) {
+      row.next();
+      return row.getBigDecimal(1).toPlainString();
+    }
+  }
+
   /**
-   * Behind a proxy the connection may not be listed, and a full server cannot be asked. Either has
-   * answered, and gets the benefit of the doubt.
+   * A server that lists the asking connection, and not the silent one, has lost that one, as after
+   * a failover. Behind a proxy neither may be listed, and a full server cannot be asked. Those have
+   * answered, and get the benefit of the doubt.
    */
   private boolean isBusy(Driver driver, String id) throws SQLException {
     try (Connection asking = logIn(driver, Deadline.Probe.NONE);
         Statement statement = asking.createStatement();
         ResultSet row =
             statement.executeQuery(
-                "SELECT COMMAND, STATE FROM information_schema.PROCESSLIST WHERE ID = " + id)) {
+                "SELECT ID = %1$s, COMMAND, STATE FROM information_schema.PROCESSLIST WHERE ID IN (%1$s, %2$s) ORDER BY 1 DESC"
+                    .formatted(id, idOf(asking)))) {
       return !row.next()
-          || Stream.of(row.getString(1), String.valueOf(row.getString(2)))
-              .noneMatch(WAITING.asMatchPredicate());
+          || (row.getBoolean(1)
+              && Stream.of(row.getString(2), String.valueOf(row.getString(3)))
+                  .noneMatch(WAITING.asMatchPredicate()));
     } catch (SQLException e) {
       if (NO_CONNECTION_TO_SPARE.contains(e.getErrorCode())) {
         return true;
