@@ -91,6 +91,24 @@ class LargeRowTest {
   }
 
   @Test
+  void inPostgresALongKeyIsKeptWhenTheValuesBeforeItLeaveNoRoom() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      uri = db.uri();
+      environment = db.environment;
+      db.sql(
+          "CREATE TABLE t (body text COMPRESSION lz4, id text COMPRESSION lz4 PRIMARY KEY)",
+          // An index takes such a key, because it compresses well.
+          "INSERT INTO t VALUES (repeat('x', 10000000), repeat('k', 600000)), ('small', 'z')");
+      sluice(0, "ingest", uri, "--dead-letter=bad.events", "--commit-rows=1");
+      assertThat(deadLetters())
+          .singleElement()
+          .asString()
+          .contains(".t, id \"kkk", "its key is over");
+      assertThat(db.column("t", "id")).hasSize(1);
+    }
+  }
+
+  @Test
   void inMySqlEachIsABadEventAndTheSourceGoesOn() throws Exception {
     try (MySqlServer server =
             new MySqlServer(

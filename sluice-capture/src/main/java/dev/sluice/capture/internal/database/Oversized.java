@@ -10,8 +10,11 @@ import java.io.Serializable;
  * @param limit the bytes that a row may have, as the server sends it
  */
 public record Oversized(long limit) implements Serializable {
-  /** A value of this many bytes or fewer is never passed over. */
-  public static final int SMALL = 8 << 10;
+  /**
+   * A value of this many bytes or fewer is never passed over. That covers the longest key that the
+   * lake takes, 16 KiB, even in hexadecimal.
+   */
+  public static final int SMALL = 33 << 10;
 
   /** A row is held about ten times over on its way to the lake, beside the buffers. */
   private static final int HEAP_SHARE = 16;

@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.PGStream;
 import org.postgresql.core.QueryExecutorBase;
@@ -32,6 +33,7 @@ final class BoundedMessages extends InputStream {
   private long passing;
 
   private volatile int lastLength;
+  private List<Integer> copyKey = List.of();
 
   private BoundedMessages(VisibleBufferedInputStream in, boolean replication) {
     this.in = in;
@@ -109,11 +111,16 @@ final class BoundedMessages extends InputStream {
     } else if (replication) {
       row.readChange();
     } else {
-      row.readCopyLine();
+      row.readCopyLine(copyKey);
     }
     in.setTimeoutRequested(true);
     shortened = row.message(type);
     return true;
+  }
+
+  /** Names the key's columns in the next {@code COPY}, counted from zero. */
+  void expectCopy(List<Integer> key) {
+    copyKey = key;
   }
 
   /** Of the last message, as the server sent it. */

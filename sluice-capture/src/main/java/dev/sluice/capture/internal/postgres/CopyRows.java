@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.capture.internal.database.Reading;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
@@ -16,7 +15,7 @@ final class CopyRows implements Reading {
   private final Session session;
   private final CopyOut copy;
   private final Moment moment;
-  private final int[] key;
+  private final List<Integer> key;
   private final int limit;
   private int rows;
 
@@ -26,8 +25,8 @@ final class CopyRows implements Reading {
     this.session = session;
     this.moment = moment;
     this.limit = limit;
-    this.key = table.key().stream().mapToInt(table.columnNames()::indexOf).toArray();
-    this.copy = session.copy(query);
+    this.key = table.key().stream().map(table.columnNames()::indexOf).toList();
+    this.copy = session.copy(query, key);
   }
 
   @Override
@@ -67,7 +66,7 @@ final class CopyRows implements Reading {
 
   @Override
   public List<String> cursorAfter(List<@Nullable Object> row) {
-    return Arrays.stream(key).mapToObj(column -> (String) requireNonNull(row.get(column))).toList();
+    return key.stream().map(column -> (String) requireNonNull(row.get(column))).toList();
   }
 
   @Override

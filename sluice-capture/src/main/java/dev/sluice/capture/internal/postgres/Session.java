@@ -157,8 +157,13 @@ final class Session implements AutoCloseable {
     return list(sql, row -> row.getBoolean(1), parameters).contains(true);
   }
 
-  /** Only within a snapshot. Unlike a cursor, this holds one row at a time. */
-  CopyOut copy(String query) throws SQLException {
+  /**
+   * Only within a snapshot. Unlike a cursor, this holds one row at a time.
+   *
+   * @param key the columns, counted from zero, that are read however large their row is
+   */
+  CopyOut copy(String query, List<Integer> key) throws SQLException {
+    backend.messages().expectCopy(key);
     return connection
         .unwrap(PGConnection.class)
         .getCopyAPI()

@@ -89,8 +89,13 @@ final class ShortenedRow {
     }
   }
 
-  /** Each value ends at a tab or a newline. Those within it are escaped. */
-  void readCopyLine() throws IOException {
+  /**
+   * Each value ends at a tab or a newline. Those within it are escaped.
+   *
+   * @param key the columns that are never passed over. Their index keeps them under a megabyte
+   */
+  void readCopyLine(List<Integer> key) throws IOException {
+    int column = 0;
     List<ByteBuffer> value = new ArrayList<>();
     long length = 0;
     while (left > 0) {
@@ -98,7 +103,7 @@ final class ShortenedRow {
       for (int from = 0, to; from < piece.length; from = to + 1) {
         to = endOfValue(piece, from);
         length += to - from;
-        boolean oversized = Oversized.VALUE.standsFor(length, kept);
+        boolean oversized = Oversized.VALUE.standsFor(length, kept) && !key.contains(column);
         if (oversized) {
           value.clear();
         } else if (to > from) {
@@ -110,6 +115,7 @@ final class ShortenedRow {
           kept += oversized ? 0 : length;
           value.clear();
           length = 0;
+          column++;
         }
       }
     }
