@@ -2,6 +2,7 @@ package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.ErrorCode;
@@ -84,6 +85,27 @@ class UncheckedServerTest {
           .contains("asks for the password itself");
       db.query = "?ssl-mode=required";
       assertThat(db.ingest().stopped(3, ErrorCode.SOURCE_REFUSED).err()).contains("Access denied");
+    }
+  }
+
+  /** MariaDB has no way to log in that uses a key of the server's. */
+  @Test
+  void mySqlWithNoTlsGetsNoPasswordUnderAKeyOfItsOwnByDefault() throws Exception {
+    assumeFalse(MySqlServer.IS_MARIADB);
+    try (MySqlServer server = new MySqlServer(false, "--log-bin=log");
+        MySqlFixture db = new MySqlFixture(server, folder)) {
+      // A stock server makes its own certificate.
+      db.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      db.ingest().succeeded();
+
+      // The flush makes it forget the login, and so ask for the password again.
+      db.sql("SET GLOBAL tls_version = ''", "ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR");
+      db.sql("FLUSH PRIVILEGES", "INSERT INTO t VALUES (2)");
+      assertThat(db.ingest().stopped(3, ErrorCode.SOURCE_REFUSED).err())
+          .contains("asks for the password itself");
+      db.query = "?ssl-mode=disabled";
+      db.ingest().succeeded();
+      db.assertSame("t");
     }
   }
 }
