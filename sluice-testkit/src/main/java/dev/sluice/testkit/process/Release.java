@@ -104,7 +104,7 @@ public enum Release {
     if (!run(sources, git, "-C", checkout, "archive", "--output=" + archive, commit)) {
       throw Servers.missing(
           ("The release %s is not in the git history of %s. Use a clone of the repository, and if"
-               + " it is shallow, run git fetch --unshallow. Git said: %s")
+                  + " it is shallow, run git fetch --unshallow. Git said: %s")
               .formatted(commit, checkout, Files.readString(log(sources))));
     }
     if (!run(sources, "tar", "-xf", archive.toString())
