@@ -18,6 +18,9 @@
   </licenses>
 
   <modules>
+    <module>sluice-base</module>
+    <module>sluice-table</module>
+    <module>sluice-formats</module>
     <module>sluice-core</module>
     <module>sluice-testkit</module>
     <module>sluice-sql</module>
@@ -53,6 +56,21 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-base</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-table</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-formats</artifactId>
+        <version>${project.version}</version>
+      </dependency>
       <dependency>
         <groupId>dev.sluice</groupId>
         <artifactId>sluice-core</artifactId>

@@ -31,13 +31,20 @@ class ArchitectureTest {
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json", "internal.mysql"),
-          List.of("changes"),
+          List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),
           List.of("sql", "doris", "capture", "maintain"),
           List.of("cli"));
 
+  /** The options of formats have their documented names in {@code load}. */
+  private static final Pattern FORMAT_OPTIONS =
+      Pattern.compile("dev\\.sluice\\.load\\.(CsvOptions|InputFormat|ParquetOptions)\\b.*");
+
   private static String part(JavaClass type) {
+    if (FORMAT_OPTIONS.matcher(type.getName()).matches()) {
+      return "internal.formats";
+    }
     return type.getPackageName().replaceFirst("^dev\\.sluice\\.?(internal\\.\\w+|\\w*).*", "$1");
   }
 

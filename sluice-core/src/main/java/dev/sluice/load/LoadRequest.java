@@ -8,8 +8,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ByteSize;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
-import dev.sluice.load.internal.plan.CsvChoices;
-import dev.sluice.load.internal.plan.DumpChoices;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.DumpChoices;
+import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.InputStream;
 import java.nio.charset.Charset;
@@ -294,14 +295,14 @@ public final class LoadRequest {
           new LoadSettings(
               table,
               List.copyOf(sources),
-              new LoadSettings.Shape(
+              new ReadSettings.Shape(
                   key,
                   List.copyOf(uniqueKeys),
                   List.copyOf(schema),
                   List.copyOf(partitionBy),
                   formatVersion),
-              new LoadSettings.Reading(delimiter, timeZone, maxRowSize, maxColumns, maxErrors),
-              new LoadSettings.Formats(
+              new ReadSettings.Reading(delimiter, timeZone, maxRowSize, maxColumns, maxErrors),
+              new ReadSettings.Formats(
                   format,
                   encoding,
                   csv,

@@ -3,8 +3,8 @@ package dev.sluice.changes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.RandomValues;
 import dev.sluice.testkit.lake.PlacedRow;
+import dev.sluice.testkit.lake.RandomValues;
 import dev.sluice.testkit.lake.TableRows;
 import java.io.IOException;
 import java.io.OutputStream;

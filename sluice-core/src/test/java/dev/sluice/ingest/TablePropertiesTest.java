@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
-import dev.sluice.RandomValues;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.load.LakeTest;
+import dev.sluice.testkit.lake.RandomValues;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Comparator;

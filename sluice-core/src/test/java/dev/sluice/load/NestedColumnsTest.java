@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
-import dev.sluice.RandomValues;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalFileIO;
+import dev.sluice.testkit.lake.RandomValues;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,7 +62,9 @@ class NestedColumnsTest extends LakeTest {
   }
 
   private List<String> stored() {
-    return list(IcebergGenerics.read(table()).build()).stream().map(RandomValues::text).toList();
+    return list(IcebergGenerics.read(table()).build()).stream()
+        .map(NestedColumnsTest::text)
+        .toList();
   }
 
   @ParameterizedTest
@@ -75,7 +78,7 @@ class NestedColumnsTest extends LakeTest {
     threads = 1;
     load(request(input));
 
-    assertThat(stored()).isEqualTo(rows.stream().map(RandomValues::text).toList());
+    assertThat(stored()).isEqualTo(rows.stream().map(NestedColumnsTest::text).toList());
     assertThat(duckDb("SELECT t::VARCHAR FROM read_parquet(" + dataFileList() + ") t"))
         .isEqualTo(duckDb("SELECT t::VARCHAR FROM read_parquet('" + input + "') t"));
     DataFile ours = dataFiles().get(0).file();
@@ -120,5 +123,21 @@ class NestedColumnsTest extends LakeTest {
     assertThat(stored()).containsExactlyInAnyOrder("(1,{a:[1]},(2.0,NULL))", "(2,NULL,NULL)");
     assertThatThrownBy(() -> request(input).schema("m map<string>"))
         .hasMessageContaining("map<KEY, VALUE>");
+  }
+
+  /** Text that is equal where values are, whichever reader made them. */
+  private static String text(Object value) {
+    if (value instanceof Record struct) {
+      return IntStream.range(0, struct.size())
+          .mapToObj(i -> text(struct.get(i)))
+          .collect(Collectors.joining(",", "(", ")"));
+    } else if (value instanceof List<?> list) {
+      return list.stream().map(NestedColumnsTest::text).collect(Collectors.joining(",", "[", "]"));
+    } else if (value instanceof Map<?, ?> map) {
+      return map.entrySet().stream()
+          .map(entry -> text(entry.getKey()) + ":" + text(entry.getValue()))
+          .collect(Collectors.joining(",", "{", "}"));
+    }
+    return value == null ? "NULL" : ValueText.of(value);
   }
 }

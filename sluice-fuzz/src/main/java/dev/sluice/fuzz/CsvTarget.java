@@ -1,9 +1,9 @@
 package dev.sluice.fuzz;
 
 import dev.sluice.internal.csv.CsvSyntax;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.csv.CsvFormat;
 import dev.sluice.load.CsvOptions;
-import dev.sluice.load.internal.csv.CsvFormat;
-import dev.sluice.load.internal.plan.CsvChoices;
 import java.io.IOException;
 import java.util.Arrays;
 

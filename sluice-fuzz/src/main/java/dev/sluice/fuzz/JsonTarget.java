@@ -3,8 +3,8 @@ package dev.sluice.fuzz;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import dev.sluice.load.internal.json.JsonFormat;
-import dev.sluice.load.internal.plan.CsvChoices;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.json.JsonFormat;
 import java.io.IOException;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.load.internal.parquet.ParquetFormat;
-import dev.sluice.load.internal.plan.CsvChoices;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.parquet.ParquetFormat;
 import java.io.IOException;
 
 /** Parquet's footers and pages. */

@@ -7,6 +7,24 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.DumpChoices;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.FileFormats;
+import dev.sluice.internal.formats.Format;
+import dev.sluice.internal.formats.Guesses;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.formats.RowRules;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.Splits;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
@@ -16,24 +34,8 @@ import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.ParquetOptions;
 import dev.sluice.load.internal.FoundInputs;
 import dev.sluice.load.internal.TableInput;
-import dev.sluice.load.internal.dump.SqlFormat;
-import dev.sluice.load.internal.input.Block;
-import dev.sluice.load.internal.input.Blocks;
-import dev.sluice.load.internal.input.Fault;
-import dev.sluice.load.internal.input.FileFormats;
-import dev.sluice.load.internal.input.Format;
-import dev.sluice.load.internal.input.Guesses;
-import dev.sluice.load.internal.input.Input;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.input.RowReader;
-import dev.sluice.load.internal.input.RowRules;
-import dev.sluice.load.internal.input.TableColumns;
-import dev.sluice.load.internal.plan.CsvChoices;
-import dev.sluice.load.internal.plan.DumpChoices;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +66,7 @@ final class Reading {
       throws IOException {
     ReadContext context = context(settings, RowRules.Source.NONE);
     Input input = Input.of("input", Files.write(FOLDER.resolve("input"), content));
-    return check(input, formats.apply(context), context);
+    return check(input, formats.apply(context), settings, context.rules());
   }
 
   /** Reads every table of a script. */
@@ -74,7 +76,11 @@ final class Reading {
         FoundInputs.forNamespace(settings(settings, file), RESOURCES, Progress.NONE)) {
       for (TableInput table : found.intoNamespace()) {
         ReadContext context = context(table.settings(), table.rules(true));
-        check(table.inputs().get(0), new SqlFormat(context, requireNonNull(table.dump())), context);
+        check(
+            table.inputs().get(0),
+            new SqlFormat(context, requireNonNull(table.dump())),
+            table.settings(),
+            context.rules());
       }
     } catch (SluiceException e) {
       // A refusal is a right answer.
@@ -83,11 +89,15 @@ final class Reading {
 
   private static ReadContext context(LoadSettings settings, RowRules.Source rules) {
     return new ReadContext(
-        settings, LoadMemory.of(RESOURCES, ByteSize.mebibytes(1)), FOLDER, Progress.NONE, rules);
+        settings.forReading(),
+        LoadMemory.of(RESOURCES, ByteSize.mebibytes(1)),
+        FOLDER,
+        Progress.NONE,
+        rules);
   }
 
-  private static Optional<List<Object>> check(Input file, Format format, ReadContext context)
-      throws IOException {
+  private static Optional<List<Object>> check(
+      Input file, Format format, LoadSettings settings, RowRules.Source rules) throws IOException {
     OpenInput input;
     TablePlan plan;
     try {
@@ -97,12 +107,12 @@ final class Reading {
       if (guesses.columns().isEmpty()) {
         return Optional.empty();
       }
-      plan = TablePlan.forNewTable(context.settings(), guesses.columns());
+      plan = TablePlanner.forNewTable(settings, guesses.columns());
     } catch (SluiceException | ValidationException e) {
       return Optional.empty();
     }
-    Optional<List<Object>> whole = rows(input, plan, context.rules(), 64 << 10);
-    Optional<List<Object>> cut = rows(input, plan, context.rules(), 16 + (int) (file.bytes() % 50));
+    Optional<List<Object>> whole = rows(input, plan, rules, 64 << 10);
+    Optional<List<Object>> cut = rows(input, plan, rules, 16 + (int) (file.bytes() % 50));
     if (!whole.equals(cut)) {
       throw new AssertionError("In one block: " + whole + "; in many: " + cut);
     }
@@ -124,9 +134,9 @@ final class Reading {
     return new LoadSettings(
         TableIdentifier.of("db", "t"),
         List.of(),
-        new LoadSettings.Shape(List.of(), List.of(), List.of(), List.of(), 3),
-        new LoadSettings.Reading(null, null, ByteSize.mebibytes(1), 1000, 0),
-        new LoadSettings.Formats(
+        new ReadSettings.Shape(List.of(), List.of(), List.of(), List.of(), 3),
+        new ReadSettings.Reading(null, null, ByteSize.mebibytes(1), 1000, 0),
+        new ReadSettings.Formats(
             null, null, csv, ParquetOptions.DEFAULTS, new DumpChoices(List.of(), true, true), 64),
         new LoadSettings.Rules(OnDuplicate.REPLACE, 0, true, false, false, false),
         List.of());
@@ -135,14 +145,14 @@ final class Reading {
   private static Optional<List<Object>> rows(
       OpenInput input, TablePlan plan, RowRules.Source rules, int blockSize) throws IOException {
     TableColumns columns = new TableColumns(plan, Set.of(), rules.of(plan, true));
-    Blocks.Space space = Blocks.Space.of(blockSize);
+    Splits.Space space = Splits.Space.of(blockSize);
     Row row = new Row(new Buffer(0), columns.size());
     List<Object> found = new ArrayList<>();
     long line = 0;
-    try (Blocks blocks = input.blocks(count -> {})) {
-      RowReader rows = columns.readerOf(input);
+    try (Splits blocks = input.splits(count -> {})) {
+      Decoder rows = columns.decoderOf(input);
       // A few bytes of Parquet can rightly hold billions of rows.
-      for (Block block = blocks.next(space); block != null; block = blocks.next(space)) {
+      for (Split block = blocks.next(space); block != null; block = blocks.next(space)) {
         rows.reset(block);
         while (rows.next()) {
           if (rows.line() <= line || rows.line() < block.firstLine()) {
@@ -160,7 +170,7 @@ final class Reading {
     return Optional.of(found);
   }
 
-  private static Object read(RowReader rows, Row row, TablePlan plan) {
+  private static Object read(Decoder rows, Row row, TablePlan plan) {
     row.buffer().clear();
     row.buffer().ensure(rows.mostBytes());
     Fault fault = rows.parse(row);

@@ -1,6 +1,6 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.load.internal.plan.CsvChoices;
+import dev.sluice.internal.formats.CsvChoices;
 import java.io.IOException;
 
 /** Scripts of SQL: their statements, definitions and values. */

@@ -1,5 +1,6 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.Conflict;
@@ -9,7 +10,6 @@ import dev.sluice.load.internal.duplicates.RowNames;
 import dev.sluice.load.internal.history.ConflictRecord;
 import dev.sluice.load.internal.history.RowPlace;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.load.internal.stage.BadRow;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;

@@ -6,24 +6,25 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.RowRules;
+import dev.sluice.internal.formats.definition.DefinedKeys;
+import dev.sluice.internal.formats.dump.Dump;
+import dev.sluice.internal.formats.dump.DumpTable;
+import dev.sluice.internal.formats.dump.LakeLimits;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.LoadResult;
-import dev.sluice.load.internal.definition.DefinedKeys;
-import dev.sluice.load.internal.dump.Dump;
-import dev.sluice.load.internal.dump.DumpTable;
-import dev.sluice.load.internal.dump.LakeLimits;
 import dev.sluice.load.internal.input.InputList;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.input.RowRules;
-import dev.sluice.load.internal.plan.LoadMemory;
+import dev.sluice.load.internal.input.SkippedInput;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,9 +51,14 @@ public final class FoundInputs implements Closeable {
           undo.add(InputList.of(settings, expectsDump, resources.spillDirectory(), progress));
       this.dump =
           Dump.of(
-                  files,
+                  files.inputs(),
+                  files::wasNamed,
                   new ReadContext(
-                      settings, memory, resources.spillDirectory(), progress, RowRules.Source.NONE))
+                      settings.forReading(),
+                      memory,
+                      resources.spillDirectory(),
+                      progress,
+                      RowRules.Source.NONE))
               .map(undo::add)
               .orElse(null);
       if (dump == null && expectsDump) {
@@ -76,9 +82,14 @@ public final class FoundInputs implements Closeable {
   }
 
   private List<LoadResult.Skipped> skipped() {
-    return Stream.concat(
-            files.skipped().stream(), dump == null ? Stream.empty() : dump.skipped().stream())
-        .toList();
+    List<LoadResult.Skipped> skipped = new ArrayList<>(files.skipped());
+    if (dump != null) {
+      dump.skipped()
+          .forEach(
+              (file, why) ->
+                  skipped.add(new SkippedInput(file, LoadResult.Skipped.Code.NO_TABLE, why)));
+    }
+    return skipped;
   }
 
   /** For a table whose keys and columns a dump has no say in. */
@@ -94,7 +105,7 @@ public final class FoundInputs implements Closeable {
     if (input.dump() == null) {
       return input;
     }
-    LakeLimits.check(List.of(input.dump()), settings, progress);
+    LakeLimits.check(List.of(input.dump()), settings.forReading(), progress);
     return of(input.dump(), settings.table(), skipped());
   }
 
@@ -104,7 +115,7 @@ public final class FoundInputs implements Closeable {
    */
   public List<TableInput> intoNamespace() {
     List<DumpTable> tables = requireNonNull(dump).tables(false);
-    LakeLimits.check(tables, settings, progress);
+    LakeLimits.check(tables, settings.forReading(), progress);
     return IntStream.range(0, tables.size())
         .mapToObj(
             at ->

@@ -1,14 +1,17 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
+import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.history.LoadRecord;
 import dev.sluice.load.internal.history.Loads;
 import dev.sluice.load.internal.history.NewInputs;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A load's inputs once they are parsed: the rows that were staged, and the plan they follow. */
@@ -33,5 +36,9 @@ public record ParsedInput(OpenInputs inputs, TablePlan plan, Staged staged) {
         file.input().bytes(),
         staged.digests().get(file.number()),
         staged.rowsRead().get(file.number()));
+  }
+
+  public List<LoadResult.Dialect> dialects() {
+    return FoundDialect.of(inputs);
   }
 }

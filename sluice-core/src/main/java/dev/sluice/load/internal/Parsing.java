@@ -2,16 +2,19 @@ package dev.sluice.load.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Format;
+import dev.sluice.internal.formats.Guesses;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.RowRules;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.load.internal.input.Fault;
-import dev.sluice.load.internal.input.Format;
-import dev.sluice.load.internal.input.Guesses;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.input.RowRules;
-import dev.sluice.load.internal.plan.LoadMemory;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.LoadSettings;
+import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.ParseStage;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
@@ -24,10 +27,12 @@ import org.jspecify.annotations.Nullable;
 public final class Parsing {
   private final OpenInputs inputs;
   private final ReadContext context;
+  private final LoadSettings settings;
   private final Path folder;
 
   /** The sorters that {@link Staged} names are left in the folder. */
-  public Parsing(OpenInputs inputs, Path folder) {
+  public Parsing(OpenInputs inputs, LoadSettings settings, Path folder) {
+    this.settings = settings;
     this.inputs = inputs;
     this.context = inputs.context();
     this.folder = folder;
@@ -70,7 +75,7 @@ public final class Parsing {
 
   private TablePlan plan(Guesses guesses) {
     try {
-      return TablePlan.forNewTable(context.settings(), guesses.columns());
+      return TablePlanner.forNewTable(settings, guesses.columns());
     } catch (ValidationException e) {
       // As when a column is named a.b, and a struct a has a field b.
       throw new SluiceException(
@@ -92,7 +97,7 @@ public final class Parsing {
   private ParsedInput parse(TablePlan plan, ParseStage.Provisional provisional, ReadContext with)
       throws IOException {
     try (Sorters sorters = Sorters.fresh(folder, context.memory().budget())) {
-      Staged staged = new ParseStage(inputs.all(), plan, provisional, with).run(sorters);
+      Staged staged = new ParseStage(inputs.all(), plan, provisional, settings, with).run(sorters);
       LoadMemory.noteMerges("parse", sorters, context.progress());
       return new ParsedInput(inputs, plan, staged);
     }

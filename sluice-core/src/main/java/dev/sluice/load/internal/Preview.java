@@ -1,17 +1,18 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.Splits;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.load.LoadPreview;
 import dev.sluice.load.internal.duplicates.Losers;
-import dev.sluice.load.internal.input.Block;
-import dev.sluice.load.internal.input.Blocks;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.input.RowReader;
-import dev.sluice.load.internal.input.TableColumns;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -61,21 +62,21 @@ public record Preview(
         Losers.count(displacements),
         parsed.inputs().names(),
         skipped,
-        parsed.inputs().dialects(),
+        parsed.dialects(),
         readFirst(parsed.inputs(), parsed.plan()));
   }
 
   private static List<Record> readFirst(OpenInputs inputs, TablePlan plan) throws IOException {
     TableColumns columns =
         new TableColumns(plan, Set.of(), inputs.context().rules().of(plan, true));
-    Blocks.Space space = Blocks.Space.of(FIRST_BLOCK);
+    Splits.Space space = Splits.Space.of(FIRST_BLOCK);
     Row row = new Row(new Buffer(0), columns.size());
     RowView cells = new RowView(columns.size());
     List<Record> first = new ArrayList<>();
     for (OpenInput input : inputs.all()) {
-      RowReader rows = columns.readerOf(input);
-      try (Blocks blocks = input.blocks(count -> {})) {
-        for (Block block = blocks.next(space); block != null; block = blocks.next(space)) {
+      Decoder rows = columns.decoderOf(input);
+      try (Splits blocks = input.splits(count -> {})) {
+        for (Split block = blocks.next(space); block != null; block = blocks.next(space)) {
           rows.reset(block);
           while (rows.next()) {
             row.buffer().clear();

@@ -1,12 +1,12 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.RowRules;
+import dev.sluice.internal.formats.definition.DefinedRules;
+import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.load.LoadResult;
-import dev.sluice.load.internal.definition.DefinedRules;
-import dev.sluice.load.internal.dump.DumpTable;
 import dev.sluice.load.internal.history.NewInputs;
-import dev.sluice.load.internal.input.Input;
-import dev.sluice.load.internal.input.RowRules;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;

@@ -1,7 +1,7 @@
 package dev.sluice.load.internal.database;
 
+import dev.sluice.internal.formats.definition.DefinedRules;
 import dev.sluice.internal.row.Checksum;
-import dev.sluice.load.internal.definition.DefinedRules;
 import java.time.ZonedDateTime;
 
 /**

@@ -1,6 +1,9 @@
 package dev.sluice.load.internal.database;
 
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.mysql.MySqlConnection;
@@ -13,10 +16,7 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.duplicates.Resolution;
 import dev.sluice.load.internal.duplicates.RowNames;
 import dev.sluice.load.internal.history.RowPlace;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;

@@ -3,6 +3,11 @@ package dev.sluice.load.internal.database;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.definition.DefinedRules;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.internal.row.Checksum;
@@ -13,19 +18,14 @@ import dev.sluice.load.LoadResult;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.internal.ConflictReport;
 import dev.sluice.load.internal.LoadSummary;
-import dev.sluice.load.internal.OpenInputs;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.Parsing;
 import dev.sluice.load.internal.Preview;
 import dev.sluice.load.internal.TableInput;
-import dev.sluice.load.internal.definition.DefinedRules;
 import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.duplicates.RowNames;
 import dev.sluice.load.internal.history.Loads;
 import dev.sluice.load.internal.history.NewInputs;
-import dev.sluice.load.internal.input.Input;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.sort.ExternalSorter;
@@ -158,13 +158,14 @@ final class ServerLoad {
   private ParsedInput parse(List<Input> files, DefinedRules.Terms terms) throws IOException {
     ReadContext context =
         new ReadContext(
-            settings,
+            settings.forReading(),
             memory,
             job.resources().spillDirectory(),
             progress,
             DefinedRules.of(target.definition(), terms));
     ParsedInput parsed =
-        new Parsing(new OpenInputs(files, input.dump(), context), area.resolve(Staged.FOLDER))
+        new Parsing(
+                new OpenInputs(files, input.dump(), context), settings, area.resolve(Staged.FOLDER))
             .run(target.plan(settings));
     if (!rules.force() && !target.identifiesRows()) {
       parsed.refuseCopies(loads);
@@ -194,7 +195,7 @@ final class ServerLoad {
         0,
         parsed.inputs().names(),
         skipped,
-        parsed.inputs().dialects(),
+        parsed.dialects(),
         resumed == null ? List.of() : List.of("write"));
   }
 

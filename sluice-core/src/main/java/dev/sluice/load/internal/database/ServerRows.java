@@ -1,6 +1,8 @@
 package dev.sluice.load.internal.database;
 
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.definition.Literal;
+import dev.sluice.internal.formats.definition.LiteralReader;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
@@ -13,8 +15,6 @@ import dev.sluice.internal.row.KeyForm;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
-import dev.sluice.load.internal.definition.Literal;
-import dev.sluice.load.internal.definition.LiteralReader;
 import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.Arrays;

@@ -2,6 +2,12 @@ package dev.sluice.load.internal.database;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.DeclaredKey;
+import dev.sluice.internal.formats.FoundColumn;
+import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.internal.mysql.ServerTable;
 import dev.sluice.internal.mysql.SqlColumn;
@@ -9,12 +15,8 @@ import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.mysql.SqlText;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.load.internal.definition.DefinedKeys;
-import dev.sluice.load.internal.plan.ColumnUses;
-import dev.sluice.load.internal.plan.DeclaredKey;
-import dev.sluice.load.internal.plan.FoundColumn;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +39,7 @@ record TargetTable(
    *
    * @param takesBooleans whether the input may have true and false, where a dump has numbers
    */
-  static TargetTable read(ServerTable table, LoadSettings.Shape shape, boolean takesBooleans)
+  static TargetTable read(ServerTable table, ReadSettings.Shape shape, boolean takesBooleans)
       throws IOException {
     if (!shape.key().isEmpty()
         || !shape.uniqueKeys().isEmpty()
@@ -101,7 +103,7 @@ record TargetTable(
 
   /** It has no keys: the server's are compared by {@link ServerKeys}. */
   TablePlan plan(LoadSettings settings) {
-    return TablePlan.forNewTable(
+    return TablePlanner.forNewTable(
         settings,
         IntStream.range(0, columns.size())
             .mapToObj(

@@ -1,11 +1,11 @@
 package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.spill.Sorters;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.KeyEntries;
 import dev.sluice.load.internal.stage.KeyRanges;
 import dev.sluice.load.internal.stage.Staged;

@@ -3,14 +3,14 @@ package dev.sluice.load.internal.duplicates;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.lake.internal.TableReader;
-import dev.sluice.load.internal.plan.LoadMemory;
-import dev.sluice.load.internal.plan.RowIds;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.KeyEntries;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;

@@ -1,12 +1,12 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.spill.PagedBits;
 import dev.sluice.internal.spill.Sorters;
-import dev.sluice.load.internal.plan.LoadMemory;
-import dev.sluice.load.internal.plan.RowIds;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;

@@ -1,12 +1,12 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.history.RowPlace;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.RowIds;
-import dev.sluice.load.internal.plan.TablePlan;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.OnDuplicate;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.history.RowPlace;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.RowIds;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

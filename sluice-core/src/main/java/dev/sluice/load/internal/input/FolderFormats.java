@@ -1,5 +1,7 @@
 package dev.sluice.load.internal.input;
 
+import dev.sluice.internal.formats.FileFormats;
+import dev.sluice.internal.formats.FileName;
 import dev.sluice.load.InputFormat;
 import java.util.EnumSet;
 import java.util.List;

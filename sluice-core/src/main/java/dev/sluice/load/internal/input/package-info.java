@@ -1,4 +1,4 @@
-/** The files of a load: finding them, typing their columns, and reading them in parallel. */
+/** Finds the files that a load's arguments name. */
 @NullMarked
 package dev.sluice.load.internal.input;
 

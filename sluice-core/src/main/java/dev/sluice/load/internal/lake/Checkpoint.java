@@ -2,10 +2,10 @@ package dev.sluice.load.internal.lake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.load.internal.write.Written;
 import java.io.IOException;

@@ -3,13 +3,16 @@ package dev.sluice.load.internal.lake;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.LoadPreview;
 import dev.sluice.load.LoadResult;
-import dev.sluice.load.internal.OpenInputs;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.Parsing;
 import dev.sluice.load.internal.Preview;
@@ -19,10 +22,8 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -58,8 +59,12 @@ public final class DryRun {
     Table table = lake.find(settings.table()).orElse(null);
     ReadContext context =
         new ReadContext(
-            settings, memory, resources.spillDirectory(), progress, input.rules(table == null));
-    TablePlan known = table == null ? null : TablePlan.forTable(settings, table);
+            settings.forReading(),
+            memory,
+            resources.spillDirectory(),
+            progress,
+            input.rules(table == null));
+    TablePlan known = table == null ? null : TablePlanner.forTable(settings, table);
     boolean forced = settings.rules().force();
     LoadHistory history =
         table == null || forced
@@ -78,7 +83,8 @@ public final class DryRun {
       return Preview.nothingNew(skipped);
     }
     OpenInputs inputs = new OpenInputs(selected.toLoad(), input.dump(), context);
-    ParsedInput parsed = new Parsing(inputs, area.resolve(Staged.FOLDER)).run(known);
+    ParsedInput parsed =
+        new Parsing(inputs, input.settings(), area.resolve(Staged.FOLDER)).run(known);
     if (!forced && !parsed.plan().identifiesRows()) {
       parsed.refuseCopies(history);
     }

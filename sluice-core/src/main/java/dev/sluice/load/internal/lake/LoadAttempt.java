@@ -4,6 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.spill.Sorters;
@@ -13,7 +19,6 @@ import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.LoadSummary;
-import dev.sluice.load.internal.OpenInputs;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.duplicates.DuplicateStage;
@@ -21,12 +26,8 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
-import dev.sluice.load.internal.input.Input;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.RowIds;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.load.internal.write.ChecksumStage;
 import dev.sluice.load.internal.write.WriteStage;
@@ -74,7 +75,7 @@ final class LoadAttempt {
     PendingCommit change =
         context.lake().find(settings.table()).map(PendingCommit::changing).orElse(null);
     Table existing = change == null ? null : change.table();
-    TablePlan known = existing == null ? null : TablePlan.forTable(settings, existing);
+    TablePlan known = existing == null ? null : TablePlanner.forTable(settings, existing);
     LoadHistory history = history(existing);
     boolean forced = settings.rules().force() && !wasCommitted(history);
     NewInputs selected =
@@ -89,7 +90,10 @@ final class LoadAttempt {
                 context.progress());
     List<LoadResult.Skipped> skipped = input.skippedWith(selected);
     if (selected.toLoad().isEmpty()) {
-      if (existing != null && known != null && input.dump() == null && known.isNewTo(existing)) {
+      if (existing != null
+          && known != null
+          && input.dump() == null
+          && TablePlanner.isNewTo(known, existing)) {
         context
             .progress()
             .note(
@@ -183,7 +187,7 @@ final class LoadAttempt {
                     existing.location(),
                     SchemaParser.toJson(known.schema()),
                     PartitionSpecParser.toJson(known.spec()),
-                    known.properties(),
+                    TablePlanner.properties(known),
                     known.formatVersion())
                 .toString();
     return describeOptions(inputs)

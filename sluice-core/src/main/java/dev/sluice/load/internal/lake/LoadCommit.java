@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyHistory;
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;
@@ -27,7 +28,7 @@ import dev.sluice.load.internal.history.ConflictLog;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.load.internal.write.Written;
 import java.io.IOException;
@@ -129,7 +130,7 @@ final class LoadCommit {
                 table(),
                 plan.keys().primary(),
                 Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page)));
-    pending.setProperties(plan.properties());
+    pending.setProperties(TablePlanner.properties(plan));
     pending.setProperties(store.properties());
     pending.setProperties(Map.of(LoadHistory.PAGE, page));
     if (sketches != null) {
@@ -155,7 +156,7 @@ final class LoadCommit {
             written.files().bytes(),
             parsed.inputs().names(),
             skipped,
-            parsed.inputs().dialects(),
+            parsed.dialects(),
             List.copyOf(reusedStages)));
   }
 

@@ -1,11 +1,11 @@
 package dev.sluice.load.internal.lake;
 
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.lake.Lake;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.input.RowRules;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ record LoadContext(
     LoadArea area,
     Progress progress) {
   ReadContext reading(RowRules.Source rules) {
-    return new ReadContext(settings, memory, spillDirectory, progress, rules);
+    return new ReadContext(settings.forReading(), memory, spillDirectory, progress, rules);
   }
 
   /** Starts an empty folder for a stage's sorters. */

@@ -1,11 +1,12 @@
 package dev.sluice.load.internal.lake;
 
-import dev.sluice.load.internal.OpenInputs;
+import dev.sluice.internal.formats.FoundColumn;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.Parsing;
-import dev.sluice.load.internal.input.Input;
-import dev.sluice.load.internal.plan.FoundColumn;
-import dev.sluice.load.internal.plan.TablePlan;
+import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.util.List;
@@ -40,7 +41,8 @@ final class Staging {
       return new Result(new ParsedInput(inputs, plan, earlier.staged()), earlier, true);
     }
     context.area().clear();
-    ParsedInput parsed = new Parsing(inputs, context.area().folder(Staged.FOLDER)).run(existing);
+    ParsedInput parsed =
+        new Parsing(inputs, context.settings(), context.area().folder(Staged.FOLDER)).run(existing);
     return new Result(
         parsed,
         context.area().save(Checkpoint.afterParsing(request, parsed.plan(), parsed.staged())),
@@ -54,7 +56,7 @@ final class Staging {
   /** The new table that an earlier run planned. */
   private TablePlan planned(Checkpoint earlier) {
     Set<Integer> inferred = Set.copyOf(earlier.inferredColumns());
-    return TablePlan.forNewTable(
+    return TablePlanner.forNewTable(
         context.settings(),
         SchemaParser.fromJson(earlier.schema()).columns().stream()
             .map(

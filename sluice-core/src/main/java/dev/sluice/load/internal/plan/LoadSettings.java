@@ -1,19 +1,13 @@
 package dev.sluice.load.internal.plan;
 
-import dev.sluice.ByteSize;
-import dev.sluice.internal.columns.PartitionText;
-import dev.sluice.internal.columns.SchemaText;
-import dev.sluice.load.InputFormat;
+import dev.sluice.internal.formats.DeclaredKey;
+import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.load.OnDuplicate;
-import dev.sluice.load.ParquetOptions;
 import java.io.InputStream;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Everything in a load request.
@@ -26,13 +20,17 @@ import org.jspecify.annotations.Nullable;
 public record LoadSettings(
     TableIdentifier table,
     List<Source> sources,
-    Shape shape,
-    Reading reading,
-    Formats formats,
+    ReadSettings.Shape shape,
+    ReadSettings.Reading reading,
+    ReadSettings.Formats formats,
     Rules rules,
     List<DeclaredKey> declaredKeys) {
   public LoadSettings forTable(TableIdentifier name, List<DeclaredKey> keys) {
     return new LoadSettings(name, sources, shape, reading, formats, rules, keys);
+  }
+
+  public ReadSettings forReading() {
+    return new ReadSettings(shape, reading, formats);
   }
 
   /** The primary key that the user names, or failing that the declared one. */
@@ -62,31 +60,6 @@ public record LoadSettings(
     /** Input that can be read only once. */
     record Piped(InputStream stream) implements Source {}
   }
-
-  /** What the user said about the table. Anything may be left unsaid. */
-  public record Shape(
-      List<String> key,
-      List<List<String>> uniqueKeys,
-      List<SchemaText.Column> columns,
-      List<PartitionText.Field> partitionBy,
-      @Nullable Integer formatVersion) {}
-
-  /** How text becomes rows. */
-  public record Reading(
-      @Nullable Character delimiter,
-      @Nullable ZoneId timeZone,
-      ByteSize maxRowSize,
-      int maxColumns,
-      long maxErrors) {}
-
-  /** Which format the input has, if the user says, and the options of each. */
-  public record Formats(
-      @Nullable InputFormat format,
-      @Nullable Charset encoding,
-      CsvChoices csv,
-      ParquetOptions parquet,
-      DumpChoices dumps,
-      int maxDepth) {}
 
   /** What is done with the rows. */
   public record Rules(

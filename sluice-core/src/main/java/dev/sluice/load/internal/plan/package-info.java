@@ -1,4 +1,4 @@
-/** What a load is asked to do, and the table, keys and memory that follow from it. */
+/** A load's settings, and the planning of its table. */
 @NullMarked
 package dev.sluice.load.internal.plan;
 

@@ -1,10 +1,10 @@
 package dev.sluice.load.internal.stage;
 
+import dev.sluice.internal.formats.TableKeys;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.Row;
 import dev.sluice.load.OnDuplicate;
-import dev.sluice.load.internal.plan.TableKeys;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.sluice.load.internal.stage;
 
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
-import dev.sluice.load.internal.plan.TablePlan;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;

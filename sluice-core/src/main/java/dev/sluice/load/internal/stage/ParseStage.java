@@ -3,6 +3,16 @@ package dev.sluice.load.internal.stage;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.MemoryBudget;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.InputReader;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.PartitionEncoder;
@@ -11,17 +21,7 @@ import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.ValueText;
-import dev.sluice.load.internal.input.Block;
-import dev.sluice.load.internal.input.Fault;
-import dev.sluice.load.internal.input.InputReader;
-import dev.sluice.load.internal.input.OpenInput;
-import dev.sluice.load.internal.input.ReadContext;
-import dev.sluice.load.internal.input.RowReader;
-import dev.sluice.load.internal.input.TableColumns;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.RowIds;
-import dev.sluice.load.internal.plan.TablePlan;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.SorterOptions;
 import java.io.IOException;
@@ -71,14 +71,18 @@ public final class ParseStage {
   }
 
   public ParseStage(
-      List<OpenInput> inputs, TablePlan plan, Provisional provisional, ReadContext context) {
+      List<OpenInput> inputs,
+      TablePlan plan,
+      Provisional provisional,
+      LoadSettings settings,
+      ReadContext context) {
     this.inputs = inputs;
     this.plan = plan;
     this.provisional = provisional;
     this.columns =
         new TableColumns(
             plan, provisional.unseen(), context.rules().of(plan, context.memory().threads() == 1));
-    this.settings = context.settings();
+    this.settings = settings;
     this.memory = context.memory();
     this.reader = new InputReader<>(inputs, memory, context.progress());
     this.rowsRead = new AtomicLongArray(inputs.size());
@@ -87,7 +91,7 @@ public final class ParseStage {
 
   public Staged run(Sorters sorters) throws IOException {
     // A header that does not suit the table is refused before any row is read.
-    inputs.forEach(input -> input.newReader(columns));
+    inputs.forEach(input -> input.newDecoder(columns));
     long buffers =
         memory.rowLimit().bytes()
             + memory.threads() * SegmentWriter.bytesNeeded(memory.blockSize());
@@ -131,7 +135,7 @@ public final class ParseStage {
     private final Storage[] storage = Storage.of(plan.schema());
     private final boolean hashing = settings.rules().checksum();
     private final Buffer partition = new Buffer(32);
-    private @Nullable RowReader lastReader;
+    private @Nullable Decoder lastReader;
     private int lastInput = -1;
     private long count;
     private long sum;
@@ -145,13 +149,13 @@ public final class ParseStage {
     }
 
     @Override
-    public void handle(OpenInput input, Block block) throws IOException {
-      RowReader rows =
-          lastReader != null && lastInput == input.number() ? lastReader : columns.readerOf(input);
+    public void handle(OpenInput input, Split split) throws IOException {
+      Decoder rows =
+          lastReader != null && lastInput == input.number() ? lastReader : columns.decoderOf(input);
       lastReader = rows;
       lastInput = input.number();
-      rows.reset(block);
-      segments.startBlock(RowIds.ofInput(input.number(), block.firstLine()));
+      rows.reset(split);
+      segments.startBlock(RowIds.ofInput(input.number(), split.firstLine()));
       boolean wanted = true;
       int read = 0;
       for (; wanted && rows.next(); read++) {
@@ -164,7 +168,7 @@ public final class ParseStage {
     }
 
     /** Nothing of a row is written until all of it is known to be good. */
-    private @Nullable Fault stage(OpenInput input, RowReader rows, long id) throws IOException {
+    private @Nullable Fault stage(OpenInput input, Decoder rows, long id) throws IOException {
       Row row = segments.startRow(id, rows.mostBytes());
       Fault fault = rows.parse(row);
       if (fault != null) {
@@ -204,8 +208,7 @@ public final class ParseStage {
     }
 
     /** Returns whether later rows still matter. */
-    private boolean reject(OpenInput input, RowReader rows, long id, Fault fault)
-        throws IOException {
+    private boolean reject(OpenInput input, Decoder rows, long id, Fault fault) throws IOException {
       if (provisional.doubts().contains(fault.doubt())) {
         throw new WrongGuess(
             "%s, column %s: %s does not fit %s guessed from the first rows"

@@ -2,6 +2,7 @@ package dev.sluice.load.internal.write;
 
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.parquet.PageCodec;
 import dev.sluice.internal.parquet.ParquetLayout;
@@ -15,7 +16,6 @@ import dev.sluice.internal.spill.Sorters;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PartitionedFiles;
-import dev.sluice.load.internal.plan.LoadMemory;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;

@@ -1,0 +1,30 @@
+package dev.sluice.internal.formats;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is wrong with a row.
+ *
+ * @param reason completes "the value ...", with the cure and no full stop
+ */
+public record Fault(@Nullable String column, @Nullable String value, String reason, Doubt doubt) {
+  public static final int LONGEST_VALUE_SHOWN = 1024;
+
+  /** What Sluice may have guessed wrong from a sample, so that the row is not bad after all. */
+  public enum Doubt {
+    NONE,
+    /** A new table's columns or their types. */
+    COLUMNS,
+    /** How the input writes its values. */
+    SPELLING
+  }
+
+  public static Fault ofRow(String reason) {
+    return new Fault(null, null, reason, Doubt.NONE);
+  }
+
+  /** As much of a value as a fault keeps. */
+  public static String shortened(String value) {
+    return value.substring(0, Math.min(value.length(), LONGEST_VALUE_SHOWN));
+  }
+}

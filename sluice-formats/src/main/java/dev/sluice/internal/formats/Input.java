@@ -1,0 +1,131 @@
+package dev.sluice.internal.formats;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.csv.TextFile;
+import dev.sluice.internal.io.BulkInput;
+import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.internal.io.StoredBytes;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.lake.internal.LocalFileIO;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.apache.iceberg.io.InputFile;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One file to load.
+ *
+ * @param name what the user called it
+ * @param path where to read it
+ * @param recordedPath by which the table remembers it
+ * @param knownDigest if it has been read once already
+ */
+public record Input(
+    String name,
+    Path path,
+    long bytes,
+    FileTime modified,
+    String recordedPath,
+    @Nullable String knownDigest) {
+  /** The path that is recorded for input that has none. */
+  public static final String PIPED = "-";
+
+  public static Input of(String name, Path path) throws IOException {
+    BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
+    Path real = path.toRealPath();
+    return new Input(name, real, file.size(), file.lastModifiedTime(), real.toString(), null);
+  }
+
+  /** The same bytes, known by this path and digest. */
+  public Input knownAs(String recorded, String digest) {
+    return new Input(name, path, bytes, modified, recorded, digest);
+  }
+
+  /** Reads it from the start, and tells the listener how many bytes each read took. */
+  public StoredBytes open(LongConsumer bytesRead) throws IOException {
+    return open(bytesRead, 0, Long.MAX_VALUE);
+  }
+
+  /** Reads the bytes between two offsets. */
+  public StoredBytes open(LongConsumer bytesRead, long start, long end) throws IOException {
+    FileChannel file = FileChannel.open(path);
+    InputStream bytes =
+        new BulkInput() {
+          private long position = start;
+
+          @Override
+          public int read(byte[] target, int from, int length) throws IOException {
+            try {
+              int count =
+                  LocalFiles.read(
+                      file, position, target, from, (int) Math.min(length, end - position));
+              position += count;
+              return count == 0 && length > 0 ? -1 : count;
+            } catch (IOException e) {
+              throw LocalFiles.located(path, e);
+            }
+          }
+
+          @Override
+          public void close() throws IOException {
+            file.close();
+          }
+        };
+    return new StoredBytes(bytes, bytesRead);
+  }
+
+  /** Reads it from the start as text, in the given encoding if that is known. */
+  public TextFile text(LongConsumer bytesRead, @Nullable Charset encoding) throws IOException {
+    return new TextFile(open(bytesRead), name, encoding);
+  }
+
+  /** For formats that are not read from start to end. */
+  public InputFile seekable() {
+    return new LocalFileIO().newInputFile(path.toString());
+  }
+
+  /** The SHA-256 of its bytes. */
+  public String digest(LongConsumer bytesRead) throws IOException {
+    if (knownDigest != null) {
+      return knownDigest;
+    }
+    try (StoredBytes stored = open(bytesRead)) {
+      return stored.digest();
+    }
+  }
+
+  /** A file that is still being written would give a short table. */
+  public void checkUnchanged() throws IOException {
+    Input now = of(name, path);
+    if (now.bytes != bytes || !now.modified.equals(modified)) {
+      throw new SluiceException(
+          ErrorCode.INPUT_CHANGED,
+          name + " changed while it was being loaded. Run again when it is complete.");
+    }
+  }
+
+  /** The digests of whole files, in parallel. */
+  public static List<String> digests(List<Input> inputs, int threads, Progress progress)
+      throws IOException {
+    String[] digests = new String[inputs.size()];
+    if (!inputs.isEmpty()) {
+      progress.stage("compare", inputs.stream().mapToLong(Input::bytes).sum(), Progress.Unit.BYTES);
+    }
+    Workers.forEach(
+        "digest",
+        threads,
+        inputs.size(),
+        number -> digests[number] = inputs.get(number).digest(progress::advance));
+    return List.of(digests);
+  }
+}

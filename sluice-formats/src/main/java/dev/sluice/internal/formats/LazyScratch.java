@@ -1,0 +1,32 @@
+package dev.sluice.internal.formats;
+
+import dev.sluice.internal.spill.SpillArea;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Scratch space that is made when it is first needed. Closing removes it. */
+public final class LazyScratch implements Closeable {
+  private final Path spillDirectory;
+  private @Nullable SpillArea area;
+
+  public LazyScratch(Path spillDirectory) {
+    this.spillDirectory = spillDirectory;
+  }
+
+  public Path resolve(String name) throws IOException {
+    if (area == null) {
+      area = SpillArea.scratch(spillDirectory);
+    }
+    return area.resolve(name);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (area != null) {
+      area.delete();
+      area = null;
+    }
+  }
+}

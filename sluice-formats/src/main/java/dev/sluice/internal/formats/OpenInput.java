@@ -1,0 +1,44 @@
+package dev.sluice.internal.formats;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.function.LongConsumer;
+
+/** An input whose format is known. It holds no file open, and little memory. */
+public interface OpenInput {
+  /** Its place in input order. */
+  int number();
+
+  Input input();
+
+  default String name() {
+    return input().name();
+  }
+
+  /** Whether rows are numbered by the line they start on. Otherwise they are counted from 1. */
+  boolean hasRowsOnLines();
+
+  /** How it is being read, as the flags that would say so, and their values. */
+  Map<String, String> detected();
+
+  /** What the listener of {@link #splits} will be told in all. */
+  default long bytesToRead() {
+    return input().bytes();
+  }
+
+  /** The budget for an open {@link Splits}, beyond one split's worth. */
+  default long bytesWhileOpen() {
+    return 0;
+  }
+
+  /** Tells the listener how many stored bytes each read took. */
+  Splits splits(LongConsumer bytesRead) throws IOException;
+
+  /** A reader for one thread. Refuses an input whose columns do not suit the table. */
+  Decoder newDecoder(TableColumns columns);
+
+  /** Names a row for a message. */
+  default String place(long line) {
+    return name() + (hasRowsOnLines() ? ", line " : ", row ") + line;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.sluice.internal.formats;
+
+import dev.sluice.Progress;
+import dev.sluice.internal.csv.TextFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.LongConsumer;
+
+/** What a format reads with. */
+public record ReadContext(
+    ReadSettings settings,
+    LoadMemory memory,
+    Path spillDirectory,
+    Progress progress,
+    RowRules.Source rules) {
+  public ReadContext withOneThread() {
+    return new ReadContext(settings, memory.withOneThread(), spillDirectory, progress, rules);
+  }
+
+  public ReadContext withoutProgress() {
+    return new ReadContext(settings, memory, spillDirectory, Progress.NONE, rules);
+  }
+
+  public ColumnUses uses() {
+    return new ColumnUses(settings.shape());
+  }
+
+  /** Reads an input from the start as text, in the encoding that the user named, if any. */
+  public TextFile text(Input input, LongConsumer bytesRead) throws IOException {
+    return input.text(bytesRead, settings.formats().encoding());
+  }
+}

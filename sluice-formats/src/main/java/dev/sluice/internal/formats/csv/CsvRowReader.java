@@ -1,0 +1,137 @@
+package dev.sluice.internal.formats.csv;
+
+import dev.sluice.internal.csv.CsvBlock;
+import dev.sluice.internal.csv.CsvRecords;
+import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.Row;
+import dev.sluice.internal.text.Utf8;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one file's records into rows of the table. For one thread. */
+final class CsvRowReader implements Decoder {
+  private final CsvInput input;
+  private final TableColumns columns;
+  private final RowLimit limit;
+  private final CsvRecords records;
+  private final int width;
+
+  /** By column of the table. Null where the file lacks it. */
+  private final @Nullable FieldReader[] readers;
+
+  private final BitSet binaryFields = new BitSet();
+  private boolean blockIsUtf8;
+
+  CsvRowReader(CsvInput input, TableColumns columns) {
+    this.input = input;
+    this.columns = columns;
+    this.limit = input.context().memory().rowLimit();
+    this.records = input.newRecords();
+    this.width = input.layout().names().size();
+    int[] fields =
+        columns.match(
+            input.namesIn(columns.names().names()),
+            input.place(Math.max(1, input.layout().headerLine())),
+            input.layout().headerLine() == 0 ? "first row" : "header");
+    this.readers = new FieldReader[columns.size()];
+    for (int column = 0; column < readers.length; column++) {
+      if (fields[column] >= 0) {
+        FieldReader reader = new FieldReader(input, fields[column], columns, column);
+        binaryFields.set(fields[column], reader.isBinary());
+        readers[column] = reader;
+      }
+    }
+  }
+
+  @Override
+  public void reset(Split block) {
+    CsvBlock csv = CsvBlocks.csv(block);
+    records.reset(csv);
+    blockIsUtf8 = Utf8.isValid(csv.text().array(), 0, csv.text().size());
+  }
+
+  @Override
+  public boolean next() {
+    return input.nextRow(records);
+  }
+
+  @Override
+  public long line() {
+    return records.line();
+  }
+
+  @Override
+  public int mostBytes() {
+    int length = records.recordEnd() - records.recordStart();
+    if (length > limit.bytes()) {
+      throw limit.exceeded(input.name(), records.line(), false);
+    }
+    return length + columns.growth();
+  }
+
+  @Override
+  public String text(int mostBytes) {
+    return records.recordText(mostBytes);
+  }
+
+  @Override
+  public @Nullable Fault parse(Row row) {
+    Fault fault =
+        records.fieldCount() != width || records.malformedField() >= 0 || !blockIsUtf8
+            ? checkRecord()
+            : null;
+    Buffer out = row.buffer();
+    for (int column = 0; fault == null && column < readers.length; column++) {
+      row.begin(column);
+      FieldReader reader = readers[column];
+      if (reader == null) {
+        columns.addDefault(column, out);
+      } else {
+        fault = reader.add(records, out);
+      }
+    }
+    return fault;
+  }
+
+  private @Nullable Fault checkRecord() {
+    records.checkNotJoined(input.name(), width, " Nothing was loaded.");
+    if (records.malformedField() >= 0 && records.malformedField() < width) {
+      return inField(
+          records.malformedField(),
+          "has text after its closing quote. A quote inside a quoted field must be doubled, unless"
+              + " the file has --dialect mysql or --quote none",
+          Fault.Doubt.NONE);
+    } else if (records.fieldCount() != width) {
+      boolean mayBeTitle = width == 1 && input.layout().headerLine() > 0;
+      return Fault.ofRow(
+          records.wrongFieldCount(width)
+              + (mayBeTitle
+                  ? ", or name the --delimiter, or pass over a title with --skip-lines"
+                  : ""));
+    }
+    for (int field = binaryFields.nextClearBit(0);
+        field < width;
+        field = binaryFields.nextClearBit(field + 1)) {
+      if (!Utf8.isValid(records.text(), records.start(field), records.end(field))) {
+        return inField(
+            field,
+            "is not valid UTF-8. Name the file's --encoding, such as windows-1250 or GBK",
+            input.encodingIsOpen() ? Fault.Doubt.SPELLING : Fault.Doubt.NONE);
+      }
+    }
+    return null;
+  }
+
+  private Fault inField(int field, String reason, Fault.Doubt doubt) {
+    return new Fault(
+        input.layout().names().get(field),
+        records.string(field, Fault.LONGEST_VALUE_SHOWN),
+        reason,
+        doubt);
+  }
+}

@@ -1,0 +1,282 @@
+package dev.sluice.internal.formats.csv;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.csv.CsvBlock;
+import dev.sluice.internal.csv.CsvGuesses;
+import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.csv.CsvRecords;
+import dev.sluice.internal.csv.CsvSplitter;
+import dev.sluice.internal.csv.CsvSyntax;
+import dev.sluice.internal.csv.TextFile;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.NewColumns;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.Splits;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a file's {@link CsvLayout} from its start and the user's options. */
+final class LayoutFinder {
+  static final String NO_HEADER_CURE = "Add a header, or say --header off";
+
+  private static final int SNIFFED = 64 << 10;
+  private static final Pattern EXCEL_HINT =
+      Pattern.compile("(?i)\"?sep=([\\t!#-/:-@^_|~])\"?[\\r\\n]");
+
+  private final Input input;
+  private final ReadContext context;
+  private final CsvChoices choices;
+  private final boolean hasHeader;
+  private final int mostColumns;
+  private @Nullable Charset encoding;
+  private boolean encodingIsOpen;
+  private byte[] start = new byte[0];
+
+  LayoutFinder(Input input, ReadContext context) throws IOException {
+    this.input = input;
+    this.context = context;
+    this.choices = context.settings().formats().csv();
+    this.hasHeader = !Boolean.FALSE.equals(choices.header());
+    this.mostColumns = context.settings().reading().maxColumns();
+    this.encoding = context.settings().formats().encoding();
+    readStart();
+    // MySQL's files hold binary values as they are.
+    if (encodingIsOpen
+        && !choices.isMySql()
+        && EncodingGuess.isWindows1252(new ByteArrayInputStream(start))) {
+      encoding = EncodingGuess.WINDOWS_1252;
+      readStart();
+    }
+  }
+
+  private void readStart() throws IOException {
+    try (TextFile text = input.text(bytes -> {}, encoding)) {
+      start = text.readNBytes(SNIFFED);
+      encodingIsOpen = encoding == null && !text.isMarked() && text.encoding().equals(UTF_8);
+      encoding = text.encoding();
+    }
+    int end = start.length;
+    while (start.length == SNIFFED && end > 0 && start[end - 1] != '\n' && start[end - 1] != '\r') {
+      end--;
+    }
+    start = end == 0 ? start : Arrays.copyOf(start, end);
+  }
+
+  Charset encoding() {
+    return requireNonNull(encoding);
+  }
+
+  /** Whether later bytes could still show the file to be Windows-1252. */
+  boolean encodingIsOpen() {
+    return encodingIsOpen
+        && !choices.isMySql()
+        && IntStream.range(0, start.length).allMatch(at -> start[at] >= 0);
+  }
+
+  CsvLayout find() throws IOException {
+    Character named = context.settings().reading().delimiter();
+    int skipped = Objects.requireNonNullElse(choices.skipLines(), 0);
+    Matcher hint = EXCEL_HINT.matcher(new String(start, 0, Math.min(start.length, 8), ISO_8859_1));
+    if (hint.lookingAt()) {
+      named = Objects.requireNonNullElse(named, hint.group(1).charAt(0));
+      skipped = Objects.requireNonNullElse(choices.skipLines(), 1);
+    }
+    List<Character> candidates =
+        named != null
+            ? List.of(named)
+            : CsvHeader.likelyDelimiters(input.name(), afterLines(skipped)).stream()
+                .filter(each -> !Objects.equals(choices.quote(), (int) each))
+                .toList();
+    checkOneDelimiter(candidates, skipped);
+    CsvSyntax table = null;
+    for (char delimiter : candidates.isEmpty() ? List.of(',') : candidates) {
+      CsvSyntax syntax = syntax(delimiter);
+      FirstRecords first = records(syntax.withPadding(true), skipped);
+      Optional<FirstRecords.Line> header =
+          hasHeader && choices.skipLines() == null
+              ? first.headerBelowTitle(this::isKnownName)
+              : Optional.empty();
+      if (header.isPresent() && table == null) {
+        if (first.titleCouldBeHeader(header.get(), this::isKnownName)) {
+          throw new SluiceException(
+              ErrorCode.BAD_INPUT,
+              "%s: line %d could be the header below a title, or the first row. Say --skip-lines %d, or else --skip-lines 0."
+                  .formatted(input.name(), header.get().number(), header.get().number() - 1));
+        }
+        return layout(syntax, (int) header.get().number() - 1);
+      }
+      table = table == null && first.isTable() ? syntax : table;
+    }
+    return layout(
+        table != null ? table : syntax(candidates.isEmpty() ? ',' : candidates.get(0)), skipped);
+  }
+
+  private void checkOneDelimiter(List<Character> candidates, int skipped) throws IOException {
+    List<String> fitting = new ArrayList<>();
+    for (char delimiter : candidates) {
+      if (records(syntax(delimiter).withPadding(true), skipped).isRegular()) {
+        fitting.add(delimiter == '\t' ? "tab" : "'" + delimiter + "'");
+      }
+    }
+    if (fitting.size() > 1) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s could have its fields parted by %s. Name the --delimiter."
+              .formatted(input.name(), String.join(" or by ", fitting)));
+    }
+  }
+
+  /**
+   * Whether lines end with CR CR LF, as when a CRLF was written through a stream that makes one of
+   * each LF.
+   */
+  boolean hasDoubledEnds() {
+    String text = new String(start, ISO_8859_1);
+    return text.contains("\r\r\n") && !text.replace("\r\r\n", "").contains("\n");
+  }
+
+  private byte[] afterLines(int count) {
+    return count == 0
+        ? start
+        : new String(start, ISO_8859_1)
+            .lines()
+            .skip(count)
+            .collect(Collectors.joining("\n"))
+            .getBytes(ISO_8859_1);
+  }
+
+  private boolean isKnownName(String name) {
+    return context.uses().isNamed(name);
+  }
+
+  private CsvSyntax syntax(char delimiter) {
+    // With tabs, MySQL's tools quote nothing.
+    int usual = choices.isMySql() && delimiter == '\t' ? CsvSyntax.NO_QUOTE : '"';
+    return new CsvSyntax(
+        (byte) delimiter,
+        Objects.requireNonNullElse(choices.quote(), usual),
+        choices.isMySql(),
+        false);
+  }
+
+  private FirstRecords records(CsvSyntax syntax, int skipped) throws IOException {
+    return new FirstRecords(start, syntax, skipped, Math.min(mostColumns, SNIFFED));
+  }
+
+  private CsvLayout layout(CsvSyntax bare, int skipped) throws IOException {
+    CsvSyntax syntax =
+        bare.withPadding(
+            choices.trim() != null
+                ? choices.trim()
+                : !choices.isMySql() && records(bare, skipped).isPadded(hasHeader));
+    try (TextFile text = input.text(bytes -> {}, encoding)) {
+      CsvSplitter splitter =
+          new CsvSplitter(text, input.name(), syntax, context.memory().rowLimit())
+              .skippingLines(skipped);
+      CsvRecords records = new CsvRecords(syntax, mostColumns);
+      Splits.Space space = Splits.Space.of(SNIFFED / 4);
+      for (CsvBlock block;
+          (block = splitter.next(space.size(), space.small(), space.large())) != null; ) {
+        records.reset(block);
+        while (records.next()) {
+          if (!records.isBlank() && !(hasHeader && records.hasOnlyDelimiters())) {
+            return hasHeader
+                ? withHeader(records, syntax, skipped)
+                : withoutHeader(records, syntax, skipped);
+          }
+        }
+      }
+    }
+    return new CsvLayout(syntax, skipped, List.of(), Long.MAX_VALUE, 0);
+  }
+
+  private CsvLayout withoutHeader(CsvRecords first, CsvSyntax syntax, int skipped) {
+    if (first.fieldCount() > mostColumns) {
+      throw new SluiceException(
+          ErrorCode.LIMIT_EXCEEDED,
+          "%s, line %d: the row has %d fields, over the limit of %d. Raise --max-columns."
+              .formatted(input.name(), first.line(), first.fieldCount(), mostColumns));
+    }
+    return new CsvLayout(
+        syntax, skipped, NewColumns.unnamed(first.fieldCount(), context.settings().shape()), 0, 0);
+  }
+
+  private CsvLayout withHeader(CsvRecords header, CsvSyntax syntax, int skipped)
+      throws IOException {
+    List<String> given = CsvHeader.fields(header, input.name(), mostColumns);
+    List<FirstRecords.Line> rows = records(syntax, skipped).lines().stream().skip(1).toList();
+    int width = given.size();
+    while (width > 1 && given.get(width - 1).isEmpty() && isEmptyIn(rows, width - 1)) {
+      width--;
+    }
+    List<String> names = distinct(given.subList(0, width));
+    String place = input.name() + ", line " + header.line();
+    if (!names.equals(given.subList(0, width)) && choices.header() == null) {
+      String shown = new ColumnNames(given).toString();
+      if (2 * given.stream().filter(FirstRecords::isValue).count() >= width) {
+        throw CsvGuesses.headerIsRow(place, shown, NO_HEADER_CURE);
+      } else if (choices.skipLines() == null
+          && 2 * given.stream().limit(width).filter(String::isEmpty).count() > width) {
+        throw new SluiceException(
+            ErrorCode.BAD_INPUT,
+            "%s: most of the header's names are empty (%s). If it is a title, say --skip-lines %d. If it is the header, say --header on."
+                .formatted(place, shown, header.lastLine()));
+      }
+      context
+          .progress()
+          .note(
+              "%s: the header has empty or repeated names. The columns are: %s."
+                  .formatted(place, new ColumnNames(names)));
+    }
+    boolean rowsTrail =
+        !rows.isEmpty()
+            && rows.stream().allMatch(row -> row.fields().size() == given.size() + 1)
+            && isEmptyIn(rows, given.size());
+    return new CsvLayout(
+        syntax, skipped, names, header.line(), given.size() - width + (rowsTrail ? 1 : 0));
+  }
+
+  private static boolean isEmptyIn(List<FirstRecords.Line> rows, int field) {
+    return rows.stream()
+        .allMatch(row -> row.fields().size() <= field || row.fields().get(field).isEmpty());
+  }
+
+  /** An empty name becomes column_3, and the second "a" becomes a_2. */
+  private static List<String> distinct(List<String> given) {
+    Set<String> written = given.stream().map(ColumnNames::fold).collect(Collectors.toSet());
+    Map<String, Integer> uses = new HashMap<>();
+    List<String> names = new ArrayList<>();
+    for (String text : given) {
+      String base = text.isEmpty() ? "column_" + (names.size() + 1) : text;
+      String name;
+      int use;
+      do {
+        use = uses.merge(ColumnNames.fold(base), 1, Integer::sum);
+        name = use == 1 ? base : base + "_" + use;
+      } while ((use > 1 || text.isEmpty()) && !written.add(ColumnNames.fold(name)));
+      names.add(name);
+    }
+    return List.copyOf(names);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.sluice.internal.formats.csv;
+
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
+
+/** Numbers as people write them: with either decimal mark, and with marks between thousands. */
+final class NumberText {
+  static final int INVALID = -1;
+
+  /** Flags for what a valid number has. */
+  static final int DECIMAL_MARK = 1;
+
+  private static final int GROUPS = 2;
+
+  /** Its groups are apart by plain spaces, as those of a telephone number are too. */
+  static final int SPACES = 4;
+
+  private static final int MINUS_SIGN = 0x9288E2;
+  private static final int NARROW_SPACE = 0xAF80E2;
+  private static final int CURLY_APOSTROPHE = 0x9980E2;
+  private static final int NO_BREAK_SPACE = 0xA0C2;
+
+  private NumberText() {}
+
+  /**
+   * Writes the number plainly, in place of the buffer's contents, and returns its flags. The array
+   * is padded.
+   */
+  static int rewrite(byte[] text, int from, int to, char mark, Buffer out) {
+    out.clear();
+    int at = from;
+    if (text[at] == '-' || text[at] == '+') {
+      out.add(text[at++]);
+    } else if ((Bytes.readInt(text, at) & 0xFFFFFF) == MINUS_SIGN) {
+      out.add('-');
+      at += 3;
+    }
+    int first = digits(text, at, to, out);
+    boolean mayGroup = first <= 3 && text[at] != '0';
+    at += first;
+    int flags = 0;
+    int separator = at < to ? separator(text, at, mark) : 0;
+    int last = 3;
+    while (at < to && separator != 0 && separator(text, at, mark) == separator) {
+      at += separator > 0xFFFF ? 3 : separator > 0xFF ? 2 : 1;
+      // India has 12,34,567.
+      boolean wellFormed = mayGroup && (last == 3 || (last == 2 && separator == ',' && first < 3));
+      last = wellFormed ? digits(text, at, to, out) : 0;
+      at += last;
+      flags = separator == ' ' ? GROUPS | SPACES : GROUPS;
+    }
+    if (first == 0 || last != 3) {
+      return INVALID;
+    }
+    if (at < to && text[at] == mark) {
+      out.add('.');
+      int places = digits(text, at + 1, to, out);
+      at += places == 0 ? 0 : 1 + places;
+      flags |= DECIMAL_MARK;
+    }
+    if (at + 1 < to && (text[at] | 0x20) == 'e') {
+      int sign = text[at + 1] == '-' || text[at + 1] == '+' ? 2 : 1;
+      out.add(text, at, sign);
+      int exponent = digits(text, at + sign, to, out);
+      at += exponent == 0 ? 0 : sign + exponent;
+    }
+    return at == to ? flags : INVALID;
+  }
+
+  private static int digits(byte[] text, int from, int to, Buffer out) {
+    int at = from;
+    while (at < to && text[at] >= '0' && text[at] <= '9') {
+      out.add(text[at++]);
+    }
+    return at - from;
+  }
+
+  /** The bytes of what stands between thousands here, or 0. */
+  private static int separator(byte[] text, int at, char mark) {
+    int word = Bytes.readInt(text, at);
+    if (text[at] == ' ' || text[at] == '\'' || text[at] == (mark == '.' ? ',' : '.')) {
+      return text[at];
+    } else if ((word & 0xFFFF) == NO_BREAK_SPACE) {
+      return NO_BREAK_SPACE;
+    }
+    return (word & 0xFFFFFF) == NARROW_SPACE || (word & 0xFFFFFF) == CURLY_APOSTROPHE
+        ? word & 0xFFFFFF
+        : 0;
+  }
+}

@@ -1,0 +1,185 @@
+package dev.sluice.internal.formats.dump;
+
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.formats.definition.Literal;
+import dev.sluice.internal.formats.definition.LiteralReader;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.mysql.SqlColumn;
+import dev.sluice.internal.mysql.SqlTable;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Row;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns rows of literals into rows of the table. For one thread. */
+final class TupleReader implements Decoder {
+  private final DumpInput input;
+  private final Tuples tuples;
+  private final @Nullable SqlTable definition;
+  private final Map<String, SqlColumn> sources;
+  private final TableColumns columns;
+  private final ReadContext context;
+  private final LiteralReader[] readers;
+
+  /** The INSERT and the count of values that {@link #values} is for. */
+  private @Nullable Insert bound;
+
+  private int boundSize = -1;
+
+  /** For each column, its place in a row, or -1. Null if rows of that size do not fit. */
+  private int @Nullable [] values;
+
+  private int expected;
+
+  TupleReader(
+      DumpInput input, @Nullable SqlTable definition, TableColumns columns, ReadContext context) {
+    this.input = input;
+    this.tuples = input.newTuples();
+    this.definition = definition;
+    this.sources = definition == null ? Map.of() : definition.byName();
+    this.columns = columns;
+    this.context = context;
+    this.readers = new LiteralReader[columns.size()];
+  }
+
+  @Override
+  public void reset(Split block) {
+    tuples.reset(block);
+  }
+
+  @Override
+  public boolean next() {
+    return tuples.next();
+  }
+
+  @Override
+  public long line() {
+    return tuples.line();
+  }
+
+  @Override
+  public int mostBytes() {
+    return tuples.tuple().bytes() + columns.growth();
+  }
+
+  @Override
+  public String text(int mostBytes) {
+    return tuples.text(mostBytes);
+  }
+
+  @Override
+  public @Nullable Fault parse(Row row) {
+    Fault fault = tuples.fault();
+    if (fault != null) {
+      return fault;
+    }
+    Tuple tuple = tuples.tuple();
+    int[] places = bind(tuples.insert(), tuple.size());
+    if (places == null) {
+      return Fault.ofRow(
+          "the row has %d values for %d columns. Mend the row".formatted(tuple.size(), expected));
+    }
+    for (int column = 0; fault == null && column < places.length; column++) {
+      row.begin(column);
+      fault = add(tuple, places[column], column, row.buffer());
+    }
+    return fault;
+  }
+
+  private @Nullable Fault add(Tuple tuple, int value, int column, Buffer out) {
+    Literal kind = value < 0 ? Literal.DEFAULT : tuple.kind(value);
+    int cell = out.size();
+    String reason = null;
+    if (kind == Literal.DEFAULT) {
+      columns.addDefault(column, out);
+      reason =
+          columns.mayBeLeftOut(column)
+              ? null
+              : "is not to be had: the column has none that Sluice can compute. Give it a value";
+    } else if (kind == Literal.NULL) {
+      Cells.addNull(out);
+    } else {
+      reason = readers[column].add(kind, tuple.data(), tuple.from(value), tuple.to(value), out);
+    }
+    if (reason == null && !(Cells.isNull(out.array(), cell) && columns.isRequired(column))) {
+      return null;
+    }
+    String shown = value < 0 ? kind.name() : tuple.shown(value, Fault.LONGEST_VALUE_SHOWN);
+    return reason == null
+        ? columns.missing(column, shown)
+        : new Fault(columns.field(column).name(), shown, reason, Fault.Doubt.NONE);
+  }
+
+  private int @Nullable [] bind(Insert insert, int size) {
+    if (insert.equals(bound) && size == boundSize) {
+      return values;
+    }
+    if (bound == null
+        || !bound.charset().equals(insert.charset())
+        || !Objects.equals(bound.zone(), insert.zone())) {
+      LiteralReader.Setting setting =
+          new LiteralReader.Setting(
+              insert.charset(),
+              input.isRecoded(),
+              insert.zone() != null ? insert.zone() : context.settings().reading().timeZone(),
+              context.settings().formats().dumps().zeroDatesAsNull());
+      Arrays.setAll(
+          readers,
+          column ->
+              new LiteralReader(
+                  columns.field(column).type(),
+                  sources.get(ColumnNames.fold(columns.field(column).name())),
+                  setting));
+    }
+    List<String> names =
+        insert.columns() != null ? insert.columns() : size == 0 ? List.of() : unnamed(size);
+    bound = insert;
+    boundSize = size;
+    expected = names.size();
+    values =
+        size == expected && size <= context.settings().reading().maxColumns() ? match(names) : null;
+    return values;
+  }
+
+  /** Servers want a value for each generated column, and some dumps leave them out. */
+  private List<String> unnamed(int size) {
+    if (definition == null) {
+      return columns.names().names();
+    }
+    List<SqlColumn> visible =
+        definition.columns().stream().filter(column -> !column.invisible()).toList();
+    return Stream.of(visible, definition.stored(), definition.columns())
+        .filter(each -> each.size() == size)
+        .findFirst()
+        .orElse(visible)
+        .stream()
+        .map(SqlColumn::name)
+        .toList();
+  }
+
+  private int[] match(List<String> names) {
+    int[] kept =
+        IntStream.range(0, names.size()).filter(value -> !isLeftOut(names.get(value))).toArray();
+    int[] places =
+        columns.match(
+            Arrays.stream(kept).mapToObj(names::get).toList(),
+            input.place(line()),
+            input.hasRowsOnLines() ? "header" : "INSERT");
+    return Arrays.stream(places).map(place -> place < 0 ? -1 : kept[place]).toArray();
+  }
+
+  private boolean isLeftOut(String name) {
+    SqlColumn source = sources.get(ColumnNames.fold(name));
+    return source != null && source.generated() && columns.names().find(name) < 0;
+  }
+}

@@ -1,0 +1,5 @@
+/** SQL dumps. */
+@NullMarked
+package dev.sluice.internal.formats.dump;
+
+import org.jspecify.annotations.NullMarked;

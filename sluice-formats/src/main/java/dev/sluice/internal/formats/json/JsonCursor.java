@@ -1,0 +1,90 @@
+package dev.sluice.internal.formats.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.json.JsonObject;
+import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.text.Utf8;
+import org.jspecify.annotations.Nullable;
+
+/** Goes through the rows of a block, and finds each one's members. For one thread. */
+final class JsonCursor {
+  private final JsonInput input;
+  private final JsonBlock block;
+  private final JsonObject object;
+  private final boolean isUtf8;
+  private int row = -1;
+
+  JsonCursor(JsonInput input, Split block, JsonObject object) {
+    this.input = input;
+    this.block = (JsonBlock) block;
+    this.object = object;
+    this.isUtf8 = Utf8.isValid(bytes(), 0, this.block.text().size());
+  }
+
+  private byte[] bytes() {
+    return block.text().array();
+  }
+
+  /** Passes over blank lines. */
+  boolean next() {
+    do {
+      row++;
+    } while (row < block.rows() && length() == 0);
+    return row < block.rows();
+  }
+
+  long line() {
+    return block.firstLine() + row;
+  }
+
+  int length() {
+    return block.end(row) - block.start(row);
+  }
+
+  String text(int mostBytes) {
+    return new String(bytes(), block.start(row), Math.min(length(), mostBytes), UTF_8);
+  }
+
+  /** Reads the row into the object, or says why it is a bad row. */
+  @Nullable Fault read() {
+    int start = block.start(row);
+    int end = block.end(row);
+    if (!isUtf8 && !Utf8.isValid(bytes(), start, end)) {
+      return Fault.ofRow("the text is not valid UTF-8. Save it as UTF-8, or name its --encoding");
+    } else if (object.tryRead(bytes(), start, end)) {
+      return null;
+    }
+    Buffer alone = new Buffer(0);
+    JsonText.load(alone, bytes(), start, end);
+    try {
+      object.readAll(alone, 0);
+    } catch (SluiceException e) {
+      if (input.hasRowsOnLines() || e.code() != ErrorCode.BAD_ROW) {
+        return fault(e);
+      }
+      // A stray quote or brace may have joined many rows into this one.
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s, which starts on line %d: %s."
+              .formatted(input.place(line()), block.lineAt(start), e.getMessage()),
+          e);
+    }
+    return null;
+  }
+
+  /** Takes the clause that JSON's parsers throw. A row that is past a limit ends the load. */
+  Fault fault(SluiceException clause) {
+    if (clause.code() != ErrorCode.BAD_ROW) {
+      throw new SluiceException(
+          clause.code(), input.place(line()) + ": " + clause.getMessage() + ".", clause);
+    }
+    return Fault.ofRow(requireNonNull(clause.getMessage()));
+  }
+}

@@ -1,0 +1,181 @@
+package dev.sluice.internal.formats.json;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.Format;
+import dev.sluice.internal.formats.FoundColumn;
+import dev.sluice.internal.formats.Guesses;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.InputReader;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.Splits;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.json.JsonColumns;
+import dev.sluice.internal.json.JsonLimits;
+import dev.sluice.internal.text.ValueText;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** JSON Lines and JSON arrays. */
+public final class JsonFormat implements Format {
+  private static final int SAMPLE_BLOCK = 16 << 10;
+  private static final long SAMPLE_BYTES = 2 << 20;
+
+  private final ReadContext context;
+  private final JsonLimits limits;
+  private final List<JsonInput> inputs = new ArrayList<>();
+
+  /**
+   * While the guess rests on a sample, the columns' types with {@code unknown} for the parts that
+   * it held no value of. Those refuse the first value, which then decides their type.
+   */
+  private final Map<String, Type> provisional = new HashMap<>();
+
+  public JsonFormat(ReadContext context) {
+    this.context = context;
+    this.limits =
+        new JsonLimits(
+            context.settings().reading().maxColumns(),
+            context.settings().formats().maxDepth(),
+            context.memory().rowLimit().bytes() + context.memory().blockSize());
+  }
+
+  @Override
+  public OpenInput open(int number, Input input) throws IOException {
+    inputs.add(JsonInput.open(number, input, this));
+    return inputs.get(inputs.size() - 1);
+  }
+
+  @Override
+  public Guesses guess(Effort effort) throws IOException {
+    RowShapes seen = new RowShapes(context.settings(), limits);
+    boolean complete = effort == Effort.SAMPLE ? seeSample(seen) : seeEverything(seen);
+    List<ValueShape> columns = explaining(seen::columns);
+    ColumnNames names = new ColumnNames(columns.stream().map(ValueShape::name).toList());
+    ColumnUses uses = context.uses();
+    if (!complete && (columns.isEmpty() || uses.named().anyMatch(name -> names.find(name) < 0))) {
+      return guess(Effort.EVERYTHING);
+    }
+    check(names, seen.rows());
+    provisional.clear();
+    List<FoundColumn> found = new ArrayList<>();
+    for (ValueShape column : columns) {
+      boolean declared = uses.isDeclared(column.name());
+      if (!complete && !declared) {
+        provisional.put(column.name(), column.type(Types.UnknownType.get()));
+      }
+      found.add(
+          new FoundColumn(
+              column.name(),
+              column.type(Types.StringType.get()),
+              column.isEmpty() && !declared
+                  ? FoundColumn.Basis.UNSEEN
+                  : FoundColumn.Basis.GUESSED));
+    }
+    if (seen.rows() == 1) {
+      noteWrapper(found);
+    }
+    return new Guesses(found, complete);
+  }
+
+  /** Returns whether the sample is all there is. */
+  private boolean seeSample(RowShapes seen) throws IOException {
+    Splits.Space space = Splits.Space.of(SAMPLE_BLOCK);
+    long bytes = 0;
+    for (JsonInput input : inputs) {
+      try (Splits blocks = input.splits(count -> {})) {
+        for (Split block = blocks.next(space); block != null; block = blocks.next(space)) {
+          if (bytes > SAMPLE_BYTES) {
+            return false;
+          }
+          seen.handle(input, block);
+          bytes += ((JsonBlock) block).text().size();
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean seeEverything(RowShapes seen) throws IOException {
+    List<RowShapes> parts =
+        new InputReader<>(inputs, context.memory(), context.progress())
+            .gather("infer", () -> new RowShapes(context.settings(), limits));
+    return explaining(
+        () -> {
+          parts.forEach(seen::merge);
+          return true;
+        });
+  }
+
+  /** Gives a place to a limit that only the rows together are past. */
+  private <T> T explaining(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (SluiceException e) {
+      throw new SluiceException(
+          e.code(),
+          "%s: %s, or give the columns that are maps their type with --schema."
+              .formatted(inputs.get(0).name(), e.getMessage()),
+          e);
+    }
+  }
+
+  private void check(ColumnNames names, long rows) {
+    Optional<String> problem = JsonColumns.findUnusable(names.names());
+    if (names.names().isEmpty() && rows > 0) {
+      problem =
+          Optional.of(
+              "no line that is a JSON object with members. Write one object on each line, or name"
+                  + " another --format");
+    }
+    if (problem.isPresent()) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT, inputs.get(0).name() + " has " + problem.get() + ".");
+    }
+  }
+
+  private void noteWrapper(List<FoundColumn> columns) {
+    columns.stream()
+        .filter(
+            column ->
+                column.type().isListType()
+                    && column.type().asListType().elementType().isStructType())
+        .findFirst()
+        .ifPresent(
+            column ->
+                context
+                    .progress()
+                    .note(
+                        "%s holds one object, so it is one row. If the rows are the elements of %s, pipe it through jq -c '.NAME[]'."
+                            .formatted(inputs.get(0).name(), ValueText.quote(column.name()))));
+  }
+
+  ReadContext context() {
+    return context;
+  }
+
+  JsonLimits limits() {
+    return limits;
+  }
+
+  ColumnParser parser(TableColumns columns, int column) {
+    NestedField field = columns.field(column);
+    return new ColumnParser(
+        provisional.getOrDefault(field.name(), field.type()),
+        columns.isGuessed(column),
+        context.settings().reading().timeZone(),
+        limits);
+  }
+}

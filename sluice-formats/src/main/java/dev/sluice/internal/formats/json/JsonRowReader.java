@@ -1,0 +1,119 @@
+package dev.sluice.internal.formats.json;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.SluiceException;
+import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.json.JsonColumns;
+import dev.sluice.internal.json.JsonObject;
+import dev.sluice.internal.row.Row;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one file's objects into rows of the table. For one thread. */
+final class JsonRowReader implements Decoder {
+  private final JsonInput input;
+  private final TableColumns columns;
+  private final RowLimit limit;
+  private final JsonObject object;
+  private final JsonColumns members;
+  private final List<ColumnParser> parsers;
+  private final boolean[] required;
+  private @Nullable JsonCursor cursor;
+
+  JsonRowReader(JsonInput input, TableColumns columns) {
+    this.input = input;
+    this.columns = columns;
+    this.limit = input.format().context().memory().rowLimit();
+    this.object = new JsonObject(input.format().limits());
+    this.parsers =
+        IntStream.range(0, columns.size())
+            .mapToObj(column -> input.format().parser(columns, column))
+            .toList();
+    this.members =
+        new JsonColumns(
+            IntStream.range(0, columns.size()).mapToObj(columns::field).toList(),
+            parsers.stream().map(ColumnParser::parser).toList(),
+            Set.of());
+    this.required = new boolean[columns.size()];
+    for (int column = 0; column < required.length; column++) {
+      required[column] = columns.isRequired(column);
+    }
+  }
+
+  private JsonCursor cursor() {
+    return requireNonNull(cursor);
+  }
+
+  @Override
+  public void reset(Split block) {
+    cursor = new JsonCursor(input, block, object);
+  }
+
+  @Override
+  public boolean next() {
+    return cursor().next();
+  }
+
+  @Override
+  public long line() {
+    return cursor().line();
+  }
+
+  @Override
+  public int mostBytes() {
+    if (cursor().length() > limit.bytes()) {
+      throw limit.exceeded(input.place(line()));
+    }
+    return cursor().length() + columns.growth();
+  }
+
+  @Override
+  public String text(int mostBytes) {
+    return cursor().text(mostBytes);
+  }
+
+  @Override
+  public @Nullable Fault parse(Row row) {
+    Fault unreadable = cursor().read();
+    try {
+      return unreadable != null ? unreadable : addCells(row);
+    } catch (SluiceException e) {
+      return cursor().fault(e);
+    }
+  }
+
+  private @Nullable Fault addCells(Row row) {
+    int stray = members.bind(object);
+    if (stray >= 0) {
+      return new Fault(
+          object.name(stray),
+          JsonMisfit.shown(object.text(), object.start(stray), object.end(stray)),
+          "has no column in the table, whose columns are: %s. Add the column to the table"
+              .formatted(columns.names()),
+          Fault.Doubt.COLUMNS);
+    }
+    Buffer out = row.buffer();
+    for (int column = 0; column < required.length; column++) {
+      row.begin(column);
+      int member = members.member(column);
+      if (member < 0 && columns.mayBeLeftOut(column)) {
+        columns.addDefault(column, out);
+      } else if (required[column] && object.isNull(member)) {
+        return columns.missing(column, null);
+      } else if (!members.tryAdd(column, object, out)) {
+        JsonMisfit misfit =
+            parsers.get(column).explain(object.text(), object.start(member), object.end(member));
+        return columns.doubted(column, misfit.value(), misfit.reason());
+      }
+    }
+    return null;
+  }
+}

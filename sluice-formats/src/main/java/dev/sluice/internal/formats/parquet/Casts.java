@@ -1,0 +1,134 @@
+package dev.sluice.internal.formats.parquet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.text.Spelling;
+import dev.sluice.internal.text.Utf8;
+import dev.sluice.internal.text.ValueParser;
+import dev.sluice.internal.text.ValueParsers;
+import dev.sluice.internal.text.ValueText;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.Set;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the values of one primitive type into those of another, exactly or not at all. */
+final class Casts {
+  /** Takes bytes as a string. */
+  static final Conversion TEXT =
+      (data, cell, out) -> {
+        if (!Utf8.isValid(data, Cells.payload(data, cell), Cells.end(data, cell))) {
+          throw new Conversion.Misfit(
+              hex(data, cell), "is not valid UTF-8. Mend it, or make the column binary");
+        }
+        Cells.addCell(out, data, cell);
+      };
+
+  private static final Set<Type.TypeID> BYTES =
+      Set.of(Type.TypeID.BINARY, Type.TypeID.FIXED, Type.TypeID.UUID);
+
+  private static final long MICROS_A_SECOND = 1_000_000;
+
+  private Casts() {}
+
+  /** The zone, if any, is that of timestamps that have none. */
+  static Conversion of(Type from, Type to, @Nullable ZoneId zone) {
+    Type.TypeID source = from.typeId();
+    Type.TypeID target = to.typeId();
+    if (target == Type.TypeID.STRING
+        && (source == Type.TypeID.BINARY || source == Type.TypeID.FIXED)) {
+      return TEXT;
+    } else if (BYTES.contains(target)
+        && (BYTES.contains(source)
+            || (source == Type.TypeID.STRING && target != Type.TypeID.UUID))) {
+      return bytes(to);
+    } else if (source == Type.TypeID.INTEGER && target == Type.TypeID.LONG) {
+      return Conversion.COPY;
+    } else if (from instanceof Types.DecimalType narrow
+        && to instanceof Types.DecimalType wide
+        && narrow.scale() == wide.scale()
+        && narrow.precision() <= wide.precision()
+        && Storage.of(wide).isNumber()) {
+      return Conversion.COPY;
+    } else if (source == Type.TypeID.FLOAT && target == Type.TypeID.DOUBLE) {
+      return (data, cell, out) ->
+          Cells.addNumber(
+              out, Double.doubleToLongBits(Float.intBitsToFloat((int) Cells.number(data, cell))));
+    } else if (source == Type.TypeID.DOUBLE && target == Type.TypeID.FLOAT) {
+      return Casts::narrow;
+    } else if (from.equals(Types.TimestampType.withZone())
+        && to.equals(Types.TimestampType.withoutZone())) {
+      return wallClock(zone);
+    }
+    return throughText(from, to, zone);
+  }
+
+  /** Exports of MySQL's DATETIME are instants, counted in some zone that the file does not name. */
+  private static Conversion wallClock(@Nullable ZoneId zone) {
+    return (data, cell, out) -> {
+      long micros = Cells.number(data, cell);
+      if (zone == null
+          || Math.abs(micros / MICROS_A_SECOND) > Long.MAX_VALUE / MICROS_A_SECOND - 86_400) {
+        throw new Conversion.Misfit(
+            ValueText.ofCell(Types.TimestampType.withZone(), data, cell),
+            "is an instant, and the column has no zone. Say with --time-zone whose clock it is to"
+                + " show, such as UTC");
+      }
+      Cells.addNumber(
+          out,
+          micros
+              + MICROS_A_SECOND
+                  * zone.getRules()
+                      .getOffset(Instant.ofEpochSecond(Math.floorDiv(micros, MICROS_A_SECOND)))
+                      .getTotalSeconds());
+    };
+  }
+
+  private static Conversion bytes(Type to) {
+    int length = to instanceof Types.FixedType fixed ? fixed.length() : 16;
+    return (data, cell, out) -> {
+      if (!(to instanceof Types.BinaryType)
+          && Cells.end(data, cell) - Cells.payload(data, cell) != length) {
+        throw new Conversion.Misfit(
+            hex(data, cell), "is not the %d bytes of %s. Mend the value".formatted(length, to));
+      }
+      Cells.addCell(out, data, cell);
+    };
+  }
+
+  private static void narrow(byte[] data, int cell, Buffer out) throws Conversion.Misfit {
+    double value = Double.longBitsToDouble(Cells.number(data, cell));
+    if (Double.compare((float) value, value) != 0) {
+      throw Conversion.Misfit.of(ValueText.of(value), Types.FloatType.get());
+    }
+    Cells.addNumber(out, Float.floatToIntBits((float) value));
+  }
+
+  /** As if the value had been written to CSV, whose parsers refuse what would change. */
+  private static Conversion throughText(Type from, Type to, @Nullable ZoneId zone) {
+    ValueParser parser = ValueParsers.of(to, Spelling.ANY, zone);
+    Buffer text = new Buffer(0);
+    return (data, cell, out) -> {
+      String written = ValueText.ofCell(from, data, cell);
+      byte[] bytes = written.getBytes(UTF_8);
+      text.set(bytes, 0, bytes.length);
+      if (bytes.length == 0 || !parser.parse(text.array(), 0, text.size(), out)) {
+        throw Conversion.Misfit.of(Fault.shortened(written), to);
+      }
+    };
+  }
+
+  static String hex(byte[] data, int cell) {
+    int from = Cells.payload(data, cell);
+    return ValueText.of(
+        Arrays.copyOfRange(
+            data, from, Math.min(Cells.end(data, cell), from + Fault.LONGEST_VALUE_SHOWN / 2)));
+  }
+}

@@ -1,0 +1,191 @@
+package dev.sluice.internal.formats.parquet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.parquet.ParquetField;
+import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Records;
+import dev.sluice.internal.row.Row;
+import dev.sluice.internal.text.ValueParsers;
+import dev.sluice.internal.text.ValueText;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
+import org.apache.parquet.schema.PrimitiveType;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one file's rows into rows of the table. For one thread. */
+final class ParquetRowReader implements Decoder {
+  private final ParquetInput input;
+  private final TableColumns columns;
+
+  /** For each column of the table, its place in the file, or -1 if every row has the same value. */
+  private final int[] sources;
+
+  private final Conversion[] conversions;
+  private final boolean[] required;
+
+  /** Where each of the row's cells starts, and where the last ends. */
+  private final int[] cells;
+
+  private byte[] data = new byte[0];
+  private int end;
+  private long line;
+
+  ParquetRowReader(ParquetInput input, TableColumns columns) {
+    this.input = input;
+    this.columns = columns;
+    List<ParquetField> fields = input.columns().fields();
+    List<String> names =
+        Stream.concat(input.columns().names().stream(), input.folders().keySet().stream()).toList();
+    input.folders().keySet().forEach(this::checkFolder);
+    this.sources = columns.match(names, input.name(), "file");
+    this.conversions = new Conversion[sources.length];
+    this.required = new boolean[sources.length];
+    this.cells = new int[fields.size() + 1];
+    Conversions fitting = new Conversions(input.name(), input.columns(), zone());
+    for (int column = 0; column < sources.length; column++) {
+      int target = column;
+      required[column] = columns.isRequired(column);
+      if (sources[column] < 0) {
+        conversions[column] = (any, cell, out) -> columns.addDefault(target, out);
+      } else if (sources[column] < fields.size()) {
+        conversions[column] =
+            fitting.of(
+                fields.get(sources[column]),
+                columns.field(column).type(),
+                names.get(sources[column]));
+      } else {
+        conversions[column] =
+            ofFolder(column, requireNonNull(input.folders().get(names.get(sources[column]))));
+        sources[column] = -1;
+      }
+    }
+  }
+
+  private @Nullable ZoneId zone() {
+    return input.format().context().settings().reading().timeZone();
+  }
+
+  private void checkFolder(String name) {
+    if (columns.names().find(name) < 0) {
+      throw new SluiceException(
+          ErrorCode.TABLE_MISMATCH,
+          "%s: the table has no column %s, which the folder's name gives. Add the column to the table, or leave it out with --partition-folders off."
+              .formatted(input.name(), ValueText.quote(name)));
+    }
+  }
+
+  private Conversion ofFolder(int column, String value) {
+    Type type = columns.field(column).type();
+    Buffer text = Buffer.of(value.getBytes(UTF_8));
+    Buffer constant = new Buffer(0);
+    if (value.isEmpty() && !columns.isRequired(column)) {
+      Cells.addNull(constant);
+    } else if (value.isEmpty()
+        || !type.isPrimitiveType()
+        || !ValueParsers.of(type, columns.spelling(column), zone())
+            .parse(text.array(), 0, text.size(), constant)) {
+      Fault fault =
+          value.isEmpty() ? columns.missing(column, value) : columns.misfit(column, value);
+      return (any, cell, out) -> {
+        throw new Conversion.Misfit(value, fault.reason());
+      };
+    }
+    return (any, cell, out) -> out.add(constant);
+  }
+
+  @Override
+  public void reset(Split block) {
+    Buffer rows = ((ParquetBlocks.Rows) block).cells();
+    data = rows.array();
+    end = rows.size();
+    line = block.firstLine() - 1;
+    cells[cells.length - 1] = 0;
+  }
+
+  @Override
+  public boolean next() {
+    int at = cells[cells.length - 1];
+    if (at == end) {
+      return false;
+    }
+    cells[0] = at;
+    for (int next = 1; next < cells.length; next++) {
+      at = Cells.end(data, at);
+      cells[next] = at;
+    }
+    line++;
+    return true;
+  }
+
+  @Override
+  public long line() {
+    return line;
+  }
+
+  @Override
+  public int mostBytes() {
+    return cells[cells.length - 1] - cells[0] + columns.growth();
+  }
+
+  @Override
+  public @Nullable Fault parse(Row row) {
+    Buffer out = row.buffer();
+    for (int column = 0; column < sources.length; column++) {
+      row.begin(column);
+      int cell = sources[column] < 0 ? -1 : cells[sources[column]];
+      if (cell < 0 || !Cells.isNull(data, cell)) {
+        try {
+          conversions[column].add(data, cell, out);
+        } catch (Conversion.Misfit e) {
+          return new Fault(
+              columns.field(column).name(),
+              e.value(),
+              requireNonNull(e.getMessage()),
+              Fault.Doubt.NONE);
+        }
+      } else if (required[column]) {
+        return columns.missing(column, null);
+      } else {
+        Cells.addNull(out);
+      }
+    }
+    return null;
+  }
+
+  /** A file has no text, so this is each value in the file's own type, or else its bytes. */
+  @Override
+  public String text(int mostBytes) {
+    FileColumns file = input.columns();
+    List<PrimitiveType> leaves = file.leaves();
+    Conversions own = new Conversions(input.name(), file, null);
+    StringJoiner text = new StringJoiner(", ");
+    for (int source = 0; source < file.fields().size() && text.length() < mostBytes; source++) {
+      ParquetField field = file.fields().get(source);
+      Type type = file.type(field, leaves, true);
+      String shown = "NULL";
+      try {
+        Buffer cell = new Buffer(0);
+        if (!Cells.isNull(data, cells[source])) {
+          own.of(field, type, field.name()).add(data, cells[source], cell);
+          shown = ValueText.of(requireNonNull(Records.read(type, cell.array(), 0)));
+        }
+      } catch (Conversion.Misfit e) {
+        shown = e.value();
+      }
+      text.add(field.name() + "=" + shown);
+    }
+    return text.toString().substring(0, Math.min(text.length(), mostBytes));
+  }
+}
