@@ -30,6 +30,7 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
   /**
    * What the snapshot says and does, beside adding and deleting rows.
    *
+   * @param reconciles whether it makes the table equal to a copy of the source
    * @param columns a change of the columns that must not be seen before these rows
    */
   public record Terms(
@@ -37,10 +38,11 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
       Hold.Shape shape,
       boolean truncates,
       boolean startsAnew,
+      boolean reconciles,
       @Nullable PendingCommit columns) {
     public Terms(
         List<Position> positions, Hold.Shape shape, boolean truncates, boolean startsAnew) {
-      this(positions, shape, truncates, startsAnew, null);
+      this(positions, shape, truncates, startsAnew, false, null);
     }
 
     /** Gives the commit's table the columns that the rows have. */
@@ -111,7 +113,7 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
         deletes = replaced.delete(now);
       }
       boolean truncates = terms.truncates() && TableFacts.hasDataFiles(now);
-      boolean reconciles = terms.startsAnew() && !terms.truncates();
+      boolean reconciles = terms.reconciles();
       Set<String> others = truncates || reconciles ? TableClaim.otherHolds(context, now) : Set.of();
       if (files.count() == 0
           && deletes.files() == 0

@@ -96,7 +96,7 @@ final class Batch implements Closeable {
     }
 
     TableCommit.Terms terms() {
-      return new TableCommit.Terms(positions, shape, truncates(), startsAnew, columns);
+      return new TableCommit.Terms(positions, shape, truncates(), startsAnew, reconciles, columns);
     }
 
     boolean truncates() {
