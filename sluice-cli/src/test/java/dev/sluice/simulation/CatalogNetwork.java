@@ -53,8 +53,11 @@ final class CatalogNetwork implements Consumer<PointerCatalog.Swap> {
                 Mishap.REQUEST_LATE,
                 Mishap.RIVAL)
             .orElse(null);
-    // The worst moment for an old request is just before the next one.
-    deliverLate(request -> request.swap().table().equals(swap.table()));
+    // The worst moment for an old request is just before the next one. Now and then it is
+    // overtaken.
+    if (++commits % 4 != 0) {
+      deliverLate(request -> request.swap().table().equals(swap.table()));
+    }
     if (mishap == Mishap.RIVAL) {
       model.find(swap.table()).ifPresent(rival);
     }

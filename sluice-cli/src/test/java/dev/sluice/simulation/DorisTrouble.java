@@ -84,7 +84,7 @@ final class DorisTrouble implements AutoCloseable {
     for (int i = random.nextInt(4); i > 0; i--) {
       Fault fault = LOAD_FAULTS.get(random.nextInt(LOAD_FAULTS.size()));
       // A stall takes real time.
-      if (!fault.stalls() || random.nextInt(3) == 0) {
+      if (!fault.stalls() || random.nextBoolean()) {
         byLoad.put(random.nextInt(5), fault);
         mayStall |= fault.stalls();
       }

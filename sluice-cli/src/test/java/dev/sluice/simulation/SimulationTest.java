@@ -33,14 +33,16 @@ class SimulationTest {
     }
     Map<String, Integer> counts = new TreeMap<>();
     int seeds = Integer.getInteger("sluice.seeds", SEEDS);
-    for (long seed = 0; seed < seeds; seed++) {
+    List<String> expected = seeds >= SEEDS ? everythingThatCanHappen() : List.of();
+    // Any change to Sluice changes each seed's story, so the rarest events may need more seeds.
+    for (long seed = 0;
+        seed < seeds || (seed < 3 * SEEDS && !counts.keySet().containsAll(expected));
+        seed++) {
       Simulation.run(seed, folder)
           .counts()
           .forEach((what, count) -> counts.merge(what, count, Integer::sum));
     }
-    if (seeds >= SEEDS) {
-      assertThat(counts.keySet()).containsAll(everythingThatCanHappen());
-    }
+    assertThat(expected).isSubsetOf(counts.keySet());
   }
 
   private static List<String> everythingThatCanHappen() {
