@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ingest.internal.IngestSettings;
+import java.nio.charset.Charset;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.Map;
@@ -60,6 +61,7 @@ public final class EventFormat {
   private final int maxColumns;
   private final int maxDepth;
   final @Nullable Character delimiter;
+  private final @Nullable Charset encoding;
   final @Nullable ZoneId timeZone;
 
   private EventFormat(Builder builder) {
@@ -72,11 +74,16 @@ public final class EventFormat {
     this.maxColumns = builder.maxColumns;
     this.maxDepth = builder.maxDepth;
     this.delimiter = builder.delimiter;
+    this.encoding = builder.encoding;
     this.timeZone = builder.timeZone;
   }
 
   public static Builder builder() {
     return new Builder();
+  }
+
+  public Optional<Charset> encoding() {
+    return Optional.ofNullable(encoding);
   }
 
   public Kind kind() {
@@ -126,6 +133,7 @@ public final class EventFormat {
     private int maxColumns = 10_000;
     private int maxDepth = 64;
     private @Nullable Character delimiter;
+    private @Nullable Charset encoding;
     private @Nullable ZoneId timeZone;
 
     private Builder() {}
@@ -165,6 +173,12 @@ public final class EventFormat {
           placeholder.matches("(?s)hex:(\\p{XDigit}{2})+|(?!hex:).+"),
           "--unavailable-value needs text, or hex: and pairs of hexadecimal digits.");
       unavailableValue = placeholder;
+      return this;
+    }
+
+    /** Of files and streams with no byte-order mark. By default UTF-8. */
+    public Builder encoding(Charset ofText) {
+      encoding = requireNonNull(ofText, "ofText");
       return this;
     }
 

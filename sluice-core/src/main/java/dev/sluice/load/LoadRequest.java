@@ -119,7 +119,7 @@ public final class LoadRequest {
       return this;
     }
 
-    /** The encoding of text with no byte-order mark. By default it is told from each file. */
+    /** The encoding of text with no byte-order mark. By default UTF-8. */
     public Builder encoding(Charset ofText) {
       encoding = requireNonNull(ofText, "ofText");
       return this;

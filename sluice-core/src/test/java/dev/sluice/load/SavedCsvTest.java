@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.ErrorCode;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,7 +70,6 @@ class SavedCsvTest extends LakeTest {
         saved(CLEAN.replace("true", "TRUE").replace("false", "FALSE"), "--format csv"),
         saved(CLEAN.replace("3,,,,", "3,NULL,NULL,NULL,NULL"), "--null NULL"),
         saved(CLEAN.replace("3,,,,", "3,\\N,\\N,\\N,\\N"), "--null \\N"),
-        Arguments.of(CLEAN.getBytes(Charset.forName("windows-1252")), "--encoding windows-1252"),
         Arguments.of(("\uFEFF" + CLEAN).getBytes(StandardCharsets.UTF_16LE), "--encoding UTF-16LE"),
         Arguments.of(CLEAN.getBytes(StandardCharsets.UTF_16), "--encoding UTF-16BE"));
   }
@@ -147,22 +145,6 @@ class SavedCsvTest extends LakeTest {
   void datesThatContradictEachOtherStayText() {
     load(request(file("a.csv", "day", "13/04/2025", "04/13/2025")));
     assertThat(rows()).containsExactly("04/13/2025", "13/04/2025");
-  }
-
-  @Test
-  void aLateWesternLetterChangesTheEncoding() {
-    String text = "id,v\n" + "1,plain\n".repeat(100_000) + "2,café €\n";
-    load(keyed(file("a.csv", text.getBytes(Charset.forName("windows-1252")))));
-    assertThat(rows()).containsExactly("1,plain", "2,café €");
-  }
-
-  @ParameterizedTest
-  @CsvSource({"windows-1251,Привет мир", "GBK,你好世界", "Shift_JIS,こんにちは"})
-  void otherScriptsAreNotTakenForWestern(String encoding, String word) {
-    Path input = file("a.csv", ("id,v\n1," + word + "\n").getBytes(Charset.forName(encoding)));
-    assertThat(refused(ErrorCode.BAD_ROW, request(input))).contains("--encoding");
-    load(request(input).encoding(Charset.forName(encoding)));
-    assertThat(rows()).containsExactly("1," + word);
   }
 
   @Test

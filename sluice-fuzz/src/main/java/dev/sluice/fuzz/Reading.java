@@ -101,7 +101,7 @@ final class Reading {
     OpenInput input;
     TablePlan plan;
     try {
-      FileFormats.of(file);
+      FileFormats.of(file, null);
       input = format.open(0, file);
       Guesses guesses = format.guess(Format.Effort.SAMPLE);
       if (guesses.columns().isEmpty()) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.text.Utf8;
 import dev.sluice.internal.text.ValueText;
@@ -106,10 +107,7 @@ public record CsvHeader(byte delimiter, List<String> names, long line, boolean e
               .formatted(place, header.fieldCount(), mostColumns));
     }
     if (!Utf8.isValid(header.text(), header.recordStart(), header.recordEnd())) {
-      throw refusal(
-          place
-              + "the header is not UTF-8 text. Save the file as CSV in UTF-8, or name its"
-              + " --encoding to load.");
+      throw refusal(place + "the header is not valid UTF-8. " + DecodedText.ENCODING_CURE + ".");
     }
     if (header.malformedField() >= 0) {
       throw refusal(
@@ -122,7 +120,8 @@ public record CsvHeader(byte delimiter, List<String> names, long line, boolean e
       fields.add(header.string(field, LONGEST_NAME).strip());
       if (fields.get(field).indexOf(0) >= 0) {
         throw refusal(
-            column(header, file, field) + " holds NUL bytes. Save the file as CSV in UTF-8.");
+            column(header, file, field)
+                + " holds NUL bytes. If the file is UTF-16, say --encoding UTF-16LE or UTF-16BE.");
       } else if (header.end(field) - header.start(field) > LONGEST_NAME) {
         throw refusal(
             column(header, file, field)

@@ -3,11 +3,15 @@ package dev.sluice.internal.formats;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.internal.csv.TextFile;
+import dev.sluice.internal.formats.bytes.Decompressed;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Tells formats apart, by name and content. */
 public final class FileFormats {
@@ -41,15 +45,19 @@ public final class FileFormats {
   }
 
   /** What the first bytes plainly are; failing that, what the name claims; failing that, CSV. */
-  public static InputFormat of(Input input) throws IOException {
+  public static InputFormat of(Input input, @Nullable Charset encoding) throws IOException {
     String start;
-    try (TextFile text = input.text(bytes -> {}, null)) {
-      start = new String(text.readNBytes(SNIFFED), ISO_8859_1);
+    try (InputStream bytes = new Decompressed(input.open(count -> {}), input.name())) {
+      start = new String(bytes.readNBytes(SNIFFED), ISO_8859_1);
     }
     // After its mark a Parquet file has a page header or its footer, and either starts with 0x15.
     if (start.startsWith("PAR1\u0015") || start.startsWith("PARE\u0015")) {
       return InputFormat.PARQUET;
-    } else if (JSON_START.matcher(start).lookingAt()) {
+    }
+    try (TextFile text = input.text(bytes -> {}, encoding)) {
+      start = new String(text.readNBytes(SNIFFED), ISO_8859_1);
+    }
+    if (JSON_START.matcher(start).lookingAt()) {
       return InputFormat.JSON;
     } else if (SQL_START.matcher(start).lookingAt()) {
       return InputFormat.SQL;

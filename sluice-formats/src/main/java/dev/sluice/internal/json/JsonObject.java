@@ -1,6 +1,7 @@
 package dev.sluice.internal.json;
 
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.text.Utf8;
@@ -49,7 +50,7 @@ public final class JsonObject {
     if (bytes[start] != '{') {
       throw JsonText.bad("this is not a JSON object. Write one object on each line, as jq -c does");
     } else if (!Utf8.isValid(bytes, 0, buffer.size())) {
-      throw JsonText.bad("the text is not valid UTF-8. Save it as UTF-8, or pipe it through iconv");
+      throw JsonText.bad("the text is not valid UTF-8. " + DecodedText.ENCODING_CURE);
     }
     int end = JsonText.skipSpace(bytes, read(bytes, start, limits.depth() + wrapping));
     if (end != buffer.size()) {

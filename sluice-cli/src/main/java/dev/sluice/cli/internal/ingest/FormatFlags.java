@@ -5,6 +5,7 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.ingest.EventFormat;
+import java.nio.charset.Charset;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,6 +63,13 @@ public final class FormatFlags {
   private @Nullable String unavailableValue;
 
   @Option(
+      names = "--encoding",
+      paramLabel = "NAME",
+      description =
+          "Of files with no byte-order mark, such as windows-1252 or GBK. Default: UTF-8.")
+  private @Nullable Charset encoding;
+
+  @Option(
       names = "--delimiter",
       paramLabel = "CHAR",
       description =
@@ -88,6 +96,7 @@ public final class FormatFlags {
       format.timeUnit(equals < 0 ? null : text.substring(0, equals), unit);
     }
     Optional.ofNullable(unavailableValue).ifPresent(format::unavailableValue);
+    Optional.ofNullable(encoding).ifPresent(format::encoding);
     Optional.ofNullable(delimiter).map(Parsing::delimiter).ifPresent(format::delimiter);
     Optional.ofNullable(timeZone).ifPresent(format::timeZone);
     limits.rowSize().ifPresent(format::maxRowSize);

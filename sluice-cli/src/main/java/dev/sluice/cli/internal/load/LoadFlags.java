@@ -119,9 +119,7 @@ final class LoadFlags {
   @Option(
       names = "--encoding",
       paramLabel = "NAME",
-      description =
-          "Of text, such as windows-1251 or GBK. Default: UTF-8, UTF-16 or Windows-1252, told from"
-              + " each file.")
+      description = "Of text with no byte-order mark, such as windows-1252 or GBK. Default: UTF-8.")
   private @Nullable Charset encoding;
 
   @Mixin private CsvFlags csv;

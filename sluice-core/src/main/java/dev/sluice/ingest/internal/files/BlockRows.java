@@ -6,6 +6,7 @@ import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSyntax;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.json.JsonText;
@@ -179,8 +180,7 @@ final class BlockRows {
                   + " doubled"
               : records.wrongFieldCount(fieldCount));
     } else if (!isUtf8 && !Utf8.isValid(text(), records.recordStart(), records.recordEnd())) {
-      throw JsonText.bad(
-          "the row is not valid UTF-8. Save the file as UTF-8, or pipe it through iconv");
+      throw JsonText.bad("the row is not valid UTF-8. " + DecodedText.ENCODING_CURE);
     }
     return tagField < 0
         ? ChangeTag.INSERT

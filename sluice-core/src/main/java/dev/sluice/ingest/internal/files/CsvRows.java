@@ -8,7 +8,6 @@ import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
-import dev.sluice.internal.csv.DecodedText;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
@@ -109,7 +108,8 @@ final class CsvRows implements InputRecords, InputRow {
     if (file == null) {
       return;
     }
-    try (InputStream again = new DecodedText(new FileInputStream(file.toFile()), text.name())) {
+    try (InputStream again =
+        decoders.settings.text(new FileInputStream(file.toFile()), text.name())) {
       CsvSplitter splitter =
           new CsvSplitter(again, text.name(), CsvSyntax.standard(header.delimiter()), limit);
       Buffer room = new Buffer(BlockQueue.BLOCK);

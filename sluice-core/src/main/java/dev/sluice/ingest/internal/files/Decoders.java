@@ -30,7 +30,7 @@ final class Decoders {
   final @Nullable Executor helper;
 
   private final Intake ingestion;
-  private final TextSettings settings;
+  final TextSettings settings;
   private final DecoderState state;
   private final Map<EventFormat.Kind, DebeziumDecoder> debezium =
       new EnumMap<>(EventFormat.Kind.class);

@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal.files;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.csv.DecodedText;
+import dev.sluice.internal.formats.bytes.Damage;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
@@ -184,7 +184,7 @@ public final class FileRounds {
       each.file().read(each.attributes());
     } catch (InputRecords.OpenQuote | SluiceException e) {
       SluiceException refusal = Failures.explain(e);
-      if (!follow || !(e instanceof InputRecords.OpenQuote || DecodedText.isDamage(refusal))) {
+      if (!follow || !(e instanceof InputRecords.OpenQuote || Damage.caused(refusal))) {
         throw refusal;
       }
       blocker = each.file();

@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.files;
 
-import dev.sluice.internal.csv.DecodedText;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.LocalFiles;
@@ -119,7 +119,7 @@ final class GrowingFile implements Feed.Input {
 
   private Feed.Outcome readAll(FileInputStream stored, BasicFileAttributes file)
       throws IOException {
-    try (DecodedText decoded = new DecodedText(new Counted(stored), name)) {
+    try (DecodedText decoded = feed.settings.text(new Counted(stored), name)) {
       InputStream in = new Filling(decoded);
       Buffer start = new Buffer(0);
       Optional<Layout> layout =

@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.files;
 
-import dev.sluice.internal.csv.DecodedText;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Workers;
@@ -38,20 +37,16 @@ final class Pipe extends BulkInput {
   /**
    * The work is run, on the reader's thread, each time that a wait for text has lasted a moment.
    */
-  Pipe(
-      Failures.Attempt<InputStream> stream,
-      String name,
-      LongConsumer listener,
-      Runnable whenQuiet) {
+  Pipe(Failures.Attempt<InputStream> stream, LongConsumer listener, Runnable whenQuiet) {
     this.whenQuiet = whenQuiet;
-    this.pump = new Thread(() -> pump(stream, name, listener), "sluice-input");
+    this.pump = new Thread(() -> pump(stream, listener), "sluice-input");
     pump.setDaemon(true);
     pump.start();
   }
 
-  private void pump(Failures.Attempt<InputStream> stream, String name, LongConsumer listener) {
+  private void pump(Failures.Attempt<InputStream> stream, LongConsumer listener) {
     try {
-      try (InputStream text = new DecodedText(stream.run(), name)) {
+      try (InputStream text = stream.run()) {
         byte[] chunk = new byte[CHUNK];
         for (int count = 0; count >= 0; count = text.read(chunk)) {
           if (count > 0) {

@@ -4,7 +4,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
-import dev.sluice.internal.csv.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.text.ValueText;
 import java.io.FileInputStream;
@@ -107,7 +106,7 @@ final class Repeats {
   private @Nullable Earlier find(Path path, Map<Long, Earlier> byHash, long lastLine)
       throws IOException {
     String name = path.toString();
-    try (InputStream in = new DecodedText(new FileInputStream(path.toFile()), name)) {
+    try (InputStream in = feed.settings.text(new FileInputStream(path.toFile()), name)) {
       Buffer start = new Buffer(0);
       Optional<Layout> layout = Layout.read(in, name, feed.settings, false, start);
       if (layout.isEmpty()) {

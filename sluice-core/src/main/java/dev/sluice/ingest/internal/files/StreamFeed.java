@@ -54,7 +54,11 @@ public final class StreamFeed implements Feed.Input {
           feed.commitIfDue();
         };
     ingestion.progress().stage("read", 0, Progress.Unit.BYTES);
-    try (Pipe pipe = new Pipe(stream, name, ingestion.progress()::advance, whenQuiet)) {
+    try (Pipe pipe =
+        new Pipe(
+            () -> feed.settings.text(stream.run(), name),
+            ingestion.progress()::advance,
+            whenQuiet)) {
       Buffer start = new Buffer(0);
       Optional<Layout> layout = Layout.read(pipe, name, feed.settings, false, start);
       pipe.awaitBacklog();

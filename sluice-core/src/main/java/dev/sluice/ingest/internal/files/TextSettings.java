@@ -3,7 +3,10 @@ package dev.sluice.ingest.internal.files;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.json.JsonLimits;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,11 @@ public record TextSettings(
     IngestSettings engine) {
   IngestSettings.Shapes shapes() {
     return engine.shapes();
+  }
+
+  /** Takes the stream over. */
+  DecodedText text(InputStream stored, String name) throws IOException {
+    return new DecodedText(stored, name, format.encoding().orElse(null));
   }
 
   RowLimit rowLimit() {

@@ -6,7 +6,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSyntax;
-import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
@@ -33,8 +32,7 @@ final class CsvInput implements OpenInput {
   private final ReadContext context;
   private final AtomicBoolean notedEmptyRow = new AtomicBoolean();
   private final boolean doubledEnds;
-  private Charset encoding;
-  private boolean encodingIsOpen;
+  private final Charset encoding;
   private Notation notation;
   private Map<String, String> notationFlags = Map.of();
 
@@ -45,7 +43,6 @@ final class CsvInput implements OpenInput {
     this.context = context;
     this.doubledEnds = start.hasDoubledEnds();
     this.encoding = start.encoding();
-    this.encodingIsOpen = start.encodingIsOpen();
     this.notation = Notation.plain(layout.names().size());
   }
 
@@ -78,22 +75,6 @@ final class CsvInput implements OpenInput {
   void settle(Notation found, Map<String, String> flags) {
     notation = found;
     notationFlags = flags;
-  }
-
-  boolean encodingIsOpen() {
-    return encodingIsOpen;
-  }
-
-  /** For a file that has turned out not to be UTF-8. Returns whether it is now read otherwise. */
-  boolean reconsiderEncoding() throws IOException {
-    if (!encodingIsOpen) {
-      return false;
-    }
-    encodingIsOpen = false;
-    try (TextFile text = input.text(bytes -> {}, UTF_8)) {
-      encoding = EncodingGuess.isWindows1252(text) ? EncodingGuess.WINDOWS_1252 : UTF_8;
-    }
-    return !encoding.equals(UTF_8);
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.Utf8;
@@ -118,10 +119,7 @@ final class CsvRowReader implements Decoder {
         field < width;
         field = binaryFields.nextClearBit(field + 1)) {
       if (!Utf8.isValid(records.text(), records.start(field), records.end(field))) {
-        return inField(
-            field,
-            "is not valid UTF-8. Name the file's --encoding, such as windows-1250 or GBK",
-            input.encodingIsOpen() ? Fault.Doubt.SPELLING : Fault.Doubt.NONE);
+        return inField(field, "is not valid UTF-8. " + DecodedText.ENCODING_CURE, Fault.Doubt.NONE);
       }
     }
     return null;

@@ -1,7 +1,6 @@
 package dev.sluice.internal.formats.csv;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
@@ -19,7 +18,6 @@ import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.NewColumns;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Splits;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -33,7 +31,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a file's {@link CsvLayout} from its start and the user's options. */
@@ -50,7 +47,6 @@ final class LayoutFinder {
   private final boolean hasHeader;
   private final int mostColumns;
   private @Nullable Charset encoding;
-  private boolean encodingIsOpen;
   private byte[] start = new byte[0];
 
   LayoutFinder(Input input, ReadContext context) throws IOException {
@@ -61,19 +57,11 @@ final class LayoutFinder {
     this.mostColumns = context.settings().reading().maxColumns();
     this.encoding = context.settings().formats().encoding();
     readStart();
-    // MySQL's files hold binary values as they are.
-    if (encodingIsOpen
-        && !choices.isMySql()
-        && EncodingGuess.isWindows1252(new ByteArrayInputStream(start))) {
-      encoding = EncodingGuess.WINDOWS_1252;
-      readStart();
-    }
   }
 
   private void readStart() throws IOException {
     try (TextFile text = input.text(bytes -> {}, encoding)) {
       start = text.readNBytes(SNIFFED);
-      encodingIsOpen = encoding == null && !text.isMarked() && text.encoding().equals(UTF_8);
       encoding = text.encoding();
     }
     int end = start.length;
@@ -85,13 +73,6 @@ final class LayoutFinder {
 
   Charset encoding() {
     return requireNonNull(encoding);
-  }
-
-  /** Whether later bytes could still show the file to be Windows-1252. */
-  boolean encodingIsOpen() {
-    return encodingIsOpen
-        && !choices.isMySql()
-        && IntStream.range(0, start.length).allMatch(at -> start[at] >= 0);
   }
 
   CsvLayout find() throws IOException {

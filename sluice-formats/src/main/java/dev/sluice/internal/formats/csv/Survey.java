@@ -8,7 +8,6 @@ import dev.sluice.internal.formats.InputReader;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.text.Utf8;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,6 @@ final class Survey {
   private final ReadContext context;
   private final Function<CsvInput, List<Integer>> wanted;
   private final Map<CsvInput, List<ColumnEvidence>> evidence = new HashMap<>();
-  private final Set<CsvInput> notUtf8 = ConcurrentHashMap.newKeySet();
 
   /** Thousands of files usually have one notation, which need not be held thousands of times. */
   private final Map<Notation, Notation> distinct = new HashMap<>();
@@ -49,26 +46,18 @@ final class Survey {
   boolean run(Format.Effort effort) throws IOException {
     boolean whole = effort == Format.Effort.SAMPLE && CsvSample.read(inputs, new Observer(true));
     review();
-    if (effort == Format.Effort.SAMPLE && notUtf8.isEmpty() && (whole || !doubtful)) {
+    if (effort == Format.Effort.SAMPLE && (whole || !doubtful)) {
       return whole;
     }
-    boolean again = !whole;
-    do {
-      for (CsvInput input : notUtf8) {
-        again |= input.reconsiderEncoding();
-      }
-      notUtf8.clear();
-      if (again) {
-        new InputReader<>(inputs, context.memory(), context.progress())
-            .read("survey", () -> new Observer(false));
-        typed.clear();
-        withDecimalCommas.clear();
-        evidence.forEach(this::settle);
-        review();
-        evidence.clear();
-      }
-      again = false;
-    } while (!notUtf8.isEmpty());
+    if (!whole) {
+      new InputReader<>(inputs, context.memory(), context.progress())
+          .read("survey", () -> new Observer(false));
+      typed.clear();
+      withDecimalCommas.clear();
+      evidence.forEach(this::settle);
+      review();
+      evidence.clear();
+    }
     return true;
   }
 
@@ -138,9 +127,6 @@ final class Survey {
         columns = wanted.apply(input).stream().map(ColumnEvidence::new).toList();
       }
       CsvBlock csv = CsvBlocks.csv(block);
-      if (input.encodingIsOpen() && !Utf8.isValid(csv.text().array(), 0, csv.text().size())) {
-        notUtf8.add(input);
-      }
       CsvRecords records = input.newRecords();
       records.reset(csv);
       NullWords given =

@@ -74,7 +74,8 @@ public final class Dump implements Closeable {
     InputFormat named = context.settings().formats().format();
     Set<Input> scripts = new HashSet<>();
     for (Input input : inputs) {
-      if ((named != null ? named : FileFormats.of(input)) == InputFormat.SQL) {
+      if ((named != null ? named : FileFormats.of(input, context.settings().formats().encoding()))
+          == InputFormat.SQL) {
         scripts.add(input);
       }
     }

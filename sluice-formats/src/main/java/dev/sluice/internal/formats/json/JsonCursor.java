@@ -7,6 +7,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
@@ -57,7 +58,7 @@ final class JsonCursor {
     int start = block.start(row);
     int end = block.end(row);
     if (!isUtf8 && !Utf8.isValid(bytes(), start, end)) {
-      return Fault.ofRow("the text is not valid UTF-8. Save it as UTF-8, or name its --encoding");
+      return Fault.ofRow("the text is not valid UTF-8. " + DecodedText.ENCODING_CURE);
     } else if (object.tryRead(bytes(), start, end)) {
       return null;
     }

@@ -46,7 +46,9 @@ public final class OpenInputs {
       InputFormat format =
           dump != null && dump.isDumped(file)
               ? InputFormat.SQL
-              : named != null ? named : FileFormats.of(file);
+              : named != null
+                  ? named
+                  : FileFormats.of(file, context.settings().formats().encoding());
       firstFiles.putIfAbsent(format, file.name());
       inputs.add(formats.computeIfAbsent(format, this::create).open(inputs.size(), file));
     }

@@ -1,4 +1,4 @@
-package dev.sluice.internal.csv;
+package dev.sluice.internal.formats.bytes;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import dev.sluice.ErrorCode;
@@ -11,16 +11,12 @@ import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.util.HexFormat;
 import java.util.Objects;
-import java.util.OptionalInt;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.compress.compressors.snappy.FramedSnappyCompressorInputStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The text in a stream: decompressed if its first bytes say gzip, zstd or framed Snappy, and past
- * any byte-order mark.
- */
-public final class DecodedText extends BulkInput {
+/** A stream, decompressed if its first bytes say that it is compressed. */
+public final class Decompressed extends BulkInput {
   /** The window is native memory. This one, 8 MiB, is enough for every level up to 19. */
   private static final int ZSTD_WINDOW_LOG = 23;
 
@@ -30,32 +26,21 @@ public final class DecodedText extends BulkInput {
   private final Watched stored;
   private final String compression;
   private final InputStream text;
-  private int markLength;
 
   /** Takes the stream over, and closes it even if this fails. */
-  public DecodedText(InputStream bytes, String name) throws IOException {
-    this(bytes, name, false);
-  }
-
-  /** Text in UTF-16 is refused unless the caller will decode it. Its mark is then left in. */
-  DecodedText(InputStream bytes, String name, boolean takesWide) throws IOException {
+  public Decompressed(InputStream bytes, String name) throws IOException {
     this.name = name;
     try (Closer undo = new Closer()) {
       this.stored = undo.add(new Watched(bytes));
       PushbackInputStream raw = new PushbackInputStream(stored, 4);
       this.compression = compression(peek(raw));
-      this.text = withoutMark(undo.add(decompress(raw)), takesWide);
+      this.text = decompress(raw);
       undo.transfer();
     }
   }
 
-  /** Where the text starts among the stored bytes, unless they are compressed. */
-  public OptionalInt offset() {
-    return compression.isEmpty() ? OptionalInt.of(markLength) : OptionalInt.empty();
-  }
-
-  boolean hadUtf8Mark() {
-    return markLength > 0;
+  public boolean isCompressed() {
+    return !compression.isEmpty();
   }
 
   private String compression(String magic) {
@@ -88,25 +73,6 @@ public final class DecodedText extends BulkInput {
     } catch (IOException e) {
       throw explain(e);
     }
-  }
-
-  private InputStream withoutMark(InputStream decompressed, boolean takesWide) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(decompressed, 4);
-    String start;
-    try {
-      start = peek(in);
-    } catch (IOException e) {
-      throw explain(e);
-    }
-    if (!takesWide && (start.startsWith("fffe") || start.startsWith("feff"))) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          name + " is UTF-16 text. Save it as UTF-8, or pipe it through iconv -f UTF-16 -t UTF-8.");
-    }
-    if (start.startsWith("efbbbf")) {
-      markLength = in.readNBytes(3).length;
-    }
-    return in;
   }
 
   /** The first four bytes in hexadecimal, left unread. */
@@ -150,22 +116,9 @@ public final class DecodedText extends BulkInput {
         new Damage(cause));
   }
 
-  /** Whether the failure is one that a compressed file gives while it is still being written. */
-  public static boolean isDamage(SluiceException failure) {
-    return failure.getCause() instanceof Damage;
-  }
-
   @Override
   public void close() throws IOException {
     text.close();
-  }
-
-  private static final class Damage extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    Damage(@Nullable IOException cause) {
-      super(cause);
-    }
   }
 
   /** Notes a failure, which a decompressor would pass on as if it were its own. */

@@ -1,0 +1,5 @@
+/** What lies between stored bytes and a format: compression, archives and encodings. */
+@NullMarked
+package dev.sluice.internal.formats.bytes;
+
+import org.jspecify.annotations.NullMarked;
