@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Runs the benchmarks that are named, and exits with 1 if a target is missed or a run fails. */
 public final class Benchmarks {
@@ -25,7 +26,18 @@ public final class Benchmarks {
   private Benchmarks() {}
 
   private static List<Benchmark> benchmarks() {
-    return List.of(
+    return Stream.concat(
+            others(), Stream.of(FormatsBenchmark.Case.values()).map(Benchmarks::format))
+        .toList();
+  }
+
+  private static Benchmark format(FormatsBenchmark.Case chosen) {
+    return new Benchmark(
+        "formats/" + chosen.label(), 3, (b, r, n) -> new FormatsBenchmark(b, r, chosen, n).run());
+  }
+
+  private static Stream<Benchmark> others() {
+    return Stream.of(
         new Benchmark("speed/load", 3, (b, r, n) -> new LoadBenchmark(b, r).againstPeers(n)),
         new Benchmark("speed/ingest", 3, (b, r, n) -> new IngestBenchmark(b, r).againstFlink(n)),
         new Benchmark(
@@ -33,7 +45,6 @@ public final class Benchmarks {
         new Benchmark("speed/chart", 1, (b, r, n) -> Headlines.draw(b, r.report)),
         new Benchmark("extras/load", 3, (b, r, n) -> new LoadBenchmark(b, r).otherPartitions(n)),
         new Benchmark("extras/ingest", 3, (b, r, n) -> new IngestBenchmark(b, r).byDayAndSink(n)),
-        new Benchmark("formats", 5, (b, r, n) -> new LoadBenchmark(b, r).otherFormats(n)),
         new Benchmark(
             "conflicts", 3, (b, r, n) -> new LoadBenchmark(b, r).withAndWithoutConflicts(n)),
         new Benchmark("scratch", 1, (b, r, n) -> new ScratchBenchmark(b, r).loads(n)),

@@ -28,22 +28,37 @@ public final class DuckDbPeer {
               "l_tax",
               "decimal(12,2)"));
 
+  /**
+   * What to read, and how to arrange it.
+   *
+   * @param source what follows {@code FROM}
+   * @param key the key's columns, with commas between them
+   * @param time the column whose month is the partition
+   */
+  record Task(String source, String key, String time) {
+    static Task ofLineItems(Path file) {
+      return new Task(read(file.toString()), Reference.KEY, "l_shipdate");
+    }
+  }
+
   private DuckDbPeer() {}
 
-  /** Takes the input file, the output folder and the memory limit. */
+  /** Takes the parts of a {@link Task}, the output folder and the memory limit. */
   public static void main(String[] arguments) throws SQLException {
+    Task task = new Task(arguments[0], arguments[1], arguments[2]);
+    String output = arguments[3];
     try (Connection connection = DriverManager.getConnection("jdbc:duckdb:");
         Statement sql = connection.createStatement()) {
-      sql.execute("SET memory_limit = " + literal(arguments[2]));
+      sql.execute("SET memory_limit = " + literal(arguments[4]));
       sql.execute("SET threads = " + Runtime.getRuntime().availableProcessors());
-      sql.execute("SET temp_directory = " + literal(arguments[1] + ".tmp"));
-      sql.execute("CREATE TABLE items AS FROM " + read(arguments[0]));
+      sql.execute("SET temp_directory = " + literal(output + ".tmp"));
+      sql.execute("CREATE TABLE items AS FROM " + task.source());
       sql.execute(
-          "DELETE FROM items WHERE rowid NOT IN (SELECT max(rowid) FROM items GROUP BY l_orderkey,"
-              + " l_linenumber)");
+          "DELETE FROM items WHERE rowid NOT IN (SELECT max(rowid) FROM items GROUP BY %s)"
+              .formatted(task.key()));
       sql.execute(
-          "COPY (SELECT *, date_trunc('month', l_shipdate)::DATE AS month FROM items) TO "
-              + literal(arguments[1])
+          "COPY (SELECT *, date_trunc('month', %s)::DATE AS month FROM items) TO %s"
+                  .formatted(task.time(), literal(output))
               + " (FORMAT parquet, COMPRESSION zstd, PARTITION_BY (month), OVERWRITE)");
     }
   }

@@ -2,9 +2,11 @@ package dev.sluice.bench;
 
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.zip.GZIPOutputStream;
 
 /** Generated files, which are kept for later runs. A file appears only once it is whole. */
 final class Inputs {
@@ -16,15 +18,38 @@ final class Inputs {
     Totals totals() throws IOException;
   }
 
+  private interface Maker {
+    void make(Path file) throws IOException;
+  }
+
   private Inputs() {}
 
   static Path cached(Path file, Generator generator) throws IOException {
+    return made(
+        file,
+        partial -> {
+          try (Writer out = Files.newBufferedWriter(partial)) {
+            generator.write(out);
+          }
+        });
+  }
+
+  /** The file at gzip's default level, beside the plain one. */
+  static Path gzipped(Path plain) throws IOException {
+    return made(
+        plain.resolveSibling(plain.getFileName() + ".gz"),
+        partial -> {
+          try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(partial), 1 << 16)) {
+            Files.copy(plain, out);
+          }
+        });
+  }
+
+  private static Path made(Path file, Maker maker) throws IOException {
     if (!Files.exists(file)) {
       System.err.println("Generating " + file.getFileName());
       Path partial = file.resolveSibling("partial-" + file.getFileName());
-      try (Writer out = Files.newBufferedWriter(partial)) {
-        generator.write(out);
-      }
+      maker.make(partial);
       Files.move(partial, file);
     }
     return file;

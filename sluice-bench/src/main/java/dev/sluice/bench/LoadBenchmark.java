@@ -4,7 +4,6 @@ import static dev.sluice.bench.Workbench.BY_MONTH;
 import static dev.sluice.bench.Workbench.MEMORY_MIB;
 import static dev.sluice.bench.Workbench.check;
 
-import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -34,28 +33,27 @@ final class LoadBenchmark {
 
   void againstPeers(int rounds) throws IOException, InterruptedException, SQLException {
     Path input = LineItems.REFERENCE.file(folder, scale);
-    Path theirs = folder.resolve("duckdb");
+    Path theirs = bench.duckDbFolder();
     Path ours = bench.dataFolder();
     double sizeRatio = 0;
     for (int round = 0; round < rounds; round++) {
-      results.add(DUCKDB, duckDb(input, theirs, "8GB"));
-      Contents expected = Contents.of(theirs);
+      results.add(DUCKDB, duckDb(input, "8GB"));
+      Contents expected = contents(theirs);
       long theirBytes = Contents.bytes(theirs);
-      System.err.println(expected + " in " + theirBytes + " bytes");
       check(expected.keys(), expected.rows());
       results.add(
           UNCHECKED, bench.loadNew(input, BY_MONTH, "--checksum", "off", "--analyze", "off"));
-      check(Contents.of(ours), expected);
-      results.add(SMALL_DUCKDB, duckDb(input, theirs, "512MB"));
-      check(Contents.of(theirs), expected);
+      check(contents(ours), expected);
+      results.add(SMALL_DUCKDB, duckDb(input, "512MB"));
+      check(contents(theirs), expected);
       results.add(SLUICE, bench.loadNew(input, BY_MONTH));
-      check(Contents.of(ours), expected);
+      check(contents(ours), expected);
       sizeRatio =
           Math.max(
               sizeRatio,
               (double) Contents.bytes(ours) / Math.min(theirBytes, Contents.bytes(theirs)));
       results.add(SPARK, bench.spark(input));
-      check(Contents.of(ours), expected);
+      check(contents(ours), expected);
     }
     results.printRuns();
     results.printTargets();
@@ -71,44 +69,21 @@ final class LoadBenchmark {
 
   void otherPartitions(int rounds) throws IOException, InterruptedException, SQLException {
     Path input = LineItems.REFERENCE.file(folder, scale);
-    Path theirs = folder.resolve("duckdb");
-    duckDb(input, theirs, "8GB");
-    Contents expected = Contents.of(theirs);
+    Path theirs = bench.duckDbFolder();
+    duckDb(input, "8GB");
+    Contents expected = contents(theirs);
     Map<String, List<String>> runs = new TreeMap<>();
     runs.put("Sluice, by day", List.of("--partition-by", Reference.BY_DAY));
     runs.put("Sluice, unpartitioned", List.of());
     for (int round = 0; round < rounds; round++) {
       for (Map.Entry<String, List<String>> run : runs.entrySet()) {
         results.add(run.getKey(), bench.loadNew(input, run.getValue()));
-        check(Contents.of(bench.dataFolder()), expected);
+        check(contents(bench.dataFolder()), expected);
       }
     }
     results.printRuns();
     results.printTargets();
     runs.keySet().forEach(name -> results.judgePeak(name, MEMORY_MIB));
-  }
-
-  /** The same job on the same rows, as DuckDB itself writes them in each format. */
-  void otherFormats(int rounds) throws IOException, InterruptedException, SQLException {
-    Path csv = LineItems.REFERENCE.file(folder, scale);
-    Path theirs = folder.resolve("duckdb");
-    Map<String, Path> inputs = new TreeMap<>();
-    inputs.put("Parquet", DuckDbPeer.convert(csv, "parquet"));
-    inputs.put("JSON Lines", DuckDbPeer.convert(csv, "json"));
-    for (int round = 0; round < rounds; round++) {
-      for (Map.Entry<String, Path> input : inputs.entrySet()) {
-        results.add(input.getKey() + ": DuckDB, 8 GB", duckDb(input.getValue(), theirs, "8GB"));
-        results.add(input.getKey() + ": Sluice", bench.loadNew(input.getValue(), BY_MONTH));
-        check(Contents.of(bench.dataFolder()), Contents.of(theirs));
-      }
-    }
-    results.printRuns();
-    results.printTargets();
-    for (String format : inputs.keySet()) {
-      String ours = format + ": Sluice";
-      results.compare(ours, format + ": DuckDB, 8 GB", 1.5);
-      results.judgePeak(ours, MEMORY_MIB);
-    }
   }
 
   void withAndWithoutConflicts(int rounds) throws IOException, InterruptedException {
@@ -156,9 +131,11 @@ final class LoadBenchmark {
     results.add(name, run);
   }
 
-  private Measurement duckDb(Path input, Path output, String memory)
-      throws IOException, InterruptedException {
-    LocalFiles.deleteTree(output);
-    return bench.peer(List.of(), DuckDbPeer.class, input.toString(), output.toString(), memory);
+  private Measurement duckDb(Path input, String memory) throws IOException, InterruptedException {
+    return bench.duckDb(DuckDbPeer.Task.ofLineItems(input), memory);
+  }
+
+  private static Contents contents(Path folder) throws SQLException {
+    return Contents.of(folder, Reference.KEY);
   }
 }

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 
 /** The reference workload as a job: the last row for each key of {@link LineItems#REFERENCE}. */
 final class Reference {
+  static final String KEY = "l_orderkey,l_linenumber";
   static final String BY_MONTH = "month(l_shipdate)";
   static final String BY_DAY = "day(l_shipdate)";
   static final Columns COLUMNS = columns();
@@ -29,7 +30,7 @@ final class Reference {
             "--table",
             Workbench.TABLE,
             "--key",
-            String.join(",", COLUMNS.key()),
+            KEY,
             "--schema",
             Workbench.schema(),
             "--partition-by",
@@ -93,6 +94,6 @@ final class Reference {
       String inferred = name.endsWith("key") ? "bigint" : name.endsWith("date") ? "date" : "string";
       types.put(name, DuckDbPeer.TYPES.getOrDefault(name, inferred));
     }
-    return new Columns(types, List.of("l_orderkey", "l_linenumber"));
+    return new Columns(types, List.of(KEY.split(",", -1)));
   }
 }

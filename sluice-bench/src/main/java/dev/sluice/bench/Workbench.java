@@ -66,14 +66,18 @@ final class Workbench {
     return Reference.job(folder, scale, partitioning);
   }
 
-  /** Loads into an empty warehouse. */
+  /** Loads line items into an empty warehouse. */
   Measurement loadNew(Path input, List<String> partitioning, String... more)
       throws IOException, InterruptedException {
-    LocalFiles.deleteTree(warehouse);
-    List<String> options =
-        new ArrayList<>(List.of("--key", "l_orderkey,l_linenumber", "--schema", schema()));
+    List<String> options = new ArrayList<>(List.of("--key", Reference.KEY, "--schema", schema()));
     options.addAll(partitioning);
     options.addAll(List.of(more));
+    return loadAlone(input, options);
+  }
+
+  /** Loads any rows into an empty warehouse. */
+  Measurement loadAlone(Path input, List<String> options) throws IOException, InterruptedException {
+    LocalFiles.deleteTree(warehouse);
     return load(input, options);
   }
 
@@ -122,6 +126,18 @@ final class Workbench {
   Measurement peer(List<String> flags, Class<?> main, String... arguments)
       throws IOException, InterruptedException {
     return java(flags, System.getProperty("java.class.path"), main.getName(), arguments);
+  }
+
+  /** Leaves its files in {@link #duckDbFolder}. */
+  Measurement duckDb(DuckDbPeer.Task task, String memory) throws IOException, InterruptedException {
+    LocalFiles.deleteTree(duckDbFolder());
+    String output = duckDbFolder().toString();
+    return peer(
+        List.of(), DuckDbPeer.class, task.source(), task.key(), task.time(), output, memory);
+  }
+
+  Path duckDbFolder() {
+    return folder.resolve("duckdb");
   }
 
   /** Loads into an empty warehouse, with the collector that the other peers on a JVM have. */
