@@ -19,6 +19,7 @@ final class CatalogNetwork implements Consumer<PointerCatalog.Swap> {
   private final Consumer<ModelTable> rival;
   private final List<Request> onTheirWay = new ArrayList<>();
   private volatile Intent intent = Intent.NONE;
+  private int commits;
 
   /** What the running command means by a commit. */
   interface Intent {
