@@ -280,8 +280,8 @@ public final class LoadRequest {
           delimiter == null || csv.quote() == null || csv.quote() != (int) delimiter,
           "--quote and --delimiter must differ.");
       check(
-          !csv.isMySql() || !Objects.equals(delimiter, '\\'),
-          "With --dialect mysql the --delimiter cannot be a backslash.");
+          !csv.hasBackslashes() || !Objects.equals(delimiter, '\\'),
+          "With --dialect mysql or postgres the --delimiter cannot be a backslash.");
       check(
           !wholeNamespace
               || (key.isEmpty()

@@ -20,7 +20,9 @@ public final class CsvOptions {
      * As MySQL and Dumpling write: a backslash escapes the next character, and one before N is
      * NULL.
      */
-    MYSQL
+    MYSQL,
+    /** The text format of PostgreSQL's COPY: tabs, no quotes, and its own backslash escapes. */
+    POSTGRES
   }
 
   /** The order of day, month and year in dates that are written with numbers. */

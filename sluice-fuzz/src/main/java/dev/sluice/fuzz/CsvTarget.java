@@ -18,7 +18,9 @@ public final class CsvTarget {
     int bits = content[0];
     CsvChoices choices =
         new CsvChoices(
-            (bits & 1) != 0 ? CsvOptions.Dialect.MYSQL : null,
+            (bits & 1) == 0
+                ? null
+                : (bits & 64) == 0 ? CsvOptions.Dialect.MYSQL : CsvOptions.Dialect.POSTGRES,
             (bits & 2) != 0 ? (Integer) CsvSyntax.NO_QUOTE : null,
             (bits & 4) != 0 ? (Boolean) false : null,
             null,

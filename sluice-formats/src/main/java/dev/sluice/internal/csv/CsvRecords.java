@@ -68,6 +68,9 @@ public final class CsvRecords {
   }
 
   public boolean next() {
+    if (syntax.isPostgres()) {
+      skipEndsOfCopy();
+    }
     if (position >= size) {
       return false;
     }
@@ -104,6 +107,18 @@ public final class CsvRecords {
     recordEnd = at;
     position = bytes[at] == '\r' && bytes[at + 1] == '\n' ? at + 2 : at + 1;
     return true;
+  }
+
+  /** Passes over lines of a backslash and a point, with which PostgreSQL may end its rows. */
+  private void skipEndsOfCopy() {
+    while (position + 1 < size && text[position] == '\\' && text[position + 1] == '.') {
+      int end = text[position + 2] == '\r' ? position + 3 : position + 2;
+      if (text[end] != '\n') {
+        return;
+      }
+      position = end + 1;
+      nextLine++;
+    }
   }
 
   /** Reads a field from just after its opening quote, and returns where the field ends. */
@@ -190,7 +205,8 @@ public final class CsvRecords {
     return text[at] == delimiter
         || text[at] == '\n'
         || (text[at] == '\r'
-            && (!syntax.backslashes() || (text[at + 1] == '\n' && quote != CsvSyntax.NO_QUOTE)));
+            && (!syntax.backslashes()
+                || (text[at + 1] == '\n' && (quote != CsvSyntax.NO_QUOTE || syntax.isPostgres()))));
   }
 
   /** The first line break, or byte of the pattern. The block's last line feed ends the search. */
@@ -345,7 +361,7 @@ public final class CsvRecords {
     return (kinds[field] & ESCAPED) != 0;
   }
 
-  /** Whether the field is MySQL's NULL, a backslash and N. */
+  /** Whether the field is a backslash and N, which is NULL where backslashes escape. */
   public boolean isEscapedNull(int field) {
     return ends[field] - starts[field] == 2
         && isBackslash(starts[field])
@@ -375,7 +391,10 @@ public final class CsvRecords {
     int to = row.size();
     boolean quoted = isQuoted(field);
     for (int at = starts[field]; at < end; at++) {
-      if (isBackslash(at)) {
+      if (isBackslash(at) && syntax.isPostgres()) {
+        row.resize(to++);
+        at = Backslashes.addPostgres(text, at + 1, ends[field], row) - 1;
+      } else if (isBackslash(at)) {
         out[to++] = (byte) Backslashes.meaning(text[++at]);
       } else {
         out[to++] = text[at];

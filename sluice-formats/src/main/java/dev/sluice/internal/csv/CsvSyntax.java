@@ -1,26 +1,36 @@
 package dev.sluice.internal.csv;
 
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.load.CsvOptions.Dialect;
 
 /**
  * How fields are set apart.
  *
  * @param quote a byte, or {@link #NO_QUOTE}
- * @param backslashes whether a backslash escapes the next byte, as in MySQL's files. There a
- *     carriage return alone ends no line, nor is it part of a line's end unless fields are quoted.
+ * @param dialect which says what a backslash means. Where it escapes, a carriage return alone ends
+ *     no line. In MySQL's files it is part of a line's end only if fields are quoted.
  * @param padded whether spaces around a field, outside its quotes, mean nothing
  */
-public record CsvSyntax(byte delimiter, int quote, boolean backslashes, boolean padded) {
+public record CsvSyntax(byte delimiter, int quote, Dialect dialect, boolean padded) {
   /** Equals no byte. */
   public static final int NO_QUOTE = 256;
 
   /** RFC 4180, with any delimiter. */
   public static CsvSyntax standard(byte delimiter) {
-    return new CsvSyntax(delimiter, '"', false, false);
+    return new CsvSyntax(delimiter, '"', Dialect.RFC4180, false);
   }
 
   public CsvSyntax withPadding(boolean on) {
-    return new CsvSyntax(delimiter, quote, backslashes, on);
+    return new CsvSyntax(delimiter, quote, dialect, on);
+  }
+
+  /** Whether a backslash escapes what follows it. */
+  public boolean backslashes() {
+    return dialect != Dialect.RFC4180;
+  }
+
+  boolean isPostgres() {
+    return dialect == Dialect.POSTGRES;
   }
 
   /** The delimiter as {@code --delimiter} takes it. */

@@ -22,6 +22,16 @@ public record CsvChoices(
   public static final CsvChoices NONE =
       new CsvChoices(null, null, null, null, null, false, null, null, null);
 
+  /** The dialect, whether or not it was named. */
+  public CsvOptions.Dialect rules() {
+    return dialect == null ? CsvOptions.Dialect.RFC4180 : dialect;
+  }
+
+  /** Whether a backslash escapes what follows it, and NULL is a backslash and N. */
+  public boolean hasBackslashes() {
+    return rules() != CsvOptions.Dialect.RFC4180;
+  }
+
   public boolean isMySql() {
     return dialect == CsvOptions.Dialect.MYSQL;
   }

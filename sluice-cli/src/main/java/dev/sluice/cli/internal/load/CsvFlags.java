@@ -15,7 +15,9 @@ final class CsvFlags {
   @Option(
       names = "--dialect",
       paramLabel = "NAME",
-      description = "rfc4180 (default), or mysql for backslash escapes and \\N as NULL.")
+      description =
+          "rfc4180 (default); or mysql or postgres, for their backslash escapes and \\N as NULL."
+              + " Also whose SQL a script is.")
   private CsvOptions.@Nullable Dialect dialect;
 
   @Option(

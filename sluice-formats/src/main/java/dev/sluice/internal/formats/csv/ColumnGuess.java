@@ -52,7 +52,7 @@ final class ColumnGuess {
       if (records.isDeliberatelyEmpty(field)
           && !timesOnly
           && !records.isEscapedNull(field)
-          && !input.choices().isMySql()) {
+          && !input.choices().hasBackslashes()) {
         guess.seeEmptyString();
         booleans.see(value.text, 0, 0);
       }

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
@@ -92,7 +93,7 @@ final class CsvInput implements OpenInput {
       flags.put("--encoding", encoding.name());
     }
     if (syntax.backslashes()) {
-      flags.put("--dialect", "mysql");
+      flags.put("--dialect", syntax.dialect().name().toLowerCase(Locale.ROOT));
     }
     if (syntax.quote() != '"') {
       flags.put(
@@ -156,7 +157,9 @@ final class CsvInput implements OpenInput {
           || (records.isBlank() && (width > 1 || (doubledEnds && records.line() % 2 == 0)))) {
         continue;
       }
-      if (records.hasOnlyDelimiters() && !choices().keepEmptyRows() && !choices().isMySql()) {
+      if (records.hasOnlyDelimiters()
+          && !choices().keepEmptyRows()
+          && !choices().hasBackslashes()) {
         if (!notedEmptyRow.getAndSet(true)) {
           context
               .progress()

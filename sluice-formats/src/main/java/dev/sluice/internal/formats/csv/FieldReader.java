@@ -66,7 +66,7 @@ final class FieldReader {
         columns.isGuessed(column)
             && !string
             && !columns.isPartitionedByTime(column)
-            && !input.choices().isMySql();
+            && !input.choices().hasBackslashes();
     this.direct =
         nulls.words().isEmpty()
             && (ColumnEvidence.readingsOf(type) != ColumnEvidence.NUMBER
@@ -107,7 +107,7 @@ final class FieldReader {
     } else if (verbatim) {
       if (records.start(field) == records.end(field)
           && !records.isQuoted(field)
-          && !input.choices().isMySql()) {
+          && !input.choices().hasBackslashes()) {
         return addNull(records, out);
       } else if (columns.isUnseen(column) && !value.isEmpty()) {
         return misfit(records);

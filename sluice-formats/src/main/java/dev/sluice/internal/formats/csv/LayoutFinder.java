@@ -18,6 +18,7 @@ import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.NewColumns;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Splits;
+import dev.sluice.load.CsvOptions;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -153,11 +154,14 @@ final class LayoutFinder {
 
   private CsvSyntax syntax(char delimiter) {
     // With tabs, MySQL's tools quote nothing.
-    int usual = choices.isMySql() && delimiter == '\t' ? CsvSyntax.NO_QUOTE : '"';
+    int usual =
+        choices.rules() == CsvOptions.Dialect.POSTGRES || (choices.isMySql() && delimiter == '\t')
+            ? CsvSyntax.NO_QUOTE
+            : '"';
     return new CsvSyntax(
         (byte) delimiter,
         Objects.requireNonNullElse(choices.quote(), usual),
-        choices.isMySql(),
+        choices.rules(),
         false);
   }
 
@@ -170,7 +174,7 @@ final class LayoutFinder {
         bare.withPadding(
             choices.trim() != null
                 ? choices.trim()
-                : !choices.isMySql() && records(bare, skipped).isPadded(hasHeader));
+                : !choices.hasBackslashes() && records(bare, skipped).isPadded(hasHeader));
     try (TextFile text = input.text(bytes -> {}, encoding)) {
       CsvSplitter splitter =
           new CsvSplitter(text, input.name(), syntax, context.memory().rowLimit())

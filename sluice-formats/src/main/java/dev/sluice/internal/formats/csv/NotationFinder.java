@@ -67,7 +67,7 @@ final class NotationFinder {
   }
 
   private NullWords nulls() {
-    if (choices.nulls() != null || choices.isMySql()) {
+    if (choices.nulls() != null || choices.hasBackslashes()) {
       return NullWords.given(Objects.requireNonNullElse(choices.nulls(), List.of()));
     }
     List<ColumnEvidence> typed =

@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -59,7 +60,7 @@ final class DelimitedInput implements DumpInput {
         new CsvSyntax(
             (byte) delimiter,
             Objects.requireNonNullElse(choices.quote(), usualQuote),
-            choices.dialect() != CsvOptions.Dialect.RFC4180,
+            Objects.requireNonNullElse(choices.dialect(), CsvOptions.Dialect.MYSQL),
             false);
     this.recoded = ScriptInput.isRecoded(input, context);
     List<String> first = firstRecord().stream().map(String::strip).toList();
@@ -134,7 +135,7 @@ final class DelimitedInput implements DumpInput {
   public Map<String, String> detected() {
     Map<String, String> flags = new LinkedHashMap<>();
     flags.put("--delimiter", syntax.delimiterName());
-    flags.put("--dialect", syntax.backslashes() ? "mysql" : "rfc4180");
+    flags.put("--dialect", syntax.dialect().name().toLowerCase(Locale.ROOT));
     flags.put("--header", insert.columns() == null ? "off" : "on");
     return flags;
   }
