@@ -96,12 +96,13 @@ class JsonInputTest extends LakeTest {
         .isEqualTo(
             "struct<who: struct<name: string, born: date, pets: list<struct<legs: long>>, hat:"
                 + " string>, tags: list<string>, mixed: string, none: string, by: map<int,"
-                + " list<float>>, cased: map<string, long>>");
+                + " list<float>>, cased: struct<a: long, A_2: long>>");
     assertThat(list(IcebergGenerics.read(table()).build()))
         .map(Record::toString)
         .containsExactly(
             "Record(Record(Ada, 1815-12-10, null, null), [a, null], 1, null, {7=[1.5]}, null)",
-            "Record(Record(Al, null, [Record(4)], null), [], {\"a\": 1}, null, null, {a=1, A=2})");
+            "Record(Record(Al, null, [Record(4)], null), [], {\"a\": 1}, null, null, Record(1,"
+                + " 2))");
   }
 
   @Test
@@ -144,6 +145,41 @@ class JsonInputTest extends LakeTest {
   }
 
   @Test
+  void aTableRemembersMixedKindsAndRenamedMembers() {
+    load(keyed(json("a.jsonl", "{'id':'1','q':1,'Q':2,'s':'x'}", "{'id':1}")));
+    load(keyed(json("b.jsonl", "{'id':'1','Q':3}", "{'id':'2','q':4}")));
+
+    assertThat(rows())
+        .containsExactly("\"1\",NULL,3,NULL", "\"2\",4,NULL,NULL", "1,NULL,NULL,NULL");
+    assertThat(refused(ErrorCode.BAD_ROW, keyed(json("c.jsonl", "{'id':3,'s':5}"))))
+        .contains("line 1", "--schema");
+  }
+
+  @Test
+  void onlyTheMixedPartOfAValueKeepsQuotes() {
+    load(request(json("a.jsonl", "{'v':{'zip':'12','parts':[12,'12']}}")));
+
+    assertThat(list(IcebergGenerics.read(table()).build()))
+        .map(Record::toString)
+        .containsExactly("Record(Record(12, [12, \"12\"]))");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"{\"id\":7}", "{\"id\":\"x\",\"ID\":1}"})
+  void aKindOrANamesakeThatComesAfterTheSampleIsKeptApart(String last) {
+    String filler = "x".repeat(1000);
+    load(
+        keyed(
+            file(
+                "a.jsonl",
+                "",
+                2500,
+                i -> i < 2499 ? "{\"id\":\"%d\",\"f\":\"%s\"}".formatted(i, filler) : last)));
+
+    assertThat(rows()).hasSize(2500);
+  }
+
+  @Test
   void badLinesAreSetAsideWithTheirPlaceAndCause() {
     load(keyed(json("a.jsonl", "{'id':1,'o':{'items':[{'price':1.5}]}}")));
     Path input =
@@ -157,7 +193,7 @@ class JsonInputTest extends LakeTest {
             "{'id':6,'other':1}",
             "{'o':null}",
             "[7]",
-            "{'id':8,'ID':9}",
+            "{'id':8,'id':9}",
             "{'id':10,'other':null}");
 
     assertThat(refused(ErrorCode.BAD_ROW, request(input)))
@@ -183,7 +219,7 @@ class JsonInputTest extends LakeTest {
             "6 other 1 has no column in the table",
             "7 id null is NULL",
             "8 null null this is not a JSON object",
-            "9 null null the name \"ID\" occurs twice");
+            "9 null null the name \"id\" occurs twice");
     assertThat(conflicts().get(2).text()).isEqualTo("{\"id\":\"4\"}");
   }
 

@@ -126,7 +126,8 @@ public abstract class BaseIngestion implements Ingestion {
           NestedField.optional(
               held == null ? ++id : held.fieldId(),
               held == null ? column.name() : held.name(),
-              column.type()));
+              column.type(),
+              held == null ? null : held.doc()));
     }
     return List.copyOf(columns.values());
   }

@@ -52,7 +52,7 @@ public final class CommonColumns {
     if (other.basis() == FoundColumn.Basis.UNSEEN) {
       return known;
     } else if (known.basis() == FoundColumn.Basis.UNSEEN) {
-      return new FoundColumn(known.name(), other.type(), other.basis());
+      return new FoundColumn(known.name(), other.type(), other.basis(), false, other.comment());
     }
     Optional<Type> type = CommonTypes.of(known.type(), other.type());
     if (type.isEmpty() && known.basis() != other.basis()) {
@@ -71,6 +71,8 @@ public final class CommonColumns {
                             ValueText.quote(other.name()),
                             CommonTypes.describe(other.type()),
                             CommonTypes.describe(known.type())))),
-        known.basis() == other.basis() ? known.basis() : FoundColumn.Basis.GUESSED);
+        known.basis() == other.basis() ? known.basis() : FoundColumn.Basis.GUESSED,
+        false,
+        known.comment() != null ? known.comment() : other.comment());
   }
 }

@@ -26,7 +26,7 @@ public final class JsonColumns {
 
   private final List<NestedField> fields;
   private final ValueParser[] parsers;
-  private final ColumnNames names;
+  private final MemberNames names;
   private final Set<String> ignored;
   private final int[] members;
 
@@ -43,7 +43,7 @@ public final class JsonColumns {
   public JsonColumns(List<NestedField> fields, List<ValueParser> parsers, Set<String> ignored) {
     this.fields = List.copyOf(fields);
     this.parsers = parsers.toArray(ValueParser[]::new);
-    this.names = ColumnNames.of(fields);
+    this.names = new MemberNames(fields);
     this.ignored = ignored;
     this.members = new int[fields.size()];
   }
@@ -72,7 +72,11 @@ public final class JsonColumns {
         : ColumnNames.findUnusable(names);
   }
 
-  /** The position of a column, or -1. */
+  MemberNames names() {
+    return names;
+  }
+
+  /** The position of a member's column, or -1. */
   public int find(String name) {
     return names.find(name);
   }
@@ -94,9 +98,8 @@ public final class JsonColumns {
       }
       int column = lastColumns[member];
       if (column >= 0 && members[column] >= 0) {
-        throw JsonText.bad(
-            "the name %s occurs twice, if letter case is ignored. Rename one"
-                .formatted(ValueText.quote(object.name(member))));
+        int loser = share(column, object, member);
+        stray = object.isNull(loser) ? stray : loser;
       } else if (column >= 0) {
         members[column] = member;
       } else if (column == IGNORED) {
@@ -106,6 +109,17 @@ public final class JsonColumns {
       }
     }
     return stray;
+  }
+
+  /** Gives a column to the one of two members that is spelled as it is, and returns the other. */
+  private int share(int column, JsonObject object, int second) {
+    int first = members[column];
+    String name = object.name(second);
+    if (name.equals(object.name(first))) {
+      throw JsonText.bad("the name %s occurs twice. Rename one".formatted(ValueText.quote(name)));
+    }
+    members[column] = names.hasExactly(name) ? second : first;
+    return first + second - members[column];
   }
 
   /** The column's member in the object that was bound, or -1. */

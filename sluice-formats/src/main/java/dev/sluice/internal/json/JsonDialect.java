@@ -1,5 +1,6 @@
 package dev.sluice.internal.json;
 
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import org.apache.iceberg.types.Type;
@@ -18,6 +19,11 @@ public interface JsonDialect {
   /** Whether a value is one that {@link #parser} turns into a string, though it is an object. */
   default boolean isText(JsonObject object) {
     return false;
+  }
+
+  /** The string or the number that an object only wraps, as JSON, or null. */
+  default @Nullable Buffer unwrap(byte[] text, int from, int to) {
+    return null;
   }
 
   /** Whether a value only stands in for another, and so says nothing of its column's type. */

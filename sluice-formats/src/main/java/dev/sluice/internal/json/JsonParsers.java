@@ -23,26 +23,34 @@ import org.jspecify.annotations.Nullable;
 public final class JsonParsers {
   private JsonParsers() {}
 
-  /** For any type, given how to parse its primitive parts. */
+  /**
+   * For any type, given how to parse its primitive parts.
+   *
+   * @param mixed as {@link FieldComments#isMixed}, of the field that has this type
+   */
   public static ValueParser of(
-      Type type, Function<Type, ValueParser> primitives, JsonLimits limits) {
+      Type type, boolean mixed, Function<Type, ValueParser> primitives, JsonLimits limits) {
     if (type.isStructType()) {
       List<NestedField> fields = type.asStructType().fields();
       return struct(
           fields,
-          fields.stream().map(field -> of(field.type(), primitives, limits)).toList(),
+          fields.stream()
+              .map(field -> of(field.type(), FieldComments.isMixed(field), primitives, limits))
+              .toList(),
           limits);
     } else if (type.isListType()) {
       return list(
-          of(type.asListType().elementType(), primitives, limits),
+          of(type.asListType().elementType(), mixed, primitives, limits),
           type.asListType().isElementRequired());
     } else if (type.isMapType()) {
       Types.MapType map = type.asMapType();
       return map(
-          of(map.keyType(), primitives, limits),
-          of(map.valueType(), primitives, limits),
+          of(map.keyType(), false, primitives, limits),
+          of(map.valueType(), mixed, primitives, limits),
           map.isValueRequired(),
           limits);
+    } else if (mixed && type instanceof Types.StringType) {
+      return JsonParsers::parseMixed;
     }
     return type.isPrimitiveType() ? primitives.apply(type) : (text, from, to, row) -> false;
   }
@@ -76,6 +84,15 @@ public final class JsonParsers {
       Cells.addBytes(row, text, from, to - from);
     }
     return true;
+  }
+
+  /** No two values get one text: a string loses its quotes only if it is then no JSON. */
+  private static boolean parseMixed(byte[] text, int from, int to, Buffer row) {
+    if (text[from] == '"' && JsonText.isValue(JsonText.unescape(text, from, to))) {
+      Cells.addBytes(row, JsonObject.quoted(JsonText.string(text, from, to)));
+      return true;
+    }
+    return parseString(text, from, to, row);
   }
 
   public static ValueParser struct(

@@ -2,13 +2,10 @@ package dev.sluice.internal.json;
 
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.text.TypeGuess;
-import dev.sluice.internal.text.ValueParser;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -23,19 +20,6 @@ public final class JsonRows {
   private final JsonObject row;
   private final JsonObject laterRow;
 
-  /** Values are written as they are in CSV, and in quotes unless JSON has their type. */
-  private record Plain(@Nullable ZoneId zone) implements JsonDialect {
-    @Override
-    public ValueParser parser(String column, Type type) {
-      return JsonParsers.primitive(type, zone);
-    }
-
-    @Override
-    public TypeGuess guessTimes() {
-      return zone == null ? new TypeGuess() : TypeGuess.zoned();
-    }
-  }
-
   /**
    * Starts with no columns.
    *
@@ -48,7 +32,7 @@ public final class JsonRows {
       @Nullable ZoneId zone,
       Set<String> ignored,
       Supplier<List<NestedField>> known) {
-    this.inferred = new InferredColumns(new Plain(zone), limits, ignored, known);
+    this.inferred = new InferredColumns(new PlainJson(zone), limits, ignored, known);
     this.row = new JsonObject(limits);
     this.laterRow = new JsonObject(limits);
   }

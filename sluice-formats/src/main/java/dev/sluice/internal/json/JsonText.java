@@ -29,6 +29,7 @@ public final class JsonText {
   private static final String ESCAPED = "\"\\/\b\f\n\r\t";
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
   private static final int MOST_SHOWN = 400;
+  private static final int DEEPEST_TRIED = 64;
 
   private JsonText() {}
 
@@ -174,6 +175,18 @@ public final class JsonText {
       throw malformed(text, next);
     }
     return next;
+  }
+
+  /** Whether the text is exactly one value. One that is nested very deep counts as such. */
+  static boolean isValue(Buffer text) {
+    byte[] bytes = text.array();
+    bytes[text.size()] = 0;
+    try {
+      return "\"{[-0123456789tfn".indexOf(bytes[0]) >= 0
+          && skipValue(bytes, 0, DEEPEST_TRIED) == text.size();
+    } catch (SluiceException e) {
+      return e.code() != ErrorCode.BAD_ROW;
+    }
   }
 
   /** Passes each element of a checked array to the test, until one fails it. */

@@ -122,7 +122,10 @@ public final class Reading {
       Type type = context.uses().declaredType(column.name()).orElse(column.type());
       fields.add(
           NestedField.optional(
-              id, column.name(), TypeUtil.assignFreshIds(type, lastId::incrementAndGet)));
+              id,
+              column.name(),
+              TypeUtil.assignFreshIds(type, lastId::incrementAndGet),
+              column.comment()));
       if (column.basis() != FoundColumn.Basis.STATED && !context.uses().isDeclared(column.name())) {
         inferred.add(id);
       }

@@ -264,7 +264,7 @@ final class SchemaPlan {
       }
       removed.forEach(column -> update.deleteColumn(column.name()));
       updates.forEach(each -> each.accept(update));
-      added.forEach(column -> update.addColumn(null, column.name(), column.type()));
+      added.forEach(column -> update.addColumn(null, column.name(), column.type(), column.doc()));
       update.commit();
     } catch (IllegalArgumentException | IllegalStateException | ValidationException e) {
       throw refusal(

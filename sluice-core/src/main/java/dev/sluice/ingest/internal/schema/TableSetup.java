@@ -53,7 +53,10 @@ public final class TableSetup {
       NestedField.Builder field =
           said == null
               ? NestedField.from(column)
-              : NestedField.optional(column.name()).withId(column.fieldId()).ofType(said.type());
+              : NestedField.optional(column.name())
+                  .withId(column.fieldId())
+                  .ofType(said.type())
+                  .withDoc(column.doc());
       columns.add(field.isOptional(!required).build());
     }
     return new Schema(columns);
@@ -103,6 +106,7 @@ public final class TableSetup {
               .withId(column.fieldId())
               .withName(column.name())
               .ofType(column.type())
+              .withDoc(column.doc())
               .isOptional(column.isOptional() && !key.contains(column.fieldId()))
               .build());
     }

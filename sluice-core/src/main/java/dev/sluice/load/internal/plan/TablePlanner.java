@@ -68,7 +68,8 @@ public final class TablePlanner {
       boolean required =
           key.contains(position)
               || (column == null ? guesses.get(position).required() : column.required());
-      fields.add(field(position + 1, names.names().get(position), type, required, version));
+      NestedField field = field(position + 1, names.names().get(position), type, required, version);
+      fields.add(NestedField.from(field).withDoc(guesses.get(position).comment()).build());
       if (column == null && guesses.get(position).basis() != FoundColumn.Basis.STATED) {
         inferred.add(position + 1);
       }

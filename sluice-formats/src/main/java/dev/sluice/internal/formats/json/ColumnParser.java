@@ -1,42 +1,56 @@
 package dev.sluice.internal.formats.json;
 
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.json.ExtendedJson;
+import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonParsers;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueParser;
 import java.time.ZoneId;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How the JSON values of one column become cells.
  *
- * @param guessed whether Sluice guessed the type. Nobody has then said that {@code "7"} is a
- *     number.
+ * @param mixed as {@link FieldComments#isMixed}
+ * @param guessed whether Sluice guessed the type. Nobody has then said that {@code "7"} and {@code
+ *     7} are one value.
  */
-record ColumnParser(Type type, boolean guessed, @Nullable ZoneId zone, JsonLimits limits) {
+record ColumnParser(
+    Type type, boolean mixed, boolean guessed, @Nullable ZoneId zone, JsonLimits limits) {
   /** A new parser, for one thread. */
   ValueParser parser() {
-    return JsonParsers.of(type, this::primitive, limits);
+    return JsonParsers.of(type, mixed, this::primitive, limits);
   }
 
   private ValueParser primitive(Type part) {
     ValueParser parser = JsonParsers.primitive(part, zone);
-    if (!guessed) {
+    Type.TypeID id = part.typeId();
+    if (id == Type.TypeID.STRING && !guessed) {
       return parser;
     }
-    return switch (part.typeId()) {
-      case BOOLEAN ->
-          (text, from, to, row) -> text[from] > '9' && parser.parse(text, from, to, row);
-      case INTEGER, LONG, DECIMAL ->
-          (text, from, to, row) -> text[from] != '"' && parser.parse(text, from, to, row);
-      case FLOAT, DOUBLE ->
-          (text, from, to, row) ->
-              (text[from] != '"' || JsonText.isNotFinite(text, from, to))
-                  && parser.parse(text, from, to, row);
-      default -> parser;
+    return (text, from, to, row) -> {
+      Buffer plain = text[from] == '{' ? ExtendedJson.unwrap(text, from, to) : null;
+      return plain == null
+          ? hasKindOf(id, text, from, to) && parser.parse(text, from, to, row)
+          : hasKindOf(id, plain.array(), 0, plain.size())
+              && parser.parse(plain.array(), 0, plain.size(), row);
     };
+  }
+
+  /** Whether the value is written as JSON writes the type, where it has to be. */
+  private boolean hasKindOf(Type.TypeID id, byte[] text, int from, int to) {
+    return !guessed
+        || switch (id) {
+          case STRING -> text[from] == '"';
+          case BOOLEAN -> text[from] > '9';
+          case INTEGER, LONG, DECIMAL -> text[from] != '"';
+          case FLOAT, DOUBLE -> text[from] != '"' || JsonText.isNotFinite(text, from, to);
+          default -> true;
+        };
   }
 
   boolean takes(byte[] text, int from, int to) {
@@ -48,11 +62,16 @@ record ColumnParser(Type type, boolean guessed, @Nullable ZoneId zone, JsonLimit
     return JsonMisfit.find(this, "", text, from, to);
   }
 
-  ColumnParser of(Type part) {
-    return new ColumnParser(part, guessed, zone, limits);
+  ColumnParser of(NestedField part) {
+    return new ColumnParser(
+        part.type(),
+        type.isStructType() ? FieldComments.isMixed(part) : mixed,
+        guessed,
+        zone,
+        limits);
   }
 
   ColumnParser declared() {
-    return new ColumnParser(type, false, zone, limits);
+    return new ColumnParser(type, mixed, false, zone, limits);
   }
 }

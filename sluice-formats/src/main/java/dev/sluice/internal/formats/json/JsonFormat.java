@@ -14,15 +14,19 @@ import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonLimits;
+import dev.sluice.internal.json.ValueShape;
 import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -43,6 +47,8 @@ public final class JsonFormat implements Format {
    */
   private final Map<String, Type> provisional = new HashMap<>();
 
+  private final Set<String> remarked = new HashSet<>();
+
   public JsonFormat(ReadContext context) {
     this.context = context;
     this.limits =
@@ -62,8 +68,8 @@ public final class JsonFormat implements Format {
   public Guesses guess(Effort effort) throws IOException {
     RowShapes seen = new RowShapes(context.settings(), limits);
     boolean complete = effort == Effort.SAMPLE ? seeSample(seen) : seeEverything(seen);
-    List<ValueShape> columns = explaining(seen::columns);
-    ColumnNames names = new ColumnNames(columns.stream().map(ValueShape::name).toList());
+    List<NestedField> columns = explaining(() -> seen.columns(ValueShape.Extent.EVERYTHING));
+    ColumnNames names = ColumnNames.of(columns);
     ColumnUses uses = context.uses();
     if (!complete && (columns.isEmpty() || uses.named().anyMatch(name -> names.find(name) < 0))) {
       return guess(Effort.EVERYTHING);
@@ -71,19 +77,26 @@ public final class JsonFormat implements Format {
     check(names, seen.rows());
     provisional.clear();
     List<FoundColumn> found = new ArrayList<>();
-    for (ValueShape column : columns) {
+    List<NestedField> sampled = seen.columns(ValueShape.Extent.SAMPLE);
+    for (int position = 0; position < columns.size(); position++) {
+      NestedField column = columns.get(position);
+      Type seenType = sampled.get(position).type();
       boolean declared = uses.isDeclared(column.name());
       if (!complete && !declared) {
-        provisional.put(column.name(), column.type(Types.UnknownType.get()));
+        provisional.put(column.name(), seenType);
       }
+      boolean unseen = seenType instanceof Types.UnknownType && !declared;
       found.add(
           new FoundColumn(
               column.name(),
-              column.type(Types.StringType.get()),
-              column.isEmpty() && !declared
-                  ? FoundColumn.Basis.UNSEEN
-                  : FoundColumn.Basis.GUESSED));
+              column.type(),
+              unseen ? FoundColumn.Basis.UNSEEN : FoundColumn.Basis.GUESSED,
+              false,
+              declared ? FieldComments.declared(column) : column.doc()));
     }
+    FieldComments.remarks(columns.stream().filter(each -> !uses.isDeclared(each.name())).toList())
+        .filter(remarked::add)
+        .forEach(context.progress()::note);
     if (seen.rows() == 1) {
       noteWrapper(found);
     }
@@ -174,6 +187,7 @@ public final class JsonFormat implements Format {
     NestedField field = columns.field(column);
     return new ColumnParser(
         provisional.getOrDefault(field.name(), field.type()),
+        FieldComments.isMixed(field),
         columns.isGuessed(column),
         context.settings().reading().timeZone(),
         limits);

@@ -1,12 +1,12 @@
 package dev.sluice.internal.formats.json;
 
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.json.MemberNames;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
@@ -52,7 +52,7 @@ record JsonMisfit(String value, String reason) {
   private static @Nullable JsonMisfit inList(
       ColumnParser list, String path, byte[] text, int open) {
     NestedField element = list.type().asListType().fields().get(0);
-    ValueParser parser = list.of(element.type()).parser();
+    ValueParser parser = list.of(element).parser();
     List<JsonMisfit> found = new ArrayList<>();
     int[] index = {-1};
     JsonText.allElements(
@@ -71,7 +71,7 @@ record JsonMisfit(String value, String reason) {
   private static @Nullable JsonMisfit inObject(
       ColumnParser whole, String path, byte[] text, int open) {
     List<NestedField> fields = whole.type().asNestedType().fields();
-    ColumnNames names = ColumnNames.of(fields);
+    MemberNames names = new MemberNames(fields);
     Map<Integer, ValueParser> parsers = new HashMap<>();
     JsonObject object = new JsonObject(JsonLimits.NONE);
     object.read(text, open);
@@ -90,7 +90,7 @@ record JsonMisfit(String value, String reason) {
         NestedField field = fields.get(position);
         if (!fits(
             field,
-            parsers.computeIfAbsent(position, key -> whole.of(field.type()).parser()),
+            parsers.computeIfAbsent(position, key -> whole.of(field).parser()),
             text,
             from,
             to)) {
@@ -109,7 +109,7 @@ record JsonMisfit(String value, String reason) {
       ColumnParser whole, NestedField part, String path, byte[] text, int from, int to) {
     return text[from] == 'n'
         ? at(path, "null", "is NULL, but a value is required. Give it one")
-        : find(whole.of(part.type()), path, text, from, to);
+        : find(whole.of(part), path, text, from, to);
   }
 
   private static JsonMisfit at(String path, String value, String problem) {

@@ -9,32 +9,36 @@ import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
-import java.util.ArrayList;
+import dev.sluice.internal.json.MemberShapes;
+import dev.sluice.internal.json.PlainJson;
+import dev.sluice.internal.json.ValueShape;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Finds the columns that rows of JSON have. For one thread. */
 final class RowShapes implements InputReader.Handler<JsonInput> {
-  private final ColumnUses uses;
+  private final ReadSettings.Shape shape;
   private final JsonLimits limits;
-  private final ValueShape.Survey survey;
-  private final ValueShape all;
+  private final MemberShapes members;
   private final JsonObject object;
-
-  /** By position in the last row: rows nearly always repeat the order of their members. */
-  private final List<Member> members = new ArrayList<>();
-
+  private final Map<ValueShape, Use> uses = new HashMap<>();
   private long rows;
 
-  @SuppressWarnings("ArrayRecordComponent")
-  private record Member(byte[] written, ValueShape shape, boolean declared, boolean timesOnly) {}
+  /** Which values of a member count. */
+  private enum Use {
+    ALL,
+    TIMES,
+    NONE
+  }
 
   RowShapes(ReadSettings settings, JsonLimits limits) {
-    this.uses = new ColumnUses(settings.shape());
+    this.shape = settings.shape();
     this.limits = limits;
-    this.survey = new ValueShape.Survey(limits, settings.reading().timeZone() != null);
-    this.all = new ValueShape(survey);
+    this.members = new MemberShapes(new PlainJson(settings.reading().timeZone()), limits);
     this.object = new JsonObject(limits);
   }
 
@@ -44,7 +48,7 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
     while (cursor.next()) {
       rows++;
       if (cursor.read() == null) {
-        survey.startRow(RowIds.ofInput(input.number(), cursor.line()));
+        members.startRow(RowIds.ofInput(input.number(), cursor.line()));
         try {
           seeRow();
         } catch (SluiceException e) {
@@ -56,41 +60,31 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
   }
 
   private void seeRow() {
-    for (int position = 0; position < object.size(); position++) {
-      Member member = member(position);
-      member.shape().seeName(object, position);
-      if (member.declared()) {
-        continue;
+    for (int member = 0; member < object.size(); member++) {
+      ValueShape values = members.shapeOf(object, member);
+      Use use = uses.get(values);
+      if (use == null) {
+        use = useOf(object.name(member));
+        uses.put(values, use);
       }
-      if (member.timesOnly()) {
-        member.shape().seeIfTime(object.text(), object.start(position), object.end(position));
-      } else {
-        member.shape().see(object.text(), object.start(position), object.end(position), 0);
+      switch (use) {
+        case ALL -> values.see(object.text(), object.start(member), object.end(member));
+        case TIMES -> values.seeIfTime(object.text(), object.start(member), object.end(member));
+        case NONE -> {}
       }
     }
   }
 
-  private Member member(int position) {
-    if (position < members.size() && object.isNamed(position, members.get(position).written())) {
-      return members.get(position);
+  /** A name in another letter case than its declaration may get a column of its own. */
+  private Use useOf(String name) {
+    if (shape.columns().stream().anyMatch(column -> column.name().equals(name))) {
+      return Use.NONE;
     }
-    String name = object.name(position);
-    Member member =
-        new Member(
-            object.writtenName(position),
-            all.field(name),
-            uses.isDeclared(name),
-            uses.isPartitionedByTime(name));
-    if (position < members.size()) {
-      members.set(position, member);
-    } else {
-      members.add(member);
-    }
-    return member;
+    return new ColumnUses(shape).isPartitionedByTime(name) ? Use.TIMES : Use.ALL;
   }
 
   void merge(RowShapes other) {
-    all.merge(other.all);
+    members.merge(other.members);
     rows += other.rows;
   }
 
@@ -99,10 +93,9 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
   }
 
   /** In order of first appearance. */
-  List<ValueShape> columns() {
-    List<ValueShape> columns = all.fields();
-    if (columns.stream().mapToLong(column -> leaves(column.type(Types.StringType.get()))).sum()
-        > limits.columns()) {
+  List<NestedField> columns(ValueShape.Extent extent) {
+    List<NestedField> columns = members.fieldsBeside(List.of(), extent);
+    if (leaves(Types.StructType.of(columns)) > limits.columns()) {
       throw limits.tooWide();
     }
     return columns;
