@@ -37,7 +37,7 @@ final class Digits {
    */
   static long word(long bytes, int count) {
     long digits = (bytes ^ ZEROS) << (-count << 3);
-    if (((digits + Bytes.repeat(0x76) | digits) & Bytes.HIGH_BITS) != 0) {
+    if (nonDigits(digits) != 0) {
       return -1;
     }
     long pairs = (digits * 10 + (digits >>> 8)) & 0x00FF00FF00FF00FFL;
@@ -47,10 +47,17 @@ final class Digits {
 
   /** Where the digits that start here end. */
   static int end(byte[] text, int from, int to) {
-    int at = from;
-    while (at < to && text[at] >= '0' && text[at] <= '9') {
-      at++;
+    for (int at = from; at < to; at += Long.BYTES) {
+      long others = nonDigits(Bytes.readLong(text, at) ^ ZEROS);
+      if (others != 0) {
+        return Math.min(to, at + (Long.numberOfTrailingZeros(others) >>> 3));
+      }
     }
-    return at;
+    return Math.max(from, to);
+  }
+
+  /** Marks the bytes above 9. The lowest mark is exact, and there is none if no byte is. */
+  private static long nonDigits(long values) {
+    return (values + Bytes.repeat(0x76) | values) & Bytes.HIGH_BITS;
   }
 }

@@ -18,6 +18,7 @@ final class ExactNumberParser implements ValueParser {
   private final int scale;
   private final BigInteger least;
   private final BigInteger most;
+  private final WideInteger wideLimit;
 
   /** The largest unscaled magnitude that the fast path may store. */
   private final long fastLimit;
@@ -42,6 +43,7 @@ final class ExactNumberParser implements ValueParser {
       this.least = most.not();
       this.fixedWidth = 0;
     }
+    this.wideLimit = new WideInteger(most);
     this.fastLimit = most.min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
   }
 
@@ -51,19 +53,25 @@ final class ExactNumberParser implements ValueParser {
     int start = negative ? from + 1 : from;
     long unscaled = scale == 0 ? integer(text, start, to) : decimal(text, start, to);
     if (unscaled < (negative ? 1 : 0) || unscaled > fastLimit) {
-      return parseSlowly(text, from, to, row);
+      return isPlain(NumberShape.of(text, from, to))
+          ? parseWide(text, from, to, row) || parseSlowly(text, from, to, row)
+          : spelling == Spelling.ANY && parseSlowly(text, from, to, row);
     }
     long value = negative ? -unscaled : unscaled;
+    add(row, value >> 63, value);
+    return true;
+  }
+
+  private void add(Buffer row, long high, long low) {
     if (fixedWidth == 0) {
-      Cells.addNumber(row, value);
+      Cells.addNumber(row, low);
     } else {
       Cells.addTag(row, fixedWidth);
-      for (int i = Long.BYTES; i < fixedWidth; i++) {
-        row.add((int) (value >> 63));
-      }
-      row.addLongBig(value);
+      int highBytes = fixedWidth - Long.BYTES;
+      row.addLongBig(high << (-highBytes << 3));
+      row.resize(row.size() - Long.BYTES + highBytes);
+      row.addLongBig(low);
     }
-    return true;
   }
 
   /** Digits with no leading zero, or negative. */
@@ -98,10 +106,27 @@ final class ExactNumberParser implements ValueParser {
         && (spelling != Spelling.KEY || shape.fractionDigits() == scale);
   }
 
-  private boolean parseSlowly(byte[] text, int from, int to, Buffer row) {
-    if (spelling != Spelling.ANY && !isPlain(NumberShape.of(text, from, to))) {
+  /** Takes a number that {@link #isPlain}, unless its magnitude is above the greatest value. */
+  private boolean parseWide(byte[] text, int from, int to, Buffer row) {
+    int start = text[from] == '-' ? from + 1 : from;
+    int point = Digits.end(text, start, to);
+    if (point - start + scale > WideInteger.MOST_DIGITS) {
       return false;
     }
+    WideInteger unscaled = new WideInteger();
+    unscaled.appendDigits(text, start, point);
+    unscaled.appendDigits(text, point + 1, to);
+    unscaled.appendZeros(scale - Math.max(0, to - point - 1));
+    if (unscaled.exceeds(wideLimit)) {
+      return false;
+    } else if (start > from) {
+      unscaled.negate();
+    }
+    add(row, unscaled.high(), unscaled.low());
+    return true;
+  }
+
+  private boolean parseSlowly(byte[] text, int from, int to, Buffer row) {
     BigDecimal value = NumberShape.decimal(text, from, to);
     if (value == null || value.stripTrailingZeros().scale() > scale) {
       return false;

@@ -19,27 +19,53 @@ final class FloatingPointParser implements ValueParser {
   private final boolean single;
   private final Spelling spelling;
 
-  /** Text with no more digits than this always survives. */
-  private final int safeDigits;
-
   FloatingPointParser(Type type, Spelling spelling) {
     this.single = Storage.of(type) == Storage.FLOAT;
     this.spelling = spelling;
-    this.safeDigits = single ? 6 : 15;
   }
 
   @Override
   public boolean parse(byte[] text, int from, int to, Buffer row) {
     NumberShape shape = NumberShape.of(text, from, to);
-    if (shape != null
-        && !shape.hasExponent()
-        && shape.integerDigits() + shape.fractionDigits() <= safeDigits) {
-      add(row, ofFewDigits(text, from, to, shape.fractionDigits()));
-      return true;
+    double magnitude = shape == null ? Double.NaN : magnitude(shape, text, from, to);
+    if (Double.isNaN(magnitude)) {
+      return (shape != null || spelling == Spelling.ANY) && parseSlowly(text, from, to, row);
     }
-    if (shape == null && spelling != Spelling.ANY) {
-      return false;
+    add(row, text[from] == '-' ? -magnitude : magnitude);
+    return true;
+  }
+
+  /** NaN if it takes big numbers to tell the value, or whether it fits. */
+  private double magnitude(NumberShape shape, byte[] text, int from, int to) {
+    int start = text[from] == '-' ? from + 1 : from;
+    int point = start + Math.max(1, shape.integerDigits());
+    int places = shape.fractionDigits();
+    int end = places == 0 ? point : point + 1 + places;
+    long digits = Digits.parse(text, start, point);
+    if (places > 0 && digits == 0) {
+      int first = point + 1;
+      while (end - first > Digits.MOST && text[first] == '0') {
+        first++;
+      }
+      digits = Digits.parse(text, first, end);
+    } else if (point - start + places > Digits.MOST) {
+      return Double.NaN;
+    } else if (places > 0) {
+      digits = digits * Digits.powerOfTen(places) + Digits.parse(text, point + 1, end);
     }
+    long exponent = 0;
+    if (shape.hasExponent()) {
+      boolean signed = text[end + 1] < '0';
+      exponent = Digits.parse(text, end + (signed ? 2 : 1), to);
+    }
+    if ((digits | exponent) < 0 || exponent > Short.MAX_VALUE) {
+      return Double.NaN;
+    }
+    boolean downwards = shape.hasExponent() && text[end + 1] == '-';
+    return NearestFloat.of(digits, (int) (downwards ? -exponent : exponent) - places, single);
+  }
+
+  private boolean parseSlowly(byte[] text, int from, int to, Buffer row) {
     String written = new String(text, from, to - from, ISO_8859_1).trim();
     BigDecimal exact = NumberShape.decimal(text, from, to);
     if (exact == null) {
@@ -52,17 +78,6 @@ final class FloatingPointParser implements ValueParser {
     }
     add(row, value);
     return true;
-  }
-
-  // Both operands are exact, so the one division rounds correctly.
-  private double ofFewDigits(byte[] text, int from, int to, int fractionDigits) {
-    long digits = 0;
-    for (int at = from; at < to; at++) {
-      digits = text[at] < '0' ? digits : digits * 10 + (text[at] - '0');
-    }
-    long divisor = Digits.powerOfTen(fractionDigits);
-    double magnitude = single ? (float) digits / (float) divisor : (double) digits / divisor;
-    return text[from] == '-' ? -magnitude : magnitude;
   }
 
   private boolean givesBack(double value, BigDecimal written) {

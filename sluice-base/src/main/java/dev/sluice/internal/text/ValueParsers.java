@@ -1,24 +1,18 @@
 package dev.sluice.internal.text;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import java.time.ZoneId;
-import java.util.HexFormat;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
-import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The parser for each primitive type, and what to tell a user whose text it refuses. */
 public final class ValueParsers {
-  private static final Pattern UUID_TEXT =
-      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+  private static final int UUID_LENGTH = 36;
 
   private ValueParsers() {}
 
@@ -135,12 +129,26 @@ public final class ValueParsers {
   }
 
   private static boolean parseUuid(byte[] text, int from, int to, Buffer row) {
-    String written = new String(text, from, to - from, ISO_8859_1);
-    if (!UUID_TEXT.matcher(written).matches()) {
+    if (to - from != UUID_LENGTH) {
       return false;
     }
-    Cells.addBytes(row, UUIDUtil.convert(UUID.fromString(written)));
+    byte[] bytes = new byte[16];
+    int at = from;
+    for (int i = 0; i < bytes.length; i++, at += 2) {
+      boolean afterDash = i == 4 || i == 6 || i == 8 || i == 10;
+      int pair = afterDash && text[at++] != '-' ? -1 : hexPair(text, at);
+      if (pair < 0) {
+        return false;
+      }
+      bytes[i] = (byte) pair;
+    }
+    Cells.addBytes(row, bytes);
     return true;
+  }
+
+  /** The byte that two hexadecimal digits stand for, or negative. */
+  private static int hexPair(byte[] text, int at) {
+    return Character.digit(text[at] & 0xFF, 16) << 4 | Character.digit(text[at + 1] & 0xFF, 16);
   }
 
   /** Hexadecimal digits, after an optional {@code 0x} or PostgreSQL's backslash and x. */
@@ -151,12 +159,11 @@ public final class ValueParsers {
       int start = prefixed ? from + 2 : from;
       byte[] bytes = new byte[(to - start) / 2];
       for (int i = 0; i < bytes.length; i++) {
-        int high = text[start + 2 * i];
-        int low = text[start + 2 * i + 1];
-        if (!HexFormat.isHexDigit(high) || !HexFormat.isHexDigit(low)) {
+        int pair = hexPair(text, start + 2 * i);
+        if (pair < 0) {
           return false;
         }
-        bytes[i] = (byte) (HexFormat.fromHexDigit(high) << 4 | HexFormat.fromHexDigit(low));
+        bytes[i] = (byte) pair;
       }
       if ((to - start) % 2 != 0 || !fits.test(bytes)) {
         return false;

@@ -20,6 +20,7 @@ import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ValueParsersTest {
   private static String parse(String typeName, Spelling spelling, ZoneId zone, String text) {
@@ -74,6 +75,10 @@ class ValueParsersTest {
           double|9007199254740993|
           double|0.12345678901234567890123|
           double|1e400|
+          double|1e99999999999999999999|
+          double|1.0e+4294967296|
+          double|12345678901234567890123.5|
+          float|1.0e39|
           double|1e-400|
           double|4.9e-324|4.9E-324
           double|-0.0|-0.0
@@ -115,6 +120,8 @@ class ValueParsersTest {
           timestamp_ns|1500-01-01|
           uuid|F79C3E09-677C-4BBD-A479-3F349CB785E7|f79c3e09-677c-4bbd-a479-3f349cb785e7
           uuid|1-1-1-1-1|
+          uuid|f79c3e09-677c-4bbd-a479+3f349cb785e7|
+          uuid|f79c3e09-677c-4bbd-a479-3f349cb785eg|
           fixed[2]|0xABcd|0xabcd
           fixed[2]|ab|
           binary|\\x00ff|0x00ff
@@ -165,6 +172,59 @@ class ValueParsersTest {
         assertThat(Double.valueOf(parse("double", Double.toString(any)))).isEqualTo(any);
       }
     }
+  }
+
+  @Test
+  void numbersOfUpTo40DigitsAreStoredExactlyOrRefused() {
+    Random random = new Random(2);
+    for (int i = 0; i < 20_000; i++) {
+      BigInteger digits =
+          new BigInteger(1 + random.nextInt(133), random)
+              .shiftRight(random.nextInt(4) / 3 * 64)
+              .shiftLeft(random.nextInt(4) / 3 * 64);
+      digits = random.nextBoolean() ? digits : digits.negate();
+      assertThat(parse("long", digits.toString()))
+          .isEqualTo(digits.bitLength() < Long.SIZE ? digits.toString() : null);
+      int precision = 19 + random.nextInt(20);
+      int scale = random.nextInt(precision + 1);
+      BigDecimal value = new BigDecimal(digits, random.nextInt(scale + 1));
+      BigDecimal stored = value.setScale(scale);
+      assertThat(parse("decimal(" + precision + "," + scale + ")", value.toPlainString()))
+          .isEqualTo(stored.precision() <= precision ? stored.toPlainString() : null);
+    }
+  }
+
+  /** The decimals are near to floats and doubles, and near to halfway between two of them. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void quickRoundingIsTheJdksAndGivesTheDigitsBack(boolean single) {
+    Random random = new Random(3);
+    int decided = 0;
+    for (int i = 0; i < 40_000; i++) {
+      double near =
+          Math.scalb(
+              random.nextInt(8) == 0 ? 1 : 1 + random.nextDouble(),
+              random.nextBoolean() ? random.nextInt(-20, 64) : random.nextInt(-140, 127));
+      near = single ? (float) near : near;
+      double next = single ? Math.nextDown((float) near) : Math.nextDown(near);
+      BigDecimal written =
+          new BigDecimal(near)
+              .add(new BigDecimal(random.nextBoolean() ? near : next))
+              .multiply(new BigDecimal("0.5"))
+              .round(new MathContext(1 + random.nextInt(18)));
+      double quick =
+          NearestFloat.of(written.unscaledValue().longValueExact(), -written.scale(), single);
+      if (!Double.isNaN(quick)) {
+        decided++;
+        String text = written.toString();
+        assertThat(quick).isEqualTo(single ? Float.parseFloat(text) : Double.parseDouble(text));
+        assertThat(new BigDecimal(quick).subtract(written).abs())
+            .isLessThan(BigDecimal.valueOf(5, written.scale() + 1));
+        String stored = parse(single ? "float" : "double", text);
+        assertThat(single ? Float.parseFloat(stored) : Double.parseDouble(stored)).isEqualTo(quick);
+      }
+    }
+    assertThat(decided).isGreaterThan(single ? 20_000 : 35_000);
   }
 
   @Test

@@ -7,7 +7,6 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.text.Backslashes;
 import dev.sluice.internal.text.ValueText;
 
 /**
@@ -387,21 +386,7 @@ public final class CsvRecords {
   }
 
   private void addText(int field, int end, Buffer row) {
-    byte[] out = row.ensure(end - starts[field]);
-    int to = row.size();
-    boolean quoted = isQuoted(field);
-    for (int at = starts[field]; at < end; at++) {
-      if (isBackslash(at) && syntax.isPostgres()) {
-        row.resize(to++);
-        at = Backslashes.addPostgres(text, at + 1, ends[field], row) - 1;
-      } else if (isBackslash(at)) {
-        out[to++] = (byte) Backslashes.meaning(text[++at]);
-      } else {
-        out[to++] = text[at];
-        at += quoted && text[at] == quote ? 1 : 0;
-      }
-    }
-    row.resize(to);
+    Escapes.addText(syntax, isQuoted(field), text, starts[field], end, row);
   }
 
   /** The start of a field, for a header or a message. Bad UTF-8 shows as replacement characters. */
