@@ -261,17 +261,40 @@ SELECT * FROM (VALUES (1, 1.50, 0.5::DOUBLE, '7', 'ok'::BLOB), (3000000000, 1.50
     Arrays.fill(bytes, 20, 60, (byte) 0x55);
     assertThat(refused(ErrorCode.BAD_INPUT, request(file("torn.parquet", bytes))))
         .startsWith("torn.parquet cannot be read as Parquet");
-    assertThat(
-            refused(
-                ErrorCode.BAD_INPUT,
-                request(parquet("br.parquet", "SELECT 1 i", "COMPRESSION brotli"))))
-        .contains("BROTLI");
     assertThat(refused(ErrorCode.LIMIT_EXCEEDED, request(good).maxColumns(2)))
         .contains("--max-columns");
     assertThat(refused(ErrorCode.LIMIT_EXCEEDED, request(good).maxDepth(1)))
         .contains("--max-depth");
     assertThat(refused(ErrorCode.LIMIT_EXCEEDED, request(good).maxRowSize(new ByteSize(200))))
         .contains("good.parquet, row ", "--max-row-size");
+  }
+
+  @Test
+  void brotliIsRead() throws IOException {
+    load(
+        request(
+            parquet("a.parquet", "SELECT i, 'row ' || i s FROM range(2) t(i)", "CODEC brotli")));
+    assertThat(rows()).containsExactly("0,row 0", "1,row 1");
+  }
+
+  @Test
+  void partsWhoseTypesDriftGetTypesThatHoldThemAll() throws IOException {
+    Files.createDirectories(folder.resolve("in"));
+    parquet("in/1.parquet", "SELECT 9007199254740992 x, NULL::DOUBLE s, NULL::INT l");
+    parquet("in/2.parquet", "SELECT 0.5::FLOAT x, 'a' s, [1] l");
+    parquet("in/3.parquet", "SELECT NULL::VARCHAR x, NULL::INT s, NULL::INT l");
+    load(request(folder.resolve("in")));
+    assertThat(rows())
+        .containsExactlyInAnyOrder("9.007199254740992E15,NULL,NULL", "0.5,a,[1]", "NULL,NULL,NULL");
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {9007199254740993L, 4611686018427388000L, Long.MAX_VALUE})
+  void aWholeNumberIsNotRoundedToSuitAnotherPart(long whole) {
+    Path first = parquet("1.parquet", "SELECT " + whole + " x");
+    Path second = parquet("2.parquet", "SELECT 0.5::DOUBLE x");
+    assertThat(refused(ErrorCode.BAD_ROW, request(first).input(second)))
+        .contains("1.parquet, row 1", whole + "", "would be rounded");
   }
 
   @Test

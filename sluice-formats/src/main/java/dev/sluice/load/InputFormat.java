@@ -8,5 +8,8 @@ public enum InputFormat {
   JSON,
   PARQUET,
   /** INSERT statements, as a dump of MySQL or TiDB holds them. */
-  SQL
+  SQL,
+  /** Avro's container files. */
+  AVRO,
+  ORC
 }

@@ -10,7 +10,10 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a type that holds the values of two others exactly. Ids of nested parts mean nothing. */
+/**
+ * Finds a type for the values of two others. It holds nearly all of them exactly: the largest longs
+ * do not fit a double, and must be refused one by one. Ids of nested parts mean nothing.
+ */
 public final class CommonTypes {
   private static final int MAX_PRECISION = 38;
 
@@ -30,8 +33,18 @@ public final class CommonTypes {
                       .map(value -> Types.MapType.ofOptional(0, 0, key, value)));
     } else if (first.equals(second)) {
       return Optional.of(first);
+    } else if ((isWhole(first) && isFloating(second)) || (isFloating(first) && isWhole(second))) {
+      return Optional.of(Types.DoubleType.get());
     }
     return widened(first, second).or(() -> widened(second, first)).or(() -> decimal(first, second));
+  }
+
+  private static boolean isWhole(Type type) {
+    return type instanceof Types.IntegerType || type instanceof Types.LongType;
+  }
+
+  private static boolean isFloating(Type type) {
+    return type instanceof Types.FloatType || type instanceof Types.DoubleType;
   }
 
   private static Optional<Type> struct(Types.StructType first, Types.StructType second) {
@@ -56,7 +69,8 @@ public final class CommonTypes {
   private static Optional<Type> widened(Type narrow, Type wide) {
     boolean holds =
         switch (narrow.typeId()) {
-          case INTEGER -> wide instanceof Types.LongType || wide instanceof Types.DoubleType;
+          case UNKNOWN -> true;
+          case INTEGER -> wide instanceof Types.LongType;
           case FLOAT -> wide instanceof Types.DoubleType;
           case DATE -> wide.equals(Types.TimestampType.withoutZone());
           case FIXED -> wide instanceof Types.BinaryType;

@@ -16,17 +16,23 @@ import org.jspecify.annotations.Nullable;
 /** Tells formats apart, by name and content. */
 public final class FileFormats {
   private static final Map<String, InputFormat> EXTENSIONS =
-      Map.of(
-          "csv", InputFormat.CSV,
-          "tsv", InputFormat.CSV,
-          "tab", InputFormat.CSV,
-          "json", InputFormat.JSON,
-          "jsonl", InputFormat.JSON,
-          "ndjson", InputFormat.JSON,
-          "parquet", InputFormat.PARQUET,
-          "parq", InputFormat.PARQUET,
-          "pq", InputFormat.PARQUET,
-          "sql", InputFormat.SQL);
+      Map.ofEntries(
+          Map.entry("csv", InputFormat.CSV),
+          Map.entry("tsv", InputFormat.CSV),
+          Map.entry("tab", InputFormat.CSV),
+          Map.entry("json", InputFormat.JSON),
+          Map.entry("jsonl", InputFormat.JSON),
+          Map.entry("ndjson", InputFormat.JSON),
+          Map.entry("parquet", InputFormat.PARQUET),
+          Map.entry("parq", InputFormat.PARQUET),
+          Map.entry("pq", InputFormat.PARQUET),
+          Map.entry("avro", InputFormat.AVRO),
+          Map.entry("orc", InputFormat.ORC),
+          Map.entry("sql", InputFormat.SQL));
+
+  /** Text may start with the same letters, but has none of these bytes. */
+  private static final Pattern ORC_START = Pattern.compile("(?s)ORC.*[\\x00\\x02-\\x08]");
+
   private static final int SNIFFED = 4096;
   private static final Pattern JSON_START =
       Pattern.compile(
@@ -53,6 +59,10 @@ public final class FileFormats {
     // After its mark a Parquet file has a page header or its footer, and either starts with 0x15.
     if (start.startsWith("PAR1\u0015") || start.startsWith("PARE\u0015")) {
       return InputFormat.PARQUET;
+    } else if (start.startsWith("Obj\u0001")) {
+      return InputFormat.AVRO;
+    } else if (ORC_START.matcher(start).lookingAt()) {
+      return InputFormat.ORC;
     }
     try (TextFile text = input.text(bytes -> {}, encoding)) {
       start = new String(text.readNBytes(SNIFFED), ISO_8859_1);

@@ -13,8 +13,9 @@ import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.internal.text.ValueJson;
 import dev.sluice.load.InputFormat;
 import dev.sluice.load.ParquetOptions;
 import java.io.IOException;
@@ -169,7 +170,8 @@ public final class Reading {
             values.add(
                 Cells.isNull(row.data(), cell)
                     ? null
-                    : ValueText.ofCell(columns.field(column).type(), row.data(), cell));
+                    : ValueJson.plain(
+                        Records.read(columns.field(column).type(), row.data(), cell)));
           }
           rows.add(values);
         }

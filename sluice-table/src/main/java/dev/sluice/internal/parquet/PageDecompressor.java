@@ -17,6 +17,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.brotli.dec.BrotliInputStream;
 
 /**
  * Decompresses pages, also for parquet-java, whose own codecs load Hadoop's configuration. For one
@@ -24,10 +25,6 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
  */
 final class PageDecompressor implements CompressionCodecFactory, Closeable {
   private final ZstdDecompressCtx zstd = new ZstdDecompressCtx();
-
-  static boolean supports(CompressionCodecName codec) {
-    return codec != CompressionCodecName.BROTLI;
-  }
 
   /** Fills exactly the given part of the target, or fails. */
   void decompress(CompressionCodecName codec, ByteBuffer stored, byte[] target, int at, int size)
@@ -55,14 +52,12 @@ final class PageDecompressor implements CompressionCodecFactory, Closeable {
           new ByteArrayInputStream(data, from, length).readNBytes(target, at, size);
       case ZSTD -> zstd.decompressByteArray(target, at, size, data, from, length);
       case SNAPPY -> new SnappyDecompressor().decompress(data, from, length, target, at, size);
-      case GZIP -> {
-        try (InputStream gzip =
-            new GZIPInputStream(new ByteArrayInputStream(data, from, length), 8 << 10)) {
-          int count = gzip.readNBytes(target, at, size);
-          // Its checksum is only compared at the end.
-          yield gzip.read() < 0 ? count : -1;
-        }
-      }
+      case GZIP ->
+          readAll(
+              new GZIPInputStream(new ByteArrayInputStream(data, from, length), 8 << 10),
+              target,
+              at,
+              size);
       case LZ4_RAW -> new Lz4Decompressor().decompress(data, from, length, target, at, size);
       // Some writers have given bare blocks this name too.
       case LZ4 ->
@@ -71,8 +66,22 @@ final class PageDecompressor implements CompressionCodecFactory, Closeable {
               : decompressSome(CompressionCodecName.LZ4_RAW, stored, target, at, size);
       case LZO -> hadoopBlocks(new LzoDecompressor(), stored.slice(), target, at, size);
       case BROTLI ->
-          throw new IOException("it is compressed with Brotli, which Sluice does not read");
+          readAll(
+              new BrotliInputStream(new ByteArrayInputStream(data, from, length)),
+              target,
+              at,
+              size);
     };
+  }
+
+  /** Returns how many bytes the stream had, or -1 if it had too many. */
+  private static int readAll(InputStream plain, byte[] target, int at, int size)
+      throws IOException {
+    try (plain) {
+      int count = plain.readNBytes(target, at, size);
+      // A checksum is only compared at the end.
+      return plain.read() < 0 ? count : -1;
+    }
   }
 
   /** Returns how many bytes they hold, or -1 if they are not such blocks. */

@@ -1,6 +1,7 @@
 package dev.sluice.internal.parquet;
 
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.TooLarge;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -104,7 +105,7 @@ public final class ParquetFields {
       Failures.Attempt<List<ParquetField>> parts)
       throws IOException {
     if (++depth > mostDepth) {
-      throw ParquetFooter.tooDeep(mostDepth);
+      throw TooLarge.depth(mostDepth);
     }
     ParquetField field = ParquetField.group(type.getName(), kind, defined, repeated, parts.run());
     depth--;

@@ -2,8 +2,8 @@ package dev.sluice.internal.parquet;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.sluice.ByteSize;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.TooLarge;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -42,31 +42,27 @@ public record ParquetFooter(
 
   /**
    * @param values how many levels it has
+   * @param allNull whether its statistics say that none has a value
    */
-  record Chunk(long start, long values, CompressionCodecName codec) {}
+  record Chunk(long start, long values, CompressionCodecName codec, boolean allNull) {}
 
   /** The most that a file may have. */
   public record Limits(long footerBytes, int leaves, int depth) {}
 
-  /** The file is past one of the {@link Limits}. The message completes "... has". */
-  public static final class TooLarge extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    TooLarge(String message) {
-      super(message);
-    }
-  }
-
   public long rows() {
     return groups.stream().mapToLong(Group::rows).sum();
+  }
+
+  /** Whether the statistics say that a primitive column has no value. */
+  public boolean isAllNull(int leaf) {
+    return groups.stream().allMatch(group -> group.chunks().get(leaf).allNull());
   }
 
   public static ParquetFooter read(InputFile file, Limits limits) throws IOException {
     try (SeekableInputStream in = file.newStream()) {
       long length = footerLength(in, file.getLength());
       if (length > limits.footerBytes()) {
-        throw new TooLarge(
-            "a footer of " + new ByteSize(length) + ", too much for the memory. Raise --memory");
+        throw TooLarge.forMemory("a footer", length);
       }
       in.seek(file.getLength() - TAIL - length);
       Gatherer found = new Gatherer();
@@ -138,16 +134,16 @@ public record ParquetFooter(
           return;
         }
         CompressionCodecName codec = CompressionCodecName.fromParquet(column.getCodec());
-        if (!PageDecompressor.supports(codec)) {
-          problem = "it is compressed with " + codec + ", which Sluice does not read";
-        }
         long dictionary = column.getDictionary_page_offset();
         long data = column.getData_page_offset();
         chunks.add(
             new Chunk(
                 dictionary > 0 && (dictionary < data || data == 0) ? dictionary : data,
                 column.getNum_values(),
-                codec));
+                codec,
+                column.isSetStatistics()
+                    && column.getStatistics().isSetNull_count()
+                    && column.getStatistics().getNull_count() == column.getNum_values()));
       }
       groups.add(new Group(group.getNum_rows(), chunks));
     }
@@ -186,16 +182,11 @@ public record ParquetFooter(
           childrenLeft.push(element.getNum_children());
         }
         if (leaves > limits.leaves()) {
-          throw new TooLarge(
-              "over " + limits.leaves() + " columns, the limit. Raise --max-columns");
+          throw TooLarge.columns(limits.leaves());
         } else if (childrenLeft.size() > 2 * limits.depth() + 1) {
-          throw tooDeep(limits.depth());
+          throw TooLarge.depth(limits.depth());
         }
       }
     }
-  }
-
-  static TooLarge tooDeep(int limit) {
-    return new TooLarge("values nested over " + limit + " deep, the limit. Raise --max-depth");
   }
 }

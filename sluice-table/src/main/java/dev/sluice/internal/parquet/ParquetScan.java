@@ -4,6 +4,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.internal.io.BlockFile;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.TooLarge;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
@@ -109,7 +110,7 @@ public final class ParquetScan implements Closeable {
 
   private void hold(int leaf, long kept, long passing) throws IOException {
     if (kept + passing > memory * 2 / 3) {
-      throw new ParquetFooter.TooLarge(
+      throw new TooLarge(
           "a page in %s that takes %s to read, too much for the memory. Raise --memory or lower --threads, or write the file with smaller pages"
               .formatted(
                   String.join(".", descriptors.get(leaf).getPath()), new ByteSize(kept + passing)));

@@ -113,7 +113,8 @@ final class LoadFlags {
       names = "--format",
       paramLabel = "FORMAT",
       converter = FormatName.class,
-      description = "csv, json, parquet or sql. Default: told from each file's content and name.")
+      description =
+          "csv, json, parquet, avro, orc or sql. Default: told from each file's content and name.")
   private @Nullable InputFormat format;
 
   @Option(
@@ -192,8 +193,12 @@ final class LoadFlags {
         case "csv" -> InputFormat.CSV;
         case "json", "jsonl", "ndjson" -> InputFormat.JSON;
         case "parquet" -> InputFormat.PARQUET;
+        case "avro" -> InputFormat.AVRO;
+        case "orc" -> InputFormat.ORC;
         case "sql" -> InputFormat.SQL;
-        default -> throw new CommandLine.TypeConversionException("use csv, json, parquet or sql");
+        default ->
+            throw new CommandLine.TypeConversionException(
+                "use csv, json, parquet, avro, orc or sql");
       };
     }
   }

@@ -63,6 +63,8 @@ record FolderFormats(Set<InputFormat> formats, boolean chosen, boolean dump) {
       case CSV -> ".csv or .tsv";
       case JSON -> ".json or .jsonl";
       case PARQUET -> ".parquet";
+      case AVRO -> ".avro";
+      case ORC -> ".orc";
       case SQL -> ".sql";
     };
   }

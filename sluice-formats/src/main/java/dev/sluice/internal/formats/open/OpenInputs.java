@@ -13,10 +13,12 @@ import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.avro.AvroFormat;
 import dev.sluice.internal.formats.csv.CsvFormat;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.formats.json.JsonFormat;
+import dev.sluice.internal.formats.orc.OrcFormat;
 import dev.sluice.internal.formats.parquet.ParquetFormat;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
@@ -59,6 +61,8 @@ public final class OpenInputs {
       case CSV -> new CsvFormat(context);
       case JSON -> new JsonFormat(context);
       case PARQUET -> new ParquetFormat(context);
+      case AVRO -> new AvroFormat(context);
+      case ORC -> new OrcFormat(context);
       case SQL -> new SqlFormat(context, requireNonNull(dump));
     };
   }

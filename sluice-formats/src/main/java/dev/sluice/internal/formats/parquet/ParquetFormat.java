@@ -1,135 +1,105 @@
 package dev.sluice.internal.formats.parquet;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
-import dev.sluice.internal.formats.ColumnUses;
-import dev.sluice.internal.formats.CommonColumns;
-import dev.sluice.internal.formats.Format;
-import dev.sluice.internal.formats.FoundColumn;
-import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
-import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.formats.typed.StoredColumns;
+import dev.sluice.internal.formats.typed.StoredRows;
+import dev.sluice.internal.formats.typed.TypedFormat;
+import dev.sluice.internal.formats.typed.WriterCalendar;
+import dev.sluice.internal.io.BlockFile;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.parquet.ParquetFields;
 import dev.sluice.internal.parquet.ParquetFooter;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.internal.parquet.ParquetScan;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.schema.PrimitiveType;
 
 /** Parquet files, whoever wrote them. */
-public final class ParquetFormat implements Format {
-  /** Of the budget, for the pages of all open files. */
-  private static final int SHARE = 30;
-
-  private final ReadContext context;
-  private final List<ParquetInput> inputs = new ArrayList<>();
-
-  /** Thousands of files usually have one schema, which need not be held thousands of times. */
-  private final Map<FileColumns, FileColumns> distinct = new HashMap<>();
+public final class ParquetFormat extends TypedFormat {
+  private static final WriterCalendar OF_PARQUET_MR =
+      new WriterCalendar(WriterCalendar.Era.PROLEPTIC, WriterCalendar.Era.UNKNOWN, null);
 
   public ParquetFormat(ReadContext context) {
-    this.context = context;
+    super("Parquet", context);
   }
 
   @Override
-  public OpenInput open(int number, Input input) throws IOException {
-    ReadSettings settings = context.settings();
+  protected StoredColumns columns(Input input) throws IOException {
     ParquetFooter footer = footer(input);
-    FileColumns columns =
-        distinct.computeIfAbsent(
-            new FileColumns(
-                footer.schema(),
-                explaining(
-                    input, () -> ParquetFields.of(footer.schema(), settings.formats().maxDepth())),
-                WriterCalendar.of(
-                    footer, settings.formats().parquet(), settings.reading().timeZone())),
-            same -> same);
-    Map<String, String> folders =
-        settings.formats().parquet().partitionFolders()
-            ? PartitionFolders.of(input.name(), columns.names())
-            : Map.of();
-    inputs.add(new ParquetInput(number, input, columns, folders, this));
-    return inputs.get(inputs.size() - 1);
+    WriterCalendar calendar =
+        WriterCalendar.of(
+            footer.properties(),
+            footer.createdBy().startsWith("parquet-mr") ? OF_PARQUET_MR : WriterCalendar.PROLEPTIC,
+            context().settings());
+    List<PrimitiveType> leaves =
+        footer.schema().getColumns().stream().map(ColumnDescriptor::getPrimitiveType).toList();
+    List<ParquetField> fields = fields(footer);
+    return new StoredColumns(
+        footer.schema(),
+        calendar,
+        fields.stream().map(field -> ParquetTypes.field(field, leaves, calendar)).toList(),
+        fields.stream()
+            .filter(field -> field.kind() == ParquetField.Kind.VALUE)
+            .filter(field -> footer.isAllNull(field.firstLeaf()))
+            .map(ParquetField::name)
+            .collect(Collectors.toUnmodifiableSet()));
   }
 
   @Override
-  public Guesses guess(Effort effort) {
-    ReadSettings.Shape shape = context.settings().shape();
-    List<FoundColumn> ofFolders =
-        PartitionFolders.guess(
-            inputs.stream().map(ParquetInput::folders).toList(), new ColumnUses(shape));
-    Map<String, Guesses> byFirstFile = new LinkedHashMap<>();
-    Set<List<Object>> seen = new HashSet<>();
-    for (ParquetInput input : inputs) {
-      if (seen.add(List.of(input.columns().schema(), input.folders().keySet()))) {
-        byFirstFile.put(
-            input.name(),
-            new Guesses(
-                Stream.concat(
-                        input.columns().found(Objects.equals(shape.formatVersion(), 3)).stream(),
-                        ofFolders.stream()
-                            .filter(column -> input.folders().containsKey(column.name())))
-                    .toList(),
-                true));
+  protected StoredRows rows(Input input) throws IOException {
+    ParquetFooter footer = footer(input);
+    long rows = Math.max(1, footer.rows());
+    LazyScratch scratch = new LazyScratch(context().spillDirectory());
+    ParquetScan scan =
+        new ParquetScan(
+            input.seekable(),
+            footer,
+            fields(footer),
+            memoryPerFile(),
+            () -> BlockFile.create(scratch.resolve("columns")));
+    return new StoredRows() {
+      private long read;
+
+      @Override
+      public boolean hasNext() throws IOException {
+        return scan.hasNext();
       }
-    }
-    return CommonColumns.of(byFirstFile, context);
-  }
 
-  ReadContext context() {
-    return context;
-  }
+      @Override
+      public boolean addRow(Buffer out, int mostSize) throws IOException {
+        read++;
+        return scan.addRow(out, mostSize);
+      }
 
-  /** What each open file may hold. */
-  long memoryPerFile() {
-    return context.memory().percent(SHARE) / Math.min(context.memory().threads(), inputs.size());
-  }
+      @Override
+      public double fractionRead() {
+        return (double) read / rows;
+      }
 
-  ParquetFooter footer(Input input) throws IOException {
-    ParquetFooter.Limits limits =
-        new ParquetFooter.Limits(
-            context.memory().percent(SHARE),
-            context.settings().reading().maxColumns(),
-            context.settings().formats().maxDepth());
-    return explaining(input, () -> ParquetFooter.read(input.seekable(), limits));
-  }
-
-  /** Passes on a failure of the disk, and reports any other as a fault of the file. */
-  static <T> T explaining(Input input, Failures.Attempt<T> reading) throws IOException {
-    try {
-      return reading.run();
-    } catch (ParquetFooter.TooLarge e) {
-      throw new SluiceException(
-          ErrorCode.LIMIT_EXCEEDED,
-          input.name() + " has " + ValueText.printable(Failures.reason(e)) + ".",
-          e);
-    } catch (IOException | RuntimeException e) {
-      Workers.checkInterrupt();
-      for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-        if (cause instanceof FileSystemException || cause instanceof SluiceException) {
-          throw e;
+      @Override
+      public void close() throws IOException {
+        try (scan) {
+          scratch.close();
         }
       }
-      input.checkUnchanged();
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s cannot be read as Parquet: %s. Copy or export it again."
-              .formatted(
-                  input.name(),
-                  ValueText.printable(Objects.requireNonNullElse(e.getMessage(), e.toString()))),
-          e);
-    }
+    };
+  }
+
+  private List<ParquetField> fields(ParquetFooter footer) throws IOException {
+    return ParquetFields.of(footer.schema(), context().settings().formats().maxDepth());
+  }
+
+  private ParquetFooter footer(Input input) throws IOException {
+    ReadSettings settings = context().settings();
+    return ParquetFooter.read(
+        input.seekable(),
+        new ParquetFooter.Limits(
+            memoryForAll(), settings.reading().maxColumns(), settings.formats().maxDepth()));
   }
 }

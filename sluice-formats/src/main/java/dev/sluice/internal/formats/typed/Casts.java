@@ -1,4 +1,4 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -51,6 +51,9 @@ final class Casts {
       return bytes(to);
     } else if (source == Type.TypeID.INTEGER && target == Type.TypeID.LONG) {
       return Conversion.COPY;
+    } else if ((source == Type.TypeID.INTEGER || source == Type.TypeID.LONG)
+        && target == Type.TypeID.DOUBLE) {
+      return Casts::wholeToDouble;
     } else if (from instanceof Types.DecimalType narrow
         && to instanceof Types.DecimalType wide
         && narrow.scale() == wide.scale()
@@ -101,6 +104,19 @@ final class Casts {
       }
       Cells.addCell(out, data, cell);
     };
+  }
+
+  private static void wholeToDouble(byte[] data, int cell, Buffer out) throws Conversion.Misfit {
+    long whole = Cells.number(data, cell);
+    double rounded = (double) whole;
+    // The largest long rounds up to a double that the cast would bring back down.
+    if ((long) rounded != whole || whole == Long.MAX_VALUE) {
+      throw new Conversion.Misfit(
+          Long.toString(whole),
+          "would be rounded in a double. Load into a decimal column, which --schema makes in a new"
+              + " table");
+    }
+    Cells.addNumber(out, Double.doubleToLongBits(rounded));
   }
 
   private static void narrow(byte[] data, int cell, Buffer out) throws Conversion.Misfit {

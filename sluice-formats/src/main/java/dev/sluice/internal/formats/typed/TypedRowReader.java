@@ -1,4 +1,4 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -10,7 +10,6 @@ import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
@@ -21,12 +20,11 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
-import org.apache.parquet.schema.PrimitiveType;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one file's rows into rows of the table. For one thread. */
-final class ParquetRowReader implements Decoder {
-  private final ParquetInput input;
+final class TypedRowReader implements Decoder {
+  private final TypedInput input;
   private final TableColumns columns;
 
   /** For each column of the table, its place in the file, or -1 if every row has the same value. */
@@ -42,10 +40,10 @@ final class ParquetRowReader implements Decoder {
   private int end;
   private long line;
 
-  ParquetRowReader(ParquetInput input, TableColumns columns) {
+  TypedRowReader(TypedInput input, TableColumns columns) {
     this.input = input;
     this.columns = columns;
-    List<ParquetField> fields = input.columns().fields();
+    List<StoredField> fields = input.columns().fields();
     List<String> names =
         Stream.concat(input.columns().names().stream(), input.folders().keySet().stream()).toList();
     input.folders().keySet().forEach(this::checkFolder);
@@ -53,18 +51,19 @@ final class ParquetRowReader implements Decoder {
     this.conversions = new Conversion[sources.length];
     this.required = new boolean[sources.length];
     this.cells = new int[fields.size() + 1];
-    Conversions fitting = new Conversions(input.name(), input.columns(), zone());
+    Conversions fitting = new Conversions(input.name(), zone());
     for (int column = 0; column < sources.length; column++) {
       int target = column;
       required[column] = columns.isRequired(column);
       if (sources[column] < 0) {
         conversions[column] = (any, cell, out) -> columns.addDefault(target, out);
       } else if (sources[column] < fields.size()) {
+        StoredField field = fields.get(sources[column]);
+        Type type = columns.field(column).type();
         conversions[column] =
-            fitting.of(
-                fields.get(sources[column]),
-                columns.field(column).type(),
-                names.get(sources[column]));
+            input.columns().hasValues(field) || type.isPrimitiveType()
+                ? fitting.of(field, type, field.name())
+                : Conversions.NO_VALUE;
       } else {
         conversions[column] =
             ofFolder(column, requireNonNull(input.folders().get(names.get(sources[column]))));
@@ -107,7 +106,7 @@ final class ParquetRowReader implements Decoder {
 
   @Override
   public void reset(Split block) {
-    Buffer rows = ((ParquetBlocks.Rows) block).cells();
+    Buffer rows = ((TypedBlocks.Rows) block).cells();
     data = rows.array();
     end = rows.size();
     line = block.firstLine() - 1;
@@ -167,13 +166,12 @@ final class ParquetRowReader implements Decoder {
   /** A file has no text, so this is each value in the file's own type, or else its bytes. */
   @Override
   public String text(int mostBytes) {
-    FileColumns file = input.columns();
-    List<PrimitiveType> leaves = file.leaves();
-    Conversions own = new Conversions(input.name(), file, null);
+    StoredColumns file = input.columns();
+    Conversions own = new Conversions(input.name(), null);
     StringJoiner text = new StringJoiner(", ");
     for (int source = 0; source < file.fields().size() && text.length() < mostBytes; source++) {
-      ParquetField field = file.fields().get(source);
-      Type type = file.type(field, leaves, true);
+      StoredField field = file.fields().get(source);
+      Type type = field.type(true);
       String shown = "NULL";
       try {
         Buffer cell = new Buffer(0);

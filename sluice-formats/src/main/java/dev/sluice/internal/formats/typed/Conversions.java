@@ -1,10 +1,9 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
-import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.MapKeys;
 import dev.sluice.internal.row.Records;
@@ -15,40 +14,45 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.parquet.schema.PrimitiveType;
 import org.jspecify.annotations.Nullable;
 
 /** Fits the columns of one file to those of the table, part by part. */
 final class Conversions {
+  /** For a column in which the file says that it has no value. */
+  static final Conversion NO_VALUE =
+      (data, cell, out) -> {
+        throw new Conversion.Misfit(
+            Casts.hex(data, cell),
+            "is in a column that the file says is always NULL. Write the file again");
+      };
+
   private final String file;
-  private final FileColumns columns;
-  private final List<PrimitiveType> leaves;
   private final @Nullable ZoneId zone;
 
-  Conversions(String file, FileColumns columns, @Nullable ZoneId zone) {
+  Conversions(String file, @Nullable ZoneId zone) {
     this.file = file;
-    this.columns = columns;
-    this.leaves = columns.leaves();
     this.zone = zone;
   }
 
   /** Refuses a column whose shape is not the table's. */
-  Conversion of(ParquetField field, Type type, String path) {
-    if (field.kind() == ParquetField.Kind.VALUE
-        && (type.isPrimitiveType() || StoredValues.hasNoType(leaves.get(field.firstLeaf())))) {
-      return primitive(leaves.get(field.firstLeaf()), type);
-    } else if (field.kind() == ParquetField.Kind.STRUCT && type.isStructType()) {
+  Conversion of(StoredField field, Type type, String path) {
+    if (field.kind() == StoredField.Kind.UNTYPED) {
+      return NO_VALUE;
+    } else if (field.leaf() != null && type.isPrimitiveType()) {
+      StoredValues stored = field.leaf().readAs(type);
+      return stored.type().equals(type)
+          ? stored.conversion()
+          : stored.conversion().then(Casts.of(stored.type(), type, zone));
+    } else if (field.kind() == StoredField.Kind.STRUCT && type.isStructType()) {
       return struct(field, type.asStructType().fields(), path);
-    } else if ((field.kind() == ParquetField.Kind.LIST && type.isListType())
-        || (field.kind() == ParquetField.Kind.MAP && type.isMapType())) {
+    } else if ((field.kind() == StoredField.Kind.LIST && type.isListType())
+        || (field.kind() == StoredField.Kind.MAP && type.isMapType())) {
       return entries(field, type.asNestedType().fields(), path);
     }
     throw mismatch(
         path,
         "is %s in the file, but %s in the table. Load into another table"
-            .formatted(
-                CommonTypes.describe(columns.type(field, leaves, true)),
-                CommonTypes.describe(type)));
+            .formatted(CommonTypes.describe(field.type(true)), CommonTypes.describe(type)));
   }
 
   private SluiceException mismatch(String path, String problem) {
@@ -56,22 +60,8 @@ final class Conversions {
         ErrorCode.TABLE_MISMATCH, "%s: %s %s.".formatted(file, ValueText.quote(path), problem));
   }
 
-  private Conversion primitive(PrimitiveType leaf, Type type) {
-    if (StoredValues.hasNoType(leaf)) {
-      return (data, cell, out) -> {
-        throw new Conversion.Misfit(
-            Casts.hex(data, cell),
-            "is in a column that the file says is always NULL. Write the file again");
-      };
-    }
-    StoredValues stored = StoredValues.of(leaf, type, columns.calendar());
-    return stored.type().equals(type)
-        ? stored.conversion()
-        : stored.conversion().then(Casts.of(stored.type(), type, zone));
-  }
-
   /** Like {@link #of}, and it takes NULL too. */
-  private Conversion part(ParquetField field, NestedField part, String outer) {
+  private Conversion part(StoredField field, NestedField part, String outer) {
     String path = outer + "." + part.name();
     Conversion conversion = of(field, part.type(), path);
     return (data, cell, out) -> {
@@ -86,7 +76,7 @@ final class Conversions {
     };
   }
 
-  private Conversion struct(ParquetField field, List<NestedField> wanted, String path) {
+  private Conversion struct(StoredField field, List<NestedField> wanted, String path) {
     ColumnNames names = ColumnNames.of(wanted);
     int[] sources = new int[wanted.size()];
     Arrays.fill(sources, -1);
@@ -129,7 +119,7 @@ final class Conversions {
     return (data, cell, out) -> Values.add(out, part.type(), part.writeDefault());
   }
 
-  private Conversion entries(ParquetField field, List<NestedField> wanted, String path) {
+  private Conversion entries(StoredField field, List<NestedField> wanted, String path) {
     Conversion first = part(field.parts().get(0), wanted.get(0), path);
     Conversion value = wanted.size() == 1 ? null : part(field.parts().get(1), wanted.get(1), path);
     return (data, cell, out) -> {

@@ -1,4 +1,4 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
@@ -6,7 +6,7 @@ import dev.sluice.internal.text.ValueParsers;
 import org.apache.iceberg.types.Type;
 
 /** Makes the table's cell of a cell as the file has it. For one thread. */
-interface Conversion {
+public interface Conversion {
   /** For values that are the same in both. */
   Conversion COPY = (data, cell, out) -> Cells.addCell(out, data, cell);
 
@@ -19,12 +19,12 @@ interface Conversion {
 
     private final String value;
 
-    Misfit(String value, String reason) {
+    public Misfit(String value, String reason) {
       super(reason, null, false, false);
       this.value = value;
     }
 
-    static Misfit of(String value, Type type) {
+    public static Misfit of(String value, Type type) {
       return new Misfit(value, ValueParsers.misfit(type));
     }
 
@@ -35,6 +35,9 @@ interface Conversion {
 
   /** This, and then the other on what it gives. */
   default Conversion then(Conversion next) {
+    if (this == COPY || next == COPY) {
+      return this == COPY ? next : this;
+    }
     Buffer between = new Buffer(0);
     return (data, cell, out) -> {
       between.clear();

@@ -1,6 +1,6 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
-import dev.sluice.internal.parquet.ParquetFooter;
+import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.load.ParquetOptions;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -23,22 +23,40 @@ import org.jspecify.annotations.Nullable;
  *
  * @param zone the writer's, if it is known
  */
-record WriterCalendar(Era dates, Era int96, @Nullable ZoneId zone) {
+public record WriterCalendar(Era dates, Era int96, @Nullable ZoneId zone) {
+  /** Iceberg's own. */
+  public static final WriterCalendar PROLEPTIC =
+      new WriterCalendar(Era.PROLEPTIC, Era.PROLEPTIC, null);
+
   private static final long FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
   private static final long MICROS_OF_1900 =
       Instant.parse("1900-01-01T00:00:00Z").toEpochMilli() * 1000;
   private static final String SPARK = "org.apache.spark.";
 
-  enum Era {
+  /** How a writer counted. */
+  public enum Era {
     PROLEPTIC,
     LEGACY,
     UNKNOWN
   }
 
-  static WriterCalendar of(ParquetFooter footer, ParquetOptions options, @Nullable ZoneId given) {
-    Map<String, String> said = footer.properties();
-    ZoneId zone = zone(said.getOrDefault(SPARK + "timeZone", said.get("writer.time.zone")), given);
+  /**
+   * The calendar that the user names, or else that which Spark or Hive has noted in the file.
+   *
+   * @param said the file's properties
+   * @param otherwise what the format says of a file with no such note
+   */
+  public static WriterCalendar of(
+      Map<String, String> said, WriterCalendar otherwise, ReadSettings settings) {
+    ZoneId zone =
+        otherwise.zone != null
+            ? otherwise.zone
+            : zone(
+                said.getOrDefault(SPARK + "timeZone", said.get("writer.time.zone")),
+                settings.reading().timeZone());
+    ParquetOptions options = settings.formats().parquet();
     String spark = said.get(SPARK + "version");
+    String hive = said.getOrDefault("writer.date.proleptic", said.get("writer.proleptic"));
     if (options.calendar().isPresent()) {
       Era era = era(options.calendar().get() == ParquetOptions.Calendar.LEGACY);
       return new WriterCalendar(era, era, zone);
@@ -52,14 +70,10 @@ record WriterCalendar(Era dates, Era int96, @Nullable ZoneId zone) {
       // Spark before 2.4.1 gives no version. Other tools copy this key from files that they
       // rewrite.
       return new WriterCalendar(Era.UNKNOWN, Era.UNKNOWN, zone);
-    } else if (said.containsKey("writer.date.proleptic")) {
-      return new WriterCalendar(
-          era(!"true".equals(said.get("writer.date.proleptic"))), Era.UNKNOWN, zone);
+    } else if (hive != null) {
+      return new WriterCalendar(era(!hive.equals("true")), Era.UNKNOWN, zone);
     }
-    return new WriterCalendar(
-        Era.PROLEPTIC,
-        footer.createdBy().startsWith("parquet-mr") ? Era.UNKNOWN : Era.PROLEPTIC,
-        zone);
+    return new WriterCalendar(otherwise.dates, otherwise.int96, zone);
   }
 
   private static Era era(boolean legacy) {

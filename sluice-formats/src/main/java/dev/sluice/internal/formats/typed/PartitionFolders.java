@@ -1,4 +1,4 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

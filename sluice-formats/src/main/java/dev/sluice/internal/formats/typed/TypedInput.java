@@ -1,4 +1,4 @@
-package dev.sluice.internal.formats.parquet;
+package dev.sluice.internal.formats.typed;
 
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
@@ -7,16 +7,17 @@ import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongConsumer;
 
 /**
- * A file whose footer has been read.
+ * A file whose columns are known.
  *
  * @param folders the values that its {@link PartitionFolders} give
  */
-record ParquetInput(
-    int number, Input input, FileColumns columns, Map<String, String> folders, ParquetFormat format)
+record TypedInput(
+    int number, Input input, StoredColumns columns, Map<String, String> folders, TypedFormat format)
     implements OpenInput {
   @Override
   public boolean hasRowsOnLines() {
@@ -26,7 +27,7 @@ record ParquetInput(
   @Override
   public Map<String, String> detected() {
     Map<String, String> flags = new LinkedHashMap<>();
-    flags.put("--format", "parquet");
+    flags.put("--format", format.name().toLowerCase(Locale.ROOT));
     if (columns.calendar().dates() == WriterCalendar.Era.LEGACY) {
       flags.put("--parquet-calendar", "legacy");
     }
@@ -43,11 +44,11 @@ record ParquetInput(
 
   @Override
   public Splits splits(LongConsumer bytesRead) throws IOException {
-    return new ParquetBlocks(this, bytesRead);
+    return new TypedBlocks(this, bytesRead);
   }
 
   @Override
   public Decoder newDecoder(TableColumns table) {
-    return new ParquetRowReader(this, table);
+    return new TypedRowReader(this, table);
   }
 }

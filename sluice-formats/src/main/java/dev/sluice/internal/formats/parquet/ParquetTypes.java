@@ -1,11 +1,17 @@
 package dev.sluice.internal.formats.parquet;
 
+import dev.sluice.internal.formats.typed.StoredField;
+import dev.sluice.internal.formats.typed.StoredTimes;
+import dev.sluice.internal.formats.typed.StoredValues;
+import dev.sluice.internal.formats.typed.WriterCalendar;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import java.math.BigDecimal;
-import java.math.BigInteger;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
@@ -23,27 +29,48 @@ import org.apache.parquet.schema.LogicalTypeAnnotation.UnknownLogicalTypeAnnotat
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
-/** What one primitive column of a file holds: an Iceberg type, and the way to its cells. */
-record StoredValues(Type type, Conversion conversion) {
-  private static final int MOST_DIGITS = 38;
+/** What Parquet's types hold. */
+final class ParquetTypes {
+  private ParquetTypes() {}
 
-  /**
-   * @param wanted the table's type, which settles what the file leaves open: the precision of
-   *     timestamps, and whether INT96 has a zone
-   */
-  static StoredValues of(PrimitiveType stored, Type wanted, WriterCalendar calendar) {
+  /** The leaves are all of the file's primitive columns. */
+  static StoredField field(
+      ParquetField field, List<PrimitiveType> leaves, WriterCalendar calendar) {
+    List<StoredField> parts =
+        field.parts().stream().map(part -> field(part, leaves, calendar)).toList();
+    return switch (field.kind()) {
+      case VALUE -> leaf(field.name(), leaves.get(field.firstLeaf()), calendar);
+      case ABSENT -> StoredField.untyped(field.name());
+      case STRUCT -> StoredField.nested(field.name(), StoredField.Kind.STRUCT, parts);
+      case LIST -> StoredField.nested(field.name(), StoredField.Kind.LIST, parts);
+      case MAP -> StoredField.nested(field.name(), StoredField.Kind.MAP, parts);
+    };
+  }
+
+  private static StoredField leaf(String name, PrimitiveType stored, WriterCalendar calendar) {
+    return stored.getLogicalTypeAnnotation() instanceof UnknownLogicalTypeAnnotation
+        ? StoredField.untyped(name)
+        : StoredField.value(name, wanted -> values(stored, wanted, calendar));
+  }
+
+  private static StoredValues values(PrimitiveType stored, Type wanted, WriterCalendar calendar) {
     LogicalTypeAnnotation meaning = stored.getLogicalTypeAnnotation();
     PrimitiveTypeName kind = stored.getPrimitiveTypeName();
-    if (kind == PrimitiveTypeName.INT96 || meaning instanceof TimestampLogicalTypeAnnotation) {
-      return StoredTimes.timestamps((TimestampLogicalTypeAnnotation) meaning, wanted, calendar);
+    if (kind == PrimitiveTypeName.INT96) {
+      return StoredTimes.int96(wanted, calendar);
+    } else if (meaning instanceof TimestampLogicalTypeAnnotation time) {
+      // No writer with the legacy calendar writes local timestamps with it.
+      return StoredTimes.timestamps(
+          ChronoUnit.valueOf(time.getUnit().name()),
+          !time.isAdjustedToUTC(),
+          wanted,
+          time.isAdjustedToUTC() ? calendar : WriterCalendar.PROLEPTIC);
     } else if (meaning instanceof TimeLogicalTypeAnnotation time) {
-      return StoredTimes.times(time.getUnit());
+      return StoredTimes.times(ChronoUnit.valueOf(time.getUnit().name()));
     } else if (meaning instanceof DateLogicalTypeAnnotation) {
-      return new StoredValues(
-          Types.DateType.get(),
-          (data, cell, out) -> Cells.addNumber(out, calendar.day(Cells.number(data, cell))));
+      return StoredValues.dates(calendar);
     } else if (meaning instanceof DecimalLogicalTypeAnnotation decimal) {
-      return decimals(
+      return StoredValues.decimals(
           decimal.getPrecision(),
           decimal.getScale(),
           kind == PrimitiveTypeName.INT32 || kind == PrimitiveTypeName.INT64);
@@ -54,11 +81,11 @@ record StoredValues(Type type, Conversion conversion) {
     } else if (meaning instanceof StringLogicalTypeAnnotation
         || meaning instanceof EnumLogicalTypeAnnotation
         || meaning instanceof JsonLogicalTypeAnnotation) {
-      return new StoredValues(Types.StringType.get(), Casts.TEXT);
+      return StoredValues.strings();
     } else if (meaning instanceof Float16LogicalTypeAnnotation) {
-      return new StoredValues(Types.FloatType.get(), StoredValues::addHalf);
+      return new StoredValues(Types.FloatType.get(), ParquetTypes::addHalf);
     }
-    return new StoredValues(
+    return StoredValues.exact(
         switch (kind) {
           case BOOLEAN -> Types.BooleanType.get();
           case INT32 -> Types.IntegerType.get();
@@ -70,13 +97,7 @@ record StoredValues(Type type, Conversion conversion) {
                   ? Types.UUIDType.get()
                   : Types.FixedType.ofLength(stored.getTypeLength());
           case BINARY, INT96 -> Types.BinaryType.get();
-        },
-        Conversion.COPY);
-  }
-
-  /** Whether the writer saw only NULL, and so knew no type. */
-  static boolean hasNoType(PrimitiveType stored) {
-    return stored.getLogicalTypeAnnotation() instanceof UnknownLogicalTypeAnnotation;
+        });
   }
 
   private static StoredValues unsigned(int bits) {
@@ -90,54 +111,6 @@ record StoredValues(Type type, Conversion conversion) {
         type,
         (data, cell, out) ->
             Values.add(out, type, new BigDecimal(Long.toUnsignedString(Cells.number(data, cell)))));
-  }
-
-  /** Those that are too wide for Iceberg are text. */
-  private static StoredValues decimals(int precision, int scale, boolean numbers) {
-    if (precision > MOST_DIGITS) {
-      return new StoredValues(
-          Types.StringType.get(),
-          (data, cell, out) ->
-              Values.add(
-                  out,
-                  Types.StringType.get(),
-                  decimal(data, cell, precision, scale).toPlainString()));
-    }
-    Type type = Types.DecimalType.of(precision, scale);
-    long limit = precision > 18 ? 0 : BigInteger.TEN.pow(precision).longValueExact();
-    return new StoredValues(
-        type,
-        (data, cell, out) -> {
-          int from = Cells.payload(data, cell);
-          int length = Cells.end(data, cell) - from;
-          if (!numbers && (limit == 0 || length == 0 || length > Long.BYTES)) {
-            Values.add(out, type, decimal(data, cell, precision, scale));
-            return;
-          }
-          long unscaled =
-              numbers ? Cells.number(data, cell) : Bytes.readLongBig(data, from) >> (-length << 3);
-          if (unscaled <= -limit || unscaled >= limit) {
-            throw Conversion.Misfit.of(BigDecimal.valueOf(unscaled, scale).toPlainString(), type);
-          }
-          Cells.addNumber(out, unscaled);
-        });
-  }
-
-  private static BigDecimal decimal(byte[] data, int cell, int precision, int scale)
-      throws Conversion.Misfit {
-    int from = Cells.payload(data, cell);
-    int length = Cells.end(data, cell) - from;
-    BigDecimal value =
-        length == 0 || length > 1 << 10
-            ? null
-            : new BigDecimal(new BigInteger(data, from, length), scale);
-    if (value == null || value.precision() > precision || scale > 1 << 12) {
-      throw new Conversion.Misfit(
-          value == null ? Casts.hex(data, cell) : value.toString(),
-          "does not fit the file's own decimal(%d, %d). Mend the value"
-              .formatted(precision, scale));
-    }
-    return value;
   }
 
   private static void addHalf(byte[] data, int cell, Buffer out) {
