@@ -91,7 +91,7 @@ public final class CsvRecords {
         at = quotedField(field, at + 1);
       } else {
         starts[field] = at;
-        at = firstOf(bytes, at, delimiters);
+        at = bytes[at] == delimiter ? at : firstOf(bytes, at, delimiters);
         ends[field] = at;
         kinds[field] = PLAIN;
         unquoted = true;

@@ -2,51 +2,77 @@ package dev.sluice.internal.parquet;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
-import org.apache.parquet.column.ColumnReader;
-import org.apache.parquet.column.impl.ColumnReaderImpl;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.apache.parquet.column.page.PageReader;
-import org.apache.parquet.io.api.PrimitiveConverter;
 
-/** A chunk that Sluice wrote, as parquet-java decodes it. */
+/** The levels and cells of {@link DecodedPages}. */
 final class DecodedLeaf implements LeafValues {
-  private final ParquetColumn column;
-  private final ColumnReader reader;
-  private long left;
+  private final DecodedPages pages;
+  private final boolean numbers;
+  private final boolean repeated;
+  private DecodedPages.Page page;
+  private long leftInChunk;
+  private int leftInPage;
+  private int repetition;
+  private int definition;
 
-  DecodedLeaf(ParquetColumn column, PageReader pages) {
-    this.column = column;
-    this.left = pages.getTotalValueCount();
-    this.reader =
-        new ColumnReaderImpl(column.descriptor(), pages, new PrimitiveConverter() {}, null);
-  }
-
-  @Override
-  public int repetition() {
-    return left > 0 ? reader.getCurrentRepetitionLevel() : 0;
-  }
-
-  @Override
-  public int definition() {
-    return left > 0 ? reader.getCurrentDefinitionLevel() : -1;
-  }
-
-  @Override
-  public void take(Buffer out) {
-    switch (column.storage()) {
-      case BOOLEAN -> Cells.addNumber(out, reader.getBoolean() ? 1 : 0);
-      case INT32 -> Cells.addNumber(out, reader.getInteger());
-      case INT64 -> Cells.addNumber(out, reader.getLong());
-      case FLOAT -> Cells.addNumber(out, Float.floatToRawIntBits(reader.getFloat()));
-      case DOUBLE -> Cells.addNumber(out, Double.doubleToRawLongBits(reader.getDouble()));
-      case FIXED, BINARY, NESTED, NONE -> Cells.addBytes(out, reader.getBinary().getBytesUnsafe());
-    }
+  DecodedLeaf(ParquetColumn column, PageReader chunk) throws IOException {
+    this.pages = new DecodedPages(column, chunk);
+    this.numbers = column.storage().isNumber();
+    this.repeated = column.isRepeated();
+    this.leftInChunk = chunk.getTotalValueCount();
+    this.page = pages.next();
+    this.leftInPage = page.count();
     skip();
   }
 
   @Override
-  public void skip() {
-    if (--left > 0) {
-      reader.consume();
+  public int repetition() {
+    return repetition;
+  }
+
+  @Override
+  public int definition() {
+    return definition;
+  }
+
+  @Override
+  public void take(Buffer out) throws IOException {
+    if (page.indexed()) {
+      int id = page.values().readValueDictionaryId();
+      if (numbers) {
+        Cells.addNumber(out, pages.number(id));
+      } else {
+        add(out, pages.bytes(id));
+      }
+    } else if (numbers) {
+      Cells.addNumber(out, pages.number(page.values()));
+    } else {
+      add(out, page.values().readBytes().toByteBuffer());
     }
+    skip();
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // PageDecompressor decompresses into arrays.
+  private static void add(Buffer out, ByteBuffer bytes) {
+    Cells.addTag(out, bytes.remaining());
+    out.add(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
+  }
+
+  @Override
+  public void skip() throws IOException {
+    if (leftInChunk-- <= 0) {
+      repetition = 0;
+      definition = -1;
+      return;
+    }
+    while (leftInPage == 0) {
+      page = pages.next();
+      leftInPage = page.count();
+    }
+    leftInPage--;
+    repetition = repeated ? page.repetitions().readInteger() : 0;
+    definition = page.definitions().readInteger();
   }
 }

@@ -60,7 +60,7 @@ public final class ReadBack implements Closeable {
     for (ParquetField column : layout.columns()) {
       if (column.kind() == ParquetField.Kind.VALUE) {
         ParquetColumn leaf = layout.leaves().get(column.firstLeaf());
-        new ColumnHasher(leaf, hashes).fold(group.getPageReader(leaf.descriptor()), rows);
+        new ColumnHasher(leaf, group.getPageReader(leaf.descriptor()), hashes).fold(rows);
       } else {
         foldAssembled(column, group, rows);
       }
