@@ -13,7 +13,7 @@ import dev.sluice.ingest.Ingestion;
 import java.io.IOException;
 import java.util.Map;
 
-/** Kafka topics of Debezium's JSON. Immutable. */
+/** Kafka topics of change events. Immutable. */
 public final class KafkaSource implements EventSource {
   private final KafkaAddress address;
   private final ClientSettings settings;
@@ -31,7 +31,8 @@ public final class KafkaSource implements EventSource {
    * @param uri {@code kafka://host:9092[,host]/topic[,topic][?property=value&...]}, where {@code *}
    *     in a topic is any text
    * @param properties for Kafka's client, beside those in the URI
-   * @param environment what {@code ${env:NAME}} in a property stands for. Secrets must be there
+   * @param environment what {@code ${env:NAME}} in a property stands for. Secrets must be there,
+   *     also those of a schema registry
    * @throws SluiceException with {@link ErrorCode#INVALID_ARGUMENT}
    */
   public static KafkaSource of(

@@ -235,7 +235,7 @@ class KafkaHazardsTest {
     kafka.uri = kafka.uri.replace("*", "t");
     kafka.send(kafka.message("t", 1, 2, "\0\0\0\0\1\2a"));
     assertThat(kafka.ingest(DEAD_LETTERS).stopped(3, ErrorCode.UNSUPPORTED).err())
-        .contains("offset 1", "Avro", "JsonConverter");
+        .contains("offset 1", "Avro", "--schema-registry");
     assertThat(places()).isEmpty();
   }
 

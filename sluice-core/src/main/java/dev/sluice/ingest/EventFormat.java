@@ -6,14 +6,20 @@ import static dev.sluice.internal.text.OptionChecks.checkDepth;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestSettings;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.charset.Charset;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -28,14 +34,20 @@ public final class EventFormat {
 
   /** What a line or a message holds. */
   public enum Kind {
-    /** Debezium's JSON for a topic. For a file, what its name or its first line shows. */
+    /** What each message of a topic shows. For a file, what its name or its first lines show. */
     AUTO,
     /** Debezium's JSON, with or without its schema. A tombstone changes nothing. */
     DEBEZIUM,
     /** Debezium's JSON after {@code ExtractNewRecordState}. A tombstone deletes its key. */
     FLATTENED,
     JSONL,
-    CSV
+    CSV,
+    /** The flat JSON messages of Alibaba's Canal, or TiCDC's {@code canal-json}. */
+    CANAL,
+    /** The JSON of Maxwell's daemon, or TiCDC's {@code maxwell}. */
+    MAXWELL,
+    /** Debezium's events in Avro, in a topic. It needs a {@link Builder#schemaRegistry}. */
+    AVRO
   }
 
   /** How an event with no schema writes a decimal as a string: Debezium's mode of this name. */
@@ -63,6 +75,7 @@ public final class EventFormat {
   final @Nullable Character delimiter;
   private final @Nullable Charset encoding;
   final @Nullable ZoneId timeZone;
+  private final @Nullable URI schemaRegistry;
 
   private EventFormat(Builder builder) {
     this.kind = builder.kind;
@@ -76,6 +89,7 @@ public final class EventFormat {
     this.delimiter = builder.delimiter;
     this.encoding = builder.encoding;
     this.timeZone = builder.timeZone;
+    this.schemaRegistry = builder.schemaRegistry;
   }
 
   public static Builder builder() {
@@ -102,6 +116,14 @@ public final class EventFormat {
         .findFirst();
   }
 
+  public Optional<ZoneId> timeZone() {
+    return Optional.ofNullable(timeZone);
+  }
+
+  public Optional<URI> schemaRegistry() {
+    return Optional.ofNullable(schemaRegistry);
+  }
+
   public Infinity infinity() {
     return infinity;
   }
@@ -124,6 +146,9 @@ public final class EventFormat {
 
   /** Gathers the options. */
   public static final class Builder {
+    private static final Pattern REGISTRY =
+        Pattern.compile("https?://([\\w.-]+|\\[[\\p{XDigit}:.]+])(:\\d{1,5})?(/[\\w./~%-]*)?");
+
     private final Map<String, TimeUnit> timeUnits = new HashMap<>();
     private Kind kind = Kind.AUTO;
     private @Nullable DecimalMode decimalMode;
@@ -135,6 +160,7 @@ public final class EventFormat {
     private @Nullable Character delimiter;
     private @Nullable Charset encoding;
     private @Nullable ZoneId timeZone;
+    private @Nullable URI schemaRegistry;
 
     private Builder() {}
 
@@ -189,10 +215,36 @@ public final class EventFormat {
       return this;
     }
 
-    /** The zone of the timestamps that CSV and JSON Lines rows write with no offset. */
+    /** The zone of the timestamps that CSV, JSON Lines and Canal's events write with no offset. */
     public Builder timeZone(ZoneId zone) {
       timeZone = requireNonNull(zone, "zone");
       return this;
+    }
+
+    /**
+     * The address of a registry with Confluent's REST API, for a topic of Avro. Its user and
+     * password are the source's variables {@code SLUICE_SCHEMA_REGISTRY_USER} and {@code
+     * SLUICE_SCHEMA_REGISTRY_PASSWORD}.
+     */
+    public Builder schemaRegistry(String url) {
+      // No message repeats it: a mistaken one could hold a password.
+      check(
+          REGISTRY.matcher(url).matches(),
+          "Write --schema-registry as http[s]://host[:port][/path]. It takes no user or password:"
+              + " put those in SLUICE_SCHEMA_REGISTRY_USER and SLUICE_SCHEMA_REGISTRY_PASSWORD.");
+      schemaRegistry = hostIn(url);
+      return this;
+    }
+
+    private static URI hostIn(String url) {
+      try {
+        return new URI(url).parseServerAuthority();
+      } catch (URISyntaxException e) {
+        throw new SluiceException(
+            ErrorCode.INVALID_ARGUMENT,
+            "--schema-registry has no valid host name: " + url + ".",
+            e);
+      }
     }
 
     /** 16 MiB by default. */
@@ -216,6 +268,12 @@ public final class EventFormat {
     }
 
     public EventFormat build() {
+      check(
+          kind != Kind.AVRO || schemaRegistry != null,
+          "--format avro needs --schema-registry URL, where the schemas of the messages are.");
+      check(
+          schemaRegistry == null || Set.of(Kind.AUTO, Kind.AVRO, Kind.FLATTENED).contains(kind),
+          "--schema-registry is only for --format avro or flattened.");
       return new EventFormat(this);
     }
   }

@@ -10,6 +10,7 @@ import dev.sluice.ingest.internal.files.FileRounds;
 import dev.sluice.ingest.internal.files.StreamFeed;
 import dev.sluice.ingest.internal.files.TextSettings;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.text.OptionChecks;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,7 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * A file, a folder or a stream of Debezium's JSON, CSV or JSON Lines: plain, gzip or zstd.
+ * A file, a folder or a stream of change events in JSON, CSV or JSON Lines: plain, gzip or zstd.
  *
  * <p>An event's position is its line and a hash of the text up to it. So input that has grown goes
  * on from where it stopped, and input that differs before that point is refused with {@link
@@ -36,6 +37,9 @@ public final class FileSource implements EventSource {
     this.id = requireNonNull(id, "id");
     this.format = requireNonNull(format, "format");
     this.reading = reading;
+    OptionChecks.check(
+        format.schemaRegistry().isEmpty(),
+        "--format avro and --schema-registry are only for a kafka:// source.");
   }
 
   /** A file, or the files of a folder in natural order. A named pipe is read as a stream. */

@@ -9,7 +9,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.ErrorCode;
-import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,6 +18,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class DebeziumTest extends FileFixture {
+class DebeziumTest extends TopicFixture {
   private static final String TOAST = "__debezium_unavailable_value";
   private static final String DECIMAL =
       "'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'2','connect.decimal.precision':'9'}";
@@ -55,18 +55,30 @@ class DebeziumTest extends FileFixture {
 
   /** Messages as a topic has them: a key and then a value. */
   private void messages(String... parts) {
-    ingest(
-        ingestion -> {
-          DebeziumDecoder decoder = new DebeziumDecoder(ingestion, format.build());
-          for (int i = 0; i < parts.length; i += 2) {
-            decoder.accept(
-                at(inputs++),
-                () -> "here",
-                json(parts[i]).getBytes(UTF_8),
-                parts[i + 1] == null ? null : json(parts[i + 1]).getBytes(UTF_8));
-          }
-          decoder.flush();
-        });
+    topic(
+        IntStream.range(0, parts.length / 2)
+            .mapToObj(i -> message(parts[2 * i], parts[2 * i + 1]))
+            .toArray(Sent[]::new));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '^',
+      value = {
+        "int64|NanoTimestamp|1700000000123456700|timestamp_ns|2023-11-14T22:13:20.1234567",
+        "string|ZonedTimestamp|'2023-11-14T23:13:20.1234567+01:00'|timestamptz_ns|22:13:20.1234567",
+        "int64|NanoTime|3600123456700|long|3600123456700"
+      })
+  void tenthsOfMicrosecondsAreKeptOnFormat3AndRefusedOnFormat2(
+      String base, String name, String value, String type, String stored) {
+    String line = typed("'type':'%s','name':'io.debezium.time.%s'".formatted(base, name), 1, value);
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> events(line)))
+        .contains("--format-version 3 --schema 'v " + type + "'");
+    options.formatVersion(3);
+    events(line);
+    assertThat(columns()).containsExactly("id int", "v " + type);
+    assertThat(rows("db.t", "v")).singleElement().asString().contains(stored);
   }
 
   private static Path sample(String name) {

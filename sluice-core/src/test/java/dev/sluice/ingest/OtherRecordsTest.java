@@ -1,11 +1,12 @@
 package dev.sluice.ingest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
-import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.lake.Lake;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -15,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records of DDL, and the envelopes of other tools. */
-class OtherRecordsTest extends FileFixture {
+class OtherRecordsTest extends TopicFixture {
   @BeforeEach
   void withDeadLetters() {
     options.key(null, List.of("id")).deadLetter(Lake.tableName("db.bad"));
@@ -93,10 +94,11 @@ class OtherRecordsTest extends FileFixture {
           }
 
           @Override
-          public void run(Ingestion ingestion) {
-            new DebeziumDecoder(ingestion, format.build())
-                .acceptLoneTombstone(
-                    new Position("topic/0", 5, 0), () -> "", json("{'id':1}").getBytes(UTF_8));
+          public void run(Ingestion ingestion) throws IOException {
+            EventApplier applier = new EventApplier(ingestion, format.build(), null);
+            EventReader<Sent> reader = applier.read(mayWait -> message("{'id':1}", null), 1);
+            reader.next();
+            applier.acceptLoneTombstone(new Position("topic/0", 5, 0), reader);
             ingestion.commit("{}", () -> {});
           }
         });
@@ -108,10 +110,9 @@ class OtherRecordsTest extends FileFixture {
       delimiter = '|',
       quoteCharacter = '^',
       value = {
-        "Canal|{'id':0,'data':[{'id':'1'}],'database':'db','es':1,'isDdl':false,'old':null,'table':'t','ts':1,'type':'DELETE'}",
-        "Maxwell|{'database':'db','table':'t','type':'delete','ts':1,'xid':2,'commit':true,'data':{'id':1}}",
-        "Maxwell|{'type':'database-create','database':'db','charset':'utf8','ts':1,'sql':'CREATE"
-            + " DATABASE db'}"
+        "kcat|{'topic':'t','partition':0,'offset':7,'key':null,'payload':'{}'}",
+        "GoldenGate|{'table':'HR.T','op_type':'D','op_ts':'2024-01-01 00:00:00','before':{'ID':1}}",
+        "MongoDB|{'after':'{}','source':{'connector':'mongodb','db':'db','collection':'t'},'op':'c'}"
       })
   void otherEnvelopesAreRefusedByName(String name, String line) {
     options.table(TABLE).key(null, List.of());
@@ -125,6 +126,13 @@ class OtherRecordsTest extends FileFixture {
     assertThat(rows("db.bad", "cause")).isEmpty();
     format.kind(EventFormat.Kind.JSONL);
     assertThat(ingest(file).events()).isOne();
+  }
+
+  @Test
+  void aDeleteCountsThoughNoRowBeforeItIsMarked() {
+    options.table(TABLE);
+    ingest(append("a.json", json("{'id':7}\n{'id':8}\n{'id':7,'__deleted':true}\n")));
+    assertThat(rows()).containsExactly("8");
   }
 
   @Test

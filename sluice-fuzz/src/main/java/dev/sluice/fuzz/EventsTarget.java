@@ -13,32 +13,51 @@ import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingester;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.EventReader;
+import dev.sluice.internal.formats.events.Message;
 import dev.sluice.lake.Lake;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 
-/** Debezium's JSON, a line for each event, into a real ingestion that is never committed. */
+/**
+ * Lines of Debezium's, Canal's or Maxwell's JSON, into a real ingestion that is never committed.
+ */
 public final class EventsTarget {
   private static final Path FOLDER = Scratch.folder();
   private static final Lake LAKE = Lake.local(FOLDER);
 
+  private record Line(String text) implements Message {
+    @Override
+    public byte[] value() {
+      return text.getBytes(ISO_8859_1);
+    }
+
+    @Override
+    public String place() {
+      return "an event";
+    }
+  }
+
   private EventsTarget() {}
 
-  public static void fuzzerTestOneInput(byte[] content) {
+  public static void fuzzerTestOneInput(byte[] content) throws IOException {
     Resources resources =
         new Resources(MemoryBudget.of(ByteSize.mebibytes(16)), 1, FOLDER.resolve("spill"));
     IngestOptions options = IngestOptions.builder().key(null, List.of("id")).build();
     try (Ingestion ingestion =
         new Ingester(LAKE, resources, FOLDER.resolve("state"))
             .open("fuzz", options, Progress.NONE)) {
-      DebeziumDecoder decoder = new DebeziumDecoder(ingestion, EventFormat.DEFAULTS);
-      long offset = 0;
-      for (String line : new String(content, ISO_8859_1).split("\n", -1)) {
-        decoder.accept(
-            new Position("lane", offset++, 0), () -> "an event", null, line.getBytes(ISO_8859_1));
+      EventApplier applier = new EventApplier(ingestion, EventFormat.DEFAULTS, null);
+      Iterator<String> lines = List.of(new String(content, ISO_8859_1).split("\n", -1)).iterator();
+      EventReader<Line> reader =
+          applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null, 4);
+      for (long offset = 0; reader.next() != null; offset++) {
+        applier.accept(new Position("lane", offset, 0), reader);
       }
-      decoder.flush();
+      applier.flush();
     } catch (SluiceException e) {
       if (e.code().kind() == ErrorCode.Kind.FAILED) {
         throw e;

@@ -83,6 +83,11 @@ public abstract class BaseIngestion implements Ingestion {
     return origins;
   }
 
+  /** How many threads the source may keep busy. */
+  public int threads() {
+    return context.threads();
+  }
+
   @Override
   public IngestOptions options() {
     return options;

@@ -16,7 +16,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +68,16 @@ public final class LakeView {
     return KeyColumns.names(table.schema(), own.isEmpty() ? remembered.key() : own).stream()
         .filter(Objects::nonNull)
         .toList();
+  }
+
+  /** The format version that the table has, or would be created with. */
+  public int formatVersion(TableIdentifier name) {
+    return ask(
+        name, ingestion.context.settings().shapes().formatVersion(), TableUtil::formatVersion);
+  }
+
+  public List<NestedField> columns(TableIdentifier name) {
+    return ask(name, List.of(), table -> table.schema().columns());
   }
 
   public boolean hasRows(TableIdentifier name) {

@@ -161,18 +161,22 @@ public final class InferredColumns {
     } else if (unusable.isPresent()) {
       throw JsonText.bad("the row has " + unusable.get());
     }
-    columns =
-        new JsonColumns(
-            fields,
-            fields.stream()
-                .map(
-                    field ->
-                        JsonParsers.of(
-                            field.type(),
-                            FieldComments.isMixed(field),
-                            type -> dialect.parser(field.name(), type),
-                            limits))
-                .toList(),
-            ignored);
+    columns = parsersOf(fields);
+  }
+
+  /** New parsers for such columns. Any thread may ask for its own. */
+  public JsonColumns parsersOf(List<NestedField> fields) {
+    return new JsonColumns(
+        fields,
+        fields.stream()
+            .map(
+                field ->
+                    JsonParsers.of(
+                        field.type(),
+                        FieldComments.isMixed(field),
+                        type -> dialect.parser(field.name(), type),
+                        limits))
+            .toList(),
+        ignored);
   }
 }

@@ -51,11 +51,18 @@ public final class JsonLines {
   }
 
   public boolean next() throws IOException {
+    return next(true);
+  }
+
+  /** Unless it may wait, it also returns false if the next line has not arrived, or is long. */
+  public boolean next(boolean mayWait) throws IOException {
     longLine = null;
     do {
       int feed = lineFeed(next);
       while (feed == buffer.size() && !ended) {
-        if (feed - next > limit.bytes() + 1) {
+        if (!mayWait && (feed - next > Math.min(STEP, limit.bytes()) || in.available() == 0)) {
+          return false;
+        } else if (feed - next > limit.bytes() + 1) {
           next = shed(next, trimmed(next, feed));
           if (feed - next > limit.bytes() + 1) {
             throw limit.exceeded(name, line + 1, false);

@@ -2,8 +2,10 @@ package dev.sluice.capture.internal.kafka;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.events.SchemaRegistry;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.ValueText;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,12 +47,14 @@ public final class ClientSettings {
           "value.deserializer", ByteArrayDeserializer.class.getName());
 
   private final KafkaAddress address;
+  private final Map<String, String> environment;
   private final Map<String, Object> properties = new HashMap<>();
   private final List<String> secrets = new ArrayList<>();
 
   public ClientSettings(
       KafkaAddress address, Map<String, String> more, Map<String, String> environment) {
     this.address = address;
+    this.environment = Map.copyOf(environment);
     properties.put("client.id", "sluice");
     properties.put("enable.metrics.push", "false");
     properties.put("metric.reporters", "");
@@ -134,6 +138,10 @@ public final class ClientSettings {
     consumer.putIfAbsent("max.poll.records", 200);
     consumer.putAll(FIXED);
     return consumer;
+  }
+
+  SchemaRegistry registry(URI location) {
+    return new SchemaRegistry(location, environment);
   }
 
   Optional<String> group() {

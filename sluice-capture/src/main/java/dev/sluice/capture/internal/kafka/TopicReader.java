@@ -1,6 +1,7 @@
 package dev.sluice.capture.internal.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
@@ -8,18 +9,22 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
+import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.EventReader;
+import dev.sluice.internal.formats.events.Message;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -35,10 +40,14 @@ import org.apache.kafka.common.errors.InterruptException;
 public final class TopicReader {
   private static final Duration POLL = Duration.ofMillis(100);
 
+  /** A poll has several blocks, so that one is decoded while another is applied. */
+  private static final int BLOCK_MESSAGES = 50;
+
   private final Ingestion ingestion;
   private final Cluster cluster;
   private final Consumer<byte[], byte[]> consumer;
-  private final DebeziumDecoder decoder;
+  private final EventApplier applier;
+  private final EventReader<Fetched> reader;
   private final Assignment assignment;
   private final GroupOffsets group;
   private final long reviewNanos;
@@ -52,7 +61,9 @@ public final class TopicReader {
   /** The lanes in which compaction may have removed the message before the next. */
   private final Set<String> afterGap = new HashSet<>();
 
-  private ConsumerRecords<byte[], byte[]> polled = ConsumerRecords.empty();
+  /** The messages of the last poll that have not gone to be decoded yet. */
+  private final Queue<Fetched> fetched = new ArrayDeque<>();
+
   private long reviewed = System.nanoTime();
 
   /**
@@ -61,6 +72,24 @@ public final class TopicReader {
    * @param startsAtEarliest whether a new topic may lack its first messages
    */
   public record Reading(EventFormat format, boolean startsAtEarliest) {}
+
+  private record Fetched(TopicPartition partition, ConsumerRecord<byte[], byte[]> record)
+      implements Message {
+    @Override
+    public byte[] key() {
+      return requireNonNullElse(record.key(), NONE);
+    }
+
+    @Override
+    public byte[] value() {
+      return requireNonNullElse(record.value(), NONE);
+    }
+
+    @Override
+    public String place() {
+      return Assignment.shown(partition) + ", offset " + record.offset();
+    }
+  }
 
   private TopicReader(
       Ingestion ingestion,
@@ -73,10 +102,18 @@ public final class TopicReader {
     this.cluster = cluster;
     this.consumer = consumer;
     this.assignment = new Assignment(ingestion, cluster, consumer, reading.startsAtEarliest());
-    this.decoder = new DebeziumDecoder(ingestion, reading.format(), assignment.events);
+    EventFormat format = reading.format();
+    this.applier =
+        new EventApplier(
+            ingestion,
+            format,
+            assignment.events,
+            format.kind() == EventFormat.Kind.FLATTENED,
+            format.schemaRegistry().map(settings::registry).orElse(null));
+    this.reader = applier.read(mayWait -> fetched.poll(), BLOCK_MESSAGES);
     this.group = new GroupOffsets(consumer, settings, ingestion.progress());
     this.reviewNanos = TimeUnit.MILLISECONDS.toNanos(settings.reviewInterval().toMillis());
-    decoder.lookAheadWith(this::lookAhead);
+    applier.lookAheadWith(this::lookAhead);
   }
 
   /**
@@ -117,13 +154,13 @@ public final class TopicReader {
     }
   }
 
-  private void run(KafkaAddress address) throws InterruptedException {
+  private void run(KafkaAddress address) throws InterruptedException, IOException {
     try {
       start(address);
       while (ingestion.options().follow() || !assignment.hasReached(ends)) {
         step();
       }
-    } catch (InterruptedException | InterruptException e) {
+    } catch (InterruptedException | InterruptException | InterruptedIOException e) {
       Thread.interrupted();
     } catch (OffsetOutOfRangeException e) {
       assignment.check(cluster.topics());
@@ -132,7 +169,7 @@ public final class TopicReader {
           e.offsetOutOfRangePartitions().entrySet().iterator().next();
       throw assignment.outOfRange(lost.getKey(), lost.getValue());
     } catch (SluiceException e) {
-      if (e.code() == ErrorCode.BAD_EVENT || DebeziumDecoder.isRefusalOfMessage(e)) {
+      if (e.code() == ErrorCode.BAD_EVENT || EventApplier.isRefusalOfMessage(e)) {
         assignment.store();
       }
       throw e;
@@ -169,7 +206,7 @@ public final class TopicReader {
     ingestion.progress().stage("Reading topics", 0, Progress.Unit.ROWS);
   }
 
-  private void step() throws InterruptedException {
+  private void step() throws InterruptedException, IOException {
     assignment.barriers.lift();
     assignment.openGates();
     if (assignment.isEmpty()) {
@@ -186,18 +223,20 @@ public final class TopicReader {
     group.publish();
   }
 
-  private void take(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
-    polled = records;
+  private void take(ConsumerRecords<byte[], byte[]> records)
+      throws InterruptedException, IOException {
     for (TopicPartition partition : records.partitions()) {
-      String lane = assignment.lane(partition);
       long limit = limit(partition);
       for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
         if (record.offset() < limit) {
-          take(partition, lane, record);
+          fetched.add(new Fetched(partition, record));
         }
-        if (ingestion.isCommitDue() || assignment.events.isCommitDue()) {
-          commit();
-        }
+      }
+    }
+    for (Fetched message = reader.next(); message != null; message = reader.next()) {
+      take(message.partition(), message.record());
+      if (ingestion.isCommitDue() || assignment.events.isCommitDue()) {
+        commit();
       }
     }
     for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {
@@ -215,9 +254,8 @@ public final class TopicReader {
         consumer.pause(List.of(partition));
       }
     }
-    polled = ConsumerRecords.empty();
     if (records.isEmpty()) {
-      decoder.flush();
+      applier.flush();
     }
     passGaps();
   }
@@ -230,17 +268,17 @@ public final class TopicReader {
     return Math.max(limit, assignment.gaps.next(assignment.lane(partition)));
   }
 
-  private void take(TopicPartition partition, String lane, ConsumerRecord<byte[], byte[]> record)
+  private void take(TopicPartition partition, ConsumerRecord<byte[], byte[]> record)
       throws InterruptedException {
+    String lane = assignment.lane(partition);
     passGap(partition, lane, record.offset());
     boolean followsGap = !afterGap.isEmpty() && afterGap.remove(lane);
     Position position =
         new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH));
-    Supplier<String> place = () -> Assignment.shown(partition) + ", offset " + record.offset();
     if (followsGap && record.value() == null && record.key() != null) {
-      decoder.acceptLoneTombstone(position, place, record.key());
+      applier.acceptLoneTombstone(position, reader);
     } else {
-      decoder.accept(position, place, record.key(), record.value());
+      applier.accept(position, reader);
     }
     assignment.gaps.readUpTo(lane, record.offset() + 1);
     ingestion.progress().advance(1);
@@ -250,7 +288,7 @@ public final class TopicReader {
       throws InterruptedException {
     Gaps.Gap gap = assignment.gaps.before(partition, lane, offset);
     if (gap == Gaps.Gap.CHANGES) {
-      decoder.missedEventsOf(lane);
+      applier.missedEventsOf(lane);
     }
     if (gap != Gaps.Gap.NONE) {
       afterGap.add(lane);
@@ -261,7 +299,7 @@ public final class TopicReader {
    * Moves past aborted messages and the ends of transactions, whose expiry would look like a loss.
    */
   private void passGaps() {
-    if (!decoder.isHolding()) {
+    if (!applier.isHolding()) {
       read.forEach(
           (partition, next) ->
               ingestion.pass(
@@ -275,11 +313,8 @@ public final class TopicReader {
   }
 
   private void lookAhead() {
-    for (ConsumerRecord<byte[], byte[]> record : polled) {
-      if (record.value() != null) {
-        decoder.observe(record.value(), 0, record.value().length);
-      }
-    }
+    reader.lookAhead(applier::observe);
+    fetched.forEach(applier::observe);
   }
 
   /**
@@ -295,7 +330,7 @@ public final class TopicReader {
     assignment.check(topics);
     if (ingestion.options().follow()) {
       if (!read.keySet().stream().map(TopicPartition::topic).allMatch(topics::containsKey)) {
-        decoder.flush();
+        applier.flush();
         passGaps();
       }
       assignment.update(topics);
@@ -314,7 +349,7 @@ public final class TopicReader {
   }
 
   private void finish() throws InterruptedException {
-    decoder.flush();
+    applier.flush();
     passGaps();
     commit();
     ingestion.await();

@@ -35,8 +35,15 @@ public final class FormatFlags {
       names = "--format",
       paramLabel = "FORMAT",
       description =
-          "debezium, flattened, jsonl or csv. Default: told from each file's name and first lines.")
+          "debezium, flattened, canal, maxwell, avro, jsonl or csv. Default: told from the"
+              + " content.")
   private EventFormat.Kind kind = EventFormat.Kind.AUTO;
+
+  @Option(
+      names = "--schema-registry",
+      paramLabel = "URL",
+      description = "Where the schemas of a topic's Avro are.")
+  private @Nullable String schemaRegistry;
 
   @Option(
       names = "--decimal-mode",
@@ -79,13 +86,15 @@ public final class FormatFlags {
   @Option(
       names = "--time-zone",
       paramLabel = "ZONE",
-      description = "The zone of times without an offset in CSV and JSON Lines, such as UTC.")
+      description =
+          "The zone of times without an offset in CSV, JSON Lines and Canal, such as UTC.")
   private @Nullable ZoneId timeZone;
 
   @Mixin private LimitFlags limits;
 
   public EventFormat build() {
     EventFormat.Builder format = EventFormat.builder().kind(kind).infinity(infinity);
+    Optional.ofNullable(schemaRegistry).ifPresent(format::schemaRegistry);
     Optional.ofNullable(decimalMode).ifPresent(format::decimalMode);
     for (String text : timeUnits) {
       int equals = text.lastIndexOf('=');

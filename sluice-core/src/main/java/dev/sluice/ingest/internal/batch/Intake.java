@@ -216,10 +216,6 @@ public final class Intake extends BaseIngestion {
     replays = listener;
   }
 
-  public int threads() {
-    return context.threads();
-  }
-
   public void betweenBatches(Chore chore) {
     writer.chore =
         (written, share) -> {

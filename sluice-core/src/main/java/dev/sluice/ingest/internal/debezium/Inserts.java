@@ -4,6 +4,10 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Lanes;
+import dev.sluice.internal.formats.events.Event;
+import dev.sluice.internal.formats.events.Fingerprint;
+import dev.sluice.internal.formats.events.Provenance;
+import dev.sluice.internal.formats.events.Refusal;
 import dev.sluice.internal.json.JsonText;
 import java.nio.ByteBuffer;
 import java.util.Base64;
@@ -120,13 +124,22 @@ public final class Inserts {
         (id, seen) -> seen.table() == table ? new Seen(seen.sentMicros(), table, 0, 0) : seen);
   }
 
+  /** A snapshot of the table starts or ends, so a later row of one is of a new one. */
+  void snapshotEdge(Routes.Route route) {
+    tables.replaceAll(
+        (name, last) ->
+            name.equals(route.origin()) || name.startsWith(route.origin() + " ")
+                ? new Progress(last.record(), last.order(), true)
+                : last);
+  }
+
   /** Has the insert written, unless the lake has its row. Remembers it only if that succeeds. */
-  void take(Position position, Routes.Route route, Message message, Runnable write) {
+  void take(Position position, Routes.Route route, Event event, Runnable write) {
     boolean unordered = state.streams.hasSiblings(position.lane());
-    String name = unordered ? route.origin() + " " + position.lane() : route.origin();
-    Provenance insert = Provenance.of(message, fingerprint);
+    String name = unordered ? route.origin() + " " + RowPositions.laneOf(position) : route.origin();
+    Provenance insert = Provenance.of(event, fingerprint);
     Progress last = tables.get(name);
-    if (message.isRead() || Provenance.isSnapshot(insert.marker())) {
+    if (event.isRead() || Provenance.isSnapshot(insert.marker())) {
       boolean again = isNewSnapshot(position, route, insert, last);
       if (again) {
         checkEmptied(position, route, unordered);
@@ -140,7 +153,7 @@ public final class Inserts {
       tables.put(name, new Progress(0, null, insert.marker().startsWith("last")));
     } else if (insert.record() == 0) {
       write.run();
-      tables.put(name, new Progress(0, null, message.action() == Message.Action.INSERT));
+      tables.put(name, new Progress(0, null, event.action() == Event.Action.INSERT));
     } else {
       takeFromLog(position, route, name, insert, write);
     }
@@ -227,6 +240,13 @@ public final class Inserts {
    */
   private static boolean isTwin(
       Routes.Route route, Provenance insert, Seen seen, boolean samePass) {
+    if (!insert.isUnique()) {
+      if (seen.taken() > 0
+          && (insert.sentMicros() == 0 || insert.sentMicros() != seen.sentMicros())) {
+        throw mayBeResent(route, "an earlier one had the same row and time");
+      }
+      return true;
+    }
     boolean numbered = insert.number() >= 0;
     boolean timed = insert.sentMicros() != 0;
     long gap = Math.abs(insert.sentMicros() - seen.sentMicros());

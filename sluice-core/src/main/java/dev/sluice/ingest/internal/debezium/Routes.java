@@ -4,8 +4,7 @@ import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.internal.BaseIngestion;
 import dev.sluice.ingest.internal.Origins;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.BytesMap;
+import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
@@ -18,14 +17,13 @@ import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the table in the lake for each message. */
+/** Finds the table in the lake for each event. */
 public final class Routes {
   private final Ingestion ingestion;
   private final Function<TableIdentifier, TableEvents> newTable;
-  private final BytesMap<Optional<Route>> bySource = new BytesMap<>();
+  private final Map<String, Optional<Route>> bySource = new HashMap<>();
   private final Map<TableIdentifier, TableEvents> tables = new HashMap<>();
   private final Origins origins;
-  private final Buffer names = new Buffer(0);
 
   /** Where the events of one of the source's tables go. The origin is its name there. */
   record Route(String origin, TableEvents table, Origins origins) {
@@ -50,16 +48,14 @@ public final class Routes {
         table);
   }
 
-  /** Empty if the options leave the message's table out. */
-  Optional<Route> find(Message message) {
-    names.clear();
-    message.addNames(names);
-    Optional<Route> known = bySource.get(names.array(), 0, names.size());
+  /** Empty if the options leave the event's table out. */
+  Optional<Route> find(Event event) {
+    Optional<Route> known = bySource.get(event.origin());
     if (known != null) {
       return known;
     }
-    Optional<Route> found = route(message.name(0), message.name(1), message.name(2));
-    bySource.put(names.array(), 0, names.size(), found);
+    Optional<Route> found = route(event.name(0), event.name(1), event.name(2));
+    bySource.put(event.origin(), found);
     return found;
   }
 
@@ -68,7 +64,7 @@ public final class Routes {
    *
    * @param onlyIfFed whether to leave out a table that no event has named
    */
-  List<Route> find(Truncation statement, Message record, boolean onlyIfFed) {
+  List<Route> find(Truncation statement, Event record, boolean onlyIfFed) {
     boolean hasSchemas = record.name(1) != null;
     String qualifier = statement.qualifier();
     String database = hasSchemas || qualifier == null ? record.ddlDatabase() : qualifier;

@@ -6,6 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.formats.events.Event;
+import dev.sluice.internal.formats.events.Fingerprint;
+import dev.sluice.internal.formats.events.Placeholders;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueText;
@@ -37,8 +40,8 @@ final class RowTrust {
    *
    * @param old the message with the row's old key: this one, or the delete in a change of key
    */
-  void check(LostValues lost, TableEvents table, Message message, Message old) {
-    List<String> unchanged = lost.isEmpty() ? List.of() : unchanged(message);
+  void check(LostValues lost, TableEvents table, Event event, Event old) {
+    List<String> unchanged = lost.isEmpty() ? List.of() : unchanged(event);
     OptionalLong row = unchanged.isEmpty() ? OptionalLong.empty() : oldRow(table, old);
     if (row.isEmpty()) {
       return;
@@ -64,29 +67,29 @@ final class RowTrust {
   }
 
   /** The table has taken a new or changed row, or has skipped it after a crash. */
-  void taken(Position position, LostValues lost, TableEvents table, Message message) {
+  void taken(Position position, LostValues lost, TableEvents table, Event event) {
     if (state.rejections.wasRejected(position)) {
-      rejected(position, table, message);
+      rejected(position, table, event);
     } else if (!lost.isEmpty()) {
-      messageKey(message).ifPresent(lost::forget);
-      row(table, message.after()).ifPresent(row -> lost.restored(table.label(), row));
+      messageKey(event).ifPresent(lost::forget);
+      row(table, event.after()).ifPresent(row -> lost.restored(table.label(), row));
     }
   }
 
   /** A message that may have changed a row was rejected. The table is null if it is not known. */
-  void rejected(Position position, @Nullable TableEvents table, Message message) {
-    if (table != null && table.key(message).isEmpty()) {
+  void rejected(Position position, @Nullable TableEvents table, Event event) {
+    if (table != null && table.key(event).isEmpty()) {
       return;
     }
     state.rejections.add(position);
     LostValues lost = state.of(position.lane()).lost;
     String name = table == null ? LostValues.ANY_TABLE : table.label();
-    OptionalLong row = table == null ? OptionalLong.empty() : row(table, message.after());
-    OptionalLong old = table == null ? row : oldRow(table, message);
-    OptionalLong key = messageKey(message);
+    OptionalLong row = table == null ? OptionalLong.empty() : row(table, event.after());
+    OptionalLong old = table == null ? row : oldRow(table, event);
+    OptionalLong key = messageKey(event);
     if (row.isPresent()) {
-      boolean staysPut = message.action() != Message.Action.INSERT && row.equals(old);
-      lost.lose(name, row.getAsLong(), staysPut ? unchanged(message) : List.of());
+      boolean staysPut = event.action() != Event.Action.INSERT && row.equals(old);
+      lost.lose(name, row.getAsLong(), staysPut ? unchanged(event) : List.of());
     } else if (key.isPresent()) {
       lost.lose(name, key.getAsLong(), List.of());
     } else {
@@ -94,20 +97,20 @@ final class RowTrust {
     }
   }
 
-  private List<String> unchanged(Message message) {
-    JsonObject row = requireNonNull(message.after());
+  private List<String> unchanged(Event event) {
+    JsonObject row = requireNonNull(event.after());
     return IntStream.range(0, row.size())
         .filter(member -> placeholders.matches(row.text(), row.start(member), row.end(member)))
         .mapToObj(row::name)
         .toList();
   }
 
-  private OptionalLong oldRow(TableEvents table, Message message) {
-    OptionalLong before = row(table, message.before());
+  private OptionalLong oldRow(TableEvents table, Event event) {
+    OptionalLong before = row(table, event.before());
     if (before.isPresent()) {
       return before;
     }
-    return row(table, message.after() != null ? message.after() : message.key());
+    return row(table, event.after() != null ? event.after() : event.key());
   }
 
   /** Empty unless the row has a key that its table could store. */
@@ -127,8 +130,8 @@ final class RowTrust {
     return new String(row.text(), row.start(member), row.end(member) - row.start(member), UTF_8);
   }
 
-  private OptionalLong messageKey(Message message) {
-    JsonObject key = message.key();
+  private OptionalLong messageKey(Event event) {
+    JsonObject key = event.key();
     if (key == null) {
       return OptionalLong.empty();
     }

@@ -10,6 +10,13 @@ import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.CellWriter;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.formats.events.ConnectSchema;
+import dev.sluice.internal.formats.events.DeclaredColumns;
+import dev.sluice.internal.formats.events.Envelope;
+import dev.sluice.internal.formats.events.Event;
+import dev.sluice.internal.formats.events.EventDecoding;
+import dev.sluice.internal.formats.events.EventValues;
+import dev.sluice.internal.formats.events.RowLayout;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.InferredColumns;
 import dev.sluice.internal.json.JsonColumns;
@@ -34,9 +41,13 @@ final class TableEvents {
       Pattern.compile(
           "null|false|0(\\.0+)?|\"(|AA==|0(\\.0+)?|1970-01-01T00:00:00(\\.0+)?Z)\"|\\[]|\"?\\{}\"?");
 
+  /** The first version of Iceberg's format that has nanoseconds. */
+  private static final int NANOSECONDS_VERSION = 3;
+
   private final Ingestion ingestion;
-  private final DebeziumValues values;
-  private final Scratch scratch;
+  private final TableIdentifier name;
+  private final EventValues values;
+  private final Shared shared;
   private final List<String> namedKey;
   private final LakeView lake;
   private final String label;
@@ -48,34 +59,39 @@ final class TableEvents {
   private List<byte[]> writtenKey = List.of();
   private @Nullable ConnectSchema schema;
   private JsonColumns columns;
+  private @Nullable RowLayout layout;
   private @Nullable CellWriter writer;
   private @Nullable List<String> keyInLake;
 
   /** The lane of the last event that was for this table. */
   String lane = "";
 
+  /** Whether its events have come in several partitions of a topic. */
+  boolean isSpread;
+
   /** The columns that are read from an old row: the key's if the options name it, or else all. */
   private boolean[] identifying = new boolean[0];
 
   /** What all tables share. */
-  record Scratch(Buffer before, Buffer after, Runnable lookAhead) {}
+  record Shared(Buffer before, Buffer after, Runnable lookAhead, EventDecoding decoding) {}
 
-  TableEvents(Ingestion ingestion, DebeziumValues values, Scratch scratch) {
+  TableEvents(Ingestion ingestion, TableIdentifier name, EventValues values, Shared shared) {
     this.ingestion = ingestion;
     this.values = values;
-    this.scratch = scratch;
+    this.name = name;
+    this.shared = shared;
     this.lake = new LakeView(ingestion);
-    this.label = values.table().toString();
-    this.namedKey = ingestion.options().key(values.table());
-    Supplier<List<NestedField>> known = () -> ingestion.knownColumns(values.table());
+    this.label = name.toString();
+    this.namedKey = ingestion.options().key(name);
+    Supplier<List<NestedField>> known = () -> ingestion.knownColumns(name);
     this.ofEnvelopes = new InferredColumns(values, values.limits(), Set.of(), known);
-    this.ofFlatRows = new InferredColumns(values, values.limits(), Message.ROUTING, known);
+    this.ofFlatRows = new InferredColumns(values, values.limits(), Event.ROUTING, known);
     this.inferred = ofEnvelopes;
     this.columns = inferred.columns();
   }
 
   TableIdentifier name() {
-    return values.table();
+    return name;
   }
 
   /** The name as text. */
@@ -84,8 +100,8 @@ final class TableEvents {
   }
 
   /** The key that the table has, or will have once it takes this message. */
-  List<String> key(Message message) {
-    adoptKey(message);
+  List<String> key(Event event) {
+    adoptKey(event);
     return key();
   }
 
@@ -103,8 +119,7 @@ final class TableEvents {
    * store each of them.
    */
   int[] keyMembers(JsonObject row) {
-    ColumnNames names =
-        new ColumnNames(IntStream.range(0, row.size()).mapToObj(row::name).toList());
+    ColumnNames names = namesIn(row);
     int[] members =
         key().stream().sorted(String.CASE_INSENSITIVE_ORDER).mapToInt(names::find).toArray();
     return Arrays.stream(members).allMatch(member -> isStorable(row, member))
@@ -133,8 +148,8 @@ final class TableEvents {
     }
   }
 
-  void observe(Message message, JsonObject row) {
-    (message.isFlat() ? ofFlatRows : ofEnvelopes).observe(row);
+  void observe(Event event, JsonObject row) {
+    (event.isFlat() ? ofFlatRows : ofEnvelopes).observe(row);
   }
 
   /**
@@ -142,25 +157,23 @@ final class TableEvents {
    *
    * @param deleted the delete that, with this message, makes one change of key
    */
-  void upsert(Position position, Message message, @Nullable Message deleted) {
-    JsonObject after = requireNonNull(message.after());
-    adopt(message);
-    Set<Integer> unchanged = encode(after);
+  void upsert(Position position, Event event, @Nullable Event deleted) {
+    JsonObject after = requireNonNull(event.after());
+    adopt(event);
+    boolean isEncoded = event.decoded.hasCells(layout);
+    Set<Integer> unchanged = isEncoded ? Set.of() : encode(after, event);
+    Buffer cells = isEncoded ? event.decoded.after() : shared.after();
     boolean update =
         deleted != null
-            || message.action() == Message.Action.UPDATE
-            || (message.action() == Message.Action.UPSERT && !unchanged.isEmpty());
+            || event.action() == Event.Action.UPDATE
+            || (event.action() == Event.Action.UPSERT && !unchanged.isEmpty());
     if (update) {
-      JsonObject before = deleted == null ? message.before() : oldRow(deleted);
-      checkIdentifies(before, message);
-      if (before != null) {
-        encodeOld(before);
-      }
-      writer()
-          .updateCells(
-              position, before == null ? null : scratch.before(), scratch.after(), unchanged);
+      JsonObject before = deleted == null ? event.before() : oldRow(deleted);
+      checkIdentifies(before, event);
+      Buffer old = before == null ? null : oldCells(before, deleted == null ? event : deleted);
+      writer().updateCells(position, old, cells, unchanged);
     } else if (unchanged.isEmpty()) {
-      writer().insertCells(position, scratch.after());
+      writer().insertCells(position, cells);
     } else {
       throw unavailable(
           columns.fields().get(unchanged.iterator().next()).name(),
@@ -168,20 +181,20 @@ final class TableEvents {
     }
   }
 
-  void delete(Position position, Message message) {
-    JsonObject before = oldRow(message);
-    adopt(message);
-    if (schema == null && columns.bind(before) >= 0) {
-      inferred.addFrom(before, scratch.lookAhead());
-      use(inferred.columns());
+  void delete(Position position, Event event) {
+    JsonObject before = oldRow(event);
+    adopt(event);
+    if (schema == null && !event.decoded.hasCells(layout) && columns.bind(before) >= 0) {
+      inferred.addFrom(before, shared.lookAhead());
+      useInferred();
     }
-    checkIdentifies(before, message);
-    encodeOld(before);
-    writer().deleteCells(position, scratch.before());
+    checkIdentifies(before, event);
+    Buffer old = oldCells(before, event);
+    writer().deleteCells(position, old);
   }
 
-  private static JsonObject oldRow(Message message) {
-    JsonObject row = message.before() != null ? message.before() : message.key();
+  private static JsonObject oldRow(Event event) {
+    JsonObject row = event.before() != null ? event.before() : event.key();
     if (row == null) {
       throw JsonText.bad(
           "the delete has neither an old row nor a key, so nothing tells which row it removes. Give"
@@ -190,8 +203,8 @@ final class TableEvents {
     return row;
   }
 
-  private void adoptKey(Message message) {
-    JsonObject key = message.key();
+  private void adoptKey(Event event) {
+    JsonObject key = event.key();
     if (key != null && !isSourceKey(key)) {
       sourceKey = IntStream.range(0, key.size()).mapToObj(key::name).toList();
       writtenKey = sourceKey.stream().map(JsonObject::quoted).toList();
@@ -200,23 +213,53 @@ final class TableEvents {
   }
 
   /** Follows the message's key and schema. */
-  private void adopt(Message message) {
-    adoptKey(message);
-    ConnectSchema given = message.schema();
-    inferred = message.isFlat() ? ofFlatRows : ofEnvelopes;
-    if (given == null && message.action() == Message.Action.TOMBSTONE && schema != null) {
-      return;
-    } else if (given == null) {
-      use(inferred.columns());
-    } else if (!given.equals(schema)) {
-      use(
-          DeclaredColumns.of(
-              given,
-              values,
-              ingestion.knownColumns(name()),
-              message.isFlat() ? Message.ROUTING : Set.of()));
+  private void adopt(Event event) {
+    adoptKey(event);
+    ConnectSchema given = event.schema();
+    inferred = event.isFlat() ? ofFlatRows : ofEnvelopes;
+    if (!fitsSchema(event)) {
+      if (given == null) {
+        useInferred();
+      } else {
+        useDeclared(given, event);
+      }
+      schema = given;
     }
-    schema = given;
+    if (layout != null && !event.decoded.hasCells(layout)) {
+      shared.decoding().expect(event, layout);
+    }
+  }
+
+  /** A tombstone has no schema, and TiCDC can send a delete with only the columns of its key. */
+  private boolean fitsSchema(Event event) {
+    ConnectSchema given = event.schema();
+    if (schema == null || given == null) {
+      return schema != null && event.action() == Event.Action.TOMBSTONE;
+    }
+    return given.equals(schema)
+        || (event.action() == Event.Action.DELETE
+            && event.decoded.envelope() == Envelope.CANAL
+            && schema.parts().containsAll(given.parts()));
+  }
+
+  private void useDeclared(ConnectSchema given, Event event) {
+    List<NestedField> inLake = ingestion.knownColumns(name);
+    JsonObject row = event.after() != null ? event.after() : event.before();
+    List<NestedField> known =
+        row != null && lake.formatVersion(name) >= NANOSECONDS_VERSION
+            ? DeclaredColumns.withNanoseconds(given, row, inLake)
+            : inLake;
+    Set<String> ignored = event.isFlat() ? Event.ROUTING : Set.of();
+    Supplier<JsonColumns> parsers = () -> DeclaredColumns.of(given, values, known, ignored);
+    use(parsers.get(), parsers);
+  }
+
+  private void useInferred() {
+    InferredColumns guessed = inferred;
+    JsonColumns next = guessed.columns();
+    if (!next.equals(columns)) {
+      use(next, () -> guessed.parsersOf(next.fields()));
+    }
   }
 
   private boolean isSourceKey(JsonObject key) {
@@ -227,10 +270,7 @@ final class TableEvents {
     return same;
   }
 
-  private void use(JsonColumns next) {
-    if (next.equals(columns)) {
-      return;
-    }
+  private void use(JsonColumns next, Supplier<JsonColumns> forOtherThreads) {
     columns = next;
     writer = null;
     identifying = new boolean[next.fields().size()];
@@ -239,6 +279,7 @@ final class TableEvents {
         .mapToInt(next::find)
         .filter(column -> column >= 0)
         .forEach(column -> identifying[column] = true);
+    layout = new RowLayout(forOtherThreads, identifying, values.placeholders());
   }
 
   private CellWriter writer() {
@@ -269,9 +310,12 @@ final class TableEvents {
   }
 
   /** Fills the buffer of the new row, and returns the columns that hold a placeholder. */
-  private Set<Integer> encode(JsonObject row) {
+  private Set<Integer> encode(JsonObject row, Event event) {
     bind(row);
-    Buffer cells = scratch.after();
+    if (event.mayLackColumns()) {
+      checkWhole(row);
+    }
+    Buffer cells = shared.after();
     cells.clear();
     Set<Integer> unchanged = Set.of();
     for (int column = 0; column < identifying.length; column++) {
@@ -284,18 +328,33 @@ final class TableEvents {
         if (schema != null || !inferred.extend(column, row)) {
           throw columns.misfit(column, row);
         }
-        use(inferred.columns());
-        return encode(row);
+        useInferred();
+        return encode(row, event);
       }
     }
     return unchanged;
   }
 
+  private void checkWhole(JsonObject row) {
+    ColumnNames sent = namesIn(row);
+    for (NestedField column : lake.columns(name)) {
+      if (sent.find(column.name()) < 0) {
+        throw JsonText.bad(
+            "the update has no old values and lacks the column %s, so it may hold only what it changed. Set binlog_row_image=FULL in the database"
+                .formatted(ValueText.quote(column.name())));
+      }
+    }
+  }
+
+  private static ColumnNames namesIn(JsonObject row) {
+    return new ColumnNames(IntStream.range(0, row.size()).mapToObj(row::name).toList());
+  }
+
   private void bind(JsonObject row) {
     int stray = columns.bind(row);
     if (stray >= 0 && schema == null) {
-      inferred.addFrom(row, scratch.lookAhead());
-      use(inferred.columns());
+      inferred.addFrom(row, shared.lookAhead());
+      useInferred();
       stray = columns.bind(row);
     }
     if (stray >= 0 && schema == null) {
@@ -310,15 +369,19 @@ final class TableEvents {
   /**
    * Only the key of an old row matters, and the rest may be stand-ins: what does not fit is NULL.
    */
-  private void encodeOld(JsonObject row) {
+  private Buffer oldCells(JsonObject row, Event event) {
+    if (event.before() != null && event.decoded.hasCells(layout)) {
+      return event.decoded.before();
+    }
     columns.bind(row);
-    Buffer cells = scratch.before();
+    Buffer cells = shared.before();
     cells.clear();
     for (int column = 0; column < identifying.length; column++) {
       if (!identifying[column] || !addOld(column, row, cells)) {
         Cells.addNull(cells);
       }
     }
+    return cells;
   }
 
   private boolean addOld(int column, JsonObject row, Buffer cells) {
@@ -345,7 +408,7 @@ final class TableEvents {
    * Unless the source sends whole old rows, only its own key's columns are true in them. Another
    * key would then be read from stand-ins, and the wrong row removed.
    */
-  private void checkIdentifies(@Nullable JsonObject before, Message message) {
+  private void checkIdentifies(@Nullable JsonObject before, Event event) {
     if (sourceKey.isEmpty()
         || namedKey.isEmpty()
         || sourceKey.containsAll(namedKey)
@@ -353,9 +416,9 @@ final class TableEvents {
       return;
     }
     for (int member = 0; before != null && member < before.size(); member++) {
-      String name = before.name(member);
-      if (!sourceKey.contains(name)
-          && !(message.isFlat() && name.startsWith("__"))
+      String column = before.name(member);
+      if (!sourceKey.contains(column)
+          && !(event.isFlat() && column.startsWith("__"))
           && !isStandIn(before, member)) {
         return;
       }
@@ -368,7 +431,7 @@ final class TableEvents {
   private String firstOutsideSourceKey() {
     ColumnNames source = new ColumnNames(sourceKey);
     return namedKey.stream()
-        .filter(name -> source.find(name) < 0)
+        .filter(column -> source.find(column) < 0)
         .findFirst()
         .orElse(namedKey.get(0));
   }

@@ -4,11 +4,10 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.batch.Intake;
-import dev.sluice.ingest.internal.debezium.DebeziumDecoder;
 import dev.sluice.ingest.internal.debezium.DecoderState;
+import dev.sluice.ingest.internal.debezium.EventApplier;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.json.JsonLines;
-import dev.sluice.internal.json.LongLine;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;
@@ -32,8 +31,7 @@ final class Decoders {
   private final Intake ingestion;
   final TextSettings settings;
   private final DecoderState state;
-  private final Map<EventFormat.Kind, DebeziumDecoder> debezium =
-      new EnumMap<>(EventFormat.Kind.class);
+  private final Map<EventFormat.Kind, EventApplier> events = new EnumMap<>(EventFormat.Kind.class);
   private EventFormat.Kind lastKind = EventFormat.Kind.AUTO;
   private @Nullable JsonRow jsonRow;
   private @Nullable CsvHeader lastHeader;
@@ -59,7 +57,7 @@ final class Decoders {
   }
 
   InputRecords open(Text text, Layout layout) {
-    if (layout.kind() != lastKind && (debezium.containsKey(lastKind) || !isRows(layout.kind()))) {
+    if (layout.kind() != lastKind && (events.containsKey(lastKind) || !isRows(layout.kind()))) {
       settle();
     }
     lastKind = layout.kind();
@@ -72,24 +70,15 @@ final class Decoders {
           jsonRow != null ? jsonRow : new JsonRow(ingestion, table(text.name()), settings, tagged);
       return new LineRecords(lines, text.name(), jsonRow);
     }
-    DebeziumDecoder decoder =
-        debezium.computeIfAbsent(
+    EventApplier applier =
+        events.computeIfAbsent(
             layout.kind(),
             kind ->
-                new DebeziumDecoder(
-                    ingestion, settings.format(), state, kind == EventFormat.Kind.FLATTENED));
-    decoder.lookAheadWith(LineRecords.lookAhead(lines, decoder::observe));
-    return new LineRecords(
-        lines,
-        text.name(),
-        (position, place, line) -> {
-          LongLine longLine = line.longLine();
-          if (longLine == null) {
-            decoder.acceptLine(position, place, line.text(), line.start(), line.end());
-          } else {
-            decoder.acceptLongLine(position, place.get(), longLine);
-          }
-        });
+                new EventApplier(
+                    ingestion, settings.format(), state, kind == EventFormat.Kind.FLATTENED, null));
+    EventRecords records = new EventRecords(lines, text.name(), applier);
+    applier.lookAheadWith(records::lookAhead);
+    return records;
   }
 
   /** The records, only to be looked at. */
@@ -137,7 +126,7 @@ final class Decoders {
 
   /** Passes on what was held back for the next event, now that none is coming. */
   void settle() {
-    debezium.values().forEach(DebeziumDecoder::flush);
+    events.values().forEach(EventApplier::flush);
     tagged.settle();
   }
 }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
-import dev.sluice.ingest.internal.debezium.DebeziumShapes;
 import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.formats.events.EventShapes;
 import dev.sluice.internal.io.Buffer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -107,26 +107,35 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
     return false;
   }
 
-  /** By the first line that tells. {@code AUTO} if one may yet come. */
+  /** By the first lines that tell. {@code AUTO} if one may yet come. */
   private static EventFormat.Kind kindOfJson(
       String name, Buffer start, boolean isAll, TextSettings settings) {
-    int from = 0;
-    for (int at = 0; at <= start.size(); at++) {
-      if (at == start.size() ? isAll : start.array()[at] == '\n') {
-        EventFormat.Kind kind =
-            DebeziumShapes.kindOf(start.array(), from, at, settings.jsonLimits());
-        if (kind != EventFormat.Kind.AUTO) {
-          return kind;
-        } else if (at - from > settings.rowLimit().bytes()) {
-          // A wrong guess would make a bad event of every later line.
-          throw new SluiceException(
-              ErrorCode.LIMIT_EXCEEDED,
-              "%s: the line that would show the format is longer than the limit of %s. Raise --max-row-size, or give --format."
-                  .formatted(name, settings.format().maxRowSize()));
-        }
+    int end = start.size();
+    while (!isAll && end > 0 && start.array()[end - 1] != '\n') {
+      end--;
+    }
+    return switch (EventShapes.of(start.array(), 0, end, settings.jsonLimits())) {
+      case ROWS -> EventFormat.Kind.JSONL;
+      case FLATTENED -> EventFormat.Kind.FLATTENED;
+      case EVENTS -> EventFormat.Kind.DEBEZIUM;
+      case UNKNOWN -> {
+        checkNoLongLine(name, start.array(), end, settings);
+        yield isAll || end > MOST_UNTELLING ? EventFormat.Kind.DEBEZIUM : EventFormat.Kind.AUTO;
+      }
+    };
+  }
+
+  /** A wrong guess would make a bad event of every later line. */
+  private static void checkNoLongLine(String name, byte[] text, int end, TextSettings settings) {
+    for (int from = 0, at = 0; at < end; at++) {
+      if (text[at] == '\n') {
         from = at + 1;
+      } else if (at - from >= settings.rowLimit().bytes()) {
+        throw new SluiceException(
+            ErrorCode.LIMIT_EXCEEDED,
+            "%s: the line that would show the format is longer than the limit of %s. Raise --max-row-size, or give --format."
+                .formatted(name, settings.format().maxRowSize()));
       }
     }
-    return isAll || from > MOST_UNTELLING ? EventFormat.Kind.DEBEZIUM : EventFormat.Kind.AUTO;
   }
 }

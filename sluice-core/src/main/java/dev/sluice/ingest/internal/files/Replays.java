@@ -1,6 +1,7 @@
 package dev.sluice.ingest.internal.files;
 
 import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.debezium.RowPositions;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -28,7 +29,9 @@ final class Replays {
 
   /** A table has skipped an event, because it has got this far. */
   void expect(Position last) {
-    if (heardOf.add(last) && !Arrays.asList(recent).contains(last)) {
+    if (!RowPositions.isInsideMessage(last)
+        && heardOf.add(last)
+        && !Arrays.asList(recent).contains(last)) {
       awaited
           .computeIfAbsent(
               last.lane(), lane -> new PriorityQueue<>(Comparator.comparingLong(Position::major)))

@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static dev.sluice.internal.json.JsonObject.quoted;
 import static java.util.Objects.requireNonNull;
@@ -17,9 +17,17 @@ import org.jspecify.annotations.Nullable;
  * @param order its place in the order of the log, if the connector's positions show that
  * @param sentMicros when the connector made the event, or 0 if it does not say so this finely
  * @param marker what {@code source.snapshot} says
+ * @param isUnique whether no other record of the log can have the same fingerprint. If one can,
+ *     {@code sentMicros} is equal only for rows that were sent together
  */
-record Provenance(
-    long record, long row, long number, @Nullable Order order, long sentMicros, String marker) {
+public record Provenance(
+    long record,
+    long row,
+    long number,
+    @Nullable Order order,
+    long sentMicros,
+    String marker,
+    boolean isUnique) {
   private static final Field FILE = new Field("file");
   private static final Field POS = new Field("pos");
   private static final Field LSN = new Field("lsn");
@@ -33,12 +41,12 @@ record Provenance(
   private static final byte[] FLAT_TS_US = quoted("__ts_us");
 
   /** Two numbers that rise along the log, and the database's time in milliseconds. */
-  record Order(long major, long minor, long time) {
+  public record Order(long major, long minor, long time) {
     /** Commits are not quite in the order of their times. */
     private static final long SLACK = 1000;
 
     /** A lower position with a later time is in another log, as after a failover. */
-    boolean isBefore(Order other) {
+    public boolean isBefore(Order other) {
       if (major < 0 || other.major < 0) {
         // The position alone goes back whenever transactions overlap.
         return minor < other.minor && time < other.time - SLACK;
@@ -69,41 +77,67 @@ record Provenance(
     }
   }
 
-  static Provenance of(Message message, Fingerprint fingerprint) {
-    boolean flat = message.isFlat();
-    JsonObject source = message.source();
-    if (source == null) {
-      return new Provenance(0, 0, -1, null, 0, "");
+  private Provenance(String marker) {
+    this(0, 0, -1, null, 0, marker, true);
+  }
+
+  /** Of a record that its fingerprint tells from all others. The row is left to {@link #of}. */
+  static Provenance exactly(long record, long number, @Nullable Order order) {
+    return new Provenance(record, 0, number, order, 0, "", true);
+  }
+
+  /** Of a record that is known only by its time. */
+  static Provenance roughly(long record, long sentMicros) {
+    return new Provenance(record, 0, -1, null, sentMicros, "", false);
+  }
+
+  public static Provenance of(Event event, Fingerprint fingerprint) {
+    Provenance given = event.provenance();
+    if (given != null) {
+      return new Provenance(
+          given.record,
+          row(requireNonNull(event.after()), false, fingerprint),
+          given.number,
+          given.order,
+          given.sentMicros,
+          given.marker,
+          given.isUnique);
     }
-    String marker = marker(message);
+    boolean flat = event.isFlat();
+    JsonObject source = event.source();
+    if (source == null) {
+      return new Provenance("");
+    }
+    String marker = marker(event);
     int place = first(RECORD, source, flat);
     // TiCDC has the fields of MySQL's log, and leaves them empty.
     if (place < 0 || (source.kind(place) == '0' && source.end(place) - source.start(place) == 1)) {
-      return new Provenance(0, 0, -1, null, 0, marker);
+      return new Provenance(marker);
     }
     fingerprint.add(source, FILE.in(source, flat));
     fingerprint.add(source, place);
-    JsonObject event = message.event();
+    JsonObject envelope = event.envelope();
     return new Provenance(
         fingerprint.take(),
-        row(requireNonNull(message.after()), flat, fingerprint),
+        row(requireNonNull(event.after()), flat, fingerprint),
         digits(source, first(NUMBER, source, flat), false),
         order(source, flat),
-        Math.max(0, digits(event, event.find(flat ? FLAT_TS_US : TS_US), false)),
-        marker);
+        Math.max(0, digits(envelope, envelope.find(flat ? FLAT_TS_US : TS_US), false)),
+        marker,
+        true);
   }
 
   /** What {@code source.snapshot} says, which the oldest connectors wrote as a boolean. */
-  static String marker(Message message) {
-    JsonObject source = message.source();
+  public static String marker(Event event) {
+    JsonObject source = event.source();
     if (source == null) {
       return "";
     }
-    int member = SNAPSHOT.in(source, message.isFlat());
+    int member = SNAPSHOT.in(source, event.isFlat());
     return source.kind(member) == 't' ? "true" : requireNonNullElse(source.string(member), "");
   }
 
-  static boolean isSnapshot(String marker) {
+  public static boolean isSnapshot(String marker) {
     return marker.equals("true") || marker.startsWith("first") || marker.startsWith("last");
   }
 
@@ -146,7 +180,7 @@ record Provenance(
   }
 
   /** The first or the last run of digits in a value, or -1. */
-  private static long digits(JsonObject object, int member, boolean last) {
+  static long digits(JsonObject object, int member, boolean last) {
     long number = -1;
     boolean inRun = false;
     for (int at = member < 0 ? 0 : object.start(member);

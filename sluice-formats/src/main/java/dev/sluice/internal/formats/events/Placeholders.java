@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * Knows the value that Debezium sends for a large one that an update left unchanged, in each
  * disguise: text, bytes, a UUID, an hstore, a geometry, and arrays of those or of numbers.
  */
-final class Placeholders {
+public final class Placeholders {
   private static final byte[] WKB = JsonObject.quoted("wkb");
 
   /** Points that no data has, in well-known binary. */
@@ -39,7 +39,7 @@ final class Placeholders {
   private final byte[][] strings;
   private final JsonLimits limits;
 
-  Placeholders(String configured, JsonLimits limits) {
+  public Placeholders(String configured, JsonLimits limits) {
     this.bytes =
         configured.startsWith("hex:")
             ? HexFormat.of().parseHex(configured.substring(4))
@@ -72,7 +72,7 @@ final class Placeholders {
   }
 
   /** Whether a checked JSON value is a placeholder. */
-  boolean matches(byte[] text, int from, int to) {
+  public boolean matches(byte[] text, int from, int to) {
     return switch (text[from]) {
       case '"' -> isString(text, from, to);
       case '[' -> isArray(text, from, to);

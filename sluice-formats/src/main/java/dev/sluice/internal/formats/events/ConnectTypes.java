@@ -1,5 +1,6 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
+import dev.sluice.internal.json.JsonObject;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -12,8 +13,8 @@ final class ConnectTypes {
   static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
   static final String VARIABLE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
 
-  private static final String CONNECT = "org.apache.kafka.connect.data.";
-  private static final String TIME = "io.debezium.time.";
+  static final String CONNECT = "org.apache.kafka.connect.data.";
+  static final String TIME = "io.debezium.time.";
   private static final int MAX_PRECISION = 38;
 
   /** PostgreSQL's last date. Debezium puts infinity beyond it, and minus infinity as far back. */
@@ -51,6 +52,22 @@ final class ConnectTypes {
           Types.TimestampType.withoutZone();
       case TIME + "ZonedTimestamp" -> Types.TimestampType.withZone();
       default -> isUnsignedLong(base, parameters) ? Types.DecimalType.of(20, 0) : plain(base);
+    };
+  }
+
+  /** The type that keeps a value's nanoseconds, or null if the usual one will do. */
+  static @Nullable Type withNanoseconds(String name, JsonObject row, int member) {
+    String text = row.string(member);
+    boolean isFine =
+        text != null
+            ? TimeParser.isFinerThanMicros(text)
+            : !row.isNull(member) && Provenance.digits(row, member, false) % 1000 != 0;
+    return switch (name) {
+      case TIME + "NanoTimestamp" -> Types.TimestampNanoType.withoutZone();
+      case TIME + "IsoTimestamp" -> isFine ? Types.TimestampNanoType.withoutZone() : null;
+      case TIME + "ZonedTimestamp" -> isFine ? Types.TimestampNanoType.withZone() : null;
+      case TIME + "NanoTime" -> isFine ? Types.LongType.get() : null;
+      default -> null;
     };
   }
 

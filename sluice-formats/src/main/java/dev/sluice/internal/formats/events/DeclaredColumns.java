@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,8 +6,10 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonColumns;
+import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
@@ -26,21 +28,21 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the columns, and their parsers, from the schema that came with an event. */
-final class DeclaredColumns {
+public final class DeclaredColumns {
   private static final ValueParser LONGS =
       ValueParsers.of(Types.LongType.get(), Spelling.PLAIN, null);
 
-  private final DebeziumValues values;
+  private final EventValues values;
 
   private record Typed(Type type, ValueParser parser) {}
 
-  private DeclaredColumns(DebeziumValues values) {
+  private DeclaredColumns(EventValues values) {
     this.values = values;
   }
 
   /** The known columns decide only where a source's type has two fitting ones. */
-  static JsonColumns of(
-      ConnectSchema row, DebeziumValues values, List<NestedField> known, Set<String> ignored) {
+  public static JsonColumns of(
+      ConnectSchema row, EventValues values, List<NestedField> known, Set<String> ignored) {
     ColumnNames knownNames = new ColumnNames(known.stream().map(NestedField::name).toList());
     List<NestedField> fields = new ArrayList<>();
     List<ValueParser> parsers = new ArrayList<>();
@@ -63,6 +65,26 @@ final class DeclaredColumns {
       throw JsonText.bad("the event's schema has no columns, or names one twice. Mend it");
     }
     return new JsonColumns(fields, parsers, ignored);
+  }
+
+  /**
+   * The known columns, and those that a table of format 3 should gain with a type that keeps
+   * nanoseconds. A count of nanoseconds always fits {@code timestamp_ns}. Text may be beyond its
+   * years, and a {@code long} is a poor time of day, so those are chosen only if the row needs
+   * them.
+   */
+  public static List<NestedField> withNanoseconds(
+      ConnectSchema schema, JsonObject row, List<NestedField> known) {
+    ColumnNames names = ColumnNames.of(known);
+    List<NestedField> all = new ArrayList<>(known);
+    for (ConnectSchema column : schema.parts()) {
+      int member = row.find(JsonObject.quoted(column.field()));
+      Type type = ConnectTypes.withNanoseconds(column.name(), row, member);
+      if (type != null && names.find(column.field()) < 0) {
+        all.add(NestedField.optional(0, column.field(), type));
+      }
+    }
+    return all;
   }
 
   private static NestedField field(ConnectSchema column, Typed typed) {
@@ -99,6 +121,11 @@ final class DeclaredColumns {
   }
 
   private Typed read(String column, ConnectSchema schema, @Nullable Type known) {
+    if (schema.base().equals(CanalTypes.BASE)) {
+      SqlType source = CanalTypes.read(schema.name());
+      Type type = CanalTypes.lakeType(source, known, values.zone());
+      return new Typed(type, CanalTypes.parser(source, type, values.zone()));
+    }
     Type natural = ConnectTypes.of(schema.base(), schema.name(), schema.parameters());
     if (natural == null) {
       return nested(column, schema);
@@ -110,7 +137,10 @@ final class DeclaredColumns {
   private static boolean mayHold(Type known, Type natural, ConnectSchema schema) {
     return switch (natural.typeId()) {
       case STRING -> known instanceof Types.DecimalType;
-      case TIME -> known instanceof Types.LongType && schema.base().startsWith("int");
+      case TIME ->
+          schema.base().startsWith("int")
+              ? known instanceof Types.LongType
+              : known instanceof Types.StringType;
       case TIMESTAMP ->
           known.equals(
               ((Types.TimestampType) natural).shouldAdjustToUTC()
@@ -128,8 +158,7 @@ final class DeclaredColumns {
     }
     return switch (type.typeId()) {
       case DATE, TIME, TIMESTAMP, TIMESTAMP_NANO ->
-          new TimeParser(
-              column, type, ConnectTypes.unit(schema.name()), values.format().infinity());
+          new TimeParser(column, type, ConnectTypes.unit(schema.name()), values.clampsInfinity());
       case DECIMAL -> new DecimalParser(type, null, values.limits());
       default -> values.parser(column, type);
     };

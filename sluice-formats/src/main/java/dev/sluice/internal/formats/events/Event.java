@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static dev.sluice.internal.json.JsonObject.quoted;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -9,16 +9,21 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.text.Utf8;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One message, scanned once and sorted into its parts. It is used again for later messages. */
-final class Message {
+/**
+ * One change in Debezium's JSON, scanned once and sorted into its parts. It is used again for later
+ * changes.
+ */
+public final class Event {
   /** The members that flattening adds to say where a row belongs, and what happened to it. */
-  static final Set<String> ROUTING =
+  public static final Set<String> ROUTING =
       Set.of(
           "__op",
           "__deleted",
@@ -50,6 +55,8 @@ final class Message {
   private static final byte[] TS_MS = quoted("ts_ms");
   private static final byte[] DDL = quoted("ddl");
   private static final byte[] DATABASE_NAME = quoted("databaseName");
+  private static final byte[] CONNECTOR = quoted("connector");
+  private static final byte[] MONGODB = quoted("mongodb");
   private static final byte[] READ = quoted("r");
 
   /** What a damaged event still shows of itself, unlike a line of a log. */
@@ -61,8 +68,8 @@ final class Message {
   /** Room for an envelope's own members, however few columns are allowed. */
   private static final int LEAST_MEMBERS = 64;
 
-  /** What a message asks for. */
-  enum Action {
+  /** What an event asks for. */
+  public enum Action {
     /** A heartbeat, a transaction marker, a record of DDL or a logical message. */
     NOTHING,
     TOMBSTONE,
@@ -71,13 +78,20 @@ final class Message {
     /** A flattened row that does not say whether it is new. */
     UPSERT,
     DELETE,
-    TRUNCATE
+    TRUNCATE,
+    /** A snapshot of its table starts or ends. */
+    SNAPSHOT_EDGE
   }
 
+  /** What the decoder found beside the text. */
+  public final Decoded decoded = new Decoded();
+
   private final boolean alwaysFlat;
-  private final SchemaCache schemas;
+  private final int depth;
+  private SchemaCache schemas;
   private final Buffer text = new Buffer(0);
   private final Buffer keyText = new Buffer(0);
+  private final Buffer names = new Buffer(0);
   private final JsonObject outer;
   private final JsonObject payload;
   private final JsonObject beforeRow;
@@ -95,10 +109,15 @@ final class Message {
   private @Nullable JsonObject before;
   private @Nullable JsonObject after;
   private @Nullable JsonObject key;
+  private @Nullable String origin;
+  private @Nullable Provenance provenance;
+  private byte @Nullable [] original;
+  private boolean mayLackColumns;
 
-  Message(boolean alwaysFlat, JsonLimits limits, SchemaCache schemas) {
+  Event(boolean alwaysFlat, JsonLimits limits, SchemaCache schemas) {
     JsonLimits roomy = new JsonLimits(Math.max(limits.columns(), LEAST_MEMBERS), limits.depth());
     this.alwaysFlat = alwaysFlat;
+    this.depth = limits.depth() + WRAPPING;
     this.schemas = schemas;
     this.outer = new JsonObject(roomy);
     this.payload = new JsonObject(roomy);
@@ -113,36 +132,59 @@ final class Message {
       envelope.nest(SOURCE, source::read);
       envelope.nest(BEFORE, beforeRow::read);
     }
-    outer.nest(SCHEMA, schemas::skip);
+    outer.nest(SCHEMA, (bytes, at, levels) -> this.schemas.skip(bytes, at, levels));
     outer.nest(PAYLOAD, payload::read);
     outerKey.nest(PAYLOAD, keyPayload::read);
   }
 
+  /** Lets another thread scan it. */
+  void useSchemas(SchemaCache ofThread) {
+    schemas = ofThread;
+  }
+
   /** Keeps a copy of a message. An absent part is empty. */
-  void load(byte[] keyBytes, byte[] value, int from, int to) {
+  public void load(byte[] keyBytes, byte[] value, int from, int to) {
     JsonText.load(keyText, keyBytes, 0, keyBytes.length);
     JsonText.load(text, value, from, to);
     parsed = false;
-  }
-
-  void scan() {
     action = Action.TOMBSTONE;
-    flat = alwaysFlat;
-    hasSource = false;
     schema = null;
     before = null;
     after = null;
     key = null;
+    origin = null;
+    provenance = null;
+    original = null;
+    mayLackColumns = false;
+  }
+
+  /** Takes the translation of a message, or of one of its rows. */
+  void read(Translation from, byte @Nullable [] message) {
+    load(from.key.toByteArray(), from.value.array(), 0, from.value.size());
+    original = message;
+    scan();
+    schema = from.schema;
+    provenance = from.provenance;
+    mayLackColumns = from.mayLackColumns;
+    action = from.isSnapshotEdge ? Action.SNAPSHOT_EDGE : action;
+  }
+
+  /** Returns whose envelope the text has. Only Debezium's is then sorted into parts. */
+  Envelope scan() {
+    action = Action.TOMBSTONE;
+    flat = alwaysFlat;
+    hasSource = false;
     key = scanKey();
     if (isNull(text)) {
-      return;
+      return Envelope.DEBEZIUM;
+    } else if (!readOuter()) {
+      return Envelope.MAXWELL;
     }
-    outer.readAll(text, WRAPPING);
     event = outer;
     parsed = true;
     if (isWrapped(outer)) {
       if (outer.isNull(outer.find(PAYLOAD))) {
-        return;
+        return Envelope.DEBEZIUM;
       }
       event = payload;
       int member = outer.find(SCHEMA);
@@ -153,18 +195,40 @@ final class Message {
     }
     int op = event.find(OP);
     hasSource = event.kind(event.find(SOURCE)) == '{';
-    if (op >= 0
-        && (alwaysFlat
-            ? hasSource
-            : hasSource || event.find(AFTER) >= 0 || event.find(BEFORE) >= 0)) {
+    if (op >= 0 && (hasSource || (!alwaysFlat && hasImage()))) {
       flat = false;
       scanEnvelope(op);
-    } else if (event.find(DELETED) < 0 && isNoRow()) {
+      return Envelope.DEBEZIUM;
+    }
+    Envelope envelope = Envelope.of(outer);
+    if (envelope == Envelope.DEBEZIUM && !isMarked() && isNoRow()) {
       action = Action.NOTHING;
-    } else {
-      OtherFormats.checkJson(event);
+    } else if (envelope == Envelope.DEBEZIUM) {
+      UnreadEnvelopes.Unread other = isMarked() ? null : UnreadEnvelopes.find(event);
+      if (other != null && !hasTracesOfDebezium()) {
+        throw other.refusal();
+      }
       scanFlat();
     }
+    return envelope;
+  }
+
+  /** Returns false for several of Maxwell's objects in a row, as TiCDC sends them. */
+  private boolean readOuter() {
+    byte[] bytes = text.array();
+    if (bytes[0] == '{' && Utf8.isValid(bytes, 0, text.size())) {
+      if (JsonText.skipSpace(bytes, outer.read(bytes, 0, depth)) == text.size()) {
+        return true;
+      } else if (Envelope.of(outer) == Envelope.MAXWELL) {
+        return false;
+      }
+    }
+    outer.readAll(text, WRAPPING);
+    return true;
+  }
+
+  private boolean hasImage() {
+    return event.find(AFTER) >= 0 || event.find(BEFORE) >= 0;
   }
 
   private static boolean isNull(Buffer value) {
@@ -200,10 +264,22 @@ final class Message {
   private void scanEnvelope(int op) {
     before = event.kind(event.find(BEFORE)) == '{' ? beforeRow : null;
     after = event.kind(event.find(AFTER)) == '{' ? afterRow : null;
+    JsonObject row = after != null ? after : before;
+    if (hasSource && (row == null || row.size() == 1)) {
+      checkIsOfTable(row);
+    }
     action = action(op);
     if (after == null && (action == Action.INSERT || action == Action.UPDATE)) {
       throw JsonText.bad(
           "the event has no object in \"after\". Only the events of tables can be ingested");
+    }
+  }
+
+  private void checkIsOfTable(@Nullable JsonObject row) {
+    if (row == null && source.is(source.find(CONNECTOR), MONGODB)) {
+      throw UnreadEnvelopes.MONGODB.refusal();
+    } else if (row != null && row.kind(0) == '{' && row.name(0).endsWith(".Value")) {
+      throw UnreadEnvelopes.AVRO_JSON.refusal();
     }
   }
 
@@ -259,23 +335,24 @@ final class Message {
     after = action == Action.DELETE ? null : event;
   }
 
-  Action action() {
+  public Action action() {
     return action;
   }
 
   /** Whether it is a row of a snapshot. */
-  boolean isRead() {
+  public boolean isRead() {
     return event.is(event.find(flat ? FLAT_OP : OP), READ);
   }
 
   /** Whether it gave a row values, or may have, for all that can be read of it. */
-  boolean mayHaveSetValues() {
+  public boolean mayHaveSetValues() {
     if (action != Action.TOMBSTONE) {
       return action == Action.INSERT || action == Action.UPDATE || action == Action.UPSERT;
     } else if (parsed) {
       return after != null || event.find(AFTER) >= 0;
     }
     return key != null
+        || (text.size() > 0 && text.array()[0] == 0)
         || TRACE_OF_EVENT.matcher(new String(text.array(), 0, text.size(), ISO_8859_1)).find();
   }
 
@@ -283,10 +360,11 @@ final class Message {
    * Scans a message that was rejected for its bytes again, with a mark for those that are not
    * UTF-8. What it then shows serves only to tell which row it was for.
    */
-  void salvage() {
+  public void salvage() {
     if (!parsed) {
       byte[] mended = new String(text.array(), 0, text.size(), UTF_8).getBytes(UTF_8);
       JsonText.load(text, mended, 0, mended.length);
+      origin = null;
       try {
         scan();
       } catch (SluiceException | Refusal e) {
@@ -296,18 +374,18 @@ final class Message {
   }
 
   /** The statement, if this is a record of DDL. */
-  @Nullable String ddl() {
+  public @Nullable String ddl() {
     return hasSource ? event.string(event.find(DDL)) : null;
   }
 
   /** The database in which a record of DDL was run. */
-  @Nullable String ddlDatabase() {
+  public @Nullable String ddlDatabase() {
     String named = event.string(event.find(DATABASE_NAME));
     return named == null || named.isEmpty() ? name(0) : named;
   }
 
   /** The envelope, or a flattened row. */
-  JsonObject event() {
+  JsonObject envelope() {
     return event;
   }
 
@@ -316,7 +394,7 @@ final class Message {
     return flat ? event : hasSource ? source : null;
   }
 
-  boolean isFlat() {
+  public boolean isFlat() {
     return flat;
   }
 
@@ -324,8 +402,12 @@ final class Message {
    * Whether a message that was read as flattened would be known for Debezium's without being told.
    */
   boolean isRecognized() {
-    return event.find(DELETED) >= 0
-        || (event.find(OP) >= 0 && (event.find(AFTER) >= 0 || event.find(BEFORE) >= 0));
+    return isMarked() || (event.find(OP) >= 0 && hasImage());
+  }
+
+  /** Whether it is a flattened row that says if it was deleted. */
+  boolean isMarked() {
+    return event.find(DELETED) >= 0;
   }
 
   boolean hasTracesOfDebezium() {
@@ -334,36 +416,41 @@ final class Message {
   }
 
   /** The schema of the rows, if one came with them. */
-  @Nullable ConnectSchema schema() {
+  public @Nullable ConnectSchema schema() {
     return schema;
   }
 
-  @Nullable JsonObject before() {
+  public @Nullable JsonObject before() {
     return before;
   }
 
-  @Nullable JsonObject after() {
+  public @Nullable JsonObject after() {
     return after;
   }
 
-  @Nullable JsonObject key() {
+  public @Nullable JsonObject key() {
     return key;
   }
 
-  /** Adds the source's database, schema and table as they are written, to tell tables apart. */
-  void addNames(Buffer out) {
-    JsonObject holder = flat ? event : source;
-    for (int part = 0; part < NAMES.length; part++) {
-      int member = nameMember(part);
-      if (member >= 0) {
-        out.add(holder.text(), holder.start(member), holder.end(member) - holder.start(member));
+  /** The source's database, schema and table as they are written, to tell tables apart. */
+  public String origin() {
+    if (origin == null) {
+      names.clear();
+      JsonObject holder = flat ? event : source;
+      for (int part = 0; part < NAMES.length; part++) {
+        int member = nameMember(part);
+        if (member >= 0) {
+          names.add(holder.text(), holder.start(member), holder.end(member) - holder.start(member));
+        }
+        names.add(0);
       }
-      out.add(0);
+      origin = new String(names.array(), 0, names.size(), ISO_8859_1);
     }
+    return origin;
   }
 
   /** The source's database (0), schema (1) or table (2). */
-  @Nullable String name(int part) {
+  public @Nullable String name(int part) {
     return (flat ? event : source).string(nameMember(part));
   }
 
@@ -378,9 +465,9 @@ final class Message {
   /**
    * Whether both were made from one record of the source's log, as the halves of a key change are.
    */
-  boolean sharesOrigin(Message other) {
-    int mine = origin();
-    int theirs = other.origin();
+  public boolean sharesLogRecord(Event other) {
+    int mine = logRecord();
+    int theirs = other.logRecord();
     return !event.isNull(mine)
         && !other.event.isNull(theirs)
         && Arrays.equals(
@@ -392,16 +479,48 @@ final class Message {
             other.event.end(theirs));
   }
 
-  private int origin() {
+  private int logRecord() {
     return flat ? Math.max(event.find(FLAT_LSN), event.find(PREFIXED_LSN)) : event.find(SOURCE);
   }
 
-  boolean hasKeyOf(Message other) {
+  public boolean hasKeyOf(Event other) {
     return keyText.holds(other.keyText.array(), 0, other.keyText.size());
   }
 
-  /** The value, or for a tombstone the key. */
-  byte[] bytes() {
-    return (text.size() == 0 ? keyText : text).toByteArray();
+  /** Its place in the database's log, if its translation gave one. */
+  @Nullable Provenance provenance() {
+    return provenance;
+  }
+
+  /** Whether it is an update that the database may have logged without its unchanged columns. */
+  public boolean mayLackColumns() {
+    return mayLackColumns;
+  }
+
+  /** Whether the members with these names differ between its old and its new row. */
+  public boolean changesAny(List<String> columns) {
+    JsonObject old = before;
+    JsonObject row = after;
+    return old != null
+        && row != null
+        && IntStream.range(0, row.size())
+            .filter(member -> columns.stream().anyMatch(row.name(member)::equalsIgnoreCase))
+            .anyMatch(
+                member ->
+                    !old.is(
+                        old.find(row.writtenName(member)),
+                        Arrays.copyOfRange(row.text(), row.start(member), row.end(member))));
+  }
+
+  /**
+   * Its message's value, or for a tombstone the key, or for one of several rows the translation.
+   */
+  public byte[] bytes() {
+    return original != null ? original : (text.size() == 0 ? keyText : text).toByteArray();
+  }
+
+  /** The memory in its buffers. */
+  int heldBytes() {
+    return text.array().length + keyText.array().length + decoded.heldBytes();
   }
 }

@@ -1,6 +1,5 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
-import dev.sluice.ingest.EventFormat;
 import dev.sluice.internal.json.JsonDialect;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
@@ -10,23 +9,42 @@ import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueText;
+import java.time.ZoneId;
 import java.util.Base64;
-import org.apache.iceberg.catalog.TableIdentifier;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** How the values of one table's events are read when they come with no schema. */
-record DebeziumValues(
-    TableIdentifier table, EventFormat format, JsonLimits limits, Placeholders placeholders)
+/**
+ * How the values of one table's events are read, where no schema says.
+ *
+ * @param timeUnits by column, the unit of times that are numbers
+ * @param zone that of the text of MySQL's {@code TIMESTAMP}
+ */
+public record EventValues(
+    Function<String, Optional<TimeUnit>> timeUnits,
+    Decimals decimals,
+    boolean clampsInfinity,
+    @Nullable ZoneId zone,
+    JsonLimits limits,
+    Placeholders placeholders)
     implements JsonDialect {
+
+  /** What a string holds in a column of decimals. */
+  public enum Decimals {
+    UNKNOWN,
+    BASE64,
+    DIGITS
+  }
 
   @Override
   public ValueParser parser(String column, Type type) {
     return switch (type.typeId()) {
       case DATE, TIME, TIMESTAMP, TIMESTAMP_NANO ->
-          new TimeParser(
-              column, type, format.timeUnit(table, column).orElse(null), format.infinity());
+          new TimeParser(column, type, timeUnits.apply(column).orElse(null), clampsInfinity);
       case DECIMAL -> decimal(column, (Types.DecimalType) type);
       case STRING -> new DecimalParser(type, null, limits);
       case BINARY -> binary(-1);
@@ -36,12 +54,10 @@ record DebeziumValues(
   }
 
   private ValueParser decimal(String column, Types.DecimalType type) {
-    EventFormat.DecimalMode mode = format.decimalMode().orElse(null);
     ValueParser parser =
-        new DecimalParser(
-            type, mode == EventFormat.DecimalMode.PRECISE ? type.scale() : null, limits);
+        new DecimalParser(type, decimals == Decimals.BASE64 ? type.scale() : null, limits);
     return (text, from, to, row) -> {
-      if (mode == null && text[from] == '"') {
+      if (decimals == Decimals.UNKNOWN && text[from] == '"') {
         throw JsonText.bad(
             "the column %s holds %s, and with no schema nothing tells digits from base64. Give the connector's decimal.handling.mode as --decimal-mode"
                 .formatted(ValueText.quote(column), JsonText.show(text, from, to)));

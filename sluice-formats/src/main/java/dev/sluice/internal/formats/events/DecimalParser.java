@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -57,7 +57,7 @@ final class DecimalParser implements ValueParser {
   }
 
   static @Nullable BigDecimal ofBase64(byte[] text, int from, int to, int scale) {
-    byte[] bytes = DebeziumValues.base64(text, from, to);
+    byte[] bytes = EventValues.base64(text, from, to);
     return bytes == null || bytes.length == 0 || scale > MOST_SCALE || scale < -MOST_SCALE
         ? null
         : new BigDecimal(new BigInteger(bytes), scale);

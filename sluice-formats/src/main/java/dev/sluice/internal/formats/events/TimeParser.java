@@ -1,8 +1,8 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.ingest.EventFormat;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.row.Cells;
@@ -16,6 +16,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class TimeParser implements ValueParser {
   private static final ValueParser LONGS =
       ValueParsers.of(Types.LongType.get(), Spelling.PLAIN, null);
+  private static final Pattern FINER_THAN_MICROS = Pattern.compile(":\\d\\d\\.\\d{6}0{0,2}[1-9]");
   private static final long MICROS_PER_DAY = TimeUnit.DAYS.toMicros(1);
   private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
   private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
@@ -31,17 +33,17 @@ final class TimeParser implements ValueParser {
   private final String column;
   private final Type type;
   private final @Nullable TimeUnit unit;
-  private final EventFormat.Infinity infinity;
+  private final boolean clampsInfinity;
   private final ValueParser iso;
   private final boolean instant;
   private final Buffer scratch = new Buffer(0);
 
   /** The unit is that of a time or timestamp that is a number, if it is known. */
-  TimeParser(String column, Type type, @Nullable TimeUnit unit, EventFormat.Infinity infinity) {
+  TimeParser(String column, Type type, @Nullable TimeUnit unit, boolean clampsInfinity) {
     this.column = column;
     this.type = type;
     this.unit = unit;
-    this.infinity = infinity;
+    this.clampsInfinity = clampsInfinity;
     this.iso = ValueParsers.of(type, Spelling.ANY, null);
     this.instant =
         type.equals(Types.TimestampType.withZone())
@@ -65,6 +67,8 @@ final class TimeParser implements ValueParser {
   private boolean parseUnusual(String written, Buffer row) {
     if (written.matches("(?i)[-+]?infinity")) {
       return addInfinite(!written.startsWith("-"), row);
+    } else if (!(type instanceof Types.TimestampNanoType) && isFinerThanMicros(written)) {
+      throw tooFine(written);
     } else if (type instanceof Types.TimeType) {
       return false;
     }
@@ -96,6 +100,9 @@ final class TimeParser implements ValueParser {
     TimeUnit stored =
         type instanceof Types.TimestampNanoType ? TimeUnit.NANOSECONDS : TimeUnit.MICROSECONDS;
     long value = stored.convert(count, unit);
+    if (unit == TimeUnit.NANOSECONDS && unit.convert(value, stored) != count) {
+      throw tooFine(Long.toString(count));
+    }
     boolean inRange = !(type instanceof Types.TimeType) || (value >= 0 && value < MICROS_PER_DAY);
     return inRange
         && unit.convert(value, stored) == count
@@ -104,8 +111,27 @@ final class TimeParser implements ValueParser {
         && add(value, row);
   }
 
+  static boolean isFinerThanMicros(String time) {
+    return FINER_THAN_MICROS.matcher(time).find();
+  }
+
+  private SluiceException tooFine(String value) {
+    String wider =
+        type instanceof Types.TimeType
+            ? (unit == TimeUnit.NANOSECONDS ? "long" : "string")
+            : (instant ? "timestamptz_ns" : "timestamp_ns");
+    return JsonText.bad(
+        "in the column %s, %s does not fit %s, which keeps microseconds. Ingest into a new table with --format-version 3 --schema '%s %s'"
+            .formatted(
+                ValueText.quote(column),
+                ValueText.quote(value),
+                type,
+                ValueText.printable(column),
+                wider));
+  }
+
   private boolean addInfinite(boolean future, Buffer row) {
-    if (infinity == EventFormat.Infinity.REFUSE) {
+    if (!clampsInfinity) {
       throw JsonText.bad(
           "the column %s holds %sinfinity, which Iceberg cannot store. With --infinity clamp it is stored as the %s"
               .formatted(

@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.debezium;
+package dev.sluice.internal.formats.events;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.internal.io.Json;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param parts a struct's fields, an array's elements, or a map's keys and values
  * @param defaultValue as JSON text
  */
-record ConnectSchema(
+public record ConnectSchema(
     String field,
     String base,
     String name,

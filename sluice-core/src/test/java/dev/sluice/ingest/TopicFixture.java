@@ -1,0 +1,44 @@
+package dev.sluice.ingest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.EventReader;
+import dev.sluice.internal.formats.events.Message;
+import dev.sluice.internal.formats.events.SchemaRegistry;
+import dev.sluice.internal.io.Failures;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+
+/** Ingests messages as a topic has them, with no broker. */
+abstract class TopicFixture extends FileFixture {
+  private long offset;
+
+  record Sent(byte[] key, byte[] value, String place) implements Message {}
+
+  /** The key or the value may be null. Both are JSON that is written with single quotes. */
+  static Sent message(String key, String value) {
+    return new Sent(
+        key == null ? Message.NONE : json(key).getBytes(UTF_8),
+        value == null ? Message.NONE : json(value).getBytes(UTF_8),
+        "here");
+  }
+
+  IngestResult topic(Sent... messages) {
+    EventFormat built = format.build();
+    SchemaRegistry registry =
+        built.schemaRegistry().map(address -> new SchemaRegistry(address, Map.of())).orElse(null);
+    Queue<Sent> queue = new ArrayDeque<>(List.of(messages));
+    return ingest(
+        ingestion -> {
+          EventApplier applier = new EventApplier(ingestion, built, registry);
+          EventReader<Sent> reader = applier.read(mayWait -> queue.poll(), 2);
+          while (Failures.explaining(() -> reader.next() != null)) {
+            applier.accept(at(offset++), reader);
+          }
+          applier.flush();
+        });
+  }
+}
