@@ -67,6 +67,7 @@ public final class LoadRequest {
     private List<String> key = List.of();
     private @Nullable Integer formatVersion;
     private OnDuplicate onDuplicate = OnDuplicate.REPLACE;
+    private SchemaChanges schemaChanges = SchemaChanges.FAIL;
     private long maxErrorRecords = 10_000;
     private long maxErrors;
     private boolean checksum = true;
@@ -201,6 +202,12 @@ public final class LoadRequest {
       return this;
     }
 
+    /** Whether an existing table's columns may be added to and widened. By default they may not. */
+    public Builder schemaChanges(SchemaChanges policy) {
+      schemaChanges = requireNonNull(policy, "policy");
+      return this;
+    }
+
     /** How many conflicts to record, 10,000 by default. All are resolved and counted regardless. */
     public Builder maxErrorRecords(long count) {
       check(count >= 0, "--max-error-records cannot be negative.");
@@ -311,7 +318,8 @@ public final class LoadRequest {
                   maxDepth),
               new LoadSettings.Rules(
                   onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback),
-              List.of()),
+              List.of(),
+              schemaChanges),
           wholeNamespace);
     }
   }

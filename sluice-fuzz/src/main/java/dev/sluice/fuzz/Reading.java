@@ -32,6 +32,7 @@ import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.ParquetOptions;
+import dev.sluice.load.SchemaChanges;
 import dev.sluice.load.internal.FoundInputs;
 import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.plan.LoadSettings;
@@ -127,7 +128,8 @@ final class Reading {
         like.reading(),
         like.formats(),
         like.rules(),
-        List.of());
+        List.of(),
+        SchemaChanges.FAIL);
   }
 
   static LoadSettings settings(CsvChoices csv) {
@@ -139,7 +141,8 @@ final class Reading {
         new ReadSettings.Formats(
             null, null, csv, ParquetOptions.DEFAULTS, new DumpChoices(List.of(), true, true), 64),
         new LoadSettings.Rules(OnDuplicate.REPLACE, 0, true, false, false, false),
-        List.of());
+        List.of(),
+        SchemaChanges.FAIL);
   }
 
   private static Optional<List<Object>> rows(

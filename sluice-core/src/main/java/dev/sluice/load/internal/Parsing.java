@@ -15,6 +15,7 @@ import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.TablePlanner;
+import dev.sluice.load.internal.plan.Widening;
 import dev.sluice.load.internal.stage.ParseStage;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
@@ -36,6 +37,15 @@ public final class Parsing {
     this.inputs = inputs;
     this.context = inputs.context();
     this.folder = folder;
+  }
+
+  /** Like {@link #run}. A refusal also says how a table in a lake gets a wider column. */
+  public ParsedInput runInLake(@Nullable TablePlan known) throws IOException {
+    try {
+      return run(known);
+    } catch (SluiceException e) {
+      throw known == null ? e : Widening.advise(e, known.schema());
+    }
   }
 
   /** The plan is that of the existing table, if there is one. */

@@ -21,6 +21,10 @@ public record ReadContext(
     return new ReadContext(settings, memory, spillDirectory, Progress.NONE, rules);
   }
 
+  public ReadContext with(ReadSettings other, Progress listener) {
+    return new ReadContext(other, memory, spillDirectory, listener, rules);
+  }
+
   public ColumnUses uses() {
     return new ColumnUses(settings.shape());
   }

@@ -116,7 +116,7 @@ public final class TableColumns {
       String name = ValueText.quote(given.get(field));
       if (column < 0) {
         throw mismatch(
-            "%s: the table has no column %s. Its columns are: %s. Add the column to the table, or mend the %s."
+            "%s: the table has no column %s. Its columns are: %s. Add the column with --schema-changes evolve, or mend the %s."
                 .formatted(place, name, names, listing));
       } else if (fields[column] >= 0) {
         throw mismatch(

@@ -10,6 +10,7 @@ import dev.sluice.internal.text.OptionText;
 import dev.sluice.load.InputFormat;
 import dev.sluice.load.LoadRequest;
 import dev.sluice.load.OnDuplicate;
+import dev.sluice.load.SchemaChanges;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,6 +65,12 @@ final class LoadFlags {
       paramLabel = "COLUMNS",
       description = "Types, such as 'id long, price decimal(12,2)'. The rest are inferred.")
   private List<String> schema = new ArrayList<>();
+
+  @Option(
+      names = "--schema-changes",
+      paramLabel = "POLICY",
+      description = "evolve (add and widen an existing table's columns), or fail (default).")
+  private SchemaChanges schemaChanges = SchemaChanges.FAIL;
 
   @Option(
       names = "--partition-by",
@@ -149,6 +156,7 @@ final class LoadFlags {
     dumps.addTo(request);
     request
         .onDuplicate(onDuplicate)
+        .schemaChanges(schemaChanges)
         .checksum(checksum == Switch.ON)
         .analyze(analyze == Switch.ON)
         .force(force)

@@ -1,7 +1,9 @@
 package dev.sluice.load.internal.database;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Closer;
@@ -47,6 +49,12 @@ public record DatabaseJob(
   }
 
   private <T> T run(boolean writes, Work<T> work) throws IOException {
+    if (settings.evolves()) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "--schema-changes evolve is for tables in a lake. MySQL cannot change columns and take"
+              + " rows in one transaction: run ALTER TABLE first, and load without the flag.");
+    }
     LoadMemory whole = LoadMemory.of(resources, settings.reading().maxRowSize());
     long longest = whole.total() / ROWS_IN_MEMORY;
     LoadMemory memory =

@@ -11,6 +11,7 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.load.LoadPreview;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.ParsedInput;
@@ -22,8 +23,8 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
+import dev.sluice.load.internal.plan.Evolution;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -55,8 +56,13 @@ public final class DryRun {
     }
   }
 
+  /** Whatever is done to the table that this returns stays in memory. */
+  private static Table uncommitted(Table table) {
+    return PendingCommit.changing(table).table();
+  }
+
   private LoadPreview run(LoadMemory memory, SpillArea area) throws IOException {
-    Table table = lake.find(settings.table()).orElse(null);
+    Table table = lake.find(settings.table()).map(DryRun::uncommitted).orElse(null);
     ReadContext context =
         new ReadContext(
             settings.forReading(),
@@ -64,7 +70,7 @@ public final class DryRun {
             resources.spillDirectory(),
             progress,
             input.rules(table == null));
-    TablePlan known = table == null ? null : TablePlanner.forTable(settings, table);
+    TablePlan known = table == null ? null : Evolution.planBefore(settings, table);
     boolean forced = settings.rules().force();
     LoadHistory history =
         table == null || forced
@@ -83,8 +89,11 @@ public final class DryRun {
       return Preview.nothingNew(skipped);
     }
     OpenInputs inputs = new OpenInputs(selected.toLoad(), input.dump(), context);
+    if (table != null && settings.evolves()) {
+      known = new Evolution(settings, table, progress).apply(inputs, input.dump());
+    }
     ParsedInput parsed =
-        new Parsing(inputs, input.settings(), area.resolve(Staged.FOLDER)).run(known);
+        new Parsing(inputs, input.settings(), area.resolve(Staged.FOLDER)).runInLake(known);
     if (!forced && !parsed.plan().identifiesRows()) {
       parsed.refuseCopies(history);
     }

@@ -26,6 +26,7 @@ import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.NewInputs;
+import dev.sluice.load.internal.plan.Evolution;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
@@ -75,7 +76,7 @@ final class LoadAttempt {
     PendingCommit change =
         context.lake().find(settings.table()).map(PendingCommit::changing).orElse(null);
     Table existing = change == null ? null : change.table();
-    TablePlan known = existing == null ? null : TablePlanner.forTable(settings, existing);
+    TablePlan known = existing == null ? null : Evolution.planBefore(settings, existing);
     LoadHistory history = history(existing);
     boolean forced = settings.rules().force() && !wasCommitted(history);
     NewInputs selected =
@@ -105,6 +106,9 @@ final class LoadAttempt {
     OpenInputs inputs =
         new OpenInputs(
             selected.toLoad(), input.dump(), context.reading(input.rules(existing == null)));
+    if (existing != null && settings.evolves()) {
+      known = new Evolution(settings, existing, context.progress()).apply(inputs, input.dump());
+    }
     Staging.Result staging =
         new Staging(context, inputs, describeRequest(selected.toLoad(), existing, known), known)
             .run();

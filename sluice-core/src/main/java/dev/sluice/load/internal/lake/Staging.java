@@ -42,7 +42,8 @@ final class Staging {
     }
     context.area().clear();
     ParsedInput parsed =
-        new Parsing(inputs, context.settings(), context.area().folder(Staged.FOLDER)).run(existing);
+        new Parsing(inputs, context.settings(), context.area().folder(Staged.FOLDER))
+            .runInLake(existing);
     return new Result(
         parsed,
         context.area().save(Checkpoint.afterParsing(request, parsed.plan(), parsed.staged())),

@@ -1,8 +1,10 @@
 package dev.sluice.load.internal.plan;
 
+import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.formats.DeclaredKey;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.load.OnDuplicate;
+import dev.sluice.load.SchemaChanges;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,9 +26,23 @@ public record LoadSettings(
     ReadSettings.Reading reading,
     ReadSettings.Formats formats,
     Rules rules,
-    List<DeclaredKey> declaredKeys) {
+    List<DeclaredKey> declaredKeys,
+    SchemaChanges schemaChanges) {
   public LoadSettings forTable(TableIdentifier name, List<DeclaredKey> keys) {
-    return new LoadSettings(name, sources, shape, reading, formats, rules, keys);
+    return new LoadSettings(name, sources, shape, reading, formats, rules, keys, schemaChanges);
+  }
+
+  public boolean evolves() {
+    return schemaChanges == SchemaChanges.EVOLVE;
+  }
+
+  /** With these in place of the columns of {@code --schema}. */
+  LoadSettings declaring(List<SchemaText.Column> columns) {
+    ReadSettings.Shape other =
+        new ReadSettings.Shape(
+            shape.key(), shape.uniqueKeys(), columns, shape.partitionBy(), shape.formatVersion());
+    return new LoadSettings(
+        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges);
   }
 
   public ReadSettings forReading() {

@@ -5,6 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Json;
+import dev.sluice.load.internal.plan.BadValue;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;
@@ -48,7 +49,10 @@ final class BadRows implements Closeable {
         allowed == 0
             ? problem + ", or set bad rows aside with --max-errors N. Nothing was loaded."
             : "There are more bad rows than the %d that --max-errors allows, so nothing was loaded. The first is %s."
-                .formatted(allowed, problem));
+                .formatted(allowed, problem),
+        first.column() == null || first.value() == null
+            ? null
+            : new BadValue(first.column(), first.value()));
   }
 
   @Override

@@ -84,7 +84,7 @@ record JsonMisfit(String value, String reason) {
         return at(
             inner,
             shown(text, from, to),
-            "has no field in the struct, whose fields are: %s. Add the field to the table"
+            "has no field in the struct, whose fields are: %s. Add the field with --schema-changes evolve"
                 .formatted(names));
       } else if (position >= 0) {
         NestedField field = fields.get(position);

@@ -96,7 +96,7 @@ final class JsonRowReader implements Decoder {
       return new Fault(
           object.name(stray),
           JsonMisfit.shown(object.text(), object.start(stray), object.end(stray)),
-          "has no column in the table, whose columns are: %s. Add the column to the table"
+          "has no column in the table, whose columns are: %s. Add the column with --schema-changes evolve"
               .formatted(columns.names()),
           Fault.Doubt.COLUMNS);
     }

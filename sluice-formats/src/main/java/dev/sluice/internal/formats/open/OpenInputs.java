@@ -91,8 +91,8 @@ public final class OpenInputs {
             formats.computeIfAbsent(InputFormat.SQL, this::create).guess(Format.Effort.SAMPLE));
   }
 
-  /** The columns of a new table. */
-  public Guesses guess(Format.Effort effort) throws IOException {
+  /** The columns that the inputs have. There may be none. */
+  public Guesses found(Format.Effort effort) throws IOException {
     Map<String, Guesses> byFirstFile = new LinkedHashMap<>();
     // Types that formats must agree on cannot be provisional.
     for (Map.Entry<InputFormat, Format> format : formats.entrySet()) {
@@ -100,7 +100,12 @@ public final class OpenInputs {
           requireNonNull(firstFiles.get(format.getKey())),
           format.getValue().guess(formats.size() > 1 ? Format.Effort.EVERYTHING : effort));
     }
-    Guesses guesses = CommonColumns.of(byFirstFile, context);
+    return CommonColumns.of(byFirstFile, context);
+  }
+
+  /** The columns of a new table. */
+  public Guesses guess(Format.Effort effort) throws IOException {
+    Guesses guesses = found(effort);
     if (guesses.columns().isEmpty()) {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,

@@ -86,7 +86,9 @@ final class Conversions {
       if (target < 0 || sources[target] >= 0) {
         throw mismatch(
             path + "." + name,
-            "is not in the table, where the fields are: " + names + ". Add it to the table");
+            "is not in the table, where the fields are: "
+                + names
+                + ". Add it with --schema-changes evolve");
       }
       sources[target] = source;
     }
