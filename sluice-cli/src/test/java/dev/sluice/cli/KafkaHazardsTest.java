@@ -1,5 +1,8 @@
 package dev.sluice.cli;
 
+import dev.sluice.testkit.kafka.FakeRegistry;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static dev.sluice.cli.KafkaFixture.event;
 import static dev.sluice.cli.KafkaFixture.row;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -237,6 +240,30 @@ class KafkaHazardsTest {
     assertThat(kafka.ingest(DEAD_LETTERS).stopped(3, ErrorCode.UNSUPPORTED).err())
         .contains("offset 1", "Avro", "--schema-registry");
     assertThat(places()).isEmpty();
+  }
+
+  @Test
+  void canalsRowsAndAvroComeThroughABroker() throws Exception {
+    kafka.create("t", 1);
+    String canal =
+        "{'database':'shop','table':'t','isDdl':false,'type':'INSERT','pkNames':['id'],"
+            + "'mysqlType':{'id':'bigint','note':'text'},'data':[{'id':'1','note':'a'},"
+            + "{'id':'x','note':'b'},{'id':'3','note':'c'}]}";
+    kafka.send(kafka.message("t", 1, 1, canal.replace('\'', '"')));
+    assertThat(kafka.ingest().stopped(3, ErrorCode.BAD_EVENT).err()).contains("offset 0, row 2");
+    try (FakeRegistry registry = new FakeRegistry()) {
+      String schema =
+          "{'type':'record','name':'V','fields':[{'name':'id','type':'long'},"
+              + "{'name':'note','type':'string'},{'name':'__deleted','type':'boolean'},"
+              + "{'name':'__db','type':'string'},{'name':'__table','type':'string'}]}";
+      String header = new String(registry.register(schema.replace('\'', '"')), UTF_8);
+      kafka.send(kafka.message("t", 1, 2, header + "\4\2d\0\10shop\2t"));
+      kafka.environment.put("SLUICE_SCHEMA_REGISTRY_USER", "u");
+      kafka.ingest("--schema-registry", registry.url(), "--dead-letter", "shop.bad").succeeded();
+      assertThat(registry.authorizations()).containsExactly("Basic dTo=");
+    }
+    kafka.model("t").putAll(Map.of(1L, "a", 2L, "d", 3L, "c"));
+    kafka.assertSame();
   }
 
   /** Growing from 2 to 3 also moves keys between the old partitions. */

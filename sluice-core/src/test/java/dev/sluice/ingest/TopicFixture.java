@@ -1,5 +1,7 @@
 package dev.sluice.ingest;
 
+import dev.sluice.internal.formats.events.AvroSchemas;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ingest.internal.debezium.EventApplier;
@@ -28,8 +30,8 @@ abstract class TopicFixture extends FileFixture {
 
   IngestResult topic(Sent... messages) {
     EventFormat built = format.build();
-    SchemaRegistry registry =
-        built.schemaRegistry().map(address -> new SchemaRegistry(address, Map.of())).orElse(null);
+    AvroSchemas registry =
+        built.schemaRegistry().map(address -> new AvroSchemas(new SchemaRegistry(address, Map.of()))).orElse(null);
     Queue<Sent> queue = new ArrayDeque<>(List.of(messages));
     return ingest(
         ingestion -> {

@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
 /** The options of {@code sluice ingest}, as far as a job on a cluster can have them. */
 @Command(
     name = "flink run sluice-flink.jar",
-    description = "Applies Debezium's events in Kafka to the lake's tables, exactly once.",
+    description = "Applies the change events in Kafka to the lake's tables, exactly once.",
     abbreviateSynopsis = true,
     sortOptions = false,
     usageHelpWidth = 100)

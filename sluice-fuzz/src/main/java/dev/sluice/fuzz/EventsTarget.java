@@ -1,5 +1,7 @@
 package dev.sluice.fuzz;
 
+import dev.sluice.internal.formats.events.AvroSchemas;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ByteSize;
@@ -23,7 +25,8 @@ import java.util.Iterator;
 import java.util.List;
 
 /**
- * Lines of Debezium's, Canal's or Maxwell's JSON, into a real ingestion that is never committed.
+ * Lines of Debezium's, Canal's or Maxwell's JSON, into a real ingestion that is never committed. A
+ * line may also be Avro, whose schema is the last line.
  */
 public final class EventsTarget {
   private static final Path FOLDER = Scratch.folder();
@@ -50,8 +53,11 @@ public final class EventsTarget {
     try (Ingestion ingestion =
         new Ingester(LAKE, resources, FOLDER.resolve("state"))
             .open("fuzz", options, Progress.NONE)) {
-      EventApplier applier = new EventApplier(ingestion, EventFormat.DEFAULTS, null);
-      Iterator<String> lines = List.of(new String(content, ISO_8859_1).split("\n", -1)).iterator();
+      List<String> all = List.of(new String(content, ISO_8859_1).split("\n", -1));
+      EventApplier applier =
+          new EventApplier(
+              ingestion, EventFormat.DEFAULTS, new AvroSchemas(id -> all.get(all.size() - 1)));
+      Iterator<String> lines = all.iterator();
       EventReader<Line> reader =
           applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null, 4);
       for (long offset = 0; reader.next() != null; offset++) {

@@ -1,5 +1,7 @@
 package dev.sluice.capture.internal.kafka;
 
+import dev.sluice.internal.formats.events.AvroSchemas;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.events.SchemaRegistry;
@@ -140,8 +142,8 @@ public final class ClientSettings {
     return consumer;
   }
 
-  SchemaRegistry registry(URI location) {
-    return new SchemaRegistry(location, environment);
+  AvroSchemas registry(URI location) {
+    return new AvroSchemas(new SchemaRegistry(location, environment));
   }
 
   Optional<String> group() {

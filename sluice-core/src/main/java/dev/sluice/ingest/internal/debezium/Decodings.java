@@ -7,7 +7,7 @@ import dev.sluice.internal.formats.events.Envelope;
 import dev.sluice.internal.formats.events.EventSettings;
 import dev.sluice.internal.formats.events.EventValues;
 import dev.sluice.internal.formats.events.Placeholders;
-import dev.sluice.internal.formats.events.SchemaRegistry;
+import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.json.JsonLimits;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ final class Decodings {
   private Decodings() {}
 
   static EventSettings settings(
-      EventFormat format, boolean flattened, @Nullable SchemaRegistry registry) {
+      EventFormat format, boolean flattened, @Nullable AvroSchemas registry) {
     Envelope only =
         switch (format.kind()) {
           case AUTO -> null;

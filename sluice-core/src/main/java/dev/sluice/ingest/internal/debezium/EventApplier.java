@@ -16,7 +16,7 @@ import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
 import dev.sluice.internal.formats.events.Placeholders;
 import dev.sluice.internal.formats.events.Refusal;
-import dev.sluice.internal.formats.events.SchemaRegistry;
+import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
@@ -64,7 +64,7 @@ public final class EventApplier {
   private record Held(Position position, Message message, TableEvents table) {}
 
   /** For messages whose decoding is never resumed. */
-  public EventApplier(Ingestion ingestion, EventFormat format, @Nullable SchemaRegistry registry) {
+  public EventApplier(Ingestion ingestion, EventFormat format, @Nullable AvroSchemas registry) {
     this(
         ingestion,
         format,
@@ -79,7 +79,7 @@ public final class EventApplier {
       EventFormat format,
       DecoderState state,
       boolean flat,
-      @Nullable SchemaRegistry registry) {
+      @Nullable AvroSchemas registry) {
     Placeholders standIns = new Placeholders(format.unavailableValue(), Decodings.limits(format));
     this.ingestion = ingestion;
     this.maxRowSize = format.maxRowSize();

@@ -51,7 +51,7 @@ final class AvroMessage implements Translator {
   }
 
   /** Null if neither part has a schema. */
-  static @Nullable Schemas schemasOf(Message message, SchemaRegistry registry)
+  static @Nullable Schemas schemasOf(Message message, AvroSchemas registry)
       throws InterruptedIOException {
     try {
       AvroSchema value = schemaOf(message.value(), registry);
@@ -62,9 +62,9 @@ final class AvroMessage implements Translator {
     }
   }
 
-  private static @Nullable AvroSchema schemaOf(byte[] bytes, SchemaRegistry registry)
+  private static @Nullable AvroSchema schemaOf(byte[] bytes, AvroSchemas registry)
       throws InterruptedIOException {
-    return isFramed(bytes) ? registry.schema(ByteBuffer.wrap(bytes).getInt(1)) : null;
+    return isFramed(bytes) ? registry.get(ByteBuffer.wrap(bytes).getInt(1)) : null;
   }
 
   @Override

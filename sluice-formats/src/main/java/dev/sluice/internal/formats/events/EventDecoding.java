@@ -63,7 +63,7 @@ public final class EventDecoding {
 
   /** Null unless the message is Avro. It may wait for the registry, which helpers never do. */
   AvroMessage.@Nullable Schemas schemasOf(Message message) throws InterruptedIOException {
-    SchemaRegistry registry = settings.registry();
+    AvroSchemas registry = settings.registry();
     return registry == null || message.value().length > settings.maxRowSize().bytes()
         ? null
         : AvroMessage.schemasOf(message, registry);

@@ -15,4 +15,4 @@ public record EventSettings(
     boolean flattened,
     JsonLimits limits,
     ByteSize maxRowSize,
-    @Nullable SchemaRegistry registry) {}
+    @Nullable AvroSchemas registry) {}

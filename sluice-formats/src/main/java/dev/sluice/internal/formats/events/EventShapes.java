@@ -69,7 +69,7 @@ public final class EventShapes {
 
   /**
    * The name of the format, if an object is a change event and so must not be loaded as a row. It
-   * reads as in "the file holds Canal's JSON".
+   * reads as in "this is Canal's JSON".
    */
   public static Optional<String> nameOf(byte[] text, int from, int to) {
     Event event = new Event(true, new JsonLimits(Integer.MAX_VALUE, MOST_DEPTH), new SchemaCache());

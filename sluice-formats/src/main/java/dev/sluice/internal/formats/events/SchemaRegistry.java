@@ -29,17 +29,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches Avro schemas by their ids, through Confluent's REST API, and keeps the latest. A failure
- * is never a message's fault, so it stops the run. For one thread.
+ * Fetches Avro schemas by their ids, through Confluent's REST API. A failure
+ * is never a message's fault, so it stops the run.
  */
-public final class SchemaRegistry {
+public final class SchemaRegistry implements AvroSchemas.Source {
   public static final String USER = "SLUICE_SCHEMA_REGISTRY_USER";
   public static final String PASSWORD = "SLUICE_SCHEMA_REGISTRY_PASSWORD";
 
   private static final int LONGEST_REPLY = 4 << 20;
-
-  /** The cache starts again once it stands for this much text. */
-  private static final int MOST_KEPT = 4 << 20;
 
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long LONGEST_PAUSE_MILLIS = 5000;
@@ -51,8 +48,6 @@ public final class SchemaRegistry {
   private final @Nullable String authorization;
   private final HttpClient client =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-  private final Map<Integer, AvroSchema> schemas = new HashMap<>();
-  private int kept;
 
   private record Reply(int status, Buffer body) {}
 
@@ -65,23 +60,9 @@ public final class SchemaRegistry {
         user == null ? null : "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
   }
 
-  AvroSchema schema(int id) throws InterruptedIOException {
-    AvroSchema schema = schemas.get(id);
-    if (schema == null) {
-      String text = fetch(id);
-      schema = AvroSchema.parse(text);
-      kept += text.length();
-      if (kept > MOST_KEPT) {
-        schemas.clear();
-        kept = text.length();
-      }
-      schemas.put(id, schema);
-    }
-    return schema;
-  }
-
   /** Tries again until the deadline, while the registry is away or overloaded. */
-  private String fetch(int id) throws InterruptedIOException {
+  @Override
+  public String fetch(int id) throws InterruptedIOException {
     Duration limit = Deadline.limit();
     long end = System.nanoTime() + limit.toNanos();
     try {

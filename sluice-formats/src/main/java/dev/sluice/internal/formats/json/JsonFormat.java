@@ -60,8 +60,12 @@ public final class JsonFormat implements Format {
 
   @Override
   public OpenInput open(int number, Input input) throws IOException {
-    inputs.add(JsonInput.open(number, input, this));
-    return inputs.get(inputs.size() - 1);
+    JsonInput opened = JsonInput.open(number, input, this);
+    if (context.settings().formats().format() == null) {
+      NoEvents.check(opened);
+    }
+    inputs.add(opened);
+    return opened;
   }
 
   @Override

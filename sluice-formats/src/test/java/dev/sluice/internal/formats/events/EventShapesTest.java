@@ -1,5 +1,13 @@
 package dev.sluice.internal.formats.events;
 
+import dev.sluice.load.InputFormat;
+import java.io.IOException;
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.sluice.internal.formats.Reading;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -64,6 +72,18 @@ class EventShapesTest {
   void rowsWithSomeOfTheirNamesAreRows(String line) {
     assertThat(EventShapes.nameOf(json(line), 0, json(line).length)).isEmpty();
     assertThat(shape(line)).isEqualTo(EventShapes.Shape.ROWS);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"%s\n", "[\n%s\n]", "{'id':0}\n%s"})
+  void aLoadRefusesEventsUnlessItIsToldThatTheyAreRows(String layout, @TempDir Path folder)
+      throws IOException {
+    String event = "{'before':{'id':1},'source':{'db':'d','table':'t'},'op':'d'}";
+    Path file = Files.write(folder.resolve("a.json"), json(layout.formatted(event)));
+    Reading reading = new Reading();
+    assertThatThrownBy(() -> reading.of(file)).hasMessageContainingAll("Debezium", "sluice ingest");
+    reading.format = InputFormat.JSON;
+    assertThat(reading.of(file).columns()).contains("before");
   }
 
   @Test

@@ -24,15 +24,15 @@ class SchemaRegistryTest {
       "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"v\",\"type\":%s}]}";
 
   private FakeRegistry server;
-  private SchemaRegistry registry;
+  private AvroSchemas registry;
 
   @BeforeEach
   void start() throws IOException {
     server = new FakeRegistry();
     registry =
-        new SchemaRegistry(
+        new AvroSchemas(new SchemaRegistry(
             URI.create(server.url() + "/"),
-            Map.of(SchemaRegistry.USER, "reader", SchemaRegistry.PASSWORD, SECRET));
+            Map.of(SchemaRegistry.USER, "reader", SchemaRegistry.PASSWORD, SECRET)));
   }
 
   @AfterEach
@@ -42,15 +42,15 @@ class SchemaRegistryTest {
   }
 
   private SluiceException failure() {
-    return catchThrowableOfType(Refusal.class, () -> registry.schema(1)).at("here");
+    return catchThrowableOfType(Refusal.class, () -> registry.get(1)).at("here");
   }
 
   @Test
   void outlastsAnOutageAndAsksOnce() throws IOException {
     server.register(SCHEMA.formatted("\"long\""));
     server.failWith(503, 429);
-    assertThat(registry.schema(1).rows().parts().get(0).base()).isEqualTo("int64");
-    registry.schema(1);
+    assertThat(registry.get(1).rows().parts().get(0).base()).isEqualTo("int64");
+    registry.get(1);
     assertThat(server.authorizations())
         .hasSize(3)
         .containsOnly("Basic cmVhZGVyOmNvcnJlY3QgaG9yc2U=");

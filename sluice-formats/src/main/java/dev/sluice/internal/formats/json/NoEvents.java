@@ -1,0 +1,53 @@
+package dev.sluice.internal.formats.json;
+
+import dev.sluice.internal.formats.events.EventShapes;
+import dev.sluice.ErrorCode;
+import dev.sluice.internal.formats.Splits;
+import java.io.IOException;
+import java.util.Optional;
+import dev.sluice.SluiceException;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a load from storing the envelopes of change events as rows, deletes included. */
+final class NoEvents {
+  private static final int BLOCK = 16 << 10;
+  private static final int MOST_ROWS = 100;
+
+  private NoEvents() {}
+
+  /** Refuses an input that has an event among its first rows. */
+  static void check(JsonInput input) throws IOException {
+    try (Splits splits = input.splits(count -> {})) {
+      for (int seen = 0; seen < BLOCK / 2; ) {
+        JsonBlock block = next(splits);
+        if (block == null) {
+          return;
+        }
+        check(input, block);
+        seen += block.text().size();
+      }
+    }
+  }
+
+  private static @Nullable JsonBlock next(Splits splits) throws IOException {
+    try {
+      return (JsonBlock) splits.next(Splits.Space.of(BLOCK));
+    } catch (SluiceException e) {
+      // It is reported when its turn comes.
+      return null;
+    }
+  }
+
+  private static void check(JsonInput input, JsonBlock block) {
+    for (int row = 0; row < Math.min(block.rows(), MOST_ROWS); row++) {
+      Optional<String> format =
+          EventShapes.nameOf(block.text().array(), block.start(row), block.end(row));
+      if (format.isPresent()) {
+        throw new SluiceException(
+            ErrorCode.UNSUPPORTED,
+            "%s: this is %s, and load takes rows, not changes. Apply the events of Debezium, Canal or Maxwell with sluice ingest, or give --format json to store each envelope as a row."
+                .formatted(input.place(block.firstLine() + row), format.get()));
+      }
+    }
+  }
+}
