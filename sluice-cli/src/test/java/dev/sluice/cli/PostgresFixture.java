@@ -126,6 +126,32 @@ final class PostgresFixture implements AutoCloseable {
     return runs().verify(database, table);
   }
 
+  /** Runs pg_dump with these options, which have spaces between them. */
+  Path dump(String options) throws Exception {
+    Path file = folder.resolve("dump.sql");
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                server.program("pg_dump").toString(),
+                "--host=127.0.0.1",
+                "--port=" + server.port,
+                "--file=" + file));
+    command.addAll(List.of(options.split(" ")));
+    command.add(database);
+    try (Child child = Child.start(folder, environment, command)) {
+      assertThat(child.finish()).as(child.output()).isZero();
+    }
+    return file;
+  }
+
+  Run load(Path input, String... options) {
+    List<String> arguments =
+        new ArrayList<>(
+            List.of("load", input.toString(), "--warehouse", folder.resolve("lake").toString()));
+    arguments.addAll(List.of(options));
+    return Run.of(Map.of(), "", false, arguments.toArray(String[]::new));
+  }
+
   String uri() {
     return runs().uri();
   }

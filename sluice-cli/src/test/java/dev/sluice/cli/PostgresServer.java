@@ -68,6 +68,11 @@ public final class PostgresServer implements AutoCloseable {
     }
   }
 
+  /** One of the programs that came with the server. */
+  Path program(String name) {
+    return programs.resolve(name);
+  }
+
   /** Writes a file that only the server can read. */
   void write(String name, String text) throws IOException {
     Path file = Files.writeString(folder.resolve(name), text);

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each value goes through a copy and through the log, and must arrive the same from both. */
 @Tag("slow")
@@ -141,8 +142,7 @@ class PostgresValuesTest {
     }
   }
 
-  @Test
-  void everyTypeArrivesExactlyWhateverTheSettings() throws Exception {
+  private void createEveryType() throws SQLException {
     db.sql(
         "CREATE TYPE mood AS ENUM ('sad', 'so, so'); CREATE DOMAIN amount AS numeric(12,2); CREATE"
             + " DOMAIN price AS amount",
@@ -156,6 +156,34 @@ class PostgresValuesTest {
                                 .formatted(i, KINDS.get(i).type(), KINDS.get(i).literal(0)))
                     .collect(Collectors.joining(", "))));
     insertAll(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--format=plain", "--inserts"})
+  void everyTypeArrivesExactlyFromADump(String form) throws Exception {
+    createEveryType();
+    db.sql(
+        "ALTER DATABASE %s SET TimeZone = 'America/St_Johns'".formatted(db.database),
+        "SET TimeZone = 'America/St_Johns'; SET IntervalStyle = postgres");
+    // pg_dump does not say how many dimensions an array was declared with.
+    db.load(
+            db.dump(form),
+            "--table",
+            db.database + ".t",
+            "--schema",
+            "c" + (KINDS.size() - 2) + " string")
+        .succeeded();
+    db.assertSame("t", db.table("t"));
+    assertThat(
+            db.table("t").schema().columns().stream()
+                .skip(1)
+                .map(column -> column.type().toString()))
+        .containsExactlyElementsOf(KINDS.stream().map(Kind::inLake).toList());
+  }
+
+  @Test
+  void everyTypeArrivesExactlyWhateverTheSettings() throws Exception {
+    createEveryType();
     for (String setting :
         List.of(
             "DateStyle = 'German'",

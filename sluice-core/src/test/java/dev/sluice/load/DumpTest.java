@@ -46,7 +46,7 @@ class DumpTest extends LakeTest {
     load(
         request(
             script(
-                "CREATE TABLE t (id int, s text, b blob, e enum('x','y'), z set('p','q','r'), f"
+                "CREATE TABLE `t` (id int, s text, b blob, e enum('x','y'), z set('p','q','r'), f"
                     + " bit, d decimal(40,2));",
                 "INSERT IGNORE INTO t VALUES (+1,'a''b\\'c\\n"
                     + "\\%',0xABC,2,5,TRUE,1.5), /* , ) */ (0x10,\"q\"\"\",_binary"
@@ -142,6 +142,49 @@ class DumpTest extends LakeTest {
     load(request(dump).only("t").binaryCollation(true));
     assertThat(rows()).containsExactly("A", "a");
     assertThat(notes).anyMatch(note -> note.contains("utf8mb4_0900_ai_ci"));
+  }
+
+  private Path blog(String name, String heading, String rows) {
+    return file(
+        name,
+        heading,
+        "CREATE TABLE `posts` (id int PRIMARY KEY, at datetime NOT NULL DEFAULT '0000-00-00"
+            + " 00:00:00', body text);",
+        "INSERT INTO `posts` VALUES (1,'2025-01-01 00:00:00','0000-00-00');",
+        "CREATE TABLE `t` (login varchar(9), seen date, UNIQUE KEY (login)) CHARSET=latin1;",
+        "INSERT INTO `t` VALUES " + rows + ";",
+        "-- Dump completed");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"-- MySQL dump 10.13,ä", "-- by hand,b"})
+  void aCollationNeedsNoFlagUntilRowsAreMerged(String heading, String login) {
+    Path dump = blog("a.sql", heading, "('a',NULL),('" + login + "',NULL)");
+    loadAll(dump, UnaryOperator.identity());
+    assertThat(rows()).containsExactly("a,NULL", login + ",NULL");
+    assertThat(loadAll(dump, UnaryOperator.identity()).values())
+        .allMatch(result -> result.snapshotId().isEmpty());
+    assertThatThrownBy(
+            () -> loadAll(blog("b.sql", heading, "('A',NULL)"), UnaryOperator.identity()))
+        .hasMessageContainingAll("t.login", "--collation binary", "Nothing was loaded.");
+    Path more = file("more.csv", "login", "A");
+    assertThat(refused(ErrorCode.UNSUPPORTED, request(more)))
+        .contains("t.login", "--collation binary");
+    load(request(more).binaryCollation(true));
+    load(request(file("last.csv", "login", "z")));
+    assertThat(rows()).hasSize(4);
+  }
+
+  @Test
+  void allThatADumpNeedsIsSaidAtOnce() {
+    Path dump = blog("a.sql", "", "('é','0000-00-00'),('E','0000-00-00')");
+    assertThatThrownBy(() -> loadAll(dump, UnaryOperator.identity()))
+        .hasMessageContainingAll(
+            "t.seen (2 rows)", "--zero-dates null", "t.login", "--collation binary")
+        .hasMessageNotContaining("posts");
+    assertThat(lake.tables(TABLE.namespace())).isEmpty();
+    loadAll(dump, request -> request.zeroDatesAsNull(true).binaryCollation(true));
+    assertThat(rows()).containsExactly("E,NULL", "é,NULL");
   }
 
   @Test
@@ -357,7 +400,6 @@ class DumpTest extends LakeTest {
       quoteCharacter = '~',
       textBlock =
           """
-          PostgreSQL|SET standard_conforming_strings = on;
           compute|SET sql_mode = REPLACE(@@sql_mode, 'a', 'b');
           compute|SET @m = (SELECT 1); SET time_zone = @m;
           semicolon|SET autocommit = 0

@@ -24,6 +24,8 @@ import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.dump.DumpTable;
+import dev.sluice.internal.formats.dump.LakeLimits;
 import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
@@ -59,6 +61,24 @@ final class Reading {
   private static final Resources RESOURCES =
       new Resources(MemoryBudget.of(ByteSize.mebibytes(8)), 1, FOLDER);
 
+  private static final LakeLimits.Targets NO_TABLES =
+      new LakeLimits.Targets() {
+        @Override
+        public boolean exists(DumpTable table) {
+          return false;
+        }
+
+        @Override
+        public boolean hasRows(DumpTable table) {
+          return false;
+        }
+
+        @Override
+        public boolean lacksInput(DumpTable table) {
+          return true;
+        }
+      };
+
   private Reading() {}
 
   /** Returns each row, or why it is bad. Empty if the file is refused. */
@@ -75,13 +95,14 @@ final class Reading {
     Path file = Files.write(FOLDER.resolve("input.sql"), content);
     try (FoundInputs found =
         FoundInputs.forNamespace(settings(settings, file), RESOURCES, Progress.NONE)) {
-      for (TableInput table : found.intoNamespace()) {
+      for (TableInput table : found.each()) {
         ReadContext context = context(table.settings(), table.rules(true));
         check(
             table.inputs().get(0),
             new SqlFormat(context, requireNonNull(table.dump())),
             table.settings(),
             context.rules());
+        LakeLimits.check(List.of(table.dump()), NO_TABLES, context);
       }
     } catch (SluiceException e) {
       // A refusal is a right answer.
@@ -139,7 +160,7 @@ final class Reading {
         new ReadSettings.Shape(List.of(), List.of(), List.of(), List.of(), 3),
         new ReadSettings.Reading(null, null, ByteSize.mebibytes(1), 1000, 0),
         new ReadSettings.Formats(
-            null, null, csv, ParquetOptions.DEFAULTS, new DumpChoices(List.of(), true, true), 64),
+            null, null, csv, ParquetOptions.DEFAULTS, new DumpChoices(List.of(), false, false), 64),
         new LoadSettings.Rules(OnDuplicate.REPLACE, 0, true, false, false, false),
         List.of(),
         SchemaChanges.FAIL);

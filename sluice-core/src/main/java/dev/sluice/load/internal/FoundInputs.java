@@ -16,6 +16,7 @@ import dev.sluice.internal.formats.dump.LakeLimits;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.text.ValueText;
+import dev.sluice.lake.Lake;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.input.InputList;
 import dev.sluice.load.internal.input.SkippedInput;
@@ -23,7 +24,9 @@ import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class FoundInputs implements Closeable {
   private final Closer closer;
   private final LoadSettings settings;
-  private final Progress progress;
+  private final ReadContext context;
   private final InputList files;
   private final @Nullable Dump dump;
 
@@ -43,24 +46,19 @@ public final class FoundInputs implements Closeable {
       LoadSettings settings, boolean manyTables, Resources resources, Progress progress)
       throws IOException {
     this.settings = settings;
-    this.progress = progress;
     LoadMemory memory = LoadMemory.of(resources, settings.reading().maxRowSize());
+    this.context =
+        new ReadContext(
+            settings.forReading(),
+            memory,
+            resources.spillDirectory(),
+            progress,
+            RowRules.Source.NONE);
     boolean expectsDump = manyTables || !settings.formats().dumps().only().isEmpty();
     try (Closer undo = new Closer()) {
       this.files =
           undo.add(InputList.of(settings, expectsDump, resources.spillDirectory(), progress));
-      this.dump =
-          Dump.of(
-                  files.inputs(),
-                  files::wasNamed,
-                  new ReadContext(
-                      settings.forReading(),
-                      memory,
-                      resources.spillDirectory(),
-                      progress,
-                      RowRules.Source.NONE))
-              .map(undo::add)
-              .orElse(null);
+      this.dump = Dump.of(files.inputs(), files::wasNamed, context).map(undo::add).orElse(null);
       if (dump == null && expectsDump) {
         throw new SluiceException(
             ErrorCode.INVALID_ARGUMENT,
@@ -100,22 +98,21 @@ public final class FoundInputs implements Closeable {
   }
 
   /** For one table of a lake. */
-  public TableInput intoLake() {
+  public TableInput intoLake(Lake lake) throws IOException {
     TableInput input = one();
-    if (input.dump() == null) {
-      return input;
-    }
-    LakeLimits.check(List.of(input.dump()), settings.forReading(), progress);
-    return of(input.dump(), settings.table(), skipped());
+    DumpTable table = input.dump();
+    return checked(lake, List.of(table == null ? input : of(table, settings.table(), skipped())))
+        .get(0);
   }
 
-  /**
-   * For each table of the dump, in the namespace of the settings. Files that are for none count as
-   * the first's.
-   */
-  public List<TableInput> intoNamespace() {
+  /** For each table of the dump, in the namespace of the settings. */
+  public List<TableInput> intoNamespace(Lake lake) throws IOException {
+    return checked(lake, each());
+  }
+
+  /** The same, whatever a lake can do. Files that are for no table count as the first's. */
+  public List<TableInput> each() {
     List<DumpTable> tables = requireNonNull(dump).tables(false);
-    LakeLimits.check(tables, settings.forReading(), progress);
     return IntStream.range(0, tables.size())
         .mapToObj(
             at ->
@@ -124,6 +121,22 @@ public final class FoundInputs implements Closeable {
                     TableIdentifier.of(settings.table().namespace(), tables.get(at).tableName()),
                     at == 0 ? skipped() : List.of()))
         .toList();
+  }
+
+  private List<TableInput> checked(Lake lake, List<TableInput> inputs) throws IOException {
+    Map<DumpTable, TableInput> dumped = new LinkedHashMap<>();
+    for (TableInput input : inputs) {
+      if (input.dump() != null) {
+        dumped.put(input.dump(), input);
+      }
+    }
+    LakeTargets targets =
+        new LakeTargets(lake, table -> requireNonNull(dumped.get(table)), context);
+    LakeLimits.check(List.copyOf(dumped.keySet()), targets, context);
+    for (TableInput input : inputs) {
+      targets.checkRemembered(input);
+    }
+    return inputs;
   }
 
   private TableInput of(DumpTable table, TableIdentifier name, List<LoadResult.Skipped> skipped) {

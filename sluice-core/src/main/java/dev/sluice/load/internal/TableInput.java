@@ -11,8 +11,10 @@ import dev.sluice.load.internal.plan.LoadSettings;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** What is to be loaded into one table. */
@@ -24,6 +26,11 @@ public record TableInput(
   /** All that is left out: the arguments that were skipped, then the files loaded earlier. */
   public List<LoadResult.Skipped> skippedWith(NewInputs selected) {
     return Stream.concat(skipped.stream(), selected.skipped().stream()).toList();
+  }
+
+  /** The properties that the table is to have once this input is in it. */
+  public Map<String, String> toRemember(Table table) {
+    return LakeTargets.toRemember(this, table);
   }
 
   public @Nullable SqlTable definition() {

@@ -58,30 +58,33 @@ public record Input(
 
   /** Reads the bytes between two offsets. */
   public StoredBytes open(LongConsumer bytesRead, long start, long end) throws IOException {
+    return new StoredBytes(undigested(count -> {}, start, end), bytesRead);
+  }
+
+  /** Reads the bytes between two offsets, for a reader that needs no digest of them. */
+  public InputStream undigested(LongConsumer bytesRead, long start, long end) throws IOException {
     FileChannel file = FileChannel.open(path);
-    InputStream bytes =
-        new BulkInput() {
-          private long position = start;
+    return new BulkInput() {
+      private long position = start;
 
-          @Override
-          public int read(byte[] target, int from, int length) throws IOException {
-            try {
-              int count =
-                  LocalFiles.read(
-                      file, position, target, from, (int) Math.min(length, end - position));
-              position += count;
-              return count == 0 && length > 0 ? -1 : count;
-            } catch (IOException e) {
-              throw LocalFiles.located(path, e);
-            }
-          }
+      @Override
+      public int read(byte[] target, int from, int length) throws IOException {
+        try {
+          int count =
+              LocalFiles.read(file, position, target, from, (int) Math.min(length, end - position));
+          position += count;
+          bytesRead.accept(count);
+          return count == 0 && length > 0 ? -1 : count;
+        } catch (IOException e) {
+          throw LocalFiles.located(path, e);
+        }
+      }
 
-          @Override
-          public void close() throws IOException {
-            file.close();
-          }
-        };
-    return new StoredBytes(bytes, bytesRead);
+      @Override
+      public void close() throws IOException {
+        file.close();
+      }
+    };
   }
 
   /** Reads it from the start as text, in the given encoding if that is known. */

@@ -20,6 +20,21 @@ public record SqlTable(
     return columns.stream().filter(column -> !column.generated()).toList();
   }
 
+  /**
+   * The columns that a row of so many values gives, where its INSERT names none. Servers want a
+   * value for each generated column, and some dumps leave them out.
+   */
+  public List<String> givenBy(int values) {
+    List<SqlColumn> visible = columns.stream().filter(column -> !column.invisible()).toList();
+    return Stream.of(visible, stored(), columns)
+        .filter(each -> each.size() == values)
+        .findFirst()
+        .orElse(visible)
+        .stream()
+        .map(SqlColumn::name)
+        .toList();
+  }
+
   public Optional<SqlColumn> column(String name) {
     return columns.stream()
         .filter(column -> column.name().equals(name))

@@ -16,6 +16,11 @@ import org.apache.iceberg.types.Types;
 public record SqlType(String name, List<String> arguments, boolean unsigned) {
   private static final int MOST_DIGITS = 38;
   private static final int FLOAT_BITS = 24;
+
+  /** In capitals, as no name is that was read from SQL. */
+  private static final String FOREIGN_VALUE = "VALUE";
+
+  private static final String FOREIGN_LIST = "LIST";
   private static final List<String> INTEGERS =
       List.of("tinyint", "smallint", "mediumint", "int", "bigint");
   private static final List<Integer> INTEGER_BITS = List.of(8, 16, 24, 32, 64);
@@ -58,7 +63,16 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
     BYTES,
     UUID,
     INET,
+    /** A type of another server, known only by the lake's type for it. */
+    FOREIGN,
     UNKNOWN
+  }
+
+  /** The type of another server's column. It is primitive, or a list of such. */
+  public static SqlType heldAs(Type lakeType) {
+    return lakeType.isListType()
+        ? new SqlType(FOREIGN_LIST, List.of(lakeType.asListType().elementType().toString()), false)
+        : new SqlType(FOREIGN_VALUE, List.of(lakeType.toString()), false);
   }
 
   public static SqlType read(Tokens tokens) {
@@ -129,8 +143,14 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
           Family.BYTES;
       case "uuid" -> Family.UUID;
       case "inet4", "inet6" -> Family.INET;
+      case FOREIGN_VALUE, FOREIGN_LIST -> Family.FOREIGN;
       default -> Family.UNKNOWN;
     };
+  }
+
+  /** Whether it is one of MySQL's types that hold a date. */
+  public boolean isDated() {
+    return family() == Family.DATE || family() == Family.DATETIME || family() == Family.TIMESTAMP;
   }
 
   /** A length or a count of digits. Zero if it is not given. */
@@ -161,6 +181,10 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
       case TIMESTAMP -> Types.TimestampType.withZone();
       case TEXT, ENUM, SET, JSON, UUID, INET -> Types.StringType.get();
       case BYTES, UNKNOWN -> Types.BinaryType.get();
+      case FOREIGN -> {
+        Type value = Types.fromPrimitiveString(arguments.get(0));
+        yield name.equals(FOREIGN_LIST) ? Types.ListType.ofOptional(0, value) : value;
+      }
     };
   }
 

@@ -104,7 +104,7 @@ public final class Tokens {
 
   /** The tokens that are left, to be taken without taking these. */
   public Tokens rest() {
-    return new Tokens(tokens.subList(at, tokens.size()), cut);
+    return new Tokens(tokens.subList(Math.min(at, tokens.size()), tokens.size()), cut);
   }
 
   public boolean wasCut() {
@@ -127,7 +127,7 @@ public final class Tokens {
   }
 
   /** Whether a string or a quoted name comes next. */
-  boolean seesQuoted() {
+  public boolean seesQuoted() {
     return !atEnd() && peek(0).quoted();
   }
 

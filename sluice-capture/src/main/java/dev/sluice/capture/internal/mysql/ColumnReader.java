@@ -55,7 +55,7 @@ final class ColumnReader {
   String expression() {
     String name = SqlText.name(column.name());
     return switch (family) {
-      case BYTES, JSON, UNKNOWN -> name;
+      case BYTES, JSON, UNKNOWN, FOREIGN -> name;
       // Text must come unconverted, as in the log. A cast alone makes NULL of a very long value.
       case TEXT ->
           column.charset().startsWith("utf8")
@@ -85,7 +85,7 @@ final class ColumnReader {
       case TEXT ->
           "CONVERT(%s USING %s) COLLATE %s"
               .formatted(hex, SqlText.name(column.charset()), SqlText.name(column.collation()));
-      case BYTES, JSON, UNKNOWN -> hex;
+      case BYTES, JSON, UNKNOWN, FOREIGN -> hex;
       case INTEGER, YEAR, BIT, DECIMAL, ENUM, SET ->
           new BigDecimal(new String(selected, UTF_8)).toPlainString();
       case FLOAT, DOUBLE -> Double.parseDouble(new String(selected, UTF_8)) + "";
@@ -96,7 +96,7 @@ final class ColumnReader {
   @Nullable Object fromQuery(byte[] bytes) throws SQLException {
     return switch (family) {
       case TEXT -> texts.decode(column.charset(), bytes);
-      case BYTES, UNKNOWN -> bytes;
+      case BYTES, UNKNOWN, FOREIGN -> bytes;
       case JSON, UUID, INET -> texts.decode("utf8mb4", bytes);
       case INTEGER, YEAR, BIT ->
           beyondLong ? new BigDecimal(ascii(bytes)) : (Object) Long.parseLong(ascii(bytes));
@@ -134,7 +134,7 @@ final class ColumnReader {
     }
     return switch (family) {
       case TEXT -> texts.decode(column.charset(), (byte[]) value);
-      case BYTES, UNKNOWN -> padded(value, fixedLength);
+      case BYTES, UNKNOWN, FOREIGN -> padded(value, fixedLength);
       case JSON -> BinaryJson.toText((byte[]) value);
       case UUID -> uuid(ByteBuffer.wrap(padded(value, 16)));
       case INET -> texts.address(type.name(), padded(value, type.name().equals("inet4") ? 4 : 16));

@@ -1,5 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
+import dev.sluice.internal.postgres.PostgresTypes;
 import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.types.Type;
@@ -22,13 +23,10 @@ public record ColumnType(
     boolean list,
     Map<String, Long> labels,
     String layout) {
-  private static final int MOST_DIGITS = 38;
-
   /** Iceberg has no keys that are floats or lists, so those are text. */
   Type inLake(boolean inKey, int elementId) {
     Type scalar = scalar();
-    if (inKey
-        && (list || scalar instanceof Types.FloatType || scalar instanceof Types.DoubleType)) {
+    if (inKey && (list || PostgresTypes.isFloat(scalar))) {
       return Types.StringType.get();
     }
     return list ? Types.ListType.ofOptional(elementId, scalar) : scalar;
@@ -39,31 +37,14 @@ public record ColumnType(
   }
 
   private Type scalar() {
-    return switch (builtIn()) {
-      case "bool" -> Types.BooleanType.get();
-      case "int2", "int4" -> Types.IntegerType.get();
-      case "int8", "oid" -> Types.LongType.get();
-      case "float4" -> Types.FloatType.get();
-      case "float8" -> Types.DoubleType.get();
-      case "numeric" -> decimal();
-      case "uuid" -> Types.UUIDType.get();
-      case "bytea" -> Types.BinaryType.get();
-      case "date" -> Types.DateType.get();
-      case "time" -> Types.TimeType.get();
-      case "timestamp" -> Types.TimestampType.withoutZone();
-      case "timestamptz" -> Types.TimestampType.withZone();
-      default -> Types.StringType.get();
-    };
+    return builtIn().equals("numeric") ? decimal() : PostgresTypes.scalar(builtIn());
   }
 
   // Less four, the modifier is the precision above a scale whose eleventh bit is its sign.
   private Type decimal() {
     int precision = (modifier - 4) >> 16;
     int scale = (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400;
-    int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
-    return modifier < 0 || digits > MOST_DIGITS
-        ? Types.StringType.get()
-        : Types.DecimalType.of(digits, Math.max(scale, 0));
+    return modifier < 0 ? Types.StringType.get() : PostgresTypes.numeric(precision, scale);
   }
 
   /** Whether stored values that were of the earlier type, and were not rewritten, read the same. */

@@ -1,6 +1,7 @@
 package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.capture.internal.database.Definition;
+import dev.sluice.internal.postgres.TextValues;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

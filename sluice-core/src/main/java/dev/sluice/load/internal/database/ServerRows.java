@@ -3,6 +3,7 @@ package dev.sluice.load.internal.database;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.LiteralReader;
+import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
@@ -55,7 +56,8 @@ final class ServerRows {
    * could have, such as a zero date.
    */
   Checksum read(IntPredicate wanted, Visitor visitor, Progress progress) throws IOException {
-    LiteralReader.Setting setting = new LiteralReader.Setting("", false, ZoneOffset.UTC, true);
+    LiteralReader.Setting setting =
+        new LiteralReader.Setting("", false, ZoneOffset.UTC, true, SqlDialect.MYSQL);
     LiteralReader[] readers = new LiteralReader[types.length];
     Arrays.setAll(
         readers,

@@ -121,6 +121,7 @@ final class LoadAttempt {
       parsed.refuseCopies(history);
     }
     LoadCommit commit = new LoadCommit(context, parsed, change, history);
+    commit.remember(input.toRemember(commit.table()));
     area.journal().reachFilesWith(commit.table().io());
     Checkpoint detected = detect(inputs.all(), plan, commit.table(), staging.checkpoint());
     try (TableSketches sketches =

@@ -52,6 +52,7 @@ final class LoadCommit {
   private final TablePlan plan;
   private final boolean creating;
   private final LoadHistory history;
+  private Map<String, String> remembered = Map.of();
   private final PendingCommit pending;
 
   /** The change is the one begun on the table, if that exists. */
@@ -80,6 +81,11 @@ final class LoadCommit {
   /** The table as the load found it, or as it will be created. */
   Table table() {
     return pending.table();
+  }
+
+  /** Gives the table these properties in the same commit. */
+  void remember(Map<String, String> properties) {
+    remembered = properties;
   }
 
   boolean createsTable() {
@@ -132,6 +138,7 @@ final class LoadCommit {
                 Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page)));
     pending.setProperties(TablePlanner.properties(plan));
     pending.setProperties(store.properties());
+    pending.setProperties(remembered);
     pending.setProperties(Map.of(LoadHistory.PAGE, page));
     if (sketches != null) {
       pending.setStatistics(TableStatistics.write(sketches, snapshot, names.inMetadata(".stats")));

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Types;
 
 /** The keys of a CREATE TABLE, as a load compares them. */
@@ -58,12 +59,22 @@ public final class DefinedKeys {
 
   /** The columns of keys in which different characters may be equal, as a and A are. */
   public static List<SqlColumn> collated(SqlTable table) {
-    return table.keys().stream()
-        .filter(table::isStored)
-        .flatMap(key -> key.columns().stream())
-        .map(name -> table.column(name).orElseThrow())
-        .filter(column -> column.isText() && !column.collation().isExact())
+    return withCollatedColumns(table).stream()
+        .flatMap(key -> collated(table, key))
         .distinct()
         .toList();
+  }
+
+  /** The keys that have such a column. */
+  public static List<SqlKey> withCollatedColumns(SqlTable table) {
+    return table.keys().stream()
+        .filter(key -> table.isStored(key) && collated(table, key).findAny().isPresent())
+        .toList();
+  }
+
+  private static Stream<SqlColumn> collated(SqlTable table, SqlKey key) {
+    return key.columns().stream()
+        .map(name -> table.column(name).orElseThrow())
+        .filter(column -> column.isText() && !column.collation().isExact());
   }
 }

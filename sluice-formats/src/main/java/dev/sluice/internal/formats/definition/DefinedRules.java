@@ -128,7 +128,11 @@ public final class DefinedRules implements RowRules {
       SqlColumn column, Type type, Literal kind, byte @Nullable [] value, Buffer row) {
     LiteralReader.Setting setting =
         new LiteralReader.Setting(
-            "", false, terms.onServer() ? ZoneOffset.UTC : terms.now().getZone(), false);
+            "",
+            false,
+            terms.onServer() ? ZoneOffset.UTC : terms.now().getZone(),
+            false,
+            SqlDialect.MYSQL);
     return value != null
         && new LiteralReader(type, column, setting)
                 .add(kind, Buffer.of(value).array(), 0, value.length, row)

@@ -9,6 +9,8 @@ public enum Literal {
   NULL,
   DEFAULT,
   NUMBER,
+  /** TRUE or FALSE where those are no numbers, as 1 or 0. */
+  BOOLEAN,
   /** In the character set of the connection. */
   STRING,
   /** A string that says that it is UTF-8. */

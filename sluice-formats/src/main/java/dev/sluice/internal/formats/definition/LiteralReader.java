@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlType;
+import dev.sluice.internal.postgres.PostgresTypes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
@@ -28,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns SQL's literals into the cells of one column. For one thread. */
 public final class LiteralReader {
-  private static final Pattern ZERO_DATE = Pattern.compile("0000-00-00([ T]00:00:00(\\.0*)?)?");
   private static final Pattern PARTLY_ZERO =
       Pattern.compile("(?s)0000-.*|\\d{4}-(00-|\\d\\d-00).*");
   private static final int LONGEST_NUMBER = 400;
@@ -41,6 +41,7 @@ public final class LiteralReader {
   private final boolean bytes;
   private final boolean string;
   private final boolean bits;
+  private final boolean postgres;
   private final Buffer scratch = new Buffer(0);
 
   /**
@@ -51,7 +52,11 @@ public final class LiteralReader {
    * @param zone of times with no offset
    */
   public record Setting(
-      String charset, boolean recoded, @Nullable ZoneId zone, boolean zeroDatesAsNull) {}
+      String charset,
+      boolean recoded,
+      @Nullable ZoneId zone,
+      boolean zeroDatesAsNull,
+      SqlDialect dialect) {}
 
   /** The column is the one that the values come from, if it is known. */
   public LiteralReader(Type type, @Nullable SqlColumn column, Setting setting) {
@@ -66,6 +71,10 @@ public final class LiteralReader {
     this.bytes = type instanceof Types.BinaryType || type instanceof Types.FixedType;
     this.string = type instanceof Types.StringType;
     this.bits = source.family() == SqlType.Family.BIT;
+    this.postgres =
+        setting.dialect() == SqlDialect.POSTGRES
+            || (setting.dialect() == SqlDialect.UNSTATED
+                && source.family() == SqlType.Family.FOREIGN);
   }
 
   private static boolean hasCharset(SqlColumn column) {
@@ -82,8 +91,14 @@ public final class LiteralReader {
     if (kind == Literal.EXPRESSION) {
       return "is an expression, which only a server can compute. Load a dump of the table, not the"
           + " script that filled it";
-    } else if (bytes) {
+    } else if (kind == Literal.BOOLEAN) {
+      return string && (postgres || source.name().isEmpty())
+          ? parse(data[from] == '1' ? "true" : "false", out)
+          : add(Literal.NUMBER, data, from, to, out);
+    } else if (bytes && (!postgres || kind == Literal.DIGITS)) {
       return addBytes(kind, data, from, to, out);
+    } else if (bytes || (postgres && type.isListType())) {
+      return PostgresLiterals.add(type, data, from, to, out) ? null : noEqual();
     } else if (kind != Literal.NUMBER && (bits || (kind == Literal.DIGITS && isNumeric()))) {
       return to - from > 2 * Long.BYTES
           ? misfit()
@@ -93,9 +108,7 @@ public final class LiteralReader {
           ? addNumberAsText(new String(data, from, to - from, ISO_8859_1), out)
           : addText(kind, data, from, to, out);
     }
-    return from < to && parser.parse(data, from, to, out)
-        ? null
-        : addUnusual(new String(data, from, Math.min(to - from, LONGEST_NUMBER), ISO_8859_1), out);
+    return from < to && parser.parse(data, from, to, out) ? null : addUnusual(data, from, to, out);
   }
 
   private boolean isNumeric() {
@@ -178,40 +191,67 @@ public final class LiteralReader {
         out);
   }
 
-  private @Nullable String addUnusual(String written, Buffer out) {
+  private @Nullable String addUnusual(byte[] data, int from, int to, Buffer out) {
+    if (to - from > LONGEST_NUMBER) {
+      return misfit();
+    } else if (postgres && PostgresLiterals.add(type, data, from, to, out)) {
+      return null;
+    }
+    String written = new String(data, from, to - from, ISO_8859_1);
     boolean dated =
         type.typeId() == Type.TypeID.DATE
             || type.typeId() == Type.TypeID.TIMESTAMP
             || type.typeId() == Type.TypeID.TIMESTAMP_NANO;
-    if (dated && ZERO_DATE.matcher(written).matches()) {
+    if (dated && MySqlDates.isZero(data, from, to)) {
       if (!setting.zeroDatesAsNull()) {
         return "is on no calendar. To store such dates as NULL, say --zero-dates null";
       }
       Cells.addNull(out);
       return null;
     } else if ((dated && PARTLY_ZERO.matcher(written).matches())
+        || (postgres && written.matches("-?infinity|NaN|-?Infinity"))
         || (type instanceof Types.TimeType && written.matches("-?\\d+:\\d\\d:\\d\\d(\\.\\d+)?"))) {
-      return "has no equal in %s. To keep it as text, load this table with --table, and make the column a string with --schema"
-          .formatted(type);
-    } else if (isApproximate()
-        && written.length() < LONGEST_NUMBER
-        && written.matches("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?")) {
-      // The column that it comes from could hold nothing nearer either.
-      Number nearest =
-          type instanceof Types.FloatType
-              ? (Number) Float.parseFloat(written)
-              : (Number) Double.parseDouble(written);
-      if (Double.isFinite(nearest.doubleValue()) && nearest.doubleValue() != 0) {
-        Values.add(out, type, nearest);
-        return null;
-      }
+      return noEqual();
+    } else if (dated && !setting.dialect().isStandard()) {
+      String usual = MySqlDates.usual(written, type.typeId() != Type.TypeID.DATE);
+      return usual == null ? misfit() : parse(usual, out);
     }
-    return misfit();
+    return isApproximate() && written.matches("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?")
+        ? addNearest(written, out)
+        : misfit();
+  }
+
+  /** The column that the number comes from could hold nothing nearer either. */
+  private @Nullable String addNearest(String written, Buffer out) {
+    boolean sqlite = setting.dialect() == SqlDialect.SQLITE;
+    if (setting.dialect() == SqlDialect.UNSTATED && source.family() == SqlType.Family.FLOAT) {
+      return "has more digits than MySQL's FLOAT keeps, and nothing shows whose SQL this is. Say"
+          + " --dialect mysql to round it, or --dialect postgres to read FLOAT as a double";
+    } else if (sqlite && written.matches("[-+]?\\d+")) {
+      // SQLite holds a whole number exactly, even among fractions.
+      return noEqual();
+    }
+    Number nearest =
+        type instanceof Types.FloatType
+            ? (Number) Float.parseFloat(written)
+            : (Number) Double.parseDouble(written);
+    // SQLite writes an infinity as 1e999.
+    if (nearest.doubleValue() == 0 || (Double.isInfinite(nearest.doubleValue()) && !sqlite)) {
+      return misfit();
+    }
+    Values.add(out, type, nearest);
+    return null;
   }
 
   private boolean isApproximate() {
-    return (source.family() == SqlType.Family.FLOAT || source.family() == SqlType.Family.DOUBLE)
-        && type.equals(source.lakeType());
+    return setting.dialect() == SqlDialect.SQLITE
+        ? type instanceof Types.DoubleType
+        : PostgresTypes.isFloat(type) && type.equals(source.lakeType());
+  }
+
+  private String noEqual() {
+    return "has no equal in %s. To keep it as text, load this table with --table, and make the column a string with --schema"
+        .formatted(CommonTypes.describe(type));
   }
 
   private @Nullable String parse(String text, Buffer out) {

@@ -19,6 +19,7 @@ import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.csv.CsvBlocks;
 import dev.sluice.internal.formats.definition.Literal;
+import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.load.CsvOptions;
@@ -75,13 +76,16 @@ final class DelimitedInput implements DumpInput {
     boolean header =
         Objects.requireNonNullElse(choices.header(), !first.isEmpty() && named == first.size());
     // mysqldump sets the zone and the character set once, for both of a table's files.
-    Session session = tabs ? table.definedIn() : Session.START;
+    Session session = tabs ? table.definedIn() : Session.start(SqlDialect.MYSQL);
     this.insert =
         new Insert(
             table.name(),
             header ? first : null,
             recoded || context.settings().formats().encoding() != null ? "" : "binary",
-            session.zone());
+            session.zone(),
+            syntax.dialect() == CsvOptions.Dialect.POSTGRES
+                ? SqlDialect.POSTGRES
+                : SqlDialect.MYSQL);
     this.width = header ? first.size() : definition.stored().size();
   }
 

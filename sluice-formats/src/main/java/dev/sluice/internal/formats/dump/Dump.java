@@ -10,6 +10,7 @@ import dev.sluice.internal.formats.FileName;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.load.InputFormat;
 import java.io.Closeable;
@@ -56,6 +57,7 @@ public final class Dump implements Closeable {
   private final List<Input> unclaimed = new ArrayList<>();
   private final LazyScratch scratch;
   private int copies;
+  private boolean hasViewFiles;
 
   private Dump(List<Input> inputs, Predicate<Input> wasNamed, ReadContext context) {
     this.inputs = inputs;
@@ -100,7 +102,11 @@ public final class Dump implements Closeable {
     for (Input input : requireNonNull(bySchema.get(true))) {
       readSchema(input, views);
     }
-    views.stream().map(byStem::get).filter(Objects::nonNull).forEach(entry -> entry.isView = true);
+    views.stream()
+        .map(byStem::get)
+        .filter(Objects::nonNull)
+        .forEach(entry -> entry.isPassedOver = true);
+    hasViewFiles = !views.isEmpty();
     List<Input> others = requireNonNull(bySchema.get(false));
     List<Input> toIndex =
         others.stream()
@@ -113,7 +119,8 @@ public final class Dump implements Closeable {
     }
     for (Input input : toIndex) {
       List<DumpCatalog.Entry> defined =
-          new ScriptIndex(input, catalog, context).read("", this::newScratchFile);
+          new ScriptIndex(input, catalog, context)
+              .read("", SqlDialect.UNSTATED, this::newScratchFile);
       if (defined.size() == 1) {
         alone.put(FileName.of(input.name()).stem(), defined.get(0));
       }
@@ -140,7 +147,8 @@ public final class Dump implements Closeable {
       String database = stem.contains(".") ? unescape(stem.substring(0, stem.indexOf('.'))) : "";
       ReadContext quiet = context.withoutProgress();
       List<DumpCatalog.Entry> defined =
-          new ScriptIndex(input, catalog, quiet).read(database, this::newScratchFile);
+          new ScriptIndex(input, catalog, quiet)
+              .read(database, SqlDialect.MYSQL, this::newScratchFile);
       if (defined.size() == 1) {
         byStem.put(stem, defined.get(0));
       }
@@ -235,8 +243,14 @@ public final class Dump implements Closeable {
   public List<DumpTable> tables(boolean one) {
     List<DumpCatalog.Entry> all =
         catalog.entries().stream()
-            .filter(entry -> !entry.isView && (entry.definition != null || !entry.pieces.isEmpty()))
+            .filter(entry -> !entry.isPassedOver && entry.parent == null)
+            .filter(entry -> entry.definition != null || !entry.pieces.isEmpty())
             .toList();
+    if (all.isEmpty() && (one || !hasViewFiles)) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "The SQL has no CREATE TABLE and no rows, so there is nothing to load. Check the path.");
+    }
     List<DumpCatalog.Entry> chosen =
         TableChoice.of(all, context.settings().formats().dumps().only(), one);
     if (!unclaimed.isEmpty() && !(one && all.size() == 1)) {

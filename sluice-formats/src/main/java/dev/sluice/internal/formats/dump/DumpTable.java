@@ -3,10 +3,13 @@ package dev.sluice.internal.formats.dump;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.mysql.SqlTable;
+import dev.sluice.internal.text.ValueText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One table of a dump: its definition, if the dump has it, and the files with its rows. */
@@ -58,6 +61,28 @@ public final class DumpTable {
 
   Piece pieceOf(Input input) {
     return requireNonNull(pieces.get(input));
+  }
+
+  /** The key columns whose collation Sluice cannot reproduce, as a message names them. */
+  public List<String> collatedKeys() {
+    return definition == null
+        ? List.of()
+        : DefinedKeys.collated(definition).stream()
+            .map(
+                column ->
+                    "%s.%s (%s)"
+                        .formatted(name, ValueText.printable(column.name()), column.collation()))
+            .toList();
+  }
+
+  /** Whether its rows are all in one dump of one server, so that no two of them share a key. */
+  boolean isOfOneServer() {
+    return pieces.size() == 1 && parts().anyMatch(ScriptInput.Part::isOneDump);
+  }
+
+  /** Its shares of the scripts that were read through. */
+  Stream<ScriptInput.Part> parts() {
+    return pieces.values().stream().flatMap(piece -> Stream.ofNullable(piece.part()));
   }
 
   /** Whether the input is for {@link SqlFormat}. */

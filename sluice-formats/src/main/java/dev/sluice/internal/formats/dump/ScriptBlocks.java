@@ -11,6 +11,9 @@ import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,23 +24,35 @@ final class ScriptBlocks implements Splits {
   private final Input input;
   private final Script script;
   private final RowLexer lexer;
-  private final TextFile text;
+  private final InputStream text;
   private final ScriptInput.@Nullable Part part;
   private final RowLimit limit;
   private long rows;
   private boolean atRow;
-  private @Nullable SqlName onlyTable;
+
+  /** The last INSERT, as the script has it. */
+  private @Nullable Insert written;
+
+  /** That INSERT as its rows are to be read. Null if it is of another table. */
+  private @Nullable Insert wanted;
 
   /** Rows of INSERTs that begin alike. */
   record Rows(Insert insert, Buffer tuples, long firstLine) implements Split {}
 
-  /** Takes the text over. Without a part, the script is all of one table. */
+  /**
+   * Takes the text over. Without a part, the script is all of one table, and the text is a {@link
+   * TextFile}.
+   */
   ScriptBlocks(
-      Input input, TextFile text, Script script, ScriptInput.@Nullable Part part, RowLimit limit) {
+      Input input,
+      InputStream text,
+      Script script,
+      ScriptInput.@Nullable Part part,
+      RowLimit limit) {
     this.input = input;
     this.text = text;
     this.script = script;
-    this.lexer = script.newRowLexer();
+    this.lexer = script.rowLexer();
     this.part = part;
     this.limit = limit;
   }
@@ -50,19 +65,31 @@ final class ScriptBlocks implements Splits {
   /** The INSERT of the next row, or null at the end. */
   @Nullable Insert peek() throws IOException {
     while (!atRow && (part == null || rows < part.rows()) && script.nextRow()) {
-      SqlName table = script.insert().table();
-      atRow = part == null || part.names().contains(table);
+      if (!script.insert().equals(written)) {
+        wanted = adopt(script.insert());
+        written = script.insert();
+      }
+      atRow = wanted != null;
       if (!atRow) {
         lexer.read(RowLexer.Values.NOWHERE);
-      } else if (part == null && onlyTable != null && !onlyTable.equals(table)) {
-        throw new SluiceException(
-            ErrorCode.BAD_INPUT,
-            "%s is named as one table's file, but has rows of %s and %s. Load it apart from the folder."
-                .formatted(input.name(), onlyTable, table));
       }
-      onlyTable = table;
     }
-    return atRow ? script.insert() : null;
+    return atRow ? wanted : null;
+  }
+
+  private @Nullable Insert adopt(Insert insert) {
+    if (part != null) {
+      List<String> order = part.names().get(insert.table());
+      return order == null
+          ? null
+          : order.isEmpty() || insert.columns() != null ? insert : insert.naming(order);
+    } else if (written != null && !written.table().equals(insert.table())) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s is named as one table's file, but has rows of %s and %s. Load it apart from the folder."
+              .formatted(input.name(), written.table(), insert.table()));
+    }
+    return insert;
   }
 
   @Override
@@ -97,7 +124,9 @@ final class ScriptBlocks implements Splits {
     void addRow() throws IOException {
       rowStart = out.size();
       out.addInt(0);
-      lexer.read(this);
+      if (!lexer.readPlain(out, Math.min(space.size(), rowStart + limit.bytes()))) {
+        lexer.read(this);
+      }
       Bytes.writeInt(out.array(), rowStart, out.size() - rowStart - Integer.BYTES);
     }
 
@@ -124,6 +153,19 @@ final class ScriptBlocks implements Splits {
     }
 
     @Override
+    public void replace(byte[] mark, int meaning) {
+      byte[] data = out.array();
+      int to = head + Tuple.HEAD;
+      for (int at = to; at < out.size(); ) {
+        int end = Math.min(at + mark.length, out.size());
+        boolean found = Arrays.equals(data, at, end, mark, 0, mark.length);
+        data[to++] = found ? (byte) meaning : data[at];
+        at = found ? end : at + 1;
+      }
+      out.resize(to);
+    }
+
+    @Override
     public void end(Literal kind, int base) {
       byte[] bytes =
           base == 0 ? null : Literal.ofDigits(out.array(), head + Tuple.HEAD, out.size(), base);
@@ -137,7 +179,7 @@ final class ScriptBlocks implements Splits {
 
   @Override
   public String digest() throws IOException {
-    return input.knownDigest() != null ? input.knownDigest() : text.digest();
+    return input.knownDigest() != null ? input.knownDigest() : ((TextFile) text).digest();
   }
 
   @Override

@@ -2,18 +2,22 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.text.Backslashes;
 import java.io.IOException;
 import java.io.InputStream;
 
 /** The bytes of a script, with a look ahead, and where in the file they are. */
 final class ScriptBytes {
   static final int END = -1;
-  private static final int BUFFER = 16 << 10;
+  private static final int BUFFER = 32 << 10;
 
   private final InputStream in;
   private final String name;
-  private final byte[] buffer = new byte[BUFFER];
+  private final byte[] buffer = new byte[BUFFER + Bytes.PADDING];
+  private final Buffer escape = new Buffer(1);
   private int position;
   private int limit;
   private long bufferOffset;
@@ -32,6 +36,8 @@ final class ScriptBytes {
     this.name = name;
     this.bufferOffset = offset;
     this.line = line;
+    // A line feed always follows the bytes that have been read, and ends every search.
+    buffer[0] = '\n';
   }
 
   long offset() {
@@ -53,7 +59,8 @@ final class ScriptBytes {
       bufferOffset += position;
       limit -= position;
       position = 0;
-      limit += in.readNBytes(buffer, limit, buffer.length - limit);
+      limit += in.readNBytes(buffer, limit, BUFFER - limit);
+      buffer[limit] = '\n';
     }
     return position + ahead < limit ? buffer[position + ahead] & 0xFF : END;
   }
@@ -113,6 +120,40 @@ final class ScriptBytes {
       out.add(buffer, position, at - position);
       position = at;
     }
+  }
+
+  /** Passes on the bytes of a field of COPY, up to a tab, a line break or a backslash. */
+  void passField(Sink out) throws IOException {
+    do {
+      int at = position;
+      while (buffer[at] != '\\' && (buffer[at] > '\r' || !isFieldEnd(buffer[at]))) {
+        at++;
+      }
+      out.add(buffer, position, at - position);
+      position = at;
+    } while (position == limit && peek() != END);
+  }
+
+  private static boolean isFieldEnd(byte next) {
+    return next == '\t' || next == '\n' || next == '\r';
+  }
+
+  /** Passes on what an escape of PostgreSQL stands for, from after its backslash. */
+  void passPostgresEscape(Sink out) throws IOException {
+    peek(2);
+    if (peek() != END) {
+      line += peek() == '\n' ? 1 : 0;
+      escape.clear();
+      position = Backslashes.addPostgres(buffer, position, limit, escape);
+      out.add(escape.array(), 0, 1);
+    }
+  }
+
+  /** Takes the row that comes next as {@link PlainRow#copy} does, or else takes nothing. */
+  boolean takePlainRow(PlainRow.Backslash backslash, Buffer out, int most) {
+    int end = PlainRow.copy(buffer, position, backslash, out, most);
+    position = Math.max(position, end);
+    return end >= 0;
   }
 
   static boolean isInWord(int next) {

@@ -1,6 +1,7 @@
 package dev.sluice.internal.formats.dump;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -9,25 +10,35 @@ import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.definition.Literal;
+import dev.sluice.internal.formats.definition.MySqlDates;
+import dev.sluice.internal.formats.definition.SqlDialect;
+import dev.sluice.internal.formats.definition.SqliteTypes;
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.mysql.SqlColumn;
 import java.io.IOException;
-import java.nio.charset.Charset;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Reads a script once through, to learn what it defines and where each table's rows are. */
 final class ScriptIndex {
+  private static final int LONGEST_PLAIN_ROW = 64 << 10;
+
   private final Input input;
   private final DumpCatalog catalog;
   private final ReadContext context;
   private final Map<DumpCatalog.Entry, Found> found = new LinkedHashMap<>();
   private final List<DumpCatalog.Entry> defined = new ArrayList<>();
+  private boolean isOneDump;
 
   /** Gives places for plain copies. */
   interface Scratch {
@@ -36,7 +47,8 @@ final class ScriptIndex {
 
   private static final class Found {
     final Script.Start start;
-    final Set<SqlName> names = new HashSet<>();
+    final Map<SqlName, List<String>> names = new HashMap<>();
+    final ZeroDates zeroDates = new ZeroDates();
     long end;
     long rows;
     boolean statesZone = true;
@@ -53,78 +65,88 @@ final class ScriptIndex {
   }
 
   /**
-   * Adds to the catalog, and returns the tables that the script defines. Its tables are in the
-   * database until it says otherwise.
+   * Adds to the catalog, and returns the tables that the script defines.
+   *
+   * @param database of its tables, until it says otherwise
+   * @param usual its dialect, unless it shows another
    */
-  List<DumpCatalog.Entry> read(String database, Scratch scratch) throws IOException {
-    Charset named = context.settings().formats().encoding();
-    Input known;
+  List<DumpCatalog.Entry> read(String database, SqlDialect usual, Scratch scratch)
+      throws IOException {
+    Script.Start start =
+        Script.Start.ofFile(
+            Session.start(ScriptMarks.dialect(input, context, usual)).using(database));
     boolean plain;
-    try (TextFile text = input.text(context.progress()::advance, named)) {
-      findRows(
-          new Script(
-              text,
-              input.name(),
-              new Script.Start(0, 1, Session.START.using(database)),
-              named != null || !text.encoding().equals(UTF_8),
-              context.settings().reading().maxColumns(),
-              (verb, rest, session, place) ->
-                  catalog
-                      .apply(verb, rest, session, place, found::containsKey)
-                      .ifPresent(defined::add)));
+    try (TextFile text = context.text(input, bytes -> {})) {
       plain = text.isAsStored();
-      known = input.knownAs(input.recordedPath(), text.digest());
     }
+    String digest = plain ? readPlain(start) : readDecoded(start);
     input.checkUnchanged();
+    Input known = input.knownAs(input.recordedPath(), digest);
     // Each table would otherwise have to decode all that comes before its rows.
     boolean copied = !plain && found.size() > 2;
     Input text = copied ? copy(scratch.newFile()) : known;
-    found.forEach(
-        (table, rows) ->
-            table.pieces.add(
-                piece(
-                    known,
-                    new ScriptInput.Part(
-                        text,
-                        plain || copied,
-                        rows.start,
-                        rows.end - rows.start.offset(),
-                        rows.rows,
-                        Set.copyOf(rows.names),
-                        rows.statesZone))));
-    defined.forEach(
-        table ->
-            table.defining =
-                piece(
-                    known,
-                    new ScriptInput.Part(known, true, Script.Start.OF_FILE, 0, 0, Set.of(), true)));
+    found.forEach((table, rows) -> table.pieces.add(piece(known, text, plain || copied, rows)));
+    defined.forEach(table -> table.defining = piece(known, known, true, new Found(start)));
     return defined;
   }
 
-  private static DumpTable.Piece piece(Input known, ScriptInput.Part part) {
-    return new DumpTable.Piece(known, DumpTable.Form.SQL, part);
+  /** Returns the file's digest, which another thread takes meanwhile. */
+  private String readPlain(Script.Start start) throws IOException {
+    AtomicReference<String> digest = new AtomicReference<>();
+    Workers.forEach(
+        "index",
+        context.memory().threads(),
+        2,
+        job -> {
+          if (job == 0) {
+            try (InputStream text =
+                input.undigested(context.progress()::advance, 0, Long.MAX_VALUE)) {
+              findRows(text, start, false);
+            }
+          } else {
+            digest.set(input.digest(bytes -> {}));
+          }
+        });
+    return requireNonNull(digest.get());
   }
 
-  private void findRows(Script script) throws IOException {
-    RowLexer lexer = script.newRowLexer();
-    Measure measure = new Measure(script);
-    Script.Start statement = null;
-    Found current = null;
-    while (script.nextRow()) {
-      if (current == null || !script.statement().equals(statement)) {
-        Script.Start start = script.statement();
-        statement = start;
-        current =
-            found.computeIfAbsent(
-                catalog.entry(script.insert().table()), table -> new Found(start));
-        current.names.add(script.insert().table());
-        current.statesZone &= script.insert().zone() != null;
-      }
-      measure.bytes = 0;
-      lexer.read(measure);
-      current.rows++;
-      current.end = script.offset();
+  private String readDecoded(Script.Start start) throws IOException {
+    try (TextFile text = context.text(input, context.progress()::advance)) {
+      findRows(text, start, !text.encoding().equals(UTF_8));
+      return text.digest();
     }
+  }
+
+  private DumpTable.Piece piece(Input known, Input text, boolean plain, Found rows) {
+    return new DumpTable.Piece(
+        known,
+        DumpTable.Form.SQL,
+        new ScriptInput.Part(
+            text,
+            plain,
+            rows.start,
+            rows.end - rows.start.offset(),
+            rows.rows,
+            Map.copyOf(rows.names),
+            rows.statesZone,
+            isOneDump,
+            rows.zeroDates));
+  }
+
+  private void findRows(InputStream text, Script.Start start, boolean recoded) throws IOException {
+    Script script =
+        new Script(
+            text,
+            input.name(),
+            start,
+            recoded || context.settings().formats().encoding() != null,
+            context.settings().reading().maxColumns(),
+            (verb, rest, session, place) ->
+                catalog
+                    .apply(verb, rest, session, place, found::containsKey)
+                    .ifPresent(defined::add));
+    readRows(script);
+    isOneDump = script.isOneDump();
     if (script.isUnfinished() && !found.isEmpty()) {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,
@@ -132,38 +154,103 @@ final class ScriptIndex {
               + " begins as mysqldump's files do, but lacks their last line, \"-- Dump completed\"."
               + " Dump or copy it again. If it is a part that you cut out, remove the line that"
               + " says MySQL dump or MariaDB dump.");
+    } else if (script.hasLargeObjects()) {
+      context
+          .progress()
+          .note(input.name() + " has large objects, which are in no table and are not loaded.");
     }
   }
 
-  /** So that a quote left open is refused at the limit for a row, not at the end of the file. */
+  private void readRows(Script script) throws IOException {
+    RowLexer lexer = script.rowLexer();
+    Measure measure = new Measure(script);
+    int room = Math.min(LONGEST_PLAIN_ROW, context.memory().rowLimit().bytes());
+    Buffer unused = new Buffer(room);
+    Insert insert = null;
+    Found current = null;
+    while (script.nextRow()) {
+      if (current == null || !script.insert().equals(insert)) {
+        insert = script.insert();
+        current = rowsOf(insert, script.statement());
+      }
+      unused.clear();
+      if (!lexer.readPlain(unused, room)) {
+        measure.readRow(current.zeroDates);
+      }
+      current.rows++;
+      current.end = script.offset();
+    }
+  }
+
+  /** The rows of a partition are those of the table that it is a part of. */
+  private Found rowsOf(Insert insert, Script.Start statement) {
+    DumpCatalog.Entry named = catalog.entry(insert.table());
+    named.isPassedOver |= SqliteTypes.isInternal(insert.dialect(), insert.table().table());
+    Found rows = found.computeIfAbsent(named.whole(), table -> new Found(statement));
+    rows.names.put(
+        insert.table(),
+        named.parent == null || named.definition == null
+            ? List.of()
+            : named.definition.columns().stream().map(SqlColumn::name).toList());
+    rows.statesZone &= insert.zone() != null;
+    return rows;
+  }
+
+  /**
+   * Finds a row's zero dates, and refuses a quote left open at the limit for a row, not at the end
+   * of the file.
+   */
   private final class Measure implements RowLexer.Values {
+    private static final int LONGEST_DATE = 32;
+
     private final RowLimit limit = context.memory().rowLimit();
     private final Script script;
+    private final Buffer start = new Buffer(LONGEST_DATE);
+    private final BitSet zeros = new BitSet();
     private long bytes;
+    private int values;
 
     Measure(Script script) {
       this.script = script;
     }
 
+    void readRow(ZeroDates dates) throws IOException {
+      bytes = 0;
+      values = 0;
+      zeros.clear();
+      script.rowLexer().read(this);
+      for (int at = zeros.nextSetBit(0); at >= 0; at = zeros.nextSetBit(at + 1)) {
+        dates.add(script.insert(), values, at);
+      }
+    }
+
     @Override
     public void add(byte[] data, int from, int length) {
       grow(length);
+      start.add(data, from, Math.min(length, LONGEST_DATE - start.size()));
     }
 
     @Override
     public void begin() {
       grow(Tuple.HEAD);
+      start.clear();
     }
 
     private void grow(int length) {
       bytes += length;
       if (bytes > limit.bytes()) {
-        throw limit.exceeded(input.name() + ", in the INSERT at line " + script.statement().line());
+        throw limit.exceeded(
+            input.name() + ", in the statement at line " + script.statement().line());
       }
     }
 
     @Override
-    public void end(Literal kind, int base) {}
+    public void end(Literal kind, int base) {
+      if (kind == Literal.STRING && MySqlDates.isZero(start.array(), 0, start.size())) {
+        zeros.set(values);
+      }
+      values++;
+    }
   }
 
   private Input copy(Path path) throws IOException {

@@ -16,9 +16,10 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.Tokens;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.Charset;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,9 @@ record ScriptInput(
    *
    * @param text the file, or a copy of it as plain UTF-8
    * @param plain whether offsets in the text are offsets in that file
-   * @param names by which the file's INSERTs know the table
+   * @param names by which the file's INSERTs know the table. That of a partition comes with its
+   *     columns, which may be in another order.
+   * @param isOneDump whether the file is one dump that a tool took from a server
    */
   record Part(
       Input text,
@@ -44,8 +47,10 @@ record ScriptInput(
       Script.Start start,
       long bytes,
       long rows,
-      Set<SqlName> names,
-      boolean statesZone) {}
+      Map<SqlName, List<String>> names,
+      boolean statesZone,
+      boolean isOneDump,
+      ZeroDates zeroDates) {}
 
   static boolean isRecoded(Input input, ReadContext context) throws IOException {
     try (TextFile text = context.text(input, bytes -> {})) {
@@ -82,16 +87,16 @@ record ScriptInput(
   @Override
   public ScriptBlocks splits(LongConsumer bytesRead) throws IOException {
     Charset named = context.settings().formats().encoding();
-    Script.Start start = part == null ? Script.Start.OF_FILE : part.start();
+    Script.Start start =
+        part == null
+            ? Script.Start.ofFile(Session.start(table.definedIn().dialect()))
+            : part.start();
     try (Closer undo = new Closer()) {
-      TextFile text;
+      InputStream text;
       if (part != null && part.plain()) {
         text =
             undo.add(
-                new TextFile(
-                    part.text().open(bytesRead, start.offset(), start.offset() + part.bytes()),
-                    name(),
-                    UTF_8));
+                part.text().undigested(bytesRead, start.offset(), start.offset() + part.bytes()));
       } else {
         text = undo.add(input.text(bytesRead, named));
         text.skipNBytes(start.offset());

@@ -4,8 +4,8 @@ import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.mysql.SqlType;
@@ -27,7 +27,7 @@ public final class SqlFormat implements Format {
   }
 
   @Override
-  public OpenInput open(int number, Input input) throws IOException {
+  public DumpInput open(int number, Input input) throws IOException {
     DumpTable.Piece piece = table.pieceOf(input);
     inputs.add(
         piece.form() == DumpTable.Form.DELIMITED
@@ -51,7 +51,9 @@ public final class SqlFormat implements Format {
           .note(
               "There is no CREATE TABLE for %s, so its types are inferred and its keys are not known."
                   .formatted(table.name()));
-      return new LiteralGuess(context).of(inputs);
+    }
+    if (definition == null || table.definedIn().dialect() == SqlDialect.SQLITE) {
+      return new LiteralGuess(context, definition).of(inputs);
     }
     boolean zoned = true;
     if (context.settings().reading().timeZone() == null
@@ -72,8 +74,7 @@ public final class SqlFormat implements Format {
       Type type =
           isInstant(column) && !zoned ? Types.TimestampType.withoutZone() : column.lakeType();
       boolean mayBeZero =
-          context.settings().formats().dumps().zeroDatesAsNull()
-              && (type instanceof Types.DateType || type instanceof Types.TimestampType);
+          context.settings().formats().dumps().zeroDatesAsNull() && column.type().isDated();
       columns.add(
           new FoundColumn(
               column.name(),

@@ -2,19 +2,25 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.internal.mysql.Tokens;
 import dev.sluice.internal.text.ValueText;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
  * A table as a dump names it.
  *
- * @param database empty if it is not stated
+ * @param database for PostgreSQL the schema, after its database if the dump names that. Empty if it
+ *     is not stated.
  */
 record SqlName(String database, String table) {
-  static SqlName read(Tokens tokens, String current) {
-    String first = tokens.next();
-    return tokens.take(".") ? new SqlName(first, tokens.next()) : new SqlName(current, first);
+  static SqlName read(Tokens tokens, Session session) {
+    List<String> parts = new ArrayList<>();
+    do {
+      parts.add(tokens.next());
+    } while (tokens.take("."));
+    return session.resolve(parts);
   }
 
   /** Whether a pattern for {@code --only} takes it. */
@@ -24,7 +30,10 @@ record SqlName(String database, String table) {
             + Arrays.stream(pattern.split("\\*", -1))
                 .map(Pattern::quote)
                 .collect(Collectors.joining(".*"));
-    return table.matches(regex) || (database + "." + table).matches(regex);
+    String whole = database + "." + table;
+    return table.matches(regex)
+        || whole.matches(regex)
+        || whole.substring(database.indexOf('.') + 1).matches(regex);
   }
 
   @Override

@@ -15,11 +15,6 @@ final class TableChoice {
 
   /** With {@code one}, the load is into a table rather than a namespace. */
   static List<DumpCatalog.Entry> of(List<DumpCatalog.Entry> all, List<String> only, boolean one) {
-    if (all.isEmpty() && one) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "The SQL has no CREATE TABLE and no rows, so there is nothing to load. Check the path.");
-    }
     for (String pattern : only) {
       if (all.stream().noneMatch(entry -> entry.name.matches(pattern))) {
         throw refusal(
@@ -43,7 +38,7 @@ final class TableChoice {
               .formatted(chosen.size(), names(chosen)));
     } else if (databases.size() > 1) {
       throw refusal(
-          "The dump has tables of %d databases: %s. Load one at a time, as with --only '%s.*'."
+          "The dump has tables of %d databases or schemas: %s. Load one at a time, as with --only '%s.*'."
               .formatted(
                   databases.size(),
                   new ColumnNames(databases),

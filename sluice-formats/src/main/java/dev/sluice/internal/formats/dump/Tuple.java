@@ -19,6 +19,7 @@ final class Tuple {
   private byte[] data = new byte[0];
   private int[] heads = new int[16];
   private int size;
+  private int readable;
   private int bytes;
 
   /** Leaves room for the head of a value, and returns where it starts. */
@@ -30,15 +31,20 @@ final class Tuple {
   }
 
   /** Fills in the head that starts here, for the value that the buffer ends with. */
-  @SuppressWarnings("EnumOrdinal") // Never stored.
   static void endValue(Buffer out, int head, Literal kind) {
-    out.array()[head] = (byte) kind.ordinal();
-    Bytes.writeInt(out.array(), head + 1, out.size() - head - HEAD);
+    writeHead(out.array(), head, out.size(), kind);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Never stored.
+  static void writeHead(byte[] data, int head, int end, Literal kind) {
+    data[head] = (byte) kind.ordinal();
+    Bytes.writeInt(data, head + 1, end - head - HEAD);
   }
 
   /** Values past the most are counted, and cannot be read. */
   void view(byte[] padded, int from, int to, int most) {
     data = padded;
+    readable = most;
     size = 0;
     for (int at = from; at < to; at += HEAD + Bytes.readInt(padded, at + 1), size++) {
       if (size < most) {
@@ -51,6 +57,11 @@ final class Tuple {
 
   int size() {
     return size;
+  }
+
+  /** Whether it has so many values, and all can be read. */
+  boolean isWhole(int values) {
+    return size == values && size <= readable;
   }
 
   int bytes() {

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns rows of literals into rows of the table. For one thread. */
@@ -132,7 +131,8 @@ final class TupleReader implements Decoder {
               insert.charset(),
               input.isRecoded(),
               insert.zone() != null ? insert.zone() : context.settings().reading().timeZone(),
-              context.settings().formats().dumps().zeroDatesAsNull());
+              context.settings().formats().dumps().zeroDatesAsNull(),
+              insert.dialect());
       Arrays.setAll(
           readers,
           column ->
@@ -151,20 +151,8 @@ final class TupleReader implements Decoder {
     return values;
   }
 
-  /** Servers want a value for each generated column, and some dumps leave them out. */
   private List<String> unnamed(int size) {
-    if (definition == null) {
-      return columns.names().names();
-    }
-    List<SqlColumn> visible =
-        definition.columns().stream().filter(column -> !column.invisible()).toList();
-    return Stream.of(visible, definition.stored(), definition.columns())
-        .filter(each -> each.size() == size)
-        .findFirst()
-        .orElse(visible)
-        .stream()
-        .map(SqlColumn::name)
-        .toList();
+    return definition == null ? columns.names().names() : definition.givenBy(size);
   }
 
   private int[] match(List<String> names) {

@@ -1,4 +1,6 @@
-package dev.sluice.capture.internal.postgres;
+package dev.sluice.internal.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.internal.text.ValueText;
 import java.math.BigDecimal;
@@ -9,6 +11,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
@@ -16,12 +19,12 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Reads values as the server prints them to a connection of {@link Address}. */
-final class TextValues {
+/** Reads values as the server prints them, with its dates in the ISO style. */
+public final class TextValues {
   private TextValues() {}
 
   /** Throws {@link IllegalArgumentException} if the type cannot hold the value exactly. */
-  static Object parse(Type type, String text) {
+  public static Object parse(Type type, String text) {
     try {
       return switch (type.typeId()) {
         case STRING -> text;
@@ -32,8 +35,7 @@ final class TextValues {
         case DOUBLE -> Double.valueOf(text);
         case DECIMAL -> new BigDecimal(text);
         case UUID -> UUID.fromString(text);
-        case BINARY ->
-            ByteBuffer.wrap(HexFormat.of().parseHex(text, "\\x".length(), text.length()));
+        case BINARY -> ByteBuffer.wrap(bytes(text));
         case DATE -> date(text);
         case TIME -> time(text, 0, text.length());
         case TIMESTAMP -> timestamp(text, ((Types.TimestampType) type).shouldAdjustToUTC());
@@ -52,6 +54,26 @@ final class TextValues {
   private static boolean bool(String text) {
     check(text.equals("t") || text.equals("f"));
     return text.equals("t");
+  }
+
+  /** In hexadecimal digits, or in the older form, where a backslash comes before octal digits. */
+  private static byte[] bytes(String text) {
+    if (text.startsWith("\\x")) {
+      return HexFormat.of().parseHex(text, 2, text.length());
+    }
+    byte[] written = text.getBytes(UTF_8);
+    int size = 0;
+    for (int at = 0; at < written.length; at++) {
+      byte next = written[at];
+      if (next == '\\' && written[++at] != '\\') {
+        String digits = new String(written, at, 3, UTF_8);
+        check(digits.matches("[0-3][0-7][0-7]"));
+        next = (byte) Integer.parseInt(digits, 8);
+        at += 2;
+      }
+      written[size++] = next;
+    }
+    return Arrays.copyOf(written, size);
   }
 
   // A year has four digits or more, and there is no year 0: 1 BC comes before 1.
@@ -78,12 +100,17 @@ final class TextValues {
 
   private static Object timestamp(String text, boolean zoned) {
     int end = text.length() - (text.endsWith(" BC") ? 3 : 0);
-    check(zoned == text.startsWith("+00", end - 3));
-    LocalDateTime local =
-        LocalDateTime.of(date(text), time(text, text.indexOf(' ') + 1, zoned ? end - 3 : end));
+    int time = text.indexOf(' ') + 1;
+    int sign = Math.max(text.indexOf('+', time), text.indexOf('-', time));
+    check(zoned == (sign >= 0));
+    LocalDateTime local = LocalDateTime.of(date(text), time(text, time, zoned ? sign : end));
     // PostgreSQL counts from 2000, and so reaches thirty years further than Iceberg.
     check(local.getYear() < 294_247);
-    return zoned ? local.atOffset(ZoneOffset.UTC) : local;
+    return zoned
+        ? local
+            .atOffset(ZoneOffset.of(text.substring(sign, end)))
+            .withOffsetSameInstant(ZoneOffset.UTC)
+        : local;
   }
 
   private static int number(String text, int from, int to) {
@@ -104,9 +131,11 @@ final class TextValues {
         for (i++; text.charAt(i) != '"'; i++) {
           value.append(text.charAt(text.charAt(i) == '\\' ? ++i : i));
         }
-        i++;
+        check(++i == text.length() - 1 || text.charAt(i) == ',');
       } else {
         for (; i < text.length() - 1 && text.charAt(i) != ','; i++) {
+          // The server quotes an element that has any of these.
+          check("{\"\\ ".indexOf(text.charAt(i)) < 0);
           value.append(text.charAt(i));
         }
       }
