@@ -22,6 +22,19 @@ public final class Row {
     cells[column] = buffer.size();
   }
 
+  /**
+   * Adds all of the cells at once.
+   *
+   * @param starts where each starts in the array, and then where the last ends
+   */
+  public void set(byte[] data, int[] starts) {
+    int shift = buffer.size() - starts[0];
+    buffer.add(data, starts[0], starts[cells.length] - starts[0]);
+    for (int column = 0; column < cells.length; column++) {
+      cells[column] = starts[column] + shift;
+    }
+  }
+
   /** Notes the starts of the cells that the buffer holds already. */
   public void index() {
     for (int column = 1; column < cells.length; column++) {

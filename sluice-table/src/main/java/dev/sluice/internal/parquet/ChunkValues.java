@@ -44,6 +44,9 @@ final class ChunkValues implements LeafValues {
   private int repetition;
   private int definition;
 
+  /** How many levels after the current one have a value, and have been read already. */
+  private int definedAhead;
+
   private boolean indexed;
   private @Nullable ValuesReader encoded;
   private int at;
@@ -88,8 +91,40 @@ final class ChunkValues implements LeafValues {
     return mostDefinition;
   }
 
+  /**
+   * Adds the next cell of a column that is not nested, and moves on. Within a run of values that
+   * are not NULL, no level is looked at.
+   */
+  void addFlat(Buffer out) throws IOException {
+    if (definedAhead > 0) {
+      definedAhead--;
+      addValue(out);
+      return;
+    } else if (definition == mostDefinition) {
+      take(out);
+    } else if (definition >= 0) {
+      Cells.addNull(out);
+      skip();
+    } else {
+      throw new IOException("a column has fewer values than its row group has rows");
+    }
+    if (definition == mostDefinition) {
+      definedAhead = mostDefinition == 0 ? leftInPage : definitions.skipRepeats(leftInPage);
+      leftInPage -= definedAhead;
+    }
+  }
+
   @Override
   public void take(Buffer out) throws IOException {
+    addValue(out);
+    if (definedAhead > 0) {
+      definedAhead--;
+    } else {
+      skip();
+    }
+  }
+
+  private void addValue(Buffer out) throws IOException {
     if (indexed) {
       int id = ids.next();
       if (id < 0 || id >= entries.length) {
@@ -103,7 +138,6 @@ final class ChunkValues implements LeafValues {
     } else {
       at = CellDecoding.plainValue(kind, fixedLength, page.array(), at, page.size(), out);
     }
-    skip();
   }
 
   @Override

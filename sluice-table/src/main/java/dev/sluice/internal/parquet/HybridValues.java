@@ -37,6 +37,13 @@ final class HybridValues {
     return packed ? read(width) : repeated;
   }
 
+  /** Passes over values that are known to equal the last, up to a count. Returns how many. */
+  int skipRepeats(int most) {
+    int count = packed ? 0 : (int) Math.min(left, most);
+    left -= count;
+    return count;
+  }
+
   private void startRun() throws IOException {
     long header = 0;
     for (int shift = 0; shift == 0 || (shift < 35 && data[(int) (bit >>> 3) - 1] < 0); shift += 7) {

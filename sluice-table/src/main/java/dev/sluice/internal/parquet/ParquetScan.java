@@ -74,7 +74,12 @@ public final class ParquetScan implements Closeable {
   public boolean addRow(Buffer out, int mostSize) throws IOException {
     try {
       for (ParquetField column : columns) {
-        assembler.add(column, out, mostSize);
+        if (column.kind() == ParquetField.Kind.VALUE
+            && leaves[column.firstLeaf()] instanceof ChunkValues flat) {
+          flat.addFlat(out);
+        } else {
+          assembler.add(column, out, mostSize);
+        }
         if (out.size() > mostSize) {
           return false;
         }

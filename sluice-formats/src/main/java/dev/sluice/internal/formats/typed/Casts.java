@@ -7,7 +7,6 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.text.Spelling;
-import dev.sluice.internal.text.Utf8;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
@@ -23,13 +22,11 @@ import org.jspecify.annotations.Nullable;
 final class Casts {
   /** Takes bytes as a string. */
   static final Conversion TEXT =
-      (data, cell, out) -> {
-        if (!Utf8.isValid(data, Cells.payload(data, cell), Cells.end(data, cell))) {
-          throw new Conversion.Misfit(
-              hex(data, cell), "is not valid UTF-8. Mend it, or make the column binary");
-        }
-        Cells.addCell(out, data, cell);
-      };
+      Shortcut.ifText(
+          (data, cell, out) -> {
+            throw new Conversion.Misfit(
+                hex(data, cell), "is not valid UTF-8. Mend it, or make the column binary");
+          });
 
   private static final Set<Type.TypeID> BYTES =
       Set.of(Type.TypeID.BINARY, Type.TypeID.FIXED, Type.TypeID.UUID);
@@ -50,7 +47,7 @@ final class Casts {
             || (source == Type.TypeID.STRING && target != Type.TypeID.UUID))) {
       return bytes(to);
     } else if (source == Type.TypeID.INTEGER && target == Type.TypeID.LONG) {
-      return Conversion.COPY;
+      return Shortcut.COPY;
     } else if ((source == Type.TypeID.INTEGER || source == Type.TypeID.LONG)
         && target == Type.TypeID.DOUBLE) {
       return Casts::wholeToDouble;
@@ -59,7 +56,7 @@ final class Casts {
         && narrow.scale() == wide.scale()
         && narrow.precision() <= wide.precision()
         && Storage.of(wide).isNumber()) {
-      return Conversion.COPY;
+      return Shortcut.COPY;
     } else if (source == Type.TypeID.FLOAT && target == Type.TypeID.DOUBLE) {
       return (data, cell, out) ->
           Cells.addNumber(

@@ -1,15 +1,11 @@
 package dev.sluice.internal.formats.typed;
 
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueParsers;
 import org.apache.iceberg.types.Type;
 
 /** Makes the table's cell of a cell as the file has it. For one thread. */
 public interface Conversion {
-  /** For values that are the same in both. */
-  Conversion COPY = (data, cell, out) -> Cells.addCell(out, data, cell);
-
   /** The cell is not NULL. */
   void add(byte[] data, int cell, Buffer out) throws Misfit;
 
@@ -35,8 +31,8 @@ public interface Conversion {
 
   /** This, and then the other on what it gives. */
   default Conversion then(Conversion next) {
-    if (this == COPY || next == COPY) {
-      return this == COPY ? next : this;
+    if (equals(Shortcut.COPY) || next.equals(Shortcut.COPY)) {
+      return equals(Shortcut.COPY) ? next : this;
     }
     Buffer between = new Buffer(0);
     return (data, cell, out) -> {

@@ -14,7 +14,7 @@ public record StoredValues(Type type, Conversion conversion) {
 
   /** Values whose cells are already those of the type. */
   public static StoredValues exact(Type type) {
-    return new StoredValues(type, Conversion.COPY);
+    return new StoredValues(type, Shortcut.COPY);
   }
 
   /** Bytes that should be UTF-8. */
@@ -31,7 +31,10 @@ public record StoredValues(Type type, Conversion conversion) {
   public static StoredValues dates(WriterCalendar calendar) {
     return new StoredValues(
         Types.DateType.get(),
-        (data, cell, out) -> Cells.addNumber(out, calendar.day(Cells.number(data, cell))));
+        Shortcut.inRange(
+            WriterCalendar.FIRST_GREGORIAN_DAY,
+            Integer.MAX_VALUE,
+            (data, cell, out) -> Cells.addNumber(out, calendar.day(Cells.number(data, cell)))));
   }
 
   /**
@@ -51,8 +54,7 @@ public record StoredValues(Type type, Conversion conversion) {
     }
     Type type = Types.DecimalType.of(precision, scale);
     long limit = precision > 18 ? 0 : BigInteger.TEN.pow(precision).longValueExact();
-    return new StoredValues(
-        type,
+    Conversion full =
         (data, cell, out) -> {
           int from = Cells.payload(data, cell);
           int length = Cells.end(data, cell) - from;
@@ -66,7 +68,8 @@ public record StoredValues(Type type, Conversion conversion) {
             throw Conversion.Misfit.of(BigDecimal.valueOf(unscaled, scale).toPlainString(), type);
           }
           Cells.addNumber(out, unscaled);
-        });
+        };
+    return new StoredValues(type, numbers ? Shortcut.inRange(1 - limit, limit - 1, full) : full);
   }
 
   private static BigDecimal decimal(byte[] data, int cell, int precision, int scale)

@@ -5,6 +5,8 @@ import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.StoredBytes;
 import java.io.IOException;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -13,14 +15,18 @@ import org.jspecify.annotations.Nullable;
 final class TypedBlocks implements Splits {
   private final TypedInput input;
   private final ReadContext context;
-  private final LongConsumer bytesRead;
   private final StoredRows rows;
+
+  /** Keeps pace with the rows, so that no thread is left to digest the whole file at the end. */
+  private final StoredBytes stored;
+
+  private final byte[] passing = new byte[32 << 10];
 
   /** A row that has been read, and is in no block yet. */
   private Buffer row = new Buffer(0);
 
   private long nextRow = 1;
-  private long reported;
+  private long digested;
 
   /** Rows side by side. */
   record Rows(Buffer cells, long firstLine) implements Split {}
@@ -28,9 +34,13 @@ final class TypedBlocks implements Splits {
   TypedBlocks(TypedInput input, LongConsumer bytesRead) throws IOException {
     this.input = input;
     this.context = input.format().context();
-    this.bytesRead = bytesRead;
     input.input().checkUnchanged();
-    this.rows = input.format().explaining(input.input(), () -> input.format().rows(input.input()));
+    try (Closer undo = new Closer()) {
+      this.stored = undo.add(input.input().open(bytesRead));
+      this.rows =
+          input.format().explaining(input.input(), () -> input.format().rows(input.input()));
+      undo.transfer();
+    }
   }
 
   @Override
@@ -43,8 +53,9 @@ final class TypedBlocks implements Splits {
     long first = nextRow;
     Buffer cells = input.format().explaining(input.input(), () -> fill(space));
     long done = (long) (rows.fractionRead() * input.input().bytes());
-    bytesRead.accept(done - reported);
-    reported = done;
+    for (int count = 0; count >= 0 && digested < done; digested += count) {
+      count = stored.read(passing);
+    }
     return nextRow == first ? null : new Rows(cells, first);
   }
 
@@ -76,11 +87,13 @@ final class TypedBlocks implements Splits {
 
   @Override
   public String digest() throws IOException {
-    return input.input().digest(bytes -> {});
+    return stored.digest();
   }
 
   @Override
   public void close() throws IOException {
-    rows.close();
+    try (stored) {
+      rows.close();
+    }
   }
 }

@@ -16,8 +16,10 @@ import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import java.time.ZoneId;
+import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,9 @@ final class TypedRowReader implements Decoder {
 
   private final Conversion[] conversions;
   private final boolean[] required;
+
+  /** The conversions, if the file has the table's columns in order and each has a shortcut. */
+  private final Shortcut @Nullable [] shortcuts;
 
   /** Where each of the row's cells starts, and where the last ends. */
   private final int[] cells;
@@ -70,6 +75,11 @@ final class TypedRowReader implements Decoder {
         sources[column] = -1;
       }
     }
+    this.shortcuts =
+        Arrays.equals(sources, IntStream.range(0, fields.size()).toArray())
+                && Stream.of(conversions).allMatch(Shortcut.class::isInstance)
+            ? Arrays.copyOf(conversions, conversions.length, Shortcut[].class)
+            : null;
   }
 
   private @Nullable ZoneId zone() {
@@ -140,6 +150,10 @@ final class TypedRowReader implements Decoder {
 
   @Override
   public @Nullable Fault parse(Row row) {
+    if (isTableRow()) {
+      row.set(data, cells);
+      return null;
+    }
     Buffer out = row.buffer();
     for (int column = 0; column < sources.length; column++) {
       row.begin(column);
@@ -161,6 +175,22 @@ final class TypedRowReader implements Decoder {
       }
     }
     return null;
+  }
+
+  /** Whether the row is already as the table has it. */
+  private boolean isTableRow() {
+    if (shortcuts == null) {
+      return false;
+    }
+    for (int column = 0; column < shortcuts.length; column++) {
+      int cell = cells[column];
+      if (Cells.isNull(data, cell)
+          ? required[column]
+          : !shortcuts[column].keeps(data, cell, cells[column + 1])) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** A file has no text, so this is each value in the file's own type, or else its bytes. */

@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TimeZone;
 import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,7 @@ public record WriterCalendar(Era dates, Era int96, @Nullable ZoneId zone) {
   public static final WriterCalendar PROLEPTIC =
       new WriterCalendar(Era.PROLEPTIC, Era.PROLEPTIC, null);
 
-  private static final long FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
+  static final long FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
   private static final long MICROS_OF_1900 =
       Instant.parse("1900-01-01T00:00:00Z").toEpochMilli() * 1000;
   private static final String SPARK = "org.apache.spark.";
@@ -89,7 +90,9 @@ public record WriterCalendar(Era dates, Era int96, @Nullable ZoneId zone) {
   }
 
   long day(long day) throws Conversion.Misfit {
-    if (day >= FIRST_GREGORIAN_DAY || dates == Era.PROLEPTIC) {
+    if ((int) day != day) {
+      throw Conversion.Misfit.of(day + " days after 1970", Types.DateType.get());
+    } else if (day >= FIRST_GREGORIAN_DAY || dates == Era.PROLEPTIC) {
       return day;
     }
     String shown = LocalDate.ofEpochDay(day).toString();
