@@ -50,6 +50,7 @@ public final class CsvOptions {
     private @Nullable Integer quote;
     private @Nullable Boolean header;
     private @Nullable Integer skipLines;
+    private @Nullable Integer skipFooter;
     private @Nullable Boolean trim;
     private boolean keepEmptyRows;
     private @Nullable List<String> nulls;
@@ -87,6 +88,15 @@ public final class CsvOptions {
     public Builder skipLines(int count) {
       check(count >= 0, "--skip-lines cannot be negative.");
       skipLines = count;
+      return this;
+    }
+
+    /**
+     * How many lines at the end are no rows, such as a total. Blank lines after them do not count.
+     */
+    public Builder skipFooter(int count) {
+      check(count >= 0, "--skip-footer cannot be negative.");
+      skipFooter = count;
       return this;
     }
 
@@ -132,7 +142,8 @@ public final class CsvOptions {
               keepEmptyRows,
               nulls,
               decimalMark,
-              dateOrder));
+              dateOrder,
+              skipFooter));
     }
   }
 }

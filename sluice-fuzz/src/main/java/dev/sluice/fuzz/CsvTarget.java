@@ -28,7 +28,8 @@ public final class CsvTarget {
             false,
             null,
             (bits & 16) != 0 ? (Character) ',' : null,
-            (bits & 32) != 0 ? CsvOptions.DateOrder.DMY : null);
+            (bits & 32) != 0 ? CsvOptions.DateOrder.DMY : null,
+            null);
     Reading.check(
         Arrays.copyOfRange(content, 1, content.length), Reading.settings(choices), CsvFormat::new);
   }

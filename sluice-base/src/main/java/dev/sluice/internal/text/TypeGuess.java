@@ -41,12 +41,21 @@ public final class TypeGuess {
 
   private static final int SPARE_DIGITS = 4;
 
+  /** A number this long, with no padding, is the printed form of a double. */
+  private static final int COMPUTED_DIGITS = 16;
+
+  private static final int COMPUTED_PLACES = 12;
+
   private final Buffer scratch = new Buffer(0);
   private final boolean zoned;
   private int possible = ALL;
   private int integerDigits;
   private int fractionDigits;
   private int fewestFractionDigits = Integer.MAX_VALUE;
+  private int fewestPlaces = Integer.MAX_VALUE;
+  private int mostPaddedPlaces;
+  private boolean seenNoVersion;
+  private boolean seenComputed;
   private boolean seenExponent;
   private boolean seenDecimalPoint;
 
@@ -86,8 +95,28 @@ public final class TypeGuess {
         fractionDigits = Math.max(fractionDigits, shape.fractionDigits());
         fewestFractionDigits = Math.min(fewestFractionDigits, shape.fractionDigits());
         seenDecimalPoint |= shape.fractionDigits() > 0 && !shape.mayGroupThousands();
+        seePlaces(text, from, to, shape);
       }
     }
+  }
+
+  private void seePlaces(byte[] text, int from, int to, NumberShape shape) {
+    int places = shape.fractionDigits();
+    if (places > 0) {
+      fewestPlaces = Math.min(fewestPlaces, places);
+      mostPaddedPlaces = Math.max(mostPaddedPlaces, places > 1 && text[to - 1] == '0' ? places : 0);
+      seenNoVersion |= text[from] == '-' || places > 3 || (places > 1 && text[to - places] == '0');
+      seenComputed |=
+          places >= COMPUTED_PLACES && shape.integerDigits() + places >= COMPUTED_DIGITS;
+    }
+  }
+
+  /**
+   * Whether the numbers are like 10.1 and 10.10. A program that writes numbers pads all or none,
+   * and soon writes one that no version has, such as 10.05.
+   */
+  public boolean mayBeVersions() {
+    return (possible & DECIMAL) != 0 && !seenNoVersion && mostPaddedPlaces > fewestPlaces;
   }
 
   /** Takes an empty string, which only a string can hold. */
@@ -95,12 +124,21 @@ public final class TypeGuess {
     possible = 0;
   }
 
-  /** Takes a value only if it is a date or a timestamp. */
-  public void seeIfTime(byte[] text, int from, int to) {
+  /** Takes a value only if it is a date or a timestamp, and returns whether it is. */
+  public boolean seeIfTime(byte[] text, int from, int to) {
     scratch.clear();
-    if (LOCAL_TIME.parse(text, from, to, scratch) || INSTANT.parse(text, from, to, scratch)) {
+    boolean isTime =
+        LOCAL_TIME.parse(text, from, to, scratch) || INSTANT.parse(text, from, to, scratch);
+    if (isTime) {
       see(text, from, to);
     }
+    return isTime;
+  }
+
+  /** Takes an infinity or NaN, which only a double can hold. */
+  public void seeNotFinite() {
+    possible &= DOUBLE;
+    seenExponent = true;
   }
 
   public void merge(TypeGuess other) {
@@ -108,6 +146,10 @@ public final class TypeGuess {
     integerDigits = Math.max(integerDigits, other.integerDigits);
     fractionDigits = Math.max(fractionDigits, other.fractionDigits);
     fewestFractionDigits = Math.min(fewestFractionDigits, other.fewestFractionDigits);
+    fewestPlaces = Math.min(fewestPlaces, other.fewestPlaces);
+    mostPaddedPlaces = Math.max(mostPaddedPlaces, other.mostPaddedPlaces);
+    seenNoVersion |= other.seenNoVersion;
+    seenComputed |= other.seenComputed;
     seenExponent |= other.seenExponent;
     seenDecimalPoint |= other.seenDecimalPoint;
   }
@@ -143,6 +185,8 @@ public final class TypeGuess {
       return Types.StringType.get();
     } else if ((possible & LONG) != 0) {
       return Types.LongType.get();
+    } else if ((possible & DOUBLE) != 0 && seenComputed && mostPaddedPlaces == 0) {
+      return Types.DoubleType.get();
     } else if ((possible & DECIMAL) != 0 && digits <= MAX_PRECISION) {
       return decimal(digits, fractionDigits);
     }

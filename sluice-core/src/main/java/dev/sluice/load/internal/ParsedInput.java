@@ -1,5 +1,6 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
@@ -15,7 +16,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A load's inputs once they are parsed: the rows that were staged, and the plan they follow. */
-public record ParsedInput(OpenInputs inputs, TablePlan plan, Staged staged) {
+public record ParsedInput(
+    OpenInputs inputs, TablePlan plan, Staged staged, Conventions conventions) {
   /** See {@link NewInputs#refuseCopies}. */
   public void refuseCopies(Loads history) throws IOException {
     NewInputs.refuseCopies(inputs.files(), staged.digests(), staged.rowsRead(), history);

@@ -109,7 +109,7 @@ public final class Parsing {
     try (Sorters sorters = Sorters.fresh(folder, context.memory().budget())) {
       Staged staged = new ParseStage(inputs.all(), plan, provisional, settings, with).run(sorters);
       LoadMemory.noteMerges("parse", sorters, context.progress());
-      return new ParsedInput(inputs, plan, staged);
+      return new ParsedInput(inputs, plan, staged, inputs.conventions());
     }
   }
 }

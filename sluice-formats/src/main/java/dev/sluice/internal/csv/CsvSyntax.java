@@ -1,6 +1,7 @@
 package dev.sluice.internal.csv;
 
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.CsvOptions.Dialect;
 
 /**
@@ -35,7 +36,7 @@ public record CsvSyntax(byte delimiter, int quote, Dialect dialect, boolean padd
 
   /** The delimiter as {@code --delimiter} takes it. */
   public String delimiterName() {
-    return delimiter == '\t' ? "tab" : Character.toString(delimiter);
+    return delimiter == '\t' ? "tab" : ValueText.printable(Character.toString(delimiter));
   }
 
   /** A word of quotes to search for. Without a quote it finds what is sought anyway. */

@@ -18,9 +18,41 @@ public record CsvChoices(
     boolean keepEmptyRows,
     @Nullable List<String> nulls,
     @Nullable Character decimalMark,
-    CsvOptions.@Nullable DateOrder dateOrder) {
+    CsvOptions.@Nullable DateOrder dateOrder,
+    @Nullable Integer skipFooter) {
   public static final CsvChoices NONE =
-      new CsvChoices(null, null, null, null, null, false, null, null, null);
+      new CsvChoices(null, null, null, null, null, false, null, null, null, null);
+
+  public CsvChoices withSkipFooter(int lines) {
+    return new CsvChoices(
+        dialect,
+        quote,
+        header,
+        skipLines,
+        trim,
+        keepEmptyRows,
+        nulls,
+        decimalMark,
+        dateOrder,
+        lines);
+  }
+
+  /** A stopped load is recognised by this text, in which a footer appears only if it is named. */
+  @Override
+  public String toString() {
+    return "CsvChoices[dialect=%s, quote=%s, header=%s, skipLines=%s, trim=%s, keepEmptyRows=%s, nulls=%s, decimalMark=%s, dateOrder=%s%s]"
+        .formatted(
+            dialect,
+            quote,
+            header,
+            skipLines,
+            trim,
+            keepEmptyRows,
+            nulls,
+            decimalMark,
+            dateOrder,
+            skipFooter == null ? "" : ", skipFooter=" + skipFooter);
+  }
 
   /** The dialect, whether or not it was named. */
   public CsvOptions.Dialect rules() {

@@ -1,13 +1,20 @@
 package dev.sluice.internal.formats;
 
+import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is wrong with a row.
  *
  * @param reason completes "the value ...", with the cure and no full stop
+ * @param needed the type that the value has by itself, if its column may be widened to take it
  */
-public record Fault(@Nullable String column, @Nullable String value, String reason, Doubt doubt) {
+public record Fault(
+    @Nullable String column,
+    @Nullable String value,
+    String reason,
+    Doubt doubt,
+    @Nullable Type needed) {
   public static final int LONGEST_VALUE_SHOWN = 1024;
 
   /** What Sluice may have guessed wrong from a sample, so that the row is not bad after all. */
@@ -17,6 +24,14 @@ public record Fault(@Nullable String column, @Nullable String value, String reas
     COLUMNS,
     /** How the input writes its values. */
     SPELLING
+  }
+
+  public Fault(@Nullable String column, @Nullable String value, String reason, Doubt doubt) {
+    this(column, value, reason, doubt, null);
+  }
+
+  public Fault needing(@Nullable Type type) {
+    return new Fault(column, value, reason, doubt, type);
   }
 
   public static Fault ofRow(String reason) {

@@ -1,6 +1,7 @@
 package dev.sluice.internal.formats;
 
 import java.io.IOException;
+import java.util.Optional;
 
 /** One kind of input, for one attempt at a load. It remembers the inputs that it has opened. */
 public interface Format {
@@ -23,5 +24,10 @@ public interface Format {
    */
   default boolean study(TablePlan table, Effort effort) throws IOException {
     return true;
+  }
+
+  /** What the table is to remember of how its inputs were read, once they have been. */
+  default Optional<Conventions> conventions() {
+    return Optional.empty();
   }
 }

@@ -5,6 +5,8 @@ import dev.sluice.internal.csv.TextFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.LongConsumer;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
 
 /** What a format reads with. */
 public record ReadContext(
@@ -12,13 +14,33 @@ public record ReadContext(
     LoadMemory memory,
     Path spillDirectory,
     Progress progress,
-    RowRules.Source rules) {
+    RowRules.Source rules,
+    Conventions conventions) {
+  /** For a table that remembers nothing. */
+  public ReadContext(
+      ReadSettings settings,
+      LoadMemory memory,
+      Path spillDirectory,
+      Progress progress,
+      RowRules.Source rules) {
+    this(settings, memory, spillDirectory, progress, rules, Conventions.NONE);
+  }
+
+  /** For a table that may exist, and remember how its files were read. */
+  public ReadContext into(@Nullable Table table) throws IOException {
+    return table == null
+        ? this
+        : new ReadContext(
+            settings, memory, spillDirectory, progress, rules, Conventions.of(table.properties()));
+  }
+
   public ReadContext withOneThread() {
-    return new ReadContext(settings, memory.withOneThread(), spillDirectory, progress, rules);
+    return new ReadContext(
+        settings, memory.withOneThread(), spillDirectory, progress, rules, conventions);
   }
 
   public ReadContext withoutProgress() {
-    return new ReadContext(settings, memory, spillDirectory, Progress.NONE, rules);
+    return new ReadContext(settings, memory, spillDirectory, Progress.NONE, rules, conventions);
   }
 
   public ReadContext with(ReadSettings other, Progress listener) {

@@ -22,7 +22,7 @@ class CopyTextTest {
     Reading reading = new Reading();
     reading.csv =
         new CsvChoices(
-            CsvOptions.Dialect.POSTGRES, null, null, null, null, false, null, null, null);
+            CsvOptions.Dialect.POSTGRES, null, null, null, null, false, null, null, null, null);
     String text =
         String.join(
             end,

@@ -39,6 +39,12 @@ final class CsvFlags {
   private @Nullable Integer skipLines;
 
   @Option(
+      names = "--skip-footer",
+      paramLabel = "N",
+      description = "Lines to pass over at the end, such as a total.")
+  private @Nullable Integer skipFooter;
+
+  @Option(
       names = "--trim",
       paramLabel = "on|off",
       description = "Drop spaces around text. Default: on if the header or most fields have them.")
@@ -74,6 +80,7 @@ final class CsvFlags {
     Optional.ofNullable(dialect).ifPresent(options::dialect);
     Optional.ofNullable(header).ifPresent(value -> options.header(value == Switch.ON));
     Optional.ofNullable(skipLines).ifPresent(options::skipLines);
+    Optional.ofNullable(skipFooter).ifPresent(options::skipFooter);
     Optional.ofNullable(trim).ifPresent(value -> options.trim(value == Switch.ON));
     Optional.ofNullable(nulls)
         .ifPresent(lists -> options.nulls(OptionText.names(String.join(",", lists))));

@@ -2,10 +2,12 @@ package dev.sluice.load.internal.lake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.load.internal.write.Written;
 import java.io.IOException;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param request a digest of the options, the inputs' names and the table's definition
  * @param schema the schema of the staged rows, in Iceberg's JSON
  * @param inferredColumns the ids of those whose types were guessed
+ * @param conventions what the table is to remember of how the files were read
  * @param detectedAt the snapshot whose rows took part in finding duplicates, or {@link
  *     #NO_SNAPSHOT}; null until they have been found
  * @param loadId names the files that have been written
@@ -32,6 +35,7 @@ record Checkpoint(
     String schema,
     List<Integer> inferredColumns,
     Staged staged,
+    @Nullable Conventions conventions,
     @Nullable Long detectedAt,
     @Nullable String loadId,
     @Nullable Written written,
@@ -53,13 +57,15 @@ record Checkpoint(
     return Json.readVersioned(lines[0].getBytes(UTF_8), Checkpoint.class, FORMAT, file.toString());
   }
 
-  static Checkpoint afterParsing(String request, TablePlan plan, Staged staged) {
+  static Checkpoint afterParsing(String request, ParsedInput parsed) {
+    TablePlan plan = parsed.plan();
     return new Checkpoint(
         FORMAT,
         request,
         SchemaParser.toJson(plan.schema()),
         List.copyOf(plan.inferredColumns()),
-        staged,
+        parsed.staged(),
+        parsed.conventions(),
         null,
         null,
         null,
@@ -68,16 +74,43 @@ record Checkpoint(
 
   Checkpoint withDetection(@Nullable Long snapshotId) {
     return new Checkpoint(
-        FORMAT, request, schema, inferredColumns, staged, snapshotId, null, null, false);
+        FORMAT,
+        request,
+        schema,
+        inferredColumns,
+        staged,
+        conventions,
+        snapshotId,
+        null,
+        null,
+        false);
   }
 
   Checkpoint withFiles(String id, Written files) {
     return new Checkpoint(
-        FORMAT, request, schema, inferredColumns, staged, detectedAt, id, files, false);
+        FORMAT,
+        request,
+        schema,
+        inferredColumns,
+        staged,
+        conventions,
+        detectedAt,
+        id,
+        files,
+        false);
   }
 
   Checkpoint withOffered(boolean handedOver) {
     return new Checkpoint(
-        FORMAT, request, schema, inferredColumns, staged, detectedAt, loadId, written, handedOver);
+        FORMAT,
+        request,
+        schema,
+        inferredColumns,
+        staged,
+        conventions,
+        detectedAt,
+        loadId,
+        written,
+        handedOver);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.OpenInput;
@@ -194,7 +195,7 @@ final class LoadAttempt {
                     PartitionSpecParser.toJson(known.spec()),
                     TablePlanner.properties(known),
                     known.formatVersion())
-                .toString();
+                + existing.properties().getOrDefault(Conventions.PROPERTY, "");
     return describeOptions(inputs)
         + Digests.of(
             List.of(

@@ -137,6 +137,7 @@ final class LoadCommit {
                 plan.keys().primary(),
                 Map.of(LoadHistory.LOAD_ID, loadId, LoadHistory.PAGE, page)));
     pending.setProperties(TablePlanner.properties(plan));
+    pending.setProperties(parsed.conventions().properties());
     pending.setProperties(store.properties());
     pending.setProperties(remembered);
     pending.setProperties(Map.of(LoadHistory.PAGE, page));

@@ -10,6 +10,7 @@ import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.SchemaParser;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,14 @@ final class Staging {
         && earlier.request().equals(request)
         && earlier.staged().digests().equals(currentDigests())) {
       TablePlan plan = existing != null ? existing : planned(earlier);
-      return new Result(new ParsedInput(inputs, plan, earlier.staged()), earlier, true);
+      return new Result(
+          new ParsedInput(
+              inputs,
+              plan,
+              earlier.staged(),
+              Objects.requireNonNullElse(earlier.conventions(), inputs.conventions())),
+          earlier,
+          true);
     }
     context.area().clear();
     ParsedInput parsed =

@@ -1,10 +1,15 @@
 package dev.sluice.internal.formats.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.text.Spelling;
-import dev.sluice.internal.text.ValueParser;
-import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.load.CsvOptions;
+import dev.sluice.internal.text.TypeGuess;
+import dev.sluice.load.CsvOptions.DateOrder;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,187 +17,215 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ways in which all the values of one column of one file could be read. The order in which they
- * are seen makes no difference.
+ * What the values of one column of one file show. The order in which they are seen changes no type.
  */
 final class ColumnEvidence {
-  static final int POINT = 1;
-  static final int COMMA = 2;
-  static final int DMY = 4;
-  static final int MDY = 8;
-  static final int BOOLEAN = 16;
+  /** A column with more words than this among its values is text, wherever they stand. */
+  private static final int MOST_ODD = 3;
 
-  /** Numbers such as 192.168.100.200. */
-  private static final int ADDRESS = 32;
+  private static final Pattern IP_ADDRESS = Pattern.compile("[12]?\\d?\\d(\\.[12]\\d\\d){3}");
 
-  static final int NUMBER = POINT | COMMA;
-  static final int DATE = DMY | MDY;
-  static final int ANY = NUMBER | DATE | BOOLEAN;
+  private final CsvInput input;
+  final Kind kind;
 
-  private static final Pattern IP_ADDRESS = Pattern.compile("(?:[12]?\\d?\\d\\.){3}[12]\\d\\d");
-  private static final List<ValueParser> ISO =
-      Stream.of(Types.TimestampType.withoutZone(), Types.TimestampType.withZone())
-          .map(type -> ValueParsers.of(type, Spelling.PLAIN, null))
-          .toList();
+  /** The values that mean the same however the file writes numbers. */
+  final TypeGuess common;
 
-  /** The readings that the column's type has, or {@link #ANY} if the type is to be guessed. */
-  private final int wanted;
+  /** The other numbers, as each decimal mark has them. */
+  final TypeGuess withPoint = new TypeGuess();
 
-  private int readings = ANY | ADDRESS;
-  private boolean hasValues;
-  private boolean onlySpacesGroup = true;
-  private boolean hasSpaces;
+  final TypeGuess withComma = new TypeGuess();
+  final Set<Mark> marks = EnumSet.of(Mark.POINT, Mark.COMMA);
+  final Set<DateOrder> orders;
 
-  /** The first number with a point or a comma. */
-  @Nullable Sighting marked;
+  /** What the numbers have, as flags of {@link NumberText}. */
+  int numberFlags;
 
-  /** The first date whose day and month could change places, and the first with a short year. */
+  /** The numbers and dates, and the lines of the first and the last. */
+  long typed;
+
+  long firstTyped = Long.MAX_VALUE;
+  long lastTyped;
+
+  /** The words for true and false, as bits of {@link Words#truth}. */
+  int truths;
+
+  /** The first few values that are those, and that are other words. */
+  final List<Sighting> truthWords = new ArrayList<>();
+
+  final List<Sighting> otherWords = new ArrayList<>();
+  boolean isText;
+  boolean hasNotFinite;
+  boolean hasQuoted;
+  boolean hasUnquoted;
+
+  // The first value of each kind.
+  @Nullable Sighting point;
+  @Nullable Sighting comma;
   @Nullable Sighting ordered;
-
   @Nullable Sighting shortYear;
-  boolean hasCommas;
-
-  /** Whether a number has a point and no comma, and whether one has both. */
-  boolean hasLonePoints;
-
-  boolean hasBothMarks;
-
-  /** The usual words for NULL that it holds, outside quotes and within. */
-  final Map<String, Long> nullWords = new TreeMap<>();
-
+  @Nullable Sighting backslash;
+  @Nullable Sighting remark;
+  final Map<String, Sighting> nullWords = new TreeMap<>();
   final Set<String> quotedNullWords = new TreeSet<>();
 
-  ColumnEvidence(int wanted) {
-    this.wanted = wanted;
-  }
-
-  static int readingsOf(Type type) {
-    return switch (type.typeId()) {
-      case INTEGER, LONG, DECIMAL, FLOAT, DOUBLE -> NUMBER;
-      case DATE, TIMESTAMP, TIMESTAMP_NANO -> DATE;
-      case BOOLEAN -> BOOLEAN;
-      default -> 0;
-    };
+  ColumnEvidence(CsvInput input, Kind kind) {
+    this.input = input;
+    this.kind = kind;
+    this.common = input.newGuess();
+    DateOrder named = input.choices().dateOrder();
+    this.orders = named != null ? EnumSet.of(named) : EnumSet.of(DateOrder.DMY, DateOrder.MDY);
   }
 
   /** Takes a value that is not empty. */
   void see(FieldText value, boolean quoted, long line, Buffer scratch) {
-    String word = NullWords.usual(value.text, value.from, value.to);
+    String word = input.hasOpenNulls() ? Words.usualNull(value.text, value.from, value.to) : null;
     if (word != null && quoted) {
       quotedNullWords.add(word);
+      return;
     } else if (word != null) {
-      nullWords.merge(word, line, Math::min);
-    } else if ((readings & wanted) != 0) {
-      int found = (wanted & readings & NUMBER) == 0 ? 0 : seeNumber(value, line, scratch);
-      found = found != 0 || (wanted & readings & DATE) == 0 ? found : seeDate(value, line, scratch);
-      found =
-          found != 0 || BooleanWords.meaning(value.text, value.from, value.to) == null
-              ? found
-              : BOOLEAN;
-      // Where the type is known, what no reading fits is a bad row, and says nothing of the rest.
-      if ((found & wanted) != 0 || wanted == ANY) {
-        readings &= found;
-        hasValues = true;
+      nullWords.compute(word, (same, known) -> first(known, line, value));
+      return;
+    }
+    if (kind == Kind.GUESSED && Words.isNotFinite(value)) {
+      hasNotFinite = true;
+      return;
+    }
+    hasQuoted |= quoted;
+    hasUnquoted |= !quoted;
+    boolean mayBeTyped = !isText && !(quoted && input.quotesOnlyText());
+    if (mayBeTyped && (seeNumber(value, line, scratch) || seeDate(value, line, scratch))) {
+      typed++;
+      firstTyped = Math.min(firstTyped, line);
+      lastTyped = Math.max(lastTyped, line);
+    } else if (kind == Kind.GUESSED || kind == Kind.TEXT) {
+      seeText(value, line, mayBeTyped);
+    }
+    if (value.wasPadded && (remark == null || line < remark.line())) {
+      remark =
+          sighting(line, value)
+              .saying("has spaces around it, which stay. --trim on would drop them");
+    }
+  }
+
+  private boolean seeNumber(FieldText value, long line, Buffer scratch) {
+    if (kind != Kind.GUESSED && kind != Kind.NUMBER) {
+      return false;
+    }
+    int asPoint = NumberText.rewrite(value.text, value.from, value.to, '.', scratch);
+    if (asPoint != NumberText.INVALID) {
+      (asPoint == 0 ? common : withPoint).see(scratch.array(), 0, scratch.size());
+    }
+    if (asPoint == 0) {
+      return true;
+    }
+    int asComma = NumberText.rewrite(value.text, value.from, value.to, ',', scratch);
+    if (asPoint == NumberText.INVALID) {
+      if (asComma == NumberText.INVALID
+          || (kind == Kind.GUESSED && IP_ADDRESS.matcher(value).matches())) {
+        return false;
+      }
+      marks.remove(Mark.POINT);
+    }
+    if (asComma == NumberText.INVALID) {
+      marks.remove(Mark.COMMA);
+    } else {
+      withComma.see(scratch.array(), 0, scratch.size());
+    }
+    numberFlags |= Math.max(asPoint, 0) | Math.max(asComma, 0);
+    point = value.has('.') ? first(point, line, value) : point;
+    comma = value.has(',') ? first(comma, line, value) : comma;
+    return true;
+  }
+
+  private boolean seeDate(FieldText value, long line, Buffer scratch) {
+    if (kind == Kind.NUMBER || kind == Kind.TEXT || kind == Kind.OTHER) {
+      return false;
+    } else if (common.seeIfTime(value.text, value.from, value.to)) {
+      return true;
+    } else if (kind == Kind.GUESSED && DateText.mayBeVersion(value)) {
+      return false;
+    }
+    DateOrder named = input.choices().dateOrder();
+    String one = DateText.rewrite(value, requireNonNullElse(named, DateOrder.DMY), named != null);
+    String other = named != null ? one : DateText.rewrite(value, DateOrder.MDY, false);
+    if (one == null && other == null) {
+      one = named != null ? null : DateText.rewriteSomehow(value);
+      shortYear = one == null ? shortYear : first(shortYear, line, value);
+    } else if (!Objects.equals(one, other)) {
+      ordered = first(ordered, line, value);
+      if (one == null || other == null) {
+        orders.remove(one == null ? DateOrder.DMY : DateOrder.MDY);
       }
     }
+    String date = one != null ? one : other;
+    if (date == null) {
+      return false;
+    }
+    scratch.set(date.getBytes(UTF_8), 0, date.length());
+    return common.seeIfTime(scratch.array(), 0, scratch.size());
   }
 
-  private int seeNumber(FieldText value, long line, Buffer scratch) {
-    int asPoint = NumberText.rewrite(value.text, value.from, value.to, '.', scratch);
-    int asComma =
-        asPoint == 0 ? 0 : NumberText.rewrite(value.text, value.from, value.to, ',', scratch);
-    int flags = Math.max(asPoint, 0) | Math.max(asComma, 0);
-    boolean isCode =
-        value.text[value.from] == '+'
-            || (value.text[value.from] == '0'
-                && value.to - value.from > 1
-                && (flags & NumberText.DECIMAL_MARK) == 0);
-    if ((asPoint < 0 && asComma < 0) || (isCode && wanted == ANY)) {
-      return 0;
+  private void seeText(FieldText value, long line, boolean mayBeTruth) {
+    int truth = mayBeTruth ? Words.truth(value.text, value.from, value.to) : 0;
+    truths |= truth;
+    List<Sighting> words = truth != 0 ? truthWords : otherWords;
+    if (words.size() <= MOST_ODD) {
+      words.add(sighting(line, value));
     }
-    hasSpaces |= (flags & NumberText.SPACES) != 0;
-    onlySpacesGroup &= (flags & NumberText.DECIMAL_MARK) == 0;
-    hasCommas |= flags != 0 && value.has(',');
-    if (flags != 0 && asComma >= 0 && value.has('.')) {
-      hasBothMarks |= value.has(',');
-      hasLonePoints |= !value.has(',');
+    // What starts with a digit is a code, and is no title, unit or label.
+    isText |= otherWords.size() > MOST_ODD || Character.isDigit(value.text[value.from]);
+    backslash = backslash == null && value.has('\\') ? sighting(line, value) : backslash;
+    if (value.to - value.from == 1 && value.text[value.from] == 0 && remark == null) {
+      remark =
+          sighting(line, value).saying("is a NUL byte, which stays. bcp writes an empty string so");
     }
-    if (flags != 0
-        && (marked == null || line < marked.line())
-        && (value.has(',') || value.has('.'))) {
-      marked = new Sighting(line, value.toString());
-    }
-    boolean address =
-        asPoint < 0 && (readings & ADDRESS) != 0 && IP_ADDRESS.matcher(value.toString()).matches();
-    return (asPoint < 0 ? 0 : POINT) | (asComma < 0 ? 0 : COMMA) | (address ? ADDRESS : 0);
   }
 
-  private int seeDate(FieldText value, long line, Buffer scratch) {
-    if (isIso(value, scratch)) {
-      return DATE;
-    }
-    String text = value.toString();
-    String dayFirst = DateText.rewrite(text, CsvOptions.DateOrder.DMY, true);
-    String monthFirst = DateText.rewrite(text, CsvOptions.DateOrder.MDY, true);
-    if (dayFirst == null
-        && monthFirst == null
-        && DateText.rewrite(text, CsvOptions.DateOrder.YMD, true) == null) {
-      return 0;
-    } else if (DateText.rewrite(
-            text, dayFirst != null ? CsvOptions.DateOrder.DMY : CsvOptions.DateOrder.MDY, false)
-        == null) {
-      shortYear = Sighting.first(shortYear, new Sighting(line, text));
-      return DATE;
-    } else if (!Objects.equals(dayFirst, monthFirst)) {
-      ordered = Sighting.first(ordered, new Sighting(line, text));
-    }
-    return (dayFirst == null ? 0 : DMY) | (monthFirst == null ? 0 : MDY);
+  /** The few words among the column's other values, or none if they are not few. */
+  List<Sighting> oddOnes() {
+    List<Sighting> odd = new ArrayList<>(otherWords);
+    odd.addAll(typed > 0 ? truthWords : List.of());
+    long usual = typed > 0 ? typed : truthWords.size();
+    odd.sort(Comparator.comparingLong(Sighting::line));
+    return isText || odd.size() > MOST_ODD || usual <= odd.size() ? List.of() : odd;
   }
 
-  static boolean isIso(FieldText value, Buffer scratch) {
-    scratch.clear();
-    return ISO.get(0).parse(value.text, value.from, value.to, scratch)
-        || ISO.get(1).parse(value.text, value.from, value.to, scratch);
+  private Sighting sighting(long line, FieldText value) {
+    return new Sighting(input, line, value.toString(), "");
+  }
+
+  private Sighting first(@Nullable Sighting known, long line, FieldText value) {
+    return known != null && known.line() < line ? known : sighting(line, value);
   }
 
   void merge(ColumnEvidence other) {
-    readings &= other.readings;
-    hasValues |= other.hasValues;
-    onlySpacesGroup &= other.onlySpacesGroup;
-    hasSpaces |= other.hasSpaces;
-    hasCommas |= other.hasCommas;
-    hasLonePoints |= other.hasLonePoints;
-    hasBothMarks |= other.hasBothMarks;
-    marked = Sighting.first(marked, other.marked);
+    common.merge(other.common);
+    withPoint.merge(other.withPoint);
+    withComma.merge(other.withComma);
+    marks.retainAll(other.marks);
+    orders.retainAll(other.orders);
+    numberFlags |= other.numberFlags;
+    typed += other.typed;
+    firstTyped = Math.min(firstTyped, other.firstTyped);
+    lastTyped = Math.max(lastTyped, other.lastTyped);
+    truths |= other.truths;
+    truthWords.addAll(other.truthWords);
+    otherWords.addAll(other.otherWords);
+    isText |= other.isText;
+    hasNotFinite |= other.hasNotFinite;
+    hasQuoted |= other.hasQuoted;
+    hasUnquoted |= other.hasUnquoted;
+    point = Sighting.first(point, other.point);
+    comma = Sighting.first(comma, other.comma);
     ordered = Sighting.first(ordered, other.ordered);
     shortYear = Sighting.first(shortYear, other.shortYear);
-    other.nullWords.forEach((word, line) -> nullWords.merge(word, line, Math::min));
+    backslash = Sighting.first(backslash, other.backslash);
+    remark = Sighting.first(remark, other.remark);
+    other.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, Sighting::first));
     quotedNullWords.addAll(other.quotedNullWords);
-  }
-
-  /** Those of the given readings that fit every value. */
-  int readings(int among) {
-    boolean isText =
-        wanted == ANY && hasValues && ((readings & ADDRESS) != 0 || (hasSpaces && onlySpacesGroup));
-    return isText ? 0 : readings & wanted & among;
-  }
-
-  boolean hasOnlyNullWords() {
-    return wanted == ANY && !hasValues && !nullWords.isEmpty();
-  }
-
-  boolean typeIsKnown() {
-    return wanted != ANY;
-  }
-
-  /** Whether the column holds numbers, dates or booleans, among which a word can only mean NULL. */
-  boolean isTyped() {
-    return wanted == ANY ? hasValues && readings(NUMBER | DATE) != 0 : wanted != 0;
   }
 }

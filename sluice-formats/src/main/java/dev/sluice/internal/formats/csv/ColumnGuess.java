@@ -1,163 +1,166 @@
 package dev.sluice.internal.formats.csv;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.csv.CsvRecords;
-import dev.sluice.internal.formats.ColumnUses;
-import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.text.TypeGuess;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.load.CsvOptions.DateOrder;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** What the values of one column, in all files, say about its type. */
+/** What all of a load's files say about the column of one name. */
 final class ColumnGuess {
-  private static final Buffer TEXT = Buffer.of(new byte[] {'?'});
-  private static final Buffer DATE = Buffer.of("2000-01-01".getBytes(UTF_8));
+  final String name;
+  final Kind kind;
+  final Set<Mark> marks = EnumSet.noneOf(Mark.class);
+  final Set<DateOrder> dateOrders = EnumSet.noneOf(DateOrder.class);
+  final Map<String, Sighting> nullWords = new TreeMap<>();
+  final Set<String> quotedNullWords = new TreeSet<>();
 
-  private final TypeGuess guess;
-  private final BooleanWords booleans = new BooleanWords();
+  private final TypeGuess values;
   private final boolean inKey;
-  private final boolean timesOnly;
-  private final Buffer scratch = new Buffer(0);
-  private long values;
-  private long numeric;
+  private int truths;
+  private boolean isText;
+  private boolean hasNotFinite;
 
-  /** The first value that is neither a number nor a date, and where it is. */
-  private @Nullable Found odd;
+  /** The words for NULL that stand among text with no quotes. */
+  private final Map<String, Sighting> amongBareText = new TreeMap<>();
 
-  private @Nullable Found nullWord;
-  private @Nullable Found padded;
+  private @Nullable Sighting doubt;
+  private @Nullable Sighting assumedPoint;
+  private @Nullable Sighting backslash;
+  private @Nullable Sighting remark;
 
-  private record Found(long rowId, String place, String value) {
-    static @Nullable Found first(@Nullable Found one, @Nullable Found other) {
-      return one == null || (other != null && other.rowId < one.rowId) ? other : one;
+  ColumnGuess(String name, Kind kind, boolean inKey, TypeGuess values) {
+    this.name = name;
+    this.kind = kind;
+    this.inKey = inKey;
+    this.values = values;
+  }
+
+  boolean isKey() {
+    return inKey;
+  }
+
+  /** Takes one file's values, or null if they are text. */
+  void addType(@Nullable TypeGuess ofFile, int truthsOfFile) {
+    isText |= ofFile == null;
+    truths |= truthsOfFile;
+    if (ofFile != null) {
+      values.merge(ofFile);
     }
   }
 
-  ColumnGuess(String name, ColumnUses uses, boolean zoned) {
-    this.guess = zoned ? TypeGuess.zoned() : new TypeGuess();
-    this.inKey = uses.isInKey(name);
-    this.timesOnly = uses.isPartitionedByTime(name);
-  }
-
-  void see(CsvInput input, CsvRecords records, int field, FieldText value, Respelling respelling) {
-    value.read(records, field);
-    Notation.Column notation = input.notation().columns().get(field);
-    if (value.isEmpty()) {
-      if (records.isDeliberatelyEmpty(field)
-          && !timesOnly
-          && !records.isEscapedNull(field)
-          && !input.choices().hasBackslashes()) {
-        guess.seeEmptyString();
-        booleans.see(value.text, 0, 0);
-      }
-      return;
-    } else if (input.notation().nulls().find(value.text, value.from, value.to) != null) {
-      return;
+  void add(ColumnEvidence column, Notation.Column notation) {
+    column.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, Sighting::first));
+    if (!notation.textHasQuotes()) {
+      column.nullWords.forEach((word, seen) -> amongBareText.merge(word, seen, Sighting::first));
     }
-    booleans.see(value.text, value.from, value.to);
-    padded = value.wasPadded ? earlier(padded, input, records, field) : padded;
-    String word =
-        records.isQuoted(field) ? null : NullWords.usual(value.text, value.from, value.to);
-    nullWord =
-        word != null && !NullWords.mayBeText(word)
-            ? earlier(nullWord, input, records, field)
-            : nullWord;
-    // In a key, 1,000 and 1000 must not become one.
-    boolean isNumber = notation.mayHaveNumbers() && !inKey && respelling.number(value);
-    if (!isNumber
-        && notation.mayHaveDates()
-        && !ColumnEvidence.isIso(value, scratch)
-        && !respelling.date(value)
-        && notation.ofValues() != null) {
-      value.become(DATE);
-    } else if (!isNumber
-        && !notation.mayHaveDates()
-        && respelling.mayBeMisread(value.text, value.from, value.to)) {
-      value.become(TEXT);
+    quotedNullWords.addAll(column.quotedNullWords);
+    hasNotFinite |= column.hasNotFinite;
+    if (hasNotFinite && !values.isEmpty()) {
+      values.seeNotFinite();
     }
-    values++;
-    if (isNumber || looksNumeric(value)) {
-      numeric++;
-    } else {
-      odd = earlier(odd, input, records, field);
+    backslash = Sighting.first(backslash, column.backslash);
+    if (column.typed >= column.otherWords.size()) {
+      column.otherWords.forEach(
+          word ->
+              remark(
+                  word.saying(
+                      "is no number or date, so the column is text. --schema would give it a type,"
+                          + " and make this a bad row")));
     }
-    if (timesOnly) {
-      guess.seeIfTime(value.text, value.from, value.to);
-    } else {
-      guess.see(value.text, value.from, value.to);
-    }
+    remark(column.remark);
   }
 
-  private static boolean looksNumeric(FieldText value) {
-    for (int at = value.from; at < value.to; at++) {
-      byte next = value.text[at];
-      if ((next < '+' || next > ':')
-          && next != ' '
-          && next != 'T'
-          && next != 'Z'
-          && (next | 0x20) != 'e') {
-        return false;
-      }
-    }
-    return value.text[value.to - 1] >= '0' && value.text[value.from] <= '9';
+  /** Something that stops the load, unless the column turns out to be text. */
+  void doubt(@Nullable Sighting open) {
+    doubt = Sighting.first(doubt, open);
   }
 
-  private static Found earlier(
-      @Nullable Found known, CsvInput input, CsvRecords records, int field) {
-    long rowId = RowIds.ofInput(input.number(), records.line());
-    return known != null && known.rowId < rowId
-        ? known
-        : new Found(
-            rowId, input.place(records.line()), records.string(field, Fault.LONGEST_VALUE_SHOWN));
+  /** A doubt only if another file has decimal commas. */
+  void assumePoint(Sighting open) {
+    assumedPoint = Sighting.first(assumedPoint, open);
   }
 
-  void merge(ColumnGuess other) {
-    guess.merge(other.guess);
-    booleans.merge(other.booleans);
-    values += other.values;
-    numeric += other.numeric;
-    odd = Found.first(odd, other.odd);
-    nullWord = Found.first(nullWord, other.nullWord);
-    padded = Found.first(padded, other.padded);
+  /** Something to say if the column turns out to be text. */
+  void remark(@Nullable Sighting surprise) {
+    remark = Sighting.first(remark, surprise);
   }
 
-  boolean isEmpty() {
-    return guess.isEmpty();
-  }
-
+  /** The type of a column that is guessed. */
   Type type() {
-    return booleans.areBooleans() && !inKey && !timesOnly
+    if (isText || truths == 0) {
+      return isText ? Types.StringType.get() : values.type(inKey);
+    }
+    return values.isEmpty()
+            && !hasNotFinite
+            && Words.areBooleans(truths)
+            && (!inKey || truths <= Words.PLAIN_TRUTHS)
         ? Types.BooleanType.get()
-        : guess.type(inKey);
+        : Types.StringType.get();
+  }
+
+  /** Whether it holds numbers, dates or booleans, among which a word can only mean NULL. */
+  boolean isTyped() {
+    return kind == Kind.GUESSED ? !(type() instanceof Types.StringType) : kind != Kind.TEXT;
+  }
+
+  boolean hasOnlyNullWords() {
+    return kind == Kind.GUESSED && hasNoValues() && !nullWords.isEmpty();
+  }
+
+  private boolean hasNoValues() {
+    return !isText && !hasNotFinite && truths == 0 && values.isEmpty();
+  }
+
+  /** Whether its type rests on nothing. */
+  boolean isUnseen(Nulls nulls) {
+    return kind.isGuessed() && hasNoValues() && (isTyped() || keptAsText(nulls).isEmpty());
+  }
+
+  /** The words for NULL that it stores as text. */
+  List<String> keptAsText(Nulls nulls) {
+    return Stream.concat(
+            nullWords.keySet().stream()
+                .filter(word -> nulls.inText(word, false, true) == Nulls.Meaning.TEXT),
+            quotedNullWords.stream()
+                .filter(word -> nulls.inText(word, true, true) == Nulls.Meaning.TEXT))
+        .filter(word -> !isTyped())
+        .toList();
+  }
+
+  /** Why the column could be read in two ways. */
+  Optional<Sighting> doubt(Nulls nulls, boolean decimalCommas) {
+    if (isTyped()) {
+      return Optional.ofNullable(doubt != null || !decimalCommas ? doubt : assumedPoint);
+    } else if (backslash != null && nulls.suggestsEscapes()) {
+      return Optional.of(backslash.saying(FieldReader.ESCAPE_OR_TEXT));
+    }
+    return amongBareText.values().stream()
+        .filter(word -> nulls.inText(word.value(), false, false) == Nulls.Meaning.EITHER)
+        .map(word -> word.saying(FieldReader.nullOrText(word.value())))
+        .findFirst();
   }
 
   /** What a user may not expect of a column that is text. */
-  Optional<String> remark(String name) {
-    if (!(type() instanceof Types.StringType)) {
-      return Optional.empty();
-    } else if (odd != null && numeric > 0 && 2 * numeric >= values) {
-      return remark(
-          odd,
-          name,
-          "is no number or date, so the column is text. --schema would give it a type, and make"
-              + " this a bad row");
-    } else if (nullWord != null) {
-      return remark(nullWord, name, "is kept as text. If it means NULL, name it in --null");
-    }
-    return padded == null
-        ? Optional.empty()
-        : remark(padded, name, "keeps the spaces around it. --trim on would drop them");
-  }
-
-  private static Optional<String> remark(Found found, String name, String what) {
-    return Optional.of(
-        "%s, column %s: %s %s."
-            .formatted(found.place, ValueText.quote(name), ValueText.quote(found.value), what));
+  Optional<Sighting> remark(Nulls nulls) {
+    return keptAsText(nulls).stream()
+        .filter(word -> nullWords.containsKey(word) && !Words.mayBeText(word))
+        .map(
+            word ->
+                requireNonNull(nullWords.get(word))
+                    .saying("is kept as text. If it means NULL, name it in --null"))
+        .findFirst()
+        .or(() -> Optional.ofNullable(kind == Kind.GUESSED && !isTyped() ? remark : null));
   }
 }

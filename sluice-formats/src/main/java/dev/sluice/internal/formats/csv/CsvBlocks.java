@@ -25,13 +25,29 @@ public final class CsvBlocks implements Splits {
   }
 
   /** Takes the text over, and closes it even if this fails. */
-  public CsvBlocks(TextFile text, String name, CsvSyntax syntax, int skippedLines, RowLimit limit)
+  public CsvBlocks(
+      TextFile text,
+      String name,
+      CsvSyntax syntax,
+      int skippedLines,
+      int footerLines,
+      RowLimit limit)
       throws IOException {
     try (Closer undo = new Closer()) {
       this.text = undo.add(text);
-      this.splitter = new CsvSplitter(text, name, syntax, limit).skippingLines(skippedLines);
+      this.splitter =
+          new CsvSplitter(
+                  footerLines == 0 ? text : new Footer(text, name, footerLines),
+                  name,
+                  syntax,
+                  limit)
+              .skippingLines(skippedLines);
       undo.transfer();
     }
+  }
+
+  public static Split of(CsvBlock block) {
+    return new Records(block);
   }
 
   /** The text of a block that one of these gave. */

@@ -2,90 +2,114 @@ package dev.sluice.internal.formats.csv;
 
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.NewColumns;
-import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.TablePlan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV. */
 public final class CsvFormat implements Format {
   private final ReadContext context;
+  private final boolean quotesOnlyText;
   private final List<CsvInput> inputs = new ArrayList<>();
 
   /** Thousands of files usually have one header, which need not be held thousands of times. */
   private final Map<CsvLayout, CsvLayout> distinct = new HashMap<>();
 
-  private @Nullable CsvInference inference;
+  private final Set<String> remarked = new HashSet<>();
+  private @Nullable ColumnNames columns;
+  private @Nullable Survey survey;
 
   public CsvFormat(ReadContext context) {
+    this(context, false);
+  }
+
+  private CsvFormat(ReadContext context, boolean quotesOnlyText) {
     this.context = context;
+    this.quotesOnlyText = quotesOnlyText;
+  }
+
+  /** For text in which a field has quotes if, and only if, its source typed it as text. */
+  public static CsvFormat withTextInQuotes(ReadContext context) {
+    return new CsvFormat(context, true);
   }
 
   @Override
-  public OpenInput open(int number, Input input) throws IOException {
-    LayoutFinder start = new LayoutFinder(input, context);
+  public CsvInput open(int number, Input input) throws IOException {
+    CsvLayout layout = new LayoutFinder(input, context).find();
     inputs.add(
         new CsvInput(
-            number, input, distinct.computeIfAbsent(start.find(), same -> same), start, context));
+            number,
+            input,
+            distinct.computeIfAbsent(layout, same -> same),
+            context,
+            quotesOnlyText));
     return inputs.get(inputs.size() - 1);
   }
 
   @Override
   public Guesses guess(Effort effort) throws IOException {
-    if (inference == null) {
+    if (columns == null) {
       List<NewColumns.Listing> headers =
           inputs.stream()
               .map(
                   input ->
                       new NewColumns.Listing(
                           input.name(),
-                          input.place(Math.max(1, input.layout().headerLine())),
-                          input.layout().names()))
+                          input.place(Math.max(1, input.headerLine())),
+                          input.names()))
               .toList();
-      inference = new CsvInference(inputs, NewColumns.of(headers, context.progress()), context);
+      columns = NewColumns.of(headers, context.progress());
+      inputs.get(0).checkHeaderIsNoRow();
     }
     ColumnUses uses = context.uses();
-    Function<String, Integer> wanted =
-        name ->
-            uses.declaredType(name)
-                .map(ColumnEvidence::readingsOf)
-                .orElse(uses.isPartitionedByTime(name) ? ColumnEvidence.DATE : ColumnEvidence.ANY);
-    boolean sawAll =
-        new Survey(inputs, context, input -> input.layout().names().stream().map(wanted).toList())
-            .run(effort);
-    // What is ambiguous matters by a column's type, so that must not rest on a sample.
-    boolean ambiguous = sawAll && inputs.stream().anyMatch(input -> input.notation().isAmbiguous());
-    return effort == Effort.SAMPLE && !ambiguous
-        ? inference.fromSample()
-        : inference.fromEverything();
+    Survey done =
+        survey(
+            CsvInput::names,
+            name ->
+                uses.declaredType(name)
+                    .map(Kind::of)
+                    .orElse(uses.isPartitionedByTime(name) ? Kind.GUESSED_TIME : Kind.GUESSED),
+            effort);
+    return new Guesses(columns.names().stream().map(done::found).toList(), done.isWhole());
   }
 
   @Override
   public boolean study(TablePlan table, Effort effort) throws IOException {
     ColumnNames names = ColumnNames.of(table.schema());
-    return new Survey(
-            inputs,
-            context,
-            input ->
-                input.namesIn(names.names()).stream()
-                    .map(names::find)
-                    .map(
-                        column ->
-                            column < 0
-                                ? 0
-                                : ColumnEvidence.readingsOf(
-                                    table.schema().columns().get(column).type()))
-                    .toList())
-        .run(effort);
+    return survey(
+            input -> input.namesIn(names.names()),
+            name ->
+                names.find(name) < 0
+                    ? Kind.GUESSED
+                    : Kind.of(table.schema().columns().get(names.find(name)).type()),
+            effort)
+        .isWhole();
+  }
+
+  private Survey survey(
+      Function<CsvInput, List<String>> names, Function<String, Kind> kinds, Effort effort)
+      throws IOException {
+    survey = new Survey(inputs, context, names, kinds).run(effort);
+    survey.remarks().stream().filter(remarked::add).forEach(context.progress()::note);
+    return survey;
+  }
+
+  @Override
+  public Optional<Conventions> conventions() {
+    return Optional.ofNullable(survey).map(Survey::conventions);
   }
 }

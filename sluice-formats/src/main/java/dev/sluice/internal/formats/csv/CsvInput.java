@@ -1,50 +1,67 @@
 package dev.sluice.internal.formats.csv;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSyntax;
 import dev.sluice.internal.formats.CsvChoices;
-import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.text.TypeGuess;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file whose header has been read. What is known of its notation grows as it is studied, before
  * any thread parses it.
  */
-final class CsvInput implements OpenInput {
+public final class CsvInput implements OpenInput {
+  private static final int BYTE_ORDER_MARK = 0xBFBBEF;
+
   private final int number;
   private final Input input;
   private final CsvLayout layout;
   private final ReadContext context;
-  private final AtomicBoolean notedEmptyRow = new AtomicBoolean();
-  private final boolean doubledEnds;
-  private final Charset encoding;
+  private final boolean quotesOnlyText;
+  private final boolean hasOpenNulls;
+  private final long headerLine;
+  private final Set<String> noted = ConcurrentHashMap.newKeySet();
   private Notation notation;
-  private Map<String, String> notationFlags = Map.of();
+  private Nulls nulls;
 
-  CsvInput(int number, Input input, CsvLayout layout, LayoutFinder start, ReadContext context) {
+  CsvInput(int number, Input input, CsvLayout layout, ReadContext context, boolean quotesOnlyText) {
     this.number = number;
     this.input = input;
     this.layout = layout;
     this.context = context;
-    this.doubledEnds = start.hasDoubledEnds();
-    this.encoding = start.encoding();
+    this.quotesOnlyText = quotesOnlyText;
+    this.headerLine = layout.header() == null ? 0 : layout.header().lastLine();
+    this.hasOpenNulls = nullsByName(context) == null;
     this.notation = Notation.plain(layout.names().size());
+    this.nulls = namedNulls();
+  }
+
+  private static @Nullable List<String> nullsByName(ReadContext context) {
+    CsvChoices choices = context.settings().formats().csv();
+    return choices.nulls() != null
+        ? choices.nulls()
+        : choices.hasBackslashes() ? List.of() : context.conventions().namedNulls();
   }
 
   @Override
@@ -73,9 +90,73 @@ final class CsvInput implements OpenInput {
     return notation;
   }
 
-  void settle(Notation found, Map<String, String> flags) {
+  public CsvSyntax syntax() {
+    return layout.syntax();
+  }
+
+  /** The names of its fields. */
+  public List<String> names() {
+    return layout.names();
+  }
+
+  /** The last line of the header, or 0 if there is none. */
+  public long headerLine() {
+    return headerLine;
+  }
+
+  public int skippedLines() {
+    return layout.skippedLines();
+  }
+
+  int footerLines() {
+    return requireNonNullElse(choices().skipFooter(), 0);
+  }
+
+  boolean quotesOnlyText() {
+    return quotesOnlyText;
+  }
+
+  /** Whether the words for NULL are to be found, since nobody has named them. */
+  boolean hasOpenNulls() {
+    return hasOpenNulls;
+  }
+
+  Nulls namedNulls() {
+    return Nulls.named(requireNonNullElse(nullsByName(context), List.of()));
+  }
+
+  Nulls nulls() {
+    return nulls;
+  }
+
+  void settle(Notation found) {
     notation = found;
-    notationFlags = flags;
+  }
+
+  void settle(Nulls found) {
+    nulls = found;
+  }
+
+  TypeGuess newGuess() {
+    return context.settings().reading().timeZone() == null ? new TypeGuess() : TypeGuess.zoned();
+  }
+
+  /** A file with no header would otherwise lose its first row to the names of the columns. */
+  void checkHeaderIsNoRow() {
+    CsvLayout.Header header = layout.header();
+    if (header != null && header.basis() == CsvLayout.Basis.CONTRADICTED) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s: the first row looks like data (%s), but it must name the columns. Add a header, or say --header off. If these are the names, say --header on."
+              .formatted(place(header.line()), new ColumnNames(names())));
+    } else if (header != null && header.basis() == CsvLayout.Basis.ASSUMED) {
+      context
+          .progress()
+          .note(
+              place(header.line())
+                  + " is taken as the header. If it is a row, load the file into a new table with"
+                  + " --header off.");
+    }
   }
 
   @Override
@@ -89,8 +170,8 @@ final class CsvInput implements OpenInput {
     Map<String, String> flags = new LinkedHashMap<>();
     flags.put("--format", "csv");
     flags.put("--delimiter", syntax.delimiterName());
-    if (!encoding.equals(UTF_8)) {
-      flags.put("--encoding", encoding.name());
+    if (!layout.encoding().equals(UTF_8)) {
+      flags.put("--encoding", layout.encoding().name());
     }
     if (syntax.backslashes()) {
       flags.put("--dialect", syntax.dialect().name().toLowerCase(Locale.ROOT));
@@ -103,28 +184,39 @@ final class CsvInput implements OpenInput {
     if (layout.skippedLines() > 0) {
       flags.put("--skip-lines", Integer.toString(layout.skippedLines()));
     }
-    if (layout.headerLine() == 0) {
+    if (footerLines() > 0) {
+      flags.put("--skip-footer", Integer.toString(footerLines()));
+    }
+    if (headerLine == 0) {
       flags.put("--header", "off");
     }
     if (syntax.padded()) {
       flags.put("--trim", "on");
     }
-    flags.putAll(notationFlags);
+    flags.putAll(notation.flags());
+    if (!nulls.words().isEmpty() && choices().nulls() == null) {
+      flags.put("--null", new String(String.join(",", nulls.words()).getBytes(ISO_8859_1), UTF_8));
+    }
     return flags;
   }
 
   @Override
   public Splits splits(LongConsumer bytesRead) throws IOException {
-    return new CsvBlocks(
-        input.text(bytesRead, encoding),
-        name(),
-        layout.syntax(),
-        layout.skippedLines(),
-        context.memory().rowLimit());
+    Splits splits =
+        new CsvBlocks(
+            input.text(bytesRead, layout.encoding()),
+            name(),
+            layout.syntax(),
+            layout.skippedLines(),
+            footerLines(),
+            context.memory().rowLimit());
+    return choices().skipFooter() == null && !choices().hasBackslashes()
+        ? new LastLine(splits, this)
+        : splits;
   }
 
   @Override
-  public Decoder newDecoder(TableColumns columns) {
+  public CsvRowReader newDecoder(TableColumns columns) {
     return new CsvRowReader(this, columns);
   }
 
@@ -132,10 +224,9 @@ final class CsvInput implements OpenInput {
    * The names of the fields in a table with these columns. Without a header they are its first
    * ones.
    */
-  List<String> namesIn(List<String> table) {
+  public List<String> namesIn(List<String> table) {
     int count = layout.names().size();
-    boolean named =
-        layout.headerLine() != 0 || context.settings().shape().columns().size() == count;
+    boolean named = headerLine != 0 || context.settings().shape().columns().size() == count;
     if (!named && count > table.size()) {
       throw new SluiceException(
           ErrorCode.TABLE_MISMATCH,
@@ -153,21 +244,21 @@ final class CsvInput implements OpenInput {
   boolean nextRow(CsvRecords records) {
     int width = layout.names().size();
     while (records.next()) {
-      if (records.line() <= layout.headerLine()
-          || (records.isBlank() && (width > 1 || (doubledEnds && records.line() % 2 == 0)))) {
+      if (records.line() <= headerLine
+          || (records.isBlank()
+              && (width > 1 || (layout.doubledEnds() && records.line() % 2 == 0)))) {
         continue;
       }
       if (records.hasOnlyDelimiters()
           && !choices().keepEmptyRows()
           && !choices().hasBackslashes()) {
-        if (!notedEmptyRow.getAndSet(true)) {
-          context
-              .progress()
-              .note(
-                  name()
-                      + " has lines of delimiters alone, which are passed over. --keep-empty-rows"
-                      + " would make them rows.");
-        }
+        noteOnce(
+            " has lines of delimiters alone, which are passed over. --keep-empty-rows would make"
+                + " them rows.");
+        continue;
+      }
+      if (notation.headerIsNoRow() && repeatsHeader(records)) {
+        noteOnce(" repeats its header. Those lines are passed over.");
         continue;
       }
       if (layout.spareDelimiters() > 0) {
@@ -176,6 +267,30 @@ final class CsvInput implements OpenInput {
       return true;
     }
     return false;
+  }
+
+  private void noteOnce(String note) {
+    if (noted.add(note)) {
+      context.progress().note(name() + note);
+    }
+  }
+
+  /** Files that were joined keep their headers, each perhaps with a byte-order mark. */
+  boolean repeatsHeader(CsvRecords records) {
+    CsvLayout.Header header = layout.header();
+    if (header == null) {
+      return false;
+    }
+    byte[] text = records.text();
+    int from = records.recordStart();
+    from += (Bytes.readInt(text, from) & 0xFFFFFF) == BYTE_ORDER_MARK ? 3 : 0;
+    return records.recordEnd() - from == header.text().length()
+        && Words.is(header.text(), text, from, records.recordEnd());
+  }
+
+  /** Whether an empty field says "an empty string", not just "nothing". */
+  boolean isEmptyString(CsvRecords records, int field) {
+    return records.isDeliberatelyEmpty(field) && !choices().hasBackslashes();
   }
 
   /** Whether the record's fields are those of the columns. */

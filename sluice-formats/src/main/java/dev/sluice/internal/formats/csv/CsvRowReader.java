@@ -1,5 +1,7 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.RowLimit;
@@ -15,7 +17,7 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one file's records into rows of the table. For one thread. */
-final class CsvRowReader implements Decoder {
+public final class CsvRowReader implements Decoder {
   private final CsvInput input;
   private final TableColumns columns;
   private final RowLimit limit;
@@ -26,6 +28,10 @@ final class CsvRowReader implements Decoder {
   private final @Nullable FieldReader[] readers;
 
   private final BitSet binaryFields = new BitSet();
+
+  /** Whether a quote may be text. Where tabs or bars part fields, many programs quote nothing. */
+  private final boolean doubtsQuotes;
+
   private boolean blockIsUtf8;
 
   CsvRowReader(CsvInput input, TableColumns columns) {
@@ -34,11 +40,16 @@ final class CsvRowReader implements Decoder {
     this.limit = input.context().memory().rowLimit();
     this.records = input.newRecords();
     this.width = input.layout().names().size();
+    this.doubtsQuotes =
+        input.choices().quote() == null
+            && width > 1
+            && ",;".indexOf(input.syntax().delimiter()) < 0
+            && !input.choices().hasBackslashes();
     int[] fields =
         columns.match(
             input.namesIn(columns.names().names()),
-            input.place(Math.max(1, input.layout().headerLine())),
-            input.layout().headerLine() == 0 ? "first row" : "header");
+            input.place(Math.max(1, input.headerLine())),
+            input.headerLine() == 0 ? "first row" : "header");
     this.readers = new FieldReader[columns.size()];
     for (int column = 0; column < readers.length; column++) {
       if (fields[column] >= 0) {
@@ -47,6 +58,11 @@ final class CsvRowReader implements Decoder {
         readers[column] = reader;
       }
     }
+  }
+
+  /** They stand at the current row. */
+  public CsvRecords records() {
+    return records;
   }
 
   @Override
@@ -86,6 +102,16 @@ final class CsvRowReader implements Decoder {
         records.fieldCount() != width || records.malformedField() >= 0 || !blockIsUtf8
             ? checkRecord()
             : null;
+    if (doubtsQuotes && records.lastLine() > records.line()) {
+      checkLinesAreNoRows();
+    } else if (fault == null && input.repeatsHeader(records) && input.choices().header() == null) {
+      fault =
+          inField(
+              0,
+              "starts a line that repeats the header. Remove the line, or say --header on if it is"
+                  + " a row",
+              Fault.Doubt.SPELLING);
+    }
     Buffer out = row.buffer();
     for (int column = 0; fault == null && column < readers.length; column++) {
       row.begin(column);
@@ -99,6 +125,19 @@ final class CsvRowReader implements Decoder {
     return fault;
   }
 
+  private void checkLinesAreNoRows() {
+    byte delimiter = input.syntax().delimiter();
+    if (records
+        .recordText(Integer.MAX_VALUE)
+        .lines()
+        .allMatch(line -> line.chars().filter(next -> next == delimiter).count() == width - 1)) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s, lines %d to %d: quotes join these lines into one row, but each has the fields of a whole row. If the quotes are text, say --quote none. Otherwise say --quote '\"'. Nothing was loaded."
+              .formatted(input.name(), records.line(), records.lastLine()));
+    }
+  }
+
   private @Nullable Fault checkRecord() {
     records.checkNotJoined(input.name(), width, " Nothing was loaded.");
     if (records.malformedField() >= 0 && records.malformedField() < width) {
@@ -108,12 +147,14 @@ final class CsvRowReader implements Decoder {
               + " the file has --dialect mysql or --quote none",
           Fault.Doubt.NONE);
     } else if (records.fieldCount() != width) {
-      boolean mayBeTitle = width == 1 && input.layout().headerLine() > 0;
+      boolean mayBeTitle = width == 1 && input.headerLine() > 0;
       return Fault.ofRow(
           records.wrongFieldCount(width)
               + (mayBeTitle
                   ? ", or name the --delimiter, or pass over a title with --skip-lines"
-                  : ""));
+                  : records.fieldCount() < width
+                      ? ". If it starts a footer, pass over that with --skip-footer"
+                      : ""));
     }
     for (int field = binaryFields.nextClearBit(0);
         field < width;

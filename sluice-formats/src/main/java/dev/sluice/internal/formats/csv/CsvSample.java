@@ -1,44 +1,36 @@
 package dev.sluice.internal.formats.csv;
 
-import dev.sluice.internal.formats.InputReader;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import java.io.IOException;
-import java.util.List;
+import java.util.function.Consumer;
 
 /**
- * The first rows of the input, and at least a block of each file. It does not depend on the threads
+ * The first rows of the input, and at least a split of each file. It does not depend on the threads
  * or the memory.
  */
 final class CsvSample {
   private static final int FIELDS = 50_000;
-  private static final int BLOCK = 16 << 10;
+  private static final int SPLIT = 16 << 10;
   private static final long BYTES = 4 << 20;
 
-  private CsvSample() {}
+  private final Splits.Space space = Splits.Space.of(SPLIT);
+  private long bytes;
+  private long fields;
 
-  /** Returns whether the sample is all there is. */
-  static boolean read(List<CsvInput> inputs, InputReader.Handler<CsvInput> handler)
-      throws IOException {
-    Splits.Space space = Splits.Space.of(BLOCK);
-    long bytes = 0;
-    long fields = 0;
-    boolean whole = true;
-    for (CsvInput input : inputs) {
-      try (Splits blocks = input.splits(count -> {})) {
-        Split block = blocks.next(space);
-        for (boolean first = true;
-            block != null && (first || (fields <= FIELDS && bytes <= BYTES));
-            first = false) {
-          handler.handle(input, block);
-          bytes += CsvBlocks.csv(block).text().size();
-          fields += (blocks.nextLine() - block.firstLine()) * input.layout().names().size();
-          block = blocks.next(space);
-        }
-        whole &= block == null;
+  /** Returns whether that was the whole file. */
+  boolean read(CsvInput input, Consumer<Split> reader) throws IOException {
+    try (Splits splits = input.splits(count -> {})) {
+      Split split = splits.next(space);
+      for (boolean first = true;
+          split != null && (first || (fields <= FIELDS && bytes <= BYTES));
+          first = false) {
+        reader.accept(split);
+        bytes += CsvBlocks.csv(split).text().size();
+        fields += (splits.nextLine() - split.firstLine()) * input.names().size();
+        split = splits.next(space);
       }
+      return split == null;
     }
-    handler.close();
-    return whole;
   }
 }

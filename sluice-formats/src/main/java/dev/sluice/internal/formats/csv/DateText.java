@@ -14,17 +14,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Dates and times as people write them. */
 final class DateText {
+  private static final int SHORTEST = 5;
   private static final int LONGEST = 64;
   private static final int FIRST_SHORT_YEAR = 69;
   private static final String TIME =
-      "(?<hour>\\d{1,2})(?<rest>:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?)(?:["
-          + " \\u202F]?(?<half>[AaPp])[Mm])?";
+      "(?<hour>\\d{1,2})(?<rest>:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?)"
+          + "(?:[ \\u202F]?(?<half>[AaPp])[Mm])?";
   private static final String THEN_TIME =
       "(?:(?:T|,? +)" + TIME + "(?<zone> ?(?:Z|UTC|[+-][\\d:]{2,5}))?)?";
   private static final Pattern ONLY_TIME = Pattern.compile(TIME);
-  private static final Pattern NUMBERS =
-      Pattern.compile(
-          "(?<a>\\d{1,4})(?<mark>[-/.])(?<b>\\d{1,2})\\k<mark>(?<c>\\d{1,4})" + THEN_TIME);
+  private static final Pattern AFTER_DATE = Pattern.compile(THEN_TIME);
+  private static final Pattern VERSION = Pattern.compile("\\d{4}\\.(\\d\\.\\d\\d?|\\d\\d\\.\\d)");
   private static final Pattern PACKED = Pattern.compile("(\\d{4})(\\d\\d)(\\d\\d)");
   private static final List<Pattern> NAMED =
       List.of(
@@ -43,13 +43,27 @@ final class DateText {
    * @param shortYears whether a year may have two digits
    */
   static @Nullable String rewrite(
-      String text, CsvOptions.@Nullable DateOrder order, boolean shortYears) {
-    if (text.length() > LONGEST) {
+      CharSequence written, CsvOptions.@Nullable DateOrder order, boolean shortYears) {
+    if (written.length() > LONGEST || written.length() < SHORTEST) {
       return null;
     }
-    Matcher numbers = NUMBERS.matcher(text);
-    if (numbers.matches()) {
-      return ofNumbers(numbers, order, shortYears);
+    String text = written.toString();
+    int second = digitsEnd(text, 0) + 1;
+    int third = digitsEnd(text, second) + 1;
+    int end = digitsEnd(text, third);
+    if (second > 1 && third > second + 1 && third <= second + 3 && end > third) {
+      char mark = text.charAt(second - 1);
+      return "-/.".indexOf(mark) < 0 || text.charAt(third - 1) != mark
+          ? null
+          : withTime(
+              ofNumbers(
+                  text.substring(0, second - 1),
+                  text.substring(second, third - 1),
+                  text.substring(third, end),
+                  mark,
+                  order,
+                  shortYears),
+              text.substring(end));
     }
     for (Pattern pattern : NAMED) {
       Matcher named = pattern.matcher(text);
@@ -63,6 +77,30 @@ final class DateText {
       }
     }
     return null;
+  }
+
+  /** Under the first order that fits, with years of two digits allowed. */
+  static @Nullable String rewriteSomehow(CharSequence text) {
+    return Stream.of(CsvOptions.DateOrder.values())
+        .flatMap(order -> Stream.ofNullable(rewrite(text, order, true)))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Whether it is like 2024.1.2. Programs that write the year first pad the month and the day. */
+  static boolean mayBeVersion(CharSequence text) {
+    return VERSION.matcher(text).matches();
+  }
+
+  private static int digitsEnd(String text, int from) {
+    int at = from;
+    while (at < text.length()
+        && at < from + 4
+        && text.charAt(at) >= '0'
+        && text.charAt(at) <= '9') {
+      at++;
+    }
+    return at;
   }
 
   /** For a column that is known to hold dates, where 20250304 can be no number. */
@@ -80,23 +118,21 @@ final class DateText {
   }
 
   private static @Nullable String ofNumbers(
-      Matcher parts, CsvOptions.@Nullable DateOrder order, boolean shortYears) {
-    String a = parts.group("a");
-    String b = parts.group("b");
-    String c = parts.group("c");
+      String a,
+      String b,
+      String c,
+      char mark,
+      CsvOptions.@Nullable DateOrder order,
+      boolean shortYears) {
     // 1.2.10 is a version.
-    boolean mayBeShort =
-        shortYears && (parts.group("mark").equals("/") || (a + b + c).length() == 6);
+    boolean mayBeShort = shortYears && (mark == '/' || a.length() + b.length() + c.length() == 6);
     if (a.length() > 2 || order == CsvOptions.DateOrder.YMD) {
-      return c.length() > 2
-          ? null
-          : withTime(date(year(a, mayBeShort), Integer.parseInt(b), c), parts);
+      return c.length() > 2 ? null : date(year(a, mayBeShort), Integer.parseInt(b), c);
     } else if (order == null && Integer.parseInt(a) != Integer.parseInt(b)) {
       return null;
     }
     boolean dayFirst = order == CsvOptions.DateOrder.DMY;
-    return withTime(
-        date(year(c, mayBeShort), Integer.parseInt(dayFirst ? b : a), dayFirst ? a : b), parts);
+    return date(year(c, mayBeShort), Integer.parseInt(dayFirst ? b : a), dayFirst ? a : b);
   }
 
   /** 0 if it is none. */
@@ -127,6 +163,14 @@ final class DateText {
             && month <= 12
             && YearMonth.of(year, month).isValidDay(Integer.parseInt(day));
     return real ? LocalDate.of(year, month, Integer.parseInt(day)).toString() : null;
+  }
+
+  private static @Nullable String withTime(@Nullable String date, String rest) {
+    if (rest.isEmpty()) {
+      return date;
+    }
+    Matcher time = AFTER_DATE.matcher(rest);
+    return time.matches() ? withTime(date, time) : null;
   }
 
   private static @Nullable String withTime(@Nullable String date, Matcher parts) {

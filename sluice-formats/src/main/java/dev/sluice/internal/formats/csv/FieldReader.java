@@ -6,6 +6,7 @@ import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.Spelling;
+import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import org.apache.iceberg.types.Type;
@@ -14,6 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the fields of one file into the cells of one column. For one thread. */
 final class FieldReader {
+  static final String ESCAPE_OR_TEXT =
+      "has a backslash, which may be an escape, since the file writes NULL with one. If it is, say"
+          + " --dialect postgres or mysql. If it is text, name the word for NULL in --null";
+
+  private static final String EDGE_CURE =
+      ", or pass over a line that is no row with --skip-lines or --skip-footer";
+
   private final CsvInput input;
   private final TableColumns columns;
   private final int column;
@@ -21,7 +29,8 @@ final class FieldReader {
   private final Type type;
   private final ValueParser parser;
   private final Respelling respelling;
-  private final NullWords nulls;
+  private final Nulls nulls;
+  private final boolean textHasQuotes;
   private final boolean string;
   private final boolean guessed;
   private final boolean keepsSpelling;
@@ -33,8 +42,10 @@ final class FieldReader {
   /** Where an empty string would be lost as NULL, with nobody having said that it may. */
   private final boolean refusesEmptyString;
 
-  /** Whether text that the parser takes as it stands always means what the parser makes of it. */
-  private final boolean direct;
+  // What a field must be looked at for, before the parser may take it as it stands.
+  private final boolean hasNulls;
+  private final boolean doubtsPoints;
+  private final boolean doubtsBackslashes;
 
   private final FieldText value = new FieldText();
 
@@ -45,9 +56,7 @@ final class FieldReader {
     this.field = field;
     this.type = columns.field(column).type();
     this.required = columns.isRequired(column);
-    this.keepsSpelling =
-        columns.spelling(column) == Spelling.KEY
-            && ColumnEvidence.readingsOf(type) == ColumnEvidence.NUMBER;
+    this.keepsSpelling = columns.spelling(column) == Spelling.KEY && Kind.of(type) == Kind.NUMBER;
     this.guessed = columns.isGuessed(column);
     this.string = type instanceof Types.StringType;
     this.verbatim = string || (input.choices().isMySql() && type instanceof Types.BinaryType);
@@ -59,19 +68,22 @@ final class FieldReader {
                 columns.spelling(column),
                 input.context().settings().reading().timeZone());
     Notation.Column notation = input.notation().columns().get(field);
-    input.notation().checkUnambiguous(input, field, type);
+    this.textHasQuotes = notation.textHasQuotes();
     this.respelling = new Respelling(notation, input.choices());
-    this.nulls = input.notation().nulls();
+    this.nulls = input.nulls();
     this.refusesEmptyString =
         columns.isGuessed(column)
             && !string
             && !columns.isPartitionedByTime(column)
             && !input.choices().hasBackslashes();
-    this.direct =
-        nulls.words().isEmpty()
-            && (ColumnEvidence.readingsOf(type) != ColumnEvidence.NUMBER
-                || notation.mark() == Notation.Mark.PLAIN
-                || notation.mark() == Notation.Mark.POINT);
+    this.hasNulls = !nulls.words().isEmpty();
+    this.doubtsPoints = Kind.of(type) == Kind.NUMBER && respelling.doubtsPoints();
+    this.doubtsBackslashes = string && nulls.suggestsEscapes();
+  }
+
+  static String nullOrText(String word) {
+    return "means NULL among the numbers or dates, but here it could be text. Say --null %s if it is NULL everywhere. If it is text, put it in quotes, or say --null '' to take it as text everywhere"
+        .formatted(word);
   }
 
   /** Whether its bytes need not be text. */
@@ -83,37 +95,28 @@ final class FieldReader {
   @Nullable Fault add(CsvRecords records, Buffer out) {
     int from = records.start(field);
     int to = records.end(field);
-    return direct
-            && from < to
+    return from < to
             && !records.isEscaped(field)
+            && !((hasNulls || doubtsPoints) && needsALook(records.text(), from, to))
             && parser.parse(records.text(), from, to, out)
         ? null
         : addUnusual(records, out);
   }
 
+  private boolean needsALook(byte[] text, int from, int to) {
+    return (hasNulls
+            && (text[from] <= ' ' || text[to - 1] == ' ' || nulls.find(text, from, to) != null))
+        || (doubtsPoints && FieldText.has(text, from, to, '.'))
+        || (doubtsBackslashes && FieldText.has(text, from, to, '\\'));
+  }
+
   private @Nullable Fault addUnusual(CsvRecords records, Buffer out) {
     value.read(records, field);
     String word = value.isEmpty() ? null : nulls.find(value.text, value.from, value.to);
-    if (records.isEscapedNull(field)
-        || (word != null && (!verbatim || !records.isQuoted(field) || nulls.alsoInQuotes()))) {
-      if (word != null
-          && string
-          && input.choices().nulls() == null
-          && NullWords.mayBeText(word)
-          && !columns.isUnseen(column)) {
-        return doubtedWord(records, out);
-      }
+    if (records.isEscapedNull(field) || (word != null && !verbatim)) {
       return addNull(records, out);
     } else if (verbatim) {
-      if (records.start(field) == records.end(field)
-          && !records.isQuoted(field)
-          && !input.choices().hasBackslashes()) {
-        return addNull(records, out);
-      } else if (columns.isUnseen(column) && !value.isEmpty()) {
-        return misfit(records);
-      }
-      records.addUnescaped(field, out);
-      return null;
+      return addText(records, word, out);
     } else if (value.isEmpty()) {
       return refusesEmptyString && records.isDeliberatelyEmpty(field)
           ? columns.doubted(
@@ -122,29 +125,41 @@ final class FieldReader {
               "is an empty string, which the inferred type %s cannot hold. If it means NULL, name the column in --schema"
                   .formatted(type))
           : addNull(records, out);
+    } else if (type instanceof Types.DoubleType && Words.isNotFinite(value)) {
+      return ValueParsers.of(type, Spelling.ANY, null).parse(value.text, value.from, value.to, out)
+          ? null
+          : misfit(records);
     }
-
     boolean readable =
         keepsSpelling
-            ? !respelling.mayBeMisread(value.text, value.from, value.to)
+            ? !(doubtsPoints && value.has('.'))
             : respelling.forType(type, guessed, value);
     return readable && parser.parse(value.text, value.from, value.to, out) ? null : misfit(records);
   }
 
-  /**
-   * A word that may be text. Within quotes it is; without, the sample had none, or the file would
-   * have been refused.
-   */
-  private @Nullable Fault doubtedWord(CsvRecords records, Buffer out) {
-    if (records.isQuoted(field)) {
-      records.addUnescaped(field, out);
-      return null;
+  /** What is in doubt here was not in the sample, or the file would have been refused. */
+  private @Nullable Fault addText(CsvRecords records, @Nullable String word, Buffer out) {
+    boolean quoted = records.isQuoted(field);
+    Nulls.Meaning meaning =
+        word == null ? Nulls.Meaning.TEXT : nulls.inText(word, quoted, textHasQuotes);
+    if (meaning == Nulls.Meaning.NULL
+        || (records.start(field) == records.end(field)
+            && !quoted
+            && !input.choices().hasBackslashes())) {
+      return addNull(records, out);
+    } else if (meaning == Nulls.Meaning.EITHER) {
+      return inDoubt(nullOrText(value.toString()));
+    } else if (doubtsBackslashes && word == null && value.has('\\')) {
+      return inDoubt(ESCAPE_OR_TEXT);
+    } else if (columns.isUnseen(column) && !value.isEmpty()) {
+      return misfit(records);
     }
-    return new Fault(
-        columns.field(column).name(),
-        value.toString(),
-        "could be NULL or text. Say which with --null",
-        Fault.Doubt.SPELLING);
+    records.addUnescaped(field, out);
+    return null;
+  }
+
+  private Fault inDoubt(String reason) {
+    return new Fault(columns.field(column).name(), value.toString(), reason, Fault.Doubt.SPELLING);
   }
 
   private @Nullable Fault addNull(CsvRecords records, Buffer out) {
@@ -167,17 +182,38 @@ final class FieldReader {
           plain.reason() + ", say how the file writes it with " + flag,
           Fault.Doubt.SPELLING);
     }
+    value.read(records, field);
     boolean fitsIfDeclared =
         columns.isGuessed(column)
             && type.isPrimitiveType()
             && ValueParsers.of(type, Spelling.ANY, null)
                 .parse(value.text, value.from, value.to, new Buffer(0));
-    return fitsIfDeclared
-        ? columns.doubted(
-            column,
-            shown,
-            "would lose its spelling as %s, a type that was inferred. If it is such a value, name the column in --schema"
-                .formatted(type))
-        : columns.misfit(column, shown);
+    String reason =
+        fitsIfDeclared
+            ? "would lose its spelling as %s, a type that was inferred. If it is such a value, name the column in --schema"
+                .formatted(type)
+            : columns.misfit(column, shown).reason()
+                + (FirstRecords.isValue(shown) ? "" : EDGE_CURE);
+    return columns.doubted(column, shown, reason).needing(guessed ? typeAlone(shown) : null);
+  }
+
+  /** The type of the value by itself, if no other value could show that it is something else. */
+  private @Nullable Type typeAlone(String shown) {
+    if (!FirstRecords.isValue(shown)) {
+      boolean isWord =
+          Words.truth(value.text, value.from, value.to) != 0 || Words.isNotFinite(value);
+      return isWord ? null : Types.StringType.get();
+    } else if (NumberText.isNumber(shown.strip())
+        ? !respelling.number(value)
+        : DateText.mayBeVersion(value)) {
+      return null;
+    }
+    respelling.date(value);
+    TypeGuess guess = input.newGuess();
+    guess.see(value.text, value.from, value.to);
+    Type alone = guess.type();
+    // 10.10 after 10.1 may show that these are versions.
+    boolean mayBeVersion = type instanceof Types.DecimalType && shown.matches("\\d+[.,][1-9]\\d?0");
+    return alone instanceof Types.StringType || mayBeVersion ? null : alone;
   }
 }

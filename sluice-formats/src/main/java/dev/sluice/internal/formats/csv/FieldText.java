@@ -10,7 +10,7 @@ import dev.sluice.internal.io.Buffer;
  * The text of one field, without escapes, and without the spaces that mean nothing around a number
  * or a date. For one thread.
  */
-final class FieldText {
+final class FieldText implements CharSequence {
   byte[] text = new byte[0];
   int from;
   int to;
@@ -51,11 +51,32 @@ final class FieldText {
     become(Buffer.of(other.getBytes(UTF_8)));
   }
 
-  boolean isEmpty() {
+  @Override
+  public int length() {
+    return to - from;
+  }
+
+  /** A character for each byte. */
+  @Override
+  public char charAt(int index) {
+    return (char) (text[from + index] & 0xFF);
+  }
+
+  @Override
+  public CharSequence subSequence(int start, int end) {
+    return new String(text, from + start, end - start, UTF_8);
+  }
+
+  @Override
+  public boolean isEmpty() {
     return from == to;
   }
 
   boolean has(char wanted) {
+    return has(text, from, to, wanted);
+  }
+
+  static boolean has(byte[] text, int from, int to, char wanted) {
     for (int at = from; at < to; at++) {
       if (text[at] == wanted) {
         return true;

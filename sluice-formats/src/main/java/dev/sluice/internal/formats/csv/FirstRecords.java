@@ -2,7 +2,6 @@ package dev.sluice.internal.formats.csv;
 
 import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.CsvBlock;
-import dev.sluice.internal.csv.CsvGuesses;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
@@ -11,6 +10,7 @@ import dev.sluice.internal.io.Buffer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -22,8 +22,11 @@ final class FirstRecords {
   private static final int MOST_RECORDS = 60;
   private static final int MOST_TITLE_RECORDS = 20;
   private static final int LONGEST_FIELD = 256;
-  private static final Pattern STARTS_AS_NUMBER =
-      Pattern.compile("(?s)[-+]?\\d[\\d\\s.,:/-]*+(T\\d.*)?");
+  private static final String VALUE = "#";
+  private static final Pattern NUMBER =
+      Pattern.compile(
+          "(?i)[-+]?[.,]?\\d[\\d\\s.,:/'-]*+(T\\d.*|e[-+]?\\d+|Z|\\+[\\d:]+)?|true|false");
+  private static final Pattern DASHES = Pattern.compile("[-+=\\s]*(--|==)[-+=\\s]*");
 
   private final List<Line> lines = new ArrayList<>();
   private boolean malformed;
@@ -32,6 +35,16 @@ final class FirstRecords {
   record Line(long number, long last, List<String> fields) {
     long filled() {
       return fields.stream().filter(field -> !field.isBlank()).count();
+    }
+
+    String field(int number) {
+      return number < fields.size() ? fields.get(number).strip() : "";
+    }
+
+    /** Whether it is the rule that SQL shells print beneath a header. */
+    boolean isDashes() {
+      return fields.stream().anyMatch(DASHES.asMatchPredicate())
+          && DASHES.matcher(String.join("", fields)).matches();
     }
   }
 
@@ -99,13 +112,12 @@ final class FirstRecords {
   }
 
   /**
-   * The header, if there plainly is a title above it: lines with little in them, and then one of
-   * names. Those must be known names, or follow a blank line, or stand above numbers or dates.
+   * The header, if there is a title above it: lines with little in them, and then one of names.
+   * Those must be known names, or follow a blank line, or stand above numbers or dates.
    */
   Optional<Line> headerBelowTitle(Predicate<String> isKnownName) {
     for (int at = 1; at < Math.min(lines.size(), MOST_TITLE_RECORDS); at++) {
       Line header = lines.get(at);
-      List<Line> above = lines.subList(0, at);
       List<Line> below = lines.subList(at + 1, lines.size());
       int width = header.fields().size();
       // Where every line has a blank one after it, only a wider gap counts.
@@ -113,7 +125,7 @@ final class FirstRecords {
       boolean afterBlank =
           gap > (below.isEmpty() ? 1 : Math.min(2, below.get(0).number() - header.last()));
       boolean sparse =
-          above.stream()
+          lines.subList(0, at).stream()
               .allMatch(
                   line ->
                       line.filled() < header.filled()
@@ -123,49 +135,84 @@ final class FirstRecords {
           && 2 * header.filled() > width
           && header.fields().stream().noneMatch(FirstRecords::isValue)
           && 2 * below.stream().filter(line -> hasWidth(line, width)).count() >= below.size()
-          && (afterBlank
-              || header.fields().stream().map(String::strip).anyMatch(isKnownName)
-              || hasColumnOfValues(below, header))) {
+          && (afterBlank || isShown(at, isKnownName))) {
         return Optional.of(header);
       }
     }
     return Optional.empty();
   }
 
-  /**
-   * Whether the last line of the title has so much in it that it may be a header that lacks a name.
-   */
+  /** Whether the last line of the title could as well be a header that lacks a name. */
   boolean titleCouldBeHeader(Line header, Predicate<String> isKnownName) {
     int at = lines.indexOf(header);
     Line title = lines.get(at - 1);
     return title.filled() > 1
         && header.fields().stream().map(String::strip).noneMatch(isKnownName)
-        && (title.filled() + 1 == header.filled()
-            || !hasColumnOfValues(lines.subList(at + 1, lines.size()), header));
+        && (!isShown(at, isKnownName)
+            || (title.filled() + 1 == header.filled()
+                && title.fields().size() >= header.fields().size()));
   }
 
-  private static boolean hasColumnOfValues(List<Line> rows, Line header) {
-    return IntStream.range(0, header.fields().size())
-        .filter(field -> isName(header.fields().get(field)))
-        .anyMatch(
-            field -> {
-              List<String> values =
-                  rows.stream()
-                      .filter(row -> row.fields().size() > field)
-                      .map(row -> row.fields().get(field))
-                      .filter(value -> !value.isBlank())
-                      .toList();
-              return !values.isEmpty() && values.stream().allMatch(FirstRecords::isValue);
-            });
+  /** Whether a record is plainly a header. */
+  boolean isShown(int at, Predicate<String> isKnownName) {
+    return at < lines.size()
+        && lines.get(at).fields().stream().noneMatch(FirstRecords::isValue)
+        && basis(at, isKnownName) == CsvLayout.Basis.SHOWN;
   }
 
-  private static boolean isName(String field) {
-    return !field.isBlank() && !NullWords.isUsual(field.strip());
+  /** Compares a record with the columns beneath it whose values all look alike. */
+  CsvLayout.Basis basis(int at, Predicate<String> isKnownName) {
+    Line header = lines.get(at);
+    List<Line> rows = lines.stream().skip(at + 1L).filter(row -> !row.isDashes()).toList();
+    CsvLayout.Basis basis = CsvLayout.Basis.ASSUMED;
+    for (int field = 0; field < header.fields().size(); field++) {
+      String name = header.field(field);
+      String look = commonLook(rows, field);
+      // Many programs leave the column of row numbers unnamed.
+      boolean fits =
+          look.equals(look(name))
+              || (isNull(name) && look.equals(VALUE) && (field > 0 || !name.isEmpty()));
+      if (isKnownName.test(name) || (!look.isEmpty() && !fits && !isNull(name))) {
+        return CsvLayout.Basis.SHOWN;
+      }
+      basis = !look.isEmpty() && fits ? CsvLayout.Basis.CONTRADICTED : basis;
+    }
+    return basis;
   }
 
+  /** The look that at least three in four of a column's values have. Empty if there is none. */
+  private static String commonLook(List<Line> rows, int field) {
+    List<String> looks =
+        rows.stream()
+            .map(row -> row.field(field))
+            .filter(text -> !isNull(text))
+            .map(FirstRecords::look)
+            .toList();
+    return looks.stream()
+        .limit(2)
+        .filter(look -> 4 * Collections.frequency(looks, look) >= 3 * looks.size())
+        .findFirst()
+        .orElse("");
+  }
+
+  /** What values have and names lack: being a number, a date, an address or a code. */
+  private static String look(String text) {
+    if (isValue(text)) {
+      return VALUE;
+    }
+    return text.matches("\\S+(@|://)\\S+")
+        ? "@"
+        : text.matches("\\p{Upper}+-\\d\\d+|\\p{XDigit}{8}-[-\\p{XDigit}]{27}") ? "-" : "";
+  }
+
+  private static boolean isNull(String text) {
+    return text.isEmpty() || Words.isUsualNull(text);
+  }
+
+  /** Whether the text is a number, a date or a boolean, however that is written. */
   static boolean isValue(String field) {
-    return STARTS_AS_NUMBER.matcher(field.strip()).matches()
-        || CsvGuesses.looksLikeValue(field.strip());
+    return NUMBER.matcher(field.strip()).matches()
+        || DateText.rewriteSomehow(field.strip()) != null;
   }
 
   /** Whether spaces stand around any of the first record's fields, or around most of all. */

@@ -1,19 +1,19 @@
 package dev.sluice.internal.formats.csv;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.csv.CsvBlock;
-import dev.sluice.internal.csv.CsvGuesses;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
 import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.FileName;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.NewColumns;
 import dev.sluice.internal.formats.ReadContext;
@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,13 +33,13 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a file's {@link CsvLayout} from its start and the user's options. */
 final class LayoutFinder {
-  static final String NO_HEADER_CURE = "Add a header, or say --header off";
-
   private static final int SNIFFED = 64 << 10;
+  private static final char HIVE_DELIMITER = 1;
   private static final Pattern EXCEL_HINT =
       Pattern.compile("(?i)\"?sep=([\\t!#-/:-@^_|~])\"?[\\r\\n]");
 
@@ -47,8 +48,8 @@ final class LayoutFinder {
   private final CsvChoices choices;
   private final boolean hasHeader;
   private final int mostColumns;
-  private @Nullable Charset encoding;
-  private byte[] start = new byte[0];
+  private final Charset encoding;
+  private final byte[] start;
 
   LayoutFinder(Input input, ReadContext context) throws IOException {
     this.input = input;
@@ -56,24 +57,18 @@ final class LayoutFinder {
     this.choices = context.settings().formats().csv();
     this.hasHeader = !Boolean.FALSE.equals(choices.header());
     this.mostColumns = context.settings().reading().maxColumns();
-    this.encoding = context.settings().formats().encoding();
-    readStart();
+    try (TextFile text = context.text(input, bytes -> {})) {
+      this.start = wholeLines(text.readNBytes(SNIFFED));
+      this.encoding = text.encoding();
+    }
   }
 
-  private void readStart() throws IOException {
-    try (TextFile text = input.text(bytes -> {}, encoding)) {
-      start = text.readNBytes(SNIFFED);
-      encoding = text.encoding();
-    }
-    int end = start.length;
-    while (start.length == SNIFFED && end > 0 && start[end - 1] != '\n' && start[end - 1] != '\r') {
+  private static byte[] wholeLines(byte[] text) {
+    int end = text.length;
+    while (text.length == SNIFFED && end > 0 && text[end - 1] != '\n' && text[end - 1] != '\r') {
       end--;
     }
-    start = end == 0 ? start : Arrays.copyOf(start, end);
-  }
-
-  Charset encoding() {
-    return requireNonNull(encoding);
+    return end == 0 ? text : Arrays.copyOf(text, end);
   }
 
   CsvLayout find() throws IOException {
@@ -84,15 +79,20 @@ final class LayoutFinder {
       named = Objects.requireNonNullElse(named, hint.group(1).charAt(0));
       skipped = Objects.requireNonNullElse(choices.skipLines(), 1);
     }
-    List<Character> candidates =
-        named != null
-            ? List.of(named)
-            : CsvHeader.likelyDelimiters(input.name(), afterLines(skipped)).stream()
-                .filter(each -> !Objects.equals(choices.quote(), (int) each))
-                .toList();
+    int comments = (int) lines(skipped).takeWhile(line -> line.startsWith("#")).count();
+    if (comments > 0 && hasHeader && choices.skipLines() == null) {
+      for (char delimiter : delimiters(named, skipped + comments)) {
+        FirstRecords below = records(syntax(delimiter).withPadding(true), skipped + comments);
+        if (below.isTable() && below.isShown(0, this::isKnownName)) {
+          skipped += comments;
+          break;
+        }
+      }
+    }
+    List<Character> candidates = delimiters(named, skipped);
     checkOneDelimiter(candidates, skipped);
     CsvSyntax table = null;
-    for (char delimiter : candidates.isEmpty() ? List.of(',') : candidates) {
+    for (char delimiter : candidates) {
       CsvSyntax syntax = syntax(delimiter);
       FirstRecords first = records(syntax.withPadding(true), skipped);
       Optional<FirstRecords.Line> header =
@@ -110,8 +110,37 @@ final class LayoutFinder {
       }
       table = table == null && first.isTable() ? syntax : table;
     }
-    return layout(
-        table != null ? table : syntax(candidates.isEmpty() ? ',' : candidates.get(0)), skipped);
+    if (table == null && named == null && hasHeader) {
+      FirstRecords spaced = records(syntax(' '), skipped);
+      if (spaced.isRegular() && spaced.isShown(0, this::isKnownName)) {
+        throw new SluiceException(
+            ErrorCode.BAD_INPUT,
+            input.name()
+                + " could have its fields parted by spaces. Say --delimiter ' ', or --delimiter ,"
+                + " if it has one column.");
+      }
+    }
+    return layout(table != null ? table : syntax(candidates.get(0)), skipped);
+  }
+
+  /**
+   * A tab alone if the name says TSV. Otherwise the usual ones, the commonest in the first line
+   * first.
+   */
+  private List<Character> delimiters(@Nullable Character named, int skipped) {
+    if (named != null || Set.of("tsv", "tab").contains(FileName.of(input.name()).extension())) {
+      return List.of(requireNonNullElse(named, '\t'));
+    }
+    String first =
+        lines(skipped)
+            .filter(line -> !line.isEmpty())
+            .findFirst()
+            .orElse("")
+            .replaceAll("\"[^\"]*\"", "q");
+    return Stream.of(',', '\t', ';', '|', HIVE_DELIMITER)
+        .filter(each -> !Objects.equals(choices.quote(), (int) each))
+        .sorted(Comparator.comparingLong(each -> -first.chars().filter(c -> c == each).count()))
+        .toList();
   }
 
   private void checkOneDelimiter(List<Character> candidates, int skipped) throws IOException {
@@ -133,19 +162,13 @@ final class LayoutFinder {
    * Whether lines end with CR CR LF, as when a CRLF was written through a stream that makes one of
    * each LF.
    */
-  boolean hasDoubledEnds() {
+  private boolean hasDoubledEnds() {
     String text = new String(start, ISO_8859_1);
     return text.contains("\r\r\n") && !text.replace("\r\r\n", "").contains("\n");
   }
 
-  private byte[] afterLines(int count) {
-    return count == 0
-        ? start
-        : new String(start, ISO_8859_1)
-            .lines()
-            .skip(count)
-            .collect(Collectors.joining("\n"))
-            .getBytes(ISO_8859_1);
+  private Stream<String> lines(int skipped) {
+    return new String(start, ISO_8859_1).lines().skip(skipped);
   }
 
   private boolean isKnownName(String name) {
@@ -193,7 +216,15 @@ final class LayoutFinder {
         }
       }
     }
-    return new CsvLayout(syntax, skipped, List.of(), Long.MAX_VALUE, 0);
+    return new CsvLayout(
+        syntax,
+        encoding,
+        false,
+        skipped,
+        List.of(),
+        new CsvLayout.Header(Long.MAX_VALUE, Long.MAX_VALUE, "", CsvLayout.Basis.SHOWN),
+        0,
+        false);
   }
 
   private CsvLayout withoutHeader(CsvRecords first, CsvSyntax syntax, int skipped) {
@@ -204,29 +235,53 @@ final class LayoutFinder {
               .formatted(input.name(), first.line(), first.fieldCount(), mostColumns));
     }
     return new CsvLayout(
-        syntax, skipped, NewColumns.unnamed(first.fieldCount(), context.settings().shape()), 0, 0);
+        syntax,
+        encoding,
+        hasDoubledEnds(),
+        skipped,
+        NewColumns.unnamed(first.fieldCount(), context.settings().shape()),
+        null,
+        0,
+        false);
   }
 
   private CsvLayout withHeader(CsvRecords header, CsvSyntax syntax, int skipped)
       throws IOException {
     List<String> given = CsvHeader.fields(header, input.name(), mostColumns);
-    List<FirstRecords.Line> rows = records(syntax, skipped).lines().stream().skip(1).toList();
+    FirstRecords first = records(syntax, skipped);
+    List<FirstRecords.Line> rows = first.lines().stream().skip(1).toList();
+    long lastLine = header.lastLine();
+    if (!rows.isEmpty() && rows.get(0).isDashes()) {
+      lastLine = rows.get(0).last();
+      rows = rows.subList(1, rows.size());
+    }
     int width = given.size();
     while (width > 1 && given.get(width - 1).isEmpty() && isEmptyIn(rows, width - 1)) {
       width--;
     }
+    CsvLayout.Basis basis =
+        choices.header() != null || rows.isEmpty()
+            ? CsvLayout.Basis.SHOWN
+            : first.basis(0, this::isKnownName);
     List<String> names = distinct(given.subList(0, width));
     String place = input.name() + ", line " + header.line();
-    if (!names.equals(given.subList(0, width)) && choices.header() == null) {
-      String shown = new ColumnNames(given).toString();
-      if (2 * given.stream().filter(FirstRecords::isValue).count() >= width) {
-        throw CsvGuesses.headerIsRow(place, shown, NO_HEADER_CURE);
-      } else if (choices.skipLines() == null
+    boolean rowsAreWider =
+        !rows.isEmpty() && rows.stream().allMatch(row -> row.fields().size() == given.size() + 1);
+    if (rowsAreWider && rows.size() > 1 && width > 1 && !isEmptyIn(rows, given.size())) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s: each row has one field more than the header, as when R writes row names. Add the missing name, or say --skip-lines %d --header off."
+              .formatted(place, lastLine));
+    }
+    if (!names.equals(given.subList(0, width))
+        && choices.header() == null
+        && basis != CsvLayout.Basis.CONTRADICTED) {
+      if (choices.skipLines() == null
           && 2 * given.stream().limit(width).filter(String::isEmpty).count() > width) {
         throw new SluiceException(
             ErrorCode.BAD_INPUT,
             "%s: most of the header's names are empty (%s). If it is a title, say --skip-lines %d. If it is the header, say --header on."
-                .formatted(place, shown, header.lastLine()));
+                .formatted(place, new ColumnNames(given), header.lastLine()));
       }
       context
           .progress()
@@ -234,12 +289,25 @@ final class LayoutFinder {
               "%s: the header has empty or repeated names. The columns are: %s."
                   .formatted(place, new ColumnNames(names)));
     }
-    boolean rowsTrail =
-        !rows.isEmpty()
-            && rows.stream().allMatch(row -> row.fields().size() == given.size() + 1)
-            && isEmptyIn(rows, given.size());
+    String text =
+        new String(
+            header.text(),
+            header.recordStart(),
+            header.recordEnd() - header.recordStart(),
+            ISO_8859_1);
     return new CsvLayout(
-        syntax, skipped, names, header.line(), given.size() - width + (rowsTrail ? 1 : 0));
+        syntax,
+        encoding,
+        hasDoubledEnds(),
+        skipped,
+        names,
+        new CsvLayout.Header(header.line(), lastLine, text, basis),
+        given.size() - width + (rowsAreWider && isEmptyIn(rows, given.size()) ? 1 : 0),
+        rows.size() > 2
+            && rows.stream()
+                .limit(rows.size() - 1L)
+                .map(row -> row.field(0))
+                .noneMatch(label -> label.isEmpty() || NumberText.isNumber(label)));
   }
 
   private static boolean isEmptyIn(List<FirstRecords.Line> rows, int field) {

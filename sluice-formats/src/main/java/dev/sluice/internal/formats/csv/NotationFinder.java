@@ -2,203 +2,220 @@ package dev.sluice.internal.formats.csv;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.csv.CsvSyntax;
+import dev.sluice.internal.formats.Conventions;
+import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.formats.CsvChoices;
-import dev.sluice.load.CsvOptions;
+import dev.sluice.internal.text.TypeGuess;
+import dev.sluice.load.CsvOptions.DateOrder;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Settles a file's {@link Notation}. A column's own values decide first. What they leave open, the
- * other columns of the same file may decide. Other files can only cast doubt on a point, and show
- * that words for NULL stand among numbers or dates.
+ * Settles how one file writes numbers and dates. A column's own values decide first, then the
+ * file's other columns, and then the table's earlier files. What is still open becomes a doubt.
  */
 final class NotationFinder {
   private static final String OR_TEXT = ", or keep the column as text with --schema";
 
-  private final List<ColumnEvidence> columns;
+  private final FileEvidence file;
   private final CsvChoices choices;
+  private final boolean commas;
 
   /** Semicolons part fields where commas are decimal. */
   private final boolean semicolons;
 
-  private final boolean commas;
-  private final Elsewhere elsewhere;
-  private final boolean showsPoint;
-  private final boolean showsComma;
-  private final boolean showsDayFirst;
-  private final boolean showsMonthFirst;
-  private final Map<String, String> detected = new TreeMap<>();
+  private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
+  private final Set<DateOrder> orders = EnumSet.noneOf(DateOrder.class);
+  private final Map<String, String> flags = new TreeMap<>();
 
-  /** What the load's other files hold in a column of the same name. */
-  record Elsewhere(Predicate<ColumnEvidence> decimalCommas, Predicate<ColumnEvidence> typed) {}
-
-  NotationFinder(
-      List<ColumnEvidence> columns, CsvChoices choices, CsvSyntax syntax, Elsewhere elsewhere) {
-    this.elsewhere = elsewhere;
-    this.commas = syntax.delimiter() == ',';
-    this.columns = columns;
-    this.choices = choices;
-    this.semicolons = syntax.delimiter() == ';';
-    this.showsPoint = shows(ColumnEvidence.POINT, ColumnEvidence.NUMBER);
-    this.showsComma = shows(ColumnEvidence.COMMA, ColumnEvidence.NUMBER);
-    this.showsDayFirst = shows(ColumnEvidence.DMY, ColumnEvidence.DATE);
-    this.showsMonthFirst = shows(ColumnEvidence.MDY, ColumnEvidence.DATE);
-  }
-
-  private boolean shows(int reading, int among) {
-    return columns.stream().anyMatch(column -> column.readings(among) == reading);
-  }
-
-  Notation find() {
-    NullWords nulls = nulls();
-    return new Notation(columns.stream().map(column -> column(column, nulls)).toList(), nulls);
-  }
-
-  /** The flags that say what {@link #find} guessed. */
-  Map<String, String> detected() {
-    return detected;
-  }
-
-  private NullWords nulls() {
-    if (choices.nulls() != null || choices.hasBackslashes()) {
-      return NullWords.given(Objects.requireNonNullElse(choices.nulls(), List.of()));
+  NotationFinder(FileEvidence file) {
+    this.file = file;
+    this.choices = file.input.choices();
+    this.commas = file.input.syntax().delimiter() == ',';
+    this.semicolons = file.input.syntax().delimiter() == ';';
+    for (ColumnEvidence column : file.columns) {
+      if (!column.isText) {
+        shown(column).ifPresent(marks::add);
+        orders.addAll(
+            column.orders.size() == 1 && column.ordered != null ? column.orders : Set.of());
+      }
     }
-    List<ColumnEvidence> typed =
-        columns.stream()
-            .filter(
-                column ->
-                    column.isTyped()
-                        || (column.hasOnlyNullWords() && elsewhere.typed().test(column)))
-            .toList();
-    List<String> words =
-        typed.stream()
-            .flatMap(
-                column ->
-                    Stream.concat(
-                        column.nullWords.keySet().stream(), column.quotedNullWords.stream()))
-            .distinct()
-            .sorted()
-            .toList();
-    if (!words.isEmpty()) {
-      detected.put("--null", String.join(",", words));
-    }
-    return new NullWords(
-        words, typed.stream().anyMatch(column -> !column.quotedNullWords.isEmpty()));
+    Conventions earlier = file.input.context().conventions();
+    marks.addAll(marks.isEmpty() ? earlier.marks() : List.of());
+    orders.addAll(orders.isEmpty() ? earlier.dateOrders() : List.of());
   }
 
-  private Notation.Column column(ColumnEvidence column, NullWords nulls) {
-    Notation.Mark mark = mark(column);
-    CsvOptions.DateOrder order = order(column);
-    boolean dates = column.readings(ColumnEvidence.DATE) != 0;
-    Notation.Ambiguity open = null;
-    if (mark == Notation.Mark.UNKNOWN && column.marked != null) {
-      open =
-          new Notation.Ambiguity(
-              column.marked,
-              "could have a decimal mark or one between thousands, and nothing in the file tells"
-                  + " which. Say --decimal-mark point or comma"
-                  + OR_TEXT);
-      mark = Notation.Mark.POINT;
-    } else if (dates && choices.dateOrder() == null && column.shortYear != null) {
-      open =
-          new Notation.Ambiguity(
-              column.shortYear,
+  /** The mark that a column's own values prove. */
+  private Optional<Mark> shown(ColumnEvidence column) {
+    if (column.marks.size() != 1) {
+      return Optional.empty();
+    } else if (column.marks.contains(Mark.POINT)) {
+      return column.comma == null
+          ? Optional.of(Mark.PLAIN)
+          : Optional.of(Mark.POINT).filter(mark -> column.point != null || isNoList(column));
+    }
+    // One stray 1,5 would make thousands of every 1.200.
+    boolean stray = commas && column.point != null && !has(column, NumberText.NO_LIST);
+    return Optional.of(Mark.COMMA)
+        .filter(
+            mark ->
+                !stray
+                    && (column.comma == null
+                        ? column.kind == Kind.NUMBER
+                        : semicolons || isNoList(column)));
+  }
+
+  private static boolean isNoList(ColumnEvidence column) {
+    return column.kind == Kind.NUMBER || has(column, NumberText.NO_LIST);
+  }
+
+  private static boolean has(ColumnEvidence column, int flag) {
+    return (column.numberFlags & flag) != 0;
+  }
+
+  private Mark mark(ColumnEvidence column) {
+    if (choices.decimalMark() != null) {
+      return choices.decimalMark() == '.' ? Mark.POINT : Mark.COMMA;
+    }
+    Optional<Mark> own = column.marks.isEmpty() ? Optional.of(Mark.PLAIN) : shown(column);
+    boolean onlyCommas = marks.equals(Set.of(Mark.COMMA));
+    boolean onlyPoints = !marks.isEmpty() && !marks.contains(Mark.COMMA);
+    if (own.isPresent()) {
+      return own.get();
+    } else if (onlyCommas
+        && column.marks.contains(Mark.COMMA)
+        && !(commas && column.point != null)) {
+      return Mark.COMMA;
+    } else if (!column.marks.contains(Mark.POINT)) {
+      // Beside 1.5, 1,5 is a list, and 1.234.567 with no comma anywhere is a code.
+      return column.kind == Kind.GUESSED && (column.comma == null || onlyPoints)
+          ? Mark.PLAIN
+          : Mark.UNKNOWN;
+    } else if (semicolons) {
+      return Mark.UNKNOWN;
+    } else if (column.comma != null) {
+      return onlyPoints && (marks.contains(Mark.POINT) || isNoList(column))
+          ? Mark.POINT
+          : Mark.UNKNOWN;
+    }
+    return onlyPoints || (commas && marks.isEmpty()) ? Mark.PLAIN : Mark.UNKNOWN;
+  }
+
+  private @Nullable DateOrder order(ColumnEvidence column) {
+    Set<DateOrder> known = column.orders.size() == 1 ? column.orders : orders;
+    return known.size() == 1 && column.orders.containsAll(known) ? known.iterator().next() : null;
+  }
+
+  /** Adds what each of the file's columns shows to the guess for its name. */
+  Notation settle(List<ColumnGuess> guesses) {
+    List<Notation.Column> columns = new ArrayList<>();
+    boolean headerIsNoRow = false;
+    for (int field = 0; field < guesses.size(); field++) {
+      ColumnEvidence column = file.columns.get(field);
+      Notation.Column notation =
+          new Notation.Column(mark(column), order(column), column.hasQuoted && !column.hasUnquoted);
+      ColumnGuess guess = guesses.get(field);
+      boolean typed = settleType(column, notation, guess);
+      if (typed) {
+        settleNumbers(column, notation.mark(), guess);
+        settleDates(column, notation.order(), guess);
+      }
+      headerIsNoRow |=
+          typed && column.typed > 0 && !FirstRecords.isValue(file.input.names().get(field));
+      guess.add(column, notation);
+      columns.add(notation);
+    }
+    return new Notation(List.copyOf(columns), flags, headerIsNoRow);
+  }
+
+  /** Returns false if the column is text. */
+  private boolean settleType(ColumnEvidence column, Notation.Column notation, ColumnGuess guess) {
+    if (!column.kind.isGuessed()) {
+      return column.kind != Kind.TEXT;
+    }
+    Mark mark = notation.mark();
+    boolean asComma =
+        mark == Mark.COMMA || (mark == Mark.UNKNOWN && !column.marks.contains(Mark.POINT));
+    TypeGuess numbers = asComma ? column.withComma : column.withPoint;
+    numbers.merge(column.common);
+    Sighting edge = file.oddEdge(column);
+    Sighting marked = Sighting.first(column.point, column.comma);
+    boolean versions = marked != null && choices.decimalMark() == null && numbers.mayBeVersions();
+    boolean isText =
+        column.isText
+            || versions
+            || (edge == null && !column.otherWords.isEmpty())
+            || (edge == null && column.typed > 0 && column.truths != 0)
+            || !column.marks.contains(asComma ? Mark.COMMA : Mark.POINT)
+            || (mark == Mark.PLAIN && column.comma != null)
+            || (column.orders.isEmpty() && column.kind == Kind.GUESSED)
+            // 1 234 is as likely a telephone number. In a key, 1,000 and 1000 must not become one.
+            || (has(column, NumberText.SPACES) && !has(column, NumberText.DECIMAL_MARK))
+            || (guess.isKey()
+                && (asComma
+                    ? column.numberFlags != 0
+                    : column.comma != null || has(column, NumberText.RESPELLED)));
+    if (versions) {
+      guess.remark(
+          requireNonNull(marked)
+              .saying(
+                  "may be a version or a list, since some values in the column end in 0 and others"
+                      + " have fewer places. So the column is text. --schema would give it a"
+                      + " type"));
+    }
+    guess.doubt(edge);
+    guess.addType(isText ? null : numbers, column.typed > 0 ? 0 : column.truths);
+    return !isText && !(numbers.type() instanceof Types.StringType);
+  }
+
+  private void settleNumbers(ColumnEvidence column, Mark mark, ColumnGuess guess) {
+    Sighting marked = Sighting.first(column.point, column.comma);
+    if (marked == null) {
+      return;
+    }
+    Sighting open =
+        marked.saying(
+            (column.comma != null && !isNoList(column)
+                    ? "could be a list, or a number with a decimal mark or one between thousands"
+                    : "could have a decimal mark or one between thousands")
+                + ", and nothing in the file tells which. Say --decimal-mark point or comma"
+                + OR_TEXT);
+    if (mark == Mark.UNKNOWN) {
+      guess.doubt(open);
+    } else if (mark == Mark.PLAIN && marks.isEmpty()) {
+      guess.assumePoint(open);
+    } else {
+      guess.marks.add(mark == Mark.POINT && column.comma == null ? Mark.PLAIN : mark);
+    }
+    if (mark == Mark.COMMA || (mark == Mark.POINT && column.comma != null)) {
+      flags.putIfAbsent("--decimal-mark", mark.name().toLowerCase(Locale.ROOT));
+    }
+  }
+
+  private void settleDates(ColumnEvidence column, @Nullable DateOrder order, ColumnGuess guess) {
+    if (column.shortYear != null) {
+      guess.doubt(
+          column.shortYear.saying(
               "has a year of two digits. Say --date-order dmy, mdy or ymd, which takes years from"
                   + " 1969 to 2068"
-                  + OR_TEXT);
-    } else if (dates && order == null && column.ordered != null) {
-      open =
-          new Notation.Ambiguity(
-              column.ordered,
+                  + OR_TEXT));
+    } else if (order == null && column.ordered != null) {
+      guess.doubt(
+          column.ordered.saying(
               "could have the day or the month first, and nothing in the file tells which. Say"
                   + " --date-order dmy or mdy"
-                  + OR_TEXT);
+                  + OR_TEXT));
+    } else if (order != null && (column.ordered != null || choices.dateOrder() != null)) {
+      guess.dateOrders.add(order);
+      flags.putIfAbsent("--date-order", order.name().toLowerCase(Locale.ROOT));
     }
-    if (column.marked != null
-        && (mark == Notation.Mark.COMMA || (mark == Notation.Mark.POINT && column.hasCommas))) {
-      detected.putIfAbsent("--decimal-mark", mark.name().toLowerCase(Locale.ROOT));
-    }
-    if (dates && order != null && (column.ordered != null || column.shortYear != null)) {
-      detected.putIfAbsent("--date-order", order.name().toLowerCase(Locale.ROOT));
-    }
-    return new Notation.Column(
-        mark,
-        order,
-        column.readings(ColumnEvidence.NUMBER) != 0,
-        dates,
-        open,
-        wordInText(column, nulls));
-  }
-
-  private Notation.@Nullable Ambiguity wordInText(ColumnEvidence column, NullWords nulls) {
-    return nulls.words().stream()
-        .filter(
-            word ->
-                choices.nulls() == null
-                    && NullWords.mayBeText(word)
-                    && column.nullWords.containsKey(word))
-        .map(
-            word ->
-                new Notation.Ambiguity(
-                    new Sighting(requireNonNull(column.nullWords.get(word)), word),
-                    "means NULL among the file's numbers or dates, but here it could be text. Say --null %s if it is NULL everywhere. If it is text, put it in quotes, or say --null '' to take it as text everywhere"
-                        .formatted(word)))
-        .findFirst()
-        .orElse(null);
-  }
-
-  private Notation.Mark mark(ColumnEvidence column) {
-    int readings = column.readings(ColumnEvidence.NUMBER);
-    if (readings == 0 && !column.typeIsKnown()) {
-      return choices.decimalMark() == null || choices.decimalMark() == '.'
-          ? Notation.Mark.PLAIN
-          : Notation.Mark.COMMA;
-    } else if (choices.decimalMark() != null) {
-      return choices.decimalMark() == '.' ? Notation.Mark.POINT : Notation.Mark.COMMA;
-    } else if (readings == ColumnEvidence.COMMA
-        && commas
-        && column.hasLonePoints
-        && !column.hasBothMarks) {
-      // One stray 1,5 would make thousands of every 1.200.
-      return Notation.Mark.UNKNOWN;
-    } else if (readings == ColumnEvidence.COMMA) {
-      // Beside 1.5, and with no semicolons, 1,5 is more likely a list.
-      return showsPoint && !semicolons && !column.typeIsKnown()
-          ? Notation.Mark.PLAIN
-          : Notation.Mark.COMMA;
-    } else if (readings != ColumnEvidence.NUMBER) {
-      return readings == 0 ? Notation.Mark.PLAIN : Notation.Mark.POINT;
-    } else if (semicolons) {
-      return showsComma && !showsPoint ? Notation.Mark.COMMA : Notation.Mark.UNKNOWN;
-    } else if (showsComma && (!showsPoint || column.hasCommas)) {
-      return Notation.Mark.UNKNOWN;
-    } else if (showsPoint) {
-      return Notation.Mark.POINT;
-    }
-    return column.hasCommas
-            || (column.marked != null && (!commas || elsewhere.decimalCommas().test(column)))
-        ? Notation.Mark.UNKNOWN
-        : Notation.Mark.PLAIN;
-  }
-
-  private CsvOptions.@Nullable DateOrder order(ColumnEvidence column) {
-    int readings = column.readings(ColumnEvidence.DATE);
-    if (choices.dateOrder() != null) {
-      return choices.dateOrder();
-    } else if (readings == ColumnEvidence.DMY
-        || (readings == ColumnEvidence.DATE && showsDayFirst && !showsMonthFirst)) {
-      return CsvOptions.DateOrder.DMY;
-    }
-    return readings == ColumnEvidence.MDY
-            || (readings == ColumnEvidence.DATE && showsMonthFirst && !showsDayFirst)
-        ? CsvOptions.DateOrder.MDY
-        : null;
   }
 }

@@ -1,7 +1,10 @@
 package dev.sluice.internal.formats.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
+import java.util.stream.Stream;
 
 /** Numbers as people write them: with either decimal mark, and with marks between thousands. */
 final class NumberText {
@@ -10,10 +13,14 @@ final class NumberText {
   /** Flags for what a valid number has. */
   static final int DECIMAL_MARK = 1;
 
-  private static final int GROUPS = 2;
+  /** It has marks between thousands, or no digit before its decimal mark. */
+  static final int RESPELLED = 2;
 
   /** Its groups are apart by plain spaces, as those of a telephone number are too. */
   static final int SPACES = 4;
+
+  /** It has what a list such as 1,2 has not: a sign, both marks, or a zero that leads a part. */
+  static final int NO_LIST = 8;
 
   private static final int MINUS_SIGN = 0x9288E2;
   private static final int NARROW_SPACE = 0xAF80E2;
@@ -46,17 +53,20 @@ final class NumberText {
       // India has 12,34,567.
       boolean wellFormed = mayGroup && (last == 3 || (last == 2 && separator == ',' && first < 3));
       last = wellFormed ? digits(text, at, to, out) : 0;
+      flags |= RESPELLED | (separator == ' ' ? SPACES : 0) | (text[at] == '0' ? NO_LIST : 0);
       at += last;
-      flags = separator == ' ' ? GROUPS | SPACES : GROUPS;
     }
-    if (first == 0 || last != 3) {
+    if (first == 0 && at + 1 < to && text[at] == '.' && mark == '.') {
+      out.add('0');
+      flags = RESPELLED;
+    } else if (first == 0 || last != 3) {
       return INVALID;
     }
     if (at < to && text[at] == mark) {
       out.add('.');
       int places = digits(text, at + 1, to, out);
+      flags |= DECIMAL_MARK | (flags != 0 || (places > 1 && text[at + 1] == '0') ? NO_LIST : 0);
       at += places == 0 ? 0 : 1 + places;
-      flags |= DECIMAL_MARK;
     }
     if (at + 1 < to && (text[at] | 0x20) == 'e') {
       int sign = text[at + 1] == '-' || text[at + 1] == '+' ? 2 : 1;
@@ -64,7 +74,16 @@ final class NumberText {
       int exponent = digits(text, at + sign, to, out);
       at += exponent == 0 ? 0 : sign + exponent;
     }
-    return at == to ? flags : INVALID;
+    return at != to ? INVALID : flags != 0 && out.array()[0] == '-' ? flags | NO_LIST : flags;
+  }
+
+  /** Whether the text is a number with either decimal mark. */
+  static boolean isNumber(String written) {
+    Buffer text = Buffer.of(written.getBytes(UTF_8));
+    return text.size() > 0
+        && Stream.of('.', ',')
+            .anyMatch(
+                mark -> rewrite(text.array(), 0, text.size(), mark, new Buffer(0)) != INVALID);
   }
 
   private static int digits(byte[] text, int from, int to, Buffer out) {

@@ -1,10 +1,8 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.load.CsvOptions;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -20,45 +18,41 @@ final class Respelling {
     this.shortYears = choices.dateOrder() != null;
   }
 
-  /** Whether a parser could take a number as it is written, and get it wrong. */
-  boolean mayBeMisread(byte[] text, int from, int to) {
-    if (notation.mark() == Notation.Mark.COMMA || notation.mark() == Notation.Mark.UNKNOWN) {
-      for (int at = from; at < to; at++) {
-        if (text[at] == '.') {
-          return true;
-        }
-      }
-    }
-    return false;
+  /** Whether a parser could take a number with a point as it is written, and get it wrong. */
+  boolean doubtsPoints() {
+    return notation.mark() == Mark.COMMA || notation.mark() == Mark.UNKNOWN;
   }
 
   /** Returns false, and leaves the value, if it is no number in the column's notation. */
   boolean number(FieldText value) {
-    Notation.Mark mark = notation.mark();
-    if ((mark == Notation.Mark.UNKNOWN && value.has('.'))
-        || ((mark == Notation.Mark.UNKNOWN || mark == Notation.Mark.PLAIN) && value.has(','))
-        || NumberText.rewrite(
-                value.text, value.from, value.to, mark == Notation.Mark.COMMA ? ',' : '.', number)
-            == NumberText.INVALID) {
+    Mark mark = notation.mark();
+    if (((mark == Mark.UNKNOWN || mark == Mark.PLAIN) && value.has(','))
+        || (mark == Mark.UNKNOWN && value.has('.') && rewrites(value, ','))
+        || !rewrites(value, mark == Mark.COMMA ? ',' : '.')) {
       return false;
     }
     value.become(number);
     return true;
   }
 
+  private boolean rewrites(FieldText value, char mark) {
+    return NumberText.rewrite(value.text, value.from, value.to, mark, number) != NumberText.INVALID;
+  }
+
   boolean date(FieldText value) {
-    return become(value, DateText.rewrite(value.toString(), notation.order(), shortYears));
+    return become(value, DateText.rewrite(value, notation.order(), shortYears));
   }
 
   /** Rewrites a value for a column of this type. Returns false if a parser must not see it. */
   boolean forType(Type type, boolean guessed, FieldText value) {
-    int kind = ColumnEvidence.readingsOf(type);
-    if (kind == ColumnEvidence.NUMBER) {
-      return number(value) || !mayBeMisread(value.text, value.from, value.to);
-    } else if (kind == ColumnEvidence.DATE && !date(value) && !guessed) {
+    Kind kind = Kind.of(type);
+    if (kind == Kind.NUMBER) {
+      return number(value) || !(doubtsPoints() && value.has('.'));
+    } else if (kind == Kind.DATE && !date(value) && !guessed) {
       become(value, DateText.rewritePacked(value.toString()));
-    } else if (kind == ColumnEvidence.BOOLEAN) {
-      become(value, Objects.toString(BooleanWords.meaning(value.text, value.from, value.to), null));
+    } else if (type instanceof Types.BooleanType) {
+      int truth = Words.truth(value.text, value.from, value.to);
+      become(value, truth == 0 ? null : Boolean.toString(Words.isTrue(truth)));
     } else if (type instanceof Types.TimeType) {
       become(value, DateText.rewriteTime(value.toString()));
     }
@@ -74,21 +68,14 @@ final class Respelling {
 
   /** The flag under which a value that was refused might be read, if there is one. */
   @Nullable String flagFor(Type type, FieldText value) {
-    int kind = ColumnEvidence.readingsOf(type);
-    String text = value.toString();
-    if (NullWords.isUsual(text)) {
+    Kind kind = Kind.of(type);
+    if (Words.isUsualNull(value.toString())) {
       return "--null";
-    } else if (kind == ColumnEvidence.DATE
-        && DateText.rewrite(text, notation.order(), shortYears) == null) {
-      return Stream.of(CsvOptions.DateOrder.values())
-              .anyMatch(order -> DateText.rewrite(text, order, true) != null)
-          ? "--date-order"
-          : null;
+    } else if (kind == Kind.DATE && !date(value)) {
+      return DateText.rewriteSomehow(value) != null ? "--date-order" : null;
     }
-    boolean isNumber =
-        kind == ColumnEvidence.NUMBER
-            && (NumberText.rewrite(value.text, value.from, value.to, '.', number) >= 0
-                || NumberText.rewrite(value.text, value.from, value.to, ',', number) >= 0);
-    return isNumber && !number(value) ? "--decimal-mark" : null;
+    return kind == Kind.NUMBER && NumberText.isNumber(value.toString()) && !number(value)
+        ? "--decimal-mark"
+        : null;
   }
 }

@@ -1,11 +1,30 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.text.ValueText;
 import org.jspecify.annotations.Nullable;
 
-/** A value, and where it is. */
-record Sighting(long line, String value) {
+/**
+ * A value that something is to be said about.
+ *
+ * @param remark completes "the value ...", with no full stop
+ */
+record Sighting(CsvInput input, long line, String value, String remark) {
   /** The earlier of two, either of which may be missing. */
   static @Nullable Sighting first(@Nullable Sighting one, @Nullable Sighting other) {
-    return one == null || (other != null && other.line < one.line) ? other : one;
+    return one == null || (other != null && other.rowId() < one.rowId()) ? other : one;
+  }
+
+  private long rowId() {
+    return RowIds.ofInput(input.number(), line);
+  }
+
+  Sighting saying(String other) {
+    return new Sighting(input, line, value, other);
+  }
+
+  String message(String column) {
+    return "%s, column %s: %s %s."
+        .formatted(input.place(line), ValueText.quote(column), ValueText.quote(value), remark);
   }
 }

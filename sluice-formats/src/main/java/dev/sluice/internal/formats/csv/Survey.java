@@ -1,153 +1,196 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.csv.CsvBlock;
-import dev.sluice.internal.csv.CsvRecords;
+import dev.sluice.internal.formats.Conventions;
+import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.formats.Format;
+import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.InputReader;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
-/** Reads the input, or a sample, to settle each file's {@link Notation}. */
+/** One look at the input, or at a sample, that settles how it is written and what types it has. */
 final class Survey {
+  private static final int MOST_REMARKS = 5;
+
+  /** How many columns of files are held in memory at once, for each thread. */
+  private static final int COLUMNS_AT_ONCE = 4000;
+
   private final List<CsvInput> inputs;
   private final ReadContext context;
-  private final Function<CsvInput, List<Integer>> wanted;
-  private final Map<CsvInput, List<ColumnEvidence>> evidence = new HashMap<>();
+  private final Function<CsvInput, List<String>> names;
+  private final Function<String, Kind> kinds;
+  private final Map<String, ColumnGuess> guesses = new LinkedHashMap<>();
 
   /** Thousands of files usually have one notation, which need not be held thousands of times. */
   private final Map<Notation, Notation> distinct = new HashMap<>();
 
-  // By the folded names of columns.
-  private final Set<String> withDecimalCommas = new HashSet<>();
-  private final Set<String> typed = new HashSet<>();
+  private Nulls nulls = Nulls.named(List.of());
+  private boolean whole = true;
 
-  private final Map<CsvInput, List<ColumnEvidence>> open = new HashMap<>();
-  private boolean doubtful;
-
-  /** The function gives the readings that the type of each of a file's columns has. */
-  Survey(List<CsvInput> inputs, ReadContext context, Function<CsvInput, List<Integer>> wanted) {
+  /** The functions give the columns that a file's fields are for, and what a column holds. */
+  Survey(
+      List<CsvInput> inputs,
+      ReadContext context,
+      Function<CsvInput, List<String>> names,
+      Function<String, Kind> kinds) {
     this.inputs = inputs;
     this.context = context;
-    this.wanted = wanted;
+    this.names = names;
+    this.kinds = kinds;
   }
 
-  /** Returns whether it saw every row, as it does when a sample would leave something in doubt. */
-  boolean run(Format.Effort effort) throws IOException {
-    boolean whole = effort == Format.Effort.SAMPLE && CsvSample.read(inputs, new Observer(true));
-    review();
-    if (effort == Format.Effort.SAMPLE && (whole || !doubtful)) {
-      return whole;
-    }
-    if (!whole) {
-      new InputReader<>(inputs, context.memory(), context.progress())
-          .read("survey", () -> new Observer(false));
-      typed.clear();
-      withDecimalCommas.clear();
-      evidence.forEach(this::settle);
-      review();
-      evidence.clear();
-    }
-    return true;
-  }
-
-  private void settle(CsvInput input, List<ColumnEvidence> columns) {
-    Function<ColumnEvidence, String> name =
-        column -> ColumnNames.fold(input.layout().names().get(columns.indexOf(column)));
-    NotationFinder finder =
-        new NotationFinder(
-            columns,
-            input.choices(),
-            input.layout().syntax(),
-            new NotationFinder.Elsewhere(
-                column -> withDecimalCommas.contains(name.apply(column)),
-                column -> typed.contains(name.apply(column))));
-    Notation notation = distinct.computeIfAbsent(finder.find(), same -> same);
-    input.settle(notation, finder.detected());
-    for (int field = 0; field < columns.size(); field++) {
-      ColumnEvidence column = columns.get(field);
-      String folded = ColumnNames.fold(input.layout().names().get(field));
-      if (column.isTyped()) {
-        typed.add(folded);
+  /** Sees every row also if a sample leaves something in doubt. Refuses what is still in doubt. */
+  Survey run(Format.Effort effort) throws IOException {
+    if (effort == Format.Effort.SAMPLE) {
+      CsvSample sample = new CsvSample();
+      for (CsvInput input : inputs) {
+        FileEvidence file = newEvidence(input);
+        whole &= sample.read(input, file::see);
+        settle(file);
       }
-      if (column.readings(ColumnEvidence.NUMBER) == ColumnEvidence.COMMA) {
-        withDecimalCommas.add(folded);
-      }
-      if (column.hasOnlyNullWords()
-          || (column.hasLonePoints
-              && notation.columns().get(field).mark() == Notation.Mark.PLAIN)) {
-        open.put(input, columns);
-      }
+    } else {
+      readEverything();
     }
+    nulls = findNulls();
+    Optional<String> doubt = doubt();
     // A column with only words for NULL so far may yet show that they are that.
-    doubtful |=
-        notation.isAmbiguous() || columns.stream().anyMatch(ColumnEvidence::hasOnlyNullWords);
+    if (!whole
+        && (doubt.isPresent()
+            || columns()
+                .anyMatch(column -> column.hasOnlyNullWords() && !column.isUnseen(nulls)))) {
+      return new Survey(inputs, context, names, kinds).run(Format.Effort.EVERYTHING);
+    } else if (doubt.isPresent()) {
+      throw new SluiceException(ErrorCode.BAD_INPUT, doubt.get() + " Nothing was loaded.");
+    }
+    inputs.forEach(input -> input.settle(nulls));
+    return this;
   }
 
-  /** Settles again the files that those after them could say something about. */
-  private void review() {
-    Map.copyOf(open).forEach(this::settle);
-    open.clear();
-  }
-
-  private synchronized void merge(CsvInput input, List<ColumnEvidence> columns) {
-    List<ColumnEvidence> known = evidence.putIfAbsent(input, columns);
-    for (int field = 0; known != null && field < known.size(); field++) {
-      known.get(field).merge(columns.get(field));
+  private void readEverything() throws IOException {
+    int widest = inputs.stream().mapToInt(input -> input.names().size()).max().orElse(0);
+    int step = Math.max(1, COLUMNS_AT_ONCE / (widest + 1));
+    for (int from = 0; from < inputs.size(); from += step) {
+      List<CsvInput> some = inputs.subList(from, Math.min(inputs.size(), from + step));
+      List<Observer> observers =
+          new InputReader<>(some, context.memory(), context.progress())
+              .gather("survey", Observer::new);
+      for (CsvInput input : some) {
+        settle(
+            observers.stream()
+                .flatMap(observer -> Stream.ofNullable(observer.files.get(input)))
+                .reduce(newEvidence(input), FileEvidence::merge));
+      }
     }
   }
 
   private final class Observer implements InputReader.Handler<CsvInput> {
-    private final boolean alone;
-    private final FieldText value = new FieldText();
-    private final Buffer scratch = new Buffer(0);
-    private @Nullable CsvInput current;
-    private List<ColumnEvidence> columns = List.of();
-
-    /** One that is alone sees all there is to see of a file, and so can settle it at once. */
-    Observer(boolean alone) {
-      this.alone = alone;
-    }
+    final Map<CsvInput, FileEvidence> files = new HashMap<>();
 
     @Override
-    public void handle(CsvInput input, Split block) {
-      if (!input.equals(current)) {
-        close();
-        current = input;
-        columns = wanted.apply(input).stream().map(ColumnEvidence::new).toList();
-      }
-      CsvBlock csv = CsvBlocks.csv(block);
-      CsvRecords records = input.newRecords();
-      records.reset(csv);
-      NullWords given =
-          NullWords.given(Objects.requireNonNullElse(input.choices().nulls(), List.of()));
-      while (input.nextRow(records)) {
-        for (int field = 0; field < columns.size() && input.isWellFormed(records); field++) {
-          value.read(records, field);
-          if (!value.isEmpty() && given.find(value.text, value.from, value.to) == null) {
-            columns.get(field).see(value, records.isQuoted(field), records.line(), scratch);
-          }
-        }
-      }
+    public void handle(CsvInput input, Split split) {
+      files.computeIfAbsent(input, Survey.this::newEvidence).see(split);
     }
+  }
 
-    @Override
-    public void close() {
-      if (current != null && alone) {
-        settle(current, columns);
-      } else if (current != null) {
-        merge(current, columns);
-      }
+  private FileEvidence newEvidence(CsvInput input) {
+    return new FileEvidence(input, names.apply(input).stream().map(kinds).toList());
+  }
+
+  private void settle(FileEvidence file) {
+    Notation notation =
+        new NotationFinder(file).settle(names.apply(file.input).stream().map(this::guess).toList());
+    file.input.settle(distinct.computeIfAbsent(notation, same -> same));
+  }
+
+  private ColumnGuess guess(String name) {
+    return guesses.computeIfAbsent(
+        ColumnNames.fold(name),
+        folded ->
+            new ColumnGuess(
+                name, kinds.apply(name), context.uses().isInKey(name), inputs.get(0).newGuess()));
+  }
+
+  private Stream<ColumnGuess> columns() {
+    return guesses.values().stream();
+  }
+
+  private Nulls findNulls() {
+    if (!inputs.get(0).hasOpenNulls()) {
+      return inputs.get(0).namedNulls();
     }
+    List<ColumnGuess> typed = columns().filter(ColumnGuess::isTyped).toList();
+    return new Nulls(
+        union(
+            context.conventions().foundNulls(),
+            typed.stream()
+                .flatMap(
+                    column ->
+                        Stream.concat(
+                            column.nullWords.keySet().stream(), column.quotedNullWords.stream()))),
+        false,
+        typed.stream().anyMatch(column -> !column.quotedNullWords.isEmpty()),
+        context.conventions().keptAsText());
+  }
+
+  private static <T extends Comparable<T>> List<T> union(List<T> known, Stream<T> more) {
+    return Stream.concat(known.stream(), more).distinct().sorted().toList();
+  }
+
+  private Optional<String> doubt() {
+    boolean decimalCommas = columns().anyMatch(column -> column.marks.contains(Mark.COMMA));
+    return columns()
+        .flatMap(
+            column ->
+                column.doubt(nulls, decimalCommas).map(open -> open.message(column.name)).stream())
+        .findFirst();
+  }
+
+  /** Whether it saw every row. */
+  boolean isWhole() {
+    return whole;
+  }
+
+  FoundColumn found(String name) {
+    ColumnGuess column = guess(name);
+    return new FoundColumn(
+        name,
+        column.type(),
+        column.isUnseen(nulls) ? FoundColumn.Basis.UNSEEN : FoundColumn.Basis.GUESSED);
+  }
+
+  List<String> remarks() {
+    return columns()
+        .flatMap(column -> column.remark(nulls).map(remark -> remark.message(column.name)).stream())
+        .limit(MOST_REMARKS)
+        .toList();
+  }
+
+  /** What the table is to remember, with what it did before. */
+  Conventions conventions() {
+    Conventions earlier = context.conventions();
+    List<String> named = context.settings().formats().csv().nulls();
+    return new Conventions(
+        Conventions.FORMAT,
+        named != null ? named : earlier.namedNulls(),
+        nulls.named() ? earlier.foundNulls() : nulls.words(),
+        union(
+            earlier.keptAsText(),
+            columns()
+                .flatMap(
+                    column ->
+                        column.keptAsText(nulls).stream().filter(column.nullWords::containsKey))),
+        union(earlier.marks(), columns().flatMap(column -> column.marks.stream())),
+        union(earlier.dateOrders(), columns().flatMap(column -> column.dateOrders.stream())));
   }
 }

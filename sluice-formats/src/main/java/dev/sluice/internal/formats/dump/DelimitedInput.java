@@ -151,6 +151,7 @@ final class DelimitedInput implements DumpInput {
         name(),
         syntax,
         skippedLines(),
+        Objects.requireNonNullElse(choices.skipFooter(), 0),
         context.memory().rowLimit());
   }
 

@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CommonColumns;
+import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
@@ -126,5 +127,13 @@ public final class OpenInputs {
       certain &= format.study(table, effort);
     }
     return certain;
+  }
+
+  /** What the table is to remember of how its files were read, with what it did before. */
+  public Conventions conventions() {
+    return formats.values().stream()
+        .flatMap(format -> format.conventions().stream())
+        .findFirst()
+        .orElse(context.conventions());
   }
 }
