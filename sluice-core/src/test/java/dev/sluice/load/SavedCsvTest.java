@@ -106,8 +106,8 @@ class SavedCsvTest extends LakeTest {
         .contains("line 2", "03/04/2025", "--date-order");
     load(request(input).csv(CsvOptions.builder().dateOrder(CsvOptions.DateOrder.MDY).build()));
     assertThat(rows()).containsExactly("1,2025-03-04");
-    assertThat(refused(ErrorCode.BAD_INPUT, request(file("b.csv", "id,day", "2,05/06/2025"))))
-        .contains("--date-order");
+    load(request(file("b.csv", "id,day", "2,05/06/2025")));
+    assertThat(rows()).contains("2,2025-05-06");
   }
 
   @Test

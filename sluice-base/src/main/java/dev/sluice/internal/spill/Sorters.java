@@ -65,6 +65,11 @@ public final class Sorters implements Closeable {
     return sorter;
   }
 
+  /** Gives a sorter that is not open another name. */
+  public void rename(String name, String other) throws IOException {
+    Files.move(folder.resolve(name), folder.resolve(other));
+  }
+
   /** The most rounds of merging that any of the sorters needed. */
   public int mergePasses() {
     return open.stream().mapToInt(DiskSorter::mergePasses).max().orElse(0);

@@ -5,13 +5,11 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
-import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.TablePlanner;
@@ -106,10 +104,8 @@ public final class Parsing {
 
   private ParsedInput parse(TablePlan plan, ParseStage.Provisional provisional, ReadContext with)
       throws IOException {
-    try (Sorters sorters = Sorters.fresh(folder, context.memory().budget())) {
-      Staged staged = new ParseStage(inputs.all(), plan, provisional, settings, with).run(sorters);
-      LoadMemory.noteMerges("parse", sorters, context.progress());
-      return new ParsedInput(inputs, plan, staged, inputs.conventions());
-    }
+    ParseStage stage = new ParseStage(inputs.all(), plan, provisional, settings, with);
+    Staged staged = stage.run(folder);
+    return new ParsedInput(inputs, stage.plan(), staged, inputs.conventions());
   }
 }

@@ -44,7 +44,7 @@ public record ReadContext(
   }
 
   public ReadContext with(ReadSettings other, Progress listener) {
-    return new ReadContext(other, memory, spillDirectory, listener, rules);
+    return new ReadContext(other, memory, spillDirectory, listener, rules, conventions);
   }
 
   public ColumnUses uses() {

@@ -67,7 +67,9 @@ public final class Parsing {
   }
 
   public static char delimiter(String text) {
-    if (text.equalsIgnoreCase("tab") || text.equals("\\t")) {
+    if (text.matches("\\\\x\\p{XDigit}{2}")) {
+      return (char) Integer.parseInt(text.substring(2), 16);
+    } else if (text.equalsIgnoreCase("tab") || text.equals("\\t")) {
       return '\t';
     } else if (text.length() != 1) {
       throw usage("--delimiter must be one character, or tab.");

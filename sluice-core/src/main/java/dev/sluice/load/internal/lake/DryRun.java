@@ -88,7 +88,7 @@ public final class DryRun {
     if (selected.toLoad().isEmpty()) {
       return Preview.nothingNew(skipped);
     }
-    OpenInputs inputs = new OpenInputs(selected.toLoad(), input.dump(), context);
+    OpenInputs inputs = new OpenInputs(selected.toLoad(), input.dump(), context.into(table));
     if (table != null && settings.evolves()) {
       known = new Evolution(settings, table, progress).apply(inputs, input.dump());
     }

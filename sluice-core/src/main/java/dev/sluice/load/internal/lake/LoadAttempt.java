@@ -106,7 +106,9 @@ final class LoadAttempt {
     }
     OpenInputs inputs =
         new OpenInputs(
-            selected.toLoad(), input.dump(), context.reading(input.rules(existing == null)));
+            selected.toLoad(),
+            input.dump(),
+            context.reading(input.rules(existing == null)).into(existing));
     if (existing != null && settings.evolves()) {
       known = new Evolution(settings, existing, context.progress()).apply(inputs, input.dump());
     }

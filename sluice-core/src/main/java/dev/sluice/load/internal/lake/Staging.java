@@ -52,10 +52,7 @@ final class Staging {
     ParsedInput parsed =
         new Parsing(inputs, context.settings(), context.area().folder(Staged.FOLDER))
             .runInLake(existing);
-    return new Result(
-        parsed,
-        context.area().save(Checkpoint.afterParsing(request, parsed.plan(), parsed.staged())),
-        false);
+    return new Result(parsed, context.area().save(Checkpoint.afterParsing(request, parsed)), false);
   }
 
   private List<String> currentDigests() throws IOException {

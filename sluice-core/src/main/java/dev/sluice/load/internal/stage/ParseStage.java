@@ -3,6 +3,7 @@ package dev.sluice.load.internal.stage;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.InputReader;
@@ -11,9 +12,10 @@ import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.row.Row;
@@ -25,6 +27,7 @@ import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.SorterOptions;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -42,7 +45,8 @@ public final class ParseStage {
   private final LoadSettings settings;
   private final LoadMemory memory;
   private final Provisional provisional;
-  private final TableColumns columns;
+  private final GrowingPlan growing;
+  private final Progress progress;
   private final InputReader<OpenInput> reader;
 
   // The threads' totals, guarded by this.
@@ -65,7 +69,7 @@ public final class ParseStage {
   public static final class WrongGuess extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private WrongGuess(String message) {
+    WrongGuess(String message) {
       super(message, null, false, false);
     }
   }
@@ -79,8 +83,9 @@ public final class ParseStage {
     this.inputs = inputs;
     this.plan = plan;
     this.provisional = provisional;
-    this.columns =
-        new TableColumns(
+    this.progress = context.progress();
+    this.growing =
+        new GrowingPlan(
             plan, provisional.unseen(), context.rules().of(plan, context.memory().threads() == 1));
     this.settings = settings;
     this.memory = context.memory();
@@ -89,9 +94,31 @@ public final class ParseStage {
     this.keyRanges = new KeyRanges(plan);
   }
 
-  public Staged run(Sorters sorters) throws IOException {
+  /** The plan with the types that the rows turned out to need. */
+  public TablePlan plan() {
+    return growing.current().plan();
+  }
+
+  /** Leaves the sorters that {@link Staged} names in the folder. */
+  public Staged run(Path folder) throws IOException {
+    Staged staged;
+    try (Sorters sorters = Sorters.fresh(folder, memory.budget())) {
+      staged = parse(sorters);
+      LoadMemory.noteMerges("parse", sorters, progress);
+    }
+    if (growing.current().generation() == 0) {
+      return staged;
+    }
+    progress.stage("widen", 0, Progress.Unit.ROWS);
+    try (Sorters sorters = Sorters.finished(folder, memory.budget())) {
+      return new Restaging(growing.generations(), settings.rules().checksum())
+          .run(staged, sorters, memory);
+    }
+  }
+
+  private Staged parse(Sorters sorters) throws IOException {
     // A header that does not suit the table is refused before any row is read.
-    inputs.forEach(input -> input.newDecoder(columns));
+    inputs.forEach(input -> input.newDecoder(growing.current().columns()));
     long buffers =
         memory.rowLimit().bytes()
             + memory.threads() * SegmentWriter.bytesNeeded(memory.blockSize());
@@ -132,9 +159,10 @@ public final class ParseStage {
     private final BadRows badRows;
     private final PartitionEncoder partitions = new PartitionEncoder(plan.schema(), plan.spec());
     private final KeyRanges ranges = new KeyRanges(plan);
-    private final Storage[] storage = Storage.of(plan.schema());
     private final boolean hashing = settings.rules().checksum();
     private final Buffer partition = new Buffer(32);
+    private GrowingPlan.Step step = growing.current();
+    private Storage[] storage = Storage.of(step.plan().schema());
     private @Nullable Decoder lastReader;
     private int lastInput = -1;
     private long count;
@@ -150,21 +178,42 @@ public final class ParseStage {
 
     @Override
     public void handle(OpenInput input, Split split) throws IOException {
-      Decoder rows =
-          lastReader != null && lastInput == input.number() ? lastReader : columns.decoderOf(input);
-      lastReader = rows;
-      lastInput = input.number();
-      rows.reset(split);
+      Decoder rows = decoder(input, split);
       segments.startBlock(RowIds.ofInput(input.number(), split.firstLine()));
       boolean wanted = true;
       int read = 0;
       for (; wanted && rows.next(); read++) {
         long id = RowIds.ofInput(input.number(), rows.line());
         Fault fault = stage(input, rows, id);
+        while (fault != null
+            && provisional.doubts().contains(Fault.Doubt.COLUMNS)
+            && growing.take(step, fault)) {
+          long line = rows.line();
+          rows = decoder(input, split);
+          while (rows.next() && rows.line() < line) {
+            Workers.checkInterrupt();
+          }
+          fault = stage(input, rows, id);
+        }
         wanted = fault == null || reject(input, rows, id, fault);
       }
       segments.flush();
       rowsRead.addAndGet(input.number(), read);
+    }
+
+    /** One for the newest types, at the start of the split. */
+    private Decoder decoder(OpenInput input, Split split) throws IOException {
+      GrowingPlan.Step newest = growing.current();
+      if (lastReader == null
+          || lastInput != input.number()
+          || !newest.columns().equals(step.columns())) {
+        step = newest;
+        storage = Storage.of(step.plan().schema());
+        lastReader = step.columns().decoderOf(input);
+        lastInput = input.number();
+      }
+      lastReader.reset(split);
+      return lastReader;
     }
 
     /** Nothing of a row is written until all of it is known to be good. */
@@ -173,7 +222,8 @@ public final class ParseStage {
       Fault fault = rows.parse(row);
       if (fault != null) {
         return fault;
-      } else if (row.buffer().size() - row.cell(0) - columns.growth() > memory.rowLimit().bytes()) {
+      } else if (row.buffer().size() - row.cell(0) - step.columns().growth()
+          > memory.rowLimit().bytes()) {
         throw memory.rowLimit().exceeded(input.place(rows.line()));
       }
       partition.clear();
@@ -193,12 +243,15 @@ public final class ParseStage {
       if (hashing) {
         sum += RowHash.of(storage, row.data(), row.cell(0));
       }
+      if (step.generation() > 0) {
+        Cells.addNumber(row.buffer(), step.generation());
+      }
       segments.endRow(partition);
       return null;
     }
 
     private Fault unpartitionable(Row row, PartitionEncoder.Overflow overflow) {
-      NestedField column = columns.field(overflow.column());
+      NestedField column = step.columns().field(overflow.column());
       return new Fault(
           column.name(),
           ValueText.ofCell(column.type(), row.data(), row.cell(overflow.column())),

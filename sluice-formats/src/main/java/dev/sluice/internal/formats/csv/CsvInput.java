@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
@@ -210,7 +211,7 @@ public final class CsvInput implements OpenInput {
             layout.skippedLines(),
             footerLines(),
             context.memory().rowLimit());
-    return choices().skipFooter() == null && !choices().hasBackslashes()
+    return !Objects.equals(choices().skipFooter(), 0) && !choices().hasBackslashes()
         ? new LastLine(splits, this)
         : splits;
   }

@@ -70,13 +70,17 @@ final class LastLine implements Splits {
   }
 
   private void check() throws IOException {
+    long blankLines = input.footerLines() == 0 ? 0 : splits.nextLine() - line - 1;
     for (FirstRecords.Line row :
         new FirstRecords(last, input.syntax(), 0, input.names().size() + 1).lines()) {
       if (line > input.headerLine() + 1 && sumsUp(row)) {
         throw new SluiceException(
             ErrorCode.BAD_INPUT,
-            "%s: the last line, %s, looks like a total. Pass over it with --skip-footer 1, or say --skip-footer 0 if it is a row. Nothing was loaded."
-                .formatted(input.place(line), ValueText.quote(new String(last, UTF_8))));
+            "%s: the last line, %s, looks like a total. Pass over it with --skip-footer %d, or say --skip-footer 0 if it is a row. Nothing was loaded."
+                .formatted(
+                    input.place(line),
+                    ValueText.quote(new String(last, UTF_8)),
+                    input.footerLines() + blankLines + 1));
       }
     }
   }
