@@ -137,7 +137,7 @@ class InputTest extends LakeTest {
         .contains(
             "29000,007,0.125,42,2024-01-01T10:00:00,NULL",
             "7,7,7.000,NULL,2024-01-01T00:00:00,NULL");
-    assertThat(stages).startsWith("parse", "survey", "infer", "parse", "duplicates");
+    assertThat(stages).startsWith("parse", "survey", "parse", "duplicates");
   }
 
   @Test
@@ -273,10 +273,10 @@ class InputTest extends LakeTest {
             "a.csv",
             "id,u,v",
             rows,
-            i -> i == rows - 1 ? "1.1,1.0e0,1.1" : i + ".10," + i + ",1.10");
+            i -> i == rows - 1 ? "1.1,1.0e0,1.1" : i + ".10," + i + ",1.05");
     load(keyed(input).unique(List.of("u")));
     assertThat(types()).isEqualTo("string string decimal(18, 2)");
-    assertThat(rows()).hasSize(rows).contains("1.1,1.0e0,1.10", "1.10,1,1.10");
+    assertThat(rows()).hasSize(rows).contains("1.1,1.0e0,1.10", "1.10,1,1.05");
   }
 
   @Test

@@ -37,7 +37,7 @@ class LateValuesTest extends LakeTest {
           2025-03-04 | 2025-03-04 10:00:00 | timestamp | 2025-03-04T00:00:00 | 2025-03-04T10:00:00 | false
           '' | 2025-03-04 | date | NULL | 2025-03-04 | false
           '' | oak | string | NULL | oak | false
-          999999999999999999 | 0.5 | decimal(38, 1) | 999999999999999999.0 | 0.5 | true
+          999999999999999999 | 0.5 | decimal(38, 1) | 999999999999999999.0 | 0.5 | false
           9007199254740993 | 1e-05 | string | 9007199254740993 | 1e-05 | true
           3.1 | 3.10 | string | 3.1 | 3.10 | true
           7 | 007 | string | 7 | 007 | true

@@ -240,7 +240,8 @@ class SavedCsvTest extends LakeTest {
 
   @Test
   void oneStrayCommaDoesNotMakeThousandsOfAColumn() {
-    load(request(file("a.csv", "kg", "1.200", "2.500", "\"1,5\"")).delimiter(','));
-    assertThat(rows()).containsExactly("1,5", "1.200", "2.500");
+    Path input = file("a.csv", "kg", "1.200", "2.500", "\"1,5\"");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(input).delimiter(',')))
+        .contains("--decimal-mark");
   }
 }

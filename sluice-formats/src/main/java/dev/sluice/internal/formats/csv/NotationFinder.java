@@ -1,6 +1,7 @@
 package dev.sluice.internal.formats.csv;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Conventions.Mark;
@@ -182,12 +183,14 @@ final class NotationFinder {
       return;
     }
     Sighting open =
-        marked.saying(
-            (column.comma != null && !isNoList(column)
-                    ? "could be a list, or a number with a decimal mark or one between thousands"
-                    : "could have a decimal mark or one between thousands")
-                + ", and nothing in the file tells which. Say --decimal-mark point or comma"
-                + OR_TEXT);
+        requireNonNullElse(column.comma, marked)
+            .saying(
+                (column.comma != null && !isNoList(column)
+                        ? "could be a list, or a number with a decimal mark or one between"
+                              + " thousands"
+                        : "could have a decimal mark or one between thousands")
+                    + ", and nothing in the file tells which. Say --decimal-mark point or comma"
+                    + OR_TEXT);
     if (mark == Mark.UNKNOWN) {
       guess.doubt(open);
     } else if (mark == Mark.PLAIN && marks.isEmpty()) {
