@@ -41,9 +41,9 @@ class BrokenRules {
             "var seen = frontends.state(label);"
                 + " state.set(seen == Frontends.LabelState.PREPARE ? seen.COMMITTED : seen);")),
     FILES_ARE_SYNCED_BEFORE_THE_COMMIT(
-        "core", "lake/internal/SyncedOutput", Map.of("file.force(true);", "")),
+        "table", "lake/internal/SyncedOutput", Map.of("file.force(true);", "")),
     A_DELETION_VECTOR_KEEPS_THE_OLD_ONES_ROWS(
-        "core",
+        "table",
         "lake/internal/PositionDeletes",
         Map.of(
             "return load(target, earlier(target).toList());",

@@ -35,8 +35,6 @@ public record KeyHistory(Table table, List<Integer> key, Set<Long> known) {
   /** The field ids of a key that no two rows of the snapshot share. */
   private static final String UNIQUE_KEY = "sluice.unique-key";
 
-  private static final String LOAD_ID = "sluice.load-id";
-
   /** What the history shows. */
   public enum Verdict {
     UNIQUE,
@@ -132,7 +130,10 @@ public record KeyHistory(Table table, List<Integer> key, Set<Long> known) {
     Schema schema = snapshot.schemaId() == null ? null : table.schemas().get(snapshot.schemaId());
     return schema != null
         && summary.keySet().stream()
-            .anyMatch(name -> name.equals(LOAD_ID) || name.startsWith(SluiceProperties.HOLD_PREFIX))
+            .anyMatch(
+                name ->
+                    name.equals(SluiceProperties.LOAD_ID)
+                        || name.startsWith(SluiceProperties.HOLD_PREFIX))
         && covers(text(List.copyOf(schema.identifierFieldIds())));
   }
 

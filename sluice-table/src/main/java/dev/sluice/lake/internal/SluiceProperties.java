@@ -9,6 +9,9 @@ public final class SluiceProperties {
 
   public static final int LOAD_RULES_FORMAT = 1;
 
+  /** In the summary of a snapshot that a load committed. */
+  public static final String LOAD_ID = "sluice.load-id";
+
   /** Starts the name of each source's hold on the table, and of its marker in a snapshot. */
   public static final String HOLD_PREFIX = "sluice.ingest.";
 

@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.Ancestry;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.SluiceFolder;
+import dev.sluice.lake.internal.SluiceProperties;
 import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -40,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * a later load is still live. The rest are doubtful: compacted or rolled back, nobody can tell.
  */
 public final class LoadHistory implements Loads {
-  public static final String LOAD_ID = "sluice.load-id";
+  public static final String LOAD_ID = SluiceProperties.LOAD_ID;
   public static final String PAGE = "sluice.load-history";
 
   private static final int ID_LENGTH = 36;
