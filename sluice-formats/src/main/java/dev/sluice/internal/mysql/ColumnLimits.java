@@ -46,7 +46,11 @@ public final class ColumnLimits {
       case INTEGER ->
           type.unsigned()
               ? unsigned(type, cells, type.integerBits())
-              : between(type, -1L << (type.integerBits() - 1), ~(-1L << (type.integerBits() - 1)));
+              // The lake's int and long take just what int and bigint do.
+              : type.integerBits() >= Integer.SIZE
+                  ? null
+                  : between(
+                      type, -1L << (type.integerBits() - 1), ~(-1L << (type.integerBits() - 1)));
       case BIT -> unsigned(type, cells, type.number(0));
       case YEAR ->
           unless(

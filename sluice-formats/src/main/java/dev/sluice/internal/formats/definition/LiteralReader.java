@@ -42,6 +42,10 @@ public final class LiteralReader {
   private final boolean string;
   private final boolean bits;
   private final boolean postgres;
+
+  /** Whether a plain string is in UTF-8, as it mostly is. */
+  private final boolean utf8;
+
   private final Buffer scratch = new Buffer(0);
 
   /**
@@ -71,6 +75,7 @@ public final class LiteralReader {
     this.bytes = type instanceof Types.BinaryType || type instanceof Types.FixedType;
     this.string = type instanceof Types.StringType;
     this.bits = source.family() == SqlType.Family.BIT;
+    this.utf8 = CharacterSets.isUtf8(setting.charset());
     this.postgres =
         setting.dialect() == SqlDialect.POSTGRES
             || (setting.dialect() == SqlDialect.UNSTATED
@@ -130,6 +135,14 @@ public final class LiteralReader {
   }
 
   private @Nullable String addText(Literal kind, byte[] data, int from, int to, Buffer out) {
+    if (utf8 && kind == Literal.STRING && Utf8.isValid(data, from, to)) {
+      Cells.addBytes(out, data, from, to - from);
+      return null;
+    }
+    return addOtherText(kind, data, from, to, out);
+  }
+
+  private @Nullable String addOtherText(Literal kind, byte[] data, int from, int to, Buffer out) {
     boolean asStored =
         kind == Literal.BYTES
             || kind == Literal.DIGITS

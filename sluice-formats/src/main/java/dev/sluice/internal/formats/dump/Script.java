@@ -31,6 +31,7 @@ final class Script {
   private Session session;
   private Start statement;
   private @Nullable Insert insert;
+  private @Nullable Insert lastInsert;
   private boolean amongRows;
   private boolean bareRows;
   private boolean inTransaction;
@@ -178,7 +179,10 @@ final class Script {
   private void readStatement(String verb) throws IOException {
     insert = null;
     if (verb.equals("INSERT") || verb.equals("REPLACE")) {
-      insert = readInsert();
+      // One object for all that begin alike makes comparing them cheap, which is done for each row.
+      Insert next = readInsert();
+      insert = next.equals(lastInsert) ? lastInsert : next;
+      lastInsert = insert;
       rows.expectInsert(session.hasBackslashEscapes());
       amongRows = true;
       bareRows = false;
