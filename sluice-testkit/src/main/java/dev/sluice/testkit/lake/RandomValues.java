@@ -1,5 +1,6 @@
 package dev.sluice.testkit.lake;
 
+import org.jspecify.annotations.Nullable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -80,7 +81,7 @@ public final class RandomValues {
   }
 
   /** NULL now and then, if the field is optional. */
-  public static Object next(NestedField field, Random random) {
+  public static @Nullable Object next(NestedField field, Random random) {
     return field.isOptional() && random.nextInt(6) == 0 ? null : next(field.type(), random);
   }
 

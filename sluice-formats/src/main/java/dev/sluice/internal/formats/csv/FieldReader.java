@@ -47,6 +47,12 @@ final class FieldReader {
   private final boolean doubtsPoints;
   private final boolean doubtsBackslashes;
 
+  /** Whether an empty field without quotes is NULL. */
+  private final boolean emptyIsNull;
+
+  /** Whether the column takes all text as it is, so that none needs a look. */
+  private final boolean takesAnyText;
+
   private final FieldText value = new FieldText();
 
   FieldReader(CsvInput input, int field, TableColumns columns, int column) {
@@ -79,6 +85,8 @@ final class FieldReader {
     this.hasNulls = !nulls.words().isEmpty();
     this.doubtsPoints = Kind.of(type) == Kind.NUMBER && respelling.doubtsPoints();
     this.doubtsBackslashes = string && nulls.suggestsEscapes();
+    this.emptyIsNull = !verbatim || !input.choices().hasBackslashes();
+    this.takesAnyText = verbatim && !hasNulls && !doubtsBackslashes && !columns.isUnseen(column);
   }
 
   static String nullOrText(String word) {
@@ -95,12 +103,20 @@ final class FieldReader {
   @Nullable Fault add(CsvRecords records, Buffer out) {
     int from = records.start(field);
     int to = records.end(field);
-    return from < to
-            && !records.isEscaped(field)
-            && !((hasNulls || doubtsPoints) && needsALook(records.text(), from, to))
-            && parser.parse(records.text(), from, to, out)
-        ? null
-        : addUnusual(records, out);
+    if (from == to) {
+      return records.isQuoted(field) || !emptyIsNull
+          ? addUnusual(records, out)
+          : addNull(records, out);
+    } else if (!records.isEscaped(field)) {
+      return !((hasNulls || doubtsPoints) && needsALook(records.text(), from, to))
+              && parser.parse(records.text(), from, to, out)
+          ? null
+          : addUnusual(records, out);
+    } else if (takesAnyText && !records.isEscapedNull(field)) {
+      records.addUnescaped(field, out);
+      return null;
+    }
+    return addUnusual(records, out);
   }
 
   private boolean needsALook(byte[] text, int from, int to) {
