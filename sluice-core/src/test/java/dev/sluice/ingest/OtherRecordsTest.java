@@ -96,7 +96,7 @@ class OtherRecordsTest extends TopicFixture {
           @Override
           public void run(Ingestion ingestion) throws IOException {
             EventApplier applier = new EventApplier(ingestion, format.build(), null);
-            EventReader<Sent> reader = applier.read(mayWait -> message("{'id':1}", null), 1);
+            EventReader<Sent> reader = applier.read(mayWait -> message("{'id':1}", null));
             reader.next();
             applier.acceptLoneTombstone(new Position("topic/0", 5, 0), reader);
             ingestion.commit("{}", () -> {});

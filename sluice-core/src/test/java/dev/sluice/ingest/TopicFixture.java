@@ -18,7 +18,7 @@ import java.util.Queue;
 abstract class TopicFixture extends FileFixture {
   private long offset;
 
-  record Sent(byte[] key, byte[] value, String place) implements Message {}
+  record Sent(byte[] key, byte[] data, String place) implements Message {}
 
   /** The key or the value may be null. Both are JSON that is written with single quotes. */
   static Sent message(String key, String value) {
@@ -36,7 +36,7 @@ abstract class TopicFixture extends FileFixture {
     return ingest(
         ingestion -> {
           EventApplier applier = new EventApplier(ingestion, built, registry);
-          EventReader<Sent> reader = applier.read(mayWait -> queue.poll(), 2);
+          EventReader<Sent> reader = applier.read(mayWait -> queue.poll());
           while (Failures.explaining(() -> reader.next() != null)) {
             applier.accept(at(offset++), reader);
           }

@@ -34,7 +34,7 @@ public final class EventsTarget {
 
   private record Line(String text) implements Message {
     @Override
-    public byte[] value() {
+    public byte[] data() {
       return text.getBytes(ISO_8859_1);
     }
 
@@ -59,7 +59,7 @@ public final class EventsTarget {
               ingestion, EventFormat.DEFAULTS, new AvroSchemas(id -> all.get(all.size() - 1)));
       Iterator<String> lines = all.iterator();
       EventReader<Line> reader =
-          applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null, 4);
+          applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null);
       for (long offset = 0; reader.next() != null; offset++) {
         applier.accept(new Position("lane", offset, 0), reader);
       }

@@ -10,7 +10,7 @@ public final class Lanes {
 
   /** Whether the event is at or before the last of its lane. One with no position never is. */
   public static boolean cover(Map<String, Position> reached, @Nullable Position event) {
-    if (event == null) {
+    if (event == null || reached.isEmpty()) {
       return false;
     }
     Position last = reached.get(event.lane());

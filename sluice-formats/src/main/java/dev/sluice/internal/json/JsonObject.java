@@ -1,5 +1,7 @@
 package dev.sluice.internal.json;
 
+import static dev.sluice.internal.json.JsonObject.quoted;
+
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
@@ -117,7 +119,9 @@ public final class JsonObject {
   }
 
   private boolean holds(int from, int to, byte[] expected) {
+    // Names mostly differ in their length or their last letter, and a call costs more than that.
     return to - from == expected.length
+        && (to - from < 2 || text[to - 2] == expected[to - from - 2])
         && Arrays.equals(text, from, to, expected, 0, expected.length);
   }
 

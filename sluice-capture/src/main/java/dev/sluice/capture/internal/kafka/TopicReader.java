@@ -40,9 +40,6 @@ import org.apache.kafka.common.errors.InterruptException;
 public final class TopicReader {
   private static final Duration POLL = Duration.ofMillis(100);
 
-  /** A poll has several blocks, so that one is decoded while another is applied. */
-  private static final int BLOCK_MESSAGES = 50;
-
   private final Ingestion ingestion;
   private final Cluster cluster;
   private final Consumer<byte[], byte[]> consumer;
@@ -81,7 +78,7 @@ public final class TopicReader {
     }
 
     @Override
-    public byte[] value() {
+    public byte[] data() {
       return requireNonNullElse(record.value(), NONE);
     }
 
@@ -110,7 +107,7 @@ public final class TopicReader {
             assignment.events,
             format.kind() == EventFormat.Kind.FLATTENED,
             format.schemaRegistry().map(settings::registry).orElse(null));
-    this.reader = applier.read(mayWait -> fetched.poll(), BLOCK_MESSAGES);
+    this.reader = applier.read(mayWait -> fetched.poll());
     this.group = new GroupOffsets(consumer, settings, ingestion.progress());
     this.reviewNanos = TimeUnit.MILLISECONDS.toNanos(settings.reviewInterval().toMillis());
     applier.lookAheadWith(this::lookAhead);

@@ -42,6 +42,13 @@ final class OpenTable {
   private final Map<String, Position> replayed = new HashMap<>();
 
   private final Map<String, Position> applied = new HashMap<>();
+
+  // The last event, which is newer than its lane's in the map. With many tables, looking that up
+  // for each event would miss the processor's cache several times.
+  private @Nullable String lastLane;
+  private long lastMajor;
+  private long lastMinor;
+
   private @Nullable TableClaim claim;
   private @Nullable SluiceException doubt;
 
@@ -86,7 +93,7 @@ final class OpenTable {
     doubt = taken.doubt(table).orElse(null);
     columns = new TableShape(context, name, table, taken.hold().shape(), TableFacts.hasRows(table));
     replayed.putAll(taken.hold().positions());
-    applied.putAll(replayed);
+    applied().putAll(replayed);
     throttle.follow(table);
   }
 
@@ -123,7 +130,7 @@ final class OpenTable {
   boolean has(@Nullable Position position) {
     if (doubt != null) {
       throw doubt;
-    } else if (position == null || !Lanes.cover(applied, position)) {
+    } else if (position == null || followsLast(position) || !Lanes.cover(applied(), position)) {
       return false;
     } else if (!Lanes.cover(replayed, position)) {
       throw new SluiceException(
@@ -134,8 +141,21 @@ final class OpenTable {
     return true;
   }
 
+  private boolean followsLast(Position position) {
+    return position.major() > lastMajor && position.lane().equals(lastLane);
+  }
+
+  /** By lane, the last event that the table has taken. */
+  private Map<String, Position> applied() {
+    if (lastLane != null) {
+      applied.put(lastLane, new Position(lastLane, lastMajor, lastMinor));
+      lastLane = null;
+    }
+    return applied;
+  }
+
   Position lastApplied(String lane) {
-    return requireNonNull(applied.get(lane));
+    return requireNonNull(applied().get(lane));
   }
 
   void applied(@Nullable Position position, boolean leavesRows) {
@@ -146,7 +166,12 @@ final class OpenTable {
       }
     }
     if (position != null) {
-      applied.put(position.lane(), position);
+      if (!position.lane().equals(lastLane)) {
+        applied();
+        lastLane = position.lane();
+      }
+      lastMajor = position.major();
+      lastMinor = position.minor();
     }
   }
 
@@ -170,7 +195,7 @@ final class OpenTable {
   /** The positions for the next marker. */
   List<Position> positions() {
     Map<String, Position> stored = checkpoints.stored().positions();
-    applied.values().removeIf(position -> Lanes.cover(stored, position));
+    applied().values().removeIf(position -> Lanes.cover(stored, position));
     return List.copyOf(applied.values());
   }
 

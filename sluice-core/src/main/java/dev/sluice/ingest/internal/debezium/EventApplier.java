@@ -103,9 +103,9 @@ public final class EventApplier {
     this.spare = decoding.newEvent();
   }
 
-  /** As {@link EventDecoding#read}. */
-  public <M extends Message> EventReader<M> read(EventReader.Source<M> source, int blockMessages) {
-    return decoding.read(source, blockMessages);
+  /** Starts to decode a source's messages, each of which is then for {@link #accept}. */
+  public <M extends Message> EventReader<M> read(EventReader.Source<M> source) {
+    return decoding.read(source);
   }
 
   /**
@@ -162,7 +162,7 @@ public final class EventApplier {
   private String place(Message message, Event event) {
     if (event.decoded.index() > 0 || !event.decoded.isLast()) {
       return message.place() + ", row " + (event.decoded.index() + 1);
-    } else if (message.value().length > maxRowSize.bytes() && message.key().length > 0) {
+    } else if (message.length() > maxRowSize.bytes() && message.key().length > 0) {
       return message.place() + ", key " + ValueText.quote(new String(message.key(), UTF_8));
     }
     return message.place();

@@ -1,5 +1,9 @@
 package dev.sluice.ingest.internal.files;
 
+import dev.sluice.internal.io.Buffer;
+import java.util.Deque;
+import java.util.ArrayDeque;
+
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.debezium.EventApplier;
 import dev.sluice.internal.formats.events.EventReader;
@@ -14,12 +18,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Lines of change events, which helper threads decode ahead. */
 final class EventRecords implements InputRecords {
-  private static final int BLOCK_LINES = 256;
+  private static final int CHUNK = 32 << 10;
 
   private final JsonLines lines;
   private final String name;
   private final EventApplier applier;
   private final EventReader<Line> reader;
+
+  /** Hold the text of the lines that were read ahead, the oldest first. */
+  private final Deque<Chunk> chunks = new ArrayDeque<>();
+
+  private long currentLine;
+
+  private static final class Chunk {
+    final Buffer text = new Buffer(CHUNK);
+    long lastLine;
+  }
 
   /** The value is empty if the line is over the limit. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -27,10 +41,17 @@ final class EventRecords implements InputRecords {
       String input,
       long number,
       long offset,
-      @Override byte[] value,
+      @Override byte[] data,
+ @Override int start,
+ @Override int length,
       Ending ending,
       @Nullable LongLine longLine)
       implements Message {
+    @Override
+    public byte[] value() {
+      return Arrays.copyOfRange(data, start, start + length);
+    }
+
     @Override
     public String place() {
       return input + ", line " + number;
@@ -41,7 +62,7 @@ final class EventRecords implements InputRecords {
     this.lines = lines;
     this.name = name;
     this.applier = applier;
-    this.reader = applier.read(this::read, BLOCK_LINES);
+    this.reader = applier.read(this::read);
   }
 
   private @Nullable Line read(boolean mayWait) throws IOException {
@@ -49,11 +70,24 @@ final class EventRecords implements InputRecords {
       return null;
     }
     LongLine longLine = lines.longLine();
-    byte[] text =
-        longLine != null
-            ? Message.NONE
-            : Arrays.copyOfRange(lines.text(), lines.start(), lines.end());
-    return new Line(name, lines.line(), lines.offset(), text, endingOfLine(), longLine);
+    int length = longLine != null ? 0 : lines.end() - lines.start();
+    Buffer text = length > CHUNK ? new Buffer(length) : roomFor(length);
+    int start = text.size();
+    text.add(lines.text(), lines.start(), length);
+    return new Line(
+        name, lines.line(), lines.offset(), text.array(), start, length, endingOfLine(), longLine);
+  }
+
+  private Buffer roomFor(int length) {
+    Chunk chunk = chunks.peekLast();
+    if (chunk == null || chunk.text.size() + length > CHUNK) {
+      boolean isFree = chunk != null && chunks.getFirst().lastLine < currentLine;
+      chunk = isFree ? chunks.removeFirst() : new Chunk();
+      chunk.text.clear();
+      chunks.add(chunk);
+    }
+    chunk.lastLine = lines.line();
+    return chunk.text;
   }
 
   private Ending endingOfLine() {
@@ -72,7 +106,7 @@ final class EventRecords implements InputRecords {
       lines.lookAhead(
           (text, from, to) ->
               applier.observe(
-                  new Line(name, 0, 0, Arrays.copyOfRange(text, from, to), Ending.WHOLE, null)));
+                  new Line(name, 0, 0, text, from, to - from, Ending.WHOLE, null)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -80,12 +114,14 @@ final class EventRecords implements InputRecords {
 
   @Override
   public boolean next() throws IOException {
-    return reader.next() != null;
+    Line line = reader.next();
+    currentLine = line == null ? currentLine : line.number();
+    return line != null;
   }
 
   @Override
   public long line() {
-    return reader.message().number();
+    return currentLine;
   }
 
   @Override
@@ -99,7 +135,7 @@ final class EventRecords implements InputRecords {
     if (line.longLine() != null) {
       return line.longLine().checksum();
     }
-    crc.update(line.value());
+    crc.update(line.data(), line.start(), line.length());
     return crc.getValue();
   }
 

@@ -53,8 +53,4 @@ public final class Decoded {
   public Buffer after() {
     return after;
   }
-
-  int heldBytes() {
-    return before.array().length + after.array().length;
-  }
 }

@@ -519,8 +519,8 @@ public final class Event {
     return original != null ? original : (text.size() == 0 ? keyText : text).toByteArray();
   }
 
-  /** The memory in its buffers. */
-  int heldBytes() {
-    return text.array().length + keyText.array().length + decoded.heldBytes();
+  /** The bytes of its text and its cells. */
+  int size() {
+    return text.size() + keyText.size() + decoded.before().size() + decoded.after().size();
   }
 }

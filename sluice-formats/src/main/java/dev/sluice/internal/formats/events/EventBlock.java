@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class EventBlock<M extends Message> implements ReadAhead.Block {
   /** It takes no more messages once it has this much of them. */
-  static final int MESSAGE_BYTES = 64 << 10;
+  private static final int MESSAGE_BYTES = 32 << 10;
 
-  private static final int MOST_EVENTS = 256;
-  private static final int RUN_BYTES = 256 << 10;
+  /** The blocks that wait should stay in the processor's cache. */
+  private static final int MOST_EVENTS = 64;
+
+  private static final int RUN_BYTES = 128 << 10;
 
   /** What an event takes beside its buffers. */
   private static final int EVENT_BYTES = 1500;
@@ -31,6 +33,9 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
   /** The message that the decoder is at. */
   private int decoding;
 
+  /** The size of the largest event so far, to which the buffers of each may have grown. */
+  private int largest;
+
   private int runLength;
   private int taken;
 
@@ -41,11 +46,7 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
 
   /** Whether it has not grown beyond its usual size, and so may be kept for other messages. */
   boolean isReusable() {
-    long held = decoder.heldBytes() + messageBytes;
-    for (Event event : events) {
-      held += event.heldBytes();
-    }
-    return held <= 2 * RUN_BYTES + MESSAGE_BYTES;
+    return messageBytes <= RUN_BYTES && (long) largest * events.size() <= 2 * RUN_BYTES;
   }
 
   void clear(boolean decodeAhead) {
@@ -62,7 +63,7 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
   void add(M message, AvroMessage.@Nullable Schemas avro) {
     messages.add(message);
     schemas.add(avro);
-    messageBytes += message.key().length + message.value().length;
+    messageBytes += message.key().length + message.length();
   }
 
   boolean isFull() {
@@ -94,7 +95,6 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
         events.add(decoder.newEvent());
       }
       Event event = events.get(runLength++);
-      int heldBefore = event.heldBytes();
       decoder.next(messages.get(decoding), schemas.get(decoding), event);
       event.decoded.message = decoding;
       decoding += decoder.hasNext() ? 0 : 1;
@@ -104,7 +104,8 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
           layout.encode(event);
         }
       }
-      bytes += event.heldBytes() - heldBefore;
+      largest = Math.max(largest, event.size());
+      bytes += event.size();
     }
   }
 
@@ -126,5 +127,6 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
   /** Gives up the last event that {@link #next} gave, and takes another in its place. */
   void replaceLast(Event spare) {
     events.set(taken - 1, spare);
+    largest = Math.max(largest, spare.size());
   }
 }

@@ -13,6 +13,7 @@ public final class EventDecoding {
   /** More helpers would only wait for that thread. */
   private static final int MOST_THREADS = 4;
 
+  final int threads;
   final @Nullable Executor helpers;
 
   private final EventSettings settings;
@@ -23,14 +24,14 @@ public final class EventDecoding {
 
   public EventDecoding(EventSettings settings, int threads) {
     this.settings = settings;
-    this.helpers = ReadAhead.helpers(Math.min(threads, MOST_THREADS));
+    this.threads = Math.min(threads, MOST_THREADS);
+    this.helpers = ReadAhead.helpers(this.threads);
     this.own = new MessageDecoder(settings, schemas);
     this.previewed = own.newEvent();
   }
 
-  /** Starts to read messages, which are decoded in blocks of at most so many. */
-  public <M extends Message> EventReader<M> read(EventReader.Source<M> source, int blockMessages) {
-    return new EventReader<>(this, source, blockMessages);
+  public <M extends Message> EventReader<M> read(EventReader.Source<M> source) {
+    return new EventReader<>(this, source);
   }
 
   /** Has later events of this one's table turned into cells of these columns. */
@@ -64,7 +65,7 @@ public final class EventDecoding {
   /** Null unless the message is Avro. It may wait for the registry, which helpers never do. */
   AvroMessage.@Nullable Schemas schemasOf(Message message) throws InterruptedIOException {
     AvroSchemas registry = settings.registry();
-    return registry == null || message.value().length > settings.maxRowSize().bytes()
+    return registry == null || message.length() > settings.maxRowSize().bytes()
         ? null
         : AvroMessage.schemasOf(message, registry);
   }

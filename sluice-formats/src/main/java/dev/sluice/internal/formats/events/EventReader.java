@@ -12,15 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a source's messages in their order, and the events of each. Helper threads decode them
- * ahead, in about 1 MiB for each block of messages. For one thread.
+ * ahead, in about 1 MiB for each thread. For one thread.
  */
 public final class EventReader<M extends Message> {
-  /** The memory for the blocks that wait. With more, the reader would not keep up anyway. */
-  private static final long AHEAD_BYTES = 4 << 20;
+  /** Room for about two blocks. */
+  private static final long AHEAD_BYTES_PER_THREAD = 800 << 10;
 
   private final EventDecoding decoding;
   private final Source<M> source;
-  private final int blockMessages;
   private final ReadAhead<EventBlock<M>> blocks;
 
   /** The blocks that have been read and not finished, and that {@link #lookAhead} has not shown. */
@@ -45,11 +44,10 @@ public final class EventReader<M extends Message> {
     @Nullable M next(boolean mayWait) throws IOException;
   }
 
-  EventReader(EventDecoding decoding, Source<M> source, int blockMessages) {
+  EventReader(EventDecoding decoding, Source<M> source) {
     this.decoding = decoding;
     this.source = source;
-    this.blockMessages = blockMessages;
-    this.blocks = new ReadAhead<>(this::fill, decoding.helpers, AHEAD_BYTES);
+    this.blocks = new ReadAhead<>(this::fill, decoding.helpers, decoding.threads * AHEAD_BYTES_PER_THREAD);
   }
 
   private @Nullable EventBlock<M> fill(@Nullable EventBlock<M> spare, boolean mayWait)
@@ -57,7 +55,7 @@ public final class EventReader<M extends Message> {
     Workers.rethrow(failure);
     EventBlock<M> next = null;
     try {
-      while (next == null || (!next.isFull() && next.messages().size() < blockMessages)) {
+      while (next == null || !next.isFull()) {
         M message = source.next(mayWait && next == null);
         if (message == null) {
           break;

@@ -10,7 +10,21 @@ public interface Message {
     return NONE;
   }
 
-  byte[] value();
+  /** The array in which its value lies. That may change once its reader has gone past it. */
+  byte[] data();
+
+  default int start() {
+    return 0;
+  }
+
+  default int length() {
+    return data().length;
+  }
+
+  /** The value, in an array that lasts. */
+  default byte[] value() {
+    return data();
+  }
 
   /** Where a person finds it. */
   String place();

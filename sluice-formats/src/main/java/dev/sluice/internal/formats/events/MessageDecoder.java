@@ -66,17 +66,16 @@ final class MessageDecoder {
   }
 
   private void start(Message message, AvroMessage.@Nullable Schemas avro, Event event) {
-    byte[] value = message.value();
     envelope = Envelope.DEBEZIUM;
     if (avro != null) {
       translator = new AvroMessage(message, avro, settings.maxRowSize());
       return;
     }
-    boolean isTooLong = value.length > settings.maxRowSize().bytes();
-    event.load(
-        message.key(), value, 0, Math.min(value.length, isTooLong ? LongLine.START : value.length));
-    if (settings.registry() == null || !isTooLong) {
-      checkNotFromRegistry(value);
+    boolean isTooLong = message.length() > settings.maxRowSize().bytes();
+    int end = message.start() + Math.min(message.length(), isTooLong ? LongLine.START : Integer.MAX_VALUE);
+    event.load(message.key(), message.data(), message.start(), end);
+    if (message.length() > 0 && message.data()[message.start()] < '\t' && (settings.registry() == null || !isTooLong)) {
+      checkNotFromRegistry(message.value());
     }
     if (isTooLong) {
       throw JsonText.bad(tooLong(settings.maxRowSize()));
@@ -85,8 +84,8 @@ final class MessageDecoder {
     checkExpected(found, event);
     envelope = found;
     if (found != Envelope.DEBEZIUM) {
-      Buffer text = new Buffer(value.length);
-      JsonText.load(text, value, 0, value.length);
+      Buffer text = new Buffer(message.length());
+      JsonText.load(text, message.data(), message.start(), end);
       translator =
           found == Envelope.CANAL
               ? new CanalMessage(text, settings.limits(), schemas)
@@ -121,21 +120,16 @@ final class MessageDecoder {
   }
 
   private void translate(Translator from, Message message, Event event) {
-    byte[] value = message.value();
     translation.clear();
     try {
       from.next(translation);
     } catch (SluiceException e) {
       // A long message can have very many bad rows, so only its first one keeps all of it.
-      int kept = index == 0 ? value.length : Math.min(value.length, LongLine.START);
-      event.load(translation.key.toByteArray(), value, 0, kept);
+      int kept = Math.min(message.length(), index == 0 ? Integer.MAX_VALUE : LongLine.START);
+      event.load(translation.key.toByteArray(), message.data(), message.start(), message.start() + kept);
       throw e;
     }
-    event.read(translation, index == 0 && !from.hasNext() && value.length > 0 ? value : null);
-  }
-
-  /** The memory in its buffers. */
-  int heldBytes() {
-    return translation.key.array().length + translation.value.array().length;
+    boolean isWhole = index == 0 && !from.hasNext() && message.length() > 0;
+    event.read(translation, isWhole ? message.value() : null);
   }
 }
