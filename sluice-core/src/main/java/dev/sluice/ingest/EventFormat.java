@@ -9,6 +9,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.charset.Charset;
@@ -72,6 +73,7 @@ public final class EventFormat {
   private final ByteSize maxRowSize;
   private final int maxColumns;
   private final int maxDepth;
+  private final int maxExpansion;
   final @Nullable Character delimiter;
   private final @Nullable Charset encoding;
   final @Nullable ZoneId timeZone;
@@ -86,6 +88,7 @@ public final class EventFormat {
     this.maxRowSize = builder.maxRowSize;
     this.maxColumns = builder.maxColumns;
     this.maxDepth = builder.maxDepth;
+    this.maxExpansion = builder.maxExpansion;
     this.delimiter = builder.delimiter;
     this.encoding = builder.encoding;
     this.timeZone = builder.timeZone;
@@ -140,6 +143,10 @@ public final class EventFormat {
     return maxColumns;
   }
 
+  public int maxExpansion() {
+    return maxExpansion;
+  }
+
   public int maxDepth() {
     return maxDepth;
   }
@@ -157,6 +164,7 @@ public final class EventFormat {
     private ByteSize maxRowSize = IngestSettings.DEFAULT_ROW_SIZE;
     private int maxColumns = 10_000;
     private int maxDepth = 64;
+    private int maxExpansion = UnpackLimits.DEFAULT_EXPANSION;
     private @Nullable Character delimiter;
     private @Nullable Charset encoding;
     private @Nullable ZoneId timeZone;
@@ -264,6 +272,16 @@ public final class EventFormat {
     public Builder maxDepth(int levels) {
       checkDepth(levels);
       maxDepth = levels;
+      return this;
+    }
+
+    /**
+     * How many times its size a compressed file or an archive may become, beyond its first 128 MiB.
+     * 200 by default.
+     */
+    public Builder maxExpansion(int times) {
+      check(times > 0, "--max-expansion must be at least 1.");
+      maxExpansion = times;
       return this;
     }
 

@@ -18,7 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * A file, a folder or a stream of change events in JSON, CSV or JSON Lines: plain, gzip or zstd.
+ * A file, a folder or a stream of change events in JSON, CSV or JSON Lines, plain or compressed.
  *
  * <p>An event's position is its line and a hash of the text up to it. So input that has grown goes
  * on from where it stopped, and input that differs before that point is refused with {@link
@@ -42,7 +42,10 @@ public final class FileSource implements EventSource {
         "--format avro and --schema-registry are only for a kafka:// source.");
   }
 
-  /** A file, or the files of a folder in natural order. A named pipe is read as a stream. */
+  /**
+   * A file, or the files of a folder or an archive in natural order. A named pipe is read as a
+   * stream.
+   */
   public static FileSource of(Path path, EventFormat format) {
     if (!Files.exists(path)) {
       throw new SluiceException(
@@ -86,7 +89,11 @@ public final class FileSource implements EventSource {
         new Feed(
             (Intake) ingestion,
             new TextSettings(
-                format, format.delimiter, format.timeZone, ingestion.options().settings));
+                format,
+                format.delimiter,
+                format.timeZone,
+                ingestion.options().settings,
+                ((Intake) ingestion).resources()));
     try {
       reading.run(feed);
     } catch (IOException | RuntimeException e) {

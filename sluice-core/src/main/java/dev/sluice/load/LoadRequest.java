@@ -11,6 +11,7 @@ import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.DumpChoices;
 import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.InputStream;
 import java.nio.charset.Charset;
@@ -81,6 +82,7 @@ public final class LoadRequest {
     private ByteSize maxRowSize = ByteSize.mebibytes(16);
     private int maxColumns = 10_000;
     private int maxDepth = 64;
+    private int maxExpansion = UnpackLimits.DEFAULT_EXPANSION;
     private @Nullable InputFormat format;
     private @Nullable Charset encoding;
     private CsvChoices csv = CsvChoices.NONE;
@@ -282,6 +284,16 @@ public final class LoadRequest {
       return this;
     }
 
+    /**
+     * How many times its size a compressed file or an archive may become, beyond its first 128 MiB.
+     * 200 by default.
+     */
+    public Builder maxExpansion(int times) {
+      check(times > 0, "--max-expansion must be at least 1.");
+      maxExpansion = times;
+      return this;
+    }
+
     public LoadRequest build() {
       check(
           delimiter == null || csv.quote() == null || csv.quote() != (int) delimiter,
@@ -319,7 +331,8 @@ public final class LoadRequest {
               new LoadSettings.Rules(
                   onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback),
               List.of(),
-              schemaChanges),
+              schemaChanges,
+              maxExpansion),
           wholeNamespace);
     }
   }

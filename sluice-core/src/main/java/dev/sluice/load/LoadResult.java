@@ -19,7 +19,7 @@ public interface LoadResult {
       ALREADY_LOADED,
       /** An earlier argument leads to the same file. */
       NAMED_TWICE,
-      /** It is in a folder, and not named as the format that is read there. */
+      /** It is in a folder, and holds no rows, or is not of the format that was asked for. */
       NOT_CSV,
       /** It is in a folder, and is a pipe, a socket or a device. */
       NOT_A_FILE,

@@ -1,5 +1,6 @@
 package dev.sluice.ingest;
 
+import static dev.sluice.testkit.Zips.gzip;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -7,9 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.github.luben.zstd.Zstd;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
 import java.nio.ByteBuffer;
@@ -25,7 +24,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -88,14 +86,6 @@ class ResumingFilesTest extends FileFixture {
     await(() -> followed != null && followed.result().events() >= count);
   }
 
-  private static byte[] gzip(String text) throws IOException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (OutputStream out = new GZIPOutputStream(bytes)) {
-      out.write(text.getBytes(UTF_8));
-    }
-    return bytes.toByteArray();
-  }
-
   @Test
   void aFileThatHasGrownGoesOnWhereItStopped() {
     Path file = append("a.csv", "id,v\n1,a");
@@ -150,15 +140,13 @@ class ResumingFilesTest extends FileFixture {
   void aFolderIsReadInNaturalOrderAndItsFilesMayGo() throws IOException {
     options.key(null, List.of("id"));
     file("in/part-10.csv.gz", gzip("id,v\n1,ten\n"));
-    file(
-        "in/part-2.json.zst",
-        Zstd.compress(json("{'id':1,'v':'two'}\n{'id':2,'v':'two'}").getBytes(UTF_8)));
+    file("in/part-2.csv.zst", Zstd.compress("id,v\n1,two\n2,two\n".getBytes(UTF_8)));
     append("in/.part-11.csv", "id,v\n1,hidden\n");
-    append("in/notes.txt", "id,v\n1,other\n");
+    append("in/README.txt", "id,v\n1,other\n");
     ingest(folder.resolve("in"));
     assertThat(rows()).containsExactly("1,ten", "2,two");
-    assertThat(notes).singleElement().asString().contains("notes.txt");
-    Files.delete(folder.resolve("in/part-2.json.zst"));
+    assertThat(notes).singleElement().asString().contains("README.txt");
+    Files.delete(folder.resolve("in/part-2.csv.zst"));
     append("in/sub/1.csv", "id,v\n3,sub\n");
     assertThat(ingest(folder.resolve("in")).events()).isOne();
   }

@@ -352,11 +352,13 @@ class DumpTest extends LakeTest {
     file("dump/db.t.2.sql", "INSERT INTO t VALUES (1,'early'),(2,'two');");
     file("dump/db.t.10.sql", "INSERT INTO t VALUES (1,'late');");
     file("dump/db.t.11.csv", "\"v\",\"id\"", "\"a\\\"b\",3", "\\N,4");
-    file("dump/notes.csv", "a", "1");
     assertThat(load(request(folder.resolve("dump"))).filesSkipped())
         .extracting(LoadResult.Skipped::code)
-        .containsExactly(LoadResult.Skipped.Code.NO_TABLE, LoadResult.Skipped.Code.NO_TABLE);
+        .containsExactly(LoadResult.Skipped.Code.NO_TABLE);
     assertThat(rows()).containsExactly("1,late", "2,two", "3,a\"b", "4,NULL");
+    file("dump/notes.csv", "a", "1");
+    assertThat(refused(ErrorCode.BAD_INPUT, request(folder.resolve("dump"))))
+        .contains("notes.csv is not named after any table");
   }
 
   @Test

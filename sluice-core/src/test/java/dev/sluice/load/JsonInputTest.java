@@ -316,11 +316,13 @@ class JsonInputTest extends LakeTest {
   }
 
   @Test
-  void aFolderWithCsvIsReadAsCsvUnlessTheFormatIsNamed() {
+  void aFolderOfTwoFormatsIsRefusedUnlessOneIsNamed() {
     file("in/a.csv", "id", "1");
     json("in/b.json", "{'id':2}");
 
-    assertThat(load(keyed(folder.resolve("in"))).filesSkipped())
+    assertThat(refused(ErrorCode.BAD_INPUT, keyed(folder.resolve("in"))))
+        .contains("a.csv is CSV", "b.json is JSON", "--format");
+    assertThat(load(keyed(folder.resolve("in")).format(InputFormat.CSV)).filesSkipped())
         .singleElement()
         .matches(skipped -> skipped.file().endsWith("b.json"));
     assertThat(rows()).containsExactly("1");

@@ -31,7 +31,10 @@ public final class ParquetOptions {
     return new ParquetOptions(requireNonNull(ofWriter, "ofWriter"), partitionFolders);
   }
 
-  /** Whether a folder such as {@code day=2025-03-04} gives its files a column. On by default. */
+  /**
+   * Whether a folder such as {@code day=2025-03-04} gives its files a column, whatever their
+   * format. On by default.
+   */
   public ParquetOptions withPartitionFolders(boolean on) {
     return new ParquetOptions(calendar, on);
   }

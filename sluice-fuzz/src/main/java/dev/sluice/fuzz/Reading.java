@@ -24,6 +24,7 @@ import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.dump.LakeLimits;
 import dev.sluice.internal.formats.dump.SqlFormat;
@@ -150,7 +151,8 @@ final class Reading {
         like.formats(),
         like.rules(),
         List.of(),
-        SchemaChanges.FAIL);
+        SchemaChanges.FAIL,
+        UnpackLimits.DEFAULT_EXPANSION);
   }
 
   static LoadSettings settings(CsvChoices csv) {
@@ -163,7 +165,8 @@ final class Reading {
             null, null, csv, ParquetOptions.DEFAULTS, new DumpChoices(List.of(), false, false), 64),
         new LoadSettings.Rules(OnDuplicate.REPLACE, 0, true, false, false, false),
         List.of(),
-        SchemaChanges.FAIL);
+        SchemaChanges.FAIL,
+        UnpackLimits.DEFAULT_EXPANSION);
   }
 
   private static Optional<List<Object>> rows(

@@ -16,7 +16,7 @@ record FoundDialect(List<String> files, Map<String, String> flags) implements Lo
     return inputs.all().stream()
         .collect(
             Collectors.groupingBy(
-                OpenInput::detected,
+                FoundDialect::flags,
                 LinkedHashMap::new,
                 Collectors.mapping(OpenInput::name, Collectors.toList())))
         .entrySet()
@@ -26,5 +26,13 @@ record FoundDialect(List<String> files, Map<String, String> flags) implements Lo
                 new FoundDialect(
                     List.copyOf(group.getValue()), Collections.unmodifiableMap(group.getKey())))
         .toList();
+  }
+
+  private static Map<String, String> flags(OpenInput input) {
+    Map<String, String> flags = new LinkedHashMap<>(input.detected());
+    if (!input.input().folders().values().isEmpty()) {
+      flags.put("--partition-folders", "on");
+    }
+    return flags;
   }
 }

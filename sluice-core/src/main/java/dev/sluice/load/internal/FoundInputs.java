@@ -57,7 +57,9 @@ public final class FoundInputs implements Closeable {
     boolean expectsDump = manyTables || !settings.formats().dumps().only().isEmpty();
     try (Closer undo = new Closer()) {
       this.files =
-          undo.add(InputList.of(settings, expectsDump, resources.spillDirectory(), progress));
+          undo.add(
+              InputList.of(
+                  settings, expectsDump, context.memory(), resources.spillDirectory(), progress));
       this.dump = Dump.of(files.inputs(), files::wasNamed, context).map(undo::add).orElse(null);
       if (dump == null && expectsDump) {
         throw new SluiceException(

@@ -1,6 +1,7 @@
 package dev.sluice.internal.csv;
 
 import dev.sluice.internal.formats.bytes.DecodedText;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.StoredBytes;
 import java.io.IOException;
@@ -17,9 +18,10 @@ public final class TextFile extends BulkInput {
    *
    * @param named the encoding, unless a byte-order mark says otherwise
    */
-  public TextFile(StoredBytes stored, String name, @Nullable Charset named) throws IOException {
+  public TextFile(StoredBytes stored, String name, @Nullable Charset named, UnpackLimits limits)
+      throws IOException {
     this.stored = stored;
-    this.text = new DecodedText(stored, name, named);
+    this.text = new DecodedText(stored, name, named, limits);
   }
 
   public Charset encoding() {

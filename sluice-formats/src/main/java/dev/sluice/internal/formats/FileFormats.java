@@ -1,12 +1,8 @@
 package dev.sluice.internal.formats;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.sluice.internal.csv.TextFile;
-import dev.sluice.internal.formats.bytes.Decompressed;
+import dev.sluice.internal.formats.bytes.NotText;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.util.Map;
 import java.util.Optional;
@@ -30,10 +26,6 @@ public final class FileFormats {
           Map.entry("orc", InputFormat.ORC),
           Map.entry("sql", InputFormat.SQL));
 
-  /** Text may start with the same letters, but has none of these bytes. */
-  private static final Pattern ORC_START = Pattern.compile("(?s)ORC.*[\\x00\\x02-\\x08]");
-
-  private static final int SNIFFED = 4096;
   private static final Pattern JSON_START =
       Pattern.compile(
           "\\s*+(\\[\\s*+)?\\{\\s*+(\\}|\"(?:[^\"\\\\]++|\\\\.){0,200}+\"\\s*+:)|\\s*+\\[\\s*+\\]\\s*+$");
@@ -41,7 +33,9 @@ public final class FileFormats {
       Pattern.compile(
           "(?i)\\s*+(-- (MySQL|MariaDB) dump|/\\*M?!\\d{5}|(INSERT|REPLACE)( IGNORE)? INTO"
               + " \\S+[^\\n"
-              + "]*\\s(VALUES|\\()|CREATE TABLE (IF NOT EXISTS )?\\S+\\s*\\()");
+              + "]*\\s(VALUES|\\()|CREATE TABLE (IF NOT EXISTS )?\\S+\\s*\\("
+              + "|--\\s+-- PostgreSQL database (cluster )?dump|-- phpMyAdmin|PRAGMA foreign_keys"
+              + "|BEGIN TRANSACTION;|USE \\[|SET ANSI_NULLS|REM INSERTING)");
 
   private FileFormats() {}
 
@@ -52,21 +46,16 @@ public final class FileFormats {
 
   /** What the first bytes plainly are; failing that, what the name claims; failing that, CSV. */
   public static InputFormat of(Input input, @Nullable Charset encoding) throws IOException {
-    String start;
-    try (InputStream bytes = new Decompressed(input.open(count -> {}), input.name())) {
-      start = new String(bytes.readNBytes(SNIFFED), ISO_8859_1);
-    }
+    String start = input.start().bytes();
     // After its mark a Parquet file has a page header or its footer, and either starts with 0x15.
     if (start.startsWith("PAR1\u0015") || start.startsWith("PARE\u0015")) {
       return InputFormat.PARQUET;
     } else if (start.startsWith("Obj\u0001")) {
       return InputFormat.AVRO;
-    } else if (ORC_START.matcher(start).lookingAt()) {
+    } else if (NotText.ORC.matcher(start).lookingAt()) {
       return InputFormat.ORC;
     }
-    try (TextFile text = input.text(bytes -> {}, encoding)) {
-      start = new String(text.readNBytes(SNIFFED), ISO_8859_1);
-    }
+    start = input.startOfText(encoding);
     if (JSON_START.matcher(start).lookingAt()) {
       return InputFormat.JSON;
     } else if (SQL_START.matcher(start).lookingAt()) {

@@ -9,7 +9,8 @@ import java.util.regex.Pattern;
  * @param extension in lower case, and empty if there is none
  */
 public record FileName(String stem, String extension) {
-  private static final Pattern COMPRESSED = Pattern.compile("(?i)\\.(gz|zst|zstd|snappy)$");
+  private static final Pattern COMPRESSED =
+      Pattern.compile("(?i)\\.(gz|gzip|zst|zstd|bz2|xz|lz4|snappy)$");
 
   public static FileName of(String path) {
     String name = COMPRESSED.matcher(path.substring(path.lastIndexOf('/') + 1)).replaceFirst("");

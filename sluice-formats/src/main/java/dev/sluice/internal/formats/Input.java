@@ -1,9 +1,14 @@
 package dev.sluice.internal.formats;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.csv.TextFile;
+import dev.sluice.internal.formats.bytes.Compression;
+import dev.sluice.internal.formats.bytes.Decompressed;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.StoredBytes;
@@ -17,8 +22,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.regex.Pattern;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 
@@ -36,19 +43,68 @@ public record Input(
     long bytes,
     FileTime modified,
     String recordedPath,
-    @Nullable String knownDigest) {
+    @Nullable String knownDigest,
+    UnpackLimits limits,
+    PartitionFolders folders) {
   /** The path that is recorded for input that has none. */
   public static final String PIPED = "-";
+
+  private static final int SNIFFED = 4096;
+
+  /**
+   * How a file begins.
+   *
+   * @param bytes a character for each of its first ones, decompressed
+   */
+  public record Start(Compression compression, String bytes) {
+    public boolean is(Pattern signature) {
+      return signature.matcher(bytes).lookingAt();
+    }
+
+    /** Whether the file has no more. */
+    public boolean isWhole() {
+      return bytes.length() < SNIFFED;
+    }
+
+    public boolean isBlank() {
+      return isWhole() && bytes.isBlank();
+    }
+  }
 
   public static Input of(String name, Path path) throws IOException {
     BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
     Path real = path.toRealPath();
-    return new Input(name, real, file.size(), file.lastModifiedTime(), real.toString(), null);
+    return new Input(
+        name,
+        real,
+        file.size(),
+        file.lastModifiedTime(),
+        real.toString(),
+        null,
+        UnpackLimits.DEFAULTS,
+        PartitionFolders.NONE);
   }
 
   /** The same bytes, known by this path and digest. */
   public Input knownAs(String recorded, String digest) {
-    return new Input(name, path, bytes, modified, recorded, digest);
+    return new Input(name, path, bytes, modified, recorded, digest, limits, folders);
+  }
+
+  public Input within(UnpackLimits other) {
+    return new Input(name, path, bytes, modified, recordedPath, knownDigest, other, folders);
+  }
+
+  /** The same file, with the columns that the folders in its name give. */
+  public Input withPartitionFolders(@Nullable ZoneId zone) {
+    return new Input(
+        name,
+        path,
+        bytes,
+        modified,
+        recordedPath,
+        knownDigest,
+        limits,
+        PartitionFolders.of(name, zone));
   }
 
   /** Reads it from the start, and tells the listener how many bytes each read took. */
@@ -89,7 +145,24 @@ public record Input(
 
   /** Reads it from the start as text, in the given encoding if that is known. */
   public TextFile text(LongConsumer bytesRead, @Nullable Charset encoding) throws IOException {
-    return new TextFile(open(bytesRead), name, encoding);
+    return new TextFile(open(bytesRead), name, encoding, limits);
+  }
+
+  public Decompressed decompressed() throws IOException {
+    return new Decompressed(open(count -> {}), name, limits);
+  }
+
+  public Start start() throws IOException {
+    try (Decompressed plain = decompressed()) {
+      return new Start(plain.compression(), new String(plain.readNBytes(SNIFFED), ISO_8859_1));
+    }
+  }
+
+  /** The start of its text in UTF-8, with a character for each byte. Refuses what is no text. */
+  public String startOfText(@Nullable Charset encoding) throws IOException {
+    try (TextFile text = text(count -> {}, encoding)) {
+      return new String(text.readNBytes(SNIFFED), ISO_8859_1);
+    }
   }
 
   /** For formats that are not read from start to end. */

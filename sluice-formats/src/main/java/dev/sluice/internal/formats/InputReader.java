@@ -58,7 +58,7 @@ public final class InputReader<I extends OpenInput> {
     // A thread opens an input only when it has none, so no more are open than there are threads.
     long whileOpen =
         inputs.stream()
-            .map(OpenInput::bytesWhileOpen)
+            .map(input -> input.bytesWhileOpen() + input.input().limits().memory())
             .sorted(Comparator.reverseOrder())
             .limit(memory.threads())
             .mapToLong(Long::longValue)

@@ -12,6 +12,7 @@ import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,16 @@ public final class TableColumns {
   private final RowRules rules;
   private final Buffer defaults = new Buffer(0);
   private final int[] defaultCells;
+  private final Set<Integer> given;
 
   /** The columns in {@code unseen} take no value yet: the first one decides their type. */
   public TableColumns(TablePlan plan, Set<Integer> unseen, RowRules rules) {
+    this(plan, unseen, rules, Map.of());
+  }
+
+  private TableColumns(
+      TablePlan plan, Set<Integer> unseen, RowRules rules, Map<Integer, Buffer> cells) {
+    this.given = cells.keySet();
     this.rules = rules;
     this.plan = plan;
     this.unseen = Set.copyOf(unseen);
@@ -34,15 +42,23 @@ public final class TableColumns {
     this.defaultCells = new int[size()];
     for (int column = 0; column < size(); column++) {
       defaultCells[column] = defaults.size();
-      if (!rules.addDefault(column, defaults)) {
+      Buffer cell = cells.get(column);
+      if (cell != null) {
+        defaults.add(cell);
+      } else if (!rules.addDefault(column, defaults)) {
         Values.add(defaults, field(column).type(), field(column).writeDefault());
       }
     }
   }
 
+  /** The same columns, for an input that has these cells where it lacks their columns. */
+  TableColumns withDefaults(Map<Integer, Buffer> cells) {
+    return new TableColumns(plan, unseen, rules, cells);
+  }
+
   /** A reader for one thread. Refuses an input whose columns do not suit the table. */
   public Decoder decoderOf(OpenInput input) {
-    return rules.enforcedOn(input.newDecoder(this));
+    return rules.enforcedOn(input.input().folders().decoder(input, this));
   }
 
   public int size() {
@@ -87,8 +103,9 @@ public final class TableColumns {
 
   /** Whether a row may say nothing of the column. */
   public boolean mayBeLeftOut(int column) {
-    return !rules.lacksDefault(column)
-        && (!isRequired(column) || !Cells.isNull(defaults.array(), defaultCells[column]));
+    return (!rules.lacksDefault(column)
+            && (!isRequired(column) || !Cells.isNull(defaults.array(), defaultCells[column])))
+        || given.contains(column);
   }
 
   /** Adds the cell of a column that the input lacks. */

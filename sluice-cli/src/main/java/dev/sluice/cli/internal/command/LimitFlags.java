@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that bound a row of the input. */
+/** The options that bound the input and its rows. */
 public final class LimitFlags {
   @Option(names = "--max-row-size", paramLabel = "SIZE", description = "Default: 16m.")
   private @Nullable ByteSize rowSize;
@@ -18,6 +18,16 @@ public final class LimitFlags {
       paramLabel = "N",
       description = "How deep values may nest. Default: 64.")
   private @Nullable Integer depth;
+
+  @Option(
+      names = "--max-expansion",
+      paramLabel = "N",
+      description = "How many times its size a compressed file may become. Default: 200.")
+  private @Nullable Integer expansion;
+
+  public Optional<Integer> expansion() {
+    return Optional.ofNullable(expansion);
+  }
 
   public Optional<ByteSize> rowSize() {
     return Optional.ofNullable(rowSize);

@@ -110,6 +110,7 @@ public final class FormatFlags {
     Optional.ofNullable(timeZone).ifPresent(format::timeZone);
     limits.rowSize().ifPresent(format::maxRowSize);
     limits.columns().ifPresent(format::maxColumns);
+    limits.expansion().ifPresent(format::maxExpansion);
     limits.depth().ifPresent(format::maxDepth);
     return format.build();
   }

@@ -187,6 +187,7 @@ final class LoadFlags {
     Optional.ofNullable(timeZone).ifPresent(request::timeZone);
     limits.rowSize().ifPresent(request::maxRowSize);
     limits.columns().ifPresent(request::maxColumns);
+    limits.expansion().ifPresent(request::maxExpansion);
     limits.depth().ifPresent(request::maxDepth);
     Optional.ofNullable(format).ifPresent(request::format);
     Optional.ofNullable(encoding).ifPresent(request::encoding);

@@ -19,7 +19,8 @@ final class ParquetFlags {
       names = "--partition-folders",
       paramLabel = "on|off",
       description =
-          "Give Parquet files a column for each folder named like day=2025-03-04. Default: on.")
+          "Give files of any format a column for each folder named like day=2025-03-04. Default:"
+              + " on.")
   private Switch partitionFolders = Switch.ON;
 
   ParquetOptions options() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
+import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
@@ -81,6 +82,10 @@ public final class Intake extends BaseIngestion {
       this.writer = undo.add(new BatchWriter(context, checkpoints, state, limits.overall, totals));
       this.closer = undo.transfer();
     }
+  }
+
+  public Resources resources() {
+    return context.resources();
   }
 
   @Override

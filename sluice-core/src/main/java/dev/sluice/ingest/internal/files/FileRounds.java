@@ -5,7 +5,6 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.bytes.Damage;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -15,7 +14,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,17 +24,15 @@ import org.jspecify.annotations.Nullable;
 /** Reads a file, or those of a folder: once, or whenever they change. */
 public final class FileRounds {
   private static final Duration LEAST_PAUSE = Duration.ofMillis(200);
-  private static final int MOST_NOTES = 10;
 
   /** In a large folder, looking for changes takes no more than this share of the time. */
   private static final int PAUSE_PER_LOOK = 10;
 
   private final Feed feed;
   private final Path root;
-  private final boolean isFolder;
+  private final SourceFiles listing;
   private final boolean follow;
-  private final Map<Path, GrowingFile> files = new HashMap<>();
-  private final Set<String> notes = new HashSet<>();
+  private final Map<String, GrowingFile> files = new HashMap<>();
   private final Repeats repeats;
 
   /** The lanes of the files that were there at the last look. */
@@ -51,18 +47,25 @@ public final class FileRounds {
     this.feed = feed;
     this.root = root;
     this.repeats = new Repeats(feed);
-    this.isFolder = Files.isDirectory(root);
+    this.listing = new SourceFiles(feed, root);
     this.follow = feed.ingestion.options().follow();
   }
 
   public void run() throws IOException {
+    try (listing) {
+      readRounds();
+    }
+  }
+
+  private void readRounds() throws IOException {
     List<Found> found = look();
-    if (found.isEmpty() && !follow && feed.ingestion.savedPositions().isEmpty()) {
+    if (found.isEmpty()
+        && !follow
+        && !Thread.currentThread().isInterrupted()
+        && feed.ingestion.savedPositions().isEmpty()) {
       throw new SluiceException(
           ErrorCode.INPUT_NOT_FOUND,
-          root
-              + " holds no .json, .jsonl, .ndjson, .csv or .tsv files, plain or compressed. To read"
-              + " .txt and .log files too, give --format.");
+          root + " holds no data files. Check the path, and any --format.");
     }
     long bytes =
         found.stream()
@@ -95,7 +98,7 @@ public final class FileRounds {
   private void settle(List<Found> found) {
     if (!Thread.currentThread().isInterrupted()) {
       feed.decoders.settle();
-      found.forEach(each -> feed.checkEnd(each.file().path.toString(), each.file().lane));
+      found.forEach(each -> feed.checkEnd(each.file().name, each.file().lane));
     }
   }
 
@@ -105,38 +108,20 @@ public final class FileRounds {
    */
   private List<Found> look() throws IOException {
     List<Found> found = new ArrayList<>();
-    for (Path path : isFolder ? LocalFiles.visibleUnder(root) : List.of(root)) {
-      if (isFolder
-          && !Layout.isInput(path.getFileName().toString(), feed.settings.format().kind())) {
-        note("Skipped " + path + ": not named as JSON, CSV or TSV.");
-        continue;
-      }
+    for (SourceFiles.File listed : listing.list()) {
       try {
-        BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
-        if (attributes.isRegularFile()) {
-          found.add(new Found(files.computeIfAbsent(path, this::open), attributes));
-        } else {
-          note("Skipped " + path + ": not a regular file. To read a pipe, name it.");
-        }
+        BasicFileAttributes attributes =
+            Files.readAttributes(listed.path(), BasicFileAttributes.class);
+        GrowingFile file =
+            files.computeIfAbsent(listed.lane(), lane -> new GrowingFile(feed, this, listed));
+        file.path = listed.path();
+        found.add(new Found(file, attributes));
       } catch (NoSuchFileException e) {
-        note("Skipped " + path + ": it has gone.");
+        listing.note("Skipped " + listed.name() + ": it has gone.");
       }
     }
     found.sort(Comparator.comparing(each -> each.file().lane.last() == null));
     return found;
-  }
-
-  private GrowingFile open(Path path) {
-    return new GrowingFile(
-        feed, this, path, isFolder ? Lane.IN_FOLDER + root.relativize(path) : Lane.ONLY);
-  }
-
-  private void note(String message) {
-    if (notes.size() < MOST_NOTES && notes.add(message)) {
-      feed.ingestion
-          .progress()
-          .note(message + (notes.size() == MOST_NOTES ? " Others will not be listed." : ""));
-    }
   }
 
   /** Returns whether any had changed. */
@@ -159,7 +144,7 @@ public final class FileRounds {
         throw new SluiceException(
             ErrorCode.BAD_EVENT,
             "The last line of %s is unfinished, and %s must wait for it. Finish the line, or remove it."
-                .formatted(unfinished.path, file.path));
+                .formatted(unfinished.name, file.name));
       } else if (file.hasChanged(each.attributes())) {
         any = true;
         checkNotRenamed(each, gone);
@@ -217,7 +202,7 @@ public final class FileRounds {
       throw new SluiceException(
           ErrorCode.ALREADY_LOADED,
           "%s has the size and the time of %s, which was ingested and has gone. If it was renamed, move it out of %s. If it is new, touch it."
-              .formatted(each.file().path, lane.substring(Lane.IN_FOLDER.length()), root));
+              .formatted(each.file().name, lane.substring(Lane.IN_FOLDER.length()), root));
     }
   }
 }

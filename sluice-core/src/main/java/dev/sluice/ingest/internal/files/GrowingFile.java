@@ -30,12 +30,14 @@ final class GrowingFile implements Feed.Input {
    */
   private static final Duration QUIET = Duration.ofSeconds(1);
 
-  final Path path;
+  /** That of an archive's member changes when the archive does. */
+  Path path;
+
+  final String name;
   final Lane lane;
   final long linesOfEarlierRuns;
 
   private final Feed feed;
-  private final String name;
   private final FileRounds source;
   private final Set<TableIdentifier> checked = new HashSet<>();
   private FeedState.@Nullable Seen seen;
@@ -48,11 +50,12 @@ final class GrowingFile implements Feed.Input {
   /** What it takes to read on from the last record without going through all before it. */
   private record Shortcut(Layout layout, int textOffset, @Nullable Object fileKey) {}
 
-  GrowingFile(Feed feed, FileRounds source, Path path, String laneName) {
+  GrowingFile(Feed feed, FileRounds source, SourceFiles.File file) {
+    String laneName = file.lane();
     this.source = source;
     this.feed = feed;
-    this.path = path;
-    this.name = path.toString();
+    this.path = file.path();
+    this.name = file.name();
     this.lane = new Lane(laneName, feed.ingestion.savedPositions().get(laneName), 0);
     this.linesOfEarlierRuns = lane.lastLine();
     FeedState.Seen saved = feed.state().files().get(laneName);

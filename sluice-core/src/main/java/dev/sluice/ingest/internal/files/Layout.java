@@ -6,8 +6,10 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.events.EventShapes;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.load.InputFormat;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,25 +23,12 @@ import org.jspecify.annotations.Nullable;
  * @param header null unless it is CSV
  */
 record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
-  private static final Pattern CSV_NAME =
-      Pattern.compile("(?is).*\\.(csv|tsv|tab)(\\.(gz|zst|zstd))?");
-  private static final Pattern JSON_NAME =
-      Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(\\.(gz|zst|zstd))?");
-  private static final Pattern PLAIN_NAME =
-      Pattern.compile("(?is).*\\.(txt|log)(\\.(gz|zst|zstd))?");
   private static final Pattern JSON_START =
       Pattern.compile("\\s*(\\{|\\[\\s*(\\{|\\z)|null\\s|\\z)");
   private static final int STEP = 64 << 10;
 
   /** How much is read for a line that tells Debezium's events from rows. */
   private static final int MOST_UNTELLING = 1 << 20;
-
-  /** Whether a folder's file of this name is to be read. */
-  static boolean isInput(String name, EventFormat.Kind kind) {
-    return (kind != EventFormat.Kind.AUTO && PLAIN_NAME.matcher(name).matches())
-        || CSV_NAME.matcher(name).matches()
-        || JSON_NAME.matcher(name).matches();
-  }
 
   /**
    * Reads the start of an input into the buffer, until it shows the layout.
@@ -84,8 +73,9 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
   }
 
   private static boolean looksLikeJson(String name, Buffer start) {
-    return !CSV_NAME.matcher(name).matches()
-        && (JSON_NAME.matcher(name).matches()
+    InputFormat named = FileFormats.byName(name).orElse(null);
+    return named != InputFormat.CSV
+        && (named == InputFormat.JSON
             || JSON_START
                 .matcher(new String(start.array(), 0, Math.min(start.size(), STEP), ISO_8859_1))
                 .lookingAt());

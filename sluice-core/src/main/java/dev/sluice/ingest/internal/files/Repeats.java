@@ -100,12 +100,11 @@ final class Repeats {
         lastLine = Math.max(lastLine, earlier.last().major());
       }
     }
-    return byHash.isEmpty() ? null : find(file.path, byHash, lastLine);
+    return byHash.isEmpty() ? null : find(file.path, file.name, byHash, lastLine);
   }
 
-  private @Nullable Earlier find(Path path, Map<Long, Earlier> byHash, long lastLine)
+  private @Nullable Earlier find(Path path, String name, Map<Long, Earlier> byHash, long lastLine)
       throws IOException {
-    String name = path.toString();
     try (InputStream in = feed.settings.text(new FileInputStream(path.toFile()), name)) {
       Buffer start = new Buffer(0);
       Optional<Layout> layout = Layout.read(in, name, feed.settings, false, start);
@@ -135,7 +134,7 @@ final class Repeats {
         ErrorCode.ALREADY_LOADED,
         "%s starts with the %d lines that were ingested from %s, and would apply them again. %s If its rows are meant to come again, add them with sluice load."
             .formatted(
-                file.path,
+                file.name,
                 earlier.last().major(),
                 name.isEmpty() || source.isEmpty() ? name + source : name + " of " + source,
                 lane.equals(file.lane.name)

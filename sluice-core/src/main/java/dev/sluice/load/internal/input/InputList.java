@@ -3,14 +3,18 @@ package dev.sluice.load.internal.input;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.formats.FileName;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.formats.bytes.Decompressed;
+import dev.sluice.internal.formats.bytes.UnpackLimits;
+import dev.sluice.internal.formats.folder.Archives;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.StoredBytes;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.load.InputFormat;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.LoadResult.Skipped.Code;
 import dev.sluice.load.internal.plan.LoadSettings;
@@ -23,33 +27,39 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The files behind a load's arguments, in input order. Closing removes what was spooled. */
 public final class InputList implements Closeable {
-  private static final Pattern UNCOMMITTED = Pattern.compile("(^|/)_temporary/");
-  private static final Pattern TABLE_METADATA =
-      Pattern.compile("(^|/)(_delta_log/|metadata/[^/]*\\.metadata\\.json$)");
+  /** Of the budget, for the windows of all open files. */
+  private static final int SHARE = 30;
 
   private final LazyScratch spool;
-  private final @Nullable InputFormat format;
+  private final Archives archives;
+  private final ReadSettings.Formats formats;
+  private final UnpackLimits limits;
   private final boolean expectsDump;
   private final Progress progress;
   private final List<Input> inputs = new ArrayList<>();
   private final List<LoadResult.Skipped> skipped = new ArrayList<>();
   private final Set<String> seen = new HashSet<>();
   private final Set<String> inFolders = new HashSet<>();
+  private int spooled;
 
   private InputList(
-      Path spillDirectory, @Nullable InputFormat format, boolean expectsDump, Progress progress) {
-    this.format = format;
+      LoadSettings settings,
+      boolean expectsDump,
+      LoadMemory memory,
+      Path spillDirectory,
+      Progress progress) {
+    this.formats = settings.formats();
+    this.limits = new UnpackLimits(settings.maxExpansion(), memory.percent(SHARE));
+    this.archives = new Archives(spillDirectory);
     this.spool = new LazyScratch(spillDirectory);
     this.expectsDump = expectsDump;
     this.progress = progress;
@@ -57,15 +67,19 @@ public final class InputList implements Closeable {
 
   /** With {@code expectsDump}, every folder is taken for a dump, whatever its files are called. */
   public static InputList of(
-      LoadSettings settings, boolean expectsDump, Path spillDirectory, Progress progress)
+      LoadSettings settings,
+      boolean expectsDump,
+      LoadMemory memory,
+      Path spillDirectory,
+      Progress progress)
       throws IOException {
     try (Closer undo = new Closer()) {
       InputList list =
-          undo.add(
-              new InputList(spillDirectory, settings.formats().format(), expectsDump, progress));
+          undo.add(new InputList(settings, expectsDump, memory, spillDirectory, progress));
       for (LoadSettings.Source source : settings.sources()) {
         list.add(source);
       }
+      list.shareMemory(memory.threads());
       undo.transfer();
       return list;
     }
@@ -86,7 +100,7 @@ public final class InputList implements Closeable {
 
   private void add(LoadSettings.Source source) throws IOException {
     if (source instanceof LoadSettings.Source.Piped piped) {
-      spool("standard input", Input.PIPED, piped.stream(), bytes -> {});
+      addNamed(spool("standard input", Input.PIPED, piped.stream(), bytes -> {}));
     } else if (source instanceof LoadSettings.Source.Named named) {
       add(named.path());
     } else if (source instanceof LoadSettings.Source.Matching matching
@@ -111,10 +125,10 @@ public final class InputList implements Closeable {
     if (Files.isDirectory(path)) {
       addFolder(path);
     } else if (Files.isRegularFile(path)) {
-      addFile(path);
+      addNamed(Input.of(path.toString(), path).within(limits));
     } else if (Files.exists(path)) {
       try (InputStream pipe = new FileInputStream(path.toFile())) {
-        spool(path.toString(), Input.PIPED, pipe, bytes -> {});
+        addNamed(spool(path.toString(), Input.PIPED, pipe, bytes -> {}));
       }
     } else {
       throw new SluiceException(
@@ -122,101 +136,116 @@ public final class InputList implements Closeable {
     }
   }
 
-  private void addFolder(Path folder) throws IOException {
-    List<String> files = LocalFiles.visibleUnder(folder).stream().map(Path::toString).toList();
-    // Opening a pipe waits for a writer, which may never come.
-    for (String file :
-        choose(
-            folder.toString(),
-            files,
-            name -> Files.isRegularFile(Path.of(name)) || !Files.exists(Path.of(name)))) {
-      addFile(Path.of(file));
+  private void addNamed(Input file) throws IOException {
+    List<Input> members = archives.unpack(file);
+    if (members.size() == 1 && members.get(0).name().equals(file.name())) {
+      addIfNew(members.get(0));
+    } else {
+      FolderFiles folder = folder(file.name());
+      addChosen(
+          folder, members.stream().filter(member -> folder.mayBeData(member.name())).toList());
     }
   }
 
-  private List<String> choose(String folder, List<String> files, Predicate<String> isRegular) {
-    if (files.stream().anyMatch(file -> TABLE_METADATA.matcher(within(folder, file)).find())) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          folder
-              + " holds a Delta or Iceberg table, and only that tells which of its files count."
-              + " Export the rows, or name the files.");
-    }
-    FolderFormats wanted = FolderFormats.of(files, format, expectsDump);
-    List<String> chosen = new ArrayList<>();
-    for (String file : files) {
-      Optional<String> unwanted =
-          UNCOMMITTED.matcher(within(folder, file)).find()
-              ? Optional.of("in a folder of output that a job has not committed")
-              : wanted.whyNot(file);
-      if (FileName.of(file).equals(new FileName("metadata", "partial"))) {
-        throw new SluiceException(
-            ErrorCode.BAD_INPUT,
-            file + " shows that mydumper has not finished. Wait for it, or dump again.");
-      } else if (unwanted.isPresent()) {
-        skipped.add(new SkippedInput(file, Code.NOT_CSV, unwanted.get()));
-      } else if (isRegular.test(file)) {
-        chosen.add(file);
+  private void addFolder(Path path) throws IOException {
+    FolderFiles folder = folder(path.toString());
+    List<Input> files = new ArrayList<>();
+    List<Path> candidates =
+        LocalFiles.visibleUnder(path).stream()
+            .filter(file -> folder.mayBeData(file.toString()))
+            .toList();
+    for (Path file : candidates) {
+      // Opening a pipe waits for a writer, which may never come.
+      if (Files.isRegularFile(file) || !Files.exists(file)) {
+        files.add(Input.of(file.toString(), file).within(limits));
       } else {
         skipped.add(
-            new SkippedInput(file, Code.NOT_A_FILE, "not a regular file; to read a pipe, name it"));
+            new SkippedInput(
+                file.toString(), Code.NOT_A_FILE, "not a regular file; to read a pipe, name it"));
       }
     }
-    if (chosen.isEmpty()) {
-      throw new SluiceException(
-          ErrorCode.INPUT_NOT_FOUND,
-          folder
-              + " holds no "
-              + wanted.describe()
-              + " files, plain or compressed. To load files with other names, name them.");
+    addUnpacked(folder, files);
+  }
+
+  private void addUnpacked(FolderFiles folder, List<Input> files) throws IOException {
+    List<Input> unpacked = new ArrayList<>();
+    for (Input file : files) {
+      archives.unpack(file).stream()
+          .filter(member -> folder.mayBeData(member.name()))
+          .forEach(unpacked::add);
     }
-    inFolders.addAll(chosen);
-    return chosen;
+    addChosen(folder, unpacked);
   }
 
-  private static String within(String folder, String file) {
-    return file.startsWith(folder) ? file.substring(folder.length()) : file;
-  }
-
-  private void addFile(Path path) throws IOException {
-    Input input = Input.of(path.toString(), path);
-    if (isNew(input.name(), input.recordedPath())) {
-      inputs.add(input);
+  private void addChosen(FolderFiles folder, List<Input> files) throws IOException {
+    for (Input file : folder.choose(files)) {
+      if (addIfNew(file)) {
+        inFolders.add(file.name());
+      }
     }
   }
 
-  private boolean isNew(String name, String recordedPath) {
-    boolean fresh = seen.add(recordedPath);
-    if (!fresh) {
-      skipped.add(new SkippedInput(name, Code.NAMED_TWICE, "named more than once"));
+  private FolderFiles folder(String name) {
+    return new FolderFiles(name, formats, expectsDump, skipped::add);
+  }
+
+  private boolean addIfNew(Input file) {
+    if (file.recordedPath().equals(Input.PIPED) || seen.add(file.recordedPath())) {
+      return inputs.add(file);
     }
-    return fresh;
+    skipped.add(new SkippedInput(file.name(), Code.NAMED_TWICE, "named more than once"));
+    return false;
+  }
+
+  /** Leaves each file the memory that its compression needs, of a share for each open at once. */
+  private void shareMemory(int threads) throws IOException {
+    long[] needs = new long[inputs.size()];
+    for (int at = 0; at < needs.length; at++) {
+      try (Decompressed plain = inputs.get(at).decompressed()) {
+        needs[at] = plain.compression().mostMemory();
+      }
+    }
+    long share =
+        limits.memory()
+            / Bytes.clamp(Arrays.stream(needs).filter(need -> need > 0).count(), 1, threads);
+    for (int at = 0; at < needs.length; at++) {
+      inputs.set(at, inputs.get(at).within(limits.withMemory(Math.min(needs[at], share))));
+    }
   }
 
   /** Objects are copied to the spill directory, since a load may read its input several times. */
   private void addObjects(LoadSettings.Source.Matching source) throws IOException {
     try (Bucket bucket = new Bucket(source.storage())) {
       Bucket.Listing found = bucket.list(source.pattern());
-      List<String> all = List.copyOf(found.sizes().keySet());
-      List<String> wanted = found.isFolder() ? choose(source.pattern(), all, name -> true) : all;
+      FolderFiles folder = folder(source.pattern());
+      List<String> wanted =
+          found.sizes().keySet().stream()
+              .filter(address -> !found.isFolder() || folder.mayBeData(address))
+              .toList();
       progress.stage("download", wanted.stream().mapToLong(found::size).sum(), Progress.Unit.BYTES);
+      List<Input> copies = new ArrayList<>();
       for (String address : wanted) {
-        if (isNew(address, address)) {
-          try (InputStream object = bucket.open(address)) {
-            spool(address, address, object, progress::advance);
-          }
-          if (inputs.get(inputs.size() - 1).bytes() != found.size(address)) {
-            throw new SluiceException(
-                ErrorCode.INPUT_CHANGED, address + " changed while it was being read. Run again.");
-          }
+        try (InputStream object = bucket.open(address)) {
+          copies.add(spool(address, address, object, progress::advance));
+        }
+        if (copies.get(copies.size() - 1).bytes() != found.size(address)) {
+          throw new SluiceException(
+              ErrorCode.INPUT_CHANGED, address + " changed while it was being read. Run again.");
+        }
+      }
+      if (found.isFolder()) {
+        addUnpacked(folder, copies);
+      } else {
+        for (Input copy : copies) {
+          addNamed(copy);
         }
       }
     }
   }
 
-  private void spool(String name, String recordedPath, InputStream stream, LongConsumer bytesRead)
+  private Input spool(String name, String recordedPath, InputStream stream, LongConsumer bytesRead)
       throws IOException {
-    Path path = spool.resolve("input-" + inputs.size());
+    Path path = spool.resolve("input-" + spooled++);
     StoredBytes stored = new StoredBytes(stream, bytesRead);
     try (FileChannel file =
         FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
@@ -228,11 +257,13 @@ public final class InputList implements Closeable {
         position += count;
       }
     }
-    inputs.add(Input.of(name, path).knownAs(recordedPath, stored.digestOfWhatWasRead()));
+    return Input.of(name, path).knownAs(recordedPath, stored.digestOfWhatWasRead()).within(limits);
   }
 
   @Override
   public void close() throws IOException {
-    spool.close();
+    try (archives) {
+      spool.close();
+    }
   }
 }

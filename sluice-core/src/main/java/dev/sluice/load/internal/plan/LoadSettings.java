@@ -27,9 +27,11 @@ public record LoadSettings(
     ReadSettings.Formats formats,
     Rules rules,
     List<DeclaredKey> declaredKeys,
-    SchemaChanges schemaChanges) {
+    SchemaChanges schemaChanges,
+    int maxExpansion) {
   public LoadSettings forTable(TableIdentifier name, List<DeclaredKey> keys) {
-    return new LoadSettings(name, sources, shape, reading, formats, rules, keys, schemaChanges);
+    return new LoadSettings(
+        name, sources, shape, reading, formats, rules, keys, schemaChanges, maxExpansion);
   }
 
   public boolean evolves() {
@@ -42,7 +44,7 @@ public record LoadSettings(
         new ReadSettings.Shape(
             shape.key(), shape.uniqueKeys(), columns, shape.partitionBy(), shape.formatVersion());
     return new LoadSettings(
-        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges);
+        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges, maxExpansion);
   }
 
   public ReadSettings forReading() {

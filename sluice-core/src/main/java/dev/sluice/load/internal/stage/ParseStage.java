@@ -118,7 +118,7 @@ public final class ParseStage {
 
   private Staged parse(Sorters sorters) throws IOException {
     // A header that does not suit the table is refused before any row is read.
-    inputs.forEach(input -> input.newDecoder(growing.current().columns()));
+    inputs.forEach(growing.current().columns()::decoderOf);
     long buffers =
         memory.rowLimit().bytes()
             + memory.threads() * SegmentWriter.bytesNeeded(memory.blockSize());

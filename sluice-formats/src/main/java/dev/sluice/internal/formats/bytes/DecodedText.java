@@ -1,6 +1,5 @@
 package dev.sluice.internal.formats.bytes;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
@@ -32,22 +31,18 @@ public final class DecodedText extends BulkInput {
   private static final Pattern WIDE =
       Pattern.compile("[^\\n]*?\\w\\x00[^\\n]\\x00|[^\\n\\x00]*+\\x00[^\\n]*+\\n\\x00");
 
-  private static final int LONGEST_FIRST_LINE = 1024;
-
-  private final String name;
   private final Charset encoding;
   private final OptionalInt offset;
   private final InputStream text;
-  private boolean mayBeWide;
 
   /** Takes the stream over, and closes it even if this fails. */
-  public DecodedText(InputStream bytes, String name, @Nullable Charset named) throws IOException {
-    this.name = name;
+  public DecodedText(InputStream bytes, String name, @Nullable Charset named, UnpackLimits limits)
+      throws IOException {
     try (Closer undo = new Closer()) {
-      Decompressed plain = undo.add(new Decompressed(bytes, name));
+      Decompressed plain = undo.add(new Decompressed(bytes, name, limits));
       BOMInputStream unmarked =
           BOMInputStream.builder()
-              .setInputStream(plain)
+              .setInputStream(new FirstLook(plain, start -> NotText.refuseBinary(name, start)))
               .setByteOrderMarks(
                   ByteOrderMark.UTF_8,
                   ByteOrderMark.UTF_16LE,
@@ -60,10 +55,18 @@ public final class DecodedText extends BulkInput {
           mark != null
               ? Charset.forName(mark.getCharsetName())
               : Objects.requireNonNullElse(named, UTF_8);
-      this.mayBeWide = mark == null && !UTF_8.equals(named);
-      this.text = encoding.equals(UTF_8) ? unmarked : new Transcoded(unmarked, name, encoding);
+      boolean mayBeWide = mark == null && !UTF_8.equals(named);
+      this.text =
+          new FirstLook(
+              encoding.equals(UTF_8) ? unmarked : new Transcoded(unmarked, name, encoding),
+              start -> {
+                NotText.refuseMarkup(name, start);
+                if (mayBeWide) {
+                  refuseIfWide(name, start);
+                }
+              });
       this.offset =
-          plain.isCompressed() || !encoding.equals(UTF_8)
+          plain.compression() != Compression.NONE || !encoding.equals(UTF_8)
               ? OptionalInt.empty()
               : OptionalInt.of(mark == null ? 0 : mark.length());
       undo.transfer();
@@ -81,15 +84,10 @@ public final class DecodedText extends BulkInput {
 
   @Override
   public int read(byte[] target, int from, int length) throws IOException {
-    int count = text.read(target, from, length);
-    if (mayBeWide && count > 0) {
-      mayBeWide = false;
-      refuseIfWide(new String(target, from, Math.min(count, LONGEST_FIRST_LINE), ISO_8859_1));
-    }
-    return count;
+    return text.read(target, from, length);
   }
 
-  private void refuseIfWide(String start) {
+  private static void refuseIfWide(String name, String start) {
     if (WIDE.matcher(start).lookingAt()) {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,

@@ -1,130 +1,118 @@
 package dev.sluice.internal.formats.bytes;
 
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.Closer;
-import java.io.BufferedInputStream;
+import dev.sluice.internal.io.Workers;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
-import java.util.HexFormat;
-import java.util.Objects;
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
-import org.apache.commons.compress.compressors.snappy.FramedSnappyCompressorInputStream;
-import org.jspecify.annotations.Nullable;
+import org.tukaani.xz.MemoryLimitException;
 
 /** A stream, decompressed if its first bytes say that it is compressed. */
 public final class Decompressed extends BulkInput {
-  /** The window is native memory. This one, 8 MiB, is enough for every level up to 19. */
-  private static final int ZSTD_WINDOW_LOG = 23;
-
-  private static final int BUFFER = 16 << 10;
+  private static final int SHORTEST_SIGNATURE = 4;
 
   private final String name;
+  private final UnpackLimits limits;
   private final Watched stored;
-  private final String compression;
-  private final InputStream text;
+  private final Compression compression;
+  private final InputStream plain;
+  private long unpacked;
 
   /** Takes the stream over, and closes it even if this fails. */
-  public Decompressed(InputStream bytes, String name) throws IOException {
+  public Decompressed(InputStream bytes, String name, UnpackLimits limits) throws IOException {
     this.name = name;
+    this.limits = limits;
     try (Closer undo = new Closer()) {
       this.stored = undo.add(new Watched(bytes));
-      PushbackInputStream raw = new PushbackInputStream(stored, 4);
-      this.compression = compression(peek(raw));
-      this.text = decompress(raw);
+      PushbackInputStream in = new PushbackInputStream(stored, Compression.SIGNATURE);
+      this.compression = compression(in);
+      try {
+        this.plain = compression.open(in, limits.memory());
+      } catch (IOException | RuntimeException e) {
+        throw explain(e);
+      }
       undo.transfer();
     }
   }
 
-  public boolean isCompressed() {
-    return !compression.isEmpty();
+  public Compression compression() {
+    return compression;
   }
 
-  private String compression(String magic) {
-    if (magic.length() < 8 && name.matches("(?is).*\\.(gz|zst|zstd)")) {
-      throw damaged("compressed", "it ends too soon", null);
+  /** Waits for no more of a pipe than it must. */
+  private Compression compression(PushbackInputStream in) throws IOException {
+    String start = peek(in, SHORTEST_SIGNATURE);
+    boolean needsMore = Compression.needsMore(start);
+    start = needsMore ? peek(in, Compression.SIGNATURE) : start;
+    Compression found = Compression.of(start);
+    if (found == Compression.NONE
+        && start.length() < (needsMore ? Compression.SIGNATURE : SHORTEST_SIGNATURE)
+        && name.matches(
+            start.isEmpty()
+                ? "(?is).*\\.(gz|zstd?|bz2|xz|lz4)"
+                : "(?is).*\\.(gz|zstd?|bz2|xz|lz4|snappy)")) {
+      throw Damage.refusal(name, "compressed", new EOFException());
     }
-    if (magic.startsWith("1f8b")) {
-      return "gzip";
-    } else if (magic.equals("ff060000")) {
-      return "snappy";
-    }
-    // A zstd file starts with a frame, or with a frame to skip.
-    return magic.matches("28b52ffd|5.2a4d18") ? "zstd" : "";
+    return found;
   }
 
-  private InputStream decompress(InputStream raw) throws IOException {
-    try {
-      return switch (compression) {
-        // The JDK's own reader takes a damaged second member for the end of the file.
-        case "gzip" ->
-            GzipCompressorInputStream.builder()
-                .setInputStream(new BufferedInputStream(raw, BUFFER))
-                .setDecompressConcatenated(true)
-                .get();
-        case "zstd" -> new ZstdInputStreamNoFinalizer(raw).setLongMax(ZSTD_WINDOW_LOG);
-        case "snappy" ->
-            new FramedSnappyCompressorInputStream(new BufferedInputStream(raw, BUFFER));
-        default -> raw;
-      };
-    } catch (IOException e) {
-      throw explain(e);
-    }
-  }
-
-  /** The first four bytes in hexadecimal, left unread. */
-  private static String peek(PushbackInputStream in) throws IOException {
-    byte[] start = in.readNBytes(4);
+  private static String peek(PushbackInputStream in, int count) throws IOException {
+    byte[] start = in.readNBytes(count);
     in.unread(start);
-    return HexFormat.of().formatHex(start);
+    return new String(start, ISO_8859_1);
   }
 
   @Override
   public int read(byte[] target, int from, int length) throws IOException {
+    int count;
     try {
-      return text.read(target, from, length);
-    } catch (IOException e) {
+      count = length == 0 ? 0 : plain.read(target, from, length);
+    } catch (IOException | RuntimeException e) {
       throw explain(e);
     }
+    unpacked += Math.max(0, count);
+    limits.checkExpansion(name, stored.count, unpacked);
+    return count;
   }
 
-  /** Passes on a failure of the disk, and reports any other as damage to the file. */
-  private IOException explain(IOException error) {
+  /** Passes on a failure of the disk, and reports any other as a fault of the file. */
+  private SluiceException explain(Exception error) throws IOException {
     if (stored.failed) {
-      return error;
+      Workers.rethrow(error);
     }
-    String reason = Objects.requireNonNullElse(error.getMessage(), "it ends too soon");
-    if (reason.contains("too much memory")) {
-      throw new SluiceException(
+    if (error instanceof MemoryLimitException window) {
+      return new SluiceException(
+          ErrorCode.LIMIT_EXCEEDED,
+          "%s needs %d MiB to be decompressed, and may have %d. Raise --memory, or pipe it through xz -dc."
+              .formatted(name, (window.getMemoryNeeded() + 1023L) >> 10, limits.memory() >> 20),
+          error);
+    } else if (String.valueOf(error.getMessage()).contains("too much memory")) {
+      return new SluiceException(
           ErrorCode.BAD_INPUT,
           name
               + " was compressed with a window over 8 MiB (--long or --ultra). Pipe it through zstd"
               + " -dc --long=31.",
           error);
     }
-    throw damaged(compression, reason, error);
-  }
-
-  private SluiceException damaged(String kind, String reason, @Nullable IOException cause) {
-    return new SluiceException(
-        ErrorCode.BAD_INPUT,
-        "%s is a truncated or damaged %s file (%s). Copy or export it again."
-            .formatted(name, kind, reason),
-        new Damage(cause));
+    return Damage.refusal(name, compression.toString(), error);
   }
 
   @Override
   public void close() throws IOException {
-    text.close();
+    plain.close();
   }
 
   /** Notes a failure, which a decompressor would pass on as if it were its own. */
   private static final class Watched extends BulkInput {
     private final InputStream in;
     private boolean failed;
+    private long count;
 
     Watched(InputStream in) {
       this.in = in;
@@ -133,9 +121,10 @@ public final class Decompressed extends BulkInput {
     @Override
     public int read(byte[] target, int from, int length) throws IOException {
       failed = true;
-      int count = in.read(target, from, length);
+      int read = in.read(target, from, length);
       failed = false;
-      return count;
+      count += Math.max(0, read);
+      return read;
     }
 
     @Override

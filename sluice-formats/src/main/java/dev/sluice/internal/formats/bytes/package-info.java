@@ -1,4 +1,4 @@
-/** What lies between stored bytes and a format: compression, archives and encodings. */
+/** What lies between stored bytes and a format: compression and encodings. */
 @NullMarked
 package dev.sluice.internal.formats.bytes;
 

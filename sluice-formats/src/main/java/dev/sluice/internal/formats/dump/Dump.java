@@ -214,7 +214,11 @@ public final class Dump implements Closeable {
     } else if (wasNamed.test(input)) {
       unclaimed.add(input);
     } else {
-      skipped.put(input.name(), "not named after any table of the dump");
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          input.name()
+              + " is not named after any table of the dump. Rename it, or move it out of the"
+              + " folder.");
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CommonColumns;
 import dev.sluice.internal.formats.Conventions;
@@ -12,6 +13,7 @@ import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.PartitionFolders;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.avro.AvroFormat;
@@ -21,15 +23,18 @@ import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.formats.json.JsonFormat;
 import dev.sluice.internal.formats.orc.OrcFormat;
 import dev.sluice.internal.formats.parquet.ParquetFormat;
+import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Inputs, each opened by its format. */
@@ -38,6 +43,8 @@ public final class OpenInputs {
   private final @Nullable DumpTable dump;
   private final Map<InputFormat, Format> formats = new LinkedHashMap<>();
   private final Map<InputFormat, String> firstFiles = new HashMap<>();
+  private final Map<Input, InputFormat> inPartitions = new LinkedHashMap<>();
+  private final Set<String> foldersLeftOut = new HashSet<>();
   private final List<OpenInput> inputs = new ArrayList<>();
 
   public OpenInputs(List<Input> files, @Nullable DumpTable dump, ReadContext context)
@@ -53,7 +60,14 @@ public final class OpenInputs {
                   ? named
                   : FileFormats.of(file, context.settings().formats().encoding());
       firstFiles.putIfAbsent(format, file.name());
-      inputs.add(formats.computeIfAbsent(format, this::create).open(inputs.size(), file));
+      Input placed =
+          format != InputFormat.SQL && context.settings().formats().parquet().partitionFolders()
+              ? file.withPartitionFolders(context.settings().reading().timeZone())
+              : file;
+      if (!placed.folders().values().isEmpty()) {
+        inPartitions.put(placed, format);
+      }
+      inputs.add(formats.computeIfAbsent(format, this::create).open(inputs.size(), placed));
     }
   }
 
@@ -101,7 +115,8 @@ public final class OpenInputs {
           requireNonNull(firstFiles.get(format.getKey())),
           format.getValue().guess(formats.size() > 1 ? Format.Effort.EVERYTHING : effort));
     }
-    return CommonColumns.of(byFirstFile, context);
+    Guesses own = CommonColumns.of(byFirstFile, context);
+    return own.columns().isEmpty() ? own : PartitionFolders.addTo(own, files(), context.uses());
   }
 
   /** The columns of a new table. */
@@ -122,6 +137,8 @@ public final class OpenInputs {
 
   /** See {@link Format#study}. */
   public boolean study(TablePlan table, Format.Effort effort) throws IOException {
+    ColumnNames names = ColumnNames.of(table.schema());
+    inPartitions.forEach((file, format) -> checkFolders(file, format, names));
     boolean certain = true;
     for (Format format : formats.values()) {
       certain &= format.study(table, effort);
@@ -135,5 +152,28 @@ public final class OpenInputs {
         .flatMap(format -> format.conventions().stream())
         .findFirst()
         .orElse(context.conventions());
+  }
+
+  /** A table that was made from text without its folders' columns goes on taking such files. */
+  private void checkFolders(Input file, InputFormat format, ColumnNames table) {
+    for (String name : file.folders().values().keySet()) {
+      if (table.find(name) >= 0) {
+        continue;
+      }
+      String lack =
+          "%s: the table has no column %s, which the folder's name gives"
+              .formatted(file.name(), ValueText.quote(name));
+      if (format != InputFormat.CSV && format != InputFormat.JSON) {
+        throw new SluiceException(
+            ErrorCode.TABLE_MISMATCH,
+            lack
+                + ". Add it with --schema-changes evolve, or leave it out with --partition-folders"
+                + " off.");
+      } else if (foldersLeftOut.add(name)) {
+        context
+            .progress()
+            .note(lack + ", so that is left out. --schema-changes evolve would add it.");
+      }
+    }
   }
 }

@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A format whose files state their columns' types. */
 public abstract class TypedFormat implements Format {
@@ -53,18 +52,12 @@ public abstract class TypedFormat implements Format {
         distinct.computeIfAbsent(List.of(own.schema(), own.calendar()), key -> own);
     StoredColumns columns =
         new StoredColumns(same.schema(), same.calendar(), same.fields(), own.allNull());
-    Map<String, String> folders =
-        context.settings().formats().parquet().partitionFolders()
-            ? PartitionFolders.of(input.name(), columns.names())
-            : Map.of();
-    inputs.add(new TypedInput(number, input, columns, folders, this));
+    inputs.add(new TypedInput(number, input, columns, this));
     return inputs.get(inputs.size() - 1);
   }
 
   @Override
   public final Guesses guess(Effort effort) {
-    List<FoundColumn> ofFolders =
-        PartitionFolders.guess(inputs.stream().map(TypedInput::folders).toList(), context.uses());
     Set<String> filled =
         inputs.stream()
             .map(TypedInput::columns)
@@ -75,16 +68,11 @@ public abstract class TypedFormat implements Format {
     Set<List<Object>> seen = new HashSet<>();
     for (TypedInput input : inputs) {
       StoredColumns file = input.columns();
-      if (seen.add(List.of(file.schema(), file.allNull(), input.folders().keySet()))) {
+      if (seen.add(List.of(file.schema(), file.allNull()))) {
         byFirstFile.put(
             input.name(),
             new Guesses(
-                Stream.concat(
-                        file.fields().stream().map(field -> found(file, field, filled)),
-                        ofFolders.stream()
-                            .filter(column -> input.folders().containsKey(column.name())))
-                    .toList(),
-                true));
+                file.fields().stream().map(field -> found(file, field, filled)).toList(), true));
       }
     }
     return new Guesses(

@@ -11,13 +11,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongConsumer;
 
-/**
- * A file whose columns are known.
- *
- * @param folders the values that its {@link PartitionFolders} give
- */
-record TypedInput(
-    int number, Input input, StoredColumns columns, Map<String, String> folders, TypedFormat format)
+/** A file whose columns are known. */
+record TypedInput(int number, Input input, StoredColumns columns, TypedFormat format)
     implements OpenInput {
   @Override
   public boolean hasRowsOnLines() {
@@ -30,9 +25,6 @@ record TypedInput(
     flags.put("--format", format.name().toLowerCase(Locale.ROOT));
     if (columns.calendar().dates() == WriterCalendar.Era.LEGACY) {
       flags.put("--parquet-calendar", "legacy");
-    }
-    if (!folders.isEmpty()) {
-      flags.put("--partition-folders", "on");
     }
     return flags;
   }

@@ -1,10 +1,7 @@
 package dev.sluice.internal.formats.typed;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
@@ -13,7 +10,6 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.ValueText;
 import java.time.ZoneId;
 import java.util.Arrays;
@@ -29,7 +25,7 @@ final class TypedRowReader implements Decoder {
   private final TypedInput input;
   private final TableColumns columns;
 
-  /** For each column of the table, its place in the file, or -1 if every row has the same value. */
+  /** For each column of the table, its place in the file, or -1 if the file lacks it. */
   private final int[] sources;
 
   private final Conversion[] conversions;
@@ -49,9 +45,7 @@ final class TypedRowReader implements Decoder {
     this.input = input;
     this.columns = columns;
     List<StoredField> fields = input.columns().fields();
-    List<String> names =
-        Stream.concat(input.columns().names().stream(), input.folders().keySet().stream()).toList();
-    input.folders().keySet().forEach(this::checkFolder);
+    List<String> names = input.columns().names();
     this.sources = columns.match(names, input.name(), "file");
     this.conversions = new Conversion[sources.length];
     this.required = new boolean[sources.length];
@@ -62,17 +56,13 @@ final class TypedRowReader implements Decoder {
       required[column] = columns.isRequired(column);
       if (sources[column] < 0) {
         conversions[column] = (any, cell, out) -> columns.addDefault(target, out);
-      } else if (sources[column] < fields.size()) {
+      } else {
         StoredField field = fields.get(sources[column]);
         Type type = columns.field(column).type();
         conversions[column] =
             input.columns().hasValues(field) || type.isPrimitiveType()
                 ? fitting.of(field, type, field.name())
                 : Conversions.NO_VALUE;
-      } else {
-        conversions[column] =
-            ofFolder(column, requireNonNull(input.folders().get(names.get(sources[column]))));
-        sources[column] = -1;
       }
     }
     this.shortcuts =
@@ -84,34 +74,6 @@ final class TypedRowReader implements Decoder {
 
   private @Nullable ZoneId zone() {
     return input.format().context().settings().reading().timeZone();
-  }
-
-  private void checkFolder(String name) {
-    if (columns.names().find(name) < 0) {
-      throw new SluiceException(
-          ErrorCode.TABLE_MISMATCH,
-          "%s: the table has no column %s, which the folder's name gives. Add the column to the table, or leave it out with --partition-folders off."
-              .formatted(input.name(), ValueText.quote(name)));
-    }
-  }
-
-  private Conversion ofFolder(int column, String value) {
-    Type type = columns.field(column).type();
-    Buffer text = Buffer.of(value.getBytes(UTF_8));
-    Buffer constant = new Buffer(0);
-    if (value.isEmpty() && !columns.isRequired(column)) {
-      Cells.addNull(constant);
-    } else if (value.isEmpty()
-        || !type.isPrimitiveType()
-        || !ValueParsers.of(type, columns.spelling(column), zone())
-            .parse(text.array(), 0, text.size(), constant)) {
-      Fault fault =
-          value.isEmpty() ? columns.missing(column, value) : columns.misfit(column, value);
-      return (any, cell, out) -> {
-        throw new Conversion.Misfit(value, fault.reason());
-      };
-    }
-    return (any, cell, out) -> out.add(constant);
   }
 
   @Override

@@ -94,11 +94,13 @@ class EncodingsTest {
     InputStream pipe =
         new SequenceInputStream(
             new ByteArrayInputStream(line.getBytes(ISO_8859_1)), new BrokenInputStream());
-    assertThat(new DecodedText(pipe, "pipe", ISO_8859_1).readNBytes(line.length() + 1))
+    assertThat(
+            new DecodedText(pipe, "pipe", ISO_8859_1, UnpackLimits.DEFAULTS)
+                .readNBytes(line.length() + 1))
         .isEqualTo(line.getBytes(UTF_8));
   }
 
   private static InputStream decoded(byte[] text, Charset encoding) throws IOException {
-    return new DecodedText(new ByteArrayInputStream(text), "a", encoding);
+    return new DecodedText(new ByteArrayInputStream(text), "a", encoding, UnpackLimits.DEFAULTS);
   }
 }
