@@ -10,6 +10,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.formats.bytes.UnpackLimits;
+import dev.sluice.load.CsvOptions;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.charset.Charset;
@@ -74,6 +75,8 @@ public final class EventFormat {
   private final int maxColumns;
   private final int maxDepth;
   private final int maxExpansion;
+  private final CsvOptions csv;
+  private final @Nullable String changeColumn;
   final @Nullable Character delimiter;
   private final @Nullable Charset encoding;
   final @Nullable ZoneId timeZone;
@@ -89,6 +92,8 @@ public final class EventFormat {
     this.maxColumns = builder.maxColumns;
     this.maxDepth = builder.maxDepth;
     this.maxExpansion = builder.maxExpansion;
+    this.csv = builder.csv;
+    this.changeColumn = builder.changeColumn;
     this.delimiter = builder.delimiter;
     this.encoding = builder.encoding;
     this.timeZone = builder.timeZone;
@@ -151,6 +156,14 @@ public final class EventFormat {
     return maxDepth;
   }
 
+  public CsvOptions csv() {
+    return csv;
+  }
+
+  public Optional<String> changeColumn() {
+    return Optional.ofNullable(changeColumn);
+  }
+
   /** Gathers the options. */
   public static final class Builder {
     private static final Pattern REGISTRY =
@@ -165,6 +178,8 @@ public final class EventFormat {
     private int maxColumns = 10_000;
     private int maxDepth = 64;
     private int maxExpansion = UnpackLimits.DEFAULT_EXPANSION;
+    private CsvOptions csv = CsvOptions.builder().build();
+    private @Nullable String changeColumn;
     private @Nullable Character delimiter;
     private @Nullable Charset encoding;
     private @Nullable ZoneId timeZone;
@@ -220,6 +235,22 @@ public final class EventFormat {
     public Builder delimiter(char separator) {
       checkDelimiter(separator);
       delimiter = separator;
+      return this;
+    }
+
+    /** How CSV is written, as for a load. */
+    public Builder csv(CsvOptions options) {
+      csv = requireNonNull(options, "options");
+      return this;
+    }
+
+    /**
+     * The column of CSV or JSON Lines in which another tool says what happened to a row, such as
+     * the {@code Op} of AWS DMS. It is applied, and not stored.
+     */
+    public Builder changeColumn(String name) {
+      check(!name.isEmpty(), "--change-column needs the name of a column.");
+      changeColumn = name;
       return this;
     }
 

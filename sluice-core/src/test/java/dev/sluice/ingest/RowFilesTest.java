@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
+import dev.sluice.load.CsvOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,6 +16,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.IcebergGenerics;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +43,72 @@ class RowFilesTest extends FileFixture {
         .containsExactly(
             "id long", "zip string", "price decimal(18, 2)", "day date", "note string");
     assertThat(rows()).containsExactly("1,008,3.00,2025-01-03,", "2,010,2.25,NULL,x;\"y\"\r\nz");
+  }
+
+  @Test
+  void csvMeansWhatItMeansToLoad() {
+    String text = "id;paid;sum\n7;24.12.2024;3.400,75\n;;\n8;02.01.2025;0,5\n";
+    pipe(text);
+    options.table(TableIdentifier.of("db", "copy"));
+    ingest(append("a.csv", text));
+
+    assertThat(columns()).containsExactly("id long", "paid date", "sum decimal(18, 2)");
+    assertThat(rows())
+        .containsExactly("7,2024-12-24,3400.75", "8,2025-01-02,0.50")
+        .isEqualTo(rows("db.copy", "id", "paid", "sum"));
+  }
+
+  @Test
+  void theOptionsForCsvHoldWhileAFileGrows() {
+    format.csv(
+        CsvOptions.builder()
+            .skipLines(2)
+            .quote('\'')
+            .nulls(List.of("?"))
+            .dateOrder(CsvOptions.DateOrder.MDY)
+            .build());
+    ingest(append("a.csv", "Bob's list\r\n\r\nid,day,note\r\n1,03/04/2025,'a,\r\nb'\r\n"));
+
+    assertThat(ingest(append("a.csv", "2,?,?\r\n")).events()).isOne();
+    assertThat(rows()).containsExactly("1,2025-03-04,a,\r\nb", "2,NULL,NULL");
+  }
+
+  @Test
+  void aTotalIsNeverStoredEvenWhereItFitsTheTable() {
+    ingest(append("a.csv", "id,n\nx,1\n"));
+    Path file = append("b.csv", "id,n\ny,2\nz,3\nTotal,5\n");
+
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(file))).contains("--skip-footer 1");
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> pipe("id,n\ny,2\nz,3\nTotal,5")))
+        .contains("line 4");
+    format.csv(CsvOptions.builder().skipFooter(1).build());
+    ingest(file);
+    assertThat(rows()).containsExactly("x,1", "y,2", "z,3");
+  }
+
+  @Test
+  void theTableRemembersHowEarlierFilesWereWritten() {
+    ingest(append("a.csv", "id,n,city,day\n1,NULL,NULL,31/01/2025\n2,5,Oslo,30/01/2025\n"));
+    ingest(append("b.csv", "id,n,city,day\n3,6,NULL,01/02/2025\n"));
+
+    assertThat(rows("db.t", "id", "day")).contains("3,2025-02-01");
+    assertThat(list(IcebergGenerics.read(table()).build()))
+        .map(row -> row.getField("city"))
+        .containsExactlyInAnyOrder(null, "Oslo", null);
+  }
+
+  @Test
+  void jsonMeansWhatItMeansToLoadAlsoInALaterRun() {
+    ingest(
+        append(
+            "a.jsonl",
+            json("{'id':'1','s':'a','S':{'$oid':'507f1f77bcf86cd799439011'}}\n{'id':1}\n")));
+    Path file = append("a.jsonl", json("{'id':'2','S':'b'}\n{'id':3,'s':5}\n"));
+
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file))).contains("line 4", "--schema");
+    assertThat(columns()).containsExactly("id string", "s string", "S_2 string");
+    assertThat(rows())
+        .containsExactly("\"1\",a,507f1f77bcf86cd799439011", "\"2\",NULL,b", "1,NULL,NULL");
   }
 
   @Test

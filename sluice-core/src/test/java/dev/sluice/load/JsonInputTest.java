@@ -156,6 +156,16 @@ class JsonInputTest extends LakeTest {
   }
 
   @Test
+  void aDeleteIsNotLoadedOverTheRowThatItDeletes() {
+    Path input = json("a.jsonl", "{'id':1,'__op':'c'}", "{'id':1,'__op':'d'}");
+
+    assertThat(refused(ErrorCode.BAD_INPUT, keyed(input).maxErrors(9)))
+        .contains("a.jsonl, line 2", "ingest", "--change-column __op");
+    load(keyed(input).schema("__op string"));
+    assertThat(rows()).containsExactly("1,d");
+  }
+
+  @Test
   void onlyTheMixedPartOfAValueKeepsQuotes() {
     load(request(json("a.jsonl", "{'v':{'zip':'12','parts':[12,'12']}}")));
 

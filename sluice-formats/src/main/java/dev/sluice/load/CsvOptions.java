@@ -10,6 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /** How to read CSV. Whatever is left unsaid is told from each file. Immutable. */
 public final class CsvOptions {
+  static {
+    CsvChoices.readWith(CsvOptions::choices);
+  }
+
   private final CsvChoices choices;
 
   /** The rules for quotes and escapes. */

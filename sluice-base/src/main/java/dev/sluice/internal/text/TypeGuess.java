@@ -106,9 +106,13 @@ public final class TypeGuess {
       fewestPlaces = Math.min(fewestPlaces, places);
       mostPaddedPlaces = Math.max(mostPaddedPlaces, places > 1 && text[to - 1] == '0' ? places : 0);
       seenNoVersion |= text[from] == '-' || places > 3 || (places > 1 && text[to - places] == '0');
-      seenComputed |=
-          places >= COMPUTED_PLACES && shape.integerDigits() + places >= COMPUTED_DIGITS;
+      seenComputed |= isComputed(shape.integerDigits(), places);
     }
+  }
+
+  /** Whether a number with so many digits before and after its point was printed from a double. */
+  public static boolean isComputed(int integerDigits, int places) {
+    return places >= COMPUTED_PLACES && integerDigits + places >= COMPUTED_DIGITS;
   }
 
   /**

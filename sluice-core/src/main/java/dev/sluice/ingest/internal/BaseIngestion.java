@@ -15,6 +15,7 @@ import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.io.Database;
 import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -86,6 +87,10 @@ public abstract class BaseIngestion implements Ingestion {
   /** How many threads the source may keep busy. */
   public int threads() {
     return context.threads();
+  }
+
+  public Path spillDirectory() {
+    return context.resources().spillDirectory();
   }
 
   @Override

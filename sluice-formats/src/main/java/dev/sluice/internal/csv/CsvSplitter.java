@@ -26,6 +26,7 @@ public final class CsvSplitter {
   private final RowLimit limit;
   private final Buffer leftover = new Buffer(0);
   private long nextLine = 1;
+  private long nextOffset;
   private boolean ended;
   private boolean fillsBlocks = true;
 
@@ -52,8 +53,8 @@ public final class CsvSplitter {
 
   /** One that makes a block of whatever a single read gives, for text that is still arriving. */
   public static CsvSplitter ofArriving(
-      InputStream in, String name, byte delimiter, RowLimit limit, long firstLine) {
-    CsvSplitter splitter = new CsvSplitter(in, name, CsvSyntax.standard(delimiter), limit);
+      InputStream in, String name, CsvSyntax syntax, RowLimit limit, long firstLine) {
+    CsvSplitter splitter = new CsvSplitter(in, name, syntax, limit);
     splitter.fillsBlocks = false;
     splitter.nextLine = firstLine;
     return splitter;
@@ -69,17 +70,34 @@ public final class CsvSplitter {
       }
       nextLine += next == '\r' || (next == '\n' && previous != '\r') ? 1 : 0;
       previous = next;
+      nextOffset++;
     }
     int next = previous == '\r' ? in.read() : -1;
     if (next >= 0 && next != '\n') {
       leftover.add(next);
     }
+    nextOffset += next == '\n' ? 1 : 0;
     return this;
   }
 
   /** Whether all that is left is a row with an open quote, which {@link #next} refuses. */
   public boolean endsInQuotes() {
     return ended && quoted && recordStart == 0;
+  }
+
+  /** Whether no block is left, as far as can be told without waiting. */
+  public boolean isAtEnd() throws IOException {
+    if (!ended && leftover.size() == 0 && in.available() > 0) {
+      int count = in.read(leftover.ensure(1), 0, 1);
+      leftover.resize(Math.max(0, count));
+      ended = count < 0;
+    }
+    return ended && leftover.size() == 0;
+  }
+
+  /** The bytes of the stream before the next block. */
+  public long nextOffset() {
+    return nextOffset;
   }
 
   /** The line on which the next block starts. */
@@ -135,6 +153,7 @@ public final class CsvSplitter {
     text.array()[recordStart] = '\n';
     CsvBlock block = new CsvBlock(text, nextLine);
     nextLine += linesBeforeRecord;
+    nextOffset += recordStart;
     return block;
   }
 

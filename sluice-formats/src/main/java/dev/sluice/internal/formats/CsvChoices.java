@@ -1,7 +1,10 @@
 package dev.sluice.internal.formats;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.load.CsvOptions;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +25,17 @@ public record CsvChoices(
     @Nullable Integer skipFooter) {
   public static final CsvChoices NONE =
       new CsvChoices(null, null, null, null, null, false, null, null, null, null);
+
+  private static volatile @Nullable Function<CsvOptions, CsvChoices> reader;
+
+  /** Called by {@link CsvOptions}, which shows no internal type. */
+  public static void readWith(Function<CsvOptions, CsvChoices> how) {
+    reader = how;
+  }
+
+  public static CsvChoices of(CsvOptions options) {
+    return requireNonNull(reader).apply(options);
+  }
 
   public CsvChoices withSkipFooter(int lines) {
     return new CsvChoices(

@@ -22,6 +22,8 @@ public final class JsonText {
   private static final long BACKSLASHES = Bytes.repeat('\\');
   private static final long SPACES = Bytes.repeat(' ');
   private static final long ONES = Bytes.repeat(1);
+  private static final long ZEROS = Bytes.repeat('0');
+  private static final long PAST_NINE = Bytes.repeat(0x80 - 10);
   private static final int NULL = word("null");
   private static final int TRUE = word("true");
   private static final int ALSE = word("alse");
@@ -80,7 +82,7 @@ public final class JsonText {
   }
 
   /** The next quote, backslash or control character. */
-  private static int special(byte[] text, int from) {
+  public static int special(byte[] text, int from) {
     for (int at = from; ; at += Long.BYTES) {
       long word = Bytes.readLong(text, at);
       long marks =
@@ -111,7 +113,7 @@ public final class JsonText {
     return unit;
   }
 
-  private static int skipNumber(byte[] text, int from) {
+  public static int skipNumber(byte[] text, int from) {
     int at = text[from] == '-' ? from + 1 : from;
     at = text[at] == '0' ? at + 1 : skipDigits(text, at);
     if (text[at] == '.') {
@@ -125,9 +127,13 @@ public final class JsonText {
 
   private static int skipDigits(byte[] text, int from) {
     int at = from;
-    while (text[at] >= '0' && text[at] <= '9') {
-      at++;
-    }
+    int count;
+    do {
+      // Exact up to the first byte that is no digit, which is all that counts.
+      long word = Bytes.readLong(text, at) ^ ZEROS;
+      count = Long.numberOfTrailingZeros((word | (word + PAST_NINE)) & Bytes.HIGH_BITS) >>> 3;
+      at += count;
+    } while (count == Long.BYTES);
     if (at == from) {
       throw malformed(text, at);
     }
@@ -156,7 +162,7 @@ public final class JsonText {
     return skipString(text, at);
   }
 
-  static int skipColon(byte[] text, int from) {
+  public static int skipColon(byte[] text, int from) {
     int at = skipSpace(text, from);
     if (text[at] != ':') {
       throw malformed(text, at);
@@ -165,7 +171,7 @@ public final class JsonText {
   }
 
   /** From the end of a value to the next one, or to the closing bracket. */
-  static int skipComma(byte[] text, int from, int close) {
+  public static int skipComma(byte[] text, int from, int close) {
     int at = skipSpace(text, from);
     if (text[at] == close) {
       return at;
@@ -211,8 +217,9 @@ public final class JsonText {
     if (special(text, from + 1) == to - 1) {
       Cells.addBytes(row, text, from + 1, to - from - 2);
     } else {
-      Buffer plain = unescape(text, from, to);
-      Cells.addBytes(row, plain.array(), 0, plain.size());
+      int cell = Cells.open(row);
+      unescape(text, from, to, row);
+      Cells.close(row, cell);
     }
   }
 
@@ -236,12 +243,17 @@ public final class JsonText {
 
   static Buffer unescape(byte[] text, int from, int to) {
     Buffer plain = new Buffer(to - from);
+    unescape(text, from, to, plain);
+    return plain;
+  }
+
+  private static void unescape(byte[] text, int from, int to, Buffer plain) {
     int at = from + 1;
     while (true) {
       int next = special(text, at);
       plain.add(text, at, next - at);
       if (next == to - 1) {
-        return plain;
+        return;
       } else if (text[next + 1] == 'u') {
         at = addCodePoint(text, next, plain);
       } else {

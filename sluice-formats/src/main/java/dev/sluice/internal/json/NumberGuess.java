@@ -32,6 +32,8 @@ public final class NumberGuess {
   private boolean fitsLong = true;
   private boolean fitsDouble = true;
   private boolean floatingPoint;
+  private boolean computed;
+  private boolean padded;
   private long integerDigits;
   private long scale;
 
@@ -59,7 +61,11 @@ public final class NumberGuess {
     if (exponent) {
       seeExponent(new String(text, from, to - from, UTF_8));
     } else {
-      seeDigits(text[start] == '0' && point < to ? 0 : point - start, Math.max(0, to - point - 1));
+      int before = text[start] == '0' && point < to ? 0 : point - start;
+      int places = Math.max(0, to - point - 1);
+      seeDigits(before, places);
+      computed |= TypeGuess.isComputed(before, places);
+      padded |= places > 1 && text[to - 1] == '0';
     }
   }
 
@@ -82,6 +88,8 @@ public final class NumberGuess {
     fitsLong &= other.fitsLong;
     fitsDouble &= other.fitsDouble;
     floatingPoint |= other.floatingPoint;
+    computed |= other.computed;
+    padded |= other.padded;
     seeDigits(other.integerDigits, other.scale);
   }
 
@@ -105,7 +113,7 @@ public final class NumberGuess {
   public Type exactType() {
     if (fitsLong) {
       return Types.LongType.get();
-    } else if (fitsDouble && (floatingPoint || !fitsDecimal())) {
+    } else if (fitsDouble && (floatingPoint || (computed && !padded) || !fitsDecimal())) {
       return Types.DoubleType.get();
     } else if (!fitsDecimal()) {
       return Types.StringType.get();

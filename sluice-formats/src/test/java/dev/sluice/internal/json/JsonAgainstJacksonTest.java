@@ -184,6 +184,12 @@ class JsonAgainstJacksonTest {
     assertThat(refused).isBetween(SEEDS * 200, SEEDS * 1900);
   }
 
+  private static JsonObject object(byte[] line) {
+    JsonObject object = new JsonObject(LIMITS);
+    object.readAll(Buffer.of(line), 0);
+    return object;
+  }
+
   @Test
   void inferredTypesGiveEveryNumberBack() {
     for (int seed = 0; seed < SEEDS * 200; seed++) {
@@ -199,16 +205,17 @@ class JsonAgainstJacksonTest {
               .toList();
       List<byte[]> lines =
           numbers.stream().map(number -> ("{\"n\":" + number + "}").getBytes(UTF_8)).toList();
-      JsonRows rows = new JsonRows(LIMITS, null, Set.of(), List::of);
-      Buffer cells = new Buffer(0);
+      InferredColumns inferred =
+          new InferredColumns(new PlainJson(null), LIMITS, Set.of(), List::of);
+      inferred.addFrom(
+          object(lines.get(0)), () -> lines.forEach(line -> inferred.observe(object(line))));
+      JsonColumns columns = inferred.columns();
       for (int i = 0; i < lines.size(); i++) {
-        rows.read(
-            lines.get(i),
-            0,
-            lines.get(i).length,
-            () -> lines.forEach(line -> rows.observe(line, 0, line.length)));
-        rows.encode(cells);
-        Object stored = Values.read(rows.columns().fields().get(0).type(), cells.array(), 0);
+        JsonObject row = object(lines.get(i));
+        Buffer cells = new Buffer(0);
+        columns.bind(row);
+        assertThat(columns.tryAdd(0, row, cells)).as("seed %d", seed).isTrue();
+        Object stored = Values.read(columns.fields().get(0).type(), cells.array(), 0);
         BigDecimal back =
             stored instanceof Double number
                     && new BigDecimal(ValueText.of(number)).compareTo(numbers.get(i)) != 0
@@ -259,9 +266,6 @@ class JsonAgainstJacksonTest {
   @Test
   void deepNestingIsRefusedWithoutRecursingThroughIt() {
     byte[] text = ("{\"a\":" + "[".repeat(1_000_000)).getBytes(UTF_8);
-    assertThatThrownBy(
-            () ->
-                new JsonRows(LIMITS, null, Set.of(), List::of).read(text, 0, text.length, () -> {}))
-        .hasMessageContaining("--max-depth");
+    assertThatThrownBy(() -> object(text)).hasMessageContaining("--max-depth");
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.cli.internal.ingest;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.cli.internal.command.CsvFlags;
 import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.ingest.EventFormat;
@@ -90,6 +91,15 @@ public final class FormatFlags {
           "The zone of times without an offset in CSV, JSON Lines and Canal, such as UTC.")
   private @Nullable ZoneId timeZone;
 
+  @Option(
+      names = "--change-column",
+      paramLabel = "NAME",
+      description =
+          "The column of CSV or JSON Lines whose tags, such as I, U and D, say what happened.")
+  private @Nullable String changeColumn;
+
+  @Mixin private CsvFlags csv;
+
   @Mixin private LimitFlags limits;
 
   public EventFormat build() {
@@ -112,6 +122,7 @@ public final class FormatFlags {
     limits.columns().ifPresent(format::maxColumns);
     limits.expansion().ifPresent(format::maxExpansion);
     limits.depth().ifPresent(format::maxDepth);
-    return format.build();
+    Optional.ofNullable(changeColumn).ifPresent(format::changeColumn);
+    return format.csv(csv.options()).build();
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.cli.internal.load;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.cli.internal.command.CsvFlags;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;

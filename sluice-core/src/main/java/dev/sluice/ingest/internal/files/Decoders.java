@@ -6,15 +6,14 @@ import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.batch.Intake;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.EventApplier;
-import dev.sluice.internal.csv.CsvHeader;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.ReadAhead;
 import dev.sluice.internal.json.JsonLines;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,49 +25,79 @@ final class Decoders {
   final RowChanges tagged;
 
   /** Parses ahead of the source's thread. Null if the ingestion may have only one. */
-  final @Nullable Executor helper;
+  private final @Nullable Executor helper;
 
   private final Intake ingestion;
-  final TextSettings settings;
+  private final TextSettings settings;
   private final DecoderState state;
   private final Map<EventFormat.Kind, EventApplier> events = new EnumMap<>(EventFormat.Kind.class);
   private EventFormat.Kind lastKind = EventFormat.Kind.AUTO;
-  private @Nullable JsonRow jsonRow;
-  private @Nullable CsvHeader lastHeader;
-  private @Nullable CsvColumns lastColumns;
+  private @Nullable RowTable table;
+  private @Nullable JsonRowColumns jsonColumns;
+
+  /**
+   * An input that is being read.
+   *
+   * @param layout with which to read on in it later
+   * @param start what holds the copy of its start, if there is one
+   */
+  record Opened(InputRecords records, Layout layout, @Nullable CsvStart start)
+      implements Closeable {
+    @Override
+    public void close() throws IOException {
+      if (start != null) {
+        start.close();
+      }
+    }
+  }
 
   Decoders(Intake ingestion, TextSettings settings, DecoderState state) {
     this.state = state;
     this.ingestion = ingestion;
     this.settings = settings;
     this.tagged = new RowChanges(ingestion, settings.engine().deadLetter() == null);
-    this.helper = ingestion.threads() > 1 ? newHelper() : null;
+    this.helper = ReadAhead.helpers(ingestion.threads());
   }
 
-  /** Its thread ends when it is idle, and holds nothing that needs closing. */
-  private static Executor newHelper() {
-    return new ThreadPoolExecutor(
-        0,
-        1,
-        100,
-        TimeUnit.MILLISECONDS,
-        new LinkedBlockingQueue<>(),
-        task -> new Thread(task, "sluice-parse"));
-  }
-
-  InputRecords open(Text text, Layout layout) {
+  Opened open(Text text, Layout layout) throws IOException {
     if (layout.kind() != lastKind && (events.containsKey(lastKind) || !isRows(layout.kind()))) {
       settle();
     }
     lastKind = layout.kind();
-    if (layout.header() != null) {
-      return new CsvRows(text, layout.header(), settings.rowLimit(), this);
+    if (layout.kind() == EventFormat.Kind.CSV) {
+      return openCsv(text, layout, true);
     }
+    return new Opened(openJson(text, layout), layout, null);
+  }
+
+  private Opened openCsv(Text text, Layout layout, boolean decodes) throws IOException {
+    if (layout.csv() != null) {
+      return new Opened(csvRecords(text, layout.csv(), decodes), layout, null);
+    }
+    try (Closer undo = new Closer()) {
+      CsvStart start = undo.add(new CsvStart(text, table(text.name())));
+      CsvReading csv = new CsvReading(start);
+      Opened opened =
+          new Opened(csvRecords(start.text(), csv, decodes), new Layout(layout.kind(), csv), start);
+      undo.transfer();
+      return opened;
+    }
+  }
+
+  private InputRecords csvRecords(Text text, CsvReading csv, boolean decodes) {
+    return new RowRecords<>(
+        new CsvSource(text, csv.input(), settings.csv(), decodes ? csv : null),
+        text.name(),
+        tagged,
+        helper);
+  }
+
+  private InputRecords openJson(Text text, Layout layout) {
     JsonLines lines = new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine());
     if (layout.kind() == EventFormat.Kind.JSONL) {
-      jsonRow =
-          jsonRow != null ? jsonRow : new JsonRow(ingestion, table(text.name()), settings, tagged);
-      return new LineRecords(lines, text.name(), jsonRow);
+      jsonColumns = jsonColumns != null ? jsonColumns : new JsonRowColumns(table(text.name()));
+      return new RowRecords<>(
+          new JsonSource(lines, text.name(), jsonColumns), text.name(), tagged, helper);
     }
     EventApplier applier =
         events.computeIfAbsent(
@@ -82,13 +111,15 @@ final class Decoders {
   }
 
   /** The records, only to be looked at. */
-  InputRecords scan(Text text, Layout layout) {
-    return layout.header() != null
-        ? new CsvRows(text, layout.header(), settings.rowLimit(), this)
-        : new LineRecords(
-            new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine()),
-            text.name(),
-            (position, place, line) -> {});
+  Opened scan(Text text, Layout layout) throws IOException {
+    if (layout.kind() == EventFormat.Kind.CSV) {
+      return openCsv(text, layout, false);
+    }
+    JsonLines lines = new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine());
+    return new Opened(
+        new RowRecords<>(new JsonSource(lines, text.name(), null), text.name(), tagged, null),
+        layout,
+        null);
   }
 
   /** Whether the input that was opened last has plain rows, which name no table. */
@@ -100,16 +131,8 @@ final class Decoders {
     return kind == EventFormat.Kind.CSV || kind == EventFormat.Kind.JSONL;
   }
 
-  CsvColumns columns(String file, CsvHeader header, CsvColumns.Sample sample) throws IOException {
-    if (lastColumns == null || !header.equals(lastHeader)) {
-      lastColumns = new CsvColumns(ingestion, table(file), settings, file, header, sample);
-      lastHeader = header;
-    }
-    return lastColumns;
-  }
-
-  private TableIdentifier table(String file) {
-    TableIdentifier table =
+  private RowTable table(String file) {
+    TableIdentifier name =
         ingestion
             .options()
             .table()
@@ -120,8 +143,18 @@ final class Decoders {
                         file
                             + " holds plain rows, which do not name their table. Name it with"
                             + " --table db.t."));
-    ingestion.origins().send("", table);
+    if (table == null) {
+      ingestion.origins().send("", name);
+      table = new RowTable(ingestion, settings, name);
+    }
     return table;
+  }
+
+  /** Has the table remember how its CSV was read. */
+  void remember() {
+    if (table != null) {
+      table.conventions.store();
+    }
   }
 
   /** Passes on what was held back for the next event, now that none is coming. */

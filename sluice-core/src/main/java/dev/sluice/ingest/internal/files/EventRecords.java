@@ -75,7 +75,7 @@ final class EventRecords implements InputRecords {
     int start = text.size();
     text.add(lines.text(), lines.start(), length);
     return new Line(
-        name, lines.line(), lines.offset(), text.array(), start, length, endingOfLine(), longLine);
+        name, lines.line(), lines.offset(), text.array(), start, length, Ending.of(lines), longLine);
   }
 
   private Buffer roomFor(int length) {
@@ -88,15 +88,6 @@ final class EventRecords implements InputRecords {
     }
     chunk.lastLine = lines.line();
     return chunk.text;
-  }
-
-  private Ending endingOfLine() {
-    if (lines.isTerminated()) {
-      return Ending.WHOLE;
-    } else if (lines.longLine() != null) {
-      return Ending.DOUBTFUL;
-    }
-    return lines.isCutShort() ? Ending.CUT_SHORT : Ending.WHOLE;
   }
 
   /** Shows the applier the lines that are to come. */

@@ -198,6 +198,7 @@ public final class Feed {
    */
   public void commit() {
     if (replays.isSettled() && !abandoned) {
+      decoders.remember();
       ingestion.commit(Json.text(state.with(events.save())), () -> {});
     }
   }

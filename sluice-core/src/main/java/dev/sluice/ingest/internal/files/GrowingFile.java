@@ -81,9 +81,7 @@ final class GrowingFile implements Feed.Input {
     Feed.Outcome outcome;
     try (FileInputStream stored = new FileInputStream(path.toFile())) {
       outcome =
-          shortcut != null
-                  && lane.offsetOfLast() > LEAST_SKIPPED
-                  && Objects.equals(shortcut.fileKey(), file.fileKey())
+          shortcut != null && Objects.equals(shortcut.fileKey(), file.fileKey())
               ? readOn(stored, shortcut)
               : readAll(stored, file);
     }
@@ -132,18 +130,19 @@ final class GrowingFile implements Feed.Input {
       } else if (layout.isEmpty()) {
         return start.size() == 0 ? Feed.Outcome.AT_END : Feed.Outcome.AT_UNFINISHED_RECORD;
       }
-
-      shortcut =
-          decoded.offset().isEmpty()
-              ? null
-              : new Shortcut(layout.get(), decoded.offset().getAsInt(), file.fileKey());
-      lane.startFromTheTop();
-      return feed.read(
-          feed.decoders.open(new Text(in, name, 1, path).after(start), layout.get()),
-          name,
-          lane,
-          0,
-          this);
+      try (Decoders.Opened opened =
+          feed.decoders.open(new Text(in, name, 1, path).after(start), layout.get())) {
+        shortcut = null;
+        lane.startFromTheTop();
+        Feed.Outcome outcome = feed.read(opened.records(), name, lane, 0, this);
+        CsvReading csv = opened.layout().csv();
+        if (decoded.offset().isPresent()
+            && lane.offsetOfLast() > LEAST_SKIPPED
+            && (csv == null || csv.columnsIfKnown() != null)) {
+          shortcut = new Shortcut(opened.layout(), decoded.offset().getAsInt(), file.fileKey());
+        }
+        return outcome;
+      }
     }
   }
 
@@ -154,8 +153,9 @@ final class GrowingFile implements Feed.Input {
     }
     lane.startFromTheLast();
     Text text = new Text(new Filling(new Counted(stored)), name, lane.lastLine(), path);
-    return feed.read(
-        feed.decoders.open(text, from.layout()), name, lane, lane.offsetOfLast(), this);
+    try (Decoders.Opened opened = feed.decoders.open(text, from.layout())) {
+      return feed.read(opened.records(), name, lane, lane.offsetOfLast(), this);
+    }
   }
 
   private static Duration age(BasicFileAttributes file) {

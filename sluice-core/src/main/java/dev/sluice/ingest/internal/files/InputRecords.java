@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.files;
 
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.json.JsonLines;
 import java.io.IOException;
 import java.util.zip.Checksum;
 
@@ -35,7 +36,17 @@ interface InputRecords {
     WHOLE,
     /** It may be whole, or lack the end of its last field. */
     DOUBTFUL,
-    CUT_SHORT
+    CUT_SHORT;
+
+    /** Of the current line of JSON. */
+    static Ending of(JsonLines lines) {
+      if (lines.isTerminated()) {
+        return WHOLE;
+      } else if (lines.longLine() != null) {
+        return DOUBTFUL;
+      }
+      return lines.isCutShort() ? CUT_SHORT : WHOLE;
+    }
   }
 
   /** The input ends inside quotes, which a file may do while it is being written. */

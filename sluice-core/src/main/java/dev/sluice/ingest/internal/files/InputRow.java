@@ -1,19 +1,19 @@
 package dev.sluice.ingest.internal.files;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.ingest.internal.CellWriter;
 import dev.sluice.internal.io.Buffer;
 
-/** The row of CSV or JSON that is being read. Its methods throw {@link ErrorCode#BAD_ROW}. */
+/** The row of CSV or JSON that is being read. */
 interface InputRow {
-  /**
-   * Checks its form, and returns its tag. A row with none is an insert, which replaces any with its
-   * key.
-   */
-  ChangeTag scan();
+  /** A row with none is an insert, which replaces any with its key. */
+  ChangeTag tag();
 
-  /** Fills the buffer with its cells, and returns the writer that takes them. */
-  CellWriter encode(Buffer cells);
+  Buffer cells();
+
+  /** The writer that takes the cells. Throws {@link ErrorCode#BAD_ROW} if the row is bad. */
+  CellWriter writer();
 
   String place();
 

@@ -5,14 +5,17 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
-import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.events.EventShapes;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.load.InputFormat;
 import java.io.ByteArrayInputStream;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.events.EventShapes;
+import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an input holds.
  *
- * @param header null unless it is CSV
+ * @param csv null unless it is CSV whose start has been studied
  */
-record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
+record Layout(EventFormat.Kind kind, @Nullable CsvReading csv) {
   private static final Pattern JSON_START =
       Pattern.compile("\\s*(\\{|\\[\\s*(\\{|\\z)|null\\s|\\z)");
   private static final int STEP = 64 << 10;
@@ -53,17 +56,11 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
                 ? kindOfJson(name, start, isAll, settings)
                 : EventFormat.Kind.CSV;
       }
-      if (kind == EventFormat.Kind.CSV && (hasLine(start) || (isAll && !(mayGrow && count < 0)))) {
-        InputStream text = new ByteArrayInputStream(start.array(), 0, start.size());
-        return Optional.of(
-            new Layout(
-                kind,
-                CsvHeader.read(
-                    text,
-                    name,
-                    settings.delimiter(),
-                    settings.rowLimit(),
-                    settings.format().maxColumns())));
+      if (kind == EventFormat.Kind.CSV
+          && (isAll
+              ? !(mayGrow && count < 0) || hasLines(start, 1)
+              : hasLines(start, linesToFirstRow(settings)))) {
+        return Optional.of(new Layout(kind, null));
       } else if (kind != EventFormat.Kind.CSV && kind != EventFormat.Kind.AUTO) {
         return Optional.of(new Layout(kind, null));
       } else if (isAll) {
@@ -81,20 +78,28 @@ record Layout(EventFormat.Kind kind, @Nullable CsvHeader header) {
                 .lookingAt());
   }
 
-  /** Whether there is a line that is not blank, with its break, outside quotes. */
-  private static boolean hasLine(Buffer start) {
+  private static long linesToFirstRow(TextSettings settings) {
+    CsvChoices csv = settings.csv();
+    return Objects.requireNonNullElse(csv.skipLines(), 0)
+        + (Boolean.FALSE.equals(csv.header()) ? 1L : 2L);
+  }
+
+  /** Whether there are so many lines that are not blank, with their breaks, outside quotes. */
+  private static boolean hasLines(Buffer start, long count) {
+    long left = count;
     boolean any = false;
     boolean quoted = false;
-    for (int at = 0; at < start.size(); at++) {
+    for (int at = 0; at < start.size() && left > 0; at++) {
       byte next = start.array()[at];
       if (next != '\n' && next != '\r') {
         any |= next != ' ';
         quoted ^= next == '"';
       } else if (any && (!quoted || start.size() >= STEP)) {
-        return true;
+        any = false;
+        left--;
       }
     }
-    return false;
+    return left == 0;
   }
 
   /** By the first lines that tell. {@code AUTO} if one may yet come. */

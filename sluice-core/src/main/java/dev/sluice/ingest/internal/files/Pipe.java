@@ -114,8 +114,8 @@ final class Pipe extends BulkInput {
 
   @Override
   public int available() {
-    ByteBuffer next = current.hasRemaining() ? current : chunks.peek();
-    return next == null ? 0 : next.remaining();
+    // At the end a read does not wait either.
+    return ended || current.hasRemaining() || !chunks.isEmpty() ? 1 : 0;
   }
 
   boolean isStopping() {

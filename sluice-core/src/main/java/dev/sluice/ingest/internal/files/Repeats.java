@@ -111,13 +111,15 @@ final class Repeats {
       if (layout.isEmpty()) {
         return null;
       }
-      InputRecords records =
-          feed.decoders.scan(new Text(in, name, 1, path).after(start), layout.get());
-      Lane lane = new Lane(name, null, 0);
-      while (records.next() && records.line() <= lastLine) {
-        Earlier same = byHash.get(lane.advance(records, 0).minor());
-        if (same != null && !records.isHeader()) {
-          return same;
+      try (Decoders.Opened opened =
+          feed.decoders.scan(new Text(in, name, 1, path).after(start), layout.get())) {
+        InputRecords records = opened.records();
+        Lane lane = new Lane(name, null, 0);
+        while (records.next() && records.line() <= lastLine) {
+          Earlier same = byHash.get(lane.advance(records, 0).minor());
+          if (same != null && !records.isHeader()) {
+            return same;
+          }
         }
       }
     } catch (InputRecords.OpenQuote | SluiceException e) {

@@ -29,7 +29,6 @@ final class RowChanges {
       Arrays.stream(TAGS).map(tag -> tag.name().getBytes(UTF_8)).toArray(byte[][]::new);
 
   private final Ingestion ingestion;
-  private final Buffer cells = new Buffer(0);
   private final boolean stopsAtBadRows;
   private @Nullable Held loneUpdate;
   private @Nullable Held oldRow;
@@ -71,19 +70,19 @@ final class RowChanges {
       return ChangeTag.INSERT;
     }
     throw JsonText.bad(
-        "the row has %s in %s. Tag each row INSERT, UPDATE, UPDATE_BEFORE, UPDATE_AFTER or DELETE"
+        "the row has %1$s in %2$s. Tag each row INSERT, UPDATE, UPDATE_BEFORE, UPDATE_AFTER or DELETE, or say --change-column %2$s for the tags of other tools"
             .formatted(
                 ValueText.quote(new String(text, from, to - from, UTF_8)), TaggedChanges.TAG));
   }
 
   void accept(Position position, InputRow row) {
     boolean holds = oldRow != null || loneUpdate != null;
-    ChangeTag tag = ChangeTag.INSERT;
+    ChangeTag tag = row.tag();
+    Buffer cells = row.cells();
     CellWriter writer = null;
     SluiceException fault = null;
     try {
-      tag = row.scan();
-      writer = row.encode(cells);
+      writer = row.writer();
       if (!holds && tag != ChangeTag.UPDATE_BEFORE && tag != ChangeTag.UPDATE_AFTER) {
         write(writer, position, tag, cells);
         return;

@@ -63,12 +63,9 @@ public final class StreamFeed implements Feed.Input {
       Optional<Layout> layout = Layout.read(pipe, name, feed.settings, false, start);
       pipe.awaitBacklog();
       Text text = new Text(pipe, name, 1, null).after(start);
-      feed.read(
-          feed.decoders.open(text, layout.orElseThrow()),
-          name,
-          lane,
-          0,
-          new StreamFeed(pipe, starts));
+      try (Decoders.Opened opened = feed.decoders.open(text, layout.orElseThrow())) {
+        feed.read(opened.records(), name, lane, 0, new StreamFeed(pipe, starts));
+      }
       feed.decoders.settle();
       feed.checkEnd(name, lane);
     } catch (InterruptedIOException stopped) {

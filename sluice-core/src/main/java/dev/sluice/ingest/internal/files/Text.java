@@ -17,15 +17,20 @@ import org.jspecify.annotations.Nullable;
 record Text(InputStream in, String name, long firstLine, @Nullable Path file) {
   /** The same, with the bytes that were read to find its layout put back. */
   Text after(Buffer start) {
+    return after(new ByteArrayInputStream(start.array(), 0, start.size()));
+  }
+
+  /** Takes a start whose reads never wait. */
+  Text after(InputStream start) {
     return new Text(new Restored(start, in), name, firstLine, file);
   }
 
   private static final class Restored extends BulkInput {
-    private final ByteArrayInputStream start;
+    private final InputStream start;
     private final InputStream rest;
 
-    Restored(Buffer start, InputStream rest) {
-      this.start = new ByteArrayInputStream(start.array(), 0, start.size());
+    Restored(InputStream start, InputStream rest) {
+      this.start = start;
       this.rest = rest;
     }
 

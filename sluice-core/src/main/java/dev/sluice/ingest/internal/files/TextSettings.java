@@ -4,6 +4,7 @@ import dev.sluice.Resources;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.json.JsonLimits;
@@ -33,6 +34,10 @@ public record TextSettings(
     return new UnpackLimits(
         format.maxExpansion(),
         Math.max(UnpackLimits.DEFAULTS.memory(), resources.memory().limit().bytes() / 16));
+  }
+
+  CsvChoices csv() {
+    return CsvChoices.of(format.csv());
   }
 
   RowLimit rowLimit() {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
+import dev.sluice.internal.formats.ChangeColumns;
+import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.InputReader;
@@ -12,6 +14,7 @@ import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Workers;
@@ -209,11 +212,25 @@ public final class ParseStage {
           || !newest.columns().equals(step.columns())) {
         step = newest;
         storage = Storage.of(step.plan().schema());
-        lastReader = step.columns().decoderOf(input);
+        lastReader = decoderOf(input, step.columns());
         lastInput = input.number();
       }
       lastReader.reset(split);
       return lastReader;
+    }
+
+    /** Under a key, a delete that is taken for a row would replace the row that it deletes. */
+    private Decoder decoderOf(OpenInput input, TableColumns columns) {
+      ColumnUses uses = new ColumnUses(settings.shape());
+      boolean keyed = !plan.keys().primary().isEmpty();
+      boolean namesKey =
+          !settings.shape().key().isEmpty() && !"sql".equals(input.detected().get("--format"));
+      return new ChangeColumns(
+              columns,
+              column ->
+                  ((keyed && columns.isGuessed(column)) || namesKey)
+                      && !uses.isDeclared(columns.field(column).name()))
+          .refusingDeletes(columns.decoderOf(input), input);
     }
 
     /** Nothing of a row is written until all of it is known to be good. */

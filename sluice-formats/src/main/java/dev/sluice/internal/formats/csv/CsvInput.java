@@ -7,7 +7,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
+import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Input;
@@ -18,6 +20,7 @@ import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.text.TypeGuess;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -211,9 +214,34 @@ public final class CsvInput implements OpenInput {
             layout.skippedLines(),
             footerLines(),
             context.memory().rowLimit());
-    return !Objects.equals(choices().skipFooter(), 0) && !choices().hasBackslashes()
-        ? new LastLine(splits, this)
-        : splits;
+    return checksLastLine() ? new LastLine(this).checking(splits) : splits;
+  }
+
+  private boolean checksLastLine() {
+    return !Objects.equals(choices().skipFooter(), 0) && !choices().hasBackslashes();
+  }
+
+  /**
+   * Cuts text that is written as this input is, and may still be arriving.
+   *
+   * @param footer the lines to leave out at its end, or null
+   */
+  public CsvSplitter splitterOf(InputStream text, long firstLine, @Nullable Integer footer)
+      throws IOException {
+    return CsvSplitter.ofArriving(
+            footer == null || footer == 0 ? text : new Footer(text, name(), footer),
+            name(),
+            syntax(),
+            context.memory().rowLimit(),
+            firstLine)
+        .skippingLines(skippedLines());
+  }
+
+  /** Refuses the last block of such text if it ends with a total. */
+  public void checkLastLine(CsvBlock block, long nextLine) throws IOException {
+    LastLine last = new LastLine(this);
+    last.keepLastLine(block, nextLine);
+    last.check(nextLine);
   }
 
   @Override

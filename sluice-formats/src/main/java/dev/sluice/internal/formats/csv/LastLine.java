@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a file whose last line sums up its rows. A total may fit the type of every column. */
-final class LastLine implements Splits {
+final class LastLine {
   private static final int LONGEST = 16 << 10;
   private static final Pattern TOTAL =
       Pattern.compile(
@@ -23,28 +23,15 @@ final class LastLine implements Splits {
               + " \\p{L}+)?:?");
   private static final Pattern ROW_COUNT = Pattern.compile("\\(\\d+ rows?( affected)?\\)");
 
-  private final Splits splits;
   private final CsvInput input;
   private byte[] last = new byte[0];
   private long line;
 
-  LastLine(Splits splits, CsvInput input) {
-    this.splits = splits;
+  LastLine(CsvInput input) {
     this.input = input;
   }
 
-  @Override
-  public @Nullable Split next(Space space) throws IOException {
-    Split split = splits.next(space);
-    if (split == null) {
-      check();
-    } else {
-      keepLastLine(CsvBlocks.csv(split));
-    }
-    return split;
-  }
-
-  private void keepLastLine(CsvBlock block) {
+  void keepLastLine(CsvBlock block, long nextLine) {
     byte[] text = block.text().array();
     int end = block.text().size();
     int breaks = 0;
@@ -65,12 +52,12 @@ final class LastLine implements Splits {
     }
     if (end > 0) {
       last = Arrays.copyOfRange(text, end - start < LONGEST ? start : end, end);
-      line = splits.nextLine() - breaks;
+      line = nextLine - breaks;
     }
   }
 
-  private void check() throws IOException {
-    long blankLines = input.footerLines() == 0 ? 0 : splits.nextLine() - line - 1;
+  void check(long nextLine) throws IOException {
+    long blankLines = input.footerLines() == 0 ? 0 : nextLine - line - 1;
     for (FirstRecords.Line row :
         new FirstRecords(last, input.syntax(), 0, input.names().size() + 1).lines()) {
       if (line > input.headerLine() + 1 && sumsUp(row)) {
@@ -98,18 +85,34 @@ final class LastLine implements Splits {
             && filled.stream().allMatch(NumberText::isNumber));
   }
 
-  @Override
-  public long nextLine() {
-    return splits.nextLine();
-  }
+  /** The same splits, whose end is checked. */
+  Splits checking(Splits splits) {
+    return new Splits() {
+      @Override
+      public @Nullable Split next(Space space) throws IOException {
+        Split split = splits.next(space);
+        if (split == null) {
+          check(splits.nextLine());
+        } else {
+          keepLastLine(CsvBlocks.csv(split), splits.nextLine());
+        }
+        return split;
+      }
 
-  @Override
-  public String digest() throws IOException {
-    return splits.digest();
-  }
+      @Override
+      public long nextLine() {
+        return splits.nextLine();
+      }
 
-  @Override
-  public void close() throws IOException {
-    splits.close();
+      @Override
+      public String digest() throws IOException {
+        return splits.digest();
+      }
+
+      @Override
+      public void close() throws IOException {
+        splits.close();
+      }
+    };
   }
 }

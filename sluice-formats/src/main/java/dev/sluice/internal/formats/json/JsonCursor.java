@@ -11,18 +11,26 @@ import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.Utf8;
 import org.jspecify.annotations.Nullable;
 
 /** Goes through the rows of a block, and finds each one's members. For one thread. */
 final class JsonCursor {
-  private final JsonInput input;
+  private final Origin input;
   private final JsonBlock block;
   private final JsonObject object;
   private final boolean isUtf8;
   private int row = -1;
 
-  JsonCursor(JsonInput input, Split block, JsonObject object) {
+  /** As {@link JsonInput} has them. */
+  record Origin(String name, boolean hasRowsOnLines) {
+    String place(long line) {
+      return name + (hasRowsOnLines ? ", line " : ", row ") + line;
+    }
+  }
+
+  JsonCursor(Origin input, Split block, JsonObject object) {
     this.input = input;
     this.block = (JsonBlock) block;
     this.object = object;
@@ -51,6 +59,11 @@ final class JsonCursor {
 
   String text(int mostBytes) {
     return new String(bytes(), block.start(row), Math.min(length(), mostBytes), UTF_8);
+  }
+
+  /** Returns false if the row must be {@link #read}. */
+  boolean tryRead(OnePassReader reader, Row cells) {
+    return isUtf8 && reader.tryRead(bytes(), block.start(row), block.end(row), cells);
   }
 
   /** Reads the row into the object, or says why it is a bad row. */

@@ -4,6 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.Guesses;
@@ -14,6 +15,7 @@ import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonLimits;
@@ -66,6 +68,20 @@ public final class JsonFormat implements Format {
     }
     inputs.add(opened);
     return opened;
+  }
+
+  /** A reader of {@link #splitOfLines}, for JSON Lines that are in no file of their own. */
+  public Decoder newLinesDecoder(String name, TableColumns columns) {
+    return new JsonRowReader(this, new JsonCursor.Origin(name, true), columns);
+  }
+
+  /** A split of whole lines. */
+  public static Split splitOfLines(Buffer text, long firstLine) {
+    LineFinder finder = new LineFinder();
+    finder.restart(Integer.MAX_VALUE);
+    finder.scan(text);
+    finder.end(text);
+    return finder.block(text, firstLine, firstLine);
   }
 
   @Override

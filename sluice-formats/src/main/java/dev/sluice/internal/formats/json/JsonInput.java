@@ -69,6 +69,10 @@ record JsonInput(int number, Input input, boolean hasRowsOnLines, JsonFormat for
 
   @Override
   public Decoder newDecoder(TableColumns columns) {
-    return new JsonRowReader(this, columns);
+    return new JsonRowReader(format, origin(), columns);
+  }
+
+  JsonCursor.Origin origin() {
+    return new JsonCursor.Origin(name(), hasRowsOnLines);
   }
 }

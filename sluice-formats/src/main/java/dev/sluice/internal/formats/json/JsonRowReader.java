@@ -19,29 +19,36 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one file's objects into rows of the table. For one thread. */
 final class JsonRowReader implements Decoder {
-  private final JsonInput input;
+  private static final int FIRST_CREDIT = 8;
+
+  private final JsonCursor.Origin input;
   private final TableColumns columns;
   private final RowLimit limit;
   private final JsonObject object;
   private final JsonColumns members;
   private final List<ColumnParser> parsers;
   private final boolean[] required;
+  private final OnePassReader onePass;
   private @Nullable JsonCursor cursor;
 
-  JsonRowReader(JsonInput input, TableColumns columns) {
+  /** The short cut is left for the rest of a split once it has failed more often than not. */
+  private int credit;
+
+  JsonRowReader(JsonFormat format, JsonCursor.Origin input, TableColumns columns) {
     this.input = input;
     this.columns = columns;
-    this.limit = input.format().context().memory().rowLimit();
-    this.object = new JsonObject(input.format().limits());
+    this.limit = format.context().memory().rowLimit();
+    this.object = new JsonObject(format.limits());
     this.parsers =
         IntStream.range(0, columns.size())
-            .mapToObj(column -> input.format().parser(columns, column))
+            .mapToObj(column -> format.parser(columns, column))
             .toList();
     this.members =
         new JsonColumns(
             IntStream.range(0, columns.size()).mapToObj(columns::field).toList(),
             parsers.stream().map(ColumnParser::parser).toList(),
             Set.of());
+    this.onePass = new OnePassReader(columns, parsers);
     this.required = new boolean[columns.size()];
     for (int column = 0; column < required.length; column++) {
       required[column] = columns.isRequired(column);
@@ -55,6 +62,7 @@ final class JsonRowReader implements Decoder {
   @Override
   public void reset(Split block) {
     cursor = new JsonCursor(input, block, object);
+    credit = FIRST_CREDIT;
   }
 
   @Override
@@ -82,6 +90,13 @@ final class JsonRowReader implements Decoder {
 
   @Override
   public @Nullable Fault parse(Row row) {
+    if (credit > 0) {
+      if (cursor().tryRead(onePass, row)) {
+        credit++;
+        return null;
+      }
+      credit--;
+    }
     Fault unreadable = cursor().read();
     try {
       return unreadable != null ? unreadable : addCells(row);

@@ -44,7 +44,7 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
 
   @Override
   public void handle(JsonInput input, Split block) {
-    JsonCursor cursor = new JsonCursor(input, block, object);
+    JsonCursor cursor = new JsonCursor(input.origin(), block, object);
     while (cursor.next()) {
       rows++;
       if (cursor.read() == null) {

@@ -2,12 +2,14 @@ package dev.sluice.internal.formats.json;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.Reading;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,6 +51,12 @@ class JsonValuesTest {
   }
 
   @Test
+  void computedFloatsAreDoublesAndPaddedOnesAreDecimals() throws IOException {
+    assertThat(values("1.5", "0.30000000000000004").columns()).isEqualTo("v double");
+    assertThat(values("1.50", "0.30000000000000004").columns()).isEqualTo("v decimal(38, 17)");
+  }
+
+  @Test
   void namesThatMeetInOneObjectAreRenamed() throws IOException {
     Reading.Table table =
         read("{'P':1,'n':1}", "{'p':'a','P':2,'P_2':true,'N':2}", "{'p':'b','p_2':false}");
@@ -75,6 +83,37 @@ class JsonValuesTest {
         .containsExactly(
             "507f1f77bcf86cd799439011|3|1969-12-31T00:00:00Z|-Infinity|0.10",
             "507f1f77bcf86cd799439012|9223372036854775807|2024-02-29T23:59:59.5Z|2.5|3.00");
+  }
+
+  /** A row whose members are in another order than the columns is read by other code. */
+  @Test
+  void theOrderOfMembersMakesNoDifferenceEvenToADamagedRow() throws IOException {
+    String members =
+        "'number':-12.5e1, 'a_rather_long_name':'x\\n','day':'2024-02-29',"
+            + "'o':{'l':[1,null,{'k':[]}],'m':[{'a':123456789012},{}] ,'b':true}}";
+    String damage = "{}[],:'\\ 0e.-nx";
+    Random random = new Random(1);
+    int good = 0;
+    for (int round = 0; round < 150; round++) {
+      StringBuilder text = new StringBuilder(members);
+      int at = 1 + random.nextInt(text.length() - 1);
+      text.replace(at, at + random.nextInt(2), "" + damage.charAt(random.nextInt(damage.length())));
+      List<String> inOrder = rowsOrNone("{'p':0,'q':0," + members, "{'p':0,'q':0," + text);
+
+      assertThat(inOrder)
+          .as(text.toString())
+          .isEqualTo(rowsOrNone("{'p':0,'q':0," + members, "{'q':0,'p':0," + text));
+      good += inOrder.size() / 2;
+    }
+    assertThat(good).isBetween(20, 130);
+  }
+
+  private List<String> rowsOrNone(String... lines) throws IOException {
+    try {
+      return read(lines).lines();
+    } catch (SluiceException e) {
+      return List.of();
+    }
   }
 
   @ParameterizedTest

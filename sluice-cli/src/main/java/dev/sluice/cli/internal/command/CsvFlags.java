@@ -1,6 +1,5 @@
-package dev.sluice.cli.internal.load;
+package dev.sluice.cli.internal.command;
 
-import dev.sluice.cli.internal.command.Switch;
 import dev.sluice.internal.text.OptionText;
 import dev.sluice.load.CsvOptions;
 import java.util.List;
@@ -10,8 +9,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** How {@code load} reads CSV. */
-final class CsvFlags {
+/** How {@code load} and {@code ingest} read CSV. */
+public final class CsvFlags {
   @Option(
       names = "--dialect",
       paramLabel = "NAME",
@@ -75,7 +74,7 @@ final class CsvFlags {
       description = "dmy, mdy or ymd. Default: told from each file's dates.")
   private CsvOptions.@Nullable DateOrder dateOrder;
 
-  CsvOptions options() {
+  public CsvOptions options() {
     CsvOptions.Builder options = CsvOptions.builder().keepEmptyRows(keepEmptyRows);
     Optional.ofNullable(dialect).ifPresent(options::dialect);
     Optional.ofNullable(header).ifPresent(value -> options.header(value == Switch.ON));

@@ -1,0 +1,259 @@
+package dev.sluice.ingest.internal.files;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.Format;
+import dev.sluice.internal.formats.FoundColumn;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.LazyScratch;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.csv.CsvFormat;
+import dev.sluice.internal.formats.csv.CsvInput;
+import dev.sluice.internal.io.BulkInput;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.text.ValueText;
+import java.io.Closeable;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The start of an input of CSV, copied to the disk. There it can be read again and again, as {@code
+ * load} reads a file, to find how the input is written and what types it has.
+ */
+final class CsvStart implements Closeable {
+  private static final int MOST_BYTES = 32 << 20;
+
+  private final RowTable table;
+  private final String name;
+  private final LazyScratch scratch;
+  private final InputStream spooled;
+  private final Text text;
+  private final CsvFormat format;
+  private final CsvInput input;
+
+  /** Takes as much of the text as has arrived. */
+  CsvStart(Text arriving, RowTable table) throws IOException {
+    this.table = table;
+    this.name = arriving.name();
+    try (Closer undo = new Closer()) {
+      this.scratch = new LazyScratch(table.context.spillDirectory());
+      undo.add(this::deleteScratch);
+      Path all = uninterruptibly(() -> scratch.resolve("start"));
+      Rest rest = new Rest(arriving.in());
+      boolean isAll = rest.spool(all);
+      this.spooled = undo.add(new FileInputStream(all.toFile()));
+      // A footer need not be whole records.
+      boolean hasFooter = isAll && requireNonNullElse(table.settings.csv().skipFooter(), 0) > 0;
+      Path whole = hasFooter ? all : uninterruptibly(() -> wholeRecords(all, isAll));
+      this.format =
+          new CsvFormat(
+              isAll && whole.equals(all) ? table.withCsv(table.settings.csv()) : withNoEnd());
+      this.input = uninterruptibly(() -> format.open(0, Input.of(name, whole)));
+      this.text = new Text(rest, name, arriving.firstLine(), arriving.file()).after(spooled);
+      undo.transfer();
+    }
+  }
+
+  /** The text after the start. A failure to read the start comes after the rows before it. */
+  private static final class Rest extends BulkInput {
+    private final InputStream in;
+    private @Nullable Exception failure;
+
+    Rest(InputStream in) {
+      this.in = in;
+    }
+
+    /** Returns whether the text has ended. */
+    boolean spool(Path path) throws IOException {
+      byte[] chunk = new byte[RowBlock.SIZE];
+      int count = 0;
+      try (OutputStream out = new FileOutputStream(path.toFile())) {
+        for (long size = 0; size < MOST_BYTES && count >= 0 && available() > 0; size += count) {
+          count = tryRead(chunk);
+          out.write(chunk, 0, Math.max(0, count));
+        }
+      }
+      return count < 0;
+    }
+
+    private int tryRead(byte[] chunk) {
+      try {
+        return in.read(chunk);
+      } catch (IOException | SluiceException e) {
+        failure = e;
+        return 0;
+      }
+    }
+
+    @Override
+    public int read(byte[] target, int from, int length) throws IOException {
+      Workers.rethrow(failure);
+      return in.read(target, from, length);
+    }
+
+    @Override
+    public int available() throws IOException {
+      return failure == null ? in.available() : 0;
+    }
+  }
+
+  /** The copy, or a shorter one without the unfinished record at its end. */
+  private Path wholeRecords(Path all, boolean isAll) throws IOException {
+    CsvInput first = new CsvFormat(withNoEnd().withoutProgress()).open(0, Input.of(name, all));
+    long end = 0;
+    try (InputStream in = new FileInputStream(all.toFile())) {
+      CsvSource source =
+          new CsvSource(
+              new Text(in, name, 1, all), first, table.settings.csv().withSkipFooter(0), null);
+      CsvSource.Block last = null;
+      try {
+        for (CsvSource.Block block; (block = source.next(null, true)) != null; ) {
+          last = block;
+        }
+      } catch (InputRecords.OpenQuote | SluiceException e) {
+        // It is reported when its turn comes.
+      }
+      end = last == null ? 0 : last.endOfWholeRecords(isAll && !table.isFollowing());
+    }
+    if (end == Files.size(all)) {
+      return all;
+    }
+    Path whole = scratch.resolve("whole");
+    try (InputStream in = Input.of(name, all).open(count -> {}, 0, end)) {
+      Files.copy(in, whole);
+    }
+    return whole;
+  }
+
+  /** For text that goes on, so that its last line is no footer. */
+  private ReadContext withNoEnd() {
+    return table.withCsv(table.settings.csv().withSkipFooter(0));
+  }
+
+  /** All of the text, from its start. */
+  Text text() {
+    return text;
+  }
+
+  CsvInput input() {
+    return input;
+  }
+
+  /** The columns have the table's types, or the user's, or those that the start shows. */
+  RowColumns columns() {
+    List<NestedField> known = table.knownColumns();
+    ColumnNames knownNames = ColumnNames.of(known);
+    ColumnUses uses = table.context.uses();
+    boolean exists = known.stream().anyMatch(column -> !uses.isDeclared(column.name()));
+    int tag = new ColumnNames(input.names()).find(table.tagColumn());
+    List<String> names = names(knownNames, tag, exists);
+    boolean guesses = !exists || names.stream().anyMatch(column -> knownNames.find(column) < 0);
+    List<FoundColumn> found =
+        guesses
+            ? uninterruptibly(() -> format.guess(Format.Effort.EVERYTHING).columns())
+            : List.of();
+    check(new ColumnNames(names), knownNames, exists);
+    List<NestedField> fields = new ArrayList<>();
+    for (String column : names) {
+      int position = knownNames.find(column);
+      int field = fields.size() + (tag >= 0 && tag <= fields.size() ? 1 : 0);
+      fields.add(
+          NestedField.optional(
+              0, column, position >= 0 ? known.get(position).type() : found.get(field).type()));
+    }
+    // With no header, the columns must be in the order of the fields.
+    int tagPlace = input.headerLine() > 0 ? 0 : tag >= 0 ? tag : fields.size();
+    RowColumns columns =
+        new RowColumns(table, fields, tagPlace, column -> true, null, input::newDecoder);
+    if (exists) {
+      Format.Effort effort = guesses ? Format.Effort.EVERYTHING : Format.Effort.SAMPLE;
+      uninterruptibly(() -> format.study(columns.plan(), effort));
+    }
+    format.conventions().ifPresent(table.conventions::set);
+    return columns;
+  }
+
+  /** The names of the fields other than the tag. With no header they are the table's first. */
+  private List<String> names(ColumnNames known, int tag, boolean exists) {
+    List<String> names = new ArrayList<>(input.names());
+    if (tag >= 0) {
+      names.remove(tag);
+    }
+    boolean named =
+        input.headerLine() > 0
+            || table.context.settings().shape().columns().size() == input.names().size();
+    for (int i = 0; exists && !named && i < Math.min(names.size(), known.names().size()); i++) {
+      names.set(i, known.names().get(i));
+    }
+    return names;
+  }
+
+  private void check(ColumnNames names, ColumnNames known, boolean exists) {
+    Optional<String> lacking =
+        table.key().stream().filter(column -> names.find(column) < 0).findFirst();
+    String problem = null;
+    if (lacking.isPresent()) {
+      problem = "lacks the column " + ValueText.quote(lacking.get()) + ", which is part of the key";
+    } else if (names.names().isEmpty()
+        || (exists && names.names().stream().allMatch(column -> known.find(column) < 0))) {
+      problem = "shares no column with " + table.name();
+    }
+    if (problem != null) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s: the header (%s) %s. Mend it, or pass over a title with --skip-lines."
+              .formatted(
+                  input.place(Math.max(1, input.headerLine())),
+                  new ColumnNames(input.names()),
+                  problem));
+    }
+  }
+
+  /**
+   * An interrupt asks the source to stop after the rows that it has taken, and would close the
+   * files that are being read. So the work is done on another thread.
+   */
+  private static <T> T uninterruptibly(Failures.Attempt<T> work) {
+    try {
+      return CompletableFuture.supplyAsync(
+              () -> Failures.explaining(work), task -> new Thread(task, "sluice-study").start())
+          .join();
+    } catch (CompletionException e) {
+      throw Failures.explain(requireNonNull(e.getCause()));
+    }
+  }
+
+  private void deleteScratch() {
+    uninterruptibly(
+        () -> {
+          scratch.close();
+          return true;
+        });
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (spooled) {
+      deleteScratch();
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package dev.sluice.ingest.internal.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ByteSize;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.changes.internal.TaggedChanges;
+import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.ingest.internal.LakeView;
+import dev.sluice.ingest.internal.TableConventions;
+import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.DumpChoices;
+import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.formats.RowRules;
+import dev.sluice.internal.json.JsonText;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.load.ParquetOptions;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** The one table that plain rows go to, and what the user has said about it. */
+final class RowTable {
+  /** Sizes the blocks in which a start is studied. */
+  private static final long STUDY_MEMORY = 16 << 20;
+
+  private static final int MOST_NOTES = 100;
+
+  final TextSettings settings;
+
+  /** How {@code load} would read a file with these options. */
+  final ReadContext context;
+
+  final TableConventions conventions;
+
+  private final Intake ingestion;
+  private final TableIdentifier name;
+  private @Nullable Schema lastSchema;
+  private @Nullable CellWriter lastWriter;
+
+  RowTable(Intake ingestion, TextSettings settings, TableIdentifier name) {
+    this.ingestion = ingestion;
+    this.settings = settings;
+    this.name = name;
+    this.conventions = new TableConventions(ingestion, name);
+    IngestSettings.Shapes shapes = settings.shapes();
+    EventFormat format = settings.format();
+    this.context =
+        new ReadContext(
+            new ReadSettings(
+                new ReadSettings.Shape(
+                    new LakeView(ingestion).key(name),
+                    List.of(),
+                    shapes.columns(name),
+                    shapes.partitionBy(name),
+                    null),
+                new ReadSettings.Reading(
+                    settings.delimiter(),
+                    settings.zone(),
+                    format.maxRowSize(),
+                    format.maxColumns(),
+                    settings.engine().deadLetter() == null ? 0 : Long.MAX_VALUE),
+                new ReadSettings.Formats(
+                    null,
+                    UTF_8,
+                    settings.csv(),
+                    ParquetOptions.DEFAULTS,
+                    new DumpChoices(List.of(), false, false),
+                    format.maxDepth())),
+            new LoadMemory(
+                MemoryBudget.of(new ByteSize(STUDY_MEMORY + format.maxRowSize().bytes())),
+                STUDY_MEMORY,
+                Math.min(2, ingestion.threads()),
+                settings.rowLimit()),
+            ingestion.spillDirectory(),
+            notesOnly(ingestion.progress()),
+            RowRules.Source.NONE);
+  }
+
+  /** A growing file is studied again and again, and each note is passed on once. */
+  private static Progress notesOnly(Progress progress) {
+    Set<String> given = new HashSet<>();
+    return new Progress() {
+      @Override
+      public synchronized void note(String message) {
+        if (given.size() < MOST_NOTES && given.add(message)) {
+          progress.note(message);
+        }
+      }
+    };
+  }
+
+  /** The context for CSV, with these options and with what earlier files have shown. */
+  ReadContext withCsv(CsvChoices csv) {
+    ReadSettings said = context.settings();
+    ReadSettings.Formats formats = said.formats();
+    return new ReadContext(
+        new ReadSettings(
+            said.shape(),
+            said.reading(),
+            new ReadSettings.Formats(
+                null, UTF_8, csv, formats.parquet(), formats.dumps(), formats.maxDepth())),
+        context.memory(),
+        context.spillDirectory(),
+        context.progress(),
+        context.rules(),
+        conventions.get());
+  }
+
+  boolean isFollowing() {
+    return ingestion.options().follow();
+  }
+
+  TableIdentifier name() {
+    return name;
+  }
+
+  List<String> key() {
+    return context.settings().shape().key();
+  }
+
+  /** The columns of the table and of {@code --schema}. */
+  List<NestedField> knownColumns() {
+    return ingestion.knownColumns(name);
+  }
+
+  /** The column whose value says what happened to a row. */
+  String tagColumn() {
+    return settings.format().changeColumn().orElse(TaggedChanges.TAG);
+  }
+
+  /** Rows with the same columns get the same writer, also from one file to the next. */
+  CellWriter writer(Schema schema) {
+    if (lastWriter != null && lastSchema != null && lastSchema.sameSchema(schema)) {
+      return lastWriter;
+    } else if (schema.columns().isEmpty()) {
+      throw JsonText.bad("the row has only nulls, so no column has a type yet. Give it a value");
+    }
+    ColumnNames names = ColumnNames.of(schema);
+    for (String column : key()) {
+      if (names.find(column) < 0) {
+        throw JsonText.bad(
+            "the row has no value for %s, which is part of the key. Mend the row or --key"
+                .formatted(ValueText.quote(column)));
+      }
+    }
+    lastSchema = schema;
+    lastWriter =
+        (CellWriter)
+            ingestion.writer(SourceTable.of(name, schema, List.of(), SourceTable.Columns.OBSERVED));
+    return lastWriter;
+  }
+}
