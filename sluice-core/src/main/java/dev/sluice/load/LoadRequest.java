@@ -85,6 +85,7 @@ public final class LoadRequest {
     private int maxExpansion = UnpackLimits.DEFAULT_EXPANSION;
     private @Nullable InputFormat format;
     private @Nullable Charset encoding;
+    private @Nullable String sheet;
     private CsvChoices csv = CsvChoices.NONE;
     private ParquetOptions parquet = ParquetOptions.DEFAULTS;
 
@@ -130,6 +131,12 @@ public final class LoadRequest {
 
     public Builder csv(CsvOptions options) {
       csv = options.choices();
+      return this;
+    }
+
+    /** The sheet to take from each Excel workbook. By default it must have only one with values. */
+    public Builder sheet(String name) {
+      sheet = requireNonNull(name, "name");
       return this;
     }
 
@@ -332,7 +339,7 @@ public final class LoadRequest {
                   onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback),
               List.of(),
               schemaChanges,
-              maxExpansion),
+              maxExpansion, sheet),
           wholeNamespace);
     }
   }

@@ -11,5 +11,7 @@ public enum InputFormat {
   SQL,
   /** Avro's container files. */
   AVRO,
-  ORC
+  ORC,
+  /** Excel workbooks. */
+  XLSX
 }

@@ -1,4 +1,6 @@
 package dev.sluice.load.internal;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.xlsx.Sheets;
 
 import static java.util.Objects.requireNonNull;
 
@@ -40,6 +42,7 @@ public final class FoundInputs implements Closeable {
   private final LoadSettings settings;
   private final ReadContext context;
   private final InputList files;
+  private final List<Input> inputs;
   private final @Nullable Dump dump;
 
   private FoundInputs(
@@ -60,7 +63,9 @@ public final class FoundInputs implements Closeable {
           undo.add(
               InputList.of(
                   settings, expectsDump, context.memory(), resources.spillDirectory(), progress));
-      this.dump = Dump.of(files.inputs(), files::wasNamed, context).map(undo::add).orElse(null);
+      this.inputs =
+          undo.add(new Sheets(context, settings.sheet())).inPlaceOfWorkbooks(files.inputs());
+      this.dump = Dump.of(inputs, files::wasNamed, context).map(undo::add).orElse(null);
       if (dump == null && expectsDump) {
         throw new SluiceException(
             ErrorCode.INVALID_ARGUMENT,
@@ -96,7 +101,7 @@ public final class FoundInputs implements Closeable {
   public TableInput one() {
     DumpTable table = dump == null ? null : dump.tables(true).get(0);
     return new TableInput(
-        settings, table == null ? files.inputs() : table.inputs(), skipped(), table);
+        settings, table == null ? inputs : table.inputs(), skipped(), table);
   }
 
   /** For one table of a lake. */

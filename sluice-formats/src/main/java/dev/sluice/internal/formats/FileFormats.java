@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells formats apart, by name and content. */
 public final class FileFormats {
+  /** Ends the path of a scratch file that has the text of a workbook's sheet. */
+  public static final String SHEET_ENDING = ".sluice-sheet";
+
   private static final Map<String, InputFormat> EXTENSIONS =
       Map.ofEntries(
           Map.entry("csv", InputFormat.CSV),
@@ -24,6 +27,8 @@ public final class FileFormats {
           Map.entry("pq", InputFormat.PARQUET),
           Map.entry("avro", InputFormat.AVRO),
           Map.entry("orc", InputFormat.ORC),
+          Map.entry("xlsx", InputFormat.XLSX),
+          Map.entry("xlsm", InputFormat.XLSX),
           Map.entry("sql", InputFormat.SQL));
 
   private static final Pattern JSON_START =
@@ -46,6 +51,9 @@ public final class FileFormats {
 
   /** What the first bytes plainly are; failing that, what the name claims; failing that, CSV. */
   public static InputFormat of(Input input, @Nullable Charset encoding) throws IOException {
+    if (input.path().toString().endsWith(SHEET_ENDING)) {
+      return InputFormat.XLSX;
+    }
     String start = input.start().bytes();
     // After its mark a Parquet file has a page header or its footer, and either starts with 0x15.
     if (start.startsWith("PAR1\u0015") || start.startsWith("PARE\u0015")) {
@@ -54,6 +62,9 @@ public final class FileFormats {
       return InputFormat.AVRO;
     } else if (NotText.ORC.matcher(start).lookingAt()) {
       return InputFormat.ORC;
+    } else if (start.startsWith("PK\u0003\u0004")
+        && (start.contains("xl/") || byName(input.name()).equals(Optional.of(InputFormat.XLSX)))) {
+      return InputFormat.XLSX;
     }
     start = input.startOfText(encoding);
     if (JSON_START.matcher(start).lookingAt()) {

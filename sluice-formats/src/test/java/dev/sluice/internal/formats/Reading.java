@@ -1,4 +1,5 @@
 package dev.sluice.internal.formats;
+import dev.sluice.internal.formats.xlsx.Sheets;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
@@ -40,6 +41,7 @@ import org.apache.iceberg.types.Types.NestedField;
 public final class Reading {
   public InputFormat format;
   public Charset encoding;
+  public String sheet;
   public Character delimiter;
   public ZoneId timeZone;
   public CsvChoices csv = CsvChoices.NONE;
@@ -71,6 +73,12 @@ public final class Reading {
       inputs.add(Input.of(file.getFileName().toString(), file));
     }
     ReadContext context = context(files[0].getParent());
+    try (Sheets sheets = new Sheets(context, sheet)) {
+      return of(sheets.inPlaceOfWorkbooks(inputs), context);
+    }
+  }
+
+  private static Table of(List<Input> inputs, ReadContext context) throws IOException {
     try (Dump dump = Dump.of(inputs, input -> true, context).orElse(null)) {
       DumpTable dumped = dump == null ? null : dump.tables(true).get(0);
       OpenInputs open = new OpenInputs(dumped == null ? inputs : dumped.inputs(), dumped, context);

@@ -122,7 +122,7 @@ final class LoadFlags {
       paramLabel = "FORMAT",
       converter = FormatName.class,
       description =
-          "csv, json, parquet, avro, orc or sql. Default: told from each file's content and name.")
+          "csv, json, parquet, avro, orc, xlsx or sql. Default: told from each file's content and name.")
   private @Nullable InputFormat format;
 
   @Option(
@@ -130,6 +130,12 @@ final class LoadFlags {
       paramLabel = "NAME",
       description = "Of text with no byte-order mark, such as windows-1252 or GBK. Default: UTF-8.")
   private @Nullable Charset encoding;
+
+  @Option(
+      names = "--sheet",
+      paramLabel = "NAME",
+      description = "The sheet of an Excel workbook. Default: the only one that has values.")
+  private @Nullable String sheet;
 
   @Mixin private CsvFlags csv;
 
@@ -190,6 +196,7 @@ final class LoadFlags {
     limits.columns().ifPresent(request::maxColumns);
     limits.expansion().ifPresent(request::maxExpansion);
     limits.depth().ifPresent(request::maxDepth);
+    Optional.ofNullable(sheet).ifPresent(request::sheet);
     Optional.ofNullable(format).ifPresent(request::format);
     Optional.ofNullable(encoding).ifPresent(request::encoding);
     return request.csv(csv.options()).parquet(parquet.options()).build();
@@ -205,10 +212,11 @@ final class LoadFlags {
         case "parquet" -> InputFormat.PARQUET;
         case "avro" -> InputFormat.AVRO;
         case "orc" -> InputFormat.ORC;
+        case "xlsx" -> InputFormat.XLSX;
         case "sql" -> InputFormat.SQL;
         default ->
             throw new CommandLine.TypeConversionException(
-                "use csv, json, parquet, avro, orc or sql");
+                "use csv, json, parquet, avro, orc, xlsx or sql");
       };
     }
   }

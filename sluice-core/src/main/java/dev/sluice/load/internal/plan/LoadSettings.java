@@ -1,4 +1,5 @@
 package dev.sluice.load.internal.plan;
+import org.jspecify.annotations.Nullable;
 
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.formats.DeclaredKey;
@@ -17,6 +18,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * <p>A load that was stopped is recognised by a digest of these records' text, which a checkpoint
  * or a server keeps. Renaming a record or a component, here or in their parts, changes that digest.
  *
+ * @param sheet of each workbook. It is no part of the digest, since it decides the input's content
  * @param declaredKeys those of the table's definition in a dump, or on a server
  */
 public record LoadSettings(
@@ -28,10 +30,10 @@ public record LoadSettings(
     Rules rules,
     List<DeclaredKey> declaredKeys,
     SchemaChanges schemaChanges,
-    int maxExpansion) {
+    int maxExpansion, @Nullable String sheet) {
   public LoadSettings forTable(TableIdentifier name, List<DeclaredKey> keys) {
     return new LoadSettings(
-        name, sources, shape, reading, formats, rules, keys, schemaChanges, maxExpansion);
+        name, sources, shape, reading, formats, rules, keys, schemaChanges, maxExpansion, sheet);
   }
 
   public boolean evolves() {
@@ -44,7 +46,7 @@ public record LoadSettings(
         new ReadSettings.Shape(
             shape.key(), shape.uniqueKeys(), columns, shape.partitionBy(), shape.formatVersion());
     return new LoadSettings(
-        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges, maxExpansion);
+        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges, maxExpansion, sheet);
   }
 
   public ReadSettings forReading() {

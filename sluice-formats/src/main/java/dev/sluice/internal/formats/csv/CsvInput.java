@@ -172,8 +172,10 @@ public final class CsvInput implements OpenInput {
   public Map<String, String> detected() {
     CsvSyntax syntax = layout.syntax();
     Map<String, String> flags = new LinkedHashMap<>();
-    flags.put("--format", "csv");
-    flags.put("--delimiter", syntax.delimiterName());
+    flags.put("--format", quotesOnlyText ? "xlsx" : "csv");
+    if (!quotesOnlyText) {
+      flags.put("--delimiter", syntax.delimiterName());
+    }
     if (!layout.encoding().equals(UTF_8)) {
       flags.put("--encoding", layout.encoding().name());
     }

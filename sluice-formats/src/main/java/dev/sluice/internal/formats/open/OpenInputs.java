@@ -1,4 +1,5 @@
 package dev.sluice.internal.formats.open;
+import dev.sluice.internal.formats.xlsx.XlsxFormat;
 
 import static java.util.Objects.requireNonNull;
 
@@ -78,6 +79,7 @@ public final class OpenInputs {
       case PARQUET -> new ParquetFormat(context);
       case AVRO -> new AvroFormat(context);
       case ORC -> new OrcFormat(context);
+      case XLSX -> new XlsxFormat(context);
       case SQL -> new SqlFormat(context, requireNonNull(dump));
     };
   }

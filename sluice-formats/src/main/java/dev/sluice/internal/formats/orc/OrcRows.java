@@ -1,4 +1,5 @@
 package dev.sluice.internal.formats.orc;
+import org.apache.orc.StripeInformation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -52,7 +53,8 @@ final class OrcRows implements StoredRows {
         schema.getCategory() == TypeDescription.Category.STRUCT
             ? schema.getChildren().toArray(TypeDescription[]::new)
             : new TypeDescription[] {schema};
-    this.rows = file.getNumberOfRows();
+    // Some writers leave the count in the footer 0.
+    this.rows = file.getStripes().stream().mapToLong(StripeInformation::getNumberOfRows).sum();
     this.batch =
         schema.createRowBatch(
             TypeDescription.RowBatchVersion.USE_DECIMAL64,
@@ -95,11 +97,7 @@ final class OrcRows implements StoredRows {
       return true;
     }
     next = 0;
-    boolean more = guarded(() -> batches.nextBatch(batch));
-    if (!more && read != rows) {
-      throw new IOException("its stripes have " + read + " rows, and its footer says " + rows);
-    }
-    return more;
+    return guarded(() -> batches.nextBatch(batch));
   }
 
   @Override

@@ -50,7 +50,7 @@ class DialectsTest {
   }
 
   private void name(CsvOptions.Dialect dialect) {
-    reading.csv = new CsvChoices(dialect, null, null, null, null, false, null, null, null);
+    reading.csv = new CsvChoices(dialect, null, null, null, null, false, null, null, null, null);
   }
 
   @ParameterizedTest
