@@ -1,13 +1,12 @@
 package dev.sluice.cli;
 
-import dev.sluice.testkit.kafka.FakeRegistry;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import static dev.sluice.cli.KafkaFixture.event;
 import static dev.sluice.cli.KafkaFixture.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.testkit.kafka.FakeRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -339,7 +339,8 @@ public final class LoadRequest {
                   onDuplicate, maxErrorRecords, checksum, analyze, force, assumeNoRollback),
               List.of(),
               schemaChanges,
-              maxExpansion, sheet),
+              maxExpansion,
+              sheet),
           wholeNamespace);
     }
   }

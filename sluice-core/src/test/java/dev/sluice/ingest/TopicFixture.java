@@ -1,10 +1,9 @@
 package dev.sluice.ingest;
 
-import dev.sluice.internal.formats.events.AvroSchemas;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
 import dev.sluice.internal.formats.events.SchemaRegistry;
@@ -31,7 +30,10 @@ abstract class TopicFixture extends FileFixture {
   IngestResult topic(Sent... messages) {
     EventFormat built = format.build();
     AvroSchemas registry =
-        built.schemaRegistry().map(address -> new AvroSchemas(new SchemaRegistry(address, Map.of()))).orElse(null);
+        built
+            .schemaRegistry()
+            .map(address -> new AvroSchemas(new SchemaRegistry(address, Map.of())))
+            .orElse(null);
     Queue<Sent> queue = new ArrayDeque<>(List.of(messages));
     return ingest(
         ingestion -> {

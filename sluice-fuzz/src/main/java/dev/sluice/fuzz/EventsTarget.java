@@ -1,7 +1,5 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.internal.formats.events.AvroSchemas;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ByteSize;
@@ -16,6 +14,7 @@ import dev.sluice.ingest.Ingester;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
 import dev.sluice.lake.Lake;

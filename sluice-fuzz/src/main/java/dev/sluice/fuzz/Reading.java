@@ -152,7 +152,8 @@ final class Reading {
         like.rules(),
         List.of(),
         SchemaChanges.FAIL,
-        UnpackLimits.DEFAULT_EXPANSION, null);
+        UnpackLimits.DEFAULT_EXPANSION,
+        null);
   }
 
   static LoadSettings settings(CsvChoices csv) {
@@ -166,7 +167,8 @@ final class Reading {
         new LoadSettings.Rules(OnDuplicate.REPLACE, 0, true, false, false, false),
         List.of(),
         SchemaChanges.FAIL,
-        UnpackLimits.DEFAULT_EXPANSION, null);
+        UnpackLimits.DEFAULT_EXPANSION,
+        null);
   }
 
   private static Optional<List<Object>> rows(

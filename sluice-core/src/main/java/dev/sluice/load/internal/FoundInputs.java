@@ -1,6 +1,4 @@
 package dev.sluice.load.internal;
-import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.formats.xlsx.Sheets;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.RowRules;
@@ -15,6 +14,7 @@ import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.formats.dump.Dump;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.dump.LakeLimits;
+import dev.sluice.internal.formats.xlsx.Sheets;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.text.ValueText;
@@ -100,8 +100,7 @@ public final class FoundInputs implements Closeable {
   /** For a table whose keys and columns a dump has no say in. */
   public TableInput one() {
     DumpTable table = dump == null ? null : dump.tables(true).get(0);
-    return new TableInput(
-        settings, table == null ? inputs : table.inputs(), skipped(), table);
+    return new TableInput(settings, table == null ? inputs : table.inputs(), skipped(), table);
   }
 
   /** For one table of a lake. */

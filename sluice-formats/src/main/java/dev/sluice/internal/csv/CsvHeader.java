@@ -1,6 +1,5 @@
 package dev.sluice.internal.csv;
 
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.bytes.DecodedText;

@@ -1,7 +1,5 @@
 package dev.sluice.internal.json;
 
-import static dev.sluice.internal.json.JsonObject.quoted;
-
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.io.Buffer;

@@ -1,5 +1,4 @@
 package dev.sluice.internal.formats;
-import dev.sluice.internal.formats.xlsx.Sheets;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
@@ -12,6 +11,7 @@ import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.dump.Dump;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.open.OpenInputs;
+import dev.sluice.internal.formats.xlsx.Sheets;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;

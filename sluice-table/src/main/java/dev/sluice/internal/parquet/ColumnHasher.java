@@ -1,6 +1,5 @@
 package dev.sluice.internal.parquet;
 
-
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.RowHash;
 import java.io.IOException;

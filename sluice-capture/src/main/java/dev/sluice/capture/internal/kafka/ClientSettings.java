@@ -1,9 +1,8 @@
 package dev.sluice.capture.internal.kafka;
 
-import dev.sluice.internal.formats.events.AvroSchemas;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.SchemaRegistry;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.ValueText;

@@ -122,7 +122,8 @@ final class LoadFlags {
       paramLabel = "FORMAT",
       converter = FormatName.class,
       description =
-          "csv, json, parquet, avro, orc, xlsx or sql. Default: told from each file's content and name.")
+          "csv, json, parquet, avro, orc, xlsx or sql. Default: told from each file's content and"
+              + " name.")
   private @Nullable InputFormat format;
 
   @Option(

@@ -1,18 +1,17 @@
 package dev.sluice.ingest.internal.files;
 
-import dev.sluice.internal.io.Buffer;
-import java.util.Deque;
-import java.util.ArrayDeque;
-
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.debezium.EventApplier;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLines;
 import dev.sluice.internal.json.LongLine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +41,8 @@ final class EventRecords implements InputRecords {
       long number,
       long offset,
       @Override byte[] data,
- @Override int start,
- @Override int length,
+      @Override int start,
+      @Override int length,
       Ending ending,
       @Nullable LongLine longLine)
       implements Message {
@@ -75,7 +74,14 @@ final class EventRecords implements InputRecords {
     int start = text.size();
     text.add(lines.text(), lines.start(), length);
     return new Line(
-        name, lines.line(), lines.offset(), text.array(), start, length, Ending.of(lines), longLine);
+        name,
+        lines.line(),
+        lines.offset(),
+        text.array(),
+        start,
+        length,
+        Ending.of(lines),
+        longLine);
   }
 
   private Buffer roomFor(int length) {
@@ -96,8 +102,7 @@ final class EventRecords implements InputRecords {
     try {
       lines.lookAhead(
           (text, from, to) ->
-              applier.observe(
-                  new Line(name, 0, 0, text, from, to - from, Ending.WHOLE, null)));
+              applier.observe(new Line(name, 0, 0, text, from, to - from, Ending.WHOLE, null)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

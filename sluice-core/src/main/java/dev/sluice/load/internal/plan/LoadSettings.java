@@ -1,5 +1,4 @@
 package dev.sluice.load.internal.plan;
-import org.jspecify.annotations.Nullable;
 
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.formats.DeclaredKey;
@@ -11,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything in a load request.
@@ -30,7 +30,8 @@ public record LoadSettings(
     Rules rules,
     List<DeclaredKey> declaredKeys,
     SchemaChanges schemaChanges,
-    int maxExpansion, @Nullable String sheet) {
+    int maxExpansion,
+    @Nullable String sheet) {
   public LoadSettings forTable(TableIdentifier name, List<DeclaredKey> keys) {
     return new LoadSettings(
         name, sources, shape, reading, formats, rules, keys, schemaChanges, maxExpansion, sheet);
@@ -46,7 +47,16 @@ public record LoadSettings(
         new ReadSettings.Shape(
             shape.key(), shape.uniqueKeys(), columns, shape.partitionBy(), shape.formatVersion());
     return new LoadSettings(
-        table, sources, other, reading, formats, rules, declaredKeys, schemaChanges, maxExpansion, sheet);
+        table,
+        sources,
+        other,
+        reading,
+        formats,
+        rules,
+        declaredKeys,
+        schemaChanges,
+        maxExpansion,
+        sheet);
   }
 
   public ReadSettings forReading() {

@@ -187,7 +187,7 @@ final class NotationFinder {
             .saying(
                 (column.comma != null && !isNoList(column)
                         ? "could be a list, or a number with a decimal mark or one between"
-                              + " thousands"
+                            + " thousands"
                         : "could have a decimal mark or one between thousands")
                     + ", and nothing in the file tells which. Say --decimal-mark point or comma"
                     + OR_TEXT);

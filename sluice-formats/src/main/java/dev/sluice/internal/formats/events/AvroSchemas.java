@@ -1,8 +1,8 @@
 package dev.sluice.internal.formats.events;
 
-import java.util.Map;
-import java.util.HashMap;
 import java.io.InterruptedIOException;
+import java.util.HashMap;
+import java.util.Map;
 
 /** The schemas of a source's Avro by their ids, of which the latest are kept. For one thread. */
 public final class AvroSchemas {

@@ -47,7 +47,8 @@ public final class EventReader<M extends Message> {
   EventReader(EventDecoding decoding, Source<M> source) {
     this.decoding = decoding;
     this.source = source;
-    this.blocks = new ReadAhead<>(this::fill, decoding.helpers, decoding.threads * AHEAD_BYTES_PER_THREAD);
+    this.blocks =
+        new ReadAhead<>(this::fill, decoding.helpers, decoding.threads * AHEAD_BYTES_PER_THREAD);
   }
 
   private @Nullable EventBlock<M> fill(@Nullable EventBlock<M> spare, boolean mayWait)

@@ -72,9 +72,13 @@ final class MessageDecoder {
       return;
     }
     boolean isTooLong = message.length() > settings.maxRowSize().bytes();
-    int end = message.start() + Math.min(message.length(), isTooLong ? LongLine.START : Integer.MAX_VALUE);
+    int end =
+        message.start()
+            + Math.min(message.length(), isTooLong ? LongLine.START : Integer.MAX_VALUE);
     event.load(message.key(), message.data(), message.start(), end);
-    if (message.length() > 0 && message.data()[message.start()] < '\t' && (settings.registry() == null || !isTooLong)) {
+    if (message.length() > 0
+        && message.data()[message.start()] < '\t'
+        && (settings.registry() == null || !isTooLong)) {
       checkNotFromRegistry(message.value());
     }
     if (isTooLong) {
@@ -126,7 +130,8 @@ final class MessageDecoder {
     } catch (SluiceException e) {
       // A long message can have very many bad rows, so only its first one keeps all of it.
       int kept = Math.min(message.length(), index == 0 ? Integer.MAX_VALUE : LongLine.START);
-      event.load(translation.key.toByteArray(), message.data(), message.start(), message.start() + kept);
+      event.load(
+          translation.key.toByteArray(), message.data(), message.start(), message.start() + kept);
       throw e;
     }
     boolean isWhole = index == 0 && !from.hasNext() && message.length() > 0;

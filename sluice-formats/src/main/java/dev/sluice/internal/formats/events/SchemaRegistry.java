@@ -19,7 +19,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -29,8 +28,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches Avro schemas by their ids, through Confluent's REST API. A failure
- * is never a message's fault, so it stops the run.
+ * Fetches Avro schemas by their ids, through Confluent's REST API. A failure is never a message's
+ * fault, so it stops the run.
  */
 public final class SchemaRegistry implements AvroSchemas.Source {
   public static final String USER = "SLUICE_SCHEMA_REGISTRY_USER";

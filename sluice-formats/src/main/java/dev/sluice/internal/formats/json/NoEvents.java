@@ -1,11 +1,11 @@
 package dev.sluice.internal.formats.json;
 
-import dev.sluice.internal.formats.events.EventShapes;
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.Splits;
+import dev.sluice.internal.formats.events.EventShapes;
 import java.io.IOException;
 import java.util.Optional;
-import dev.sluice.SluiceException;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a load from storing the envelopes of change events as rows, deletes included. */

@@ -1,5 +1,4 @@
 package dev.sluice.internal.formats.open;
-import dev.sluice.internal.formats.xlsx.XlsxFormat;
 
 import static java.util.Objects.requireNonNull;
 
@@ -24,6 +23,7 @@ import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.formats.json.JsonFormat;
 import dev.sluice.internal.formats.orc.OrcFormat;
 import dev.sluice.internal.formats.parquet.ParquetFormat;
+import dev.sluice.internal.formats.xlsx.XlsxFormat;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;

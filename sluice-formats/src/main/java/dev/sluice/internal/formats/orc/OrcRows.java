@@ -1,5 +1,4 @@
 package dev.sluice.internal.formats.orc;
-import org.apache.orc.StripeInformation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,6 +17,7 @@ import java.util.Objects;
 import org.apache.orc.OrcProto;
 import org.apache.orc.Reader;
 import org.apache.orc.RecordReader;
+import org.apache.orc.StripeInformation;
 import org.apache.orc.TypeDescription;
 import org.apache.orc.storage.ql.exec.vector.BytesColumnVector;
 import org.apache.orc.storage.ql.exec.vector.ColumnVector;

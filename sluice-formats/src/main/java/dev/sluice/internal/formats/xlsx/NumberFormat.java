@@ -1,14 +1,14 @@
 package dev.sluice.internal.formats.xlsx;
+
+import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.text.ValueText;
-import java.time.LocalTime;
-import java.util.Locale;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.time.LocalDate;
 import java.math.RoundingMode;
-import dev.sluice.internal.formats.Fault;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.util.Locale;
 import java.util.regex.Pattern;
-
 
 /** What a cell's number means. Excel stores dates and times as days, and only the format tells. */
 enum NumberFormat {
@@ -19,8 +19,8 @@ enum NumberFormat {
   /** Hours that go on past 24. */
   DURATION;
 
-  /** Excel shows no more. The digits after them are the noise of binary fractions. */
-  private static final MathContext SHOWN = new MathContext(15, RoundingMode.HALF_UP);
+  /** A user can type no more. Excel stores 1.1 as 1.1000000000000001, which is the same double. */
+  private static final MathContext TYPED = new MathContext(15, RoundingMode.HALF_UP);
 
   /** A number with more zeros than this at either end keeps an exponent. */
   private static final int MOST_PLACES = 20;
@@ -82,7 +82,9 @@ enum NumberFormat {
       return ValueText.of(clock);
     }
     String date = from1904 ? DAY_0_OF_1904.plusDays(day).toString() : date(day);
-    return this == DATE && clock.equals(LocalTime.MIDNIGHT) ? date : date + " " + ValueText.of(clock);
+    return this == DATE && clock.equals(LocalTime.MIDNIGHT)
+        ? date
+        : date + " " + ValueText.of(clock);
   }
 
   private static String date(long day) {
@@ -98,9 +100,10 @@ enum NumberFormat {
     if (exact.scale() == 0) {
       return exact.toString();
     }
-    BigDecimal shown = exact.round(SHOWN).stripTrailingZeros();
-    return Math.abs((long) shown.scale()) <= MOST_PLACES
-        ? shown.toPlainString()
-        : ValueText.of(shown.doubleValue());
+    double value = exact.doubleValue();
+    BigDecimal typed = exact.round(TYPED).stripTrailingZeros();
+    return Math.abs((long) typed.scale()) <= MOST_PLACES && typed.doubleValue() == value
+        ? typed.toPlainString()
+        : ValueText.of(value);
   }
 }

@@ -1,13 +1,16 @@
 package dev.sluice.internal.formats.xlsx;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.ByteSize;
-import java.io.IOException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.ByteSize;
+import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.TooLarge;
+import java.io.IOException;
 
-
-/** The texts that cells refer to by number. They are held as UTF-8, with four bytes more for each. */
+/**
+ * The texts that cells refer to by number. They are held as UTF-8, with four bytes more for each.
+ */
 final class SharedStrings {
   private final long memory;
   private final Buffer texts = new Buffer(0);

@@ -1,12 +1,13 @@
 package dev.sluice.internal.formats.xlsx;
-import java.util.List;
-import java.io.Closeable;
-import java.util.regex.Matcher;
-import dev.sluice.internal.io.TooLarge;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.regex.Pattern;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.internal.io.TooLarge;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Goes through the cells of a sheet that have a value or a formula, row by row. */
 final class SheetCells implements Closeable {
@@ -122,12 +123,14 @@ final class SheetCells implements Closeable {
     } else if (text.length() > LONGEST_NUMBER || (!isNumber() && !BARE.matcher(text).matches())) {
       throw new IOException("the cell " + reference() + " holds neither text nor a value");
     }
-    NumberFormat format = style >= 0 && style < styles.size() ? styles.get(style) : NumberFormat.NUMBER;
+    NumberFormat format =
+        style >= 0 && style < styles.size() ? styles.get(style) : NumberFormat.NUMBER;
     try {
       return switch (type) {
         case "", "n" -> format.text(text.strip(), book.countsFrom1904());
         case "b" -> Boolean.toString(text.equals("1") || text.equalsIgnoreCase("true"));
-        case "d" -> format == NumberFormat.DATE ? text.replaceFirst("T00:00:00(\\.0*)?Z?$", "") : text;
+        case "d" ->
+            format == NumberFormat.DATE ? text.replaceFirst("T00:00:00(\\.0*)?Z?$", "") : text;
         case "e" -> text;
         default -> throw new IOException("the cell " + reference() + " has an unknown type");
       };
@@ -145,7 +148,8 @@ final class SheetCells implements Closeable {
             .matcher(text)
             .replaceAll(
                 code ->
-                    Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
+                    Matcher.quoteReplacement(
+                        Character.toString(Integer.parseInt(code.group(1), 16))));
     if (!UTF_8.newEncoder().canEncode(plain)) {
       throw new IOException("the cell " + reference() + " holds half a character");
     }

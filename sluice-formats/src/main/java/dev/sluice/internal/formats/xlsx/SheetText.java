@@ -1,16 +1,17 @@
 package dev.sluice.internal.formats.xlsx;
-import java.util.BitSet;
-import java.io.BufferedInputStream;
-import java.io.Closeable;
-import java.nio.file.Files;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Path;
-import java.io.OutputStream;
 
-import java.io.DataOutputStream;
-import java.io.DataInputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
 
 /**
  * Writes cells as CSV, with a line for each row and quotes around text alone. Columns with no value

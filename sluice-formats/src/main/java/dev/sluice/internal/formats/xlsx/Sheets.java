@@ -1,29 +1,30 @@
 package dev.sluice.internal.formats.xlsx;
-import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.formats.ReadContext;
-import dev.sluice.internal.text.ValueText;
-import java.util.List;
-import dev.sluice.SluiceException;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
-import dev.sluice.internal.formats.ReadSettings;
-import java.io.Closeable;
-import dev.sluice.load.InputFormat;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.internal.formats.FileFormats;
-import dev.sluice.internal.io.TooLarge;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.FileFailures;
-import java.nio.file.Files;
+import dev.sluice.internal.formats.FileFormats;
+import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
-import java.util.stream.Stream;
+import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.ReadSettings;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.TooLarge;
+import dev.sluice.internal.text.ValueText;
+import dev.sluice.load.InputFormat;
+import java.io.Closeable;
 import java.io.IOException;
-import static java.util.Objects.requireNonNull;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import dev.sluice.ErrorCode;
-
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Replaces each workbook among a load's inputs with one of its sheets. Closing removes them. */
 public final class Sheets implements Closeable {
@@ -58,17 +59,20 @@ public final class Sheets implements Closeable {
   }
 
   /**
-   * A table remembers a sheet by its text, and by its name if the user chose it. So a second sheet of
-   * a workbook is not skipped as a file that was loaded before.
+   * A table remembers a sheet by its text, and by its name if the user chose it. So a second sheet
+   * of a workbook is not skipped as a file that was loaded before.
    */
   private Input sheetOf(Input workbook) throws IOException {
     context.progress().stage("workbook", 0, Progress.Unit.ROWS);
     Path csv = scratch.resolve(written++ + FileFormats.SHEET_ENDING);
     long memory = context.memory().percent(SHARE);
     String name;
-    try (MemoryBudget.Reservation held = context.memory().reserve(2 * memory, "reading a workbook");
+    try (MemoryBudget.Reservation held =
+            context.memory().reserve(2 * memory, "reading a workbook");
         SheetText text = new SheetText(scratch.resolve("cells"))) {
-      name = FileFailures.explaining(workbook, "an Excel workbook", () -> read(workbook, memory, text));
+      name =
+          FileFailures.explaining(
+              workbook, "an Excel workbook", () -> read(workbook, memory, text));
       workbook.limits().checkExpansion(workbook.name(), workbook.bytes(), text.mostBytes());
       text.write(csv);
     }
@@ -76,9 +80,11 @@ public final class Sheets implements Closeable {
     Files.setLastModifiedTime(csv, workbook.modified());
     Input sheet = Input.of(workbook.name(), csv);
     String recorded = workbook.recordedPath();
-    return sheet.knownAs(
-        wanted == null || recorded.equals(Input.PIPED) ? recorded : recorded + "#" + name,
-        sheet.digest(bytes -> {})).within(workbook.limits());
+    return sheet
+        .knownAs(
+            wanted == null || recorded.equals(Input.PIPED) ? recorded : recorded + "#" + name,
+            sheet.digest(bytes -> {}))
+        .within(workbook.limits());
   }
 
   /** Returns the name of the sheet. */
@@ -132,12 +138,15 @@ public final class Sheets implements Closeable {
                     ErrorCode.BAD_INPUT,
                     "%s has no sheet %s. Its sheets are: %s. Name one with --sheet."
                         .formatted(
-                            input.name(), ValueText.quote(requireNonNull(wanted)), names(book.sheets()))));
+                            input.name(),
+                            ValueText.quote(requireNonNull(wanted)),
+                            names(book.sheets()))));
   }
 
   private static Workbook.Sheet onlyFilled(Input input, Workbook book) throws IOException {
     List<Workbook.Sheet> filled = new ArrayList<>();
-    for (Workbook.Sheet sheet : book.sheets().size() > 1 ? book.sheets() : List.<Workbook.Sheet>of()) {
+    for (Workbook.Sheet sheet :
+        book.sheets().size() > 1 ? book.sheets() : List.<Workbook.Sheet>of()) {
       try (SheetCells cells = new SheetCells(book, sheet)) {
         if (cells.next()) {
           filled.add(sheet);

@@ -1,20 +1,21 @@
 package dev.sluice.internal.formats.xlsx;
-import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.text.ValueText;
-import java.util.List;
-import java.util.Optional;
-import java.io.Closeable;
-import java.util.HashMap;
-import dev.sluice.internal.io.TooLarge;
-import java.util.Map;
-import dev.sluice.internal.formats.Fault;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.TooLarge;
+import dev.sluice.internal.text.ValueText;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import dev.sluice.internal.io.Closer;
-
-import java.util.zip.ZipFile;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import org.apache.commons.io.FilenameUtils;
 
 /** An open workbook: its sheets, and what their cells refer to. */
@@ -102,7 +103,10 @@ final class Workbook implements Closeable {
   }
 
   private static Optional<String> find(Map<String, Part> parts, String type) {
-    return parts.values().stream().filter(part -> part.type().equals(type)).map(Part::path).findAny();
+    return parts.values().stream()
+        .filter(part -> part.type().equals(type))
+        .map(Part::path)
+        .findAny();
   }
 
   /** Refuses, before anything is inflated, a part by which the workbook would expand too far. */
@@ -116,7 +120,7 @@ final class Workbook implements Closeable {
               .orElseThrow(() -> new IOException("it lacks " + path));
     }
     expanded += Math.min(Math.max(0, entry.getSize()), 1L << 60);
-    //SHIM input.limits().checkExpansion(input.name(), input.bytes(), expanded);
+    input.limits().checkExpansion(input.name(), input.bytes(), expanded);
     return new XmlPart(zip, entry);
   }
 

@@ -1,22 +1,23 @@
 package dev.sluice.internal.formats.xlsx;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Format;
-import dev.sluice.internal.formats.OpenInput;
-import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Guesses;
-import dev.sluice.internal.formats.csv.CsvFormat;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.sluice.load.CsvOptions;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.OpenInput;
+import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
-import dev.sluice.load.InputFormat;
 import dev.sluice.internal.formats.TablePlan;
-
+import dev.sluice.internal.formats.csv.CsvFormat;
+import dev.sluice.load.CsvOptions;
+import dev.sluice.load.InputFormat;
+import java.io.IOException;
 
 /**
- * The text that {@link Sheets} has made of workbooks. Its syntax is Sluice's own, so the user's options
- * on that do not apply, and a table does not remember it.
+ * The text that {@link Sheets} has made of workbooks. Its syntax is Sluice's own, so the user's
+ * options on that do not apply, and a table does not remember it.
  */
 public final class XlsxFormat implements Format {
   private final Format csv;
@@ -41,9 +42,18 @@ public final class XlsxFormat implements Format {
         new ReadSettings(
             context.settings().shape(),
             new ReadSettings.Reading(
-                ',', reading.timeZone(), reading.maxRowSize(), reading.maxColumns(), reading.maxErrors()),
+                ',',
+                reading.timeZone(),
+                reading.maxRowSize(),
+                reading.maxColumns(),
+                reading.maxErrors()),
             new ReadSettings.Formats(
-                InputFormat.XLSX, UTF_8, choices, formats.parquet(), formats.dumps(), formats.maxDepth()));
+                InputFormat.XLSX,
+                UTF_8,
+                choices,
+                formats.parquet(),
+                formats.dumps(),
+                formats.maxDepth()));
     this.csv = CsvFormat.withTextInQuotes(context.with(settings, context.progress()));
   }
 

@@ -1,19 +1,19 @@
 package dev.sluice.internal.formats.xlsx;
-import java.io.InputStream;
+
 import dev.sluice.internal.io.BulkInput;
-import java.io.Closeable;
 import dev.sluice.internal.io.TooLarge;
 import dev.sluice.internal.io.Workers;
+import java.io.Closeable;
 import java.io.IOException;
-import java.util.zip.CRC32;
+import java.io.InputStream;
 import java.util.Objects;
-
-import java.util.zip.ZipFile;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import javax.xml.stream.XMLInputFactory;
-import javax.xml.stream.XMLStreamReader;
-import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamReader;
 
 /** Walks the elements of one XML file of a workbook, in fixed memory. Namespaces are ignored. */
 final class XmlPart implements Closeable {

@@ -1,18 +1,17 @@
 package dev.sluice.internal.formats.events;
 
-import dev.sluice.load.InputFormat;
-import java.io.IOException;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.sluice.internal.formats.Reading;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.internal.formats.Reading;
 import dev.sluice.internal.json.JsonLimits;
+import dev.sluice.load.InputFormat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;

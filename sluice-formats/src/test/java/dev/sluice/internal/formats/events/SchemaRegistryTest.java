@@ -30,9 +30,10 @@ class SchemaRegistryTest {
   void start() throws IOException {
     server = new FakeRegistry();
     registry =
-        new AvroSchemas(new SchemaRegistry(
-            URI.create(server.url() + "/"),
-            Map.of(SchemaRegistry.USER, "reader", SchemaRegistry.PASSWORD, SECRET)));
+        new AvroSchemas(
+            new SchemaRegistry(
+                URI.create(server.url() + "/"),
+                Map.of(SchemaRegistry.USER, "reader", SchemaRegistry.PASSWORD, SECRET)));
   }
 
   @AfterEach

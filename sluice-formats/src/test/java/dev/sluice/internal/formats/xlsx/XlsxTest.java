@@ -1,32 +1,33 @@
 package dev.sluice.internal.formats.xlsx;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.List;
-import java.util.LinkedHashMap;
-import dev.sluice.SluiceException;
-import java.util.stream.Collectors;
-import dev.sluice.internal.formats.CsvChoices;
-import java.util.Map;
-import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.nio.file.Path;
-import java.io.OutputStream;
-import dev.sluice.internal.io.Bytes;
-import org.junit.jupiter.api.Test;
-import dev.sluice.ErrorCode;
-import java.time.LocalDateTime;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.nio.file.Files;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.time.LocalDate;
-import java.util.stream.Stream;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.sluice.internal.formats.Reading;
 
-import org.dhatim.fastexcel.Worksheet;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.internal.formats.CsvChoices;
+import dev.sluice.internal.formats.Reading;
+import dev.sluice.internal.io.Bytes;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
-import java.util.zip.ZipOutputStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.dhatim.fastexcel.Worksheet;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Workbooks that a library wrote, and hand-written sheets for what that cannot write. */
@@ -40,7 +41,8 @@ class XlsxTest {
   private Path written(Consumer<org.dhatim.fastexcel.Workbook> filler) throws IOException {
     Path path = folder.resolve("book");
     try (OutputStream out = Files.newOutputStream(path);
-        org.dhatim.fastexcel.Workbook book = new org.dhatim.fastexcel.Workbook(out, "test", "1.0")) {
+        org.dhatim.fastexcel.Workbook book =
+            new org.dhatim.fastexcel.Workbook(out, "test", "1.0")) {
       filler.accept(book);
     }
     return path;
@@ -68,16 +70,21 @@ class XlsxTest {
   /** Style 1 has the format. Parts that the test has set already are kept. */
   private Path byHand(String rows, String format, String properties) throws IOException {
     String related = "<Relationship Id='%s' Type='x/%<s' Target='%s'/>";
-    parts.put("_rels/.rels", "<R>" + related.formatted("officeDocument", "xl/workbook.xml") + "</R>");
+    parts.put(
+        "_rels/.rels", "<R>" + related.formatted("officeDocument", "xl/workbook.xml") + "</R>");
     parts.put(
         "xl/_rels/workbook.xml.rels",
         Stream.of("worksheet", "styles", "sharedStrings")
             .map(type -> related.formatted(type, "/xl/" + type + ".xml"))
             .collect(Collectors.joining("", "<R>", "</R>")));
-    parts.put("xl/workbook.xml", "<workbook>%s<sheets><sheet name='a' id='worksheet'/></sheets></workbook>".formatted(properties));
+    parts.put(
+        "xl/workbook.xml",
+        "<workbook>%s<sheets><sheet name='a' id='worksheet'/></sheets></workbook>"
+            .formatted(properties));
     parts.put(
         "xl/styles.xml",
-        "<s><numFmts><numFmt numFmtId='164' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='164'/></cellXfs></s>".formatted(format));
+        "<s><numFmts><numFmt numFmtId='164' formatCode='%s'/></numFmts><cellXfs><xf/><xf numFmtId='164'/></cellXfs></s>"
+            .formatted(format));
     parts.putIfAbsent("xl/sharedStrings.xml", "<sst/>");
     parts.put("xl/worksheet.xml", "<worksheet><sheetData>" + rows + "</sheetData></worksheet>");
     Path path = folder.resolve("book.xlsx");
@@ -115,7 +122,8 @@ class XlsxTest {
                 }));
     assertThat(table.columns())
         .isEqualTo(
-            "id long, code string, note string, price decimal(18, 3), paid boolean, day date, at timestamp");
+            "id long, code string, note string, price decimal(18, 3), paid boolean, day date, at"
+                + " timestamp");
     assertThat(table.lines())
         .containsExactly(
             "1|12| a,\"b\"\nc |0.300|true|2025-03-04|2025-03-04T10:30:00",
@@ -218,9 +226,11 @@ class XlsxTest {
 
   @Test
   void aFormulaThatWasNeverCalculatedIsRefused() throws IOException {
-    assertRefused(cell("<c r='AB2'><f>1+1</f><v/></c>"), ErrorCode.BAD_INPUT, "cell AB2: the formula");
     assertRefused(
-        byHand(HEADER + "<row><c><f>1+1</f><v>0</v></c></row>", "0", "<calcPr fullCalcOnLoad='1'/>"),
+        cell("<c r='AB2'><f>1+1</f><v/></c>"), ErrorCode.BAD_INPUT, "cell AB2: the formula");
+    assertRefused(
+        byHand(
+            HEADER + "<row><c><f>1+1</f><v>0</v></c></row>", "0", "<calcPr fullCalcOnLoad='1'/>"),
         ErrorCode.BAD_INPUT,
         "has not been calculated");
   }
@@ -230,7 +240,8 @@ class XlsxTest {
     String large = "x".repeat(1_000_000);
     assertRefused(cell("<c r='XFE2'><v>1</v></c>"), ErrorCode.LIMIT_EXCEEDED, "Excel's limit");
     assertRefused(cell("<!--" + large + large + "-->"), ErrorCode.LIMIT_EXCEEDED, "over 1 MiB");
-    parts.put("xl/sharedStrings.xml", "<sst>" + ("<si><t>" + large + "</t></si>").repeat(30) + "</sst>");
+    parts.put(
+        "xl/sharedStrings.xml", "<sst>" + ("<si><t>" + large + "</t></si>").repeat(30) + "</sst>");
     assertRefused(cell("<c/>"), ErrorCode.LIMIT_EXCEEDED, "Raise --memory");
   }
 
@@ -246,7 +257,8 @@ class XlsxTest {
 
   @Test
   void entitiesAreNotExpanded() throws IOException {
-    parts.put("xl/sharedStrings.xml", "<!DOCTYPE sst [<!ENTITY a 'b'>]><sst><si><t>&a;</t></si></sst>");
+    parts.put(
+        "xl/sharedStrings.xml", "<!DOCTYPE sst [<!ENTITY a 'b'>]><sst><si><t>&a;</t></si></sst>");
     assertRefused(cell("<c t='s'><v>0</v></c>"), ErrorCode.BAD_INPUT, "not well-formed");
   }
 }
