@@ -1,5 +1,6 @@
 package dev.sluice.fuzz;
 
+import dev.sluice.internal.formats.open.OpenInputs;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
@@ -91,6 +92,23 @@ final class Reading {
     return check(input, formats.apply(context), settings, context.rules());
   }
 
+  /** Reads a file of any format, or each one in an archive. */
+  static void checkAny(byte[] content) throws IOException {
+    Path file = Files.write(FOLDER.resolve("input"), content);
+    LoadSettings settings = settings(settings(CsvChoices.NONE), file);
+    try (FoundInputs found = FoundInputs.forTable(settings, RESOURCES, Progress.NONE)) {
+      TableInput table = found.one();
+      ReadContext context = context(settings, table.rules(true));
+      OpenInputs open = new OpenInputs(table.inputs(), table.dump(), context);
+      TablePlan plan = TablePlanner.forNewTable(settings, open.guess(Format.Effort.SAMPLE).columns());
+      for (OpenInput input : open.all()) {
+        compareCuts(input, plan, context.rules());
+      }
+    } catch (SluiceException | ValidationException e) {
+      // A refusal is a right answer.
+    }
+  }
+
   /** Reads every table of a script. */
   static void checkDump(byte[] content, LoadSettings settings) throws IOException {
     Path file = Files.write(FOLDER.resolve("input.sql"), content);
@@ -134,8 +152,13 @@ final class Reading {
     } catch (SluiceException | ValidationException e) {
       return Optional.empty();
     }
+    return compareCuts(input, plan, rules);
+  }
+
+  private static Optional<List<Object>> compareCuts(
+      OpenInput input, TablePlan plan, RowRules.Source rules) throws IOException {
     Optional<List<Object>> whole = rows(input, plan, rules, 64 << 10);
-    Optional<List<Object>> cut = rows(input, plan, rules, 16 + (int) (file.bytes() % 50));
+    Optional<List<Object>> cut = rows(input, plan, rules, 16 + (int) (input.input().bytes() % 50));
     if (!whole.equals(cut)) {
       throw new AssertionError("In one block: " + whole + "; in many: " + cut);
     }

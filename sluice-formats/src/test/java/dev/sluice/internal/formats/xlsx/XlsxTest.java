@@ -117,7 +117,7 @@ class XlsxTest {
                   book.newWorksheet("empty");
                   Worksheet sheet = book.newWorksheet("data");
                   row(sheet, 2, "id", "code", "note", "price", "paid", "day", "at");
-                  row(sheet, 3, 1, "12", " a,\"b\"\nc ", 0.1 + 0.2, true, day, day.atTime(10, 30));
+                  row(sheet, 3, 1, "12", " a,\"b\"\nc ", 0.3, true, day, day.atTime(10, 30));
                   row(sheet, 5, 2, "7", "NULL", 1.234, false, null, day.atStartOfDay());
                 }));
     assertThat(table.columns())
@@ -175,6 +175,8 @@ class XlsxTest {
       textBlock =
           """
           General | 1.1000000000000001 | false | 1.1
+          General | 0.30000000000000004 | false | 0.30000000000000004
+          General | 0.66666666666666663 | false | 0.6666666666666666
           General | 1234567890123456789 | false | 1234567890123456789
           General | 1.2345678901234501E+18 | false | 1234567890123450000
           0.00E+00 | 9.9999999999999995E-8 | false | 0.0000001
