@@ -125,6 +125,7 @@ class OtherRecordsTest extends TopicFixture {
     assertThat(lake.find(TABLE)).isEmpty();
     assertThat(rows("db.bad", "cause")).isEmpty();
     format.kind(EventFormat.Kind.JSONL);
+    options.schema(null, "op string, op_type string");
     assertThat(ingest(file).events()).isOne();
   }
 

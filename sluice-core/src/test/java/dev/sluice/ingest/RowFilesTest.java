@@ -114,7 +114,7 @@ class RowFilesTest extends FileFixture {
   @Test
   void aLaterFileMayOrderAddAndLackColumns() {
     append("in/1.csv", "id,a,b\n1,x,1\n2,y,2\n");
-    append("in/2.jsonl", json("{'B':3,'id':2,'c':true}\n"));
+    append("in/2.csv", "B,id,c\n3,2,true\n");
     append("in/3.tsv", "d\tID\n2025-01-01 10:00:00\t3\n");
     ingest(folder.resolve("in"));
     assertThat(rows())
@@ -207,7 +207,7 @@ class RowFilesTest extends FileFixture {
   void anUpdateMayBeInTheNextFile() {
     append("in/1.csv", tagged("csv", "INSERT,1,a", "UPDATE_BEFORE,1,a"));
     ingest(folder.resolve("in"));
-    append("in/2.jsonl", tagged("jsonl", "UPDATE_AFTER,2,a", "INSERT,1,new"));
+    append("in/2.csv", tagged("csv", "UPDATE_AFTER,2,a", "INSERT,1,new"));
     ingest(folder.resolve("in"));
     assertThat(ingest(folder.resolve("in")).events()).isZero();
     assertThat(rows()).containsExactly("1,new", "2,a");
@@ -280,24 +280,26 @@ class RowFilesTest extends FileFixture {
   void badRowsStopAtTheirLineOrBecomeDeadLetters() {
     options.schema(null, "n int");
     append("in/1.csv", "id,n,_CHANGE_TYPE\n1,1,\n2,x,\n3\n4,4,delete\n,5,\n\"6\"x,6,\n7,7,\n");
-    append(
-        "in/2.jsonl",
-        json(
-            "[1]\n"
-                + "{'id':8,'n':1.5}\n"
-                + "{'id':9,}\n"
-                + "{'id':10,'id':11}\n"
-                + "{'id':12,'_Change_Type':1}\n"
-                + "{'n':1}\n"
-                + "{'id':13}\n"));
+    Path lines =
+        append(
+            "2.jsonl",
+            json(
+                "[1]\n"
+                    + "{'id':8,'n':1.5}\n"
+                    + "{'id':9,}\n"
+                    + "{'id':10,'id':11}\n"
+                    + "{'id':12,'_Change_Type':1}\n"
+                    + "{'n':1}\n"
+                    + "{'id':13}\n"));
     assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(folder.resolve("in"))))
         .contains("1.csv, line 3", "\"x\"", "--dead-letter");
     assertThat(rows()).containsExactly("1,1");
     options.deadLetter(TableIdentifier.of("db", "bad"));
     ingest(folder.resolve("in"));
+    ingest(lines);
     assertThat(rows()).containsExactly("1,1", "13,NULL", "7,7");
     assertThat(rows("db.bad", "place").stream().map(place -> place.replaceAll(".*/|, line", "")))
-        .containsExactly(
+        .containsExactlyInAnyOrder(
             "1.csv 3",
             "1.csv 4",
             "1.csv 5",

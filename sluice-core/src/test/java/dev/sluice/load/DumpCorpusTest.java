@@ -40,7 +40,7 @@ class DumpCorpusTest extends LakeTest {
   @CsvSource({"REPLACE,174", "IGNORE,173", "REMOVE,58"})
   void duplicatesAreResolvedAsSqlWould(OnDuplicate action, long kept) throws IOException {
     Path dump = corpus("lightning-duplicates");
-    LoadResult result = load(request(dump).onDuplicate(action));
+    LoadResult result = load(request(dump).format(InputFormat.SQL).onDuplicate(action));
     assertThat(List.of(result.rowsRead(), result.rowsStored())).containsExactly(401L, kept);
     Path answer = dump.resolve("expected-" + action.name().toLowerCase(Locale.ROOT) + ".csv");
     assertThat(rows().stream().map(row -> row.replace(".000000000000000000", "")))
@@ -53,7 +53,9 @@ class DumpCorpusTest extends LakeTest {
     assertThat(
             refused(
                 ErrorCode.DUPLICATE_KEY,
-                request(corpus("lightning-duplicates")).onDuplicate(OnDuplicate.ERROR)))
+                request(corpus("lightning-duplicates"))
+                    .format(InputFormat.SQL)
+                    .onDuplicate(OnDuplicate.ERROR)))
         .contains("1.sql, row 32: the key col1=\"139\"", "1.sql, row 5.");
   }
 
@@ -150,7 +152,11 @@ class DumpCorpusTest extends LakeTest {
   void aurorasParquetTakesItsKeysAndTypesFromTheScriptBesideIt() {
     Map<String, LoadResult> loaded =
         loadAll(
-            corpus("lightning-dumps/aurora"), request -> request.timeZone(ZoneOffset.ofHours(8)));
+            corpus("lightning-dumps/aurora").resolve("db.sql"),
+            request ->
+                request
+                    .input(corpus("lightning-dumps/aurora/test"))
+                    .timeZone(ZoneOffset.ofHours(8)));
     assertThat(
             Stream.of("customer", "district", "history", "item", "orders", "warehouse", "stock")
                 .map(name -> loaded.get(name).rowsStored()))

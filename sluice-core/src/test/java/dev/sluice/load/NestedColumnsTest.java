@@ -63,7 +63,7 @@ class NestedColumnsTest extends LakeTest {
 
   private List<String> stored() {
     return list(IcebergGenerics.read(table()).build()).stream()
-        .map(NestedColumnsTest::text)
+        .map(NestedColumnsTest::comparable)
         .toList();
   }
 
@@ -78,7 +78,7 @@ class NestedColumnsTest extends LakeTest {
     threads = 1;
     load(request(input));
 
-    assertThat(stored()).isEqualTo(rows.stream().map(NestedColumnsTest::text).toList());
+    assertThat(stored()).isEqualTo(rows.stream().map(NestedColumnsTest::comparable).toList());
     assertThat(duckDb("SELECT t::VARCHAR FROM read_parquet(" + dataFileList() + ") t"))
         .isEqualTo(duckDb("SELECT t::VARCHAR FROM read_parquet('" + input + "') t"));
     DataFile ours = dataFiles().get(0).file();
@@ -126,16 +126,18 @@ class NestedColumnsTest extends LakeTest {
   }
 
   /** Text that is equal where values are, whichever reader made them. */
-  private static String text(Object value) {
+  private static String comparable(Object value) {
     if (value instanceof Record struct) {
       return IntStream.range(0, struct.size())
-          .mapToObj(i -> text(struct.get(i)))
+          .mapToObj(i -> comparable(struct.get(i)))
           .collect(Collectors.joining(",", "(", ")"));
     } else if (value instanceof List<?> list) {
-      return list.stream().map(NestedColumnsTest::text).collect(Collectors.joining(",", "[", "]"));
+      return list.stream()
+          .map(NestedColumnsTest::comparable)
+          .collect(Collectors.joining(",", "[", "]"));
     } else if (value instanceof Map<?, ?> map) {
       return map.entrySet().stream()
-          .map(entry -> text(entry.getKey()) + ":" + text(entry.getValue()))
+          .map(entry -> comparable(entry.getKey()) + ":" + comparable(entry.getValue()))
           .collect(Collectors.joining(",", "{", "}"));
     }
     return value == null ? "NULL" : ValueText.of(value);

@@ -78,7 +78,9 @@ final class FileEvidence {
       return null;
     }
     String unlike = "is unlike every other value in the column. ";
-    String ifRow = ". If it is a row, keep the column as text with --schema";
+    String ifRow =
+        ". If it is a row, keep the column as text with --schema, or name the value in --null if it"
+            + " stands for none";
     if (top.isEmpty()) {
       return bottom
           .get(0)

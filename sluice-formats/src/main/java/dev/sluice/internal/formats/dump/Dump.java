@@ -217,8 +217,8 @@ public final class Dump implements Closeable {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,
           input.name()
-              + " is not named after any table of the dump. Rename it, or move it out of the"
-              + " folder.");
+              + " is not named after any table of the dump. Rename it, move it out of the folder,"
+              + " or read only the SQL files with --format sql.");
     }
   }
 
