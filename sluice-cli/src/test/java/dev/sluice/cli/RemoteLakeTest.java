@@ -229,7 +229,7 @@ class RemoteLakeTest {
     for (String key :
         List.of(
             "in/a.csv",
-            "in/a.csv.bak",
+            "in/a.csv.md5",
             "in/b #1.csv",
             "in/deep/c.csv",
             "in/.d.csv",
