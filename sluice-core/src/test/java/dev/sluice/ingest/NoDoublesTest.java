@@ -4,8 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.luben.zstd.Zstd;
+import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
+import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
+import dev.sluice.Resources;
 import dev.sluice.lake.Lake;
+import dev.sluice.load.LoadRequest;
+import dev.sluice.load.Loader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -195,12 +201,36 @@ class NoDoublesTest extends FileFixture {
     append("in/1.csv", "v\na\n");
     ingest(folder.resolve("in"));
     append("in/2.csv", "v\nb\n");
-    append("in/3.csv", "v\nb\n");
+    append("in/3.csv", "v\nb\nd\n");
     ingest(folder.resolve("in"));
     ingest(append("other.csv", "v\nc\na\n"));
     Path moved = Files.move(folder.resolve("in"), folder.resolve("moved"));
     stops(ErrorCode.ALREADY_LOADED, () -> ingest(moved));
-    assertThat(rows()).containsExactly("a", "a", "b", "b", "c");
+    assertThat(rows()).containsExactly("a", "a", "b", "b", "c", "d");
+  }
+
+  @Test
+  void aCopyBesideItsOriginalIsRefused() throws IOException {
+    options.table(TABLE);
+    Path original = append("in/day.csv", "v\na\n");
+    ingest(folder.resolve("in"));
+    Files.copy(original, folder.resolve("in/second.csv"));
+    assertThat(stops(ErrorCode.ALREADY_LOADED, () -> ingest(folder.resolve("in"))))
+        .contains("day.csv");
+    assertThat(rows()).containsExactly("a");
+  }
+
+  @Test
+  void aFileThatWasLoadedIsRefusedAlsoWhenItHasGrown() {
+    options.table(TABLE);
+    Path file = append("day.csv", "v\na\n");
+    new Loader(lake, new Resources(MemoryBudget.of(ByteSize.mebibytes(32)), 1, spill()))
+        .load(LoadRequest.into(TABLE).input(file).build(), Progress.NONE);
+    stops(ErrorCode.ALREADY_LOADED, () -> ingest(file));
+    append("day.csv", "b\n");
+    stops(ErrorCode.ALREADY_LOADED, () -> ingest(file));
+    ingest(append("next.csv", "v\nc\n"));
+    assertThat(rows()).containsExactly("a", "c");
   }
 
   @ParameterizedTest

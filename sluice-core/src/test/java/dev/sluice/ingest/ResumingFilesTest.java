@@ -8,6 +8,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.github.luben.zstd.Zstd;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
+import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.LocalFileIO;
+import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
@@ -24,6 +28,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.iceberg.Table;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -279,5 +284,32 @@ class ResumingFilesTest extends FileFixture {
     long first = follower.get().events();
     assertThat(first + ingest(file).events()).isEqualTo(200_000);
     assertThat(table().currentSnapshot().summary()).containsEntry("total-records", "200000");
+  }
+
+  @Test
+  void aFinishedFileIsNotCalledDoneForATableThatLacksIt() {
+    options.table(TABLE);
+    Path file = append("rows.csv", "id\n1\n");
+    ingest(file);
+    long first = lake.table(TABLE).currentSnapshot().snapshotId();
+    ingest(append("rows.csv", "2\n"));
+
+    options.table(Lake.tableName("db.other"));
+    assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> ingest(file))).contains("db.other");
+    options.table(TABLE);
+    lake.table(TABLE).manageSnapshots().rollbackTo(first).commit();
+    assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> ingest(file))).contains("rolled back");
+    lake.catalog().dropTable(TABLE);
+    assertThat(stops(ErrorCode.SNAPSHOT_NEEDED, () -> ingest(file))).contains("dropped");
+  }
+
+  @Test
+  void aCheckpointWhoseFilesAreGoneNamesTheCure() throws IOException {
+    options.table(TABLE);
+    Path file = append("rows.csv", "id\n1\n");
+    ingest(file);
+    Table state = lake.table(lake.tables(StateTables.NAMESPACE).get(0));
+    LocalFiles.deleteTree(LocalFileIO.path(state.location()));
+    assertThat(stops(ErrorCode.POSITION_LOST, () -> ingest(file))).contains("--source-id");
   }
 }

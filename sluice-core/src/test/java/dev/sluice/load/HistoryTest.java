@@ -17,6 +17,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
@@ -237,6 +240,19 @@ class HistoryTest extends LakeTest {
     replace.newAppend().commit();
     replace.commitTransaction();
     assertThat(loadBoth()).containsExactly("a.csv", "b.csv");
+  }
+
+  @Test
+  void aTableThatIsReplacedWithItsOwnRowsIsNotDoubled() throws IOException {
+    loadBoth();
+    Schema schema = table().schema();
+    DataFile copy = foreignFile(FileFormat.PARQUET, null, list(lake.rows(table())));
+    Transaction replace = lake.catalog().buildTable(TABLE, schema).replaceTransaction();
+    replace.newAppend().appendFile(copy).commit();
+    replace.commitTransaction();
+    assertThat(refused(ErrorCode.HISTORY_UNKNOWN, request(first))).contains("replaced");
+    assertThat(load(request(first).assumeNoRollback(true)).filesLoaded()).isEmpty();
+    assertThat(rows()).containsExactly("1", "2");
   }
 
   @Test

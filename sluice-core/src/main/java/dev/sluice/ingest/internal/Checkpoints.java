@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Checkpoints {
   private static final String PROPERTY = "sluice.checkpoint";
+  private static final String READ_AGAIN =
+      "read the source again under a new --source-id: from a database with --resnapshot for each"
+          + " table, and otherwise into empty tables";
   private static final int FORMAT = 1;
   private static final int HEAD_FORMAT = 2;
 
@@ -166,7 +169,9 @@ public final class Checkpoints {
 
   /** The source's own table, which is created if need be. */
   public static Table table(IngestContext context) {
-    return StateTables.open(context.lake(), nameOf(context), SCHEMA, builder -> builder);
+    return StateTables.find(context.lake(), nameOf(context), ErrorCode.POSITION_LOST, READ_AGAIN)
+        .orElseGet(
+            () -> StateTables.create(context.lake(), nameOf(context), SCHEMA, builder -> builder));
   }
 
   public Head head() {
@@ -196,8 +201,8 @@ public final class Checkpoints {
     } catch (NotFoundException e) {
       throw new SluiceException(
           ErrorCode.POSITION_LOST,
-          "The checkpoint of the source %s is gone from %s, so Sluice cannot tell where to go on. %s. Put it back, or read the source again under a new --source-id: from a database with --resnapshot for each table, and otherwise into empty tables."
-              .formatted(ValueText.quote(context.source()), name, e.getMessage()),
+          "The checkpoint of the source %s is gone from %s, so Sluice cannot tell where to go on. %s. Put it back, or %s."
+              .formatted(ValueText.quote(context.source()), name, e.getMessage(), READ_AGAIN),
           e);
     }
   }

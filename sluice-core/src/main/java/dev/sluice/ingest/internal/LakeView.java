@@ -8,6 +8,9 @@ import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.TableFacts;
+import dev.sluice.load.internal.history.LoadHistory;
+import dev.sluice.load.internal.history.LoadRecord;
+import dev.sluice.load.internal.history.LoadStore;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -110,6 +113,25 @@ public final class LakeView {
       }
     }
     return writers;
+  }
+
+  /** The files from which {@code load} has taken rows, unless the table is empty. */
+  public List<LoadRecord.File> loadedFiles(TableIdentifier name) {
+    return ask(
+        name,
+        List.of(),
+        table -> {
+          List<LoadRecord.File> files = new ArrayList<>();
+          if (TableFacts.hasRows(table)) {
+            LoadHistory.of(new LoadStore(ingestion.context.lake(), name, table))
+                .visitNewestFirst(
+                    load -> {
+                      load.files().stream().filter(file -> file.rows() > 0).forEach(files::add);
+                      return true;
+                    });
+          }
+          return files;
+        });
   }
 
   /** Whether this source's stored checkpoint covers events of the table. */

@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * thread that commits.
  */
 public final class TableClaim {
+  private static final String LACKS_EVENTS =
+      "lacks events that were committed: it was created again, restored from an older copy, or"
+          + " emptied by another source";
 
   private final IngestContext context;
   private final Checkpoints checkpoints;
@@ -128,6 +131,24 @@ public final class TableClaim {
     }
   }
 
+  /** Refuses a table that has certainly lost events of the source. It writes nothing. */
+  public static void checkHasEarlierEvents(
+      IngestContext context, Checkpoints checkpoints, TableIdentifier name) throws IOException {
+    if (!checkpoints.saved().countsOn(name)) {
+      return;
+    }
+    Table table =
+        context.lake().find(name).orElseThrow(() -> outOfStep(name, "was dropped or renamed"));
+    if (holdOf(context, table) == null) {
+      throw outOfStep(name, LACKS_EVENTS);
+    }
+    Optional<SluiceException> doubt =
+        new TableClaim(context, checkpoints, name, table).doubt(table);
+    if (doubt.isPresent() && doubt.get().code() == ErrorCode.SNAPSHOT_NEEDED) {
+      throw doubt.get();
+    }
+  }
+
   /** The properties of the table's other sources. */
   static Set<String> otherHolds(IngestContext context, Table table) {
     return table.properties().keySet().stream()
@@ -139,7 +160,7 @@ public final class TableClaim {
   public static SluiceException outOfStep(TableIdentifier name, String how) {
     return new SluiceException(
         ErrorCode.SNAPSHOT_NEEDED,
-        "%1$s %2$s. Undo that, or read the source again: from a database with --resnapshot %1$s, and otherwise into an empty table under a new --source-id."
+        "%1$s %2$s. Undo that, or read the source again: from a database with --resnapshot %1$s, and otherwise into an empty table under a new --source-id. If the table is no longer wanted, name it in --exclude-tables."
             .formatted(name, how));
   }
 
@@ -173,11 +194,7 @@ public final class TableClaim {
     if (reached != null
         && reached.batches() > 0
         && (last == null || (reached.uuid().equals(uuid) && reached.batches() > last.batch()))) {
-      return Optional.of(
-          outOfStep(
-              name,
-              "lacks events that were committed: it was created again, restored from an older copy,"
-                  + " or emptied by another source"));
+      return Optional.of(outOfStep(name, LACKS_EVENTS));
     } else if (last == null) {
       return Optional.empty();
     }

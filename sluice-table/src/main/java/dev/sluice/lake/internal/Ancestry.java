@@ -1,8 +1,10 @@
 package dev.sluice.lake.internal;
 
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -22,6 +24,7 @@ public final class Ancestry {
   private TableMetadata metadata;
   private @Nullable Long nextSnapshot;
   private long lowestSequence = Long.MAX_VALUE;
+  private boolean replacedWithRows;
 
   public Ancestry(Table table) {
     this.io = table.io();
@@ -33,6 +36,13 @@ public final class Ancestry {
   /** Whether the walk has passed the first snapshot of the table, or of its replacement. */
   public boolean isExhausted() {
     return nextSnapshot == null;
+  }
+
+  /**
+   * Whether the walk ended at a replacement that had rows, which may be the table's earlier ones.
+   */
+  public boolean endedInCopy() {
+    return replacedWithRows;
   }
 
   /** Whether the walk has got so far back that this snapshot cannot be still to come. */
@@ -70,6 +80,11 @@ public final class Ancestry {
         // It was committed with no parent. If that commit also expired the head, nothing is known.
         Snapshot head = earlier.currentSnapshot();
         if (head == null || metadata.snapshot(head.snapshotId()) != null) {
+          Map<String, String> summary = metadata.snapshot(nextSnapshot).summary();
+          replacedWithRows =
+              head != null
+                  && (summary == null
+                      || !"0".equals(summary.get(SnapshotSummary.TOTAL_RECORDS_PROP)));
           nextSnapshot = null;
         }
         return null;

@@ -1,6 +1,7 @@
 package dev.sluice.lake.internal;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -27,6 +29,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 
@@ -72,13 +75,21 @@ public final class StateTables {
         + Digests.of(text).substring(0, 16);
   }
 
-  /** Creates the table if need be. */
-  public static Table open(
-      Lake lake, TableIdentifier name, Schema schema, UnaryOperator<Catalog.TableBuilder> shape) {
-    return lake.find(name).orElseGet(() -> create(lake, name, schema, shape));
+  /** Refuses, with this code and cure, a table that the catalog lists but whose files are gone. */
+  public static Optional<Table> find(Lake lake, TableIdentifier name, ErrorCode code, String cure) {
+    try {
+      return lake.find(name);
+    } catch (NotFoundException e) {
+      throw new SluiceException(
+          code,
+          "The catalog lists %s, in which Sluice keeps its state, but the table's files are gone (%s). Put them back, or %s."
+              .formatted(name, Failures.reason(e), cure),
+          e);
+    }
   }
 
-  private static Table create(
+  /** Returns the table also if another writer has just created it. */
+  public static Table create(
       Lake lake, TableIdentifier name, Schema schema, UnaryOperator<Catalog.TableBuilder> shape) {
     try {
       return shape

@@ -17,6 +17,7 @@ import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.RateLimits;
+import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.internal.io.Bytes;
@@ -228,6 +229,23 @@ public final class Intake extends BaseIngestion {
             chore.run(written, share);
           }
         };
+  }
+
+  /**
+   * Refuses if a chosen table lacks events that the source has passed. That is otherwise noticed at
+   * the table's next event, which a finished file does not have.
+   */
+  public void checkTablesHaveEarlierEvents() {
+    guarded(
+        () -> {
+          for (Map.Entry<String, TableIdentifier> sent : origins().tables().entrySet()) {
+            TableIdentifier name = options().table().orElse(sent.getValue());
+            if (sent.getKey().isEmpty() || options().includes(sent.getKey(), name.toString())) {
+              origins().send(sent.getKey(), name);
+              TableClaim.checkHasEarlierEvents(context, checkpoints, name);
+            }
+          }
+        });
   }
 
   @Override

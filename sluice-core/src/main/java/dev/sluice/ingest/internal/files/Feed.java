@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.ingest.internal.batch.Intake;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes the records of inputs to an ingestion, from where each had got to, and commits them. */
 public final class Feed {
-  final Ingestion ingestion;
+  final Intake ingestion;
   final TextSettings settings;
   final Decoders decoders;
   final LakeView lake;

@@ -53,6 +53,7 @@ public final class FileRounds {
 
   public void run() throws IOException {
     try (listing) {
+      feed.ingestion.checkTablesHaveEarlierEvents();
       readRounds();
     }
   }
@@ -192,7 +193,13 @@ public final class FileRounds {
   }
 
   void checkNew(GrowingFile file, TableIdentifier table) throws IOException {
-    repeats.checkNew(file, table, lane -> !present.contains(lane));
+    long size = Files.size(file.path);
+    Map<String, FeedState.Seen> seen = feed.state().files();
+    repeats.checkNew(
+        file,
+        table,
+        lane ->
+            !present.contains(lane) || (seen.containsKey(lane) && seen.get(lane).size() == size));
   }
 
   /** A file is known by its name, so under another its events would be applied again. */

@@ -4,8 +4,11 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
+import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.io.StoredBytes;
 import dev.sluice.internal.text.ValueText;
+import dev.sluice.load.internal.history.LoadRecord;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class Repeats {
   private final Feed feed;
   private final Map<TableIdentifier, List<Earlier>> ofOtherSources = new HashMap<>();
+  private final Map<TableIdentifier, List<LoadRecord.File>> loaded = new HashMap<>();
 
   /** How far a file was read. The source is null if it is this one. */
   private record Earlier(@Nullable String source, Position last) {}
@@ -53,17 +57,34 @@ final class Repeats {
         && !Character.isLetterOrDigit(lane.charAt(stem));
   }
 
-  /**
-   * For a source that has a table with no key. Files that lie side by side in a folder may be
-   * equal.
-   */
-  void checkNew(GrowingFile file, TableIdentifier table, Predicate<String> isGone)
+  /** For a source that has a table with no key. The file is compared with the suspected lanes. */
+  void checkNew(GrowingFile file, TableIdentifier table, Predicate<String> suspected)
       throws IOException {
-    List<Earlier> candidates = own(file, isGone);
+    List<Earlier> candidates = own(file, suspected);
     candidates.addAll(ofOtherSources.computeIfAbsent(table, this::ofOtherSources));
     Earlier repeated = find(file, candidates);
     if (repeated != null && feed.lake.wouldDouble(table, repeated.source()).isPresent()) {
       throw refusal(file, repeated);
+    } else if (file.lane.last() == null && feed.isKeyless(table)) {
+      checkNotLoaded(file, table);
+    }
+  }
+
+  /** As when a folder is loaded first and then followed. The file may have grown since. */
+  private void checkNotLoaded(GrowingFile file, TableIdentifier table) throws IOException {
+    Input input = Input.of(file.name, file.path);
+    for (LoadRecord.File earlier : loaded.computeIfAbsent(table, feed.lake::loadedFiles)) {
+      if (earlier.bytes() == input.bytes()
+          || (earlier.bytes() < input.bytes() && earlier.path().equals(input.recordedPath()))) {
+        try (StoredBytes start = input.open(count -> {}, 0, earlier.bytes())) {
+          if (start.digest().equals(earlier.sha256())) {
+            throw new SluiceException(
+                ErrorCode.ALREADY_LOADED,
+                "%s starts with the rows that load took from %s, and would double them in %s, which has no key. Take the file out of the source, or ingest into an empty table."
+                    .formatted(file.name, ValueText.printable(earlier.path()), table));
+          }
+        }
+      }
     }
   }
 
@@ -140,7 +161,7 @@ final class Repeats {
                 earlier.last().major(),
                 name.isEmpty() || source.isEmpty() ? name + source : name + " of " + source,
                 lane.equals(file.lane.name)
-                    ? "If it was moved, go on with --source-id '%s'."
+                    ? "If it was moved, go on with --source-id '%s'. To read it anew, delete the table's rows first."
                         .formatted(source.replace("'", "'\\''"))
                     : "Give it back its name, or take it out of the source."));
   }

@@ -102,7 +102,7 @@ public final class LoadHistory implements Loads {
     page = ancestry.findExpired(PAGE);
     if (page != null) {
       return at(store, page);
-    } else if (ancestry.isExhausted()) {
+    } else if (ancestry.isExhausted() && !ancestry.endedInCopy()) {
       return empty();
     }
     unproven.addAll(latest.doubtful);

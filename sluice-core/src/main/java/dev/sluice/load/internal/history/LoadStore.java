@@ -136,7 +136,7 @@ public final class LoadStore {
   /** Until the table names its companion, that has nothing which the table's folder lacks. */
   private Optional<Table> find(TableIdentifier place) {
     try {
-      return lake.find(place);
+      return StateTables.find(lake, place, ErrorCode.IO_ERROR, "drop it from the catalog");
     } catch (RuntimeException e) {
       if (!StateTables.isRefusal(e)) {
         throw e;
@@ -155,7 +155,7 @@ public final class LoadStore {
   private Table create(int choice) {
     Table created;
     try {
-      created = StateTables.open(lake, places.get(choice), SCHEMA, LoadStore::shape);
+      created = StateTables.create(lake, places.get(choice), SCHEMA, LoadStore::shape);
     } catch (RuntimeException e) {
       if (!StateTables.isRefusal(e)) {
         throw e;

@@ -108,7 +108,7 @@ public record NewInputs(List<Input> toLoad, List<LoadResult.Skipped> skipped) {
     if (history.isDoubtful(load)) {
       throw new SluiceException(
           ErrorCode.HISTORY_UNKNOWN,
-          "%s was loaded at %s, but that snapshot, its metadata and its data files are all gone, so Sluice cannot tell whether it was rolled back. Look for its rows in the table. If they are there, add --assume-no-rollback; if not, load it with --force."
+          "%s was loaded at %s, but the table has been replaced since, or that snapshot and its files are gone. So Sluice cannot tell whether the load was undone. Look for its rows in the table. If they are there, add --assume-no-rollback; if not, load it with --force."
               .formatted(input.name(), load.time()));
     }
   }
