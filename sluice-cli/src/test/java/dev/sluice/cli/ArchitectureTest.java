@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.sluice.load.CsvOptions;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
@@ -30,7 +31,8 @@ class ArchitectureTest {
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.csv", "internal.stats", "internal.columns"),
-          List.of("lake", "internal.json", "internal.mysql", "internal.postgres"),
+          List.of("lake", "internal.json", "internal.mysql"),
+          List.of("internal.postgres"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),
@@ -42,7 +44,9 @@ class ArchitectureTest {
       Pattern.compile("dev\\.sluice\\.load\\.(CsvOptions|InputFormat|ParquetOptions)\\b.*");
 
   private static String part(JavaClass type) {
-    if (FORMAT_OPTIONS.matcher(type.getName()).matches()) {
+    if (type.getBaseComponentType().isEquivalentTo(CsvOptions.Dialect.class)) {
+      return "internal.csv";
+    } else if (FORMAT_OPTIONS.matcher(type.getBaseComponentType().getName()).matches()) {
       return "internal.formats";
     }
     return type.getPackageName().replaceFirst("^dev\\.sluice\\.?(internal\\.\\w+|\\w*).*", "$1");

@@ -77,6 +77,7 @@ public final class EventFormat {
   private final int maxExpansion;
   private final CsvOptions csv;
   private final @Nullable String changeColumn;
+  private final boolean partitionFolders;
   final @Nullable Character delimiter;
   private final @Nullable Charset encoding;
   final @Nullable ZoneId timeZone;
@@ -94,6 +95,7 @@ public final class EventFormat {
     this.maxExpansion = builder.maxExpansion;
     this.csv = builder.csv;
     this.changeColumn = builder.changeColumn;
+    this.partitionFolders = builder.partitionFolders;
     this.delimiter = builder.delimiter;
     this.encoding = builder.encoding;
     this.timeZone = builder.timeZone;
@@ -164,6 +166,10 @@ public final class EventFormat {
     return Optional.ofNullable(changeColumn);
   }
 
+  public boolean partitionFolders() {
+    return partitionFolders;
+  }
+
   /** Gathers the options. */
   public static final class Builder {
     private static final Pattern REGISTRY =
@@ -180,6 +186,7 @@ public final class EventFormat {
     private int maxExpansion = UnpackLimits.DEFAULT_EXPANSION;
     private CsvOptions csv = CsvOptions.builder().build();
     private @Nullable String changeColumn;
+    private boolean partitionFolders = true;
     private @Nullable Character delimiter;
     private @Nullable Charset encoding;
     private @Nullable ZoneId timeZone;
@@ -251,6 +258,12 @@ public final class EventFormat {
     public Builder changeColumn(String name) {
       check(!name.isEmpty(), "--change-column needs the name of a column.");
       changeColumn = name;
+      return this;
+    }
+
+    /** Whether a folder such as {@code day=2025-03-04} gives plain rows a column. On by default. */
+    public Builder partitionFolders(boolean on) {
+      partitionFolders = on;
       return this;
     }
 

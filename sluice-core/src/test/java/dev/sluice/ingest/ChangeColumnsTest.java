@@ -11,6 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The change tags of other tools. */
 class ChangeColumnsTest extends FileFixture {
@@ -67,12 +68,11 @@ class ChangeColumnsTest extends FileFixture {
   }
 
   @Test
-  void aFileThatLacksTheColumnHoldsInserts() {
+  void changesFollowAFullExportThatHasNoTags() {
+    ingest(append("full.csv", "id,v\n5,a\n6,b\n"));
     format.changeColumn("Op");
-    append("in/1.csv", "id,v\n5,a\n6,b\n");
-    append("in/2.csv", "Op,id,v\nD,5,a\n");
 
-    ingest(folder.resolve("in"));
+    ingest(append("changes.csv", "Op,id,v\nD,5,a\n"));
 
     assertThat(rows()).containsExactly("6,b");
   }
@@ -84,5 +84,15 @@ class ChangeColumnsTest extends FileFixture {
     ingest(append("a.csv", "id,op\n5,D\n"));
 
     assertThat(rows()).containsExactly("5,D");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"id,kind\n1,D\n", "{\"id\":1,\"operation\":\"D\"}\n"})
+  void aMistypedNameDoesNotMakeRowsOfDeletes(String text) {
+    options.table(TABLE);
+    format.changeColumn("Opp");
+    assertThat(stops(ErrorCode.BAD_INPUT, () -> ingest(append("changes", text))))
+        .contains("--change-column");
+    assertThat(lake.find(TABLE)).isEmpty();
   }
 }

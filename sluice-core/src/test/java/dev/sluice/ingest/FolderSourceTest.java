@@ -12,8 +12,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FolderSourceTest extends FileFixture {
   @BeforeEach
@@ -79,5 +82,17 @@ class FolderSourceTest extends FileFixture {
   void aWebPageIsNotIngested() {
     assertThat(stops(ErrorCode.BAD_INPUT, () -> pipe("<html>\n<body>\nForbidden\n")))
         .contains("is HTML");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"csv", "jsonl"})
+  void partitionFoldersGivePlainRowsAColumnThatMayBeInTheKey(String ending) {
+    options.table(TABLE).key(null, List.of("id", "day"));
+    String text = ending.equals("csv") ? "id\n7\n" : "{\"id\":7}\n";
+    append("in/day=2025-06-01/a." + ending, text);
+    append("in/day=2025-06-02/a." + ending, text);
+    ingest(folder.resolve("in"));
+    assertThat(rows()).containsExactly("7,2025-06-01", "7,2025-06-02");
+    assertThat(lake.table(TABLE).schema().findType("day")).hasToString("date");
   }
 }

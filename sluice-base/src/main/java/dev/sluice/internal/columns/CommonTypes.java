@@ -1,5 +1,7 @@
 package dev.sluice.internal.columns;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * do not fit a double, and must be refused one by one. Ids of nested parts mean nothing.
  */
 public final class CommonTypes {
-  private static final int MAX_PRECISION = 38;
 
   private CommonTypes() {}
 
@@ -88,7 +89,7 @@ public final class CommonTypes {
     int scale = Math.max(one.scale(), other.scale());
     int digits = Math.max(one.precision() - one.scale(), other.precision() - other.scale());
     // At the limit, a value that needs every digit is a bad row.
-    return Optional.of(Types.DecimalType.of(Math.min(digits + scale, MAX_PRECISION), scale));
+    return Optional.of(Types.DecimalType.of(Math.min(digits + scale, MOST_DIGITS), scale));
   }
 
   private static Types.@Nullable DecimalType asDecimal(Type type) {

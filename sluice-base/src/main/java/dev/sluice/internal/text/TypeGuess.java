@@ -1,5 +1,7 @@
 package dev.sluice.internal.text;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.io.Buffer;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -35,7 +37,6 @@ public final class TypeGuess {
   private static final int LOCAL = 1 << CANDIDATES.indexOf(Types.TimestampType.withoutZone());
   private static final int DECIMAL = 1 << CANDIDATES.size();
   private static final int ALL = 2 * DECIMAL - 1;
-  private static final int MAX_PRECISION = 38;
 
   private static final int NARROW_PRECISION = 18;
 
@@ -191,7 +192,7 @@ public final class TypeGuess {
       return Types.LongType.get();
     } else if ((possible & DOUBLE) != 0 && seenComputed && mostPaddedPlaces == 0) {
       return Types.DoubleType.get();
-    } else if ((possible & DECIMAL) != 0 && digits <= MAX_PRECISION) {
+    } else if ((possible & DECIMAL) != 0 && digits <= MOST_DIGITS) {
       return decimal(digits, fractionDigits);
     }
     int left = possible & ~(LONG | DECIMAL | (seenExponent ? 0 : DOUBLE) | (zoned ? LOCAL : 0));
@@ -201,6 +202,6 @@ public final class TypeGuess {
   /** A decimal gets the narrow precision only if that leaves room for later, larger values. */
   public static Type decimal(int digits, int scale) {
     return Types.DecimalType.of(
-        digits + SPARE_DIGITS <= NARROW_PRECISION ? NARROW_PRECISION : MAX_PRECISION, scale);
+        digits + SPARE_DIGITS <= NARROW_PRECISION ? NARROW_PRECISION : MOST_DIGITS, scale);
   }
 }

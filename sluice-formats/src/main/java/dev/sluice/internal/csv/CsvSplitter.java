@@ -85,9 +85,9 @@ public final class CsvSplitter {
     return ended && quoted && recordStart == 0;
   }
 
-  /** Whether no block is left, as far as can be told without waiting. */
+  /** Whether no block is left. It may wait for the next byte. */
   public boolean isAtEnd() throws IOException {
-    if (!ended && leftover.size() == 0 && in.available() > 0) {
+    if (!ended && leftover.size() == 0) {
       int count = in.read(leftover.ensure(1), 0, 1);
       leftover.resize(Math.max(0, count));
       ended = count < 0;

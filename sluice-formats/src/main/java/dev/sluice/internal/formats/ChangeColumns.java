@@ -93,7 +93,7 @@ public final class ChangeColumns {
       Action action = actionIn(row, column);
       if (action == Action.DELETE
           || (action != null && !columns.field(column).name().equals(UNNAMED))) {
-        throw new SluiceException(ErrorCode.BAD_INPUT, problem(row, column, ""));
+        throw new SluiceException(ErrorCode.BAD_INPUT, problem(row, column, "say "));
       }
     }
   }
@@ -115,7 +115,7 @@ public final class ChangeColumns {
 
   private String problem(Row row, int column, String command) {
     NestedField field = columns.field(column);
-    return "the column %s holds %s, which looks like a change tag, and deletes would be stored as rows. To apply the tags, say %s--change-column %s. To store them as data, name the column in --schema"
+    return "the column %s holds %s, which looks like a change tag, and deletes would be stored as rows. To apply the tags, %s--change-column %s. To store them as data, name the column in --schema"
         .formatted(
             ValueText.quote(field.name()),
             ValueText.quote(value(row, column)),
@@ -139,7 +139,11 @@ public final class ChangeColumns {
         if (actionIn(row, suspects[i]) == Action.DELETE) {
           throw new SluiceException(
               ErrorCode.BAD_INPUT,
-              input.place(line()) + ": " + problem(row, suspects[i], "sluice ingest with ") + ".");
+              input.place(line())
+                  + ": "
+                  + problem(
+                      row, suspects[i], "give the rows as CSV or JSON Lines to sluice ingest with ")
+                  + ".");
         }
       }
       return fault;

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
@@ -58,7 +59,7 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
   }
 
   /** The input's decoder, with these values as the defaults of the table's columns. */
-  Decoder decoder(OpenInput input, TableColumns table) {
+  public Decoder decoder(Function<TableColumns, Decoder> input, TableColumns table) {
     Map<Integer, Buffer> cells = new HashMap<>();
     Map<Integer, Fault> faults = new TreeMap<>();
     values.forEach(
@@ -79,7 +80,7 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
           }
           cells.put(column, cell);
         });
-    Decoder rows = input.newDecoder(cells.isEmpty() ? table : table.withDefaults(cells));
+    Decoder rows = input.apply(cells.isEmpty() ? table : table.withDefaults(cells));
     return faults.isEmpty() ? rows : new Misfits(rows, faults);
   }
 
@@ -165,6 +166,11 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
       }
     }
     return new Guesses(columns, own.complete());
+  }
+
+  /** Its columns, with the types of its own values. */
+  public List<FoundColumn> guess(ColumnUses uses) {
+    return guess(List.of(values), uses);
   }
 
   /** The columns that these files' folders give, with types that fit every value. */

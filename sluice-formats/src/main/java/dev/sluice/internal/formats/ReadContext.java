@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats;
 
 import dev.sluice.Progress;
-import dev.sluice.internal.csv.TextFile;
+import dev.sluice.internal.formats.bytes.TextFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.LongConsumer;

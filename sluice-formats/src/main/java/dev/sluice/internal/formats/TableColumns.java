@@ -58,7 +58,7 @@ public final class TableColumns {
 
   /** A reader for one thread. Refuses an input whose columns do not suit the table. */
   public Decoder decoderOf(OpenInput input) {
-    return rules.enforcedOn(input.input().folders().decoder(input, this));
+    return rules.enforcedOn(input.input().folders().decoder(input::newDecoder, this));
   }
 
   public int size() {

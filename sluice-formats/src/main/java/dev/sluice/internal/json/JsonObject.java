@@ -47,7 +47,11 @@ public final class JsonObject {
   public void readAll(Buffer buffer, int wrapping) {
     byte[] bytes = buffer.array();
     int start = JsonText.skipSpace(bytes, 0);
-    if (bytes[start] != '{') {
+    if (bytes[start] == '[') {
+      throw JsonText.bad(
+          "this is an array, not a JSON object. Write one object on each line, as jq -c '.[]'"
+              + " does");
+    } else if (bytes[start] != '{') {
       throw JsonText.bad("this is not a JSON object. Write one object on each line, as jq -c does");
     } else if (!Utf8.isValid(bytes, 0, buffer.size())) {
       throw JsonText.bad("the text is not valid UTF-8. " + DecodedText.ENCODING_CURE);

@@ -1,5 +1,6 @@
 package dev.sluice.internal.json;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.internal.io.Buffer;
@@ -16,7 +17,6 @@ import org.apache.iceberg.types.Types;
  * What the JSON numbers seen so far need of a type. The order in which they come does not matter.
  */
 public final class NumberGuess {
-  private static final int MAX_PRECISION = 38;
 
   /** A long holds any 18 digits, and a double gives back any 15. */
   private static final int LONG_DIGITS = 18;
@@ -70,7 +70,7 @@ public final class NumberGuess {
   }
 
   private void seeExponent(String written) {
-    if (written.length() > 2 * MAX_PRECISION || HUGE_EXPONENT.matcher(written).find()) {
+    if (written.length() > 2 * MOST_DIGITS || HUGE_EXPONENT.matcher(written).find()) {
       seeDigits(Integer.MAX_VALUE, 0);
     } else {
       BigDecimal value = new BigDecimal(written);
@@ -104,9 +104,7 @@ public final class NumberGuess {
     } else if (fitsDouble && !whole) {
       return Types.DoubleType.get();
     }
-    return fitsDecimal()
-        ? Types.DecimalType.of(MAX_PRECISION, (int) scale)
-        : Types.StringType.get();
+    return fitsDecimal() ? Types.DecimalType.of(MOST_DIGITS, (int) scale) : Types.StringType.get();
   }
 
   /** A decimal, unless the numbers were written as floating point and a double gives them back. */
@@ -122,6 +120,6 @@ public final class NumberGuess {
   }
 
   private boolean fitsDecimal() {
-    return integerDigits + scale <= MAX_PRECISION;
+    return integerDigits + scale <= MOST_DIGITS;
   }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.internal.mysql;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,7 +16,6 @@ import org.apache.iceberg.types.Types;
  * @param arguments lengths, digits or labels
  */
 public record SqlType(String name, List<String> arguments, boolean unsigned) {
-  private static final int MOST_DIGITS = 38;
   private static final int FLOAT_BITS = 24;
 
   /** In capitals, as no name is that was read from SQL. */

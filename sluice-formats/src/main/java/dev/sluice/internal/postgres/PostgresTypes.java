@@ -1,5 +1,7 @@
 package dev.sluice.internal.postgres;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.mysql.Tokens;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The lake's type for each of PostgreSQL's. */
 public final class PostgresTypes {
-  private static final int MOST_DIGITS = 38;
   private static final int FLOAT_BITS = 24;
 
   private PostgresTypes() {}

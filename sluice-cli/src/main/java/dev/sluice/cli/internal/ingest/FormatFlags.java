@@ -5,6 +5,7 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 import dev.sluice.cli.internal.command.CsvFlags;
 import dev.sluice.cli.internal.command.LimitFlags;
 import dev.sluice.cli.internal.command.Parsing;
+import dev.sluice.cli.internal.command.Switch;
 import dev.sluice.ingest.EventFormat;
 import java.nio.charset.Charset;
 import java.time.ZoneId;
@@ -98,6 +99,13 @@ public final class FormatFlags {
           "The column of CSV or JSON Lines whose tags, such as I, U and D, say what happened.")
   private @Nullable String changeColumn;
 
+  @Option(
+      names = "--partition-folders",
+      paramLabel = "on|off",
+      description =
+          "Give plain rows a column for each folder named like day=2025-03-04. Default: on.")
+  private Switch partitionFolders = Switch.ON;
+
   @Mixin private CsvFlags csv;
 
   @Mixin private LimitFlags limits;
@@ -123,6 +131,6 @@ public final class FormatFlags {
     limits.expansion().ifPresent(format::maxExpansion);
     limits.depth().ifPresent(format::maxDepth);
     Optional.ofNullable(changeColumn).ifPresent(format::changeColumn);
-    return format.csv(csv.options()).build();
+    return format.csv(csv.options()).partitionFolders(partitionFolders == Switch.ON).build();
   }
 }

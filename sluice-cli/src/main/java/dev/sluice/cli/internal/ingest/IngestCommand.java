@@ -46,8 +46,8 @@ public final class IngestCommand implements Callable<Integer> {
       paramLabel = "SOURCE",
       arity = "1..*",
       description =
-          "One file (plain, gzip or zstd), folder, - for standard input, or a kafka://, postgres://"
-              + " or mysql:// URI.")
+          "One file, archive or folder, - for standard input, or a kafka://, postgres:// or"
+              + " mysql:// URI.")
   private List<String> addresses;
 
   @Mixin private IngestFlags flags;

@@ -12,6 +12,8 @@ import dev.sluice.internal.formats.csv.CsvBlocks;
 import dev.sluice.internal.formats.csv.CsvInput;
 import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts CSV into blocks. Those of a stream are not read ahead, since a read may wait for ever. */
@@ -60,16 +62,25 @@ final class CsvSource implements RowRecords.Source<CsvSource.Block> {
     }
     if (csv == null) {
       return null;
-    } else if (reading != null
-        && choices.skipFooter() == null
-        && !choices.hasBackslashes()
-        && splitter.isAtEnd()) {
-      input.checkLastLine(csv, splitter.nextLine());
+    } else if (reading != null && choices.skipFooter() == null && !choices.hasBackslashes()) {
+      Optional<SluiceException> footer = input.refusalIfLast(csv, splitter.nextLine());
+      if (footer.isPresent() && endsHere(splitter)) {
+        throw footer.get();
+      }
     }
     block.text = csv.text();
     block.firstLine = csv.firstLine();
     block.clear(reading == null ? null : reading.columnsIfKnown());
     return block;
+  }
+
+  /** Waits for more of a stream. After a stop, the rows that have arrived are still taken. */
+  private static boolean endsHere(CsvSplitter splitter) throws IOException {
+    try {
+      return splitter.isAtEnd();
+    } catch (InterruptedIOException stopped) {
+      return false;
+    }
   }
 
   /**

@@ -172,6 +172,15 @@ final class CsvStart implements Closeable {
             ? uninterruptibly(() -> format.guess(Format.Effort.EVERYTHING).columns())
             : List.of();
     check(new ColumnNames(names), knownNames, exists);
+    if (tag < 0 && table.settings.format().changeColumn().isPresent()) {
+      throw new SluiceException(
+          ErrorCode.BAD_INPUT,
+          "%s: the header (%s) lacks %s, which --change-column names. Check the name, or ingest a file that has no tags without that flag."
+              .formatted(
+                  input.place(Math.max(1, input.headerLine())),
+                  new ColumnNames(input.names()),
+                  ValueText.quote(table.tagColumn())));
+    }
     List<NestedField> fields = new ArrayList<>();
     for (String column : names) {
       int position = knownNames.find(column);
@@ -183,7 +192,7 @@ final class CsvStart implements Closeable {
     // With no header, the columns must be in the order of the fields.
     int tagPlace = input.headerLine() > 0 ? 0 : tag >= 0 ? tag : fields.size();
     RowColumns columns =
-        new RowColumns(table, fields, tagPlace, column -> true, null, input::newDecoder);
+        new RowColumns(table, name, fields, tagPlace, column -> true, null, input::newDecoder);
     if (exists) {
       Format.Effort effort = guesses ? Format.Effort.EVERYTHING : Format.Effort.SAMPLE;
       uninterruptibly(() -> format.study(columns.plan(), effort));
@@ -209,7 +218,14 @@ final class CsvStart implements Closeable {
 
   private void check(ColumnNames names, ColumnNames known, boolean exists) {
     Optional<String> lacking =
-        table.key().stream().filter(column -> names.find(column) < 0).findFirst();
+        table.key().stream()
+            .filter(column -> names.find(column) < 0)
+            .filter(
+                column ->
+                    new ColumnNames(List.copyOf(table.foldersOf(name).values().keySet()))
+                            .find(column)
+                        < 0)
+            .findFirst();
     String problem = null;
     if (lacking.isPresent()) {
       problem = "lacks the column " + ValueText.quote(lacking.get()) + ", which is part of the key";

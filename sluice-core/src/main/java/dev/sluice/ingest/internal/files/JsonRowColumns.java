@@ -50,6 +50,7 @@ final class JsonRowColumns {
       current =
           new RowColumns(
               table,
+              input,
               inferred.columns().fields(),
               0,
               this::isStrict,

@@ -10,6 +10,7 @@ import dev.sluice.internal.formats.ChangeColumns;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.PartitionFolders;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TableKeys;
@@ -53,7 +54,7 @@ final class RowColumns {
   private @Nullable CellWriter writer;
 
   /**
-   * Takes the columns in the order of their cells.
+   * Takes the input's own columns in the order of their cells. Those of its folders follow them.
    *
    * @param tag the tag's place among them
    * @param strict which of those that the user has not declared take only plainly written values
@@ -61,14 +62,17 @@ final class RowColumns {
    */
   RowColumns(
       RowTable table,
-      List<NestedField> fields,
+      String input,
+      List<NestedField> own,
       int tag,
       Predicate<NestedField> strict,
       @Nullable String placeholder,
       Function<TableColumns, Decoder> decoders) {
     this.table = table;
     this.tag = tag;
-    this.decoders = decoders;
+    PartitionFolders folders = table.foldersOf(input);
+    this.decoders = columns -> folders.decoder(decoders, columns);
+    List<NestedField> fields = table.withColumnsOf(folders, own);
     this.stored = JsonColumns.schemaOf(fields);
     List<NestedField> all = new ArrayList<>(fields);
     all.add(tag, NestedField.optional(0, table.tagColumn(), Types.StringType.get()));
@@ -86,11 +90,7 @@ final class RowColumns {
     this.columns = new TableColumns(plan, Set.of(), RowRules.NONE);
     this.unreadTags =
         new ChangeColumns(
-            columns,
-            column ->
-                table.settings.format().changeColumn().isEmpty()
-                    && column != tag
-                    && !uses.isDeclared(columns.field(column).name()));
+            columns, column -> column != tag && !uses.isDeclared(columns.field(column).name()));
     this.placeholder = placeholder == null ? null : new Buffer(0);
     if (this.placeholder != null) {
       Cells.addBytes(this.placeholder, requireNonNull(placeholder).getBytes(UTF_8));

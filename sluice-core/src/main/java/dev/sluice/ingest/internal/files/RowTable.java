@@ -16,13 +16,16 @@ import dev.sluice.ingest.internal.batch.Intake;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.DumpChoices;
+import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.formats.PartitionFolders;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.ParquetOptions;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -134,6 +137,27 @@ final class RowTable {
   /** The columns of the table and of {@code --schema}. */
   List<NestedField> knownColumns() {
     return ingestion.knownColumns(name);
+  }
+
+  PartitionFolders foldersOf(String input) {
+    return settings.format().partitionFolders()
+        ? PartitionFolders.of(input, settings.zone())
+        : PartitionFolders.NONE;
+  }
+
+  /** The columns, and those that only the folders give, with the table's types if it has them. */
+  List<NestedField> withColumnsOf(PartitionFolders folders, List<NestedField> own) {
+    List<NestedField> all = new ArrayList<>(own);
+    for (FoundColumn given : folders.guess(context.uses())) {
+      if (ColumnNames.of(own).find(given.name()) < 0) {
+        List<NestedField> known = knownColumns();
+        int position = ColumnNames.of(known).find(given.name());
+        all.add(
+            NestedField.optional(
+                0, given.name(), position < 0 ? given.type() : known.get(position).type()));
+      }
+    }
+    return all;
   }
 
   /** The column whose value says what happened to a row. */

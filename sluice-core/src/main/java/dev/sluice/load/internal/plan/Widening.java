@@ -1,5 +1,6 @@
 package dev.sluice.load.internal.plan;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
@@ -38,10 +39,8 @@ import org.apache.iceberg.types.Types.NestedField;
  * double, and a decimal get more digits before its point, and nothing else.
  */
 public final class Widening {
-  /** The most digits of a decimal that is held in a long, and of any. */
+  /** The most digits of a decimal that is held in a long. */
   private static final int SHORT_DIGITS = 18;
-
-  private static final int MOST_DIGITS = 38;
 
   private Widening() {}
 

@@ -1,5 +1,7 @@
 package dev.sluice.load.internal.stage;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TableColumns;
@@ -26,7 +28,6 @@ final class GrowingPlan {
 
   private static final int MOST_GENERATIONS = 256;
   private static final int NARROW_PRECISION = 18;
-  private static final int WIDE_PRECISION = 38;
   private static final int NARROW_SCALE = 8;
   private static final int WIDE_SCALE = 24;
 
@@ -109,7 +110,7 @@ final class GrowingPlan {
     int scale = Math.max(scale(type), scale(needed));
     boolean narrow =
         scale > scale(type) && scale <= NARROW_SCALE && isNarrow(type) && isNarrow(needed);
-    Type decimal = Types.DecimalType.of(narrow ? NARROW_PRECISION : WIDE_PRECISION, scale);
+    Type decimal = Types.DecimalType.of(narrow ? NARROW_PRECISION : MOST_DIGITS, scale);
     return Optional.of(decimal).filter(wide -> scale <= WIDE_SCALE && !wide.equals(type));
   }
 

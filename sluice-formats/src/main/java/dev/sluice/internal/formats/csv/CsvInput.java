@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
@@ -216,7 +217,7 @@ public final class CsvInput implements OpenInput {
             layout.skippedLines(),
             footerLines(),
             context.memory().rowLimit());
-    return checksLastLine() ? new LastLine(this).checking(splits) : splits;
+    return checksLastLine() ? new LastLines(this).checking(splits) : splits;
   }
 
   private boolean checksLastLine() {
@@ -239,11 +240,11 @@ public final class CsvInput implements OpenInput {
         .skippingLines(skippedLines());
   }
 
-  /** Refuses the last block of such text if it ends with a total. */
-  public void checkLastLine(CsvBlock block, long nextLine) throws IOException {
-    LastLine last = new LastLine(this);
-    last.keepLastLine(block, nextLine);
-    last.check(nextLine);
+  /** What to say of the block's footer, if it has one and turns out to be the last of such text. */
+  public Optional<SluiceException> refusalIfLast(CsvBlock block, long nextLine) throws IOException {
+    LastLines last = new LastLines(this);
+    last.keep(block, nextLine);
+    return last.refusal(nextLine);
   }
 
   @Override

@@ -195,7 +195,7 @@ final class FieldReader {
       return new Fault(
           plain.column(),
           shown,
-          plain.reason() + ", say how the file writes it with " + flag,
+          plain.reason() + ", or say how the file writes it with " + flag,
           Fault.Doubt.SPELLING);
     }
     value.read(records, field);

@@ -210,6 +210,12 @@ final class NotationFinder {
               "has a year of two digits. Say --date-order dmy, mdy or ymd, which takes years from"
                   + " 1969 to 2068"
                   + OR_TEXT));
+    } else if (column.orders.isEmpty() && column.ordered != null) {
+      guess.doubt(
+          column.ordered.saying(
+              "is among dates of which some have the day first, and some the month. Write them all"
+                  + " in one order"
+                  + OR_TEXT));
     } else if (order == null && column.ordered != null) {
       guess.doubt(
           column.ordered.saying(

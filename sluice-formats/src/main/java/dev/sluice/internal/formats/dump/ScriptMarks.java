@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.csv.TextFile;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
+import dev.sluice.internal.formats.bytes.TextFile;
 import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.CsvOptions;

@@ -1,5 +1,7 @@
 package dev.sluice.internal.formats.events;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.json.JsonObject;
 import java.util.Locale;
 import java.util.Map;
@@ -15,7 +17,6 @@ final class ConnectTypes {
 
   static final String CONNECT = "org.apache.kafka.connect.data.";
   static final String TIME = "io.debezium.time.";
-  private static final int MAX_PRECISION = 38;
 
   /** PostgreSQL's last date. Debezium puts infinity beyond it, and minus infinity as far back. */
   private static final long LAST_DAY = 2_145_042_905L;
@@ -88,7 +89,7 @@ final class ConnectTypes {
     int scale = scale(parameters);
     int precision = Integer.parseInt(parameters.getOrDefault("connect.decimal.precision", "38"));
     int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
-    return digits < 1 || digits > MAX_PRECISION
+    return digits < 1 || digits > MOST_DIGITS
         ? Types.StringType.get()
         : Types.DecimalType.of(digits, Math.max(scale, 0));
   }

@@ -1,5 +1,7 @@
 package dev.sluice.internal.formats.typed;
 
+import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
@@ -10,7 +12,6 @@ import org.apache.iceberg.types.Types;
 
 /** What one primitive column of a file holds: an Iceberg type, and the way to its cells. */
 public record StoredValues(Type type, Conversion conversion) {
-  private static final int MOST_DIGITS = 38;
 
   /** Values whose cells are already those of the type. */
   public static StoredValues exact(Type type) {

@@ -23,6 +23,11 @@ class CsvRulesTest {
   @TempDir Path folder;
   private final Reading reading = new Reading();
 
+  @Test
+  void aBlankLineInsideTheLastValueStartsNoFooter() throws IOException {
+    assertThat(read("n,note~1,a~2,\"b~~c\"~").lines()).containsExactly("1|a", "2|b\n\nc");
+  }
+
   private Reading.Table read(String text) throws IOException {
     return reading.of(Files.writeString(folder.resolve("a.csv"), text.replace('~', '\n')));
   }
@@ -35,6 +40,7 @@ class CsvRulesTest {
           """
           v~3.9~3.10~3.11 § v string § 3.9~3.10~3.11
           v~4.5~10.50~7.05 § v decimal(18, 2) § 4.50~10.50~7.05
+          k,v~a,1~b,2~c, § k string, v long § a|1~b|2~c|NULL
           v~1.0~2.25 § v decimal(18, 2) § 1.00~2.25
           k;v~a;4,2~b;4,20 § k string, v string § a|4,2~b|4,20
           v~2023.7.1~2023.11.20 § v string § 2023.7.1~2023.11.20
@@ -87,6 +93,9 @@ class CsvRulesTest {
           k,v~,F~a,60~b,61 § --skip-lines 2 --header off
           d,v~2025-01-01,1~2025-01-02,2~2025-01-03,3~Mean,2~Max,3~~ § --skip-footer 2
           k,v~a,1~b,2~Grand Total,3~~ § line 4: the last line
+          k,v~a,1~b,2~All,3 § line 4: the last line
+          k,v~a,1~b,2~,~Sum,3~,~From the ledger, § --skip-footer 3
+          k,v~a,1~b,2~,~Printed on Monday,~Confidential, § --skip-footer 2
           k;v~a;1,5~b;2~Summe:;3,5; § --skip-footer 1
           k,v~a,1~b,2~c,3~,6 § --skip-footer 1
           name~Ann~Bob~~(2 rows affected) § --skip-footer 1

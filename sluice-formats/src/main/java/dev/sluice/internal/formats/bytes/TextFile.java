@@ -1,7 +1,5 @@
-package dev.sluice.internal.csv;
+package dev.sluice.internal.formats.bytes;
 
-import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.StoredBytes;
 import java.io.IOException;
