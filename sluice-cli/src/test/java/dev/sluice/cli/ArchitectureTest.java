@@ -30,7 +30,7 @@ class ArchitectureTest {
           List.of("internal.io"),
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
-          List.of("internal.csv", "internal.stats", "internal.columns"),
+          List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json", "internal.mysql"),
           List.of("internal.postgres"),
           List.of("changes", "internal.formats"),

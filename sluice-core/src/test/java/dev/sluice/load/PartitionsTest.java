@@ -7,10 +7,10 @@ import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
-import dev.sluice.lake.internal.TableReader;
 import dev.sluice.testkit.lake.RandomValues;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -133,7 +133,7 @@ class PartitionsTest extends LakeTest {
     assertThat(load(keyed(input).partitionBy("day(day)")).dataFiles()).isEqualTo(200);
     TableReader reader = new TableReader(table());
     for (FileScanTask file : dataFiles()) {
-      assertThat(list(reader.rows(file, table().schema())))
+      assertThat(list(reader.records(file, table().schema())))
           .extracting(row -> (Long) row.get(0))
           .isSorted();
     }

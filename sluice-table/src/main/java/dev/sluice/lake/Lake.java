@@ -3,11 +3,11 @@ package dev.sluice.lake;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalWarehouse;
 import dev.sluice.lake.internal.RemoteCatalogs;
 import dev.sluice.lake.internal.StateTables;
-import dev.sluice.lake.internal.TableReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -147,7 +147,7 @@ public final class Lake implements Closeable {
     TableReader reader = new TableReader(table);
     return CloseableIterable.concat(
         CloseableIterable.transform(
-            table.newScan().planFiles(), file -> reader.rows(file, table.schema())));
+            table.newScan().planFiles(), file -> reader.records(file, table.schema())));
   }
 
   @Override

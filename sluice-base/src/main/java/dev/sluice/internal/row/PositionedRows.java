@@ -2,6 +2,7 @@ package dev.sluice.internal.row;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.BitSet;
 
 /** Chosen rows of one file, in order. */
 public interface PositionedRows extends CellSource, Closeable {
@@ -15,6 +16,14 @@ public interface PositionedRows extends CellSource, Closeable {
   interface Wanted {
     /** The first wanted position that is not before this one. */
     long from(long position);
+  }
+
+  /** The rows whose bits are set. */
+  static Wanted among(BitSet rows) {
+    return position -> {
+      int next = rows.nextSetBit((int) position);
+      return next < 0 ? END : next;
+    };
   }
 
   boolean next() throws IOException;

@@ -3,7 +3,9 @@ package dev.sluice.changes.internal;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.scan.FileRows;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
@@ -141,7 +143,7 @@ final class ChangeStaging {
         task.sides() == Side.FROM && plan.summary().counts().addedFiles() > 0;
     if (!mayBeCarriedOver && !key.isEmpty() && !left.isEmpty()) {
       stageKeys(
-          files.open(task, keySchema, DeadRows.among(left)),
+          files.open(task, keySchema, PositionedRows.among(left)),
           row -> true,
           KEY_OUT,
           task.number(),
@@ -164,7 +166,7 @@ final class ChangeStaging {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
     files
-        .open(task, schema, DeadRows.among(positions))
+        .open(task, schema, PositionedRows.among(positions))
         .drain(
             (row, position) -> {
               value.clear();

@@ -60,14 +60,7 @@ final class DeadRows {
     }
     BitSet changed = positions.at(task, Side.FROM);
     changed.xor(positions.at(task, Side.TO));
-    return among(changed);
-  }
-
-  static PositionedRows.Wanted among(BitSet rows) {
-    return position -> {
-      int next = rows.nextSetBit((int) position);
-      return next < 0 ? PositionedRows.END : next;
-    };
+    return PositionedRows.among(changed);
   }
 
   /** The file's rows that are live at one side: none, if the file is not. */

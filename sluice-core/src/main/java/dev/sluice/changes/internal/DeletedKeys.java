@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.row.Values;
+import dev.sluice.internal.scan.FileRows;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.BitSet;
@@ -59,7 +60,8 @@ record KeyLookup(
           (task, out) -> {
             BitSet positions =
                 rows.among(
-                    files.open(task, deleted.columns(), DeadRows.among(dead.live(task, Side.TO))));
+                    files.open(
+                        task, deleted.columns(), PositionedRows.among(dead.live(task, Side.TO))));
             if (!positions.isEmpty()) {
               any.set(true);
               found.write(task, positions, out);

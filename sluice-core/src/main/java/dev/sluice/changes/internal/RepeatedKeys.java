@@ -5,7 +5,9 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.scan.FileRows;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
@@ -39,7 +41,7 @@ public final class RepeatedKeys {
           (task, out) -> {
             BitSet live = dead.live(task, Side.TO);
             if (!live.isEmpty()) {
-              stage(files.open(task, columns, DeadRows.among(live)), task.number(), out);
+              stage(files.open(task, columns, PositionedRows.among(live)), task.number(), out);
             }
             progress.advance(task.file().rows());
           });

@@ -1,26 +1,20 @@
 package dev.sluice.changes.internal;
 
 import dev.sluice.changes.DeleteLookup;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.row.PositionedRows;
+import dev.sluice.internal.scan.FileRows.RowWork;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
-import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
 
 /** Reads rows together with their files and positions, for whoever keeps an index of them. */
 public final class RowPlaces {
   private RowPlaces() {}
-
-  /** What is done with each row of one file. */
-  public interface RowWork {
-    void run(RowView row, long position) throws IOException;
-  }
 
   /** Starts on the rows that entered one file, or that left it. Any thread may call. */
   public interface FileWork {
@@ -82,35 +76,10 @@ public final class RowPlaces {
         }
         if (!rows.isEmpty()) {
           files
-              .open(task, columns, DeadRows.among(rows))
+              .open(task, columns, PositionedRows.among(rows))
               .drain(work.apply(task.file().location(), entered));
         }
       }
     }
-  }
-
-  /** Shows every row of one file, whether or not it is deleted. */
-  public static void readAll(Table table, FileScanTask file, Schema columns, RowWork work)
-      throws IOException {
-    BitSet all = new BitSet();
-    all.set(0, Math.toIntExact(file.file().recordCount()));
-    read(table, file, columns, all, work);
-  }
-
-  /** Shows the rows at these positions of one file, whether or not they are deleted. */
-  public static void read(
-      Table table, FileScanTask file, Schema columns, BitSet positions, RowWork work)
-      throws IOException {
-    FileTask task =
-        new FileTask(
-            0,
-            StoredFile.of(file.file(), file.spec()),
-            Side.TO,
-            FileTask.constantsOf(file.file(), file.spec(), columns),
-            List.of(),
-            FileTask.Reach.NONE);
-    new LakeFiles(table.io(), table.properties().get(TableProperties.DEFAULT_NAME_MAPPING))
-        .open(task, columns, DeadRows.among(positions))
-        .drain(work);
   }
 }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.io.StoredList;
 import dev.sluice.internal.row.CellRun;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.scan.FileRows;
 import java.io.IOException;
 import java.util.BitSet;
 import org.apache.iceberg.FileFormat;
@@ -103,7 +105,7 @@ final class StreamedChanges implements ChangeSource {
         BitSet live = dead.live(task, Side.TO);
         live.clear(0, (int) skip);
         live.clear((int) (skip + taken), (int) task.file().rows());
-        rows = live.isEmpty() ? null : files.open(task, plan.schema(), DeadRows.among(live));
+        rows = live.isEmpty() ? null : files.open(task, plan.schema(), PositionedRows.among(live));
         left -= taken;
         skip = 0;
       }

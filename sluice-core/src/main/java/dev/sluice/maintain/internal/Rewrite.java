@@ -1,12 +1,9 @@
 package dev.sluice.maintain.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
-import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
@@ -20,12 +17,13 @@ import dev.sluice.ingest.internal.write.TableNumbers;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.SortKeyEncoder;
-import dev.sluice.internal.row.Values;
+import dev.sluice.internal.scan.FileRows;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
-import dev.sluice.lake.internal.TableReader;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -44,12 +42,7 @@ import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.CloseableIterator;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Copies the live rows of some files into new ones, in the table's current columns, partitions and
@@ -132,43 +125,29 @@ final class Rewrite {
     }
   }
 
-  /**
-   * Iceberg's reader says which rows are live, and what their lineage is. Their values are read
-   * beside it, as cells.
-   */
   private void copy(FileScanTask file, int number, RowOrder keys, ExternalSorter.EntryWriter out)
       throws IOException {
-    boolean plain = file.deletes().isEmpty() && lineage.isEmpty();
-    Schema marks =
-        new Schema(
-            Stream.concat(Stream.of(MetadataColumns.ROW_POSITION), lineage.stream()).toList());
+    TableReader reader = new TableReader(table);
+    PositionedRows.Wanted live = reader.live(file);
     Buffer row = new Buffer(0);
     Buffer place = new Buffer(0);
     Buffer key = new Buffer(0);
-    try (CloseableIterable<Record> marked =
-            plain ? CloseableIterable.empty() : new TableReader(table).rows(file, marks);
-        CloseableIterator<Record> live = marked.iterator()) {
-      LiveRows next = new LiveRows(live);
-      RowPlaces.readAll(
-          table,
-          file,
-          table.schema(),
-          (cells, position) -> {
-            if (plain || next.isAt(position)) {
-              row.clear();
-              cells.addCells(row);
-              for (int column = 0; column < lineage.size(); column++) {
-                Values.add(row, Types.LongType.get(), next.get(column + 1));
-              }
-              next.advance();
-              place.clear();
-              Places.add(place, number, position);
-              add(keys, place, row, key, out);
-            }
-          });
-      if (!next.isDone()) {
-        throw new IOException(file.file().location() + " has more rows than its entry says");
-      }
+    // Lineage takes Iceberg's slower reader, so it is read apart from the values.
+    try (FileRows lineages =
+        lineage.isEmpty() ? null : reader.rows(file, new Schema(lineage), live)) {
+      reader
+          .rows(file, table.schema(), live)
+          .drain(
+              (cells, position) -> {
+                row.clear();
+                cells.addCells(row);
+                if (lineages != null && lineages.next()) {
+                  lineages.cells().addCells(row);
+                }
+                place.clear();
+                Places.add(place, number, position);
+                add(keys, place, row, key, out);
+              });
     }
   }
 
@@ -185,33 +164,6 @@ final class Rewrite {
     bytes.addAndGet(key.size() + row.size());
     if (row.size() > largestRow.get()) {
       largestRow.accumulateAndGet(row.size(), Math::max);
-    }
-  }
-
-  /** The next live row of a file. */
-  private static final class LiveRows {
-    private final Iterator<Record> rows;
-    private @Nullable Record row;
-
-    LiveRows(Iterator<Record> rows) {
-      this.rows = rows;
-      advance();
-    }
-
-    void advance() {
-      row = rows.hasNext() ? rows.next() : null;
-    }
-
-    boolean isDone() {
-      return row == null;
-    }
-
-    boolean isAt(long position) {
-      return row != null && row.get(0, Long.class) == position;
-    }
-
-    @Nullable Object get(int column) {
-      return requireNonNull(row).get(column);
     }
   }
 }

@@ -1,13 +1,14 @@
 package dev.sluice.verify.internal;
 
 import dev.sluice.Progress;
-import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.KeyEncoder;
+import dev.sluice.internal.row.PositionedRows;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.sort.Slice;
@@ -97,7 +98,10 @@ public final class TableCheck {
         }
         reading(
             file.file().location(),
-            () -> RowPlaces.readAll(table, file, table.schema(), (row, position) -> {}));
+            () ->
+                new TableReader(table)
+                    .rows(file, table.schema(), PositionedRows.ALL)
+                    .drain((row, position) -> {}));
       }
     }
   }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.parquet;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A column, or a part of one, with the levels by which Parquet says where its values belong.
@@ -11,6 +12,7 @@ import java.util.List;
  * @param parts a struct's fields, a list's element, or a map's key and value
  * @param firstLeaf the number of the first of its primitive columns, among all of the file's
  * @param endLeaf the number after its last
+ * @param id Iceberg's, if the file has it
  */
 public record ParquetField(
     String name,
@@ -19,7 +21,8 @@ public record ParquetField(
     int repeated,
     List<ParquetField> parts,
     int firstLeaf,
-    int endLeaf) {
+    int endLeaf,
+    @Nullable Integer id) {
   /** What its cell holds. */
   public enum Kind {
     VALUE,
@@ -31,11 +34,11 @@ public record ParquetField(
   }
 
   static ParquetField value(String name, int defined, int leaf) {
-    return new ParquetField(name, Kind.VALUE, defined, 0, List.of(), leaf, leaf + 1);
+    return new ParquetField(name, Kind.VALUE, defined, 0, List.of(), leaf, leaf + 1, null);
   }
 
   static ParquetField absent(String name, int nextLeaf) {
-    return new ParquetField(name, Kind.ABSENT, 0, 0, List.of(), nextLeaf, nextLeaf);
+    return new ParquetField(name, Kind.ABSENT, 0, 0, List.of(), nextLeaf, nextLeaf, null);
   }
 
   /** There is at least one part. */
@@ -48,6 +51,11 @@ public record ParquetField(
         repeated,
         List.copyOf(parts),
         parts.get(0).firstLeaf,
-        parts.get(parts.size() - 1).endLeaf);
+        parts.get(parts.size() - 1).endLeaf,
+        null);
+  }
+
+  ParquetField withId(int known) {
+    return new ParquetField(name, kind, defined, repeated, parts, firstLeaf, endLeaf, known);
   }
 }

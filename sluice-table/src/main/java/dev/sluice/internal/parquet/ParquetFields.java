@@ -36,7 +36,8 @@ public final class ParquetFields {
       if (!names.add(part.getName())) {
         throw new IOException("it has two fields named " + part.getName());
       }
-      parts.add(field(part, defined, repeated));
+      ParquetField field = field(part, defined, repeated);
+      parts.add(part.getId() == null ? field : field.withId(part.getId().intValue()));
     }
     if (parts.isEmpty()) {
       throw new IOException(group.getName() + " has no fields");

@@ -47,7 +47,10 @@ public record ParquetFooter(
   record Chunk(long start, long values, CompressionCodecName codec, boolean allNull) {}
 
   /** The most that a file may have. */
-  public record Limits(long footerBytes, int leaves, int depth) {}
+  public record Limits(long footerBytes, int leaves, int depth) {
+    /** For a table's own files, whose schema was accepted when they were written. */
+    static final Limits NONE = new Limits(Long.MAX_VALUE, Integer.MAX_VALUE, Short.MAX_VALUE);
+  }
 
   public long rows() {
     return groups.stream().mapToLong(Group::rows).sum();

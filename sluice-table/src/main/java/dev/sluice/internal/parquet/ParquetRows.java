@@ -5,37 +5,25 @@ import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.row.CellRun;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
-import dev.sluice.internal.row.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.parquet.ParquetSchemaUtil;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.parquet.ParquetReadOptions;
-import org.apache.parquet.conf.PlainParquetConfiguration;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.hadoop.metadata.ParquetMetadata;
-import org.apache.parquet.schema.LogicalTypeAnnotation;
-import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat columns of a Parquet file straight into cells, a page at a time, where parquet-java
+ * Reads columns of a table's Parquet file straight into cells, a page at a time, where parquet-java
  * would hold a row group and Iceberg would make an object of each value.
  */
 public final class ParquetRows implements PositionedRows, CellRun {
   private final PageSource pages;
-  private final Iterator<BlockMetaData> groups;
+  private final Iterator<ParquetFooter.Group> groups;
   private final RowView row;
   private final Wanted wanted;
   private final ColumnCursor[] columns;
@@ -55,86 +43,53 @@ public final class ParquetRows implements PositionedRows, CellRun {
 
   private ParquetRows(
       PageSource pages,
-      ParquetMetadata footer,
+      ParquetFooter footer,
       RowView row,
       List<ColumnCursor> columns,
       Wanted wanted) {
     this.pages = pages;
-    this.groups = footer.getBlocks().iterator();
+    this.groups = footer.groups().iterator();
     this.row = row;
     this.columns = columns.toArray(ColumnCursor[]::new);
     this.wanted = wanted;
   }
 
-  /** Returns nothing if a column is nested or needs converting, or the file has no field ids. */
+  /** Returns nothing if a column needs converting, or the file has no field ids. */
   public static Optional<PositionedRows> open(
       InputFile file, Schema projection, Absent absent, Wanted wanted) throws IOException {
-    if (!projection.columns().stream().allMatch(column -> column.type().isPrimitiveType())) {
+    ParquetFooter footer = ParquetFooter.read(file, ParquetFooter.Limits.NONE);
+    Map<Integer, ParquetField> stored =
+        Projection.byId(ParquetFields.of(footer.schema(), Integer.MAX_VALUE)).orElse(null);
+    if (stored == null) {
       return Optional.empty();
     }
+    List<ColumnDescriptor> descriptors = footer.schema().getColumns();
     try (Closer undo = new Closer()) {
-      ParquetMetadata footer = footer(file);
-      MessageType stored = footer.getFileMetaData().getSchema();
-      if (stored.getFields().stream().anyMatch(field -> field.getId() == null)) {
-        return Optional.empty();
-      }
-      Map<Integer, org.apache.parquet.schema.Type> byId = new HashMap<>();
-      stored.getFields().forEach(field -> byId.put(field.getId().intValue(), field));
       PageSource pages = undo.add(new PageSource(file.newStream()));
       RowView row = new RowView(projection.columns().size());
       List<ColumnCursor> columns = new ArrayList<>();
       for (int i = 0; i < row.columns(); i++) {
         NestedField column = projection.columns().get(i);
-        org.apache.parquet.schema.Type field = byId.get(column.fieldId());
+        ParquetField field = stored.get(column.fieldId());
         if (field == null) {
           Buffer cell = new Buffer(0);
           absent.add(column, cell);
           row.setData(i, cell.array());
-        } else if (givesSameCells(field, column)) {
-          columns.add(
-              new ColumnCursor(
-                  stored.getColumnDescription(new String[] {field.getName()}), pages, row, i));
-        } else {
+          continue;
+        }
+        Projection.Column found = Projection.of(field, column, descriptors, absent).orElse(null);
+        if (found == null) {
           return Optional.empty();
         }
+        columns.add(
+            column.type().isPrimitiveType()
+                ? new FlatCursor(
+                    descriptors.get(field.firstLeaf()), field.firstLeaf(), pages, row, i)
+                : new NestedCursor(found, descriptors, pages, row, i));
       }
       undo.transfer();
       return Optional.of(new ParquetRows(pages, footer, row, columns, wanted));
     }
-  }
-
-  private static ParquetMetadata footer(InputFile file) throws IOException {
-    org.apache.parquet.io.InputFile input = ParquetFiles.input(file);
-    try (org.apache.parquet.io.SeekableInputStream in = input.newStream()) {
-      return ParquetFileReader.readFooter(
-          input, ParquetReadOptions.builder(new PlainParquetConfiguration()).build(), in);
-    }
-  }
-
-  private static boolean givesSameCells(org.apache.parquet.schema.Type field, NestedField column) {
-    if (!field.isPrimitive()
-        || field.isRepetition(org.apache.parquet.schema.Type.Repetition.REPEATED)
-        || Storage.of(column.type()) == Storage.NONE) {
-      return false;
-    }
-    PrimitiveType stored = field.asPrimitiveType();
-    LogicalTypeAnnotation meaning = stored.getLogicalTypeAnnotation();
-    boolean integer = stored.getPrimitiveTypeName().name().matches("INT32|INT64");
-    if (column.type() instanceof Types.LongType && integer) {
-      return meaning == null
-          || (meaning instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation whole
-              && whole.isSigned());
-    } else if (column.type() instanceof Types.DecimalType type && integer) {
-      return Storage.of(type).isNumber()
-          && meaning instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal
-          && decimal.getScale() == type.scale();
-    }
-    PrimitiveType expected =
-        ParquetSchemaUtil.convert(new Schema(column), "table").getType(0).asPrimitiveType();
-    return stored.getPrimitiveTypeName() == expected.getPrimitiveTypeName()
-        && (stored.getPrimitiveTypeName() != PrimitiveType.PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY
-            || stored.getTypeLength() == expected.getTypeLength())
-        && Objects.equals(meaning, expected.getLogicalTypeAnnotation());
   }
 
   @Override
@@ -157,9 +112,9 @@ public final class ParquetRows implements PositionedRows, CellRun {
 
   private boolean findGroup() throws IOException {
     while (groups.hasNext()) {
-      BlockMetaData group = groups.next();
+      ParquetFooter.Group group = groups.next();
       long start = groupEnd;
-      groupEnd += group.getRowCount();
+      groupEnd += group.rows();
       if (position < groupEnd) {
         for (ColumnCursor column : columns) {
           column.enter(group, start);

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.parquet.DeleteFileWriter;
 import dev.sluice.internal.parquet.DeleteFileWriter.Positions;
 import dev.sluice.internal.parquet.PageCodec;
+import dev.sluice.internal.scan.TableReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,7 @@ import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.OutputFile;
@@ -113,16 +116,16 @@ public final class PositionDeletes {
   private void writeDeleteFile(DeleteFileWriter writer, FileScanTask file, Positions positions)
       throws IOException {
     List<DeleteFile> earlier = earlier(file).filter(ContentFileUtil::isFileScoped).toList();
-    PositionDeleteIndex merged =
-        earlier.isEmpty()
-            ? null
-            : new InlineDeleteLoader(table.io()).loadFileScoped(earlier, file.file().location());
+    BitSet merged =
+        earlier.isEmpty() ? null : new TableReader(table).deletedByPosition(file, earlier);
     long before = merged == null ? 0 : merged.cardinality();
     if (merged != null) {
-      positions.forEach(merged::delete);
+      positions.forEach(position -> merged.set(Math.toIntExact(position)));
     }
     OutputFile out = files.inPartition(file.spec(), file.partition(), "-deletes.parquet");
-    DeleteFile written = writer.write(out, file, merged == null ? positions : merged::forEach);
+    DeleteFile written =
+        writer.write(
+            out, file, merged == null ? positions : each -> merged.stream().forEach(each::accept));
     collect(List.of(written), earlier, written.recordCount() - before);
   }
 
@@ -192,10 +195,12 @@ public final class PositionDeletes {
         .filter(delete -> delete.content() == FileContent.POSITION_DELETES);
   }
 
+  /** Given a pool, Iceberg would wait for it in sleeps of 10 ms, longer than most files take. */
   private @Nullable PositionDeleteIndex load(FileScanTask file, List<DeleteFile> deletes) {
     return deletes.isEmpty()
         ? null
-        : new InlineDeleteLoader(table.io()).loadPositionDeletes(deletes, file.file().location());
+        : new BaseDeleteLoader(table.io()::newInputFile, /* workerPool= */ null)
+            .loadPositionDeletes(deletes, file.file().location());
   }
 
   private synchronized void collect(List<DeleteFile> written, List<DeleteFile> merged, long count)

@@ -4,6 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.lake.Lake;
 import java.io.Closeable;
 import java.io.IOException;
@@ -108,7 +109,7 @@ public final class StateTables {
   public static CloseableIterable<String> read(Table table, FileScanTask file) {
     Schema text = new Schema(table.schema().columns().get(0));
     return CloseableIterable.transform(
-        new TableReader(table).rows(file, text), row -> row.get(0, String.class));
+        new TableReader(table).records(file, text), row -> row.get(0, String.class));
   }
 
   /** Writes one data file. It is Avro, which holds no more in memory than a row. */

@@ -1,6 +1,8 @@
 package dev.sluice.lake.internal;
 
-import dev.sluice.internal.row.Row;
+import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.stats.ColumnSketch;
 import dev.sluice.internal.stats.TableSketches;
 import java.io.IOException;
@@ -12,12 +14,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.GenericBlobMetadata;
 import org.apache.iceberg.GenericStatisticsFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.puffin.Blob;
@@ -54,28 +58,32 @@ public final class TableStatistics {
       }
     }
     TableReader reader = new TableReader(table);
-    TableReader.forEachFile(
-        table.newScan(),
-        threads,
-        file -> {
-          long added = Objects.requireNonNullElse(file.file().fileSequenceNumber(), Long.MAX_VALUE);
-          List<ColumnSketch> behind =
-              sketches.columns().stream()
-                  .filter(
-                      column -> coveredThrough.getOrDefault(column.field().fieldId(), -1L) < added)
-                  .toList();
-          if (!behind.isEmpty()) {
-            reader.forEachRow(
-                file,
-                new Schema(behind.stream().map(ColumnSketch::field).toList()),
-                row -> see(behind, row));
-          }
-        });
+    try (CloseableIterable<FileScanTask> files = table.newScan().planFiles()) {
+      Workers.drain(
+          "read",
+          threads,
+          files.iterator(),
+          file -> {
+            long added =
+                Objects.requireNonNullElse(file.file().fileSequenceNumber(), Long.MAX_VALUE);
+            List<ColumnSketch> behind =
+                sketches.columns().stream()
+                    .filter(
+                        column ->
+                            coveredThrough.getOrDefault(column.field().fieldId(), -1L) < added)
+                    .toList();
+            if (!behind.isEmpty()) {
+              reader
+                  .rows(file, new Schema(behind.stream().map(ColumnSketch::field).toList()))
+                  .drain((row, position) -> see(behind, row));
+            }
+          });
+    }
   }
 
-  private static void see(List<ColumnSketch> columns, Row row) {
+  private static void see(List<ColumnSketch> columns, RowView row) {
     for (int i = 0; i < columns.size(); i++) {
-      columns.get(i).seeCell(row.data(), row.cell(i));
+      columns.get(i).seeCell(row.data(i), row.cell(i));
     }
   }
 

@@ -38,6 +38,11 @@ public final class RowOutput {
     return format == Format.CSV && !sluice.json();
   }
 
+  /** Whether every row is wanted, as CSV or JSON Lines. */
+  public boolean isAllAsLines(Invocation sluice) {
+    return format != Format.TABLE && !sluice.json() && limit == Long.MAX_VALUE;
+  }
+
   /** With {@code --json}, the rows are an array under the given key. */
   public <T> void print(
       Invocation sluice,

@@ -34,14 +34,21 @@ public final class CsvPrinter implements RowPrinter {
       out.write(i == 0 ? "" : ",");
       Object value = row.get(i);
       if (value != null) {
-        String text = ValueJson.plain(value);
-        out.write(
-            text.isEmpty() || needsQuotes.matcher(text).find()
-                ? '"' + text.replace("\"", "\"\"") + '"'
-                : text);
+        out.write(field(value, needsQuotes));
       }
     }
     out.write('\n');
+  }
+
+  public static String field(Object value) throws IOException {
+    return field(value, NEEDS_QUOTES);
+  }
+
+  private static String field(Object value, Pattern needsQuotes) throws IOException {
+    String text = ValueJson.plain(value);
+    return text.isEmpty() || needsQuotes.matcher(text).find()
+        ? '"' + text.replace("\"", "\"\"") + '"'
+        : text;
   }
 
   @Override

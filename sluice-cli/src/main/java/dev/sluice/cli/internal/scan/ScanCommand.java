@@ -43,6 +43,13 @@ public final class ScanCommand implements Callable<Integer> {
     try (Lake lake = sluice.openLakeWith(name)) {
       Table table = lake.table(name);
       List<String> columns = table.schema().columns().stream().map(NestedField::name).toList();
+      if (output.isAllAsLines(sluice) && !columns.isEmpty()) {
+        // This prints the header, if the format has one.
+        output.print(sluice, "rows", columns, List.of(), RowPrinter::values);
+        new Export(table, !output.isCsv(sluice), sluice.resources())
+            .writeTo(sluice.console().out());
+        return 0;
+      }
       try (CloseableIterable<Record> rows = lake.rows(table)) {
         output.print(sluice, "rows", columns, rows, RowPrinter::values);
       }

@@ -2,7 +2,6 @@ package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexUpkeep;
 import dev.sluice.ingest.internal.index.Places;
@@ -12,7 +11,9 @@ import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.ingest.internal.write.TableNumbers;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
 import dev.sluice.sort.ExternalSorter;
@@ -180,22 +181,20 @@ final class KeptValues {
           positions.set(Places.position(entries));
         }
         if (Places.seek(entries, id)) {
-          RowPlaces.read(
-              table,
-              file,
-              destination.schema(),
-              positions,
-              (earlier, position) -> {
-                do {
-                  Waiting row = Waiting.of(entries.value());
-                  Buffer merged = merge(row.row(), earlier, row.missing());
-                  largestRow = Math.max(largestRow, merged.size());
-                  complete.add(destination, row.key(), merged);
-                  filled.incrementAndGet();
-                } while (entries.next()
-                    && Places.isIn(entries, id)
-                    && Places.position(entries) == position);
-              });
+          new TableReader(table)
+              .rows(file, destination.schema(), PositionedRows.among(positions))
+              .drain(
+                  (earlier, position) -> {
+                    do {
+                      Waiting row = Waiting.of(entries.value());
+                      Buffer merged = merge(row.row(), earlier, row.missing());
+                      largestRow = Math.max(largestRow, merged.size());
+                      complete.add(destination, row.key(), merged);
+                      filled.incrementAndGet();
+                    } while (entries.next()
+                        && Places.isIn(entries, id)
+                        && Places.position(entries) == position);
+                  });
         }
       }
     }

@@ -6,6 +6,7 @@ import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Buffer;
+import dev.sluice.internal.scan.FileRows;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
@@ -33,7 +34,7 @@ public final class KeyChanges {
   }
 
   /** Makes changes of the key columns of the rows that entered one file, or that left it. */
-  public static RowPlaces.RowWork of(IndexKeys keys, String location, boolean entered, Sink sink) {
+  public static FileRows.RowWork of(IndexKeys keys, String location, boolean entered, Sink sink) {
     long file = Places.fileId(location);
     Buffer change = new Buffer(0);
     return (row, position) -> {

@@ -1,5 +1,6 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.OpenInput;
@@ -7,6 +8,7 @@ import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.stage.KeyEntries;
+import dev.sluice.load.internal.stage.KeyFilter;
 import dev.sluice.load.internal.stage.KeyRanges;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.sort.DiskSorter;
@@ -60,14 +62,20 @@ public final class DuplicateStage {
           PropertyUtil.propertyAsLong(
               table.currentSnapshot().summary(), SnapshotSummary.TOTAL_RECORDS_PROP, 0);
       progress.stage("existing keys", rows, Progress.Unit.ROWS);
-      ExistingRows.readKeys(
-          candidates(table, plan, staged),
-          plan,
-          schema ->
-              new KeyEntries(existingKeys.newWriter(), schema, plan.keys(), rules.onDuplicate()),
-          numbering,
-          memory.threads(),
-          progress);
+      long inputRows = staged.parsed().rows();
+      long needed = KeyFilter.bytesFor(inputRows * plan.keys().all().size());
+      long filterBytes = inputRows <= rows / 2 && needed <= memory.percent(10) ? needed : 0;
+      try (MemoryBudget.Reservation held = memory.reserve(filterBytes, "a filter of keys")) {
+        ExistingRows.readKeys(
+            candidates(table, plan, staged),
+            plan,
+            schema ->
+                new KeyEntries(existingKeys.newWriter(), schema, plan.keys(), rules.onDuplicate()),
+            filterBytes == 0 ? KeyFilter.ALL : KeyFilter.of(inputKeys, filterBytes),
+            numbering,
+            memory.threads(),
+            progress);
+      }
     }
     existingKeys.sort();
     numbering.sort();

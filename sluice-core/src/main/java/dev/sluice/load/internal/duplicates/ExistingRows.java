@@ -6,12 +6,11 @@ import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.spill.Sorters;
-import dev.sluice.lake.internal.TableReader;
 import dev.sluice.load.internal.stage.KeyEntries;
+import dev.sluice.load.internal.stage.KeyFilter;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
@@ -22,7 +21,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
@@ -55,21 +53,19 @@ public final class ExistingRows implements Closeable {
     return sorters.create(FILES, Math.min(memory.percent(3), 1 << 20), 1);
   }
 
-  /** Writes the keys of the live rows in the scanned files. */
+  /** Writes the keys of the live rows in the scanned files, as far as the input may have them. */
   static void readKeys(
       TableScan scan,
       TablePlan plan,
       KeyWriters writers,
+      KeyFilter wanted,
       ExternalSorter numbering,
       int threads,
       Progress progress)
       throws IOException {
     Set<Integer> keyColumns =
         plan.keys().all().stream().flatMap(List::stream).collect(Collectors.toSet());
-    Schema projection =
-        TypeUtil.join(
-            TypeUtil.select(plan.schema(), keyColumns), new Schema(MetadataColumns.ROW_POSITION));
-    int position = projection.columns().size() - 1;
+    Schema projection = TypeUtil.select(plan.schema(), keyColumns);
     TableReader reader = new TableReader(scan.table());
     AtomicInteger count = new AtomicInteger();
     try (CloseableIterable<FileScanTask> planned = scan.planFiles()) {
@@ -78,23 +74,20 @@ public final class ExistingRows implements Closeable {
           "existing",
           threads,
           () -> {
-            Buffer noPartition = new Buffer(0);
             try (KeyEntries keys = writers.open(projection);
                 ExternalSorter.EntryWriter names = numbering.newWriter()) {
               for (FileScanTask file = tasks.next(); file != null; file = tasks.next()) {
                 int number = count.getAndIncrement();
                 names.put(byNumber(number), file.file().location().getBytes(UTF_8));
                 names.put(byLocation(file.file().location()), byNumber(number));
-                reader.forEachRow(
-                    file,
-                    projection,
-                    row -> {
-                      // A key that is too long is left out: no input row can have it.
-                      keys.encode(row);
-                      keys.write(
-                          RowIds.ofExisting(number, Cells.number(row.data(), row.cell(position))),
-                          noPartition);
-                    });
+                reader
+                    .rows(file, projection)
+                    .drain(
+                        (row, position) -> {
+                          // A key that is too long is left out: no input row can have it.
+                          keys.encode(row);
+                          keys.write(RowIds.ofExisting(number, position), wanted);
+                        });
                 progress.advance(file.file().recordCount());
               }
             }

@@ -4,6 +4,7 @@ import dev.sluice.internal.formats.TableKeys;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.Row;
+import dev.sluice.internal.row.RowView;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
@@ -23,6 +24,7 @@ public final class KeyEntries implements Closeable {
   private final KeyEncoder[] encoders;
   private final Buffer[] keys;
   private final long idMask;
+  private final Buffer noPartition = new Buffer(0);
 
   /** The schema is that of the rows, which may be a projection. */
   public KeyEntries(
@@ -45,17 +47,42 @@ public final class KeyEntries implements Closeable {
   public boolean encode(Row row) {
     boolean fit = true;
     for (int number = 0; number < encoders.length; number++) {
-      Buffer key = keys[number];
-      key.clear();
-      key.add(number);
-      if (!encoders[number].add(row, key)) {
-        key.clear();
-      } else if (key.size() > LONGEST) {
-        keys[number] = new Buffer(0);
-        fit = false;
-      }
+      fit &= end(number, encoders[number].add(row, begin(number)));
     }
     return fit;
+  }
+
+  /** The same, for a row of the table. */
+  public void encode(RowView row) {
+    for (int number = 0; number < encoders.length; number++) {
+      end(number, encoders[number].add(row, begin(number)));
+    }
+  }
+
+  private Buffer begin(int number) {
+    keys[number].clear();
+    keys[number].add(number);
+    return keys[number];
+  }
+
+  private boolean end(int number, boolean hasValue) {
+    if (!hasValue) {
+      keys[number].clear();
+    } else if (keys[number].size() > LONGEST) {
+      keys[number] = new Buffer(0);
+      return false;
+    }
+    return true;
+  }
+
+  /** Writes those of the last encoded keys that the filter may have, with no partition. */
+  public void write(long rowId, KeyFilter wanted) throws IOException {
+    for (Buffer key : keys) {
+      if (!wanted.mayHave(key)) {
+        key.clear();
+      }
+    }
+    write(rowId, noPartition);
   }
 
   /** Writes the keys that were last encoded. */

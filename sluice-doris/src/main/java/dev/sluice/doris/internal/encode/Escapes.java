@@ -2,13 +2,10 @@ package dev.sluice.doris.internal.encode;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.text.Ascii;
 
 /** Encloses text that has just been written. For one thread. */
 final class Escapes {
-  private static final long QUOTES = Bytes.repeat('"');
-  private static final long BACKSLASHES = Bytes.repeat('\\');
-  private static final long SPACES = Bytes.repeat(' ');
-  private static final long ONES = Bytes.repeat(1);
 
   private final Buffer copy = new Buffer(0);
 
@@ -22,8 +19,8 @@ final class Escapes {
     for (int i = 0; i < copy.size(); i++) {
       byte value = copy.array()[i];
       if (value >= 0 && value < ' ') {
-        Digits.addAscii("\\u00", out);
-        Digits.addHex(copy.array(), i, i + 1, out);
+        Ascii.add("\\u00", out);
+        Ascii.addHex(copy.array(), i, i + 1, out);
       } else {
         addEscaped(value, '"', out);
       }
@@ -83,18 +80,11 @@ final class Escapes {
   /** The first double quote, backslash or control character, or the end. */
   private static int firstSpecial(Buffer text, int from) {
     for (int at = from; at < text.size(); at += Long.BYTES) {
-      long marks = specials(Bytes.readLong(text.array(), at));
+      long marks = Ascii.specials(Bytes.readLong(text.array(), at));
       if (marks != 0) {
         return Math.min(text.size(), at + (Long.numberOfTrailingZeros(marks) >>> 3));
       }
     }
     return text.size();
-  }
-
-  /** Sets the top bit of the word's first such byte, and of none before it. */
-  static long specials(long word) {
-    return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES))
-        & ~word
-        & Bytes.HIGH_BITS;
   }
 }

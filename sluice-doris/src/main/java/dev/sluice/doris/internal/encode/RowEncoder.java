@@ -15,6 +15,7 @@ import dev.sluice.internal.row.CellRun;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
+import dev.sluice.internal.text.RunEncoder;
 import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.Collections;

@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.row.Values;
+import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.Utf8;
 import java.math.BigDecimal;
 import java.util.UUID;
@@ -28,16 +29,16 @@ final class ScalarWriters {
               target.bits() > 0
                   ? ScalarWriters::addNumber
                   : (data, cell, out) ->
-                      Digits.addAscii(Cells.number(data, cell) == 0 ? "false" : "true", out));
+                      Ascii.add(Cells.number(data, cell) == 0 ? "false" : "true", out));
       case INTEGER, LONG -> bare(integer(target));
       case FLOAT, DOUBLE -> plain(floatingPoint(source, target, inside));
       case DECIMAL -> plain(decimal((Types.DecimalType) source, target));
       case DATE ->
           plain(
-              (data, cell, out) -> Digits.addDate(Cells.number(data, cell), target.isText(), out));
+              (data, cell, out) -> DorisDates.add(Cells.number(data, cell), target.isText(), out));
       case TIME ->
           target.isText()
-              ? plain((data, cell, out) -> Digits.addTime(Cells.number(data, cell), 6, 6, out))
+              ? plain((data, cell, out) -> Ascii.addTime(Cells.number(data, cell), 6, 6, out))
               : bare(ScalarWriters::addNumber);
       case TIMESTAMP -> plain(timestamp(6, target));
       case TIMESTAMP_NANO ->
@@ -46,7 +47,7 @@ final class ScalarWriters {
       case FIXED, BINARY, GEOMETRY, GEOGRAPHY ->
           plain(
               (data, cell, out) ->
-                  Digits.addHex(data, Cells.payload(data, cell), Cells.end(data, cell), out));
+                  Ascii.addHex(data, Cells.payload(data, cell), Cells.end(data, cell), out));
       case STRING -> new ValueWriter.Formed(ValueWriter.Form.TEXT, ScalarWriters::addString);
       case LIST, MAP, STRUCT, VARIANT ->
           throw new IllegalArgumentException("Not primitive: " + source);
@@ -62,7 +63,7 @@ final class ScalarWriters {
   }
 
   private static void addNumber(byte[] data, int cell, Buffer out) {
-    Digits.addLong(Cells.number(data, cell), out);
+    Ascii.addLong(Cells.number(data, cell), out);
   }
 
   private static ValueWriter integer(DorisType target) {
@@ -71,14 +72,14 @@ final class ScalarWriters {
     if (!decimal && (target.bits() == 0 || target.bits() >= Long.SIZE)) {
       return ScalarWriters::addNumber;
     }
-    long most = (decimal ? Digits.powerOfTen(digits) : 1L << (target.bits() - 1)) - 1;
+    long most = (decimal ? Ascii.powerOfTen(digits) : 1L << (target.bits() - 1)) - 1;
     long least = decimal ? -most : -most - 1;
     return (data, cell, out) -> {
       long value = Cells.number(data, cell);
       if (value < least || value > most) {
         throw new Unfit("is out of the range of " + target);
       }
-      Digits.addLong(value, out);
+      Ascii.addLong(value, out);
     };
   }
 
@@ -99,7 +100,7 @@ final class ScalarWriters {
                 + ", which older releases of Doris turn into NULL inside a nested value");
       }
       text.setLength(0);
-      Digits.addAscii(text.append(value), out);
+      Ascii.add(text.append(value), out);
     };
   }
 
@@ -116,22 +117,22 @@ final class ScalarWriters {
                 || value.precision() - value.scale() > target.size() - target.scale())) {
           throw new Unfit("has more digits than " + target + " keeps");
         }
-        Digits.addAscii(value.toPlainString(), out);
+        Ascii.add(value.toPlainString(), out);
       };
     } else if (Storage.of(source).isNumber()) {
-      return (data, cell, out) -> Digits.addDecimal(Cells.number(data, cell), scale, out);
+      return (data, cell, out) -> Ascii.addDecimal(Cells.number(data, cell), scale, out);
     }
     return (data, cell, out) -> {
       int low = Cells.end(data, cell) - Long.BYTES;
       long unscaled = Bytes.readLongBig(data, low);
-      boolean small = unscaled > -Digits.powerOfTen(18) && unscaled < Digits.powerOfTen(18);
+      boolean small = unscaled > -Ascii.powerOfTen(18) && unscaled < Ascii.powerOfTen(18);
       for (int at = Cells.payload(data, cell); at < low; at++) {
         small &= data[at] == (byte) (unscaled >> 63);
       }
       if (small) {
-        Digits.addDecimal(unscaled, scale, out);
+        Ascii.addDecimal(unscaled, scale, out);
       } else {
-        Digits.addAscii(
+        Ascii.add(
             ((BigDecimal) requireNonNull(Values.read(source, data, cell))).toPlainString(), out);
       }
     };
@@ -139,8 +140,8 @@ final class ScalarWriters {
 
   private static ValueWriter timestamp(int digits, DorisType target) {
     int shown = target.isText() ? digits : Math.min(digits, Math.max(0, target.size()));
-    long perDay = SECONDS_PER_DAY * Digits.powerOfTen(digits);
-    long step = Digits.powerOfTen(digits - shown);
+    long perDay = SECONDS_PER_DAY * Ascii.powerOfTen(digits);
+    long step = Ascii.powerOfTen(digits - shown);
     return (data, cell, out) -> {
       long value = Cells.number(data, cell);
       if (value % step != 0) {
@@ -150,9 +151,9 @@ final class ScalarWriters {
                     + " keeps; if it is a DATETIME(6), say so with --column-type"
                 : "has a finer fraction of a second than " + target + " keeps");
       }
-      Digits.addDate(Math.floorDiv(value, perDay), target.isText(), out);
+      DorisDates.add(Math.floorDiv(value, perDay), target.isText(), out);
       out.add(' ');
-      Digits.addTime(Math.floorMod(value, perDay), digits, shown, out);
+      Ascii.addTime(Math.floorMod(value, perDay), digits, shown, out);
     };
   }
 
@@ -162,7 +163,7 @@ final class ScalarWriters {
       if (i >= 4 && i <= 10) {
         out.add('-');
       }
-      Digits.addHex(data, from + i, from + i + 2, out);
+      Ascii.addHex(data, from + i, from + i + 2, out);
     }
   }
 

@@ -6,6 +6,7 @@ import dev.sluice.doris.internal.table.Fit;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.text.Ascii;
 import java.util.Arrays;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -75,7 +76,7 @@ final class Shortcut {
 
   /** The most bytes that {@link #put} touches. */
   int room() {
-    return kind == Kind.NONE ? 0 : before.length + Math.max(Digits.ROOM, LONGEST_STRING + 1);
+    return kind == Kind.NONE ? 0 : before.length + Math.max(Ascii.ROOM, LONGEST_STRING + 1);
   }
 
   /** Returns where the field ends, or -1 if it is left to the column's writer. */
@@ -109,11 +110,11 @@ final class Shortcut {
 
   private int putNumber(long value, byte[] text, int at) {
     if (kind == Kind.INTEGER) {
-      return Digits.putLong(value, text, at);
+      return Ascii.putLong(value, text, at);
     } else if (kind == Kind.DECIMAL) {
-      return Digits.putDecimal(value, scale, text, at);
+      return Ascii.putDecimal(value, scale, text, at);
     }
-    return Digits.dorisHas(value) ? Digits.putDate(value, text, at) : -1;
+    return DorisDates.has(value) ? Ascii.putDate(value, text, at) : -1;
   }
 
   /** Copies and checks a word at a time. Returns -1 unless the string is short and plain ASCII. */
@@ -126,7 +127,7 @@ final class Shortcut {
     }
     for (int done = 0; done < length; done += Long.BYTES) {
       long word = Bytes.readLong(data, from + done);
-      long marks = Escapes.specials(word) | (word & Bytes.HIGH_BITS);
+      long marks = Ascii.specials(word) | (word & Bytes.HIGH_BITS);
       if (Long.numberOfTrailingZeros(marks) >>> 3 < Math.min(Long.BYTES, length - done)) {
         return -1;
       }

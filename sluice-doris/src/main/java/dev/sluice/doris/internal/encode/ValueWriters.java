@@ -7,6 +7,7 @@ import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.internal.io.Json;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
+import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -102,7 +103,7 @@ final class ValueWriters {
   private static ValueWriter orNull(ValueWriter writer) {
     return (data, cell, out) -> {
       if (Cells.isNull(data, cell)) {
-        Digits.addAscii("null", out);
+        Ascii.add("null", out);
       } else {
         writer.write(data, cell, out);
       }

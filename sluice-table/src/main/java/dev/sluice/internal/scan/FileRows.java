@@ -1,4 +1,4 @@
-package dev.sluice.changes.internal;
+package dev.sluice.internal.scan;
 
 import dev.sluice.internal.row.CellRun;
 import dev.sluice.internal.row.PositionedRows;
@@ -7,20 +7,27 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Rows of one file. A failure names the file. So does a row count other than the manifest's. */
-final class FileRows implements PositionedRows {
-  private final StoredFile file;
+public final class FileRows implements PositionedRows {
+  private final FileReader reader;
+  private final FileReader.File file;
   private final Wanted wanted;
   private final PositionedRows rows;
   private long position = -1;
 
-  FileRows(StoredFile file, Wanted wanted, PositionedRows rows) {
+  /** What is done with each row. */
+  public interface RowWork {
+    void run(RowView row, long position) throws IOException;
+  }
+
+  FileRows(FileReader reader, FileReader.File file, Wanted wanted, PositionedRows rows) {
+    this.reader = reader;
     this.file = file;
     this.wanted = wanted;
     this.rows = rows;
   }
 
   /** After a file's last row, also asks for one that should not be there. */
-  static Wanted andBeyond(StoredFile file, Wanted wanted) {
+  static Wanted andBeyond(FileReader.File file, Wanted wanted) {
     return position -> position == file.rows() ? position : wanted.from(position);
   }
 
@@ -29,7 +36,7 @@ final class FileRows implements PositionedRows {
     try {
       if (rows.next()) {
         position = rows.position();
-        if (position >= file.rows()) {
+        if (position >= file.rows() && file.rows() >= 0) {
           throw new IOException(
               "it has more than the " + file.rows() + " rows that its manifest lists");
         }
@@ -40,12 +47,12 @@ final class FileRows implements PositionedRows {
       }
       return false;
     } catch (IOException | RuntimeException e) {
-      throw LakeFiles.unreadable(file, e);
+      throw reader.unreadable(file, e);
     }
   }
 
   /** Works on each row, and closes the file. */
-  void drain(RowPlaces.RowWork work) throws IOException {
+  public void drain(RowWork work) throws IOException {
     try (rows) {
       while (next()) {
         work.run(cells(), position);

@@ -1,4 +1,4 @@
-package dev.sluice.changes.internal;
+package dev.sluice.internal.scan;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.PositionedRows;

@@ -1,4 +1,4 @@
-package dev.sluice.doris.internal.encode;
+package dev.sluice.internal.text;
 
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * the low ones. The text holds the end of a line, the fields of dictionaries, and from {@link
  * #KEPT_BYTES} on those of one run.
  */
-final class RunEncoder {
+public final class RunEncoder {
   /** A longer field is left to the encoder of single rows. */
-  static final int LONGEST_FIELD = 1023;
+  public static final int LONGEST_FIELD = 1023;
 
   /** Copying four words costs less than a call to copy fewer bytes. */
   private static final int SHORT_FIELD = 4 * Long.BYTES;
@@ -53,13 +53,13 @@ final class RunEncoder {
   private int rowsToTry;
 
   /** Writes one field, with all that comes before its value. */
-  interface Fields {
+  public interface Fields {
     /** Returns where it ends, or -1 if it is too long or its row must be looked at. */
     int put(int column, byte[] data, int cell, byte[] text, int at);
   }
 
   /** The room is the most bytes that writing one field touches. */
-  RunEncoder(Fields fields, int columns, int room, byte[] endOfLine) {
+  public RunEncoder(Fields fields, int columns, int room, byte[] endOfLine) {
     this.fields = fields;
     this.columns = columns;
     this.room = room;
@@ -77,7 +77,7 @@ final class RunEncoder {
   }
 
   /** Has each value written anew. */
-  void forget() {
+  public void forget() {
     Arrays.fill(known, 0, knownEnd, 0);
     Arrays.fill(dictionaries, null);
     knownEnd = 0;
@@ -90,7 +90,7 @@ final class RunEncoder {
    *
    * @param positions each column's position in the run
    */
-  int encode(CellRun run, int[] positions, long most, Buffer out, int mostBytes) {
+  public int encode(CellRun run, int[] positions, long most, Buffer out, int mostBytes) {
     int tried = run.length((int) Math.min(most, rowsToTry));
     for (int column = 0; column < columns; column++) {
       CellRun.Dictionary dictionary = run.column(positions[column]).dictionary();

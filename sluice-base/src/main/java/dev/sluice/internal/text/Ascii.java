@@ -1,4 +1,4 @@
-package dev.sluice.doris.internal.encode;
+package dev.sluice.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,8 +13,8 @@ import java.util.stream.LongStream;
  * Numbers, dates and times as ASCII, with no object for a value. A {@code put} method returns where
  * its text ends, and may overwrite any of the {@link #ROOM} bytes from where it starts.
  */
-final class Digits {
-  static final int ROOM = 48;
+public final class Ascii {
+  public static final int ROOM = 48;
 
   private static final long FIRST_DAY = LocalDate.of(0, 1, 1).toEpochDay();
   private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
@@ -25,6 +25,10 @@ final class Digits {
 
   private static final int EIGHT_DIGITS = 100_000_000;
   private static final long ZEROS = Bytes.repeat('0');
+  private static final long QUOTES = Bytes.repeat('"');
+  private static final long BACKSLASHES = Bytes.repeat('\\');
+  private static final long SPACES = Bytes.repeat(' ');
+  private static final long ONES = Bytes.repeat(1);
   private static final int[] PAIRS =
       IntStream.range(0, 100).map(pair -> ('0' + pair / 10) | ('0' + pair % 10) << 8).toArray();
 
@@ -36,17 +40,17 @@ final class Digits {
 
   private static final int FIRST_OF_JANUARY = 306;
 
-  private Digits() {}
+  private Ascii() {}
 
-  static long powerOfTen(int exponent) {
+  public static long powerOfTen(int exponent) {
     return POWERS_OF_TEN[exponent];
   }
 
-  static void addLong(long value, Buffer out) {
+  public static void addLong(long value, Buffer out) {
     out.resize(putLong(value, out.ensure(ROOM), out.size()));
   }
 
-  static int putLong(long value, byte[] text, int at) {
+  public static int putLong(long value, byte[] text, int at) {
     if (value < 0 || value >= EIGHT_DIGITS) {
       return NumberOutput.outputLong(value, text, at);
     }
@@ -68,12 +72,12 @@ final class Digits {
     return tens | (twos - 10 * tens) << 8;
   }
 
-  static void addDecimal(long unscaled, int scale, Buffer out) {
+  public static void addDecimal(long unscaled, int scale, Buffer out) {
     out.resize(putDecimal(unscaled, scale, out.ensure(ROOM), out.size()));
   }
 
   /** The value has at most 18 digits. */
-  static int putDecimal(long unscaled, int scale, byte[] text, int from) {
+  public static int putDecimal(long unscaled, int scale, byte[] text, int from) {
     text[from] = '-';
     int at = unscaled < 0 ? from + 1 : from;
     long magnitude = Math.abs(unscaled);
@@ -108,23 +112,13 @@ final class Digits {
     return start + digits;
   }
 
-  static boolean dorisHas(long epochDay) {
-    return epochDay >= FIRST_DAY && epochDay <= LAST_DAY && epochDay != LEAP_DAY_OF_YEAR_0;
+  /** Whether the day's year has four digits. */
+  public static boolean isPlainDate(long epochDay) {
+    return epochDay >= FIRST_DAY && epochDay <= LAST_DAY;
   }
 
-  /** Only a text column takes the years that Doris lacks. */
-  static void addDate(long epochDay, boolean asText, Buffer out) {
-    if (dorisHas(epochDay)) {
-      out.resize(putDate(epochDay, out.ensure(ROOM), out.size()));
-    } else if (asText) {
-      addAscii(LocalDate.ofEpochDay(epochDay).toString(), out);
-    } else {
-      throw new Unfit("is not a day that Doris has, in the years 0000 to 9999");
-    }
-  }
-
-  /** The day is one that Doris has. */
-  static int putDate(long epochDay, byte[] text, int at) {
+  /** The day is a {@link #isPlainDate plain} one. */
+  public static int putDate(long epochDay, byte[] text, int at) {
     // Years are counted from a 1 March, so that a leap day is the last day of its year.
     int days = (int) (epochDay - LEAP_DAY_OF_YEAR_0 - 1) + DAYS_IN_400_YEARS;
     int century = (4 * days + 3) / DAYS_IN_400_YEARS;
@@ -147,7 +141,7 @@ final class Digits {
   }
 
   /** Writes a time of day that is held in units of this many digits, to the digits shown. */
-  static void addTime(long units, int digits, int shown, Buffer out) {
+  public static void addTime(long units, int digits, int shown, Buffer out) {
     int seconds = (int) (units / POWERS_OF_TEN[digits]);
     byte[] text = out.ensure(8);
     int at = out.size();
@@ -168,16 +162,26 @@ final class Digits {
     }
   }
 
-  static void addHex(byte[] data, int from, int to, Buffer out) {
+  public static void addHex(byte[] data, int from, int to, Buffer out) {
     for (int at = from; at < to; at++) {
       out.add(Character.forDigit(data[at] >>> 4 & 15, 16));
       out.add(Character.forDigit(data[at] & 15, 16));
     }
   }
 
-  static void addAscii(CharSequence text, Buffer out) {
+  public static void add(CharSequence text, Buffer out) {
     for (int i = 0; i < text.length(); i++) {
       out.add(text.charAt(i));
     }
+  }
+
+  /**
+   * Sets the top bit of the word's first double quote, backslash or control character, and of none
+   * before it.
+   */
+  public static long specials(long word) {
+    return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES))
+        & ~word
+        & Bytes.HIGH_BITS;
   }
 }
