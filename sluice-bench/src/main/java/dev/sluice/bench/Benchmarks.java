@@ -51,6 +51,7 @@ public final class Benchmarks {
         new Benchmark("events", 3, (b, r, n) -> new IngestBenchmark(b, r).againstTokenizer(n)),
         new Benchmark("changes", 1, (b, r, n) -> new DeliverBenchmark(b, r).bytesReadForChanges()),
         new Benchmark("memory", 1, (b, r, n) -> new DeliverBenchmark(b, r).peakMemory(n)),
+        new Benchmark("reading", 3, (b, r, n) -> new ReadingBenchmark(b, r).againstDuckDb(n)),
         new Benchmark("verify", 1, (b, r, n) -> new VerifyBenchmark(b, r).findAndRepair(n)),
         new Benchmark("pipeline", 1, (b, r, n) -> new PipelineBenchmark(b, r).peakMemory(n)),
         new Benchmark("endurance/budgets", 1, (b, r, n) -> new EnduranceBenchmark(b, r).budgets()),

@@ -64,7 +64,7 @@ record Contents(String key, Map<String, String> types, long rows, long keys, Str
     return types;
   }
 
-  private static String files(Path folder) {
+  static String files(Path folder) {
     return "read_parquet(%s, hive_partitioning = false)"
         .formatted(DuckDbPeer.literal(folder + "/**/*.parquet"));
   }

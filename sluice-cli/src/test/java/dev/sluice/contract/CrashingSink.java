@@ -8,7 +8,7 @@ import dev.sluice.deliver.Receipt;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Target;
 import dev.sluice.deliver.Window;
-import dev.sluice.internal.row.Copy;
+import dev.sluice.verify.Copy;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -6,7 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Copy;
+import dev.sluice.verify.Copy;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.internal.Comparison;
 import dev.sluice.verify.internal.LakeRows;
@@ -40,7 +40,7 @@ record TargetCheck(Table table, TableSink sink, TableSink.Session session, Journ
     if (!(session instanceof Copy copy)) {
       throw new SluiceException(
           ErrorCode.UNSUPPORTED,
-          "Sluice cannot read %s back. It verifies Doris, DuckDB and MySQL."
+          "Sluice cannot read %s back. A sink can be verified if its session implements Copy."
               .formatted(sink.address()));
     }
     Long id = cursor.place().snapshotId();

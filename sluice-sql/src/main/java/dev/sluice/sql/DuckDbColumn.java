@@ -3,11 +3,14 @@ package dev.sluice.sql;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.RowView;
+import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.OffsetDateTime;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param position where it is in the window's rows
  */
 record DuckDbColumn(NestedField field, int position) {
+  private static final int SHORT_DIGITS = 4;
+
   static List<DuckDbColumn> of(Schema schema) {
     return IntStream.range(0, schema.columns().size())
         .mapToObj(i -> new DuckDbColumn(schema.columns().get(i), i))
@@ -125,10 +130,11 @@ record DuckDbColumn(NestedField field, int position) {
       case TIME -> out.appendDayMicros(Cells.number(data, cell));
       case TIMESTAMP -> out.appendEpochMicros(Cells.number(data, cell));
       case TIMESTAMP_NANO -> out.appendEpochNanos(Cells.number(data, cell));
-      case DECIMAL -> out.append((BigDecimal) value(type, data, cell));
-      case STRING, VARIANT -> out.append((String) value(type, data, cell));
+      case DECIMAL -> appendDecimal(out, (Types.DecimalType) type, data, cell);
+      case VARIANT -> out.append((String) value(type, data, cell));
       case UUID -> out.append((UUID) value(type, data, cell));
-      case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> out.append((byte[]) value(type, data, cell));
+      case STRING, FIXED, BINARY, GEOMETRY, GEOGRAPHY ->
+          out.append(Arrays.copyOfRange(data, Cells.payload(data, cell), Cells.end(data, cell)));
       case LIST -> out.append((List<?>) value(type, data, cell));
       case MAP -> out.append((Map<?, ?>) value(type, data, cell));
       case STRUCT -> {
@@ -140,6 +146,21 @@ record DuckDbColumn(NestedField field, int position) {
         }
         out.endStruct();
       }
+    }
+  }
+
+  /** DuckDB holds a decimal in the narrowest integer that its precision allows. */
+  private static void appendDecimal(
+      DuckDBAppender out, Types.DecimalType type, byte[] data, int cell) throws SQLException {
+    if (!Storage.of(type).isNumber()
+        || Math.abs(Cells.number(data, cell)) >= Ascii.powerOfTen(type.precision())) {
+      out.append((BigDecimal) value(type, data, cell));
+    } else if (type.precision() <= SHORT_DIGITS) {
+      out.appendDecimal((short) Cells.number(data, cell));
+    } else if (Storage.of(type) == Storage.INT32) {
+      out.appendDecimal((int) Cells.number(data, cell));
+    } else {
+      out.appendDecimal(Cells.number(data, cell));
     }
   }
 

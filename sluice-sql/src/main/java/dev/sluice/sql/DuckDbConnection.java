@@ -5,6 +5,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,10 +18,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDataChunkReader;
 import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBPreparedStatement;
 
 /** An open DuckDB file. Names are always quoted, and values bound. For one thread at a time. */
 final class DuckDbConnection implements Closeable {
@@ -144,6 +149,21 @@ final class DuckDbConnection implements Closeable {
       while (rows.next()) {
         work.take(rows);
       }
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** The same, a chunk of columns at a time. Returns how many rows there were. */
+  long forEachChunk(String sql, Consumer<DuckDBDataChunkReader> work) throws IOException {
+    try (DuckDBPreparedStatement statement = connection.prepare(sql);
+        DuckDBChunkedResult chunks = statement.query()) {
+      long rows = 0;
+      for (; chunks.nextChunk(); rows += chunks.chunk().rowCount()) {
+        Workers.checkInterrupt();
+        work.accept(chunks.chunk());
+      }
+      return rows;
     } catch (SQLException e) {
       throw failure(e);
     }

@@ -9,12 +9,17 @@ import java.sql.Array;
 import java.sql.SQLException;
 import java.sql.Struct;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
+import org.duckdb.DuckDBDataChunkReader;
+import org.duckdb.DuckDBReadableVector;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a delivered table back, as a {@link Copy} gives it. */
@@ -31,16 +36,26 @@ record DuckDbRows(DuckDbTable table) {
                     table, ValueText.quote(column.name()), DuckDbColumn.sqlType(column.type())));
       }
     }
+    String query =
+        columns.stream()
+            .map(column -> select("t." + DuckDbConnection.quote(column.name()), column.type(), 0))
+            .collect(
+                Collectors.joining(", ", "SELECT ", " FROM " + table.qualifiedName() + " AS t"));
+    if (columns.stream().noneMatch(column -> column.type().isNestedType())) {
+      // The driver takes a failure between two chunks for the end.
+      if (table.connection().forEachChunk(query, chunk -> readChunk(chunk, rows))
+          != table.countRows()) {
+        throw new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "DuckDB stopped before the end of %s. Read the table in DuckDB to see why, or raise --memory."
+                .formatted(table));
+      }
+      return;
+    }
     table
         .connection()
         .forEach(
-            columns.stream()
-                .map(
-                    column ->
-                        select("t." + DuckDbConnection.quote(column.name()), column.type(), 0))
-                .collect(
-                    Collectors.joining(
-                        ", ", "SELECT ", " FROM " + table.qualifiedName() + " AS t")),
+            query,
             found -> {
               List<@Nullable Object> row = new ArrayList<>(columns.size());
               for (int i = 1; i <= columns.size(); i++) {
@@ -48,6 +63,35 @@ record DuckDbRows(DuckDbTable table) {
               }
               rows.accept(row);
             });
+  }
+
+  /** Several times as fast as a result set, but the driver gives no nested value this way. */
+  private static void readChunk(
+      DuckDBDataChunkReader chunk, Consumer<List<@Nullable Object>> rows) {
+    DuckDBReadableVector[] vectors =
+        LongStream.range(0, chunk.columnCount())
+            .mapToObj(chunk::vector)
+            .toArray(DuckDBReadableVector[]::new);
+    @Nullable Object[] values = new Object[vectors.length];
+    List<@Nullable Object> view = Arrays.asList(values);
+    for (long row = 0; row < chunk.rowCount(); row++) {
+      for (int column = 0; column < vectors.length; column++) {
+        values[column] = vectors[column].isNull(row) ? null : value(vectors[column], row);
+      }
+      rows.accept(view);
+    }
+  }
+
+  private static Object value(DuckDBReadableVector vector, long row) {
+    return switch (vector.getType()) {
+      case BOOLEAN -> vector.getBoolean(row);
+      case INTEGER -> vector.getInt(row);
+      case BIGINT -> vector.getLong(row);
+      case FLOAT -> vector.getFloat(row);
+      case DOUBLE -> vector.getDouble(row);
+      case DECIMAL -> vector.getBigDecimal(row);
+      default -> vector.getString(row);
+    };
   }
 
   /** Times come as counts, which neither the driver's calendar nor a time zone can change. */
@@ -59,6 +103,7 @@ record DuckDbRows(DuckDbTable table) {
       case TIMESTAMP -> finite(value, "epoch_us(" + value + ")");
       case TIMESTAMP_NANO -> finite(value, "epoch_ns(" + value + ")");
       case FIXED, BINARY, GEOMETRY, GEOGRAPHY -> "hex(" + value + ")";
+      case UUID -> value + "::VARCHAR";
       case LIST ->
           "list_transform(%s, lambda %s: %s)"
               .formatted(value, item, select(item, type.asListType().elementType(), depth + 1));

@@ -107,7 +107,7 @@ public final class ReadAhead<B extends ReadAhead.Block> {
             100,
             TimeUnit.MILLISECONDS,
             new LinkedBlockingQueue<>(),
-            task -> new Thread(task, "sluice-decode"));
+            task -> new Thread(task, "sluice-helper"));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }

@@ -47,11 +47,11 @@ public final class Values {
   }
 
   private static void addDecimal(Buffer row, Types.DecimalType type, BigDecimal value) {
-    BigInteger unscaled = value.setScale(type.scale()).unscaledValue();
     if (Storage.of(type).isNumber()) {
-      Cells.addNumber(row, unscaled.longValueExact());
+      Cells.addNumber(row, value.scaleByPowerOfTen(type.scale()).longValueExact());
       return;
     }
+    BigInteger unscaled = value.setScale(type.scale()).unscaledValue();
     byte[] shortest = unscaled.toByteArray();
     byte[] fixed =
         new byte[Math.max(shortest.length, TypeUtil.decimalRequiredBytes(type.precision()))];

@@ -3,6 +3,7 @@ package dev.sluice.maintain.internal;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.ingest.internal.index.Places;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.TableFacts;
@@ -30,6 +31,15 @@ import org.slf4j.LoggerFactory;
 final class Compaction {
   static final long START = Long.MIN_VALUE;
   private static final int ATTEMPTS = 3;
+
+  private static final int LEAST_FILES = 1000;
+
+  // The heap that a file takes until the commit: its task, its deletes, and its successor's entry.
+  private static final int BYTES_PER_FILE = 2500;
+  private static final int BYTES_PER_COLUMN = 150;
+
+  /** Of the budget, what {@link Rewrite} leaves free. */
+  private static final int FILES_SHARE = 15;
 
   private final Lake lake;
   private final TableIdentifier name;
@@ -103,7 +113,7 @@ final class Compaction {
     long small = TableFacts.targetFileBytes(table) / 4;
     // Equality deletes apply within one spec, and their writer may not have moved on to the new.
     boolean leavesOldSpecs = effort == Effort.THRIFTY && TableFacts.hasEqualityDeletes(table);
-    Round round = new Round();
+    Round round = new Round(mostFiles(table));
     try (CloseableIterable<FileScanTask> all = table.newScan().planFiles()) {
       for (FileScanTask file : all) {
         boolean hasDead =
@@ -122,6 +132,15 @@ final class Compaction {
       }
     }
     return round;
+  }
+
+  /** Each commit lists all of the table's files, so it takes as many as the memory allows. */
+  private int mostFiles(Table table) {
+    long memory = resources.memory().available().bytes() / 100 * FILES_SHARE;
+    long each = BYTES_PER_FILE + (long) BYTES_PER_COLUMN * table.schema().idToName().size();
+    return effort == Effort.THRIFTY
+        ? LEAST_FILES
+        : Bytes.clamp(memory / each, LEAST_FILES, 100 * LEAST_FILES);
   }
 
   /** Returns false if another writer has changed one of the files meanwhile. */

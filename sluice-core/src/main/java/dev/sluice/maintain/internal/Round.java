@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * takes.
  */
 final class Round {
-  private static final int MOST_FILES = 1000;
+  private final int mostFiles;
 
   private final NavigableMap<Long, List<FileScanTask>> partitions = new TreeMap<>();
 
@@ -22,6 +22,10 @@ final class Round {
   private int files;
   private long bytes;
 
+  Round(int mostFiles) {
+    this.mostFiles = mostFiles;
+  }
+
   void offer(long partition, FileScanTask file, long mostBytes) {
     if (next != null && partition >= next) {
       return;
@@ -29,7 +33,7 @@ final class Round {
     partitions.computeIfAbsent(partition, hash -> new ArrayList<>()).add(file);
     files++;
     bytes += file.length();
-    while ((files > MOST_FILES || bytes > mostBytes) && files > 1) {
+    while ((files > mostFiles || bytes > mostBytes) && files > 1) {
       next = partitions.lastKey();
       if (partitions.size() == 1) {
         return;

@@ -36,6 +36,11 @@ final class ComparedRow {
   final Buffer bytes = new Buffer(0);
   private final Buffer keyBytes = new Buffer(0);
   private final List<NestedField> columns;
+  private final Type[] types;
+
+  /** Whether equal values of a column have equal cells. */
+  private final boolean[] asStored;
+
   private final int[] inLake;
   private final int[] key;
   private final int[] starts;
@@ -51,6 +56,13 @@ final class ComparedRow {
     this.scalars = scalars;
     this.nested = new NestedText(scalars);
     this.columns = columns;
+    this.types = columns.stream().map(NestedField::type).toArray(Type[]::new);
+    this.asStored = new boolean[types.length];
+    for (int i = 0; i < types.length; i++) {
+      asStored[i] =
+          types[i].isPrimitiveType()
+              && !(types[i] instanceof Types.FloatType || types[i] instanceof Types.DoubleType);
+    }
     this.inLake = columns.stream().mapToInt(schema.columns()::indexOf).toArray();
     this.key = keyIds.stream().mapToInt(id -> columns.indexOf(schema.findField(id))).toArray();
     this.starts = new int[columns.size() + 1];
@@ -59,15 +71,13 @@ final class ComparedRow {
   void setFromLake(RowView row) {
     bytes.clear();
     for (int i = 0; i < inLake.length; i++) {
-      Type type = columns.get(i).type();
       byte[] data = row.data(inLake[i]);
       int cell = row.cell(inLake[i]);
-      if (type.isPrimitiveType()
-          && !(type instanceof Types.FloatType || type instanceof Types.DoubleType)) {
+      if (asStored[i]) {
         bytes.add(VALUE);
         Cells.addCell(bytes, data, cell);
       } else {
-        add(type, Records.read(type, data, cell));
+        add(types[i], Records.read(types[i], data, cell));
       }
       starts[i + 1] = bytes.size();
     }
@@ -76,7 +86,7 @@ final class ComparedRow {
   void setFromCopy(List<@Nullable Object> values) {
     bytes.clear();
     for (int i = 0; i < inLake.length; i++) {
-      add(columns.get(i).type(), values.get(i));
+      add(types[i], values.get(i));
       starts[i + 1] = bytes.size();
     }
   }

@@ -1,20 +1,21 @@
 package dev.sluice.verify.internal;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Copy;
 import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.Slice;
+import dev.sluice.verify.Copy;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.Verification.Kind;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
-import java.util.function.Consumer;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compares a snapshot with a copy. The first pass sums each side into buckets of keys, and needs no
@@ -72,12 +73,10 @@ public final class Comparison {
   }
 
   public Verification run(Mends mends) throws IOException {
-    ComparedRow row = newRow();
     Checksums ours = new Checksums();
     Checksums theirs = new Checksums();
-    // The copy goes first, since it is the likelier to refuse.
-    readCopy("summing the copy", row, () -> theirs.add(Checksums.bucket(row.key()), row.bytes));
-    readLake("summing the lake", row, cells -> ours.add(Checksums.bucket(row.key()), row.bytes));
+    workspace.progress().stage("summing both sides", 0, Progress.Unit.ROWS);
+    lake.read(() -> new Summing(ours, theirs));
     findings.totals(ours.total(), theirs.total());
     BitSet differing = ours.differingFrom(theirs);
     if (!differing.isEmpty()) {
@@ -94,48 +93,85 @@ public final class Comparison {
 
   private Groups narrow(BitSet differing) throws IOException {
     Groups groups = new Groups(workspace);
-    ComparedRow row = newRow();
-    Buffer whole = new Buffer(0);
-    readCopy(
-        "narrowing the copy",
-        row,
-        () -> {
-          if (differing.get(Checksums.bucket(row.key()))) {
-            groups.add(row.key(), COPY, row.bytes);
-          }
-        });
-    readLake(
-        "narrowing the lake",
-        row,
-        cells -> {
-          if (differing.get(Checksums.bucket(row.key()))) {
-            whole.clear();
-            cells.addCells(whole);
-            groups.add(row.key(), LAKE, whole);
-          }
-        });
+    workspace.progress().stage("narrowing both sides", 0, Progress.Unit.ROWS);
+    lake.read(() -> new Narrowing(differing, groups.newWriter()));
     return groups;
   }
 
-  private void readCopy(String stage, ComparedRow row, Runnable work) throws IOException {
-    RowCounter counter = new RowCounter(workspace.progress(), stage);
-    copy.read(
-        columns,
-        values -> {
-          row.setFromCopy(values);
-          work.run();
-          counter.add();
-        });
+  /** What one thread does with rows of either side. */
+  private abstract class Pass implements LakeRows.Reader {
+    final ComparedRow row = newRow();
+
+    /** Takes {@link #row}. The cells are null if it is the copy's. */
+    abstract void take(@Nullable RowView cells);
+
+    @Override
+    public void first() throws IOException {
+      RowCounter counter = new RowCounter(workspace.progress());
+      copy.read(
+          columns,
+          values -> {
+            row.setFromCopy(values);
+            take(null);
+            counter.add();
+          });
+    }
+
+    @Override
+    public void see(RowView cells) {
+      row.setFromLake(cells);
+      take(cells);
+    }
   }
 
-  private void readLake(String stage, ComparedRow row, Consumer<RowView> work) throws IOException {
-    RowCounter counter = new RowCounter(workspace.progress(), stage);
-    lake.forEach(
-        cells -> {
-          row.setFromLake(cells);
-          work.accept(cells);
-          counter.add();
-        });
+  private final class Summing extends Pass {
+    private final Checksums ours;
+    private final Checksums theirs;
+    private final Checksums part = new Checksums();
+
+    Summing(Checksums ours, Checksums theirs) {
+      this.ours = ours;
+      this.theirs = theirs;
+    }
+
+    @Override
+    void take(@Nullable RowView cells) {
+      (cells == null ? theirs : part).add(Checksums.bucket(row.key()), row.bytes);
+    }
+
+    @Override
+    public void close() {
+      ours.addAll(part);
+    }
+  }
+
+  private final class Narrowing extends Pass {
+    private final BitSet differing;
+    private final Groups.Writer out;
+    private final Buffer whole = new Buffer(0);
+
+    Narrowing(BitSet differing, Groups.Writer out) {
+      this.differing = differing;
+      this.out = out;
+    }
+
+    @Override
+    void take(@Nullable RowView cells) {
+      if (!differing.get(Checksums.bucket(row.key()))) {
+        return;
+      } else if (cells == null) {
+        out.add(row.key(), COPY, row.bytes);
+      } else {
+        whole.clear();
+        cells.addCells(whole);
+        out.add(row.key(), LAKE, whole);
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
   }
 
   /** Decides what is wrong with each key. */

@@ -6,14 +6,17 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** Rows sorted on disk into groups with the same bytes. For one thread. */
+/** Rows sorted on disk into groups with the same bytes. */
 final class Groups {
+  /** A row's number has its writer's above these bits. */
+  private static final int ROW_BITS = 48;
+
   private final ExternalSorter sorter;
-  private final ExternalSorter.EntryWriter out;
-  private final SortKey key = new SortKey();
-  private long count;
+  private final AtomicLong writers = new AtomicLong();
 
   /** Is shown one group after another. */
   interface Visitor {
@@ -25,20 +28,39 @@ final class Groups {
   /** The workspace closes it. */
   Groups(Workspace workspace) throws IOException {
     this.sorter = workspace.newSorter();
-    this.out = sorter.newWriter();
   }
 
-  void add(Buffer group, int side, Buffer row) {
-    try {
-      key.of(group).put(out, side, count++, row);
-    } catch (IOException e) {
-      throw Failures.explain(e);
+  Writer newWriter() throws IOException {
+    return new Writer(sorter.newWriter(), writers.getAndIncrement() << ROW_BITS);
+  }
+
+  /** For one thread. All must be closed before the visit. */
+  static final class Writer implements Closeable {
+    private final ExternalSorter.EntryWriter out;
+    private final SortKey key = new SortKey();
+    private long count;
+
+    private Writer(ExternalSorter.EntryWriter out, long firstNumber) {
+      this.out = out;
+      this.count = firstNumber;
+    }
+
+    void add(Buffer group, int side, Buffer row) {
+      try {
+        key.of(group).put(out, side, count++, row);
+      } catch (IOException e) {
+        throw Failures.explain(e);
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
     }
   }
 
   /** Within a group the lower side comes first. No group's bytes may start with another's. */
   void visit(Visitor visitor) throws IOException {
-    out.close();
     sorter.sort();
     Buffer group = new Buffer(0);
     try (ExternalSorter.EntryIterator entries = sorter.newIterator()) {

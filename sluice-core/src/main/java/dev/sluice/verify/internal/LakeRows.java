@@ -4,12 +4,17 @@ import dev.sluice.changes.DeleteLookup;
 import dev.sluice.changes.internal.CellRows;
 import dev.sluice.changes.internal.ChangePlan;
 import dev.sluice.changes.internal.ChangeSource;
+import dev.sluice.changes.internal.Cut;
 import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.Workspace;
+import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.StoredList;
+import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.RowView;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -17,9 +22,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The live rows of one snapshot, to be read any number of times. */
 public final class LakeRows {
+  /** As text, the rows that a thread takes at once. */
+  private static final long PART_BYTES = 64 << 20;
+
   final @Nullable Snapshot snapshot;
   final Schema schema;
   private final ChangeSource rows;
+  private final StoredList<Cut> cuts;
+  private final Workspace workspace;
 
   public LakeRows(Table table, @Nullable Snapshot snapshot, Schema schema, Workspace workspace)
       throws IOException {
@@ -29,13 +39,44 @@ public final class LakeRows {
         ChangePlan.of(
                 table, schema, List.of(), Ends.between(null, snapshot), DeleteLookup.OFF, workspace)
             .open(table, workspace);
+    this.workspace = workspace;
+    this.cuts = new StoredList<>(workspace.newDatabase(), "cuts", Cut.class);
+    rows.cut(PART_BYTES, cuts);
   }
 
-  void forEach(Consumer<RowView> work) throws IOException {
-    try (CellRows all = rows.readAll()) {
-      while (all.next()) {
-        work.accept(all.cells());
+  /** What one thread does with the rows that it reads. */
+  interface Reader extends Closeable {
+    /** Other work, which one of the threads does while the rest start on the rows. */
+    default void first() throws IOException {}
+
+    void see(RowView row) throws IOException;
+  }
+
+  /** Reads on all of the workspace's threads, each with a reader of its own. */
+  void read(Failures.Attempt<Reader> readers) throws IOException {
+    Workers.Shared<Long> parts = new Workers.Shared<>(LongStream.range(-1, cuts.size()).iterator());
+    Workers.run(
+        "verify",
+        workspace.threads(),
+        () -> {
+          try (Reader reader = readers.run()) {
+            for (Long part = parts.next(); part != null; part = parts.next()) {
+              if (part < 0) {
+                reader.first();
+              } else {
+                read(cuts.get(part), reader);
+              }
+            }
+          }
+        });
+  }
+
+  private void read(Cut cut, Reader reader) throws IOException {
+    try (CellRows part = rows.read(cut)) {
+      while (part.next()) {
+        reader.see(part.cells());
       }
     }
+    workspace.progress().advance(cut.rows());
   }
 }

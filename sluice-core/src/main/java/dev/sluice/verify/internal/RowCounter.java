@@ -9,9 +9,8 @@ final class RowCounter {
   private final Progress progress;
   private int untold;
 
-  RowCounter(Progress progress, String stage) {
+  RowCounter(Progress progress) {
     this.progress = progress;
-    progress.stage(stage, 0, Progress.Unit.ROWS);
   }
 
   void add() {

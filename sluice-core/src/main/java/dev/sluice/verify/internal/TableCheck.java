@@ -8,6 +8,7 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.PositionedRows;
+import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.internal.text.ValueText;
@@ -135,29 +136,49 @@ public final class TableCheck {
 
   /** Reading checks each file's count of rows, and each page against its CRC if it has one. */
   private void checkRows(List<List<Integer>> keys) throws IOException {
-    Schema schema = table.schema();
-    LakeRows rows = new LakeRows(table, snapshot, schema, workspace);
     Groups groups = new Groups(workspace);
-    List<KeyEncoder> encoders = keys.stream().map(key -> new KeyEncoder(schema, key)).toList();
-    ComparedRow compared = new ComparedRow(schema, schema.columns(), List.of());
     Checksums sums = new Checksums();
-    RowCounter counter = new RowCounter(workspace.progress(), "reading the rows");
-    Buffer key = new Buffer(0);
-    rows.forEach(
-        row -> {
-          compared.setFromLake(row);
-          sums.add(0, compared.bytes);
-          for (int number = 0; number < keys.size(); number++) {
-            key.clear();
-            Cells.addNumber(key, number);
-            if (encoders.get(number).add(row, key)) {
-              groups.add(key, 0, key);
-            }
-          }
-          counter.add();
-        });
+    LakeRows rows = new LakeRows(table, snapshot, table.schema(), workspace);
+    workspace.progress().stage("reading the rows", 0, Progress.Unit.ROWS);
+    rows.read(() -> new Keys(table.schema(), keys, groups.newWriter(), sums));
     findings.totals(sums.total(), null);
     groups.visit(new Repeats(keys));
+  }
+
+  /** Sums one thread's rows, and sorts their keys. */
+  private static final class Keys implements LakeRows.Reader {
+    private final List<KeyEncoder> encoders;
+    private final ComparedRow compared;
+    private final Groups.Writer out;
+    private final Checksums all;
+    private final Checksums part = new Checksums();
+    private final Buffer key = new Buffer(0);
+
+    Keys(Schema schema, List<List<Integer>> keys, Groups.Writer out, Checksums all) {
+      this.encoders = keys.stream().map(each -> new KeyEncoder(schema, each)).toList();
+      this.compared = new ComparedRow(schema, schema.columns(), List.of());
+      this.out = out;
+      this.all = all;
+    }
+
+    @Override
+    public void see(RowView row) {
+      compared.setFromLake(row);
+      part.add(0, compared.bytes);
+      for (int number = 0; number < encoders.size(); number++) {
+        key.clear();
+        Cells.addNumber(key, number);
+        if (encoders.get(number).add(row, key)) {
+          out.add(key, 0, key);
+        }
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      all.addAll(part);
+      out.close();
+    }
   }
 
   /** Each row is a key's number and its cells. */

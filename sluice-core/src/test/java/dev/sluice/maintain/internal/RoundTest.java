@@ -27,7 +27,7 @@ class RoundTest {
   void itStaysInItsLimitInWhateverOrderPartitionsOverflow() {
     Random random = new Random(1);
     for (int trial = 0; trial < 100; trial++) {
-      Round round = new Round();
+      Round round = new Round(1000);
       for (int run = 0; run < 5; run++) {
         long partition = random.nextInt(10);
         for (int file = random.nextInt(2, 30); file > 0; file--) {

@@ -15,7 +15,7 @@ import dev.sluice.doris.internal.table.Alterations;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.PagedRows;
 import dev.sluice.doris.internal.table.Sql;
-import dev.sluice.internal.row.Copy;
+import dev.sluice.verify.Copy;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

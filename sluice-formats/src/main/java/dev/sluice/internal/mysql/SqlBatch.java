@@ -1,5 +1,8 @@
 package dev.sluice.internal.mysql;
 
+import dev.sluice.internal.io.WriteBehind;
+import java.io.IOException;
+
 /**
  * Gathers parts that follow one start, such as rows after INSERT, into statements of a bounded
  * size.
@@ -30,21 +33,38 @@ public final class SqlBatch {
 
   /** May run the parts before it. */
   public void add(String part) {
-    // A character takes up to three bytes.
-    if (parts == MOST_PARTS
-        || text.length() + part.length() > Math.min(MOST_CHARACTERS, longestPart() / 3)) {
+    if (isFullFor(part)) {
       flush();
     }
     text.append(parts++ == 0 ? start : between).append(part);
   }
 
+  /** The same, but the server works on those parts while the caller makes the next. */
+  public void add(String part, WriteBehind behind) throws IOException {
+    if (isFullFor(part) && parts > 0) {
+      String sql = take();
+      behind.start(() -> changed += connection.execute(sql));
+    }
+    add(part);
+  }
+
+  private boolean isFullFor(String part) {
+    // A character takes up to three bytes.
+    return parts == MOST_PARTS
+        || text.length() + part.length() > Math.min(MOST_CHARACTERS, longestPart() / 3);
+  }
+
+  private String take() {
+    String sql = text.append(end).toString();
+    text = new StringBuilder();
+    parts = 0;
+    return sql;
+  }
+
   /** Runs what is left, and returns how many rows all of its statements have changed. */
   public long flush() {
     if (parts > 0) {
-      String sql = text.append(end).toString();
-      text = new StringBuilder();
-      parts = 0;
-      changed += connection.execute(sql);
+      changed += connection.execute(take());
     }
     return changed;
   }

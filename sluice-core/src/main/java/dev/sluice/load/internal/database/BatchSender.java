@@ -7,6 +7,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.io.WriteBehind;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.internal.mysql.SqlBatch;
 import dev.sluice.internal.mysql.SqlText;
@@ -85,7 +86,8 @@ final class BatchSender {
       throws IOException {
     progress.stage("write", count - from.stored() - from.dropped(), Progress.Unit.ROWS);
     LoadState state = from;
-    try (StagedRows rows = new StagedRows(staged, target.columns().size());
+    try (WriteBehind behind = new WriteBehind();
+        StagedRows rows = new StagedRows(staged, target.columns().size());
         ExternalSorter.EntryIterator drops = losers.newIterator();
         ExternalSorter.EntryIterator deletions = displaced.newIterator()) {
       boolean hasDrop = drops.seek(RowIds.toKey(from.lastRow() + 1));
@@ -106,13 +108,13 @@ final class BatchSender {
           insert(rows.row());
         }
         if (inserts.size() + dropped == ROWS_PER_BATCH || characters >= CHARACTERS_PER_BATCH) {
-          state = commit(state, rows.id());
+          state = commit(state, rows.id(), behind);
         }
       }
       if (hasDrop || hasDeletion) {
         throw new IllegalStateException("A duplicate was not among the staged rows");
       }
-      return inserts.size() + dropped == 0 ? state : commit(state, rows.id());
+      return inserts.size() + dropped == 0 ? state : commit(state, rows.id(), behind);
     }
   }
 
@@ -141,16 +143,35 @@ final class BatchSender {
     characters += part.length();
   }
 
-  private LoadState commit(LoadState before, long lastRow) throws IOException {
+  /** The server takes this batch while the next is made. */
+  private LoadState commit(LoadState before, long lastRow, WriteBehind behind) throws IOException {
     Workers.checkInterrupt();
-    MySqlConnection connection = target.connection();
     LoadState after = before.after(lastRow, inserts.size(), dropped, deletes.size(), sumChange);
+    List<String> inserted = List.copyOf(inserts);
+    List<String> deleted = List.copyOf(deletes);
+    long rows = inserts.size() + dropped;
+    behind.start(
+        () -> {
+          write(before, after, inserted, deleted);
+          progress.advance(rows);
+        });
+    inserts.clear();
+    deletes.clear();
+    characters = 0;
+    dropped = 0;
+    sumChange = 0;
+    return after;
+  }
+
+  private void write(LoadState before, LoadState after, List<String> inserted, List<String> deleted)
+      throws IOException {
+    MySqlConnection connection = target.connection();
     connection.execute("BEGIN");
     loads.advance(number, before, after);
     SqlBatch deleting =
         new SqlBatch(connection, "DELETE FROM " + target.table().quoted() + " WHERE ", " OR ", "");
-    deletes.forEach(deleting::add);
-    if (deleting.flush() != deletes.size()) {
+    deleted.forEach(deleting::add);
+    if (deleting.flush() != deleted.size()) {
       throw target
           .table()
           .refusal(
@@ -158,15 +179,8 @@ final class BatchSender {
                   + " again");
     }
     SqlBatch inserting = newInserts(target);
-    inserts.forEach(inserting::add);
+    inserted.forEach(inserting::add);
     inserting.flush();
     connection.execute("COMMIT");
-    progress.advance(inserts.size() + dropped);
-    inserts.clear();
-    deletes.clear();
-    characters = 0;
-    dropped = 0;
-    sumChange = 0;
-    return after;
   }
 }

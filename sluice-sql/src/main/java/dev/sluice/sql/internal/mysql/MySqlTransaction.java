@@ -13,6 +13,7 @@ import dev.sluice.deliver.Receipt;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Window;
 import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.internal.io.WriteBehind;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.internal.mysql.ServerTable;
 import dev.sluice.internal.mysql.SqlBatch;
@@ -40,8 +41,8 @@ import org.jspecify.annotations.Nullable;
 final class MySqlTransaction implements TableSink.WindowWriter {
   private static final String SEEN_KEYS = "_sluice_keys";
 
-  /** A row is in memory this many times on its way through the driver. */
-  private static final int COPIES = 5;
+  /** A row is in memory this many times on its way through the driver, beside the next. */
+  private static final int COPIES = 7;
 
   private final ServerTable table;
   private final MySqlConnection connection;
@@ -152,18 +153,20 @@ final class MySqlTransaction implements TableSink.WindowWriter {
   @Override
   public Receipt send(Chunk chunk) throws IOException {
     long count = 0;
-    try (ChangeRows rows = chunk.rows()) {
+    try (ChangeRows rows = chunk.rows();
+        WriteBehind behind = new WriteBehind()) {
       for (; rows.next(); count++) {
         RowView row = ((CellSource) rows).cells();
         if (rows.isDelete()) {
-          delete(row);
+          deletes.add(condition(row), behind);
         } else {
-          inserts.add(tuple(columns, row));
+          inserts.add(tuple(columns, row), behind);
           if (seenKeys != null) {
-            seenKeys.add(tuple(key, row));
+            seenKeys.add(tuple(key, row), behind);
           }
         }
       }
+      behind.await();
       Stream.of(deletes, inserts, seenKeys).filter(Objects::nonNull).forEach(SqlBatch::flush);
     } catch (SluiceException e) {
       throw MySqlConnection.duplicate(e)
@@ -173,7 +176,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
     return Receipt.of(count);
   }
 
-  private void delete(RowView row) throws IOException {
+  private String condition(RowView row) throws IOException {
     if (key.isEmpty()) {
       throw new IllegalStateException("A window in append mode has a delete");
     }
@@ -181,7 +184,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
     for (MySqlColumn part : key) {
       condition.add(part.quoted() + " = " + value(part, row));
     }
-    deletes.add(condition.toString());
+    return condition.toString();
   }
 
   private String tuple(List<MySqlColumn> some, RowView row) throws IOException {

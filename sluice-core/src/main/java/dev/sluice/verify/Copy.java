@@ -1,4 +1,4 @@
-package dev.sluice.internal.row;
+package dev.sluice.verify;
 
 import java.io.IOException;
 import java.util.List;
@@ -7,7 +7,10 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Another system's table, whose rows can be read to compare them with the lake's. */
+/**
+ * Another system's table, whose rows can be read to compare them with the lake's. A sink's session
+ * that implements this can be verified and repaired.
+ */
 public interface Copy {
   /** Those of the schema's columns that it is meant to have. */
   default List<NestedField> columnsOf(Schema schema) throws IOException {
@@ -23,7 +26,7 @@ public interface Copy {
   default void checkRepairable(String incarnation, List<NestedField> columns) throws IOException {}
 
   /**
-   * Gives every row, in any order, with a value for each of the columns.
+   * Gives every row, in any order, with a value for each of the columns. The list may be reused.
    *
    * <p>A value is as in Iceberg's generic records, or is any text or number that spells it. A date
    * or a time may be its count of units, bytes may be hexadecimal, a nested value may be JSON, a
