@@ -140,7 +140,7 @@ final class IngestBenchmark {
     results.printRuns();
     results.printTargets();
     for (String name : runs.keySet()) {
-      results.compare(name, JACKSON, 7);
+      results.compare(name, JACKSON, name.equals("Sluice") ? 3 : 7);
       results.judgePeak(name, MEMORY_MIB);
     }
     slowing.forEach(
