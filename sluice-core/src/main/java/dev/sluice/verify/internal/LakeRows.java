@@ -10,11 +10,12 @@ import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.StoredList;
 import dev.sluice.internal.io.Workers;
+import dev.sluice.internal.io.WriteBehind;
 import dev.sluice.internal.row.RowView;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.stream.LongStream;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -46,7 +47,7 @@ public final class LakeRows {
 
   /** What one thread does with the rows that it reads. */
   interface Reader extends Closeable {
-    /** Other work, which one of the threads does while the rest start on the rows. */
+    /** Other work, which the calling thread does while the rest start on the rows. */
     default void first() throws IOException {}
 
     void see(RowView row) throws IOException;
@@ -54,21 +55,28 @@ public final class LakeRows {
 
   /** Reads on all of the workspace's threads, each with a reader of its own. */
   void read(Failures.Attempt<Reader> readers) throws IOException {
-    Workers.Shared<Long> parts = new Workers.Shared<>(LongStream.range(-1, cuts.size()).iterator());
-    Workers.run(
-        "verify",
-        workspace.threads(),
-        () -> {
-          try (Reader reader = readers.run()) {
-            for (Long part = parts.next(); part != null; part = parts.next()) {
-              if (part < 0) {
-                reader.first();
-              } else {
-                read(cuts.get(part), reader);
-              }
-            }
-          }
-        });
+    AtomicLong next = new AtomicLong();
+    try (WriteBehind others = new WriteBehind()) {
+      others.start(
+          () -> Workers.run("verify", workspace.threads() - 1, () -> work(readers, next, false)));
+      work(readers, next, true);
+    }
+  }
+
+  private void work(Failures.Attempt<Reader> readers, AtomicLong next, boolean isCaller)
+      throws IOException {
+    long parts = cuts.size();
+    try (Reader reader = readers.run()) {
+      if (isCaller) {
+        reader.first();
+      }
+      for (long part = next.getAndIncrement(); part < parts; part = next.getAndIncrement()) {
+        read(cuts.get(part), reader);
+      }
+    } finally {
+      // After a failure, this leaves the other threads nothing to start on.
+      next.set(parts);
+    }
   }
 
   private void read(Cut cut, Reader reader) throws IOException {
