@@ -1,6 +1,5 @@
 package dev.sluice.cli;
 
-import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.output.Console;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,6 +14,7 @@ public final class Completion {
     Console none =
         new Console(
             InputStream.nullInputStream(), OutputStream.nullOutputStream(), System.err, false);
-    System.out.print(AutoComplete.bash("sluice", Parsing.of(new SluiceCommand(none, Map.of()))));
+    System.out.print(
+        AutoComplete.bash("sluice", new SluiceCommand(none, Map.of()).parser(name -> true)));
   }
 }

@@ -43,7 +43,8 @@ public final class Main {
         new Console(streams.in(), out, streams.err(), streams.terminal(), streams.color());
     SluiceCommand sluice = new SluiceCommand(console, environment);
     CommandLine command =
-        Parsing.of(sluice)
+        sluice
+            .parser(List.of(arguments)::contains)
             .setOut(new PrintWriter(console.out(), true, UTF_8))
             .setErr(new PrintWriter(console.err(), true, UTF_8))
             .setParameterExceptionHandler(

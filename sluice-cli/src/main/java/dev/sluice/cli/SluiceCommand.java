@@ -1,6 +1,7 @@
 package dev.sluice.cli;
 
 import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.deliver.DeliverCommand;
 import dev.sluice.cli.internal.deliver.SettleCommand;
 import dev.sluice.cli.internal.deliver.StatusCommand;
@@ -13,10 +14,13 @@ import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.pipeline.RunCommand;
 import dev.sluice.cli.internal.scan.ScanCommand;
 import dev.sluice.cli.internal.verify.VerifyCommand;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** The root of the commands. */
@@ -24,19 +28,6 @@ import picocli.CommandLine.Option;
     name = "sluice",
     description =
         "Moves rows into Apache Iceberg and onward, exactly once, in a fixed amount of memory.",
-    subcommands = {
-      DemoCommand.class,
-      LoadCommand.class,
-      IngestCommand.class,
-      ScanCommand.class,
-      ConflictsCommand.class,
-      DeliverCommand.class,
-      StatusCommand.class,
-      SettleCommand.class,
-      VerifyCommand.class,
-      MaintainCommand.class,
-      RunCommand.class
-    },
     versionProvider = SluiceCommand.Version.class,
     synopsisSubcommandLabel = "COMMAND",
     abbreviateSynopsis = true,
@@ -50,11 +41,44 @@ import picocli.CommandLine.Option;
       "%nExit status: 0 done; 1 failed, and running again is safe; 2 wrong usage; 3 refused."
     })
 final class SluiceCommand extends Invocation {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          LoadCommand.class,
+          IngestCommand.class,
+          ScanCommand.class,
+          ConflictsCommand.class,
+          DeliverCommand.class,
+          StatusCommand.class,
+          SettleCommand.class,
+          VerifyCommand.class,
+          MaintainCommand.class,
+          RunCommand.class);
+
   @Option(names = "--version", versionHelp = true, order = 107, description = "Print the version.")
   boolean version;
 
   SluiceCommand(Console console, Map<String, String> environment) {
     super(console, environment);
+  }
+
+  /**
+   * A parser for the commands with these names. Reading a command's options takes long, so the
+   * others get only their name and description, for help and suggestions.
+   */
+  CommandLine parser(Predicate<String> wanted) {
+    CommandLine root = new CommandLine(this);
+    for (Class<?> type : COMMANDS) {
+      Command command = type.getAnnotation(Command.class);
+      if (wanted.test(command.name())) {
+        root.addSubcommand(type);
+      } else {
+        CommandSpec heading = CommandSpec.create();
+        heading.usageMessage().description(command.description());
+        root.addSubcommand(command.name(), heading);
+      }
+    }
+    return Parsing.configure(root);
   }
 
   static final class Version implements CommandLine.IVersionProvider {

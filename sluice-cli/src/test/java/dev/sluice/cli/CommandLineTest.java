@@ -18,7 +18,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import picocli.CommandLine;
 
 class CommandLineTest {
   @TempDir Path folder;
@@ -212,8 +211,8 @@ class CommandLineTest {
       manual.append(Files.readString(Path.of(System.getProperty("sluice.checkout"), "docs", page)));
     }
     assertThat(
-            new CommandLine(new SluiceCommand(null, Map.of()))
-                .getSubcommands().values().stream()
+            new SluiceCommand(null, Map.of())
+                .parser(name -> true).getSubcommands().values().stream()
                     .flatMap(command -> command.getCommandSpec().options().stream())
                     .map(option -> option.longestName()))
         .filteredOn(name -> manual.indexOf(name) < 0)

@@ -7,6 +7,8 @@ import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.cli.internal.memory.MemoryPlan;
+import dev.sluice.cli.internal.memory.ProcessMemory;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.ProgressDisplay;
@@ -67,7 +69,7 @@ public class Invocation {
       scope = CommandLine.ScopeType.INHERIT,
       order = 101,
       description = "The most that the whole process may use. Default: 1g. Least: 256m.")
-  private ByteSize memory = ByteSize.mebibytes(1024);
+  private ByteSize memory = ByteSize.mebibytes(MemoryPlan.DEFAULT_TOTAL);
 
   @Option(
       names = "--threads",
@@ -145,7 +147,7 @@ public class Invocation {
   }
 
   public ProcessMemory memory() {
-    return new ProcessMemory(memory, Runtime.getRuntime().maxMemory());
+    return ProcessMemory.ofThisJvm(memory);
   }
 
   /** DuckDB then shares the memory with sources. */

@@ -16,7 +16,12 @@ public final class Parsing {
   private Parsing() {}
 
   public static CommandLine of(Object command) {
-    return new CommandLine(command)
+    return configure(new CommandLine(command));
+  }
+
+  /** This reaches only the subcommands that have been added. */
+  public static CommandLine configure(CommandLine parser) {
+    return parser
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setOverwrittenOptionsAllowed(true)

@@ -22,7 +22,7 @@ import org.apache.iceberg.types.Types;
 /** Picks the sink that an address names. No message repeats it: it could hold a password. */
 public record Targets(
     String address, DorisFlags doris, Invocation sluice, Map<String, String> environment) {
-  private static final String DUCKDB = "duckdb:";
+  public static final String DUCKDB = "duckdb:";
 
   public boolean isDuckDb() {
     return address.startsWith(DUCKDB) && address.length() > DUCKDB.length();

@@ -41,7 +41,7 @@ final class PipelineFile {
       throw new SluiceException(
           ErrorCode.INPUT_NOT_FOUND, "There is no file " + file + ". Check the path.");
     }
-    this.applied = read();
+    this.applied = read(file);
     this.seen = applied;
     this.pipeline = take(applied);
   }
@@ -56,7 +56,7 @@ final class PipelineFile {
     return requireNonNull(latest.get(source.id()));
   }
 
-  private String read() throws IOException {
+  static String read(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(LONGEST + 1);
       if (bytes.length > LONGEST || !Utf8.isValid(Buffer.of(bytes).array(), 0, bytes.length)) {
@@ -77,7 +77,7 @@ final class PipelineFile {
   void reread(EventLog log) {
     String before = seen;
     try {
-      seen = Files.isRegularFile(file) ? read() : applied;
+      seen = Files.isRegularFile(file) ? read(file) : applied;
       if (seen.equals(before) && !seen.equals(applied)) {
         applied = seen;
         take(applied);

@@ -92,17 +92,11 @@ public final class RunCommand implements Callable<Integer> {
     return arguments;
   }
 
-  /** The launcher sizes the heap before Java starts, and reads the file only line by line. */
+  /** The launcher reads the file first, to size the heap, unless it is a pipe. */
   private void checkLauncher(Pipeline pipeline) {
-    Long sized = Long.getLong("sluice.memory");
-    if (sized != null
-        && (sized != pipeline.sluice().memory().total().bytes() >> 20
-            || (!Boolean.getBoolean("sluice.duckdb")
-                && pipeline.routes().stream().anyMatch(route -> route.targets().isDuckDb())))) {
-      throw usage(
-          file
-              + " could not be read before Java started. Make it a regular file, with memory: SIZE"
-              + " on a line of its own, not indented.");
+    boolean duckDb = pipeline.routes().stream().anyMatch(route -> route.targets().isDuckDb());
+    if (!pipeline.sluice().memory().wasPlanned(duckDb)) {
+      throw usage(file + " could not be read before Java started. Make it a regular file.");
     }
   }
 }

@@ -1,0 +1,157 @@
+package dev.sluice.cli.internal.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.LocalFiles;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.zip.CRC32;
+
+/**
+ * The folder of what is made once from one set of jars. Its name holds a checksum of their paths,
+ * sizes and times. Each file gets its name only when it is whole, so readers take no lock.
+ */
+record Cache(Path folder) {
+  private static final String PREFIX = "jars-";
+
+  /** Lists the jars, and is written first. */
+  private static final String JARS = "jars";
+
+  /** Lists the native libraries, and is written after them. */
+  private static final String CONTENTS = "contents";
+
+  /** The cache in the first of the places that is private, and that has it or can be given it. */
+  static Optional<Cache> open(List<String> places, PrivateFolders folders, List<String> jars) {
+    String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+    String name = PREFIX + platform.replace(' ', '-') + "-" + fingerprint(jars);
+    for (String place : places) {
+      Optional<Cache> cache = openIn(Path.of(place), name, folders, jars);
+      if (cache.isPresent()) {
+        return cache;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<Cache> openIn(
+      Path place, String name, PrivateFolders folders, List<String> jars) {
+    if (!place.isAbsolute() || place.toString().contains(File.pathSeparator)) {
+      return Optional.empty();
+    }
+    try {
+      Cache cache = new Cache(folders.open(folders.open(place).resolve(name)));
+      if (!cache.isFilled()) {
+        cache.fill(jars);
+      }
+      return Optional.of(cache);
+    } catch (IOException | UnsupportedOperationException unusable) {
+      return Optional.empty();
+    }
+  }
+
+  static String fingerprint(List<String> jars) {
+    StringBuilder all = new StringBuilder();
+    for (String jar : jars) {
+      File file = new File(jar);
+      all.append(jar).append(' ').append(file.length()).append(' ').append(file.lastModified());
+    }
+    return checksum(all.toString());
+  }
+
+  static String checksum(String text) {
+    CRC32 sum = new CRC32();
+    sum.update(text.getBytes(UTF_8));
+    return Long.toHexString(sum.getValue());
+  }
+
+  /** Whatever tidies a cache may have taken some files and left others. */
+  private boolean isFilled() throws IOException {
+    if (!Files.exists(folder.resolve(CONTENTS))) {
+      return false;
+    }
+    for (String name : lines(folder.resolve(CONTENTS))) {
+      if (!Files.exists(folder.resolve(name))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void fill(List<String> jars) throws IOException {
+    try (FileChannel lock = lock();
+        Closer undo = new Closer()) {
+      if (isFilled()) {
+        return;
+      }
+      // Half of the libraries would keep a full disk full.
+      undo.add(this::empty);
+      LocalFiles.replace(folder.resolve(JARS), String.join("\n", jars).getBytes(UTF_8));
+      Files.setPosixFilePermissions(folder.resolve(JARS), PrivateFolders.permissions());
+      if (!Files.isExecutable(folder.resolve(JARS))) {
+        throw new IOException(folder + " is on a file system that runs no code");
+      }
+      removeOutdated();
+      List<String> names = new ArrayList<>(NativeLibraries.unpack(folder, jars));
+      names.add(JARS);
+      LocalFiles.replace(folder.resolve(CONTENTS), String.join("\n", names).getBytes(UTF_8));
+      undo.transfer();
+    }
+  }
+
+  private void empty() throws IOException {
+    for (Path entry : LocalFiles.list(folder)) {
+      LocalFiles.deleteTree(entry);
+    }
+  }
+
+  /** Removes the caches of jars that have been replaced or removed. */
+  private void removeOutdated() throws IOException {
+    for (Path other : LocalFiles.list(LocalFiles.parent(folder))) {
+      String name = other.getFileName().toString();
+      if (name.startsWith(PREFIX)
+          && !other.equals(folder)
+          && Files.isRegularFile(other.resolve(JARS))
+          && !name.endsWith("-" + fingerprint(lines(other.resolve(JARS))))) {
+        LocalFiles.deleteTree(other);
+      }
+    }
+  }
+
+  private static List<String> lines(Path file) throws IOException {
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      return List.of(new String(in.readAllBytes(), UTF_8).split("\n"));
+    }
+  }
+
+  /** Waits until no other process changes a cache in this place. Closing the result unlocks. */
+  FileChannel lock() throws IOException {
+    try (Closer undo = new Closer()) {
+      FileChannel file = undo.add(FileChannel.open(folder.resolveSibling("lock"), CREATE, WRITE));
+      file.lock();
+      undo.transfer();
+      return file;
+    }
+  }
+
+  /** Gives a finished file its name. The JVM would crash on one that a power cut had left short. */
+  static void publish(Path finished, Path name) throws IOException {
+    Files.setPosixFilePermissions(finished, PrivateFolders.permissions());
+    try (FileChannel file = FileChannel.open(finished, READ)) {
+      file.force(true);
+    }
+    Files.move(finished, name, ATOMIC_MOVE);
+  }
+}

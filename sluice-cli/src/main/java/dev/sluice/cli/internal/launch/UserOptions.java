@@ -1,0 +1,42 @@
+package dev.sluice.cli.internal.launch;
+
+import java.util.StringTokenizer;
+
+/**
+ * What the user's own options for the JVM decide, so that the launcher's do not contradict them.
+ */
+final class UserOptions {
+  private static final String CORES = "-XX:ActiveProcessorCount=";
+
+  private int cores;
+  private boolean collector;
+  private boolean classSharing;
+
+  UserOptions(String words, int machineCores) {
+    cores = machineCores;
+    for (StringTokenizer each = new StringTokenizer(words); each.hasMoreTokens(); ) {
+      String word = each.nextToken();
+      if (word.startsWith(CORES) && word.substring(CORES.length()).matches("[1-9]\\d{0,5}")) {
+        cores = Integer.parseInt(word.substring(CORES.length()));
+      }
+      collector |= word.startsWith("-XX:+Use") && word.endsWith("GC");
+      classSharing |=
+          word.equals("-Xshare:off")
+              || word.startsWith("-XX:SharedArchiveFile")
+              || word.startsWith("-XX:ArchiveClassesAtExit")
+              || word.startsWith("-XX:AOT");
+    }
+  }
+
+  int cores() {
+    return cores;
+  }
+
+  boolean choosesCollector() {
+    return collector;
+  }
+
+  boolean choosesClassSharing() {
+    return classSharing;
+  }
+}
