@@ -17,7 +17,7 @@ class LauncherTest {
 
   private String runWithout(Path javaHome) throws Exception {
     Path tools = Files.createDirectories(folder.resolve("bin"));
-    for (String tool : List.of("bash", "dirname", "sed", "head")) {
+    for (String tool : List.of("bash", "sed", "head")) {
       Path found =
           Arrays.stream(System.getenv("PATH").split(":"))
               .map(entry -> Path.of(entry, tool))
