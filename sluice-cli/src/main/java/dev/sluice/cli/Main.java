@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cli.internal.command.Parsing;
+import dev.sluice.cli.internal.launch.Preloading;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.StandardOutput;
@@ -27,6 +28,7 @@ public final class Main {
     System.setProperty(
         "org.slf4j.simpleLogger.defaultLogLevel",
         List.of(arguments).contains("--verbose") ? "info" : "off");
+    Preloading.start();
     Console console =
         new Console(
             System.in,

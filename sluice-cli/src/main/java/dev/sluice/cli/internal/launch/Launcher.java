@@ -1,5 +1,7 @@
 package dev.sluice.cli.internal.launch;
 
+import static dev.sluice.cli.internal.memory.Workload.Trait.REMOTE_LAKE;
+
 import dev.sluice.cli.internal.memory.MemoryPlan;
 import java.io.File;
 import java.util.ArrayList;
@@ -22,7 +24,8 @@ public final class Launcher {
         new UserOptions(
             System.getenv().getOrDefault("SLUICE_JAVA_OPTS", ""),
             Runtime.getRuntime().availableProcessors());
-    JvmPlan plan = new JvmPlan(new Request(List.of(arguments), System.getenv()), user);
+    Request request = new Request(List.of(arguments), System.getenv());
+    JvmPlan plan = new JvmPlan(request, user);
     MemoryPlan memory = plan.memory();
     List<String> options = plan.options();
     List<String> jars = List.of(System.getProperty("java.class.path").split(File.pathSeparator));
@@ -34,6 +37,9 @@ public final class Launcher {
     if (cache.isPresent()) {
       jars = NativeLibraries.classPath(cache.get().folder(), jars);
       options.addAll(NativeLibraries.options(cache.get().folder()));
+      if (user.cores() > 1 && !request.isForHelp() && !request.workload().has(REMOTE_LAKE)) {
+        options.add(JvmPlan.property(Preloading.WANTED, true));
+      }
       if (memory.hasRoomForClassArchive() && !user.choosesClassSharing()) {
         options.addAll(new ClassArchive(cache.get(), jars).options(memory));
       }
