@@ -37,6 +37,10 @@ final class EntryBuffer implements RadixSort.KeySource {
     this.pageSize = Math.min(capacity / 8, (1 << OFFSET_BITS) - 64);
   }
 
+  long capacity() {
+    return capacity;
+  }
+
   boolean isEmpty() {
     return count == 0;
   }

@@ -12,6 +12,14 @@ import org.jspecify.annotations.Nullable;
  * any number of them fit the same memory.
  */
 final class Lane {
+  /**
+   * A larger buffer is slower: the system must supply its pages, and the collector copies them. It
+   * pays only by keeping the runs few, so it doubles as they add up, until it fills the share.
+   */
+  private static final long FIRST_CAPACITY = 64 << 20;
+
+  private static final int RUNS_PER_DOUBLING = 16;
+
   private final RunDirectory directory;
   private final MemoryBudget budget;
   private final SorterOptions options;
@@ -25,6 +33,11 @@ final class Lane {
     this.options = options;
   }
 
+  static int capacity(SorterOptions options, int runs) {
+    long wanted = FIRST_CAPACITY << Math.min(runs / RUNS_PER_DOUBLING, Integer.SIZE);
+    return (int) Math.min(wanted, options.share() - RunWriter.bytesNeeded(options));
+  }
+
   synchronized int writers() {
     return writers;
   }
@@ -32,7 +45,7 @@ final class Lane {
   synchronized void join() {
     if (writers == 0) {
       memory = budget.reserve(new ByteSize(options.share()), "a sort buffer");
-      buffer = new EntryBuffer(options.share() - RunWriter.bytesNeeded(options));
+      buffer = new EntryBuffer(capacity(options, directory.runCount()));
     }
     writers++;
   }
@@ -45,6 +58,11 @@ final class Lane {
       return;
     }
     flush();
+    int capacity = capacity(options, directory.runCount());
+    if (capacity > entries.capacity()) {
+      entries = new EntryBuffer(capacity);
+      buffer = entries;
+    }
     if (!entries.add(key, keyFrom, keyLength, value, valueFrom, valueLength)) {
       directory.writeRun(out -> out.add(key, keyFrom, keyLength, value, valueFrom, valueLength));
     }

@@ -99,6 +99,10 @@ final class RunDirectory implements Closeable {
     return path.resolve(String.format(Locale.ROOT, "%09d.run", nextNumber++));
   }
 
+  synchronized int runCount() {
+    return runs.size();
+  }
+
   synchronized List<Run> runs() {
     return List.copyOf(runs);
   }
