@@ -50,7 +50,7 @@ final class ClassArchive {
   /** The options that use the archive, which is made first if it is missing and memory allows. */
   List<String> options(MemoryPlan memory) {
     try {
-      if (!Files.exists(archive) && memory.total() >= LEAST_MEMORY_TO_MAKE && takeTurn()) {
+      if (!Files.exists(archive) && canMake(memory) && takeTurn()) {
         make();
       }
     } catch (IOException | InterruptedException doneWithout) {
@@ -60,6 +60,12 @@ final class ClassArchive {
     return Files.exists(archive)
         ? List.of("-XX:SharedArchiveFile=" + archive, "-Xshare:auto")
         : List.of();
+  }
+
+  /** It builds on the JVM's own archive, which a runtime made by jlink may lack. */
+  private static boolean canMake(MemoryPlan memory) {
+    return memory.total() >= LEAST_MEMORY_TO_MAKE
+        && System.getProperty("java.vm.info", "").contains("sharing");
   }
 
   /** A recent log means that another command is making the archive, or could not. */
