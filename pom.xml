@@ -26,6 +26,7 @@
     <module>sluice-sql</module>
     <module>sluice-doris</module>
     <module>sluice-capture</module>
+    <module>sluice-simulation</module>
     <module>sluice-cli</module>
     <module>sluice-flink</module>
     <module>sluice-flink-job</module>
