@@ -47,6 +47,8 @@
     <slf4j.version>2.0.18</slf4j.version>
     <!-- How many JVMs share a module's tests. Modules whose tests wait a lot have more. -->
     <sluice.forks>1</sluice.forks>
+    <!-- Whether tests plan scans in Iceberg's pool, as a library's user does. The command line does not, and the pool sleeps between looks at its results. -->
+    <sluice.icebergPool>true</sluice.icebergPool>
     <!-- The tag of the tests that only the profile "full" runs. -->
     <sluice.leftOut>slow</sluice.leftOut>
     <!-- These three are the newest releases that run on Java 17. -->
@@ -76,6 +78,12 @@
         <groupId>dev.sluice</groupId>
         <artifactId>sluice-core</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-core</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>dev.sluice</groupId>
@@ -431,6 +439,7 @@
             </argLine>
             <systemPropertyVariables>
               <junit.jupiter.tempdir.factory.default>dev.sluice.testkit.process.Scratch</junit.jupiter.tempdir.factory.default>
+              <iceberg.scan.plan-in-worker-pool>${sluice.icebergPool}</iceberg.scan.plan-in-worker-pool>
               <sluice.tmpdir>${java.io.tmpdir}</sluice.tmpdir>
               <sluice.checkout>${project.basedir}/..</sluice.checkout>
               <org.slf4j.simpleLogger.defaultLogLevel>off</org.slf4j.simpleLogger.defaultLogLevel>

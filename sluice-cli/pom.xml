@@ -13,6 +13,7 @@
 
   <properties>
     <sluice.forks>4</sluice.forks>
+    <sluice.icebergPool>false</sluice.icebergPool>
   </properties>
 
   <dependencies>
@@ -67,11 +68,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.arrow</groupId>
-      <artifactId>arrow-memory-unsafe</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
       <version>${kafka.version}</version>
@@ -97,15 +93,6 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <systemPropertyVariables>
-            <!-- As Main sets it. Iceberg's pool also sleeps between looks at its results. -->
-            <iceberg.scan.plan-in-worker-pool>false</iceberg.scan.plan-in-worker-pool>
-          </systemPropertyVariables>
-        </configuration>
       </plugin>
       <!-- The tests of the job for Flink use the same broker and model. -->
       <plugin>

@@ -66,4 +66,37 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The suite that each sink's module runs, in every build but the launcher's. -->
+    <profile>
+      <id>contract</id>
+      <activation>
+        <property>
+          <name>!launcher</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>test-jar</goal>
+                </goals>
+                <configuration>
+                  <!-- The sinks' modules ask for the jar even under -Dmaven.test.skip. It is empty then. -->
+                  <skip>false</skip>
+                  <includes>
+                    <include>dev/sluice/contract/**</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -11,6 +11,11 @@
   <artifactId>sluice-doris</artifactId>
   <description>The Apache Doris sink.</description>
 
+  <properties>
+    <sluice.forks>2</sluice.forks>
+    <sluice.icebergPool>false</sluice.icebergPool>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sluice</groupId>
@@ -46,4 +51,34 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The suite that every sink must pass. The launcher's build has no jar of it. -->
+    <profile>
+      <id>contract</id>
+      <activation>
+        <property>
+          <name>!launcher</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.sluice</groupId>
+          <artifactId>sluice-core</artifactId>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-vector</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-memory-unsafe</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

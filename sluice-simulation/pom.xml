@@ -13,6 +13,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <sluice.icebergPool>false</sluice.icebergPool>
   </properties>
 
   <dependencies>
@@ -40,15 +41,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <systemPropertyVariables>
-            <!-- As the command line sets it. Iceberg's pool would also sleep between looks at its results. -->
-            <iceberg.scan.plan-in-worker-pool>false</iceberg.scan.plan-in-worker-pool>
-          </systemPropertyVariables>
-        </configuration>
-      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -9,7 +9,11 @@
   </parent>
 
   <artifactId>sluice-sql</artifactId>
-  <description>The DuckDB sink.</description>
+  <description>The DuckDB and MySQL sinks.</description>
+
+  <properties>
+    <sluice.icebergPool>false</sluice.icebergPool>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -48,9 +52,39 @@
   </build>
 
   <profiles>
+    <!-- The suite that every sink must pass. The launcher's build has no jar of it. -->
+    <profile>
+      <id>contract</id>
+      <activation>
+        <property>
+          <name>!launcher</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.sluice</groupId>
+          <artifactId>sluice-core</artifactId>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-vector</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-memory-unsafe</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- The tests open delivered files with the oldest DuckDB that must be able to read them. -->
     <profile>
       <id>full</id>
+      <properties>
+        <sluice.forks>2</sluice.forks>
+      </properties>
       <build>
         <plugins>
           <plugin>

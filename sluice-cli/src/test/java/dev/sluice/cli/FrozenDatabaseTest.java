@@ -9,6 +9,8 @@ import dev.sluice.internal.io.NoAnswerException;
 import dev.sluice.internal.mysql.MySqlConnection;
 import dev.sluice.sql.MySqlTarget;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
+import dev.sluice.testkit.process.PostgresServer;
 import dev.sluice.testkit.process.Servers;
 import java.net.URI;
 import java.net.http.HttpClient;

@@ -2,6 +2,7 @@ package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.process.Certificates;
 import dev.sluice.testkit.process.Scratch;
 import dev.sluice.testkit.process.Servers;
 import java.io.IOException;

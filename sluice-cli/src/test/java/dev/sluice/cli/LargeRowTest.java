@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.lake.Lake;
 import dev.sluice.testkit.lake.TableRows;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

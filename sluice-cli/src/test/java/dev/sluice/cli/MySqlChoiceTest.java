@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;

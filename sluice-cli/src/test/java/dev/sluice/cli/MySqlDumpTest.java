@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
 import dev.sluice.testkit.process.Servers;
 import java.nio.file.Files;
 import java.nio.file.Path;

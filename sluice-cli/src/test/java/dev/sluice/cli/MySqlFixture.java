@@ -6,6 +6,7 @@ import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.testkit.lake.TableRows;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.MySqlServer;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;

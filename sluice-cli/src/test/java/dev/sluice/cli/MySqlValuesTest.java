@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.testkit.process.MySqlServer;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Path;

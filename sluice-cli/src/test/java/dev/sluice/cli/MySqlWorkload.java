@@ -1,5 +1,6 @@
 package dev.sluice.cli;
 
+import dev.sluice.testkit.process.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

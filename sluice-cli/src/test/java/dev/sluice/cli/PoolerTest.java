@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.PostgresServer;
 import dev.sluice.testkit.process.Servers;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,6 +7,7 @@ import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.testkit.lake.TableRows;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.PostgresServer;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Path;

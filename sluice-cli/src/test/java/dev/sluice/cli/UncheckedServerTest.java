@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.capture.PostgresSource;
+import dev.sluice.testkit.process.MySqlServer;
+import dev.sluice.testkit.process.PostgresServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

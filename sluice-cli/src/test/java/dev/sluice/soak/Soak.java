@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.cli.PostgresServer;
 import dev.sluice.internal.io.Json;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.doris.DorisDouble;
 import dev.sluice.testkit.process.Child;
+import dev.sluice.testkit.process.PostgresServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -110,6 +110,13 @@ public final class Child implements AutoCloseable {
     return process.exitValue();
   }
 
+  /** Waits for the end, and fails with the output unless the exit status is 0. */
+  void succeed() throws InterruptedException {
+    if (finish() != 0) {
+      throw new AssertionError("The process failed:\n" + output());
+    }
+  }
+
   /** Sends SIGTERM, and waits for the exit status. */
   public int stop() throws InterruptedException {
     process.destroy();

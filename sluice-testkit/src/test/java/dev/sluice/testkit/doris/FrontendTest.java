@@ -4,18 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.testkit.process.Certificates;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.time.Duration;
 import java.util.List;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -132,7 +130,7 @@ class FrontendTest extends DoubleFixture {
 
   @Test
   void speaksTls(@TempDir Path directory) throws Exception {
-    SSLContext tls = selfSigned(directory.resolve("keys.p12"));
+    SSLContext tls = Certificates.selfSigned(directory, "keys");
     try (DorisDouble secure = DorisDouble.start("ann", "p@ss", tls)) {
       URI at = secure.frontend();
       try (Wire wire = new Wire(tls.getSocketFactory().createSocket(at.getHost(), at.getPort()))) {
@@ -141,30 +139,5 @@ class FrontendTest extends DoubleFixture {
       }
       assertThat(secure.violations()).isEmpty();
     }
-  }
-
-  private static SSLContext selfSigned(Path file) throws Exception {
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    new ProcessBuilder(
-            keytool,
-            "-genkeypair",
-            "-keyalg",
-            "EC",
-            "-dname",
-            "CN=doris",
-            "-storepass",
-            "secret",
-            "-keystore",
-            file.toString())
-        .start()
-        .waitFor();
-    KeyStore store = KeyStore.getInstance(file.toFile(), "secret".toCharArray());
-    KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
-    keys.init(store, "secret".toCharArray());
-    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-    trust.init(store);
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-    return context;
   }
 }

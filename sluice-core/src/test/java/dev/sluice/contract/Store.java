@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A system that the contract delivers to, read by its own SQL. */
-interface Store extends AutoCloseable {
+public interface Store extends AutoCloseable {
   /** A new sink, as a new process would make it. */
   TableSink sink(String table);
 

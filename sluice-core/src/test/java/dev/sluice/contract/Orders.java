@@ -12,6 +12,7 @@ import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.Transaction;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
@@ -24,29 +25,29 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** A table of ids and names, changed through Iceberg's own writers. */
-record Orders(Table table) {
-  static final List<NestedField> COLUMNS =
+public record Orders(Table table) {
+  public static final List<NestedField> COLUMNS =
       List.of(
           NestedField.required(1, "id", Types.LongType.get()),
           NestedField.optional(2, "name", Types.StringType.get()));
-  static final Schema KEYED = new Schema(COLUMNS, Set.of(1));
-  static final Schema KEYLESS = new Schema(COLUMNS);
+  public static final Schema KEYED = new Schema(COLUMNS, Set.of(1));
+  public static final Schema KEYLESS = new Schema(COLUMNS);
 
   /** Adds the ids from the first up to, and without, the second. */
-  long append(long from, long to) {
+  public long append(long from, long to) {
     table.refresh();
     table.newAppend().appendFile(file(from, to, "new")).commit();
     return head();
   }
 
-  long appendOn(String branch, long from, long to) {
+  public long appendOn(String branch, long from, long to) {
     table.refresh();
     table.newAppend().appendFile(file(from, to, "new")).toBranch(branch).commit();
     return table.snapshot(branch).snapshotId();
   }
 
   /** Replaces all of the table's rows. */
-  long overwrite(long from, long to, String name) {
+  public long overwrite(long from, long to, String name) {
     table.refresh();
     table
         .newOverwrite()
@@ -56,8 +57,22 @@ record Orders(Table table) {
     return head();
   }
 
+  /** Drops {@code name}, adds it again, and replaces all rows, in one commit. */
+  public void replaceName(long from, long to, String name) {
+    table.refresh();
+    Transaction change = table.newTransaction();
+    change.updateSchema().deleteColumn("name").commit();
+    change.updateSchema().addColumn("name", Types.StringType.get()).commit();
+    change
+        .newOverwrite()
+        .overwriteByRowFilter(Expressions.alwaysTrue())
+        .addFile(new Orders(change.table()).file(from, to, name))
+        .commit();
+    change.commitTransaction();
+  }
+
   /** Rewrites the table, which holds these ids as they were appended, into one file. */
-  void compact(long from, long to) throws IOException {
+  public void compact(long from, long to) throws IOException {
     table.refresh();
     RewriteFiles rewrite = table.newRewrite().addFile(file(from, to, "new"));
     try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
@@ -67,7 +82,7 @@ record Orders(Table table) {
   }
 
   /** Removes the file that a snapshot added. */
-  void remove(long snapshot) {
+  public void remove(long snapshot) {
     table.refresh();
     DeleteFiles delete = table.newDelete();
     SnapshotChanges.builderFor(table)
@@ -78,17 +93,17 @@ record Orders(Table table) {
     delete.commit();
   }
 
-  void expireAll() {
+  public void expireAll() {
     table.refresh();
     table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(1).commit();
   }
 
-  long head() {
+  public long head() {
     table.refresh();
     return table.currentSnapshot().snapshotId();
   }
 
-  DataFile file(long from, long to, String name) {
+  public DataFile file(long from, long to, String name) {
     OutputFile out =
         table
             .io()

@@ -36,10 +36,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink must do. */
-abstract class SinkContract extends MigrationContract {
+public abstract class SinkContract extends MigrationContract {
   private Store store;
 
-  abstract Store openStore();
+  protected abstract Store openStore();
 
   @BeforeEach
   void open() {
@@ -52,12 +52,12 @@ abstract class SinkContract extends MigrationContract {
   }
 
   @Override
-  TableSink sink() {
+  protected TableSink sink() {
     return store.sink(target);
   }
 
   @Override
-  List<Map<String, String>> targetRows() {
+  protected List<Map<String, String>> targetRows() {
     return store.rows(target);
   }
 

@@ -1,10 +1,5 @@
-package dev.sluice.cli;
+package dev.sluice.testkit.process;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testkit.process.Child;
-import dev.sluice.testkit.process.Scratch;
-import dev.sluice.testkit.process.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,21 +14,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A real PostgreSQL on loopback, in a temporary folder. */
 public final class PostgresServer implements AutoCloseable {
   public static final String USER = "admin";
   public static final String PASSWORD = "s3cr ${et}&=%'\\x";
 
-  private static PostgresServer shared;
+  private static @Nullable PostgresServer shared;
 
   public final int port = Servers.freePort();
-  final Path folder;
-  private final Path programs;
+  public final Path folder;
+  private final Path initdb;
   private Child process;
 
   public PostgresServer(String... settings) throws Exception {
-    programs = Servers.program("initdb", "postgresql", debianFolders()).toRealPath().getParent();
+    initdb = Servers.program("initdb", "postgresql", debianFolders()).toRealPath();
     folder = Scratch.newFolder("sluice-postgres");
     own(folder);
     write("password", PASSWORD);
@@ -50,7 +46,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** One server for all the tests that need no settings of their own. */
-  static synchronized PostgresServer shared() throws Exception {
+  public static synchronized PostgresServer shared() throws Exception {
     if (shared == null) {
       shared = new PostgresServer();
       Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
@@ -69,12 +65,12 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** One of the programs that came with the server. */
-  Path program(String name) {
-    return programs.resolve(name);
+  public Path program(String name) {
+    return initdb.resolveSibling(name);
   }
 
   /** Writes a file that only the server can read. */
-  void write(String name, String text) throws IOException {
+  public void write(String name, String text) throws IOException {
     Path file = Files.writeString(folder.resolve(name), text);
     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
     own(file);
@@ -95,14 +91,14 @@ public final class PostgresServer implements AutoCloseable {
             Servers.isRoot()
                 ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
                 : List.of());
-    command.add(programs.resolve(program).toString());
+    command.add(program(program).toString());
     command.addAll(arguments);
     return Child.start(folder, Map.of(), command);
   }
 
   private void run(String program, String... arguments) throws Exception {
     try (Child child = launch(program, List.of(arguments))) {
-      assertThat(child.finish()).as(child.output()).isZero();
+      child.succeed();
     }
   }
 
@@ -124,7 +120,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** Stops the server as a power cut would, and starts it with these settings. */
-  void restart(String... settings) throws Exception {
+  public void restart(String... settings) throws Exception {
     stop();
     start(settings);
   }

@@ -1,7 +1,9 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.contract.SinkContract;
+import dev.sluice.contract.Store;
 import dev.sluice.testkit.doris.DorisDouble;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
@@ -17,7 +19,7 @@ class DorisDoubleContractTest extends SinkContract {
   }
 
   @Override
-  Store openStore() {
+  protected Store openStore() {
     return new DorisStore(
         "doris://" + doris.frontend().getAuthority() + "/shop",
         DoubleFixture.ENVIRONMENT,

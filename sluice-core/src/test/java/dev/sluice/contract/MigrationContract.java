@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.ErrorCode;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,20 +12,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every sink does when a source's migration has a table's columns or rows replaced. */
 abstract class MigrationContract extends VerifyContract {
-  /** Drops {@code name}, adds it again, and replaces all rows, in one commit. */
-  static void replaceName(Orders orders, long from, long to, String name) {
-    orders.table().refresh();
-    Transaction change = orders.table().newTransaction();
-    change.updateSchema().deleteColumn("name").commit();
-    change.updateSchema().addColumn("name", Types.StringType.get()).commit();
-    change
-        .newOverwrite()
-        .overwriteByRowFilter(Expressions.alwaysTrue())
-        .addFile(new Orders(change.table()).file(from, to, name))
-        .commit();
-    change.commitTransaction();
-  }
-
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aRenamedColumnDoesNotStayBehind(boolean reloading) {
@@ -49,7 +33,7 @@ abstract class MigrationContract extends VerifyContract {
     orders.append(0, 10);
     deliver();
     orders.append(10, 20);
-    replaceName(orders, 2, 20, "retyped");
+    orders.replaceName(2, 20, "retyped");
 
     assertThat(deliver(options().maxWindowRows(1)).windows()).isEqualTo(1);
 
@@ -63,7 +47,7 @@ abstract class MigrationContract extends VerifyContract {
     deliver();
     List<Map<String, String>> before = targetRows();
     orders.append(10, 20);
-    replaceName(orders, 2, 20, "retyped");
+    orders.replaceName(2, 20, "retyped");
 
     assertFails(ErrorCode.FULL_RELOAD_NEEDED, () -> deliver(options().maxWindowRows(1)));
 

@@ -1,10 +1,5 @@
-package dev.sluice.cli;
+package dev.sluice.testkit.process;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testkit.process.Child;
-import dev.sluice.testkit.process.Scratch;
-import dev.sluice.testkit.process.Servers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -18,23 +13,24 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A server of the test's own: Debian's MariaDB, or the {@code mysqld} in the folder that {@code
  * SLUICE_MYSQL_BIN} names.
  */
 public final class MySqlServer implements AutoCloseable {
-  static final String USER = "sluice";
-  static final String PASSWORD = "s3cr$t; &x";
-  static final boolean IS_MARIADB = System.getenv("SLUICE_MYSQL_BIN") == null;
-  private static MySqlServer shared;
+  public static final String USER = "sluice";
+  public static final String PASSWORD = "s3cr$t; &x";
+  public static final boolean IS_MARIADB = System.getenv("SLUICE_MYSQL_BIN") == null;
+  private static @Nullable MySqlServer shared;
 
-  final int port = Servers.freePort();
-  final Path folder;
+  public final int port = Servers.freePort();
+  public final Path folder;
   private final List<String> command = new ArrayList<>();
   private Child process;
 
-  MySqlServer(boolean tls, String... settings) throws Exception {
+  public MySqlServer(boolean tls, String... settings) throws Exception {
     Path server =
         IS_MARIADB ? program("mariadbd") : Path.of(System.getenv("SLUICE_MYSQL_BIN"), "mysqld");
     folder = Scratch.newFolder("sluice-mysql");
@@ -96,12 +92,11 @@ public final class MySqlServer implements AutoCloseable {
   }
 
   private void run(List<String> program) throws Exception {
-    Child child = Child.start(folder, Map.of(), program);
-    assertThat(child.finish()).as(child.output()).isZero();
+    Child.start(folder, Map.of(), program).succeed();
   }
 
   /** Makes a certificate for the loopback address: NAME.pem, NAME.key and NAME.p12. */
-  Path certificate(String name) throws Exception {
+  public Path certificate(String name) throws Exception {
     Path store = Certificates.forLoopback(folder, name, PASSWORD);
     KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
     Files.writeString(
@@ -116,7 +111,7 @@ public final class MySqlServer implements AutoCloseable {
         .formatted(kind, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes));
   }
 
-  void start() throws Exception {
+  public void start() throws Exception {
     process = Child.start(folder, Map.of(), command);
     process.await(
         "the server",
@@ -129,7 +124,7 @@ public final class MySqlServer implements AutoCloseable {
         });
   }
 
-  void kill() {
+  public void kill() {
     process.kill();
   }
 
@@ -145,7 +140,7 @@ public final class MySqlServer implements AutoCloseable {
     return connection;
   }
 
-  static void execute(Connection connection, String... statements) throws SQLException {
+  public static void execute(Connection connection, String... statements) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       for (String sql : statements) {

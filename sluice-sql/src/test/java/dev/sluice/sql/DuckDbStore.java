@@ -1,8 +1,8 @@
-package dev.sluice.contract;
+package dev.sluice.sql;
 
 import dev.sluice.ByteSize;
+import dev.sluice.contract.Store;
 import dev.sluice.deliver.TableSink;
-import dev.sluice.sql.DuckDbSink;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;

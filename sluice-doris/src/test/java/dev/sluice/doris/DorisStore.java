@@ -1,4 +1,4 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.sluice.contract.Store;
 import dev.sluice.deliver.TableSink;
-import dev.sluice.doris.DorisSink;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

@@ -1,8 +1,8 @@
-package dev.sluice.contract;
+package dev.sluice.sql;
 
-import dev.sluice.cli.MySqlServer;
+import dev.sluice.contract.Store;
 import dev.sluice.deliver.TableSink;
-import dev.sluice.sql.MySqlTarget;
+import dev.sluice.testkit.process.MySqlServer;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

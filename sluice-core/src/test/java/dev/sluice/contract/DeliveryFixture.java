@@ -33,18 +33,18 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A lake, a state directory, and a target whose table has a name of its own. */
-abstract class DeliveryFixture {
-  static final TableIdentifier TABLE = TableIdentifier.of("shop", "orders");
+public abstract class DeliveryFixture {
+  protected static final TableIdentifier TABLE = TableIdentifier.of("shop", "orders");
 
-  @TempDir Path folder;
-  Lake lake;
-  Path state;
-  String target;
+  @TempDir protected Path folder;
+  protected Lake lake;
+  protected Path state;
+  protected String target;
   private final AtomicInteger copies = new AtomicInteger();
 
-  abstract TableSink sink();
+  protected abstract TableSink sink();
 
-  abstract List<Map<String, String>> targetRows();
+  protected abstract List<Map<String, String>> targetRows();
 
   @BeforeEach
   void openLake() {
@@ -58,15 +58,15 @@ abstract class DeliveryFixture {
     lake.close();
   }
 
-  void useNewTarget() {
+  protected void useNewTarget() {
     target = "sluice_test_" + UUID.randomUUID().toString().substring(0, 8);
   }
 
-  Orders create(Schema schema) {
+  protected Orders create(Schema schema) {
     return new Orders(lake.catalog().createTable(TABLE, schema));
   }
 
-  Deliverer deliverer() {
+  protected Deliverer deliverer() {
     return new Deliverer(
         lake,
         new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 2, folder.resolve("spill")),
@@ -74,20 +74,20 @@ abstract class DeliveryFixture {
   }
 
   /** With chunks of about a hundred rows. */
-  static DeliveryOptions.Builder options() {
+  protected static DeliveryOptions.Builder options() {
     return DeliveryOptions.builder().chunkSize(ByteSize.kibibytes(8));
   }
 
-  DeliveryResult deliver() {
+  protected DeliveryResult deliver() {
     return deliver(options());
   }
 
-  DeliveryResult deliver(DeliveryOptions.Builder options) {
+  protected DeliveryResult deliver(DeliveryOptions.Builder options) {
     return deliverer().deliver(TABLE, sink(), options.build(), Progress.NONE);
   }
 
   /** Returns whether the delivery got as far as that step. */
-  boolean crashAt(int step, DeliveryOptions.Builder options) {
+  protected boolean crashAt(int step, DeliveryOptions.Builder options) {
     CrashingSink sink = new CrashingSink(sink(), step);
     Throwable thrown =
         catchThrowable(() -> deliverer().deliver(TABLE, sink, options.build(), Progress.NONE));
@@ -98,18 +98,18 @@ abstract class DeliveryFixture {
   }
 
   /** Returns the message. */
-  static String assertFails(ErrorCode code, Runnable action) {
+  protected static String assertFails(ErrorCode code, Runnable action) {
     SluiceException thrown = catchThrowableOfType(SluiceException.class, action::run);
     assertThat(thrown).as("the failure").isNotNull();
     assertThat(thrown.code()).as(thrown.getMessage()).isEqualTo(code);
     return thrown.getMessage();
   }
 
-  void assertInStep() {
+  protected void assertInStep() {
     assertInStep("the target");
   }
 
-  void assertInStep(Object context) {
+  protected void assertInStep(Object context) {
     Table table = lake.table(TABLE);
     assertThat(targetRows().stream().map(row -> Spellings.of(table.schema(), row)).toList())
         .as("%s", context)
@@ -117,12 +117,12 @@ abstract class DeliveryFixture {
             RandomHistory.read(table).stream().map(Spellings::of).toList());
   }
 
-  Verification verify() {
+  protected Verification verify() {
     return deliverer().verify(TABLE, sink(), Progress.NONE);
   }
 
   /** A copy of the state as it is now. */
-  Path copyOfState() throws IOException {
+  protected Path copyOfState() throws IOException {
     Path copy = folder.resolve("state-" + copies.incrementAndGet());
     try (Stream<Path> files = Files.walk(state)) {
       for (Path file : files.toList()) {
@@ -132,7 +132,7 @@ abstract class DeliveryFixture {
     return copy;
   }
 
-  void loseState() {
+  protected void loseState() {
     state = folder.resolve("state-" + copies.incrementAndGet());
   }
 }

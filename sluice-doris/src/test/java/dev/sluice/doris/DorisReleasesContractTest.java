@@ -1,4 +1,4 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import dev.sluice.testkit.doris.Release;
 import org.junit.jupiter.api.Tag;

@@ -1,8 +1,9 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.contract.Orders;
 import dev.sluice.testkit.doris.Release;
 import dev.sluice.testkit.doris.Request;
 import dev.sluice.testkit.doris.SqlAccess;

@@ -1,11 +1,13 @@
-package dev.sluice.contract;
+package dev.sluice.sql;
 
+import dev.sluice.contract.SinkContract;
+import dev.sluice.contract.Store;
 import org.junit.jupiter.api.Tag;
 
 @Tag("slow")
 class MySqlContractTest extends SinkContract {
   @Override
-  Store openStore() {
+  protected Store openStore() {
     return new MySqlStore();
   }
 }

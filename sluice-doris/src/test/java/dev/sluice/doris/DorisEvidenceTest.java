@@ -1,4 +1,4 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.contract.Orders;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.testkit.doris.Fault;

@@ -1,12 +1,12 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
+import dev.sluice.contract.Orders;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryOptions;
-import dev.sluice.doris.DorisSink;
 import dev.sluice.testkit.doris.Fault;
 import dev.sluice.testkit.doris.Request;
 import dev.sluice.testkit.lake.RandomHistory;

@@ -1,4 +1,4 @@
-package dev.sluice.contract;
+package dev.sluice.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +8,8 @@ import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.contract.DeliveryFixture;
+import dev.sluice.contract.Orders;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.load.LoadRequest;
 import dev.sluice.load.Loader;
@@ -34,12 +36,12 @@ class MySqlSinkTest extends DeliveryFixture {
   }
 
   @Override
-  TableSink sink() {
+  protected TableSink sink() {
     return store.sink(target);
   }
 
   @Override
-  List<Map<String, String>> targetRows() {
+  protected List<Map<String, String>> targetRows() {
     return store.rows(target);
   }
 
@@ -154,7 +156,7 @@ class MySqlSinkTest extends DeliveryFixture {
     deliver();
     boolean crashed = true;
     for (int step = 0; crashed; step++) {
-      MigrationContract.replaceName(orders, 0, 5, "step " + step);
+      orders.replaceName(0, 5, "step " + step);
       crashed = crashAt(step, options().fullReload(reloading));
       assertThat(targetRows()).extracting(row -> row.get("name")).hasSize(5).doesNotContainNull();
       deliver(options().fullReload(reloading));

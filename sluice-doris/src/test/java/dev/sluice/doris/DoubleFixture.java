@@ -1,13 +1,13 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.contract.DeliveryFixture;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.TableSink;
-import dev.sluice.doris.DorisSink;
 import dev.sluice.testkit.doris.DorisDouble;
 import dev.sluice.testkit.doris.Fault;
 import dev.sluice.testkit.doris.Request;
@@ -44,7 +44,7 @@ abstract class DoubleFixture extends DeliveryFixture {
   boolean spendsLabels;
 
   @Override
-  TableSink sink() {
+  protected TableSink sink() {
     DorisSink.Builder sink =
         DorisSink.to(frontends + "/shop")
             .table(target)
@@ -55,7 +55,7 @@ abstract class DoubleFixture extends DeliveryFixture {
   }
 
   @Override
-  List<Map<String, String>> targetRows() {
+  protected List<Map<String, String>> targetRows() {
     List<Map<String, String>> rows = new ArrayList<>();
     for (Map<String, Object> values : doris.sql("SELECT * FROM shop.`" + target + "`")) {
       Map<String, String> row = new HashMap<>();

@@ -1,25 +1,22 @@
-package dev.sluice.contract;
+package dev.sluice.doris;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.contract.Orders;
 import dev.sluice.testkit.doris.BackendRoute;
 import dev.sluice.testkit.doris.DorisDouble;
 import dev.sluice.testkit.doris.Listener;
 import dev.sluice.testkit.doris.Release;
 import dev.sluice.testkit.doris.Request;
 import dev.sluice.testkit.doris.SqlAccess;
+import dev.sluice.testkit.process.Certificates;
 import java.net.URI;
-import java.nio.file.Path;
-import java.security.KeyStore;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -127,7 +124,7 @@ class DorisNetworkTest extends DoubleFixture {
 
   @Test
   void httpsChecksTheCertificateAndNeverFallsBackToHttp() throws Exception {
-    SSLContext tls = selfSigned(folder.resolve("keys.p12"));
+    SSLContext tls = Certificates.selfSigned(folder, "keys");
     try (DorisDouble plain = doris) {
       doris = DorisDouble.start(USER, PASSWORD, tls);
       frontends = "doris+https://" + doris.frontend().getAuthority();
@@ -151,7 +148,7 @@ class DorisNetworkTest extends DoubleFixture {
   @ParameterizedTest
   @EnumSource(names = {"V2_1", "V4"})
   void httpsReachesTheBackendsThroughAProxy(Release release) throws Exception {
-    SSLContext tls = selfSigned(folder.resolve("keys.p12"));
+    SSLContext tls = Certificates.selfSigned(folder, "keys");
     try (DorisDouble plain = doris) {
       doris = DorisDouble.start(USER, PASSWORD, tls);
       doris
@@ -176,7 +173,7 @@ class DorisNetworkTest extends DoubleFixture {
 
   @Test
   void withHttpsTheMySqlPortIsUsedOnlyWithTlsAndATrustedCertificate() throws Exception {
-    SSLContext tls = selfSigned(folder.resolve("keys.p12"));
+    SSLContext tls = Certificates.selfSigned(folder, "keys");
     doris.close();
     doris = DorisDouble.start(USER, PASSWORD, tls);
     frontends = "doris+https://" + doris.frontend().getAuthority();
@@ -184,7 +181,7 @@ class DorisNetworkTest extends DoubleFixture {
     assertThat(assertFails(ErrorCode.NETWORK_ERROR, this::deliver)).contains("--query-port 0");
 
     try (DorisDouble impostor =
-        DorisDouble.start(USER, PASSWORD, selfSigned(folder.resolve("other.p12")))) {
+        DorisDouble.start(USER, PASSWORD, Certificates.selfSigned(folder, "other"))) {
       impostor.settings().queryPortTls(true);
       sinkOptions = sink -> sink.sslContext(tls).retries(0).queryPort(impostor.queryPort());
       assertFails(ErrorCode.NETWORK_ERROR, this::deliver);
@@ -195,23 +192,5 @@ class DorisNetworkTest extends DoubleFixture {
     sinkOptions = sink -> sink.sslContext(tls).queryPort(doris.queryPort());
     deliver();
     assertInStep();
-  }
-
-  private static SSLContext selfSigned(Path file) throws Exception {
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    List<String> command = new ArrayList<>(List.of(keytool, "-keystore", file.toString()));
-    command.addAll(
-        List.of(
-            "-genkeypair -keyalg EC -dname CN=doris -ext SAN=ip:127.0.0.1 -storepass secret"
-                .split(" ")));
-    assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
-    KeyStore store = KeyStore.getInstance(file.toFile(), "secret".toCharArray());
-    KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
-    keys.init(store, "secret".toCharArray());
-    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-    trust.init(store);
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-    return context;
   }
 }
