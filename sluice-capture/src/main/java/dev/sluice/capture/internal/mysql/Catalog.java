@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** The chosen tables, as they were at the last look. */
 final class Catalog {
   private final MySqlAddress address;
-  private final Session session;
+  private final Queries session;
   private final Server server;
   private final IngestOptions options;
   private final Progress progress;
@@ -40,7 +40,7 @@ final class Catalog {
 
   Catalog(
       MySqlAddress address,
-      Session session,
+      Queries session,
       Server server,
       IngestOptions options,
       Progress progress) {
@@ -100,13 +100,13 @@ final class Catalog {
     earlier = described;
     described = new HashMap<>();
     Map<String, MySqlTable> now = new TreeMap<>();
-    List<Session.Row> listed =
+    List<Queries.Row> listed =
         session.rows(
             "SELECT TABLE_NAME, TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE"
                 + " TABLE_SCHEMA = ? AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')",
             address.database);
     Set<String> visible = listed.stream().map(row -> row.text(0)).collect(Collectors.toSet());
-    for (Session.Row row : listed) {
+    for (Queries.Row row : listed) {
       TableName name = new TableName(address.database, row.text(0));
       Description description = choice.takes(name.table(), visible) ? describe(name) : null;
       if (description != null) {

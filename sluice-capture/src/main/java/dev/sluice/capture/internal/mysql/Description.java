@@ -37,12 +37,12 @@ record Description(
   /**
    * The table as it is now, which is the known one if nothing has changed. Null if there is none.
    */
-  static @Nullable Description read(Session session, TableName name, @Nullable Description known)
+  static @Nullable Description read(Queries session, TableName name, @Nullable Description known)
       throws SQLException {
     String statement = statement(session, name);
     while (statement != null && (known == null || !statement.equals(known.statement()))) {
       List<Column> columns = columns(session, name);
-      List<Session.Row> key = key(session, name);
+      List<Queries.Row> key = key(session, name);
       String after = statement(session, name);
       if (statement.equals(after)) {
         return new Description(
@@ -58,7 +58,7 @@ record Description(
   }
 
   /** It waits for DDL that is in the log and not yet in the catalog. */
-  private static @Nullable String statement(Session session, TableName name) throws SQLException {
+  private static @Nullable String statement(Queries session, TableName name) throws SQLException {
     while (true) {
       try {
         return COUNTER
@@ -75,9 +75,9 @@ record Description(
     }
   }
 
-  private static List<Column> columns(Session session, TableName name) throws SQLException {
+  private static List<Column> columns(Queries session, TableName name) throws SQLException {
     List<Column> columns = new ArrayList<>();
-    for (Session.Row row :
+    for (Queries.Row row :
         session.rows(
             "SELECT COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, COLLATION_NAME, IS_NULLABLE,"
                 + " COLUMN_DEFAULT, EXTRA, GENERATION_EXPRESSION FROM information_schema.COLUMNS"
@@ -107,9 +107,9 @@ record Description(
   }
 
   /** The primary key, or else the first unique index that has no NULLs and can be read in order. */
-  private static List<Session.Row> key(Session session, TableName name) throws SQLException {
-    Map<String, List<Session.Row>> indexes = new LinkedHashMap<>();
-    for (Session.Row row :
+  private static List<Queries.Row> key(Queries session, TableName name) throws SQLException {
+    Map<String, List<Queries.Row>> indexes = new LinkedHashMap<>();
+    for (Queries.Row row :
         session.rows(
             "SELECT INDEX_NAME, COLUMN_NAME, NULLABLE, INDEX_TYPE FROM"
                 + " information_schema.STATISTICS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND"

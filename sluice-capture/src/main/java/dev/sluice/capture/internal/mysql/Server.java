@@ -21,11 +21,11 @@ final class Server {
           "GRANT [A-Z_, ]*(ALL PRIVILEGES|REPLICATION (SLAVE|REPLICA))(,[A-Z_, ]*)? ON \\*\\.\\* ");
 
   private final MySqlAddress address;
-  private final Session session;
+  private final Queries session;
   private final Map<String, String> variables;
   private String showStatus = "SHOW MASTER STATUS";
 
-  Server(MySqlAddress address, Session session) throws SQLException {
+  Server(MySqlAddress address, Queries session) throws SQLException {
     this.address = address;
     this.session = session;
     this.variables = session.pairs("SHOW GLOBAL VARIABLES");
@@ -138,13 +138,13 @@ final class Server {
         || variable("read_only").equals("ON");
   }
 
-  private boolean leavesDatabaseOut(Session.Row status) {
+  private boolean leavesDatabaseOut(Queries.Row status) {
     return status.text(2).isEmpty()
         ? List.of(status.text(3).split(",", -1)).contains(address.database)
         : !List.of(status.text(2).split(",", -1)).contains(address.database);
   }
 
-  private Optional<Session.Row> status() throws SQLException {
+  private Optional<Queries.Row> status() throws SQLException {
     try {
       return session.rows(showStatus).stream().findFirst();
     } catch (SQLException e) {
@@ -158,7 +158,7 @@ final class Server {
 
   /** The end of the log. MySQL may not yet show other sessions the last transactions before it. */
   Place end() throws SQLException {
-    Session.Row status =
+    Queries.Row status =
         status().orElseThrow(() -> address.refusal("has no binary log. Set log_bin"));
     return new Place(status.text(0), Long.parseLong(status.text(1)));
   }

@@ -7,14 +7,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection with settings under which SQL and values mean the same on every server. */
-final class Session implements AutoCloseable {
+final class Session implements Queries, AutoCloseable {
   static final int NO_SUCH_TABLE = 1146;
   static final int NO_SUCH_DATABASE = 1049;
   static final int LOCK_TIMEOUT = 1205;
@@ -38,15 +34,8 @@ final class Session implements AutoCloseable {
     }
   }
 
-  /** A row of a small result. */
-  record Row(List<@Nullable String> values) {
-    /** NULL is empty. */
-    String text(int column) {
-      return Objects.requireNonNullElse(values.get(column), "");
-    }
-  }
-
-  boolean isMariaDb() {
+  @Override
+  public boolean isMariaDb() {
     return mariaDb;
   }
 
@@ -62,7 +51,8 @@ final class Session implements AutoCloseable {
     return statement;
   }
 
-  List<Row> rows(String sql, String... parameters) throws SQLException {
+  @Override
+  public List<Row> rows(String sql, String... parameters) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       for (int i = 0; i < parameters.length; i++) {
         statement.setString(i + 1, parameters[i]);
@@ -79,16 +69,6 @@ final class Session implements AutoCloseable {
       }
       return rows;
     }
-  }
-
-  /** The result of a statement that shows names and values. */
-  Map<String, String> pairs(String sql) throws SQLException {
-    return rows(sql).stream()
-        .collect(
-            Collectors.toMap(
-                row -> row.text(0).toLowerCase(Locale.ROOT),
-                row -> row.text(1),
-                (first, second) -> first));
   }
 
   /** Closes without reading the rest of a result, which may be a whole table. */

@@ -24,7 +24,7 @@ final class TableChoice {
   private static final String NO_TABLE = "sluice: no such table";
 
   private final MySqlAddress address;
-  private final Session session;
+  private final Queries session;
   private final Server server;
   private final IngestOptions options;
   private final Progress progress;
@@ -32,7 +32,7 @@ final class TableChoice {
 
   TableChoice(
       MySqlAddress address,
-      Session session,
+      Queries session,
       Server server,
       IngestOptions options,
       Progress progress) {
@@ -105,7 +105,7 @@ final class TableChoice {
 
   private boolean isDenied(TableName name) throws SQLException {
     try {
-      session.execute("SELECT 1 FROM " + name.sql() + " LIMIT 0");
+      session.rows("SELECT 1 FROM " + name.sql() + " LIMIT 0");
       return false;
     } catch (SQLException e) {
       if (MySqlLogin.isDenied(e)) {

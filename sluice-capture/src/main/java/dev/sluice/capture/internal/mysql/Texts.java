@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * server is asked: once for each byte, or for each value where a character may take several.
  */
 final class Texts {
-  private static final Charset UTF_32 = Charset.forName("UTF-32BE");
   private static final Map<String, Charset> UNICODE =
       Map.of(
           "utf8",
@@ -33,25 +32,26 @@ final class Texts {
           "utf16",
           StandardCharsets.UTF_16BE,
           "utf16le",
-          StandardCharsets.UTF_16LE,
-          "utf32",
-          UTF_32);
+          StandardCharsets.UTF_16LE);
   private static final char NONE = '\uFFFF';
   private static final HexFormat HEX = HexFormat.of();
 
-  private final Session session;
+  private final Queries session;
 
   /** By character set, the character of each byte. Empty if characters may take several. */
   private final Map<String, String> tables = new HashMap<>();
 
-  Texts(Session session) {
+  Texts(Queries session) {
     this.session = session;
   }
 
   /** A string, or {@link LakeValues.Unreadable}. */
   Object decode(String charset, byte[] bytes) throws SQLException {
     Charset unicode = UNICODE.get(charset);
-    String text = unicode != null ? fromUnicode(unicode, bytes) : fromOlder(charset, bytes);
+    String text =
+        unicode != null
+            ? fromUnicode(unicode, bytes)
+            : charset.equals("utf32") ? fromUtf32(bytes) : fromOlder(charset, bytes);
     return text != null
         ? text
         : new LakeValues.Unreadable(
@@ -61,19 +61,26 @@ final class Texts {
   private static @Nullable String fromUnicode(Charset charset, byte[] bytes) {
     try {
       String text = new String(bytes, charset);
-      if (charset.equals(UTF_32)
-          && text.length()
-              < bytes.length / 4
-                  + text.chars().filter(c -> Character.isLowSurrogate((char) c)).count()) {
-        // Java takes a first character that looks like a byte order mark for one, and drops it.
-        return '\uFEFF' + text;
-      }
       return text.indexOf('\uFFFD') < 0
           ? text
           : charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
       return null;
     }
+  }
+
+  /** Java's decoder would drop a first character that is a byte order mark, and take surrogates. */
+  private static @Nullable String fromUtf32(byte[] bytes) {
+    StringBuilder text = new StringBuilder();
+    ByteBuffer rest = ByteBuffer.wrap(bytes);
+    while (rest.remaining() >= Integer.BYTES) {
+      int code = rest.getInt();
+      if (!Character.isValidCodePoint(code) || Character.getType(code) == Character.SURROGATE) {
+        return null;
+      }
+      text.appendCodePoint(code);
+    }
+    return rest.hasRemaining() ? null : text.toString();
   }
 
   private @Nullable String fromOlder(String charset, byte[] bytes) throws SQLException {

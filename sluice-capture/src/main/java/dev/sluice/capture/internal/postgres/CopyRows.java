@@ -42,7 +42,7 @@ final class CopyRows implements Reading {
   }
 
   /** Unescapes in place. The server writes only the escapes with a letter, never numbers. */
-  private static List<@Nullable Object> fields(byte[] line) {
+  static List<@Nullable Object> fields(byte[] line) {
     List<@Nullable Object> fields = new ArrayList<>();
     int length = 0;
     boolean isNull = false;
