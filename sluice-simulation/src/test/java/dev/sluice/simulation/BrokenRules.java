@@ -9,17 +9,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import javax.tools.ToolProvider;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Shows that the simulation has teeth. Each safety rule is broken in a copy of one source file, and
  * the seeds of every build must then fail. Run it with {@code -Dtest=BrokenRules}.
  */
 class BrokenRules {
-  private static final int SEEDS = 200;
   private static final int CAUGHT = 3;
 
   @TempDir Path folder;
@@ -53,12 +52,23 @@ class BrokenRules {
     A_TABLE_IS_NOT_EMPTIED_FOR_A_SECOND_COPY(
         "core",
         "ingest/internal/batch/Intake",
-        Map.of("table.copy = copy;", "table.copy = copy; batch().truncate(table, true);"));
+        Map.of("table.copy = copy;", "table.copy = copy; batch().truncate(table, true);")),
+    ONE_WORKER_SEES_ALL_THE_EVENTS_OF_A_KEY(
+        "core",
+        "ingest/internal/write/KeyRange",
+        Map.of("Arrays.copyOf(split, group.applyAsInt(split))", "split"),
+        SimulationTest.WORKERS);
 
     final Path source;
     final Map<String, String> edits;
+    final int threads;
 
     Rule(String module, String name, Map<String, String> edits) {
+      this(module, name, edits, 1);
+    }
+
+    Rule(String module, String name, Map<String, String> edits, int threads) {
+      this.threads = threads;
       this.source =
           Path.of(System.getProperty("sluice.checkout"))
               .resolve("sluice-%s/src/main/java/dev/sluice/%s.java".formatted(module, name));
@@ -67,9 +77,10 @@ class BrokenRules {
   }
 
   /** Otherwise a fault of this class would pass for a catch. */
-  @Test
-  void withNoRuleBrokenNothingIsCaught() throws IOException, InterruptedException {
-    assertThat(runSeeds("no rule")).isZero();
+  @ParameterizedTest
+  @ValueSource(ints = {1, SimulationTest.WORKERS})
+  void withNoRuleBrokenNothingIsCaught(int threads) throws IOException, InterruptedException {
+    assertThat(runSeeds("no rule", threads)).isZero();
   }
 
   @ParameterizedTest
@@ -85,11 +96,11 @@ class BrokenRules {
     String classpath = System.getProperty("java.class.path");
     String[] options = {"-proc:none", "-cp", classpath, "-d", folder.toString(), broken.toString()};
     assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, options)).isZero();
-    assertThat(runSeeds(rule.name())).isEqualTo(CAUGHT);
+    assertThat(runSeeds(rule.name(), rule.threads)).isEqualTo(CAUGHT);
   }
 
   /** Classes in the folder take the place of the real ones. Returns the exit status. */
-  private int runSeeds(String broken) throws IOException, InterruptedException {
+  private int runSeeds(String broken, int threads) throws IOException, InterruptedException {
     Process seeds =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -98,7 +109,8 @@ class BrokenRules {
                 "-cp",
                 folder + File.pathSeparator + System.getProperty("java.class.path"),
                 BrokenRules.class.getName(),
-                folder.toString())
+                folder.toString(),
+                Integer.toString(threads))
             .redirectErrorStream(true)
             .start();
     String said = new String(seeds.getInputStream().readAllBytes(), UTF_8);
@@ -108,9 +120,11 @@ class BrokenRules {
 
   /** Runs seeds in the folder until one fails. */
   public static void main(String[] arguments) throws IOException {
+    int threads = Integer.parseInt(arguments[1]);
+    int seeds = threads == 1 ? SimulationTest.SEEDS : SimulationTest.SEEDS_WITH_WORKERS;
     try {
-      for (long seed = 0; seed < SEEDS; seed++) {
-        Simulation.run(seed, Path.of(arguments[0]));
+      for (long seed = 0; seed < seeds; seed++) {
+        Simulation.run(seed, threads, Path.of(arguments[0]));
       }
     } catch (AssertionError caught) {
       System.out.println(caught.getMessage().lines().findFirst().orElseThrow());

@@ -69,10 +69,10 @@ final class ChangeLog {
 
   /** Adds to the log, and gives a command that reads to its end. */
   Command next(SplittableRandom random) {
-    for (int i = random.nextInt(4, 16); i > 0; i--) {
+    for (int i = world.model.scaled(random.nextInt(4, 16)); i > 0; i--) {
       events.add(newEvent(world.model.any(random), random));
     }
-    return new Ingest(random.nextInt(6, 30));
+    return new Ingest(world.model.scaled(random.nextInt(6, 30)));
   }
 
   private Event newEvent(ModelTable table, SplittableRandom random) {
@@ -81,9 +81,12 @@ final class ChangeLog {
     if (kind < 30) {
       return new Event(table, null, row);
     }
-    return kind < 45
-        ? new Event(table, world.model.newRow(random, "old"), row)
-        : new Event(table, kind < 59 ? row : null, null);
+    if (kind < 45) {
+      return new Event(table, world.model.newRow(random, "old"), row);
+    }
+    // A longer log has no more truncations, or its tables would stay small.
+    boolean truncates = kind == 59 && events.size() % world.model.scaled(1) == 0;
+    return new Event(table, truncates ? null : row, null);
   }
 
   /** Gives a command that reads to the end of the log, and then copies a table again. */
@@ -197,7 +200,7 @@ final class ChangeLog {
     void caughtUp(Ingestion ingestion) {
       ModelTable source = table.copy();
       source.rows.removeIf(row -> table.keyed && random.nextInt(4) == 0);
-      for (int i = random.nextInt(4); i > 0; i--) {
+      for (int i = world.model.scaled(random.nextInt(4)); i > 0; i--) {
         source.put(world.model.newRow(random, "copied"));
       }
       TableCopy copy = ingestion.copyAgain(table.name, Map.of()).orElseThrow();

@@ -37,7 +37,7 @@ final class Deliveries implements AutoCloseable {
 
   Deliveries(World world) {
     this.world = world;
-    this.doris = new DorisTrouble(world.machine, world.trace);
+    this.doris = new DorisTrouble(world.machine, world.threads, world.trace);
   }
 
   Command troubled(ModelTable table, SplittableRandom random) {
@@ -94,8 +94,8 @@ final class Deliveries implements AutoCloseable {
           });
       DeliveryOptions options =
           DeliveryOptions.builder()
-              .chunkSize(new ByteSize(random.nextBoolean() ? 512 : 65_536))
-              .maxWindowRows(random.nextInt(4) == 0 ? 10 : 1000)
+              .chunkSize(new ByteSize(random.nextBoolean() ? world.model.scaled(512) : 65_536))
+              .maxWindowRows(world.model.scaled(random.nextInt(4) == 0 ? 10 : 1000))
               .fullReload(reloading.contains(table))
               .trustState(trusted.contains(table))
               .build();

@@ -110,16 +110,20 @@ final class Disk extends FileSystemProvider {
       fill("create", file);
     } else {
       use("open", file);
+    }
+    synchronized (cache) {
+      boolean existed = Files.exists(file);
       if (options.contains(StandardOpenOption.TRUNCATE_EXISTING)) {
         cache.writing(file);
       }
+      DiskChannel channel =
+          new DiskChannel(this, file, FileChannel.open(file, options, attributes));
+      open.add(channel);
+      if (!existed) {
+        cache.created(file);
+      }
+      return channel;
     }
-    DiskChannel channel = new DiskChannel(this, file, FileChannel.open(file, options, attributes));
-    open.add(channel);
-    if (creates) {
-      cache.created(file);
-    }
-    return channel;
   }
 
   @Override
@@ -161,20 +165,24 @@ final class Disk extends FileSystemProvider {
   public void delete(Path path) throws IOException {
     Path file = real(path);
     use("delete", file);
-    // RocksDB syncs its own folder, out of sight.
-    if (!file.getParent().endsWith(Damage.INDEX) && !file.getParent().endsWith("incoming")) {
-      cache.removing(file);
+    synchronized (cache) {
+      // RocksDB syncs its own folder, out of sight.
+      if (!file.getParent().endsWith(Damage.INDEX) && !file.getParent().endsWith("incoming")) {
+        cache.removing(file);
+      }
+      Files.delete(file);
     }
-    Files.delete(file);
   }
 
   @Override
   public void move(Path from, Path to, CopyOption... options) throws IOException {
     use("move", real(from));
-    if (Files.exists(real(from))) {
-      cache.moving(real(from), real(to));
+    synchronized (cache) {
+      if (Files.exists(real(from))) {
+        cache.moving(real(from), real(to));
+      }
+      Files.move(real(from), real(to), options);
     }
-    Files.move(real(from), real(to), options);
   }
 
   @Override

@@ -50,21 +50,25 @@ final class DiskChannel extends FileChannel {
   /** Takes half of a large write at a time, as a disk may, so that a failure can tear it. */
   private int write(ByteBuffer source, Write write) throws IOException {
     disk.fill("write", path);
-    disk.cache().writing(path);
     boolean isFirstPart = source.position() == 0 && source.remaining() > 16;
     byte[] part = new byte[isFirstPart ? source.remaining() / 2 : source.remaining()];
     source.get(part);
     if (part.length > 0 && disk.garbles(path)) {
       part[part.length * 2 / 3] ^= 1;
     }
-    return write.of(ByteBuffer.wrap(part));
+    synchronized (disk.cache()) {
+      disk.cache().writing(path);
+      return write.of(ByteBuffer.wrap(part));
+    }
   }
 
   @Override
   public FileChannel truncate(long size) throws IOException {
     disk.use("truncate", path);
-    disk.cache().writing(path);
-    real.truncate(size);
+    synchronized (disk.cache()) {
+      disk.cache().writing(path);
+      real.truncate(size);
+    }
     return this;
   }
 

@@ -25,6 +25,7 @@ final class DorisTrouble implements AutoCloseable {
       Arrays.stream(Fault.values()).filter(fault -> fault != Fault.NONE).toList();
 
   private final DorisDouble doris = DorisDouble.start("loader", "secret");
+  private final int inFlight;
   private final Trace trace;
   private final Set<String> forgottenLoads = new HashSet<>();
   private final Set<String> misreported = ConcurrentHashMap.newKeySet();
@@ -45,7 +46,8 @@ final class DorisTrouble implements AutoCloseable {
     LABELS_FORGOTTEN
   }
 
-  DorisTrouble(Machine machine, Trace trace) {
+  DorisTrouble(Machine machine, int inFlight, Trace trace) {
+    this.inFlight = inFlight;
     this.trace = trace;
     doris.sql("CREATE DATABASE IF NOT EXISTS " + DATABASE);
     doris.beforeRequest(
@@ -71,7 +73,7 @@ final class DorisTrouble implements AutoCloseable {
         .table(table.name.name())
         .environment(Map.of("DORIS_USER", "loader", "DORIS_PASSWORD", "secret"))
         .format(random.nextBoolean() ? DorisSink.Format.JSON : DorisSink.Format.CSV)
-        .inFlight(1)
+        .inFlight(inFlight)
         .retries(random.nextInt(4))
         .retryPause(Duration.ofNanos(10_000))
         .requestTimeout(mayStall ? Duration.ofMillis(300) : Duration.ofMinutes(1))

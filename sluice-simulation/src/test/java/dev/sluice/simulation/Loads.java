@@ -53,7 +53,7 @@ final class Loads {
       table = world.model.any(random);
       action = random.nextInt(4) == 0 ? OnDuplicate.IGNORE : OnDuplicate.REPLACE;
       StringBuilder text = new StringBuilder("id,region,note\n");
-      for (int i = random.nextInt(3, 20); i > 0; i--) {
+      for (int i = world.model.scaled(random.nextInt(3, 20)); i > 0; i--) {
         Row row = world.model.newRow(random, "load");
         rows.add(row);
         text.append(row).append('\n');

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
  * Decides what befalls the running command. Everything that the command can reach asks here first.
  *
  * <p>Whether a trap springs at an operation depends only on the trap, the operation's name and how
- * often that name has come up. Names have no random parts, so a seed replays even though ids are
- * drawn anew and threads take turns differently.
+ * often that name has come up. Names have no random parts, so with one worker a seed replays even
+ * though ids are drawn anew and threads take turns differently.
  */
 final class Machine {
   private static final Pattern RANDOM_PART = Pattern.compile("[0-9a-f-]{8,}|[0-9]+");
@@ -25,6 +25,7 @@ final class Machine {
   private final Map<String, Integer> seen = new HashMap<>();
   private final Set<Mishap> happened = EnumSet.noneOf(Mishap.class);
   private final Trace trace;
+  private final Scheduler scheduler;
 
   /** Springs once at most, at about one in so many operations of its site. */
   record Trap(Mishap mishap, Site site, int odds, long seed) {}
@@ -34,7 +35,8 @@ final class Machine {
     private static final long serialVersionUID = 1L;
   }
 
-  Machine(Trace trace) {
+  Machine(Trace trace, int threads) {
+    this.scheduler = new Scheduler(threads, trace);
     this.trace = trace;
   }
 
@@ -60,12 +62,15 @@ final class Machine {
   }
 
   /** Returns what befalls the operation, of those mishaps that can. Throws if that is death. */
-  synchronized Optional<Mishap> meet(Site site, String operation, Mishap... possible) {
-    Optional<Mishap> mishap = isDead() ? Optional.empty() : spring(site, operation, possible);
-    if (isDead()) {
-      throw new Death();
+  Optional<Mishap> meet(Site site, String operation, Mishap... possible) {
+    scheduler.beforeOperation();
+    synchronized (this) {
+      Optional<Mishap> mishap = isDead() ? Optional.empty() : spring(site, operation, possible);
+      if (isDead()) {
+        throw new Death();
+      }
+      return mishap;
     }
-    return mishap;
   }
 
   private Optional<Mishap> spring(Site site, String operation, Mishap... possible) {

@@ -19,6 +19,9 @@ import java.util.function.Function;
  * <p>A file's contents are safe once it is synced. A file's creation, renaming or removal is safe
  * once its folder is synced, and those of one folder reach the disk in order. A new folder is safe
  * at once, as a journalling file system makes it by the time anything in it is synced.
+ *
+ * <p>A caller holds this object's lock while it reports a change and makes it, so that no other
+ * thread's sync or removal comes between the two.
  */
 final class PageCache {
   /** For each file with unsynced contents, what it held before. */

@@ -41,12 +41,15 @@ final class Simulation {
     this.deliveries = deliveries;
   }
 
-  /** Throws an {@link AssertionError} with the whole story if a promise is broken. */
-  static Trace run(long seed, Path parent) throws IOException {
+  /**
+   * Throws an {@link AssertionError} with the whole story if a promise is broken. With one thread,
+   * a seed always tells the same story.
+   */
+  static Trace run(long seed, int threads, Path parent) throws IOException {
     SplittableRandom random = new SplittableRandom(seed);
     Path folder = Files.createTempDirectory(parent, "seed").toRealPath();
     Trace trace = new Trace();
-    try (World world = new World(folder, random.split(), trace);
+    try (World world = new World(folder, random.split(), threads, trace);
         Deliveries deliveries = new Deliveries(world)) {
       Simulation simulation = new Simulation(world, deliveries);
       for (int i = 0; i < STEPS; i++) {
@@ -56,7 +59,9 @@ final class Simulation {
       return trace;
     } catch (AssertionError | RuntimeException | IOException e) {
       throw new AssertionError(
-          "Seed %d: %s%n%s%nReplay it with -Dsluice.seed=%1$d".formatted(seed, e, trace), e);
+          "Seed %d: %s%n%s%nRun it again with -Dsluice.seed=%1$d -Dsluice.threads=%4$d"
+              .formatted(seed, e, trace, threads),
+          e);
     } finally {
       LocalFiles.deleteTree(folder);
     }

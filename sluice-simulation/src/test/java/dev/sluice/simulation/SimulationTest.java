@@ -8,41 +8,52 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the {@link Simulation}: {@code -Dsluice.seeds=N} for more seeds, {@code -Dsluice.seed=N} to
- * replay one and print its story.
+ * replay one and print its story, and {@code -Dsluice.threads=N} to give commands several workers.
  */
 class SimulationTest {
-  private static final int SEEDS = 200;
+  static final int SEEDS = 200;
+  static final int SEEDS_WITH_WORKERS = 15;
+  static final int WORKERS = 4;
+  private static final List<String> SHARED_STAGES =
+      List.of("parse", "duplicates", "write", "reduce", "deliver");
 
   @TempDir Path folder;
 
   @Test
   void noSeedLosesDoublesOrChangesARow() throws IOException {
+    int threads = Integer.getInteger("sluice.threads", 1);
     Long only = Long.getLong("sluice.seed");
     if (only != null) {
-      System.out.println(Simulation.run(only, folder));
+      System.out.println(Simulation.run(only, threads, folder));
       return;
     }
-    Map<String, Integer> counts = new TreeMap<>();
     int seeds = Integer.getInteger("sluice.seeds", SEEDS);
-    List<String> expected = seeds >= SEEDS ? everythingThatCanHappen() : List.of();
+    run(seeds, threads, seeds >= SEEDS && threads == 1 ? everythingThatCanHappen() : List.of());
+  }
+
+  @Test
+  @DisabledIfSystemProperty(named = "sluice.seed", matches = ".+")
+  void norDoesOneWithSeveralWorkers() throws IOException {
+    run(SEEDS_WITH_WORKERS, WORKERS, SHARED_STAGES.stream().map(Scheduler::sharing).toList());
+  }
+
+  private void run(int seeds, int threads, List<String> expected) throws IOException {
+    Set<String> seen = new TreeSet<>();
     // Any change to Sluice changes each seed's story, so the rarest events may need more seeds.
-    for (long seed = 0;
-        seed < seeds || (seed < 3 * SEEDS && !counts.keySet().containsAll(expected));
-        seed++) {
-      Simulation.run(seed, folder)
-          .counts()
-          .forEach((what, count) -> counts.merge(what, count, Integer::sum));
+    for (long seed = 0; seed < seeds || (seed < 3 * SEEDS && !seen.containsAll(expected)); seed++) {
+      seen.addAll(Simulation.run(seed, threads, folder).counts().keySet());
     }
-    assertThat(expected).isSubsetOf(counts.keySet());
+    assertThat(expected).isSubsetOf(seen);
   }
 
   private static List<String> everythingThatCanHappen() {
@@ -78,6 +89,7 @@ class SimulationTest {
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
   void aSeedTellsTheSameStoryAgain(long seed) throws IOException {
-    assertThat(Simulation.run(seed, folder)).hasToString(Simulation.run(seed, folder).toString());
+    assertThat(Simulation.run(seed, 1, folder))
+        .hasToString(Simulation.run(seed, 1, folder).toString());
   }
 }

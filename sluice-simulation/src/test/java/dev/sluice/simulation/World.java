@@ -26,22 +26,25 @@ import org.apache.iceberg.catalog.TableIdentifier;
 final class World implements AutoCloseable {
   final Trace trace;
   final Machine machine;
-  final Model model = new Model();
+  final Model model;
   final Disk disk;
   final CatalogNetwork network;
   final ForeignWriter foreign;
   final Lake lake;
   final int formatVersion;
   final boolean partitioned;
+  final int threads;
   private final Journals journals;
   private final Catalog outside;
   private final ByteSize memory;
   private final Map<TableIdentifier, String> pointers = new ConcurrentHashMap<>();
   private final Map<TableIdentifier, Snapshot> checked = new HashMap<>();
 
-  World(Path folder, SplittableRandom random, Trace trace) throws IOException {
+  World(Path folder, SplittableRandom random, int threads, Trace trace) throws IOException {
+    this.threads = threads;
     this.trace = trace;
-    machine = new Machine(trace);
+    model = new Model(threads > 1);
+    machine = new Machine(trace, threads);
     disk = new Disk(folder, machine);
     for (Site site : List.of(Site.INPUT, Site.SPILL, Site.STATE, Site.WAREHOUSE)) {
       Files.createDirectory(DiskPaths.real(disk.folder(site)));
@@ -55,16 +58,16 @@ final class World implements AutoCloseable {
     outside =
         new PointerCatalog(
             pointers,
-            new Disk(folder, new Machine(trace)).folder(Site.WAREHOUSE),
+            new Disk(folder, new Machine(trace, 1)).folder(Site.WAREHOUSE),
             swap -> assertThat(swap.apply()).isTrue());
     foreign = new ForeignWriter(outside, model, random.split(), trace);
     network = new CatalogNetwork(machine, model, trace, foreign::write);
     lake = Lake.of(new PointerCatalog(pointers, disk.folder(Site.WAREHOUSE), network));
   }
 
-  /** For a new process. It has one thread, so that its operations have an order to replay. */
+  /** For a new process. */
   Resources newResources() {
-    return new Resources(MemoryBudget.of(memory), 1, disk.folder(Site.SPILL));
+    return new Resources(MemoryBudget.of(memory), threads, disk.folder(Site.SPILL));
   }
 
   boolean exists(ModelTable table) {
