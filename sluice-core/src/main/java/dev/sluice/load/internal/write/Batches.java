@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Deals out rows in batches of one partition each. Thread-safe. */
+/**
+ * Deals out rows in batches of one partition each. Threads share it through {@link SharedBatches}.
+ */
 interface Batches extends Closeable {
   /**
    * Where a batch belongs.

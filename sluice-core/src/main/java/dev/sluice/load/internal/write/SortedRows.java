@@ -52,7 +52,7 @@ final class SortedRows implements Batches {
   }
 
   @Override
-  public synchronized @Nullable Ticket fill(RowBatch batch) throws IOException {
+  public @Nullable Ticket fill(RowBatch batch) throws IOException {
     batch.clear();
     for (; more; more = rows.next()) {
       Slice key = rows.key();

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Deals out the staged rows in batches of one partition each, in input order, and leaves out the
- * dropped ones. Both sorters are in the same order, so this is a merge. Thread-safe.
+ * dropped ones. Both sorters are in the same order, so this is a merge.
  */
 final class SurvivingRows implements Batches {
   private final Closer closer;
@@ -55,7 +55,7 @@ final class SurvivingRows implements Batches {
   }
 
   @Override
-  public synchronized @Nullable Ticket fill(RowBatch batch) throws IOException {
+  public @Nullable Ticket fill(RowBatch batch) throws IOException {
     if (!started) {
       started = true;
       hasDrop = drops.next();
@@ -126,7 +126,7 @@ final class SurvivingRows implements Batches {
   }
 
   /** Call at the end. */
-  synchronized Checksum dropped() {
+  Checksum dropped() {
     if (hasDrop) {
       throw new IllegalStateException(
           "A row that lost to a duplicate was not among the staged rows");

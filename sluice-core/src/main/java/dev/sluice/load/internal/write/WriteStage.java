@@ -88,6 +88,7 @@ public final class WriteStage {
             memory.reserve(sizes.reserved(), "encoding row groups");
         PartitionedFiles files =
             new PartitionedFiles(table, layout, order, names, sizes.limits())) {
+      SharedBatches shared = new SharedBatches(source);
       Workers.run(
           "write",
           sizes.threads(),
@@ -95,9 +96,9 @@ public final class WriteStage {
             RowBatch batch = new RowBatch(sizes.batchBytes(), sizes.batchRows());
             try (RowGroupEncoder encoder =
                 new RowGroupEncoder(layout, codec, sizes.batchRows(), observer)) {
-              for (Batches.Ticket ticket = source.fill(batch);
+              for (Batches.Ticket ticket = shared.fill(batch);
                   ticket != null;
-                  ticket = source.fill(batch)) {
+                  ticket = shared.fill(batch)) {
                 files.add(ticket.number(), ticket.partition(), encoder.encode(batch));
               }
             }
