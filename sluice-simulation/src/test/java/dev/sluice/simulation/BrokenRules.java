@@ -48,7 +48,7 @@ class BrokenRules {
             "return load(target, earlier(target).toList());",
             "replaced.addAll(earlier(target).toList()); return null;")),
     THE_COMMIT_MARKER_IS_CHECKED(
-        "core", "ingest/internal/batch/OpenTable", Map.of("applied.putAll(replayed);", "")),
+        "core", "ingest/internal/batch/OpenTable", Map.of("applied().putAll(replayed);", "")),
     A_TABLE_IS_NOT_EMPTIED_FOR_A_SECOND_COPY(
         "core",
         "ingest/internal/batch/Intake",
@@ -74,6 +74,15 @@ class BrokenRules {
               .resolve("sluice-%s/src/main/java/dev/sluice/%s.java".formatted(module, name));
       this.edits = edits;
     }
+
+    String brokenSource() throws IOException {
+      String text = Files.readString(source);
+      for (Map.Entry<String, String> edit : edits.entrySet()) {
+        assertThat(text).as("%s", source).containsOnlyOnce(edit.getKey());
+        text = text.replace(edit.getKey(), edit.getValue());
+      }
+      return text;
+    }
   }
 
   /** Otherwise a fault of this class would pass for a catch. */
@@ -86,13 +95,8 @@ class BrokenRules {
   @ParameterizedTest
   @EnumSource
   void theSimulationCatchesABreachOf(Rule rule) throws IOException, InterruptedException {
-    String source = Files.readString(rule.source);
-    for (Map.Entry<String, String> edit : rule.edits.entrySet()) {
-      assertThat(source).containsOnlyOnce(edit.getKey());
-      source = source.replace(edit.getKey(), edit.getValue());
-    }
     Path broken = folder.resolve(rule.source.getFileName());
-    Files.writeString(broken, source);
+    Files.writeString(broken, rule.brokenSource());
     String classpath = System.getProperty("java.class.path");
     String[] options = {"-proc:none", "-cp", classpath, "-d", folder.toString(), broken.toString()};
     assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, options)).isZero();

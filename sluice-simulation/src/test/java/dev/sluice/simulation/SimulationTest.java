@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.testkit.doris.Fault;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -84,6 +86,13 @@ class SimulationTest {
     EnumSet.complementOf(EnumSet.of(Fault.NONE)).forEach(fault -> all.add(fault.name()));
     EnumSet.allOf(DorisTrouble.Outage.class).forEach(outage -> all.add(outage.name()));
     return all;
+  }
+
+  /** {@link BrokenRules} is run rarely, and a change to the library can leave it behind. */
+  @ParameterizedTest
+  @EnumSource
+  void aRuleCanStillBeBroken(BrokenRules.Rule rule) throws IOException {
+    assertThat(rule.brokenSource()).isNotEqualTo(Files.readString(rule.source));
   }
 
   @ParameterizedTest
