@@ -1,6 +1,5 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.internal.formats.open.OpenInputs;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
@@ -29,6 +28,7 @@ import dev.sluice.internal.formats.bytes.UnpackLimits;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.dump.LakeLimits;
 import dev.sluice.internal.formats.dump.SqlFormat;
+import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Records;
@@ -100,7 +100,8 @@ final class Reading {
       TableInput table = found.one();
       ReadContext context = context(settings, table.rules(true));
       OpenInputs open = new OpenInputs(table.inputs(), table.dump(), context);
-      TablePlan plan = TablePlanner.forNewTable(settings, open.guess(Format.Effort.SAMPLE).columns());
+      TablePlan plan =
+          TablePlanner.forNewTable(settings, open.guess(Format.Effort.SAMPLE).columns());
       for (OpenInput input : open.all()) {
         compareCuts(input, plan, context.rules());
       }
