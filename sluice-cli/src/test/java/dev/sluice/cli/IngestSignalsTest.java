@@ -56,6 +56,22 @@ class IngestSignalsTest {
     }
   }
 
+  @Test
+  void aRelativePathKeepsTheValuesOfThePartitionFoldersAboveIt() throws Exception {
+    Path day = Files.createDirectories(folder.resolve("day=2025-06-01"));
+    String lake = folder.resolve("lake").toString();
+    for (Path from : List.of(folder, day)) {
+      Files.writeString(day.resolve("a.csv"), from.equals(day) ? "id\n1\n2\n" : "id\n1\n");
+      String file = from.relativize(day.resolve("a.csv")).toString();
+      ProcessBuilder ingest =
+          Processes.sluice("ingest", file, "--table", "db.t", "--warehouse", lake);
+      assertThat(ingest.directory(from.toFile()).start().waitFor()).isZero();
+    }
+    Run scan = Run.of(Map.of(), "", false, "scan", "db.t", "--format", "csv", "--warehouse", lake);
+    assertThat(scan.out().lines())
+        .containsExactlyInAnyOrder("id,day", "1,2025-06-01", "2,2025-06-01");
+  }
+
   private static void awaitCommit(Process process) throws IOException {
     BufferedReader log = process.errorReader();
     List<String> lines = new ArrayList<>();

@@ -228,7 +228,7 @@ class JsonInputTest extends LakeTest {
             "5 o red at .colour has no field in the struct",
             "6 other 1 has no column in the table",
             "7 id null is NULL",
-            "8 null null this is not a JSON object",
+            "8 null null this is an array",
             "9 null null the name \"id\" occurs twice");
     assertThat(conflicts().get(2).text()).isEqualTo("{\"id\":\"4\"}");
   }

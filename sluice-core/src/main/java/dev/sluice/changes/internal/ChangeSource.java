@@ -14,6 +14,11 @@ public interface ChangeSource {
     return read(Cut.EVERYTHING);
   }
 
+  /** About the most memory that one reader of a chunk holds, where its files decide that. */
+  default long readerBytes() {
+    return 0;
+  }
+
   /** How many of the changes are deletes. */
   long deletes();
 

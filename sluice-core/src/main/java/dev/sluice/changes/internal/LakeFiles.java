@@ -33,6 +33,14 @@ final class LakeFiles {
   }
 
   FileRows open(FileTask task, Schema projection, PositionedRows.Wanted wanted) {
+    return reader.open(listed(task.file()), constants(task, projection), projection, wanted);
+  }
+
+  FileReader.Cost cost(FileTask task, Schema projection) {
+    return reader.cost(listed(task.file()), constants(task, projection), projection);
+  }
+
+  private static Map<Integer, @Nullable Object> constants(FileTask task, Schema projection) {
     Map<Integer, @Nullable Object> values = new HashMap<>();
     task.constants()
         .forEach(
@@ -44,7 +52,7 @@ final class LakeFiles {
                     id, Records.read(type, Arrays.copyOf(bytes, bytes.length + Bytes.PADDING), 0));
               }
             });
-    return reader.open(listed(task.file()), values, projection, wanted);
+    return values;
   }
 
   FileRows open(DeleteSource delete, Schema projection) {

@@ -69,6 +69,15 @@ final class StreamedChanges implements ChangeSource {
   }
 
   @Override
+  public long readerBytes() {
+    FileTask largest = null;
+    for (FileTask task : plan.tasks()) {
+      largest = largest == null || task.file().bytes() > largest.file().bytes() ? task : largest;
+    }
+    return largest == null ? 0 : files.cost(largest, plan.schema()).memory();
+  }
+
+  @Override
   public long deletes() {
     return 0;
   }

@@ -4,6 +4,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.spill.Sorters;
@@ -37,6 +38,11 @@ public final class Workspace implements Closeable {
 
   public int threads() {
     return resources.threads();
+  }
+
+  /** How many threads fit in a share of the memory, if each holds so many bytes. At least one. */
+  public int threadsThatHold(long bytes) {
+    return Bytes.clamp(2 * share() / Math.max(1, bytes), 1, threads());
   }
 
   public Progress progress() {

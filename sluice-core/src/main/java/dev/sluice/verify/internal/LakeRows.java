@@ -53,12 +53,12 @@ public final class LakeRows {
     void see(RowView row) throws IOException;
   }
 
-  /** Reads on all of the workspace's threads, each with a reader of its own. */
+  /** Reads on as many threads as have room, each with a reader of its own. */
   void read(Failures.Attempt<Reader> readers) throws IOException {
     AtomicLong next = new AtomicLong();
+    int threads = workspace.threadsThatHold(rows.readerBytes());
     try (WriteBehind others = new WriteBehind()) {
-      others.start(
-          () -> Workers.run("verify", workspace.threads() - 1, () -> work(readers, next, false)));
+      others.start(() -> Workers.run("verify", threads - 1, () -> work(readers, next, false)));
       work(readers, next, true);
     }
   }

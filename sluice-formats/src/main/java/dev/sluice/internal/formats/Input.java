@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.bytes.Compression;
 import dev.sluice.internal.formats.bytes.Decompressed;
 import dev.sluice.internal.formats.bytes.TextFile;
@@ -104,7 +105,7 @@ public record Input(
         recordedPath,
         knownDigest,
         limits,
-        PartitionFolders.of(name, zone));
+        PartitionFolders.of(name, zone, new ColumnNames(List.of())));
   }
 
   /** Reads it from the start, and tells the listener how many bytes each read took. */

@@ -11,6 +11,7 @@ import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.Utf8;
 import dev.sluice.internal.text.ValueParsers;
+import java.io.File;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -42,7 +43,22 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
   private static final Pattern ESCAPE = Pattern.compile("(?:%\\p{XDigit}{2})+");
   private static final String NULL = "__HIVE_DEFAULT_PARTITION__";
 
-  public static PartitionFolders of(String path, @Nullable ZoneId zone) {
+  /**
+   * The folders in a path give their columns. For a relative path, so do those above it whose
+   * columns the table has, so that a file's rows are the same from every working directory.
+   */
+  public static PartitionFolders of(String path, @Nullable ZoneId zone, ColumnNames table) {
+    Map<String, String> values = new LinkedHashMap<>();
+    // The name of a stream leads to no file.
+    if (new File(path.split("/", 2)[0]).exists()) {
+      values.putAll(valuesIn(new File(path).toURI().normalize().getPath()));
+      values.keySet().removeIf(name -> table.find(name) < 0);
+    }
+    values.putAll(valuesIn(path));
+    return values.isEmpty() ? NONE : new PartitionFolders(values, zone);
+  }
+
+  private static Map<String, String> valuesIn(String path) {
     Map<String, String> values = new LinkedHashMap<>();
     for (Matcher folder = FOLDER.matcher(path); folder.find(); ) {
       if (folder.group().contains("\uFFFD")) {
@@ -55,7 +71,7 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
       values.put(
           unescape(folder.group(1)), folder.group(2).equals(NULL) ? "" : unescape(folder.group(2)));
     }
-    return values.isEmpty() ? NONE : new PartitionFolders(values, zone);
+    return values;
   }
 
   /** The input's decoder, with these values as the defaults of the table's columns. */

@@ -37,14 +37,19 @@ public record ParquetFooter(
   private static final int TAIL = 8;
   private static final int LONGEST_PROPERTY = 256;
 
+  /** Each has up to a megabyte with most writers. */
+  private static final int PAGE_AND_DICTIONARY = 2 << 20;
+
   /** A row group, with a chunk for each primitive column. */
   public record Group(long rows, List<Chunk> chunks) {}
 
   /**
    * @param values how many levels it has
+   * @param plainBytes its size before compression
    * @param allNull whether its statistics say that none has a value
    */
-  record Chunk(long start, long values, CompressionCodecName codec, boolean allNull) {}
+  record Chunk(
+      long start, long values, long plainBytes, CompressionCodecName codec, boolean allNull) {}
 
   /** The most that a file may have. */
   public record Limits(long footerBytes, int leaves, int depth) {
@@ -54,6 +59,18 @@ public record ParquetFooter(
 
   public long rows() {
     return groups.stream().mapToLong(Group::rows).sum();
+  }
+
+  /** About how much memory a reader of every column holds: a page and a dictionary of each. */
+  public long readerBytes() {
+    return groups.stream()
+        .mapToLong(
+            group ->
+                group.chunks().stream()
+                    .mapToLong(chunk -> Math.min(chunk.plainBytes(), PAGE_AND_DICTIONARY) * 5 / 4)
+                    .sum())
+        .max()
+        .orElse(0);
   }
 
   /** Whether the statistics say that a primitive column has no value. */
@@ -143,6 +160,7 @@ public record ParquetFooter(
             new Chunk(
                 dictionary > 0 && (dictionary < data || data == 0) ? dictionary : data,
                 column.getNum_values(),
+                column.getTotal_uncompressed_size(),
                 codec,
                 column.isSetStatistics()
                     && column.getStatistics().isSetNull_count()

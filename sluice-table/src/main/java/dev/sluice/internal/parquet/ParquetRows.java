@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ParquetRows implements PositionedRows, CellRun {
   private final PageSource pages;
+  private final ParquetFooter footer;
   private final Iterator<ParquetFooter.Group> groups;
   private final RowView row;
   private final Wanted wanted;
@@ -48,6 +49,7 @@ public final class ParquetRows implements PositionedRows, CellRun {
       List<ColumnCursor> columns,
       Wanted wanted) {
     this.pages = pages;
+    this.footer = footer;
     this.groups = footer.groups().iterator();
     this.row = row;
     this.columns = columns.toArray(ColumnCursor[]::new);
@@ -55,7 +57,7 @@ public final class ParquetRows implements PositionedRows, CellRun {
   }
 
   /** Returns nothing if a column needs converting, or the file has no field ids. */
-  public static Optional<PositionedRows> open(
+  public static Optional<ParquetRows> open(
       InputFile file, Schema projection, Absent absent, Wanted wanted) throws IOException {
     ParquetFooter footer = ParquetFooter.read(file, ParquetFooter.Limits.NONE);
     Map<Integer, ParquetField> stored =
@@ -90,6 +92,10 @@ public final class ParquetRows implements PositionedRows, CellRun {
       undo.transfer();
       return Optional.of(new ParquetRows(pages, footer, row, columns, wanted));
     }
+  }
+
+  public ParquetFooter footer() {
+    return footer;
   }
 
   @Override

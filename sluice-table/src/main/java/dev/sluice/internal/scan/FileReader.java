@@ -40,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  * Sluice's own decoders, and whatever they cannot read takes Iceberg's. Thread-safe.
  */
 public final class FileReader {
+  /** Iceberg's readers hold a whole one. */
+  private static final long USUAL_ROW_GROUP = 128 << 20;
+
   private final FileIO io;
   private final @Nullable NameMapping nameMapping;
   private final Function<NotFoundException, RuntimeException> whenGone;
@@ -85,13 +88,8 @@ public final class FileReader {
       File file, Map<Integer, ?> constants, Schema projection, PositionedRows.Wanted wanted) {
     Map<Integer, @Nullable Object> values = new HashMap<>(constants);
     try {
-      InputFile input = io.newInputFile(file.location(), file.bytes());
       PositionedRows.Wanted asked = FileRows.andBeyond(file, wanted);
-      Optional<PositionedRows> fast =
-          file.format() == FileFormat.PARQUET && !hasLineage(projection)
-              ? ParquetRows.open(
-                  input, projection, (column, cell) -> addAbsent(column, values, cell), asked)
-              : Optional.empty();
+      Optional<ParquetRows> fast = openPages(file, values, projection, asked);
       return new FileRows(
           this,
           file,
@@ -99,6 +97,43 @@ public final class FileReader {
           fast.isPresent()
               ? fast.get()
               : new GenericRows(records(file, values, projection), projection, asked));
+    } catch (IOException | RuntimeException e) {
+      throw unreadable(file, e);
+    }
+  }
+
+  private Optional<ParquetRows> openPages(
+      File file,
+      Map<Integer, @Nullable Object> constants,
+      Schema projection,
+      PositionedRows.Wanted wanted)
+      throws IOException {
+    return file.format() == FileFormat.PARQUET && !hasLineage(projection)
+        ? ParquetRows.open(
+            io.newInputFile(file.location(), file.bytes()),
+            projection,
+            (column, cell) -> addAbsent(column, constants, cell),
+            wanted)
+        : Optional.empty();
+  }
+
+  /**
+   * What reading a file takes.
+   *
+   * @param canSkip whether reading can start in the middle without decoding all that comes before
+   * @param memory about how many bytes one reader holds
+   */
+  public record Cost(boolean canSkip, long memory) {}
+
+  /** Takes the arguments of {@link #open}, and reads the file's footer. */
+  public Cost cost(File file, Map<Integer, ?> constants, Schema projection) {
+    try (ParquetRows rows =
+        openPages(file, new HashMap<>(constants), projection, PositionedRows.ALL).orElse(null)) {
+      return rows == null
+          ? new Cost(false, 2 * Math.min(file.bytes(), USUAL_ROW_GROUP))
+          : new Cost(
+              projection.columns().stream().allMatch(column -> column.type().isPrimitiveType()),
+              rows.footer().readerBytes());
     } catch (IOException | RuntimeException e) {
       throw unreadable(file, e);
     }

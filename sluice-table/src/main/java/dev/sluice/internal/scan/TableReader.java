@@ -61,6 +61,10 @@ public final class TableReader {
     return files.open(FileReader.File.of(file.file()), constants(file), projection, wanted);
   }
 
+  public FileReader.Cost cost(FileScanTask file, Schema projection) {
+    return files.cost(FileReader.File.of(file.file()), constants(file), projection);
+  }
+
   /** The live rows of a file, as generic records. */
   public CloseableIterable<Record> records(FileScanTask file, Schema projection) {
     return new GenericRecords(() -> rows(file, projection), projection);

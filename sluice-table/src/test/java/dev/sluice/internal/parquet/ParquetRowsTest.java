@@ -223,7 +223,8 @@ class ParquetRowsTest {
   private static Optional<PositionedRows> open(
       Path file, Schema schema, PositionedRows.Wanted wanted) throws IOException {
     InputFile input = new LocalFileIO().newInputFile(file.toString());
-    return ParquetRows.open(input, schema, (column, cell) -> Cells.addNull(cell), wanted);
+    return ParquetRows.open(input, schema, (column, cell) -> Cells.addNull(cell), wanted)
+        .map(rows -> rows);
   }
 
   private static List<List<String>> readAll(Path file, Schema schema) throws IOException {

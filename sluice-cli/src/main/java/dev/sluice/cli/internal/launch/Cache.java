@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +27,8 @@ import java.util.zip.CRC32;
  */
 record Cache(Path folder) {
   private static final String PREFIX = "jars-";
+
+  private static final Duration KEPT_FOR_OTHERS = Duration.ofDays(7);
 
   /** Lists the jars, and is written first. */
   private static final String JARS = "jars";
@@ -96,8 +99,10 @@ record Cache(Path folder) {
       if (isFilled()) {
         return;
       }
-      // Half of the libraries would keep a full disk full.
-      undo.add(this::empty);
+      if (!Files.exists(folder.resolve(CONTENTS))) {
+        // Half of the libraries would keep a full disk full. A cache that was whole may be in use.
+        undo.add(this::empty);
+      }
       LocalFiles.replace(folder.resolve(JARS), String.join("\n", jars).getBytes(UTF_8));
       Files.setPosixFilePermissions(folder.resolve(JARS), PrivateFolders.permissions());
       if (!Files.isExecutable(folder.resolve(JARS))) {
@@ -117,17 +122,27 @@ record Cache(Path folder) {
     }
   }
 
-  /** Removes the caches of jars that have been replaced or removed. */
+  /**
+   * Removes the caches of jars that have been replaced. Jars that are not there at all may be those
+   * of another host that shares the folder, so their cache stays until it is old.
+   */
   private void removeOutdated() throws IOException {
     for (Path other : LocalFiles.list(LocalFiles.parent(folder))) {
       String name = other.getFileName().toString();
       if (name.startsWith(PREFIX)
           && !other.equals(folder)
           && Files.isRegularFile(other.resolve(JARS))
-          && !name.endsWith("-" + fingerprint(lines(other.resolve(JARS))))) {
+          && isOutdated(other)) {
         LocalFiles.deleteTree(other);
       }
     }
+  }
+
+  private static boolean isOutdated(Path cache) throws IOException {
+    List<String> jars = lines(cache.resolve(JARS));
+    long age = System.currentTimeMillis() - Files.getLastModifiedTime(cache).toMillis();
+    return !cache.toString().endsWith("-" + fingerprint(jars))
+        && (new File(jars.get(0)).exists() || age > KEPT_FOR_OTHERS.toMillis());
   }
 
   private static List<String> lines(Path file) throws IOException {

@@ -105,7 +105,8 @@ final class ClassArchive {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     JvmPlan plan = new JvmPlan(new Request(arguments, Map.of()), new UserOptions("", 1));
     command.addAll(plan.options());
-    command.addAll(NativeLibraries.options(cache.folder()));
+    command.addAll(
+        NativeLibraries.options(cache.folder(), System.getProperty("java.library.path")));
     Collections.addAll(
         command,
         "-XX:TieredStopAtLevel=1",

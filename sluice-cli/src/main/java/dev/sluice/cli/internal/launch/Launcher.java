@@ -36,7 +36,7 @@ public final class Launcher {
             jars);
     if (cache.isPresent()) {
       jars = NativeLibraries.classPath(cache.get().folder(), jars);
-      options.addAll(NativeLibraries.options(cache.get().folder()));
+      options.addAll(NativeLibraries.options(cache.get().folder(), user.libraryPath()));
       if (user.cores() > 1 && !request.isForHelp() && !request.workload().has(REMOTE_LAKE)) {
         options.add(JvmPlan.property(Preloading.WANTED, true));
       }

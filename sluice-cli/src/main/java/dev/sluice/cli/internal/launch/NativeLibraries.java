@@ -40,13 +40,11 @@ final class NativeLibraries {
 
   private NativeLibraries() {}
 
-  static List<String> options(Path folder) {
+  static List<String> options(Path folder, String otherFolders) {
     return List.of(
         property("org.sqlite.lib.path", folder),
         property("org.xerial.snappy.lib.path", folder),
-        property(
-            "java.library.path",
-            folder + File.pathSeparator + System.getProperty("java.library.path")));
+        property("java.library.path", folder + File.pathSeparator + otherFolders));
   }
 
   static List<String> classPath(Path folder, List<String> jars) {

@@ -8,6 +8,9 @@ import java.util.StringTokenizer;
 final class UserOptions {
   private static final String CORES = "-XX:ActiveProcessorCount=";
 
+  private static final String LIBRARY_PATH = "-Djava.library.path=";
+
+  private String libraryPath = System.getProperty("java.library.path");
   private int cores;
   private boolean collector;
   private boolean classSharing;
@@ -18,6 +21,9 @@ final class UserOptions {
       String word = each.nextToken();
       if (word.startsWith(CORES) && word.substring(CORES.length()).matches("[1-9]\\d{0,5}")) {
         cores = Integer.parseInt(word.substring(CORES.length()));
+      }
+      if (word.startsWith(LIBRARY_PATH)) {
+        libraryPath = word.substring(LIBRARY_PATH.length());
       }
       collector |= word.startsWith("-XX:+Use") && word.endsWith("GC");
       classSharing |=
@@ -30,6 +36,10 @@ final class UserOptions {
 
   int cores() {
     return cores;
+  }
+
+  String libraryPath() {
+    return libraryPath;
   }
 
   boolean choosesCollector() {

@@ -7,13 +7,13 @@ import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.ReadAhead;
 import dev.sluice.internal.row.PositionedRows;
+import dev.sluice.internal.scan.FileReader;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.internal.scan.TableReader;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -33,15 +33,22 @@ final class Export {
 
   private static final int WRITE_BYTES = 64 << 10;
 
+  /** A file of up to this size is one range, and its footer is not read to plan it. */
+  private static final int SMALL_BYTES = 256 << 10;
+
+  private static final FileReader.Cost SMALL = new FileReader.Cost(false, 8L * SMALL_BYTES);
+
   private final TableReader reader;
   private final Table table;
   private final Schema schema;
   private final boolean json;
   private final int threads;
+  private final long aheadBytes;
   private final int rangeBytes;
 
   private @Nullable FileScanTask file;
   private PositionedRows.Wanted live = PositionedRows.ALL;
+  private FileReader.Cost cost = SMALL;
   private long nextRow;
 
   Export(Table table, boolean json, Resources resources) {
@@ -49,9 +56,9 @@ final class Export {
     this.table = table;
     this.schema = table.schema();
     this.json = json;
-    long memory = resources.memory().available().bytes() / 2;
-    this.threads = Bytes.clamp(memory / (4L * SLACK) - 2, 1, resources.threads());
-    this.rangeBytes = Bytes.clamp(memory / (threads + 2) - SLACK, 1 << 20, MOST_RANGE_BYTES);
+    this.threads = resources.threads();
+    this.aheadBytes = resources.memory().available().bytes() / 3;
+    this.rangeBytes = Bytes.clamp(aheadBytes / (threads + 1) - SLACK, 4 << 20, MOST_RANGE_BYTES);
   }
 
   void writeTo(OutputStream out) throws IOException {
@@ -59,9 +66,7 @@ final class Export {
       Iterator<FileScanTask> files = planned.iterator();
       ReadAhead<Range> ranges =
           new ReadAhead<>(
-              (spare, mayWait) -> next(files, spare),
-              ReadAhead.helpers(threads),
-              (long) threads * rangeBytes);
+              (spare, mayWait) -> next(files, spare), ReadAhead.helpers(threads), aheadBytes);
       for (Range range = ranges.next(); range != null; range = ranges.next()) {
         range.writeTo(out);
       }
@@ -76,25 +81,24 @@ final class Export {
       }
       file = files.next();
       live = reader.live(file);
+      cost = file.length() <= SMALL_BYTES ? SMALL : reader.cost(file, schema);
       nextRow = 0;
     }
     long first = nextRow;
-    nextRow = endOfRange(file, first);
+    long bytes = rangeBytes + SLACK + cost.memory();
+    nextRow = cost.canSkip() && bytes < aheadBytes ? endOfRange(file, first) : PositionedRows.END;
     Range range = spare != null ? spare : new Range();
     range.rows = new Rows(file, live, first, nextRow);
+    range.bytes = bytes;
     return range;
   }
 
-  /** Only flat Parquet can be read from the middle at no cost. */
   private long endOfRange(FileScanTask task, long first) {
     long rows = task.file().recordCount();
     long rowBytes =
         (json ? 24L : 6L) * schema.columns().size() + 3 * task.length() / Math.max(1, rows);
     long end = first + Math.max(1, rangeBytes / rowBytes);
-    boolean divisible =
-        task.file().format() == FileFormat.PARQUET
-            && schema.columns().stream().allMatch(column -> column.type().isPrimitiveType());
-    return divisible && end < rows ? end : PositionedRows.END;
+    return end < rows ? end : PositionedRows.END;
   }
 
   /** The live rows of a file between two positions. */
@@ -114,15 +118,21 @@ final class Export {
     /** Those that are not text yet. */
     private @Nullable Rows rows;
 
+    private long bytes;
+
     Range() throws IOException {}
 
     @Override
     public long bytes() {
-      return rangeBytes;
+      return bytes;
     }
 
     @Override
     public void decode() {
+      if (bytes >= aheadBytes) {
+        // Nothing is read beside such a file, so its rows are written as they come.
+        return;
+      }
       Rows all = requireNonNull(rows);
       rows = null;
       text.clear();

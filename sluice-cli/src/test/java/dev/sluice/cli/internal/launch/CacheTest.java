@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
@@ -48,6 +49,19 @@ class CacheTest {
     Files.writeString(jar, "another");
     assertThat(open("a/b").orElseThrow()).isDirectory().isNotEqualTo(cache);
     assertThat(cache).doesNotExist();
+  }
+
+  @Test
+  void thatOfJarsWhichThisHostLacksStaysUntilItIsOld() throws IOException {
+    Path others = open("home").orElseThrow();
+    jar = Files.move(jar, folder.resolve("second.jar"));
+    open("home").orElseThrow();
+    assertThat(others).isNotEmptyDirectory();
+
+    Files.setLastModifiedTime(others, FileTime.fromMillis(0));
+    jar = Files.move(jar, folder.resolve("third.jar"));
+    open("home").orElseThrow();
+    assertThat(others).doesNotExist();
   }
 
   @Test

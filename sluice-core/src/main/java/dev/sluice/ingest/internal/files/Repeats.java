@@ -163,6 +163,6 @@ final class Repeats {
                 lane.equals(file.lane.name)
                     ? "If it was moved, go on with --source-id '%s'. To read it anew, delete the table's rows first."
                         .formatted(source.replace("'", "'\\''"))
-                    : "Give it back its name, or take it out of the source."));
+                    : "Take it out of the source, or give it back its name if it was renamed."));
   }
 }

@@ -141,7 +141,7 @@ final class RowTable {
 
   PartitionFolders foldersOf(String input) {
     return settings.format().partitionFolders()
-        ? PartitionFolders.of(input, settings.zone())
+        ? PartitionFolders.of(input, settings.zone(), ColumnNames.of(knownColumns()))
         : PartitionFolders.NONE;
   }
 
