@@ -103,7 +103,7 @@ abstract class VerifyContract extends TaggedRowsContract {
           new Progress() {
             @Override
             public void stage(String name, long total, Unit unit) {
-              if (name.equals("summing the copy")) {
+              if (name.equals("summing both sides")) {
                 rounds.add(assertFails(ErrorCode.TARGET_FAILED, () -> running.run(Progress.NONE)));
               }
             }
