@@ -23,6 +23,8 @@
     <module>sluice-formats</module>
     <module>sluice-core</module>
     <module>sluice-testkit</module>
+    <module>sluice-cdc</module>
+    <module>sluice-mysql</module>
     <module>sluice-sql</module>
     <module>sluice-doris</module>
     <module>sluice-capture</module>
@@ -84,6 +86,16 @@
         <artifactId>sluice-core</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-cdc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-mysql</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.sluice</groupId>

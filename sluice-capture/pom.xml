@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>sluice-capture</artifactId>
-  <description>The Kafka, PostgreSQL and MySQL sources.</description>
+  <description>The Kafka and PostgreSQL sources.</description>
 
   <dependencies>
     <dependency>
@@ -17,56 +17,23 @@
       <artifactId>sluice-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.sluice</groupId>
+      <artifactId>sluice-cdc</artifactId>
+    </dependency>
+    <!-- A program that names only this module has the MySQL source too. -->
+    <dependency>
+      <groupId>dev.sluice</groupId>
+      <artifactId>sluice-mysql</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-embedded</artifactId>
-      <!-- Kafka Connect's web server is never started. -->
-      <exclusions>
-        <exclusion>
-          <groupId>org.eclipse.jetty</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.eclipse.jetty.ee10</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.glassfish.jersey.containers</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.glassfish.jersey.inject</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.fasterxml.jackson.jakarta.rs</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>io.swagger.core.v3</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>javax.xml.bind</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>javax.activation</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.apache.kafka</groupId>
-          <artifactId>connect-file</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
     </dependency>
+    <!-- Named again because sluice-sql leaves them out, and Maven may meet that first. -->
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-mysql</artifactId>

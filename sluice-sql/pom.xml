@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>sluice-sql</artifactId>
-  <description>The DuckDB and MySQL sinks.</description>
+  <description>The DuckDB sink.</description>
 
   <properties>
     <sluice.icebergPool>false</sluice.icebergPool>
@@ -19,6 +19,21 @@
     <dependency>
       <groupId>dev.sluice</groupId>
       <artifactId>sluice-core</artifactId>
+    </dependency>
+    <!-- A program that names only this module has MySQL's sink and loader too, without what its source needs. -->
+    <dependency>
+      <groupId>dev.sluice</groupId>
+      <artifactId>sluice-mysql</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>dev.sluice</groupId>
+          <artifactId>sluice-cdc</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.debezium</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.duckdb</groupId>
@@ -33,10 +48,6 @@
       <groupId>dev.sluice</groupId>
       <artifactId>sluice-testkit</artifactId>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.mariadb.jdbc</groupId>
-      <artifactId>mariadb-java-client</artifactId>
     </dependency>
   </dependencies>
 

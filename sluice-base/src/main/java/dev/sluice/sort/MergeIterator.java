@@ -2,7 +2,7 @@ package dev.sluice.sort;
 
 import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.Closeable;
 import java.io.IOException;

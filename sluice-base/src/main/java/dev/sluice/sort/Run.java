@@ -1,8 +1,8 @@
 package dev.sluice.sort;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.BlockFile;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package dev.sluice.sort;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.BlockFile;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.DirectoryLock;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.Closeable;
 import java.io.IOException;

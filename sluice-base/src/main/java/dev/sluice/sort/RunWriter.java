@@ -2,8 +2,8 @@ package dev.sluice.sort;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.BlockFile;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.Closeable;

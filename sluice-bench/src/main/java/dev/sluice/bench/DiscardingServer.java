@@ -2,8 +2,8 @@ package dev.sluice.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Json;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.EOFException;

@@ -4,7 +4,7 @@ import static dev.sluice.bench.Report.whole;
 import static dev.sluice.bench.SteadyEvents.DATABASE;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.testkit.doris.DorisDouble;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.sluice.bench;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.sluice.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

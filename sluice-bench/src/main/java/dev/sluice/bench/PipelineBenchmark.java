@@ -4,7 +4,7 @@ import static dev.sluice.bench.Workbench.NAMESPACE;
 import static dev.sluice.bench.Workbench.TABLE;
 import static dev.sluice.bench.Workbench.check;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.IOException;
 import java.nio.file.Files;

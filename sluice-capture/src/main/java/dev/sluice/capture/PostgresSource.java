@@ -1,9 +1,9 @@
 package dev.sluice.capture;
 
-import dev.sluice.capture.internal.database.Capture;
 import dev.sluice.capture.internal.postgres.Address;
 import dev.sluice.capture.internal.postgres.PostgresDatabase;
 import dev.sluice.capture.internal.postgres.PostgresRows;
+import dev.sluice.cdc.Capture;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.verify.SourceDatabase;

@@ -7,9 +7,8 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
-import dev.sluice.load.CsvOptions;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -17,10 +16,13 @@ import org.junit.jupiter.api.Test;
 
 /** Holds the direction of dependencies that docs/architecture.md describes. */
 class ArchitectureTest {
+  private static final String TESTS =
+      ArchitectureTest.class.getProtectionDomain().getCodeSource().getLocation().getPath();
+  private static final Pattern OUTSIDE =
+      Pattern.compile(".*/dev/sluice/(testkit|bench|fuzz|flink|job)/.*");
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
-          .withImportOption(new ImportOption.DoNotIncludeTests())
-          .withImportOption(location -> !location.matches(Pattern.compile(".*/(testkit|bench)/.*")))
+          .withImportOption(location -> !location.contains(TESTS) && !location.matches(OUTSIDE))
           .importPackages("dev.sluice");
 
   /** A part may use those in earlier rows, and not those in its own row or a later one. */
@@ -36,20 +38,27 @@ class ArchitectureTest {
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),
-          List.of("sql", "doris", "capture", "maintain"),
+          List.of("cdc"),
+          List.of("mysql", "sql", "doris", "capture", "maintain"),
           List.of("cli"));
 
-  /** The options of formats have their documented names in {@code load}. */
-  private static final Pattern FORMAT_OPTIONS =
-      Pattern.compile("dev\\.sluice\\.load\\.(CsvOptions|InputFormat|ParquetOptions)\\b.*");
+  /** Public classes have the packages that their users look in, and belong to these parts. */
+  private static final Map<String, String> PARTS_OF_CLASSES =
+      Map.of(
+          "connector\\.(?!Errors).*|cells\\.Buffer", "internal.io",
+          "cells\\.(Cells|RowView|Records|ColumnBatch).*", "internal.row",
+          "connector\\.Errors|cells\\.(Ascii|BatchEncoder|ValueText).*", "internal.text",
+          "load\\.CsvOptions\\$Dialect", "internal.csv",
+          "load\\.(CsvOptions(?!\\$Dialect)|InputFormat|ParquetOptions).*", "internal.formats",
+          "(load\\.DatabaseLoader|sql\\.MySqlTarget|capture\\.MySqlSource).*", "mysql");
 
   private static String part(JavaClass type) {
-    if (type.getBaseComponentType().isEquivalentTo(CsvOptions.Dialect.class)) {
-      return "internal.csv";
-    } else if (FORMAT_OPTIONS.matcher(type.getBaseComponentType().getName()).matches()) {
-      return "internal.formats";
-    }
-    return type.getPackageName().replaceFirst("^dev\\.sluice\\.?(internal\\.\\w+|\\w*).*", "$1");
+    String name = type.getBaseComponentType().getName().replaceFirst("^dev\\.sluice\\.", "");
+    return PARTS_OF_CLASSES.entrySet().stream()
+        .filter(classes -> name.matches(classes.getKey()))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElseGet(() -> name.replaceFirst("^(?:(internal\\.\\w+|[a-z]+)\\.)?.*", "$1"));
   }
 
   private static int layer(JavaClass type) {
@@ -100,9 +109,9 @@ class ArchitectureTest {
   }
 
   @Test
-  void theCommandsAndTheSqlSinksHaveNoCycles() {
+  void theCommandsAndMySqlsPartsHaveNoCycles() {
     slices().matching("dev.sluice.cli.(**)").should().beFreeOfCycles().check(CLASSES);
-    slices().matching("dev.sluice.sql.(**)").should().beFreeOfCycles().check(CLASSES);
+    slices().matching("dev.sluice.mysql.(**)").should().beFreeOfCycles().check(CLASSES);
   }
 
   @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.testkit.doris.BackendRoute;
 import dev.sluice.testkit.doris.Listener;
 import dev.sluice.testkit.doris.Request;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.NoAnswerException;
-import dev.sluice.internal.mysql.MySqlConnection;
+import dev.sluice.connector.NoAnswerException;
+import dev.sluice.mysql.internal.MySqlConnection;
 import dev.sluice.sql.MySqlTarget;
 import dev.sluice.testkit.process.Child;
 import dev.sluice.testkit.process.MySqlServer;

@@ -2,7 +2,7 @@ package dev.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.testkit.lake.TableRows;
 import dev.sluice.testkit.process.Child;

@@ -3,7 +3,7 @@ package dev.sluice.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.testkit.lake.TableRows;
 import dev.sluice.testkit.process.Child;

@@ -3,7 +3,7 @@ package dev.sluice.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.testkit.process.Child;
 import java.io.IOException;
 import java.net.URI;

@@ -1,6 +1,6 @@
 package dev.sluice.cli;
 
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

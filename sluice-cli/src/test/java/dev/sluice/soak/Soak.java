@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.doris.DorisDouble;

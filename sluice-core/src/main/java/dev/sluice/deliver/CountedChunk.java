@@ -1,12 +1,10 @@
 package dev.sluice.deliver;
 
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.changes.ChangeRows;
-import dev.sluice.changes.internal.CellRows;
 import dev.sluice.changes.internal.ChangeSource;
 import dev.sluice.changes.internal.Cut;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.CellSource;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
@@ -39,11 +37,11 @@ final class CountedChunk implements Chunk {
     return rowsRead >= 0 && rowsRead == rows;
   }
 
-  private final class Rows implements ChangeRows, CellSource {
-    private final CellRows rows;
+  private final class Rows implements ChangeRows {
+    private final ChangeRows rows;
     private long count;
 
-    Rows(CellRows rows) {
+    Rows(ChangeRows rows) {
       this.rows = rows;
     }
 
@@ -73,8 +71,8 @@ final class CountedChunk implements Chunk {
     }
 
     @Override
-    public @Nullable CellRun run() {
-      return rows.run();
+    public @Nullable ColumnBatch batch() {
+      return rows.batch();
     }
 
     @Override

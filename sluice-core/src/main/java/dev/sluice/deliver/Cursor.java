@@ -2,8 +2,8 @@ package dev.sluice.deliver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Digests;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -8,7 +8,7 @@ import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.changes.internal.RepeatedKeys;
 import dev.sluice.changes.internal.Workspace;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

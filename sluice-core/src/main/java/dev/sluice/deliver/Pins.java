@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Digests;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.time.Duration;

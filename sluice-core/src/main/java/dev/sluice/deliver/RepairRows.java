@@ -1,12 +1,12 @@
 package dev.sluice.deliver;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
 import dev.sluice.changes.internal.CellRows;
 import dev.sluice.changes.internal.ChangeSource;
 import dev.sluice.changes.internal.Cut;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import org.apache.iceberg.Schema;
 

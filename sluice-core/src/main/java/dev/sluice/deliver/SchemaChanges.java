@@ -1,7 +1,7 @@
 package dev.sluice.deliver;
 
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;

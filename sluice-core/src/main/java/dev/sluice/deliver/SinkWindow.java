@@ -3,7 +3,7 @@ package dev.sluice.deliver;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ByteSize;
-import dev.sluice.internal.io.Digests;
+import dev.sluice.connector.Digests;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

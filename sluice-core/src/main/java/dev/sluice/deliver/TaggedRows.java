@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.TaggedChanges;
-import dev.sluice.internal.text.ValueText;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.Workspace;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.verify.Copy;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.internal.Comparison;

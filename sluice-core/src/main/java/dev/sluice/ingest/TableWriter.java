@@ -1,13 +1,16 @@
 package dev.sluice.ingest;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.util.Set;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the events of one {@link SourceTable}. Rows are Iceberg's generic records with the source's
- * columns, in its order. Only Sluice implements it.
+ * Takes the events of one {@link SourceTable}. Rows have the source's columns, in its order. They
+ * are Iceberg's generic records, or else {@link Cells}, which cost no object for a value. Only
+ * Sluice implements it.
  *
  * <p>An event at or before what the table or the checkpoint holds of its lane is skipped. An event
  * with no position is always applied.
@@ -32,4 +35,20 @@ public interface TableWriter {
 
   /** Deletes the row with this row's key. A table without a key refuses it. */
   void delete(@Nullable Position position, Record row);
+
+  /**
+   * As {@link #insert}. The buffer holds one cell for each column, and is copied. Unlike a record's
+   * values, cells are not checked against their types.
+   */
+  void insertCells(@Nullable Position position, Buffer row);
+
+  /** As {@link #update}, with rows as for {@link #insertCells}. */
+  void updateCells(
+      @Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged);
+
+  /** As {@link #delete}, with a row as for {@link #insertCells}. */
+  void deleteCells(@Nullable Position position, Buffer row);
+
+  /** Whether two rows have one whole key. It creates or changes the table if an event would. */
+  boolean haveSameKey(Buffer first, Buffer second);
 }

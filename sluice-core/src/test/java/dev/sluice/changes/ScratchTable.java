@@ -3,7 +3,7 @@ package dev.sluice.changes;
 import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Resources;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.testkit.lake.PlacedRow;
 import dev.sluice.testkit.lake.TableFiles;
 import dev.sluice.testkit.lake.TableRows;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.lake.Lake;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

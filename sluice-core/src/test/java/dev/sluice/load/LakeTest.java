@@ -12,7 +12,7 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
 import java.io.IOException;

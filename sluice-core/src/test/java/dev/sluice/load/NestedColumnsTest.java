@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.lake.RandomValues;
 import java.io.IOException;

@@ -4,6 +4,8 @@ import static dev.sluice.internal.text.OptionChecks.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.cells.ValueText;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.internal.DorisSession;
@@ -16,8 +18,6 @@ import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.TableOptions;
 import dev.sluice.doris.internal.table.TypeParser;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.text.ValueText;
 import java.net.URI;
 import java.time.Duration;
 import java.util.HashMap;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.capture.internal.kafka.TopicReader;
+import dev.sluice.connector.Json;
 import dev.sluice.flink.internal.RateShares;
 import dev.sluice.flink.internal.Refusals;
 import dev.sluice.flink.internal.Setup;
@@ -16,7 +17,6 @@ import dev.sluice.ingest.internal.parallel.RoutedIngestion;
 import dev.sluice.ingest.internal.parallel.Router;
 import dev.sluice.ingest.internal.parallel.SourceNews;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -2,14 +2,14 @@ package dev.sluice.flink;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.flink.internal.FlinkTypes;
 import dev.sluice.flink.internal.RowCells;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.parallel.Router;
 import dev.sluice.internal.columns.PartitionText;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.lake.Lake;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +30,7 @@ final class RowEvents<T> implements Consumer<T>, BiConsumer<SinkTable, RowData> 
   private final Buffer cells = new Buffer(0);
   private @Nullable Target last;
 
-  private record Target(SinkTable table, RowCells encoder, CellWriter writer) {}
+  private record Target(SinkTable table, RowCells encoder, TableWriter writer) {}
 
   RowEvents(TableRouter<T> tables, Router router) {
     this.tables = tables;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.connector.Json;
 import dev.sluice.flink.internal.RateShares;
 import dev.sluice.ingest.internal.Throttle;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.Lake;
 import java.io.Serializable;
 import java.math.BigDecimal;

@@ -2,10 +2,10 @@ package dev.sluice.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import java.math.BigDecimal;
 import java.time.ZoneId;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.sluice.sql;
 
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
+import dev.sluice.deliver.ColumnMap;
+import dev.sluice.deliver.TargetErrors;
 import dev.sluice.deliver.Window;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.text.ValueText;
-import dev.sluice.sql.internal.TargetErrors;
-import dev.sluice.sql.internal.Windows;
+import dev.sluice.deliver.Windows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,10 +2,10 @@ package dev.sluice.sql;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.internal.text.Utf8;
-import dev.sluice.internal.text.ValueText;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,8 +2,8 @@ package dev.sluice.sql;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
+import dev.sluice.deliver.ColumnMap;
 import java.io.IOException;
 import java.sql.Array;
 import java.sql.SQLException;

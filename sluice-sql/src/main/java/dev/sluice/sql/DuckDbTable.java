@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.Cursor;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

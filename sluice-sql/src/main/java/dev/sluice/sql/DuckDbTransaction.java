@@ -2,19 +2,18 @@ package dev.sluice.sql;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.ChangeRows;
 import dev.sluice.deliver.Acknowledgement;
 import dev.sluice.deliver.Chunk;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.Receipt;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Window;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.row.CellSource;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.deliver.Windows;
 import dev.sluice.internal.text.RowText;
-import dev.sluice.internal.text.ValueText;
-import dev.sluice.sql.internal.Windows;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -92,7 +91,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
         if (rows.isDelete() && key.isEmpty()) {
           throw new IllegalStateException("A window in append mode has a delete");
         }
-        RowView row = ((CellSource) rows).cells();
+        RowView row = rows.cells();
         appender.beginRow();
         for (DuckDbColumn column : columns) {
           check(column, row);

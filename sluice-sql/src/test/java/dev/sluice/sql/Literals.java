@@ -2,7 +2,7 @@ package dev.sluice.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

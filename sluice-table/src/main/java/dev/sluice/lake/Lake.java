@@ -2,9 +2,9 @@ package dev.sluice.lake;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.scan.TableReader;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalWarehouse;
 import dev.sluice.lake.internal.RemoteCatalogs;
 import dev.sluice.lake.internal.StateTables;

@@ -2,7 +2,7 @@ package dev.sluice.internal.columns;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.sluice.internal.columns;
 
 import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -2,9 +2,9 @@ package dev.sluice.internal.columns;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.text.OptionText;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -2,8 +2,8 @@ package dev.sluice.internal.columns;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.OptionText;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

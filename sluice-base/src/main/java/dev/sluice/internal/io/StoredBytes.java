@@ -1,5 +1,6 @@
 package dev.sluice.internal.io;
 
+import dev.sluice.connector.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.MessageDigest;

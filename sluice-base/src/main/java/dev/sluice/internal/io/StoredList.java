@@ -1,5 +1,6 @@
 package dev.sluice.internal.io;
 
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.stream.LongStream;

@@ -1,6 +1,8 @@
 package dev.sluice.internal.row;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.RowView;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.row;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.BytesIndex;
 
 /** Checks the keys of a map's cell. */

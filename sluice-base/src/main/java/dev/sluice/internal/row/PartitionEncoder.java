@@ -1,6 +1,7 @@
 package dev.sluice.internal.row;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;

@@ -1,11 +1,14 @@
 package dev.sluice.internal.row;
 
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** Chosen rows of one file, in order. */
-public interface PositionedRows extends CellSource, Closeable {
+public interface PositionedRows extends Closeable {
   /** What {@link Wanted#from} returns when no more rows are wanted. */
   long END = Long.MAX_VALUE;
 
@@ -29,4 +32,12 @@ public interface PositionedRows extends CellSource, Closeable {
   boolean next() throws IOException;
 
   long position();
+
+  /** The current row. The view is reused, and must be asked for again for each row. */
+  RowView cells();
+
+  /** Null unless the rows come a column at a time. */
+  default @Nullable ColumnBatch batch() {
+    return null;
+  }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.row;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.util.Arrays;
 
 /** A row within a buffer, with the start of each cell noted so that any can be reached at once. */

@@ -1,5 +1,6 @@
 package dev.sluice.internal.row;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 
 /**

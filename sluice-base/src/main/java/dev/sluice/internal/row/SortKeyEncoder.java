@@ -2,7 +2,8 @@ package dev.sluice.internal.row;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.row;
 
+import dev.sluice.cells.Records;
 import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.spill;
 
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.DirectoryLock;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.Workers;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /** The escapes of MySQL and PostgreSQL, in their strings and in the files that they write. */
 public final class Backslashes {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import com.fasterxml.jackson.core.io.NumberOutput;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.Storage;
 import java.math.BigDecimal;
 import java.util.Locale;

@@ -1,7 +1,8 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;

@@ -2,7 +2,7 @@ package dev.sluice.internal.text;
 
 import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;

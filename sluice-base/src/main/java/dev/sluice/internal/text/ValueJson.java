@@ -2,6 +2,7 @@ package dev.sluice.internal.text;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.cells.ValueText;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /** Turns the text of one value into a cell, exactly or not at all. Thread-safe. */
 public interface ValueParser {

@@ -1,8 +1,8 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import java.time.ZoneId;
 import java.util.UUID;
 import java.util.function.Predicate;

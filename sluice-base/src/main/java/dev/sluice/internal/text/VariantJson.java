@@ -1,6 +1,7 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.variants.PhysicalType;
 import org.apache.iceberg.variants.Variant;

@@ -3,9 +3,10 @@ package dev.sluice.internal.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;

@@ -1,14 +1,13 @@
 package dev.sluice.changes.internal;
 
+import dev.sluice.cells.Records;
 import dev.sluice.changes.ChangeRows;
-import dev.sluice.internal.row.CellSource;
-import dev.sluice.internal.row.Records;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 
 /** Changes that are held as cells. */
-public abstract class CellRows implements ChangeRows, CellSource {
+public abstract class CellRows implements ChangeRows {
   private static final int DELETE_FLAG_BYTES = 28;
 
   private final Types.StructType type;

@@ -2,9 +2,9 @@ package dev.sluice.changes.internal;
 
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;

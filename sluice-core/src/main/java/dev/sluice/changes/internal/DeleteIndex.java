@@ -1,7 +1,7 @@
 package dev.sluice.changes.internal;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Database;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.StoredList;
 import java.io.IOException;
 import java.sql.ResultSet;

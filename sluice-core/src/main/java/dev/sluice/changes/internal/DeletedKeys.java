@@ -3,10 +3,10 @@ package dev.sluice.changes.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.MemoryBudget;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.sort.ExternalSorter;

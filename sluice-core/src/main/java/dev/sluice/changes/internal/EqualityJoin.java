@@ -3,9 +3,9 @@ package dev.sluice.changes.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.MemoryBudget;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;

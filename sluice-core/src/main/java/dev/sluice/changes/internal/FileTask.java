@@ -1,6 +1,6 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.row.Values;
 import java.util.Base64;
 import java.util.List;

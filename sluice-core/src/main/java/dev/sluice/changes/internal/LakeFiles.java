@@ -2,9 +2,9 @@ package dev.sluice.changes.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Records;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.scan.FileReader;
 import dev.sluice.internal.scan.FileRows;
 import java.util.Arrays;

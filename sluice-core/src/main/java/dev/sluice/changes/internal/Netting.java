@@ -1,6 +1,6 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;

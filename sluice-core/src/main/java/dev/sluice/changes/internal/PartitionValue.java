@@ -1,8 +1,8 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -2,10 +2,10 @@ package dev.sluice.changes.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.Arrays;

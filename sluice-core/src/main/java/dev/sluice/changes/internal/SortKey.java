@@ -1,9 +1,9 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;

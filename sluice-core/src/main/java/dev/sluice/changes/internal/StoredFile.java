@@ -2,7 +2,7 @@ package dev.sluice.changes.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.ContentFile;

@@ -2,10 +2,10 @@ package dev.sluice.changes.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.row.CellRun;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.FileRows;
 import java.io.IOException;
 import java.util.BitSet;
@@ -132,8 +132,8 @@ final class StreamedChanges implements ChangeSource {
     }
 
     @Override
-    public @Nullable CellRun run() {
-      return requireNonNull(rows, "There is no current row").run();
+    public @Nullable ColumnBatch batch() {
+      return requireNonNull(rows, "There is no current row").batch();
     }
 
     @Override

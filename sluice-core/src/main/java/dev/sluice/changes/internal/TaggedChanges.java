@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Digests;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.security.MessageDigest;

@@ -4,8 +4,8 @@ import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.StateTables;
 

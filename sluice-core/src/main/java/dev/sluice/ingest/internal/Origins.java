@@ -2,7 +2,7 @@ package dev.sluice.ingest.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;

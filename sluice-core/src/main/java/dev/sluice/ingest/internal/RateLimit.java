@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.Locale;
 
 /** How fast events may come. The amount is for each second, and only of rows or bytes. */

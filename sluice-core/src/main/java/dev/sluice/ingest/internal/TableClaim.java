@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.Ancestry;
 import dev.sluice.lake.internal.SluiceProperties;
 import dev.sluice.lake.internal.TableFacts;

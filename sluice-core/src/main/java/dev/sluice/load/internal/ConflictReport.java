@@ -1,7 +1,7 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.Conflict;
 import dev.sluice.load.OnDuplicate;

@@ -2,10 +2,10 @@ package dev.sluice.load.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.dump.DumpTable;
 import dev.sluice.internal.formats.dump.LakeLimits;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.internal.history.LoadHistory;

@@ -2,6 +2,7 @@ package dev.sluice.load.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
@@ -10,7 +11,6 @@ import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.plan.TablePlanner;
 import dev.sluice.load.internal.plan.Widening;

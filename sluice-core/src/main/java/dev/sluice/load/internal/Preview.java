@@ -1,5 +1,8 @@
 package dev.sluice.load.internal;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.Split;
@@ -7,10 +10,7 @@ import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.load.LoadPreview;
 import dev.sluice.load.internal.duplicates.Losers;
 import dev.sluice.sort.ExternalSorter;

@@ -2,12 +2,12 @@ package dev.sluice.verify.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.RowText;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.sort.Slice;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.sluice.verify.internal;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.SortKey;
 import dev.sluice.changes.internal.Workspace;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;

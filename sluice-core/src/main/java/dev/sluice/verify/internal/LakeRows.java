@@ -1,5 +1,6 @@
 package dev.sluice.verify.internal;
 
+import dev.sluice.cells.RowView;
 import dev.sluice.changes.DeleteLookup;
 import dev.sluice.changes.internal.CellRows;
 import dev.sluice.changes.internal.ChangePlan;
@@ -11,7 +12,6 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.StoredList;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.io.WriteBehind;
-import dev.sluice.internal.row.RowView;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

@@ -1,17 +1,17 @@
 package dev.sluice.verify.internal;
 
 import dev.sluice.Progress;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.Workspace;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.text.RowText;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.sort.Slice;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.Verification.Kind;

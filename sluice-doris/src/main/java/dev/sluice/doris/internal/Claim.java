@@ -2,6 +2,7 @@ package dev.sluice.doris.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.Acknowledgement;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.Window;
@@ -9,7 +10,6 @@ import dev.sluice.doris.internal.table.Alterations;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.TableOptions;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

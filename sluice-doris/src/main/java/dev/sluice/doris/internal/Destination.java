@@ -2,6 +2,7 @@ package dev.sluice.doris.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.table.Alterations;
 import dev.sluice.doris.internal.table.DorisTable;
@@ -10,7 +11,6 @@ import dev.sluice.doris.internal.table.Probe;
 import dev.sluice.doris.internal.table.Sql;
 import dev.sluice.doris.internal.table.TableCopy;
 import dev.sluice.doris.internal.table.TableOptions;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

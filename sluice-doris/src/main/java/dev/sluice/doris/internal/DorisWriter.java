@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ColumnBatch;
 import dev.sluice.changes.ChangeRows;
 import dev.sluice.deliver.Acknowledgement;
 import dev.sluice.deliver.Chunk;
@@ -14,10 +16,7 @@ import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.StreamLoad;
 import dev.sluice.doris.internal.encode.BodyFormat;
 import dev.sluice.doris.internal.encode.RowEncoder;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.CellSource;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +67,6 @@ final class DorisWriter implements TableSink.WindowWriter {
   private final class Sending {
     private final long chunk;
     private final ChangeRows rows;
-    private final CellSource cells;
     private final Buffer body;
     private final Buffer line = new Buffer(1024);
     private final RowEncoder encoder = new RowEncoder(window, format);
@@ -80,7 +78,6 @@ final class DorisWriter implements TableSink.WindowWriter {
     Sending(long chunk, ChangeRows rows, Buffer body) {
       this.chunk = chunk;
       this.rows = rows;
-      this.cells = (CellSource) rows;
       this.body = body;
     }
 
@@ -94,7 +91,7 @@ final class DorisWriter implements TableSink.WindowWriter {
           accepted += skip(earlier.get().rows());
           continue;
         }
-        String firstRow = encoder.describe(cells.cells());
+        String firstRow = encoder.describe(rows.cells());
         long count =
             earlier.isPresent()
                 ? fill(earlier.get().rows(), Integer.MAX_VALUE)
@@ -134,11 +131,11 @@ final class DorisWriter implements TableSink.WindowWriter {
         if (body.size() > SMALL_BODY && body.array().length < chunkBytes) {
           body.reserve(chunkBytes);
         }
-        CellRun run = cells.run();
-        int added = run == null ? 0 : encoder.encode(run, mostRows - count, body, mostBytes);
+        ColumnBatch batch = rows.batch();
+        int added = batch == null ? 0 : encoder.encode(batch, mostRows - count, body, mostBytes);
         if (added == 0) {
           line.clear();
-          encoder.encode(cells.cells(), rows.isDelete(), line);
+          encoder.encode(rows.cells(), rows.isDelete(), line);
           if (count > 0 && line.size() > mostBytes - body.size()) {
             break;
           }

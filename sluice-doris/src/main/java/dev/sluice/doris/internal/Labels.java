@@ -1,9 +1,9 @@
 package dev.sluice.doris.internal;
 
+import dev.sluice.connector.Digests;
+import dev.sluice.connector.Json;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.DorisAddress;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.io.Json;
 import java.util.List;
 
 /**

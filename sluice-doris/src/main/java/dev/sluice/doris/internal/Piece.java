@@ -2,8 +2,8 @@ package dev.sluice.doris.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.connector.Json;
 import dev.sluice.deliver.Notes;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.sluice.doris.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.doris.internal.client.DorisVersion;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

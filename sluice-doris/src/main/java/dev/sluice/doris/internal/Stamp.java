@@ -2,11 +2,11 @@ package dev.sluice.doris.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Digests;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.DorisVersion;
 import dev.sluice.doris.internal.client.SqlRefused;
 import dev.sluice.doris.internal.table.Sql;
-import dev.sluice.internal.io.Digests;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

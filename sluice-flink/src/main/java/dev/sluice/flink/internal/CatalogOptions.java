@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.Secrets;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import java.io.Closeable;
 import java.io.Serializable;

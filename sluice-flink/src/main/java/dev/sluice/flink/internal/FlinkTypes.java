@@ -2,7 +2,7 @@ package dev.sluice.flink.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;

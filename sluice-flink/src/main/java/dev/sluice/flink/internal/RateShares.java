@@ -2,12 +2,12 @@ package dev.sluice.flink.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.parallel.Counts;
 import dev.sluice.ingest.internal.parallel.Pacer;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Json;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

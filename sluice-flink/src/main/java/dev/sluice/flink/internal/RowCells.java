@@ -2,12 +2,12 @@ package dev.sluice.flink.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.text.Utf8;
-import dev.sluice.internal.text.ValueText;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.List;

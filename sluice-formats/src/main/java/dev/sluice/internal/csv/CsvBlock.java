@@ -1,6 +1,6 @@
 package dev.sluice.internal.csv;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /**
  * Whole records, to be parsed by one thread. A line feed lies just past the end.

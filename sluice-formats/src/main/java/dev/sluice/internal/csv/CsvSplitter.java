@@ -2,7 +2,7 @@ package dev.sluice.internal.csv;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.io.InputStream;

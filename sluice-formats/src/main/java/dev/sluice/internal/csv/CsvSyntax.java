@@ -1,7 +1,7 @@
 package dev.sluice.internal.csv;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.CsvOptions.Dialect;
 
 /**

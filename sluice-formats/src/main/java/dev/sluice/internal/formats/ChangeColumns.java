@@ -2,10 +2,10 @@ package dev.sluice.internal.formats;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.Set;
 import java.util.function.IntPredicate;

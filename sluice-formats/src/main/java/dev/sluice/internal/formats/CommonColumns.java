@@ -2,9 +2,9 @@ package dev.sluice.internal.formats;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;

@@ -2,7 +2,7 @@ package dev.sluice.internal.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.load.CsvOptions;
 import java.io.IOException;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.sluice.internal.formats;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.TooLarge;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats;
 
 import dev.sluice.Progress;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Workers;
 import java.io.Closeable;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /** What a table's definition asks of its rows beyond their types, for one pass over the input. */
 public interface RowRules {

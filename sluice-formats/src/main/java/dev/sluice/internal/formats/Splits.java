@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvSplitter;
-import dev.sluice.internal.io.Buffer;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;

@@ -2,14 +2,14 @@ package dev.sluice.internal.formats;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

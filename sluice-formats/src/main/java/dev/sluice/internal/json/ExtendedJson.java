@@ -2,7 +2,7 @@ package dev.sluice.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.time.Instant;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

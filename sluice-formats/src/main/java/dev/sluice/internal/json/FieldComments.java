@@ -1,6 +1,6 @@
 package dev.sluice.internal.json;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Types.NestedField;

@@ -1,12 +1,12 @@
 package dev.sluice.internal.json;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

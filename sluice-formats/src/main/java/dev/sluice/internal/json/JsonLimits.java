@@ -2,7 +2,7 @@ package dev.sluice.internal.json;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /**
  * How many members an object may have, and how deep values may nest.

@@ -2,8 +2,8 @@ package dev.sluice.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.io.InputStream;

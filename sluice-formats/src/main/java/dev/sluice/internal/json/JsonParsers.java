@@ -1,7 +1,7 @@
 package dev.sluice.internal.json;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.MapKeys;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.text.Spelling;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.text.ValueText;
 import java.util.Set;
 
 /**

@@ -1,6 +1,6 @@
 package dev.sluice.internal.json;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;

@@ -3,7 +3,7 @@ package dev.sluice.internal.json;
 import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.json;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
 import java.time.ZoneId;

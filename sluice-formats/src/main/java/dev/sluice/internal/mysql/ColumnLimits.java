@@ -3,11 +3,11 @@ package dev.sluice.internal.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.row.KeyForm;
 import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;

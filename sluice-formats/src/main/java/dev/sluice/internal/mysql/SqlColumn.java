@@ -37,7 +37,7 @@ public record SqlColumn(
     }
   }
 
-  SqlColumn with(Collation other) {
+  public SqlColumn with(Collation other) {
     return new SqlColumn(
         name, type, other, nullable, byDefault, numbered, generated, invisible, isBoolean);
   }
@@ -46,7 +46,7 @@ public record SqlColumn(
    * A server shows a FLOAT with six digits, and a mark for what three bytes of UTF-8 cannot hold.
    * Then only it knows the default.
    */
-  SqlColumn withoutDoubtfulDefault() {
+  public SqlColumn withoutDoubtfulDefault() {
     String text = byDefault.text();
     boolean doubtful =
         type.family() == SqlType.Family.FLOAT

@@ -2,7 +2,7 @@ package dev.sluice.internal.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.io.IOException;
 
 /** Puts the cells of columns together from their primitive parts. */

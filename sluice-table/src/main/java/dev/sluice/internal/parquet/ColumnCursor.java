@@ -1,7 +1,7 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ abstract sealed class ColumnCursor permits FlatCursor, NestedCursor {
   abstract void decodeBatchWith(long position) throws IOException;
 
   /** Null unless the batch's rows share their cells. */
-  abstract CellRun.@Nullable Dictionary dictionary();
+  abstract ColumnBatch.@Nullable Dictionary dictionary();
 
   final void setData(byte[] padded) {
     row.setData(column, padded);
@@ -48,7 +48,8 @@ abstract sealed class ColumnCursor permits FlatCursor, NestedCursor {
   }
 
   /** The rest of the batch, from this row. */
-  final CellRun.Column from(long position) {
-    return new CellRun.Column(row.data(column), cells, (int) (position - firstRow), dictionary());
+  final ColumnBatch.Column from(long position) {
+    return new ColumnBatch.Column(
+        row.data(column), cells, (int) (position - firstRow), dictionary());
   }
 }

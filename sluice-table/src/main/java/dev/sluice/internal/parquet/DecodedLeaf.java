@@ -1,7 +1,7 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.parquet.column.page.PageReader;

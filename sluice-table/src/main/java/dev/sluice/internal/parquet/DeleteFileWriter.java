@@ -2,9 +2,9 @@ package dev.sluice.internal.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

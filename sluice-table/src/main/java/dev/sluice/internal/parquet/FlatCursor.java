@@ -1,10 +1,10 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.parquet.bytes.ByteBufferInputStream;
@@ -32,7 +32,7 @@ final class FlatCursor extends ColumnCursor {
   private int[] entries = new int[0];
   private CompressionCodecName codec = CompressionCodecName.UNCOMPRESSED;
   private PageSource.@Nullable Page unreadDictionary;
-  private CellRun.@Nullable Dictionary identity;
+  private ColumnBatch.@Nullable Dictionary identity;
   private boolean inDictionary;
   private long nextPage;
 
@@ -53,7 +53,7 @@ final class FlatCursor extends ColumnCursor {
   }
 
   @Override
-  CellRun.@Nullable Dictionary dictionary() {
+  ColumnBatch.@Nullable Dictionary dictionary() {
     return inDictionary ? identity : null;
   }
 
@@ -173,7 +173,7 @@ final class FlatCursor extends ColumnCursor {
         entries.length,
         dictionary,
         entries);
-    identity = new CellRun.Dictionary(dictionary.size());
+    identity = new ColumnBatch.Dictionary(dictionary.size());
     unreadDictionary = null;
   }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 
 /** Parquet's mix of run lengths and bit packing, for definition levels and dictionary ids. */

@@ -1,6 +1,6 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.io.IOException;
 
 /** The levels and values of one primitive column, in order. It starts at the first. */

@@ -1,8 +1,8 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.RowView;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import java.io.IOException;
 import java.util.List;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -69,7 +69,7 @@ final class NestedCursor extends ColumnCursor {
   }
 
   @Override
-  CellRun.@Nullable Dictionary dictionary() {
+  ColumnBatch.@Nullable Dictionary dictionary() {
     return null;
   }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import io.airlift.compress.Compressor;
 import io.airlift.compress.lz4.Lz4Compressor;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.EOFException;

@@ -1,10 +1,10 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.row.CellRun;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Reads columns of a table's Parquet file straight into cells, a page at a time, where parquet-java
  * would hold a row group and Iceberg would make an object of each value.
  */
-public final class ParquetRows implements PositionedRows, CellRun {
+public final class ParquetRows implements PositionedRows, ColumnBatch {
   private final PageSource pages;
   private final ParquetFooter footer;
   private final Iterator<ParquetFooter.Group> groups;
@@ -148,7 +148,7 @@ public final class ParquetRows implements PositionedRows, CellRun {
   }
 
   @Override
-  public @Nullable CellRun run() {
+  public @Nullable ColumnBatch batch() {
     return columns.length == row.columns() ? this : null;
   }
 
@@ -163,7 +163,7 @@ public final class ParquetRows implements PositionedRows, CellRun {
   }
 
   @Override
-  public CellRun.Column column(int number) {
+  public ColumnBatch.Column column(int number) {
     return columns[number].from(position);
   }
 

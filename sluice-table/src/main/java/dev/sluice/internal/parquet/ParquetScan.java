@@ -1,8 +1,8 @@
 package dev.sluice.internal.parquet;
 
 import dev.sluice.ByteSize;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.BlockFile;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.TooLarge;
 import java.io.Closeable;

@@ -1,9 +1,9 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import java.io.Closeable;

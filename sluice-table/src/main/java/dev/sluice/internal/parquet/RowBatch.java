@@ -1,7 +1,7 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 
 /** The rows of one row group, side by side in one array of fixed size. */
 public final class RowBatch {

@@ -1,6 +1,6 @@
 package dev.sluice.internal.parquet;
 
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.Storage;
 import java.util.ArrayList;
 import java.util.List;

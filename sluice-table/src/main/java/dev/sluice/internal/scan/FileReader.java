@@ -2,11 +2,11 @@ package dev.sluice.internal.scan;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.parquet.ParquetRows;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Values;
 import java.io.IOException;
 import java.util.HashMap;

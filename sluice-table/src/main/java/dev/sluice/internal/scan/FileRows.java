@@ -1,8 +1,8 @@
 package dev.sluice.internal.scan;
 
-import dev.sluice.internal.row.CellRun;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -71,8 +71,8 @@ public final class FileRows implements PositionedRows {
   }
 
   @Override
-  public @Nullable CellRun run() {
-    return rows.run();
+  public @Nullable ColumnBatch batch() {
+    return rows.batch();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.sluice.internal.scan;
 
+import dev.sluice.cells.Records;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.row.Records;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.NoSuchElementException;

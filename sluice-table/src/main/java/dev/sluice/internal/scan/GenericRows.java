@@ -1,9 +1,9 @@
 package dev.sluice.internal.scan;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
 import java.io.IOException;
 import java.util.Iterator;
 import org.apache.iceberg.Schema;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.stats;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.parquet.ValueObserver;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import java.nio.ByteBuffer;
 import org.apache.iceberg.types.Types;

@@ -1,6 +1,6 @@
 package dev.sluice.lake.internal;
 
-import dev.sluice.internal.io.Digests;
+import dev.sluice.connector.Digests;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

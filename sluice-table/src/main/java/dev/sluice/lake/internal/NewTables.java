@@ -2,8 +2,8 @@ package dev.sluice.lake.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;

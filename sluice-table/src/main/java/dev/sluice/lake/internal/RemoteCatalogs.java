@@ -2,11 +2,11 @@ package dev.sluice.lake.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Deadline;
+import dev.sluice.connector.Digests;
+import dev.sluice.connector.WatchedSocket;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.Deadline;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.WatchedSocket;
 import java.io.Closeable;
 import java.io.IOException;
 import java.sql.DriverManager;

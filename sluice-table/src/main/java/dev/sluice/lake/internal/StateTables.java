@@ -2,7 +2,7 @@ package dev.sluice.lake.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Digests;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.lake.Lake;

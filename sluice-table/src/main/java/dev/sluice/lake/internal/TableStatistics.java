@@ -1,7 +1,7 @@
 package dev.sluice.lake.internal;
 
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.stats.ColumnSketch;
 import dev.sluice.internal.stats.TableSketches;

@@ -2,7 +2,7 @@ package dev.sluice.lake.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

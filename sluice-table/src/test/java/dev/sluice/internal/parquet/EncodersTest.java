@@ -2,12 +2,12 @@ package dev.sluice.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.lake.RandomValues;
 import java.io.ByteArrayInputStream;

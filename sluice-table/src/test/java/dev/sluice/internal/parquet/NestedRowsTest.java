@@ -2,9 +2,9 @@ package dev.sluice.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.text.ValueJson;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.lake.RandomValues;

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.row.PositionedRows;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.testkit.lake.RandomValues;
 import java.io.IOException;

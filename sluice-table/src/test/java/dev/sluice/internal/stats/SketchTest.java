@@ -2,7 +2,7 @@ package dev.sluice.internal.stats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.row.Values;
 import dev.sluice.testkit.lake.RandomValues;
 import java.nio.ByteBuffer;

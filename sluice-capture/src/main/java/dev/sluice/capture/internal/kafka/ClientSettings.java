@@ -2,10 +2,10 @@ package dev.sluice.capture.internal.kafka;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.SchemaRegistry;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.text.ValueText;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;

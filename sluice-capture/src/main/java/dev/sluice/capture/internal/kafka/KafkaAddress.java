@@ -2,7 +2,7 @@ package dev.sluice.capture.internal.kafka;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.UriQuery;
+import dev.sluice.connector.UriQuery;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.List;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Deadline;
-import dev.sluice.internal.io.NoAnswerException;
-import dev.sluice.internal.io.WatchedSocket;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Deadline;
+import dev.sluice.connector.NoAnswerException;
+import dev.sluice.connector.WatchedSocket;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Files;

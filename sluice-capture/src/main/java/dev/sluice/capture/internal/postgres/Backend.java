@@ -2,7 +2,7 @@ package dev.sluice.capture.internal.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

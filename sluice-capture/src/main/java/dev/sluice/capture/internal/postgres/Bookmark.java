@@ -2,8 +2,8 @@ package dev.sluice.capture.internal.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Json;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;

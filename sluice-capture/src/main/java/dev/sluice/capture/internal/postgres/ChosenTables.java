@@ -2,9 +2,9 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.Progress;
 import dev.sluice.capture.internal.postgres.Catalog.Described;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.text.ValueText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,7 +3,7 @@ package dev.sluice.capture.internal.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.capture.internal.database.Reading;
+import dev.sluice.cdc.Reading;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.LogEntry.Change;
-import dev.sluice.capture.internal.database.LogEntry.Kind;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cdc.LogEntry.Kind;
 import dev.sluice.ingest.Position;
 import java.util.ArrayList;
 import java.util.HashMap;

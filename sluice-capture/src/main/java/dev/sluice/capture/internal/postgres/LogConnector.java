@@ -2,10 +2,10 @@ package dev.sluice.capture.internal.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.capture.internal.database.EmbeddedConnector;
-import dev.sluice.capture.internal.database.Oversized;
-import dev.sluice.internal.io.Deadline;
-import dev.sluice.internal.io.IdleGate;
+import dev.sluice.cdc.Oversized;
+import dev.sluice.cdc.internal.EmbeddedConnector;
+import dev.sluice.cdc.internal.IdleGate;
+import dev.sluice.connector.Deadline;
 import io.debezium.DebeziumException;
 import io.debezium.config.Configuration;
 import io.debezium.connector.common.CdcSourceTaskContext;

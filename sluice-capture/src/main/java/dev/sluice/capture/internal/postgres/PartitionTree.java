@@ -2,7 +2,7 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.capture.internal.postgres.PostgresTable.KeyIndex;
 import dev.sluice.capture.internal.postgres.PostgresTable.Part;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;

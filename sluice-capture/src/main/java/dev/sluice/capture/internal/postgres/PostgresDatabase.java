@@ -3,12 +3,12 @@ package dev.sluice.capture.internal.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Progress;
-import dev.sluice.capture.internal.database.Capture;
-import dev.sluice.capture.internal.database.Database;
-import dev.sluice.capture.internal.database.Database.Found;
-import dev.sluice.capture.internal.database.Log;
-import dev.sluice.capture.internal.database.LogEntry.Change;
-import dev.sluice.capture.internal.database.Reading;
+import dev.sluice.cdc.Capture;
+import dev.sluice.cdc.Database;
+import dev.sluice.cdc.Database.Found;
+import dev.sluice.cdc.Log;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cdc.Reading;
 import dev.sluice.ingest.Ingestion;
 import java.sql.SQLException;
 import java.time.Duration;

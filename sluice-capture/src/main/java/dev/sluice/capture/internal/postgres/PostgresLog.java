@@ -1,11 +1,11 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.EmbeddedConnector;
-import dev.sluice.capture.internal.database.Log;
-import dev.sluice.capture.internal.database.LogEntry;
-import dev.sluice.capture.internal.database.LogEntry.Change;
+import dev.sluice.cdc.Log;
+import dev.sluice.cdc.LogEntry;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cdc.internal.EmbeddedConnector;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
-import dev.sluice.internal.io.Json;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.connect.data.Struct;

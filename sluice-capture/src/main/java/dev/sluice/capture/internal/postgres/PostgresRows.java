@@ -1,6 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.SourceRows;
+import dev.sluice.cdc.SourceRows;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;

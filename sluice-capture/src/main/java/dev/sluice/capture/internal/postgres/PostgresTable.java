@@ -1,6 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.Definition;
+import dev.sluice.cdc.Definition;
 import dev.sluice.internal.postgres.TextValues;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

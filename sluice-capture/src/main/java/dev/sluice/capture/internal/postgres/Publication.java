@@ -1,6 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;

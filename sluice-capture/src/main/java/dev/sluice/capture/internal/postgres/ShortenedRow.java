@@ -1,6 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.Oversized;
+import dev.sluice.cdc.Oversized;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,10 +1,10 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.LogEntry.Change;
 import dev.sluice.capture.internal.postgres.PostgresTable.Column;
 import dev.sluice.capture.internal.postgres.PostgresTable.KeyIndex;
 import dev.sluice.capture.internal.postgres.PostgresTable.Part;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cells.ValueText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.capture.internal.database.Database.Found;
-import dev.sluice.capture.internal.database.LogEntry.Change;
-import dev.sluice.capture.internal.database.Reading;
+import dev.sluice.cdc.Database.Found;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cdc.Reading;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;

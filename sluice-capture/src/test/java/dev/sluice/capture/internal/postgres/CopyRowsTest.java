@@ -2,7 +2,7 @@ package dev.sluice.capture.internal.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.capture.internal.database.Oversized;
+import dev.sluice.cdc.Oversized;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -3,7 +3,7 @@ package dev.sluice.capture.internal.postgres;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.capture.internal.database.Oversized;
+import dev.sluice.cdc.Oversized;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,8 +2,8 @@ package dev.sluice.cli.internal.command;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.Secrets;
-import dev.sluice.internal.text.ValueText;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;

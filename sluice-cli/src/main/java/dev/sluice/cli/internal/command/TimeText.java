@@ -2,7 +2,7 @@ package dev.sluice.cli.internal.command;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

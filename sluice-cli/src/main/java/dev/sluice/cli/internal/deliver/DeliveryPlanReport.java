@@ -1,6 +1,7 @@
 package dev.sluice.cli.internal.deliver;
 
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.TableResults;
 import dev.sluice.cli.internal.output.Console;
@@ -8,7 +9,6 @@ import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.deliver.DeliveryPlan;
 import dev.sluice.deliver.Window;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

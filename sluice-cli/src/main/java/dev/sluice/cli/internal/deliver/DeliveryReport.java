@@ -1,10 +1,10 @@
 package dev.sluice.cli.internal.deliver;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryResult;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;

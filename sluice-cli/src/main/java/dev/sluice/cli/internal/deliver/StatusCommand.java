@@ -1,12 +1,12 @@
 package dev.sluice.cli.internal.deliver;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryStatus;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.time.Duration;

@@ -2,12 +2,12 @@ package dev.sluice.cli.internal.deliver;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.Namespaces;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.DorisSink;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.sql.DuckDbSink;
 import dev.sluice.sql.MySqlTarget;

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.demo;
 
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;

@@ -1,10 +1,10 @@
 package dev.sluice.cli.internal.ingest;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.IngestResult;
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

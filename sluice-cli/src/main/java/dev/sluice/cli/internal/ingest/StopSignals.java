@@ -1,6 +1,6 @@
 package dev.sluice.cli.internal.ingest;
 
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;

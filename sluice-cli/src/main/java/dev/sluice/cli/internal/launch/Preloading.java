@@ -1,6 +1,6 @@
 package dev.sluice.cli.internal.launch;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.sluice.cli.internal.load;
 
 import dev.sluice.Resources;
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.command.RowOutput;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.ValueJson;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.Conflict;
 import dev.sluice.load.DatabaseLoader;

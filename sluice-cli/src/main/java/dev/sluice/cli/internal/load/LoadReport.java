@@ -1,10 +1,10 @@
 package dev.sluice.cli.internal.load;
 
 import dev.sluice.ByteSize;
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.internal.columns.CommonTypes;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.LoadResult;
 import java.io.IOException;
 import java.util.LinkedHashMap;

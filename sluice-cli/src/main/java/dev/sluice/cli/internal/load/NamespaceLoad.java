@@ -3,9 +3,9 @@ package dev.sluice.cli.internal.load;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.Resources;
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.output.ProgressDisplay;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.LoadRequest;
 import dev.sluice.load.LoadResult;

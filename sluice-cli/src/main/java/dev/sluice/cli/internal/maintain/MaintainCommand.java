@@ -1,10 +1,10 @@
 package dev.sluice.cli.internal.maintain;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.cli.internal.output.ProgressDisplay;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.maintain.Maintainer;
 import dev.sluice.maintain.MaintenanceOptions;

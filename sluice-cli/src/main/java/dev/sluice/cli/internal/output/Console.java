@@ -2,7 +2,7 @@ package dev.sluice.cli.internal.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.output;
 
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;

@@ -2,7 +2,7 @@ package dev.sluice.cli.internal.output;
 
 import dev.sluice.ByteSize;
 import dev.sluice.Progress;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.function.LongSupplier;

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.output;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.text.ValueJson;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;

@@ -6,10 +6,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.watch.EventLog;
 import dev.sluice.ingest.IngestOptions;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.Utf8;
 import java.io.IOException;

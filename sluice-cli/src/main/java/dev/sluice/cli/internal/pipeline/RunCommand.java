@@ -2,10 +2,10 @@ package dev.sluice.cli.internal.pipeline;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.pipeline;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;

@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.scan;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Resources;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.ReadAhead;
 import dev.sluice.internal.row.PositionedRows;

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
 import dev.sluice.cli.internal.output.CsvPrinter;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.Utf8;
 import dev.sluice.internal.text.ValueJson;
 import org.apache.iceberg.types.Type;

@@ -2,13 +2,13 @@ package dev.sluice.cli.internal.scan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.BatchEncoder;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.scan.FileRows;
-import dev.sluice.internal.text.RunEncoder;
 import dev.sluice.internal.text.ValueJson;
 import java.io.IOException;
 import java.util.stream.IntStream;
@@ -20,7 +20,7 @@ final class LineWriter {
   private final FieldWriter[] fields;
   private final int[] positions;
   private final byte[] end;
-  private final RunEncoder runs;
+  private final BatchEncoder runs;
   private final Buffer field = new Buffer(0);
 
   LineWriter(Schema schema, boolean json) throws IOException {
@@ -36,16 +36,16 @@ final class LineWriter {
     }
     this.positions = IntStream.range(0, fields.length).toArray();
     this.end = (json ? "}\n" : "\n").getBytes(UTF_8);
-    this.runs = new RunEncoder(this::put, fields.length, RunEncoder.LONGEST_FIELD, end);
+    this.runs = new BatchEncoder(this::put, fields.length, BatchEncoder.LONGEST_FIELD, end);
   }
 
   private int put(int column, byte[] data, int cell, byte[] text, int at) {
-    if (Cells.end(data, cell) - cell > RunEncoder.LONGEST_FIELD) {
+    if (Cells.end(data, cell) - cell > BatchEncoder.LONGEST_FIELD) {
       return -1;
     }
     field.clear();
     fields[column].add(data, cell, field);
-    if (field.size() > RunEncoder.LONGEST_FIELD) {
+    if (field.size() > BatchEncoder.LONGEST_FIELD) {
       return -1;
     }
     Bytes.copyPadded(field.array(), 0, text, at, field.size());
@@ -54,7 +54,7 @@ final class LineWriter {
 
   /** Adds the current row and perhaps some that follow it, and moves to the last of them. */
   void add(FileRows rows, Buffer out) {
-    CellRun run = rows.run();
+    ColumnBatch run = rows.batch();
     int count =
         run == null ? 0 : runs.encode(run, positions, Long.MAX_VALUE, out, Integer.MAX_VALUE);
     if (count == 0) {

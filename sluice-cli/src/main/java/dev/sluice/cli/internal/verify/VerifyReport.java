@@ -2,11 +2,11 @@ package dev.sluice.cli.internal.verify;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.TableResults;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.Verification.Kind;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.watch;
 
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,6 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.stream.Collectors;

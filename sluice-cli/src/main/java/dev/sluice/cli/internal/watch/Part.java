@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.watch;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.NoAnswerException;
+import dev.sluice.connector.NoAnswerException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

@@ -7,7 +7,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;

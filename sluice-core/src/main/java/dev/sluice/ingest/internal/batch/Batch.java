@@ -1,5 +1,7 @@
 package dev.sluice.ingest.internal.batch;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
@@ -8,10 +10,8 @@ import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.write.Destination;
 import dev.sluice.ingest.internal.write.TableNumbers;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.internal.PendingCommit;

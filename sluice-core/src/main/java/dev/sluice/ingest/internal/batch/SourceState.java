@@ -2,11 +2,11 @@ package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.DirectoryLock;
-import dev.sluice.internal.text.ValueText;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,11 +3,11 @@ package dev.sluice.ingest.internal.batch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableClaim;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.lake.internal.NewFiles;
 import java.io.BufferedReader;

@@ -1,6 +1,7 @@
 package dev.sluice.ingest.internal.debezium;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SchemaPolicy;
@@ -11,7 +12,6 @@ import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.formats.events.Provenance;
 import dev.sluice.internal.formats.events.Refusal;
 import dev.sluice.internal.mysql.Tokens;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.catalog.TableIdentifier;

@@ -1,12 +1,12 @@
 package dev.sluice.ingest.internal.debezium;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.internal.BaseIngestion;
 import dev.sluice.ingest.internal.Origins;
 import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.formats.events.Fingerprint;
 import dev.sluice.internal.formats.events.Placeholders;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;

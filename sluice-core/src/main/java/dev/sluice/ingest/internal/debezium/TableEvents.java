@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.events.ConnectSchema;
@@ -17,13 +20,10 @@ import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.formats.events.EventDecoding;
 import dev.sluice.internal.formats.events.EventValues;
 import dev.sluice.internal.formats.events.RowLayout;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.InferredColumns;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -60,7 +60,7 @@ final class TableEvents {
   private @Nullable ConnectSchema schema;
   private JsonColumns columns;
   private @Nullable RowLayout layout;
-  private @Nullable CellWriter writer;
+  private @Nullable TableWriter writer;
   private @Nullable List<String> keyInLake;
 
   /** The lane of the last event that was for this table. */
@@ -282,7 +282,7 @@ final class TableEvents {
     layout = new RowLayout(forOtherThreads, identifying, values.placeholders());
   }
 
-  private CellWriter writer() {
+  private TableWriter writer() {
     if (writer == null) {
       for (String column : namedKey.isEmpty() ? sourceKey : namedKey) {
         if (schema == null && columns.find(column) < 0) {
@@ -296,15 +296,12 @@ final class TableEvents {
             "the row has only nulls, so no column has a type yet. Name one in --schema");
       }
       writer =
-          (CellWriter)
-              ingestion.writer(
-                  SourceTable.of(
-                      name(),
-                      columns.schema(),
-                      sourceKey,
-                      schema == null
-                          ? SourceTable.Columns.OBSERVED
-                          : SourceTable.Columns.DECLARED));
+          ingestion.writer(
+              SourceTable.of(
+                  name(),
+                  columns.schema(),
+                  sourceKey,
+                  schema == null ? SourceTable.Columns.OBSERVED : SourceTable.Columns.DECLARED));
     }
     return writer;
   }

@@ -3,6 +3,7 @@ package dev.sluice.ingest.internal.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
@@ -10,7 +11,6 @@ import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.csv.CsvBlocks;
 import dev.sluice.internal.formats.csv.CsvInput;
-import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.Optional;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Format;
@@ -18,7 +19,6 @@ import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.text.ValueText;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;

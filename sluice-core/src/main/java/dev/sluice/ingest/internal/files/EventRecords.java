@@ -1,10 +1,10 @@
 package dev.sluice.ingest.internal.files;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.debezium.EventApplier;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLines;
 import dev.sluice.internal.json.LongLine;
 import java.io.IOException;

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.ingest.internal.batch.Intake;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.Streams;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.debezium.DecoderState;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.sluice.ingest.internal.files;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.LocalFiles;
 import java.io.FileInputStream;

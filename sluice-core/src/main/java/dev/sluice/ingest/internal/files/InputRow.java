@@ -1,9 +1,9 @@
 package dev.sluice.ingest.internal.files;
 
 import dev.sluice.ErrorCode;
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.ChangeTag;
-import dev.sluice.ingest.internal.CellWriter;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.ingest.TableWriter;
 
 /** The row of CSV or JSON that is being read. */
 interface InputRow {
@@ -13,7 +13,7 @@ interface InputRow {
   Buffer cells();
 
   /** The writer that takes the cells. Throws {@link ErrorCode#BAD_ROW} if the row is bad. */
-  CellWriter writer();
+  TableWriter writer();
 
   String place();
 

@@ -2,10 +2,10 @@ package dev.sluice.ingest.internal.files;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.json.JsonFormat;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLines;
 import dev.sluice.internal.json.LongLine;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.events.EventShapes;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
 import java.io.InputStream;

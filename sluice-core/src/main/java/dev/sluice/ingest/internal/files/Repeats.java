@@ -2,12 +2,12 @@ package dev.sluice.ingest.internal.files;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.internal.formats.Input;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.StoredBytes;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.history.LoadRecord;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package dev.sluice.ingest.internal.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.ReadAhead;
 import java.io.IOException;

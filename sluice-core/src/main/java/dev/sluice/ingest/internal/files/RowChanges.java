@@ -3,15 +3,15 @@ package dev.sluice.ingest.internal.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.changes.internal.TaggedChanges;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.debezium.BadEvents;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
@@ -41,7 +41,7 @@ final class RowChanges {
       byte[] bytes,
       ChangeTag tag,
       Buffer cells,
-      @Nullable CellWriter writer,
+      @Nullable TableWriter writer,
       @Nullable SluiceException fault) {
     boolean isGood(ChangeTag wanted) {
       return tag == wanted && fault == null;
@@ -79,7 +79,7 @@ final class RowChanges {
     boolean holds = oldRow != null || loneUpdate != null;
     ChangeTag tag = row.tag();
     Buffer cells = row.cells();
-    CellWriter writer = null;
+    TableWriter writer = null;
     SluiceException fault = null;
     try {
       writer = row.writer();
@@ -177,7 +177,7 @@ final class RowChanges {
     }
   }
 
-  private static void write(CellWriter writer, Position position, ChangeTag tag, Buffer row) {
+  private static void write(TableWriter writer, Position position, ChangeTag tag, Buffer row) {
     switch (tag) {
       case INSERT -> writer.insertCells(position, row);
       case UPDATE, UPDATE_AFTER -> writer.updateCells(position, null, row, Set.of());

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.ChangeTag;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.formats.ChangeColumns;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Decoder;
@@ -15,12 +18,9 @@ import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TableKeys;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -51,7 +51,7 @@ final class RowColumns {
   /** The cell of Debezium's placeholder, if it is to be refused. */
   private final @Nullable Buffer placeholder;
 
-  private @Nullable CellWriter writer;
+  private @Nullable TableWriter writer;
 
   /**
    * Takes the input's own columns in the order of their cells. Those of its folders follow them.
@@ -106,7 +106,7 @@ final class RowColumns {
   }
 
   /** Only for the source's thread. */
-  CellWriter writer() {
+  TableWriter writer() {
     if (writer == null) {
       writer = table.writer(stored);
     }

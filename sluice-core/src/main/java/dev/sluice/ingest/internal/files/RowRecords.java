@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.CellWriter;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.io.ReadAhead;
 import java.io.IOException;
 import java.util.concurrent.Executor;
@@ -130,7 +130,7 @@ final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
   }
 
   @Override
-  public CellWriter writer() {
+  public TableWriter writer() {
     SluiceException fault = requireNonNull(outcome).fault();
     if (fault == null) {
       return source.columns().writer();

@@ -5,10 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.TaggedChanges;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.ingest.internal.TableConventions;
@@ -23,7 +24,6 @@ import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.ParquetOptions;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -51,7 +51,7 @@ final class RowTable {
   private final Intake ingestion;
   private final TableIdentifier name;
   private @Nullable Schema lastSchema;
-  private @Nullable CellWriter lastWriter;
+  private @Nullable TableWriter lastWriter;
 
   RowTable(Intake ingestion, TextSettings settings, TableIdentifier name) {
     this.ingestion = ingestion;
@@ -166,7 +166,7 @@ final class RowTable {
   }
 
   /** Rows with the same columns get the same writer, also from one file to the next. */
-  CellWriter writer(Schema schema) {
+  TableWriter writer(Schema schema) {
     if (lastWriter != null && lastSchema != null && lastSchema.sameSchema(schema)) {
       return lastWriter;
     } else if (schema.columns().isEmpty()) {
@@ -182,8 +182,7 @@ final class RowTable {
     }
     lastSchema = schema;
     lastWriter =
-        (CellWriter)
-            ingestion.writer(SourceTable.of(name, schema, List.of(), SourceTable.Columns.OBSERVED));
+        ingestion.writer(SourceTable.of(name, schema, List.of(), SourceTable.Columns.OBSERVED));
     return lastWriter;
   }
 }

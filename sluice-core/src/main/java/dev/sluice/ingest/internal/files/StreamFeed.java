@@ -1,9 +1,9 @@
 package dev.sluice.ingest.internal.files;
 
 import dev.sluice.Progress;
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.files;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.BulkInput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

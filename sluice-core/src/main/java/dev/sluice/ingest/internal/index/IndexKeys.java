@@ -1,8 +1,8 @@
 package dev.sluice.ingest.internal.index;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.changes.internal.KeyColumns;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import java.math.BigInteger;
 import java.util.List;

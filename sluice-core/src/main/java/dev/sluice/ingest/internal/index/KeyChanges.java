@@ -2,10 +2,10 @@ package dev.sluice.ingest.internal.index;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.changes.internal.Workspace;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;

@@ -1,8 +1,8 @@
 package dev.sluice.ingest.internal.index;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.sort.ExternalSorter;

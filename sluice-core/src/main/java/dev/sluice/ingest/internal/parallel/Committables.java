@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.parallel;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

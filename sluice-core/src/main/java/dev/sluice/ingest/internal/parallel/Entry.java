@@ -1,9 +1,9 @@
 package dev.sluice.ingest.internal.parallel;
 
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Json;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
 

@@ -2,8 +2,8 @@ package dev.sluice.ingest.internal.parallel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;

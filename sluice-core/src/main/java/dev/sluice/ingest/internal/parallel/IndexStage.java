@@ -2,13 +2,13 @@ package dev.sluice.ingest.internal.parallel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.ingest.internal.write.Versions;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.spill.SpillArea;

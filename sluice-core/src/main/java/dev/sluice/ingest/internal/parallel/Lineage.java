@@ -2,9 +2,9 @@ package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;

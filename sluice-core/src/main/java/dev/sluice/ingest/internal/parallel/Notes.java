@@ -1,12 +1,12 @@
 package dev.sluice.ingest.internal.parallel;
 
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.TableNames;
 import java.io.IOException;

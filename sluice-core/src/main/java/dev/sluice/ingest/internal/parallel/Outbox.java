@@ -1,8 +1,8 @@
 package dev.sluice.ingest.internal.parallel;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Json;
 import dev.sluice.sort.Slice;
 import java.util.Arrays;
 import java.util.function.Consumer;

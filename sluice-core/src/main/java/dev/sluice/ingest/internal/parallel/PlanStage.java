@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.debezium.Routes;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;

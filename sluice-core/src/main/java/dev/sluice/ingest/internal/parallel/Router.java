@@ -1,7 +1,8 @@
 package dev.sluice.ingest.internal.parallel;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
@@ -9,7 +10,6 @@ import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.ingest.internal.schema.TableSetup;
 import dev.sluice.ingest.internal.write.Versions;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.util.HashMap;
@@ -69,7 +69,7 @@ public final class Router {
   }
 
   /** For events that have no positions. */
-  public CellWriter writer(SourceTable source, IngestSettings.Shapes shapes) {
+  public TableWriter writer(SourceTable source, IngestSettings.Shapes shapes) {
     return new RoutedEvents(
         this, source, shapes, context.settings().maxRowSize(), RoutedEvents.Positions.NONE);
   }

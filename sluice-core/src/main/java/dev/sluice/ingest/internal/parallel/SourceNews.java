@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;

@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.parallel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.write.Destination;
 import dev.sluice.ingest.internal.write.FileStage;
@@ -9,7 +10,6 @@ import dev.sluice.ingest.internal.write.KeyRange;
 import dev.sluice.ingest.internal.write.Outcomes;
 import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.ingest.internal.write.TableNumbers;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.NewFiles;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
 import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.index.IndexKeys;
 import dev.sluice.ingest.internal.write.PartitionCheck;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;

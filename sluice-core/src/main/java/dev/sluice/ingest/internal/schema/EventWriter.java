@@ -3,10 +3,10 @@ package dev.sluice.ingest.internal.schema;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.ingest.TableWriter;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Set;
@@ -14,7 +14,7 @@ import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
 /** Checks one source table's events, and turns them into keys and rows of the lake's table. */
-public abstract class EventWriter implements CellWriter {
+public abstract class EventWriter implements TableWriter {
 
   protected final SourceTable source;
   private final ByteSize longestRow;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.text.ValueText;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.sluice.ingest.internal.schema;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

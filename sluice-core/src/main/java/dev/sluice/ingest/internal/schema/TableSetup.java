@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.schema;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
@@ -10,7 +11,6 @@ import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewTables;
 import dev.sluice.lake.internal.TableFacts;

@@ -2,9 +2,9 @@ package dev.sluice.ingest.internal.write;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Cells;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.internal.parquet.PageCodec;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.SortKeyEncoder;
 import dev.sluice.internal.row.Values;
 import dev.sluice.lake.internal.NewFiles;

@@ -1,9 +1,9 @@
 package dev.sluice.ingest.internal.write;
 
 import dev.sluice.MemoryBudget;
+import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.Places;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;

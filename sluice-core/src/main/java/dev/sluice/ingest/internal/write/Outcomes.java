@@ -3,9 +3,9 @@ package dev.sluice.ingest.internal.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.index.Places;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;

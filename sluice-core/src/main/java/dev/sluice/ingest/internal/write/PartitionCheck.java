@@ -2,7 +2,7 @@ package dev.sluice.ingest.internal.write;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.row.PartitionEncoder;
 import dev.sluice.internal.row.Row;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.write;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;

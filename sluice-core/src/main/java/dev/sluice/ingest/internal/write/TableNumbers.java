@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.write;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.sort.Slice;
 
 /** The number by which a sorter's key starts, to keep each table's entries together. */

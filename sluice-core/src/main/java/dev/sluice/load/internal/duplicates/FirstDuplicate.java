@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.duplicates;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.Optional;

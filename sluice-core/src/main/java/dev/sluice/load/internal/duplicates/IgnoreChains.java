@@ -1,10 +1,10 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.spill.PagedBits;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.sort.DiskSorter;

@@ -1,7 +1,7 @@
 package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.Progress;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.load.OnDuplicate;

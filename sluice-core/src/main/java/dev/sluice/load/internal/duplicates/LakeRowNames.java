@@ -1,11 +1,11 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.history.RowPlace;
 import java.io.IOException;
 import java.util.LinkedHashMap;

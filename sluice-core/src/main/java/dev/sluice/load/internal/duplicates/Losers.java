@@ -1,8 +1,8 @@
 package dev.sluice.load.internal.duplicates;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.stage.Segments;

@@ -2,9 +2,9 @@ package dev.sluice.load.internal.duplicates;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.internal.history.RowPlace;
 import java.io.IOException;
 import java.util.List;

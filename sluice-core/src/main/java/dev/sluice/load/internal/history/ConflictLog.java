@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.SluiceFolder;
 import dev.sluice.lake.internal.StateTables;
 import dev.sluice.load.Conflict;

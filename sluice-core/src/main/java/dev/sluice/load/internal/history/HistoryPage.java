@@ -2,7 +2,7 @@ package dev.sluice.load.internal.history;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.Listing;
 import dev.sluice.lake.internal.NewFiles;

@@ -2,10 +2,10 @@ package dev.sluice.load.internal.lake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.connector.Digests;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.io.Digests;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.load.internal.ParsedInput;
 import dev.sluice.load.internal.stage.Staged;

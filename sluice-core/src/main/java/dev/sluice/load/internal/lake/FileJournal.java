@@ -3,7 +3,7 @@ package dev.sluice.load.internal.lake;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Digests;
 import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LoadMemory;
@@ -11,7 +12,6 @@ import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
-import dev.sluice.internal.io.Digests;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;

@@ -2,13 +2,13 @@ package dev.sluice.load.internal.plan;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.formats.DeclaredKey;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.formats.TableKeys;
 import dev.sluice.internal.row.KeyForm;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -3,8 +3,8 @@ package dev.sluice.load.internal.plan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.TableKeys;
-import dev.sluice.internal.io.Json;
 import dev.sluice.lake.internal.SluiceProperties;
 import java.io.IOException;
 import java.util.List;

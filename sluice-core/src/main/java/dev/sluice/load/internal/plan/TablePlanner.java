@@ -2,6 +2,8 @@ package dev.sluice.load.internal.plan;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.columns.PartitionText;
@@ -10,9 +12,7 @@ import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.formats.TableKeys;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.io.Json;
 import dev.sluice.internal.parquet.PageCodec;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.stage;
 
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import org.jspecify.annotations.Nullable;
 
 /** A row that cannot be stored. */

@@ -2,9 +2,9 @@ package dev.sluice.load.internal.stage;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.io.Json;
 import dev.sluice.load.internal.plan.BadValue;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;

@@ -1,10 +1,10 @@
 package dev.sluice.load.internal.stage;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
 import dev.sluice.internal.formats.TableKeys;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;

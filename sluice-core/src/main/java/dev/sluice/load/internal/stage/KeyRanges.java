@@ -1,7 +1,7 @@
 package dev.sluice.load.internal.stage;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.TablePlan;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
 import java.util.Arrays;
 import java.util.List;

@@ -2,11 +2,12 @@ package dev.sluice.load.internal.stage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.LoadMemory;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
@@ -14,7 +15,6 @@ import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;

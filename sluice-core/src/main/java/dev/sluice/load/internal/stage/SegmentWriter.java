@@ -1,9 +1,9 @@
 package dev.sluice.load.internal.stage;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.BytesIndex;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;

@@ -1,7 +1,7 @@
 package dev.sluice.load.internal.stage;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.sort.Slice;
 
 /**

@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.write;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.RowBatch;
 import java.io.Closeable;

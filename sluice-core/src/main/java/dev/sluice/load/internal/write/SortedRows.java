@@ -1,7 +1,7 @@
 package dev.sluice.load.internal.write;
 
 import dev.sluice.Progress;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.RowBatch;
 import dev.sluice.internal.row.SortKeyEncoder;

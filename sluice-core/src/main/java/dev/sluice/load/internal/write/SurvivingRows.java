@@ -1,10 +1,10 @@
 package dev.sluice.load.internal.write;
 
 import dev.sluice.Progress;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.parquet.RowBatch;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;

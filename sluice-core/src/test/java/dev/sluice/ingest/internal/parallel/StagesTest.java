@@ -8,7 +8,7 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.CellWriter;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.io.Closer;
@@ -171,7 +171,7 @@ class StagesTest {
             closer.add(new Pacer(context(), 1, demands -> Map.of(), counts)),
             new Counts(),
             null);
-    CellWriter writer =
+    TableWriter writer =
         router.writer(
             SourceTable.of(TABLE, SCHEMA, List.of("id"), SourceTable.Columns.DECLARED),
             IngestSettings.of(options).shapes());

@@ -3,7 +3,7 @@ package dev.sluice.doris.internal.client;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.net.URI;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Json;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Json;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;

@@ -1,6 +1,6 @@
 package dev.sluice.doris.internal.client;
 
-import dev.sluice.internal.mysql.MySqlLogin;
+import dev.sluice.connector.Errors;
 import java.io.IOException;
 import java.net.URI;
 import java.sql.Connection;
@@ -15,11 +15,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 
 /** SQL over a frontend's MySQL port, on a connection of its own for each call. */
 record MySqlRoute(DorisAddress address, Connecting connecting) {
   /** A firewall may drop what is sent to a port that nobody has named. */
   private static final Duration TO_REACH_A_GUESS = Duration.ofSeconds(2);
+
+  private static final Set<Integer> PRIVILEGE_DENIED = Set.of(1044, 1142, 1143, 1227);
 
   /**
    * Runs the statements in turn, and returns the rows of the last.
@@ -46,8 +49,7 @@ record MySqlRoute(DorisAddress address, Connecting connecting) {
     } catch (NoReply e) {
       throw e;
     } catch (IOException | SQLException e) {
-      throw line.noReply(
-          e instanceof SQLException sql ? new IOException(MySqlLogin.cause(sql)) : e);
+      throw line.noReply(e instanceof SQLException sql ? new IOException(Errors.words(sql)) : e);
     }
   }
 
@@ -86,7 +88,8 @@ record MySqlRoute(DorisAddress address, Connecting connecting) {
         throw e;
       }
       throw new SqlRefused(
-          connecting.credentials().scrub(MySqlLogin.cause(e)), MySqlLogin.isDenied(e));
+          connecting.credentials().scrub(Errors.words(e)),
+          PRIVILEGE_DENIED.contains(e.getErrorCode()));
     }
   }
 

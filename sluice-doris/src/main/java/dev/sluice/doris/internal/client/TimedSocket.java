@@ -2,7 +2,7 @@ package dev.sluice.doris.internal.client;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

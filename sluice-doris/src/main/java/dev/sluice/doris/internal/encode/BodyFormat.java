@@ -2,10 +2,10 @@ package dev.sluice.doris.internal.encode;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.Sql;
-import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,7 +1,7 @@
 package dev.sluice.doris.internal.encode;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.text.Ascii;
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Buffer;
 import java.time.LocalDate;
 
 /** The days that Doris has. */

@@ -1,9 +1,9 @@
 package dev.sluice.doris.internal.encode;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.row.Cells;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;

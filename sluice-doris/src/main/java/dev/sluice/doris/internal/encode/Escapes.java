@@ -1,8 +1,8 @@
 package dev.sluice.doris.internal.encode;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.text.Ascii;
 
 /** Encloses text that has just been written. For one thread. */
 final class Escapes {

@@ -4,19 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.BatchEncoder;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowView;
+import dev.sluice.cells.ValueText;
+import dev.sluice.connector.Json;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.row.CellRun;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.RowView;
 import dev.sluice.internal.text.RowText;
-import dev.sluice.internal.text.RunEncoder;
-import dev.sluice.internal.text.ValueText;
 import java.util.Arrays;
 import java.util.Collections;
 import org.apache.iceberg.types.Types.NestedField;
@@ -29,7 +29,7 @@ public final class RowEncoder {
           + " new table) or --exclude the column, and run again. If you mend the value instead and"
           + " this refusal stays, run with --full-reload.";
 
-  /** Fewer rows do not pay for the buffers of a {@link RunEncoder}. */
+  /** Fewer rows do not pay for the buffers of a {@link BatchEncoder}. */
   private static final int SHORTEST_FIRST_RUN = 64;
 
   private final Doubts doubts = new Doubts();
@@ -43,7 +43,7 @@ public final class RowEncoder {
   private final byte[] upsertEnd;
   private final byte[] deleteEnd;
   private final int[] positions;
-  private @Nullable RunEncoder runs;
+  private @Nullable BatchEncoder runs;
 
   /**
    * One field of a line.
@@ -151,17 +151,17 @@ public final class RowEncoder {
    * Adds the same lines as {@link #encode} would for the first rows of a run, while the buffer
    * stays within a size. Returns how many. It stops before any row that needs more care.
    */
-  public int encode(CellRun run, long mostRows, Buffer out, int mostBytes) {
+  public int encode(ColumnBatch run, long mostRows, Buffer out, int mostBytes) {
     if (runs == null) {
       if (run.length(SHORTEST_FIRST_RUN) < SHORTEST_FIRST_RUN) {
         return 0;
       }
       int widest = Arrays.stream(columns).mapToInt(each -> each.shortcut.room()).max().orElse(0);
       runs =
-          new RunEncoder(
+          new BatchEncoder(
               this::putField,
               columns.length,
-              Math.max(widest, RunEncoder.LONGEST_FIELD),
+              Math.max(widest, BatchEncoder.LONGEST_FIELD),
               upsertEnd);
     }
     return runs.encode(run, positions, mostRows, out, mostBytes);
@@ -173,7 +173,7 @@ public final class RowEncoder {
   }
 
   private int putWithWriter(Column column, byte[] data, int cell, byte[] text, int at) {
-    if (Cells.end(data, cell) - cell > RunEncoder.LONGEST_FIELD
+    if (Cells.end(data, cell) - cell > BatchEncoder.LONGEST_FIELD
         || doubts.about(column.binding, data, cell) != null) {
       return -1;
     }
@@ -183,7 +183,7 @@ public final class RowEncoder {
     } catch (Unfit refusedWithItsRow) {
       return -1;
     }
-    if (field.size() > RunEncoder.LONGEST_FIELD) {
+    if (field.size() > BatchEncoder.LONGEST_FIELD) {
       return -1;
     }
     System.arraycopy(field.array(), 0, text, at, field.size());

@@ -2,13 +2,13 @@ package dev.sluice.doris.internal.encode;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.Utf8;
 import java.math.BigDecimal;
 import java.util.UUID;

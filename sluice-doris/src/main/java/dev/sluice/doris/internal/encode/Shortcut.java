@@ -1,12 +1,12 @@
 package dev.sluice.doris.internal.encode;
 
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Cells;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.Fit;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.text.Ascii;
 import java.util.Arrays;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;

@@ -1,6 +1,6 @@
 package dev.sluice.doris.internal.encode;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /** Writes a cell that is not NULL as the text that Doris casts to its column. For one thread. */
 interface ValueWriter {

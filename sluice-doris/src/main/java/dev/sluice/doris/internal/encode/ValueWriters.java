@@ -3,11 +3,11 @@ package dev.sluice.doris.internal.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.connector.Json;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.io.Json;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
-import dev.sluice.internal.text.Ascii;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.util.ArrayList;

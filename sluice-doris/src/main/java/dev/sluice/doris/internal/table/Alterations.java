@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Json;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.Window;
@@ -11,8 +13,6 @@ import dev.sluice.doris.internal.client.Connecting;
 import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.client.SqlClient.Precondition;
 import dev.sluice.doris.internal.client.SqlRefused;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.io.Json;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

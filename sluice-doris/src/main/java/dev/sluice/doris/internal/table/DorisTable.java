@@ -1,7 +1,7 @@
 package dev.sluice.doris.internal.table;
 
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.DeliveryMode;
-import dev.sluice.internal.columns.ColumnMap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

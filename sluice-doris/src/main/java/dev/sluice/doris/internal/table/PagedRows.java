@@ -2,11 +2,11 @@ package dev.sluice.doris.internal.table;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.client.SqlRefused;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

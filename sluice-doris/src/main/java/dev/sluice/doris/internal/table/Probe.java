@@ -2,12 +2,12 @@ package dev.sluice.doris.internal.table;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
+import dev.sluice.deliver.ColumnMap;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.DorisAddress;
-import dev.sluice.internal.columns.ColumnMap;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

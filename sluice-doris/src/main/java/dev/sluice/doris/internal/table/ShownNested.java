@@ -2,7 +2,7 @@ package dev.sluice.doris.internal.table;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

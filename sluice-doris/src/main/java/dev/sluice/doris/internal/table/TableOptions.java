@@ -1,6 +1,6 @@
 package dev.sluice.doris.internal.table;
 
-import dev.sluice.internal.columns.ColumnMap;
+import dev.sluice.deliver.ColumnMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

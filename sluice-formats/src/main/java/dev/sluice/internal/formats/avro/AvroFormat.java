@@ -1,12 +1,12 @@
 package dev.sluice.internal.formats.avro;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.typed.StoredColumns;
 import dev.sluice.internal.formats.typed.StoredRows;
 import dev.sluice.internal.formats.typed.TypedFormat;
 import dev.sluice.internal.formats.typed.WriterCalendar;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Closer;
 import java.io.EOFException;
 import java.io.IOException;

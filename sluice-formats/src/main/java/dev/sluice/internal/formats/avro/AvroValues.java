@@ -2,8 +2,8 @@ package dev.sluice.internal.formats.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import java.io.IOException;
 import java.util.List;
 import org.apache.avro.io.BinaryDecoder;

@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.bytes;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.text.ValueText;
+import dev.sluice.cells.ValueText;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -3,8 +3,8 @@ package dev.sluice.internal.formats.csv;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Conventions.Mark;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.load.CsvOptions.DateOrder;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.sluice.internal.formats.csv;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.RowLimit;
@@ -10,7 +11,6 @@ import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.Utf8;
 import java.util.BitSet;

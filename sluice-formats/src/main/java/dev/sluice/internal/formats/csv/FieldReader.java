@@ -1,10 +1,10 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.TableColumns;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;

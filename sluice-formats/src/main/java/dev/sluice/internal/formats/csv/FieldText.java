@@ -2,9 +2,9 @@ package dev.sluice.internal.formats.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.io.Buffer;
 
 /**
  * The text of one field, without escapes, and without the spaces that mean nothing around a number

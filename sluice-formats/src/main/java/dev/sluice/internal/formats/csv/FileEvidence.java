@@ -1,8 +1,8 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.io.Buffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,12 +1,12 @@
 package dev.sluice.internal.formats.csv;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
 import dev.sluice.internal.csv.RowLimit;
-import dev.sluice.internal.io.Buffer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;

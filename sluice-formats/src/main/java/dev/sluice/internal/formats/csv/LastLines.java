@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.util.stream.Stream;
 

@@ -1,8 +1,8 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.formats.CsvChoices;
-import dev.sluice.internal.io.Buffer;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;

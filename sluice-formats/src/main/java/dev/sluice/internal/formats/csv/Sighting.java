@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.csv;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.RowIds;
-import dev.sluice.internal.text.ValueText;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,13 +3,13 @@ package dev.sluice.internal.formats.definition;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.columns.CommonTypes;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.postgres.PostgresTypes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.Utf8;

@@ -1,9 +1,9 @@
 package dev.sluice.internal.formats.definition;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.postgres.TextValues;
-import dev.sluice.internal.row.Records;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 

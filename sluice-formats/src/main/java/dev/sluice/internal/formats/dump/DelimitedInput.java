@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSyntax;
@@ -20,7 +21,6 @@ import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.csv.CsvBlocks;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.SqlDialect;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.load.CsvOptions;
 import java.io.IOException;

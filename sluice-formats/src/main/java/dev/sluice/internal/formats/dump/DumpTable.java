@@ -2,10 +2,10 @@ package dev.sluice.internal.formats.dump;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.mysql.SqlTable;
-import dev.sluice.internal.text.ValueText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.InputReader;
@@ -11,7 +12,6 @@ import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.formats.definition.Literal;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.CharacterSets;

@@ -2,6 +2,7 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.FoundColumn;
@@ -15,7 +16,6 @@ import dev.sluice.internal.formats.definition.SqliteTypes;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.text.TypeGuess;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;

@@ -2,9 +2,9 @@ package dev.sluice.internal.formats.dump;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.SqlDialect;
-import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import java.util.Locale;
 

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.mysql.Tokens;
-import dev.sluice.internal.text.ValueText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.DateTimeException;

@@ -2,13 +2,13 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.bytes.TextFile;
 import dev.sluice.internal.formats.definition.Literal;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.io.InputStream;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
@@ -13,7 +14,6 @@ import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.MySqlDates;
 import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.formats.definition.SqliteTypes;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.mysql.SqlColumn;

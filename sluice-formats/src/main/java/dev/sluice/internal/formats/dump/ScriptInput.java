@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.bytes.TextFile;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.mysql.Tokens;

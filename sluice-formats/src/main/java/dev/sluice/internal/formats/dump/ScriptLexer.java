@@ -3,8 +3,8 @@ package dev.sluice.internal.formats.dump;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.definition.SqlDialect;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.text.Backslashes;
 import java.io.IOException;
 import java.util.HexFormat;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.bytes.TextFile;
 import dev.sluice.internal.formats.definition.SqlDialect;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.CsvOptions;
 import java.io.IOException;
 import java.util.regex.Matcher;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.dump;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.mysql.Tokens;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

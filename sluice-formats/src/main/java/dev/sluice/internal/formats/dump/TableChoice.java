@@ -2,8 +2,8 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.stream.Collectors;
 

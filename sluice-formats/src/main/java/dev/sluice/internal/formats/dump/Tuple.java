@@ -2,8 +2,8 @@ package dev.sluice.internal.formats.dump;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.definition.Literal;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import java.util.Arrays;
 import java.util.HexFormat;

@@ -1,5 +1,7 @@
 package dev.sluice.internal.formats.dump;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
@@ -8,10 +10,8 @@ import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.LiteralReader;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlTable;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
 import java.util.Arrays;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.events;
 
 import dev.sluice.ErrorCode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,13 +3,13 @@ package dev.sluice.internal.formats.events;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.mysql.Tokens;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.ValueParser;
 import java.time.ZoneId;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.events;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.internal.io.Json;
+import dev.sluice.connector.Json;
 import dev.sluice.internal.json.JsonText;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -2,11 +2,11 @@ package dev.sluice.internal.formats.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.text.ValueParser;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.events;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** What decoding has found out about an {@link Event}, and its rows as cells if they were made. */

@@ -1,14 +1,14 @@
 package dev.sluice.internal.formats.events;
 
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.json.JsonDialect;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParser;
-import dev.sluice.internal.text.ValueText;
 import java.time.ZoneId;
 import java.util.Base64;
 import java.util.Optional;

@@ -2,11 +2,11 @@ package dev.sluice.internal.formats.events;
 
 import static dev.sluice.internal.json.JsonObject.quoted;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

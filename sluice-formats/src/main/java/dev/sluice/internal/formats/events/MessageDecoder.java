@@ -3,7 +3,7 @@ package dev.sluice.internal.formats.events;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.json.LongLine;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.sluice.internal.formats.events;
 
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonObject;
-import dev.sluice.internal.row.Cells;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.events;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.BytesMap;
 import dev.sluice.internal.json.JsonText;
 import java.util.function.Supplier;

@@ -2,10 +2,10 @@ package dev.sluice.internal.formats.events;
 
 import static dev.sluice.internal.json.JsonObject.quoted;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.ValueText;
 import org.jspecify.annotations.Nullable;
 
 /** An event of another format, as Debezium's JSON. It is used again for later events. */

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.json;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.json.ExtendedJson;
 import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonLimits;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.json;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.io.Buffer;
 import java.util.stream.IntStream;
 
 /**

@@ -2,11 +2,11 @@ package dev.sluice.internal.formats.json;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.bytes.TextFile;
-import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

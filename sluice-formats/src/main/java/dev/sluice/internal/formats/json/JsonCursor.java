@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.row.Row;

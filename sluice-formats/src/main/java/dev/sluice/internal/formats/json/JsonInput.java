@@ -2,13 +2,13 @@ package dev.sluice.internal.formats.json;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.bytes.TextFile;
-import dev.sluice.internal.io.Buffer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -1,15 +1,15 @@
 package dev.sluice.internal.formats.json;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.json.MemberNames;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -3,12 +3,12 @@ package dev.sluice.internal.formats.json;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.row.Row;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.json;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 
 /** Objects in arrays or one after another, laid out over lines in any way. */
 final class ObjectFinder extends RowFinder {

@@ -1,13 +1,13 @@
 package dev.sluice.internal.formats.json;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.TableColumns;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParser;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.json;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import java.util.Arrays;
 
 /** Finds where the rows of JSON text start and end, without checking what is in them. */

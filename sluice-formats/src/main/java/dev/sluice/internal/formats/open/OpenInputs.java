@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CommonColumns;
@@ -24,7 +25,6 @@ import dev.sluice.internal.formats.json.JsonFormat;
 import dev.sluice.internal.formats.orc.OrcFormat;
 import dev.sluice.internal.formats.parquet.ParquetFormat;
 import dev.sluice.internal.formats.xlsx.XlsxFormat;
-import dev.sluice.internal.text.ValueText;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -2,15 +2,15 @@ package dev.sluice.internal.formats.orc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.typed.StoredRows;
 import dev.sluice.internal.formats.typed.StoredTimes;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.TooLarge;
-import dev.sluice.internal.row.Cells;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;

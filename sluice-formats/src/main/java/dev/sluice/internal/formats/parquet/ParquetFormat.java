@@ -1,5 +1,6 @@
 package dev.sluice.internal.formats.parquet;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
@@ -9,7 +10,6 @@ import dev.sluice.internal.formats.typed.StoredRows;
 import dev.sluice.internal.formats.typed.TypedFormat;
 import dev.sluice.internal.formats.typed.WriterCalendar;
 import dev.sluice.internal.io.BlockFile;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.parquet.ParquetFields;
 import dev.sluice.internal.parquet.ParquetFooter;

@@ -1,13 +1,13 @@
 package dev.sluice.internal.formats.parquet;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.typed.StoredField;
 import dev.sluice.internal.formats.typed.StoredTimes;
 import dev.sluice.internal.formats.typed.StoredValues;
 import dev.sluice.internal.formats.typed.WriterCalendar;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.ParquetField;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import java.math.BigDecimal;
 import java.time.temporal.ChronoUnit;

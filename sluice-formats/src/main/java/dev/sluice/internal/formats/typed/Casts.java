@@ -2,14 +2,14 @@ package dev.sluice.internal.formats.typed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
-import dev.sluice.internal.text.ValueText;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.typed;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.text.ValueParsers;
 import org.apache.iceberg.types.Type;
 

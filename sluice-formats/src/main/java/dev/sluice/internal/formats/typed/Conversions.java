@@ -2,13 +2,13 @@ package dev.sluice.internal.formats.typed;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.MapKeys;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.ValueText;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;

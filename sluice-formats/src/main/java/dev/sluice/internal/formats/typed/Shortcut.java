@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.typed;
 
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.text.Utf8;
 
 /**

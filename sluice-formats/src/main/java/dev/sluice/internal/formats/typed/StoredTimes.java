@@ -1,8 +1,8 @@
 package dev.sluice.internal.formats.typed;
 
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;

@@ -2,8 +2,8 @@ package dev.sluice.internal.formats.typed;
 
 import static dev.sluice.internal.row.Storage.MOST_DIGITS;
 
+import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Cells;
 import dev.sluice.internal.row.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;

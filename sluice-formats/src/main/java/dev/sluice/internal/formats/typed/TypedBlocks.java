@@ -1,10 +1,10 @@
 package dev.sluice.internal.formats.typed;
 
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
-import dev.sluice.internal.io.Buffer;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredBytes;
 import java.io.IOException;

@@ -2,15 +2,15 @@ package dev.sluice.internal.formats.typed;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
-import dev.sluice.internal.io.Buffer;
-import dev.sluice.internal.row.Cells;
-import dev.sluice.internal.row.Records;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.ValueText;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.formats.xlsx;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.text.ValueText;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;

@@ -3,7 +3,7 @@ package dev.sluice.internal.formats.xlsx;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ByteSize;
-import dev.sluice.internal.io.Buffer;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.TooLarge;
 import java.io.IOException;

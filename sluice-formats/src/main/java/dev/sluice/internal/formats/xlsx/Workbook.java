@@ -2,11 +2,11 @@ package dev.sluice.internal.formats.xlsx;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.TooLarge;
-import dev.sluice.internal.text.ValueText;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;

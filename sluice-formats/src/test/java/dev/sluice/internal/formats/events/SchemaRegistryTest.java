@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Deadline;
+import dev.sluice.connector.Deadline;
 import dev.sluice.testkit.kafka.FakeRegistry;
 import java.io.IOException;
 import java.net.URI;

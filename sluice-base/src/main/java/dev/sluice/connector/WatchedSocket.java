@@ -1,0 +1,203 @@
+package dev.sluice.connector;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.util.Properties;
+import javax.net.SocketFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** A socket whose reads and writes have a {@link Deadline}. TLS may be laid over it. */
+public final class WatchedSocket extends Socket {
+  /** PostgreSQL's and MariaDB's drivers take the name of a {@link Factory} under this property. */
+  public static final String FACTORY_PROPERTY = "socketFactory";
+
+  private static final int LONGEST_WRITE = 64 << 10;
+
+  /** A frozen server's machine goes on taking short writes for hours, so they show nothing. */
+  private static final int SHORTEST_TELLING_WRITE = 1 << 10;
+
+  // A driver makes its factory by name, so nothing can be passed to that but through the thread.
+  private static final ThreadLocal<Deadline.Probe> PROBE =
+      ThreadLocal.withInitial(() -> Deadline.Probe.NONE);
+
+  private final Deadline.Probe probe;
+  private volatile @Nullable Deadline deadline;
+
+  public WatchedSocket(Deadline.Probe probe) {
+    this.probe = probe;
+  }
+
+  /** Has PostgreSQL's or MariaDB's driver connect through such a socket. */
+  public static Connection open(
+      Driver driver, String url, Properties properties, Deadline.Probe probe) throws SQLException {
+    properties.put(FACTORY_PROPERTY, Factory.class.getName());
+    PROBE.set(probe);
+    try {
+      return requireNonNull(driver.connect(url, properties));
+    } finally {
+      PROBE.remove();
+    }
+  }
+
+  @Override
+  public void connect(SocketAddress server, int timeout) throws IOException {
+    Deadline started = new Deadline(server, probe, this::cut);
+    deadline = started;
+    try {
+      started.await(
+          () -> {
+            super.connect(server, timeout);
+            return this;
+          });
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private void cut() {
+    try {
+      close();
+    } catch (IOException e) {
+      LoggerFactory.getLogger(WatchedSocket.class).debug("Could not cut a connection", e);
+    }
+  }
+
+  @Override
+  public InputStream getInputStream() throws IOException {
+    return new Input(super.getInputStream(), requireNonNull(deadline));
+  }
+
+  @Override
+  public OutputStream getOutputStream() throws IOException {
+    return new Output(super.getOutputStream(), requireNonNull(deadline));
+  }
+
+  @Override
+  @SuppressWarnings("UnsynchronizedOverridesSynchronized") // The socket's own method locks.
+  public void close() throws IOException {
+    try (Deadline ended = deadline) {
+      super.close();
+    }
+  }
+
+  private static final class Input extends InputStream {
+    private final InputStream in;
+    private final Deadline deadline;
+
+    Input(InputStream in, Deadline deadline) {
+      this.in = in;
+      this.deadline = deadline;
+    }
+
+    @Override
+    public int read() throws IOException {
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      try {
+        int count = deadline.await(() -> in.read(bytes, offset, length));
+        deadline.renew();
+        return count;
+      } catch (SocketTimeoutException e) {
+        deadline.polled();
+        throw e;
+      }
+    }
+
+    @Override
+    public int available() throws IOException {
+      return deadline.await(in::available);
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
+    }
+  }
+
+  private static final class Output extends OutputStream {
+    private final OutputStream out;
+    private final Deadline deadline;
+
+    Output(OutputStream out, Deadline deadline) {
+      this.out = out;
+      this.deadline = deadline;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      for (int done = 0; done < length; ) {
+        int from = offset + done;
+        int count = Math.min(length - done, LONGEST_WRITE);
+        done +=
+            deadline.await(
+                () -> {
+                  out.write(bytes, from, count);
+                  return count;
+                });
+        if (count >= SHORTEST_TELLING_WRITE) {
+          deadline.renew();
+        }
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
+  }
+
+  /** Drivers make it by its name. */
+  public static final class Factory extends SocketFactory {
+    @Override
+    public Socket createSocket() {
+      return new WatchedSocket(PROBE.get());
+    }
+
+    @Override
+    public Socket createSocket(String host, int port) throws IOException {
+      return createSocket(InetAddress.getByName(host), port);
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port) throws IOException {
+      return createSocket(host, port, null, 0);
+    }
+
+    @Override
+    public Socket createSocket(String host, int port, @Nullable InetAddress local, int localPort)
+        throws IOException {
+      return createSocket(InetAddress.getByName(host), port, local, localPort);
+    }
+
+    @Override
+    public Socket createSocket(
+        InetAddress host, int port, @Nullable InetAddress local, int localPort) throws IOException {
+      Socket socket = createSocket();
+      socket.bind(new InetSocketAddress(local, localPort));
+      socket.connect(new InetSocketAddress(host, port));
+      return socket;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.sluice.capture;
+
+import dev.sluice.Progress;
+import dev.sluice.cdc.Capture;
+import dev.sluice.cdc.SourceRows;
+import dev.sluice.ingest.EventSource;
+import dev.sluice.ingest.Ingestion;
+import dev.sluice.mysql.internal.source.MySqlAddress;
+import dev.sluice.mysql.internal.source.MySqlDatabase;
+import dev.sluice.mysql.internal.source.MySqlTable;
+import dev.sluice.verify.SourceDatabase;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A MySQL or MariaDB database: a copy of each chosen table, and then its changes from the binary
+ * log. It writes nothing to the server. Immutable.
+ */
+public final class MySqlSource implements EventSource, SourceDatabase {
+  private final MySqlAddress address;
+
+  private MySqlSource(MySqlAddress address) {
+    this.address = address;
+  }
+
+  /**
+   * Names a database, without connecting to it.
+   *
+   * @param uri such as {@code mysql://db:3306/shop?ssl-mode=verify_identity}, with no password
+   * @param environment where {@code MYSQL_USER}, {@code MYSQL_PASSWORD} and the like are looked up
+   * @throws dev.sluice.SluiceException if the URI is malformed or holds a secret
+   */
+  public static MySqlSource of(String uri, Map<String, String> environment) {
+    return new MySqlSource(new MySqlAddress(uri, environment));
+  }
+
+  @Override
+  public String id() {
+    return address.toString();
+  }
+
+  @Override
+  public void run(Ingestion ingestion) throws IOException {
+    try (MySqlDatabase database =
+        new MySqlDatabase(address, ingestion.options(), ingestion.progress())) {
+      Capture.run(ingestion, database);
+    } catch (SQLException e) {
+      throw address.explain(e);
+    }
+  }
+
+  @Override
+  public List<String> columnsOf(String table) throws IOException {
+    try (MySqlDatabase database = open(table)) {
+      return SourceRows.ofOnly(database.tables(), table).columns();
+    } catch (SQLException e) {
+      throw address.explain(e);
+    }
+  }
+
+  @Override
+  public void read(String table, List<NestedField> columns, Consumer<List<@Nullable Object>> rows)
+      throws IOException {
+    try (MySqlDatabase database = open(table)) {
+      SourceRows<MySqlTable> found = SourceRows.ofOnly(database.tables(), table);
+      found.forEach(database.readWhole(found.definition()), columns, rows);
+    } catch (SQLException e) {
+      throw address.explain(e);
+    }
+  }
+
+  private MySqlDatabase open(String table) throws IOException, SQLException {
+    return new MySqlDatabase(address, SourceRows.choosing(table), Progress.NONE);
+  }
+}

@@ -1,0 +1,214 @@
+package dev.sluice.mysql.internal;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.connector.Digests;
+import dev.sluice.connector.Errors;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Workers;
+import java.io.Closeable;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A connection that writes to MySQL, MariaDB or TiDB: strict, in UTC, and with a transaction only
+ * where one is begun. Its failures are {@link SluiceException}s. For one thread.
+ */
+public final class MySqlConnection implements Closeable {
+  private static final Set<Integer> MISSING = Set.of(1049, 1146);
+  private static final int DUPLICATE_ENTRY = 1062;
+  private static final int SECONDS_TO_WAIT = 5;
+
+  /** Room in a packet for what surrounds a statement. */
+  private static final int PACKET_OVERHEAD = 1024;
+
+  private final Connection connection;
+  private final String server;
+  private final ZonedDateTime opened;
+  private final long longestStatement;
+  private final boolean foldsNames;
+
+  /** Makes connections. */
+  public interface Opener {
+    Connection open() throws SQLException;
+  }
+
+  /** Takes the rows of a query. */
+  public interface Rows {
+    void take(ResultSet row) throws SQLException, IOException;
+  }
+
+  /** The server is named so in messages. */
+  public MySqlConnection(Opener opener, String server) throws IOException {
+    this.server = server;
+    try (Closer undo = new Closer()) {
+      this.connection = opener.open();
+      undo.add(this);
+      List<String> found =
+          query(
+                  "SELECT UTC_TIMESTAMP(6), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()),"
+                      + " @@max_allowed_packet, @@lower_case_table_names")
+              .get(0);
+      this.opened =
+          LocalDateTime.parse(found.get(0).replace(' ', 'T'))
+              .atZone(ZoneOffset.UTC)
+              .withZoneSameInstant(ZoneOffset.ofTotalSeconds(Integer.parseInt(found.get(1))));
+      this.longestStatement = Long.parseLong(found.get(2)) - PACKET_OVERHEAD;
+      this.foldsNames = !found.get(3).equals("0");
+      execute("SET NAMES utf8mb4");
+      execute(
+          "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
+              + " time_zone = '+00:00', autocommit = 1, wait_timeout = 604800, net_write_timeout ="
+              + " 3600");
+      undo.transfer();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** When it was opened, by the server's clock and in its own zone. */
+  public ZonedDateTime opened() {
+    return opened;
+  }
+
+  /** In bytes. */
+  long longestStatement() {
+    return longestStatement;
+  }
+
+  /** A name of a table or a database, the same for all that the server takes for one. */
+  public String identity(String name) {
+    return foldsNames ? name.toLowerCase(Locale.ROOT) : name;
+  }
+
+  /** Returns how many rows it found to change. */
+  public long execute(String sql) {
+    try (Statement statement = newStatement()) {
+      statement.execute(sql);
+      return statement.getLargeUpdateCount();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  private Statement newStatement() throws SQLException {
+
+    Statement statement = connection.createStatement();
+    statement.setEscapeProcessing(false);
+    return statement;
+  }
+
+  /** A few rows as text, with NULL as nothing. */
+  public List<List<String>> query(String sql) throws IOException {
+    List<List<String>> rows = new ArrayList<>();
+    forEach(
+        sql,
+        row -> {
+          List<String> values = new ArrayList<>();
+          for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+            values.add(Objects.requireNonNullElse(row.getString(column), ""));
+          }
+          rows.add(values);
+        });
+    return rows;
+  }
+
+  /** As {@link #query}, with no rows from a table that does not exist. */
+  public List<List<String>> queryIfThere(String sql) throws IOException {
+    try {
+      return query(sql);
+    } catch (SluiceException e) {
+      if (e.getCause() instanceof SQLException cause && MISSING.contains(cause.getErrorCode())) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  /** Streams the rows, one at a time. The connection can do nothing else meanwhile. */
+  public void forEach(String sql, Rows rows) throws IOException {
+    try (Statement statement = newStatement()) {
+      statement.setFetchSize(1);
+      try (ResultSet result = statement.executeQuery(sql)) {
+        while (result.next()) {
+          rows.take(result);
+        }
+      }
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Keeps Sluice's other connections from the table until this one closes. */
+  public void lock(String database, String table, Runnable onWait) throws IOException {
+    String name =
+        SqlText.string(
+            "sluice-"
+                + Digests.of(List.of(identity(database), identity(table)).toString())
+                    .substring(0, 40));
+    for (int seconds = 0;
+        !query("SELECT GET_LOCK(%s, %d)".formatted(name, seconds)).get(0).get(0).equals("1");
+        seconds = SECONDS_TO_WAIT) {
+      Workers.checkInterrupt();
+      if (seconds == 0) {
+        onWait.run();
+      }
+    }
+  }
+
+  /** The server's words, if the failure is that of a row whose key another has. */
+  public static Optional<String> duplicate(SluiceException failure) {
+    return failure.getCause() instanceof SQLException cause
+            && cause.getErrorCode() == DUPLICATE_ENTRY
+        ? Optional.of(Errors.words(cause))
+        : Optional.empty();
+  }
+
+  private SluiceException failure(SQLException failure) {
+    String state = String.valueOf(failure.getSQLState());
+    Optional<String> denial = MySqlLogin.denial(failure);
+    if (denial.isPresent()) {
+      return new SluiceException(
+          ErrorCode.TARGET_REFUSED, server + " " + denial.get() + ".", failure);
+    } else if (state.matches("(01|22|23|42|45).*")) {
+      return new SluiceException(
+          ErrorCode.TARGET_REFUSED,
+          "%s refused: %s. Mend the table or the rows, and run again."
+              .formatted(server, Errors.words(failure)),
+          failure);
+    }
+    boolean network = state.startsWith("08");
+    return new SluiceException(
+        network ? ErrorCode.NETWORK_ERROR : ErrorCode.TARGET_FAILED,
+        "%s failed: %s. %s"
+            .formatted(
+                server,
+                Errors.words(failure),
+                network
+                    ? "Check the address and ssl-mode, and run again."
+                    : "Running again is safe."),
+        failure);
+  }
+
+  /** A transaction that is open is rolled back. */
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+}

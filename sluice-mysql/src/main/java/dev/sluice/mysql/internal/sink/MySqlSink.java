@@ -1,0 +1,108 @@
+package dev.sluice.mysql.internal.sink;
+
+import dev.sluice.deliver.Cursor;
+import dev.sluice.deliver.DeliveryMode;
+import dev.sluice.deliver.Notes;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.deliver.Target;
+import dev.sluice.deliver.Window;
+import dev.sluice.load.DatabaseLoader;
+import dev.sluice.mysql.internal.MySqlConnection;
+import dev.sluice.mysql.internal.ServerTable;
+import dev.sluice.verify.Copy;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** A table of a server that speaks MySQL's protocol. A connection is open only during a round. */
+public record MySqlSink(DatabaseLoader.Server server, TableIdentifier name) implements TableSink {
+  @Override
+  public String address() {
+    return Stream.of(name.namespace().level(0), name.name())
+        .map(part -> part.replace("%", "%25").replace("/", "%2F"))
+        .collect(Collectors.joining("/", server.address() + "/", ""));
+  }
+
+  @Override
+  public boolean keepsCursor() {
+    return true;
+  }
+
+  @Override
+  public Session open(Notes notes) throws IOException {
+    ServerTable table =
+        new ServerTable(
+            new MySqlConnection(server::connect, server.address()),
+            name.namespace().level(0),
+            name.name());
+    return new Connected(table, new MySqlCursors(table));
+  }
+
+  private record Connected(ServerTable table, MySqlCursors cursors) implements Session, Copy {
+    @Override
+    public void read(List<NestedField> columns, Consumer<List<@Nullable Object>> rows)
+        throws IOException {
+      new MySqlRows(table).read(columns, rows);
+    }
+
+    @Override
+    public Optional<Cursor> cursor() throws IOException {
+      return cursors.read().map(MySqlCursors.Kept::cursor);
+    }
+
+    @Override
+    public Target inspect() throws IOException {
+      Target target = Target.holding(table.hasRows() ? Target.Contents.SOME : Target.Contents.NONE);
+      return table
+          .definition()
+          .flatMap(MySqlLayout::keyOf)
+          .map(key -> target.taking(DeliveryMode.UPSERT, key.columns()))
+          .orElse(target);
+    }
+
+    private MySqlLayout layout(Window window) throws IOException {
+      window.refuseIfMarked();
+      Optional<MySqlCursors.Kept> kept = cursors.read();
+      if (!kept.map(MySqlCursors.Kept::cursor).equals(window.from())) {
+        throw cursors.moved();
+      }
+      return new MySqlLayout(table, window, kept);
+    }
+
+    @Override
+    public List<String> check(Window window) throws IOException {
+      return layout(window).changes().stream().map(MySqlLayout.Change::statement).toList();
+    }
+
+    @Override
+    public WindowWriter begin(Window window) throws IOException {
+      table.lock(() -> {});
+      MySqlLayout layout = layout(window);
+      for (MySqlLayout.Change change : layout.changes()) {
+        // DDL commits by itself, so what it is about to do is noted first.
+        if (change.note() != null) {
+          cursors.note(change.note());
+        }
+        table.connection().execute(change.statement());
+      }
+      cursors.createTable();
+      return new MySqlTransaction(table, cursors, window, layout.map());
+    }
+
+    @Override
+    public void watch(Cursor cursor) throws IOException {
+      ReplacedColumns.rename(table, cursors);
+    }
+
+    @Override
+    public void close() {
+      table.connection().close();
+    }
+  }
+}

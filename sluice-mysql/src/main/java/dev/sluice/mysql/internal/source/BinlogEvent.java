@@ -1,0 +1,50 @@
+package dev.sluice.mysql.internal.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.shyiko.mysql.binlog.event.EventType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event of the binary log, not yet decoded.
+ *
+ * @param end where the server says that it ends, in 32 bits; zero if it does not say
+ * @param length in the file; zero for one that was unpacked from another, or that the server made
+ *     up
+ * @param body without the checksum. Only its start, if the event was too large to hold
+ * @param rows those of an event that was too large to hold, if they could be decoded
+ */
+@SuppressWarnings("ArrayRecordComponent") // Events are never compared.
+record BinlogEvent(
+    int code,
+    long time,
+    long end,
+    long length,
+    boolean ignorable,
+    byte[] body,
+    @Nullable RowImages rows) {
+  EventType type() {
+    return Objects.requireNonNullElse(EventType.byEventNumber(code), EventType.UNKNOWN);
+  }
+
+  /** Of rows: whether they were too large for the body to hold. */
+  boolean isShortened() {
+    return body.length <= RowImages.PREFIX_BYTES;
+  }
+
+  ByteBuffer data() {
+    return ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  String text(int from, int to) {
+    return new String(body, from, to - from, UTF_8);
+  }
+
+  /** Of a table map or of rows: the number that links them. */
+  long tableNumber() {
+    return data().getLong(0) & 0xFFFF_FFFF_FFFFL;
+  }
+}

@@ -1,0 +1,226 @@
+package dev.sluice.mysql.internal.source;
+
+import dev.sluice.Progress;
+import dev.sluice.cells.ValueText;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.internal.mysql.SqlType;
+import dev.sluice.lake.internal.TableNames;
+import dev.sluice.mysql.internal.source.Description.Action;
+import dev.sluice.mysql.internal.source.Description.ForeignKey;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** The chosen tables, as they were at the last look. */
+final class Catalog {
+  private final MySqlAddress address;
+  private final Queries session;
+  private final Server server;
+  private final IngestOptions options;
+  private final Progress progress;
+  private final TableChoice choice;
+  private final Set<String> noted = new HashSet<>();
+  private boolean reviewed;
+  private Map<String, MySqlTable> chosen = Map.of();
+  private Map<String, Description> described = new HashMap<>();
+  private Map<String, Description> earlier = Map.of();
+
+  /** By parent, the tables that its changes may cascade to. */
+  private Map<String, Set<MySqlTable>> children = Map.of();
+
+  Catalog(
+      MySqlAddress address,
+      Queries session,
+      Server server,
+      IngestOptions options,
+      Progress progress) {
+    this.address = address;
+    this.session = session;
+    this.server = server;
+    this.options = options;
+    this.progress = progress;
+    this.choice = new TableChoice(address, session, server, options, progress);
+  }
+
+  String id(TableName name) {
+    return fold(name.database() + "." + name.table());
+  }
+
+  private String fold(String name) {
+    return server.foldsTableNames() ? name.toLowerCase(Locale.ROOT) : name;
+  }
+
+  String database() {
+    return address.database;
+  }
+
+  TableName nameOf(MySqlTable table) {
+    return new TableName(address.database, table.name());
+  }
+
+  boolean isOurs(String database) {
+    return fold(database).equals(fold(address.database));
+  }
+
+  @Nullable MySqlTable find(TableName name) {
+    return isOurs(name.database()) ? chosen.get(id(name)) : null;
+  }
+
+  Set<MySqlTable> childrenOf(String parent) {
+    return children.getOrDefault(parent, Set.of());
+  }
+
+  /** The columns of a chosen table, or of one whose changes cascade to one. */
+  List<String> columnNames(String id) {
+    return described.containsKey(id)
+        ? described.get(id).columns().stream().map(Column::name).toList()
+        : List.of();
+  }
+
+  /**
+   * The columns by which the lake may know a row. A table without a key may have been given one.
+   */
+  boolean identifies(MySqlTable table, String column) {
+    return table.key().isEmpty()
+        || table.key().contains(column)
+        || options.key(table.lakeName()).stream().anyMatch(column::equalsIgnoreCase);
+  }
+
+  List<MySqlTable> review() throws SQLException {
+    earlier = described;
+    described = new HashMap<>();
+    Map<String, MySqlTable> now = new TreeMap<>();
+    List<Queries.Row> listed =
+        session.rows(
+            "SELECT TABLE_NAME, TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE"
+                + " TABLE_SCHEMA = ? AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')",
+            address.database);
+    Set<String> visible = listed.stream().map(row -> row.text(0)).collect(Collectors.toSet());
+    for (Queries.Row row : listed) {
+      TableName name = new TableName(address.database, row.text(0));
+      Description description = choice.takes(name.table(), visible) ? describe(name) : null;
+      if (description != null) {
+        check(name, row.text(1), row.text(2), description);
+        MySqlTable table = define(name, description);
+        // The log's decoders are kept for as long as the definition is the same object.
+        now.put(table.id(), table.equals(chosen.get(table.id())) ? chosen.get(table.id()) : table);
+      }
+    }
+    if (!reviewed || !now.keySet().containsAll(chosen.keySet())) {
+      choice.checkNoneHidden();
+    }
+    reviewed = true;
+    chosen = now;
+    children = new HashMap<>();
+    for (MySqlTable table : now.values()) {
+      for (Cascade cascade : table.cascades()) {
+        children.computeIfAbsent(cascade.parent(), id -> new LinkedHashSet<>()).add(table);
+      }
+    }
+    return List.copyOf(now.values());
+  }
+
+  private @Nullable Description describe(TableName name) throws SQLException {
+    Description description = described.get(id(name));
+    if (description == null) {
+      description = Description.read(session, name, earlier.get(id(name)));
+      if (description != null) {
+        described.put(id(name), description);
+      }
+    }
+    return description;
+  }
+
+  /** Whether the table is as it was at the last look. */
+  boolean isCurrent(MySqlTable table) throws SQLException {
+    Description known = described.get(table.id());
+    return table.equals(chosen.get(table.id()))
+        && known != null
+        && known.equals(Description.read(session, nameOf(table), known));
+  }
+
+  private void check(TableName name, String kind, String engine, Description description) {
+    String way =
+        " Or leave the table out with --exclude-tables "
+            + ValueText.quote(name.database() + "." + name.table());
+    String table = "has the table " + ValueText.quote(name.table());
+    if (!kind.equals("BASE TABLE")) {
+      throw address.refusal(
+          table
+              + " with system versioning, whose log is not that of its current rows. Drop the"
+              + " versioning."
+              + way);
+    } else if (!engine.isEmpty() && !engine.equalsIgnoreCase("InnoDB")) {
+      throw address.refusal(
+          table
+              + " in the engine "
+              + engine
+              + ", which cannot be read at one moment of the log. Change it with ENGINE=InnoDB."
+              + way);
+    }
+    for (Column column : description.columns()) {
+      if (column.type().family() == SqlType.Family.UNKNOWN) {
+        throw address.refusal(
+            "%s with the column %s, a %s, which Sluice cannot read from the log. Change its type.%s"
+                .formatted(
+                    table,
+                    ValueText.quote(column.name()),
+                    ValueText.printable(column.type().name()),
+                    way));
+      }
+    }
+  }
+
+  private MySqlTable define(TableName name, Description description) throws SQLException {
+    Set<Cascade> cascades = new LinkedHashSet<>();
+    for (ForeignKey key :
+        server.logsCascades() ? List.<ForeignKey>of() : description.foreignKeys()) {
+      addCauses(key, key.onDelete() != Action.NONE, key.onUpdate() != Action.NONE, cascades);
+    }
+    if (!cascades.isEmpty() && noted.add(id(name))) {
+      progress.note(
+          "A foreign key can change the rows of %s, and the log leaves that out. It will be read again whenever that may have happened."
+              .formatted(ValueText.printable(id(name))));
+    }
+    TableIdentifier lakeName =
+        options.table().orElseGet(() -> TableIdentifier.of(name.database(), name.table()));
+
+    return new MySqlTable(
+        id(name),
+        name.table(),
+        TableNames.parts(lakeName),
+        description.columns(),
+        description.key(),
+        description.keyIsPrimary(),
+        List.copyOf(cascades),
+        description.hasHiddenColumns(),
+        address.zeroDatesAsNull);
+  }
+
+  /** Adds the parent's delete or update, and all that can cause it with no event of its own. */
+  private void addCauses(ForeignKey key, boolean delete, boolean update, Set<Cascade> found)
+      throws SQLException {
+    boolean newDelete = delete && found.add(new Cascade(id(key.parent()), List.of()));
+    boolean newUpdate = update && found.add(new Cascade(id(key.parent()), key.referenced()));
+    Description parent = newDelete || newUpdate ? describe(key.parent()) : null;
+    for (ForeignKey above : parent == null ? List.<ForeignKey>of() : parent.foreignKeys()) {
+      boolean moves = newUpdate && !Collections.disjoint(above.columns(), key.referenced());
+      addCauses(
+          above,
+          (newDelete && above.onDelete() == Action.CASCADE)
+              || (moves && above.onDelete() == Action.SET),
+          moves && above.onUpdate() != Action.NONE,
+          found);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.sluice.mysql.internal.source;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What must be remembered of the log in order to read on. It is stored with each bookmark, and may
+ * be ahead of it: a table's events up to its entry are in the lake already, and are passed over.
+ *
+ * <p>Places are {@linkplain Place#ordinal ordinals}, and an event's is its end.
+ */
+final class SchemaHistory {
+  private final Map<String, Entry> tables = new TreeMap<>();
+  private final PreparedTransactions prepared = new PreparedTransactions();
+
+  /** By table, its last event in this run, whether or not anything took it. */
+  private final Map<String, Long> lastEvents = new HashMap<>();
+
+  /** The last event that may have concerned any table. */
+  private long lastStatement;
+
+  /**
+   * One table.
+   *
+   * @param since where its copy began, or its columns last changed
+   */
+  record Entry(Layout layout, long since) {}
+
+  record Stored(Map<String, Entry> tables, Map<String, XaTransaction.Stored> prepared) {}
+
+  void restore(Stored stored) {
+    tables.putAll(stored.tables());
+    prepared.restore(stored.prepared());
+  }
+
+  /** What to store with a bookmark at that place. */
+  Stored storedAt(long place) {
+    return new Stored(tables, prepared.storedAt(place));
+  }
+
+  PreparedTransactions prepared() {
+    return prepared;
+  }
+
+  Set<String> tables() {
+    return tables.keySet();
+  }
+
+  /**
+   * Forgets the tables that are gone or no longer chosen. If one comes back, it is copied again.
+   */
+  void keepOnly(Set<String> ids) {
+    tables.keySet().retainAll(ids);
+    lastEvents.keySet().retainAll(ids);
+  }
+
+  /** The table's layout, unless the event is one to pass over. */
+  @Nullable Layout layoutAt(String table, long place) {
+    Entry entry = tables.get(table);
+    return entry == null || place <= entry.since() ? null : entry.layout();
+  }
+
+  void sawRows(String table, long place) {
+    lastEvents.put(table, place);
+  }
+
+  void sawStatement(long place) {
+    lastStatement = Math.max(lastStatement, place);
+  }
+
+  /** Whether the log has given nothing of the table from beyond that moment. */
+  boolean isBehind(String table, long moment) {
+    return Math.max(lastStatement, lastEvents.getOrDefault(table, 0L)) <= moment;
+  }
+
+  /** Whether the log has given rows of the table in this run, which a reading must show. */
+  boolean hasUnreadChanges(String table) {
+    return lastEvents.containsKey(table);
+  }
+
+  void read(MySqlTable table, long moment, boolean first) {
+    if (first || !tables.containsKey(table.id())) {
+      tables.put(table.id(), new Entry(Layout.of(table), moment));
+    }
+    lastEvents.remove(table.id());
+  }
+
+  void alter(String table, Layout layout, long place) {
+    tables.put(table, new Entry(layout, place));
+  }
+}

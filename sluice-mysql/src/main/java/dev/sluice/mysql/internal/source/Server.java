@@ -1,0 +1,186 @@
+package dev.sluice.mysql.internal.source;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.cells.ValueText;
+import dev.sluice.mysql.internal.MySqlLogin;
+import dev.sluice.mysql.internal.SqlText;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** A server's settings, and the state of its binary log. */
+final class Server {
+  private static final int SYNTAX_ERROR = 1064;
+  private static final Pattern MAY_REPLICATE =
+      Pattern.compile(
+          "GRANT [A-Z_, ]*(ALL PRIVILEGES|REPLICATION (SLAVE|REPLICA))(,[A-Z_, ]*)? ON \\*\\.\\* ");
+
+  private final MySqlAddress address;
+  private final Queries session;
+  private final Map<String, String> variables;
+  private String showStatus = "SHOW MASTER STATUS";
+
+  Server(MySqlAddress address, Queries session) throws SQLException {
+    this.address = address;
+    this.session = session;
+    this.variables = session.pairs("SHOW GLOBAL VARIABLES");
+  }
+
+  private String variable(String name) {
+    return variables.getOrDefault(name, "");
+  }
+
+  /** Tells this server from its replicas, whose logs have other positions. */
+  String identity() {
+    return variables.getOrDefault("server_uuid", variable("server_id"));
+  }
+
+  boolean foldsTableNames() {
+    return !variable("lower_case_table_names").equals("0");
+  }
+
+  /** From MySQL 9.6, the rows that a foreign key changes are in the log. */
+  boolean logsCascades() {
+    return variable("innodb_native_foreign_keys").equals("OFF");
+  }
+
+  /** Refuses with all that is missing, so that one restart of the server will do. */
+  void check() throws SQLException {
+    List<String> cures = new ArrayList<>();
+    new TreeMap<>(
+            Map.of(
+                "log_bin",
+                "ON",
+                "binlog_format",
+                "ROW",
+                "binlog_row_image",
+                "FULL",
+                "log_bin_compress",
+                "OFF",
+                "binlog_row_value_options",
+                ""))
+        .forEach(
+            (name, wanted) -> {
+              if (!variables.getOrDefault(name, wanted).equalsIgnoreCase(wanted)) {
+                cures.add(
+                    "%s is %s, and must be %s"
+                        .formatted(name, variable(name), wanted.isEmpty() ? "empty" : wanted));
+              }
+            });
+    String account = account();
+    if (session.rows("SHOW GRANTS").stream()
+        .noneMatch(grant -> MAY_REPLICATE.matcher(grant.text(0)).lookingAt())) {
+      cures.add("the user needs GRANT REPLICATION SLAVE ON *.* TO " + account);
+    }
+    try {
+      status()
+          .filter(this::leavesDatabaseOut)
+          .ifPresent(
+              status ->
+                  cures.add("binlog-do-db or binlog-ignore-db keeps the database out of the log"));
+    } catch (SQLException e) {
+      if (!MySqlLogin.isDenied(e)) {
+        throw e;
+      }
+      cures.add("the user needs GRANT REPLICATION CLIENT ON *.* TO " + account);
+    }
+    String relays =
+        variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
+    if (variable(relays).equals("OFF") && isReplica()) {
+      String grant = session.isMariaDb() ? " and GRANT SLAVE MONITOR ON *.* TO " + account : "";
+      cures.add(
+          "it is a replica, so %s must be ON (if it no longer is one, run RESET REPLICA ALL%s)"
+              .formatted(relays, grant));
+    }
+    if (session
+        .rows("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?", address.database)
+        .isEmpty()) {
+      cures.add(
+          "the database does not exist, or the user needs GRANT SELECT ON %s.* TO %s"
+              .formatted(SqlText.name(address.database), account));
+    }
+    if (!cures.isEmpty()) {
+      throw address.refusal(
+          "cannot give its changes: "
+              + ValueText.printable(String.join("; ", cures))
+              + ". Mend that, and run again");
+    }
+  }
+
+  /** The user, as GRANT takes it. */
+  String account() throws SQLException {
+    return session
+        .rows("SELECT CURRENT_USER()")
+        .get(0)
+        .text(0)
+        .replaceFirst("(?s)(.*)@(.*)", "'$1'@'$2'");
+  }
+
+  private boolean isReplica() throws SQLException {
+    try {
+      return !session.rows("SHOW REPLICA STATUS").isEmpty() || variable("read_only").equals("ON");
+    } catch (SQLException e) {
+      if (e.getErrorCode() != SYNTAX_ERROR && !MySqlLogin.isDenied(e)) {
+        throw e;
+      }
+    }
+    // MariaDB shows that only under a grant of its own, and old servers under another name.
+    return !session
+            .pairs("SHOW GLOBAL STATUS LIKE 'Slave_running'")
+            .getOrDefault("slave_running", "OFF")
+            .equals("OFF")
+        || !variable("gtid_slave_pos").isEmpty()
+        || variable("read_only").equals("ON");
+  }
+
+  private boolean leavesDatabaseOut(Queries.Row status) {
+    return status.text(2).isEmpty()
+        ? List.of(status.text(3).split(",", -1)).contains(address.database)
+        : !List.of(status.text(2).split(",", -1)).contains(address.database);
+  }
+
+  private Optional<Queries.Row> status() throws SQLException {
+    try {
+      return session.rows(showStatus).stream().findFirst();
+    } catch (SQLException e) {
+      if (e.getErrorCode() != SYNTAX_ERROR || showStatus.contains("BINARY")) {
+        throw e;
+      }
+      showStatus = "SHOW BINARY LOG STATUS";
+      return status();
+    }
+  }
+
+  /** The end of the log. MySQL may not yet show other sessions the last transactions before it. */
+  Place end() throws SQLException {
+    Queries.Row status =
+        status().orElseThrow(() -> address.refusal("has no binary log. Set log_bin"));
+    return new Place(status.text(0), Long.parseLong(status.text(1)));
+  }
+
+  void checkStillHas(Bookmark bookmark) throws SQLException {
+    Place place = bookmark.place();
+    if (!bookmark.server().equals(identity())) {
+      throw lost(
+          "is another server than the one that was read before, and its log has other positions");
+    } else if (session.rows("SHOW BINARY LOGS").stream()
+        .noneMatch(
+            log ->
+                log.text(0).equals(place.file())
+                    && Long.parseLong(log.text(1)) >= place.offset())) {
+      throw lost("no longer has its binary log from " + place + ": it was purged or reset");
+    }
+  }
+
+  SluiceException lost(String problem) {
+    return new SluiceException(
+        ErrorCode.POSITION_LOST,
+        "%s %s. Going on would lose changes. To copy the tables again, run with a new --source-id and --resnapshot for each. Keep logs longer with binlog_expire_logs_seconds."
+            .formatted(address, problem));
+  }
+}
