@@ -70,7 +70,7 @@ class ConnectorsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"NamesSink", "NamesSource"})
+  @ValueSource(strings = {"NamesSink", "NamesSource", "Numbers", "QueueSource"})
   void theManualShowsThisVeryCode(String name) throws IOException {
     String source = Files.readString(Path.of("src/test/java/example/connectors", name + ".java"));
     assertThat(source).doesNotContain(".internal.");

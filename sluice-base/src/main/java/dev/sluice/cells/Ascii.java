@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.sluice.internal.io.Bytes;
 import java.time.LocalDate;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -182,5 +183,69 @@ public final class Ascii {
     return ((word - SPACES) | ((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES))
         & ~word
         & Bytes.HIGH_BITS;
+  }
+
+  /** The first of {@link #specials} in a padded array, or the end. */
+  public static int firstSpecial(byte[] text, int from, int to) {
+    for (int at = from; at < to; at += Long.BYTES) {
+      long marks = specials(Bytes.readLong(text, at));
+      if (marks != 0) {
+        return Math.min(to, at + (Long.numberOfTrailingZeros(marks) >>> 3));
+      }
+    }
+    return to;
+  }
+
+  /**
+   * Copies from a padded array, and may overwrite seven bytes more. Returns where the text ends, or
+   * -1 if it has one of {@link #specials} or is not ASCII.
+   */
+  public static int copyPlain(byte[] data, int from, int length, byte[] text, int at) {
+    for (int done = 0; done < length; done += Long.BYTES) {
+      long word = Bytes.readLong(data, from + done);
+      long marks = specials(word) | (word & Bytes.HIGH_BITS);
+      if (Long.numberOfTrailingZeros(marks) >>> 3 < Math.min(Long.BYTES, length - done)) {
+        return -1;
+      }
+      Bytes.writeLong(text, at + done, word);
+    }
+    return at + length;
+  }
+
+  /** Text that is written in every row, such as a column's name. */
+  public static final class Constant {
+    private static final int SHORT = 3 * Long.BYTES;
+
+    private final byte[] bytes;
+    private final int length;
+    private final long first;
+    private final long second;
+    private final long third;
+
+    public Constant(byte[] text) {
+      this.length = text.length;
+      this.bytes = Arrays.copyOf(text, Math.max(length, SHORT));
+      this.first = Bytes.readLong(bytes, 0);
+      this.second = Bytes.readLong(bytes, Long.BYTES);
+      this.third = Bytes.readLong(bytes, 2 * Long.BYTES);
+    }
+
+    /** The most bytes that {@link #put} touches. */
+    public int room() {
+      return bytes.length;
+    }
+
+    /** Returns where it ends. */
+    public int put(byte[] text, int at) {
+      // For a few bytes, three words cost less than a call to copy them.
+      if (length > SHORT) {
+        System.arraycopy(bytes, 0, text, at, length);
+      } else {
+        Bytes.writeLong(text, at, first);
+        Bytes.writeLong(text, at + Long.BYTES, second);
+        Bytes.writeLong(text, at + 2 * Long.BYTES, third);
+      }
+      return at + length;
+    }
   }
 }

@@ -2,22 +2,39 @@ package dev.sluice.cells;
 
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.Storage;
+import org.apache.iceberg.types.Type;
 
 /**
  * The row format. A row is its cells in column order, with nothing between them.
  *
  * <p>A cell is a tag and a payload. Tags up to 253 are the payload's length; 254 is followed by a
  * four-byte length; 255 is NULL. A number is its zigzag form, big-endian, in the fewest bytes, at
- * least one. {@link Storage} says which types are numbers.
+ * least one. {@link #isNumber} says which types are numbers.
  *
  * <p>So cells can be skipped without knowing their types, equal values have equal bytes, no cell is
- * a prefix of another, and numbers from zero up sort as their cells do. Arrays must be padded.
+ * a prefix of another, and numbers from zero up sort as their cells do.
+ *
+ * <p>An array of cells is padded: it extends 16 bytes past the last in use, as a {@link Buffer}
+ * does.
  */
 public final class Cells {
+  /** The most digits that a decimal of Iceberg has. */
+  public static final int MOST_DIGITS = 38;
+
   private static final int LONG_TAG = 254;
   private static final int NULL_TAG = 255;
 
   private Cells() {}
+
+  /**
+   * Whether the type's cells are numbers. A boolean is 0 or 1, a float or a double is its IEEE 754
+   * bits, a date or a time is its count of units, and a decimal of up to 18 digits is its unscaled
+   * value. The others are bytes: UTF-8 for a string, big-endian two's complement for a longer
+   * decimal, and more cells for {@link Records a nested value}.
+   */
+  public static boolean isNumber(Type type) {
+    return Storage.of(type).isNumber();
+  }
 
   public static void addNull(Buffer row) {
     row.add(NULL_TAG);

@@ -1,20 +1,29 @@
 package dev.sluice.cells;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.Values;
+import dev.sluice.internal.text.Spelling;
+import dev.sluice.internal.text.ValueJson;
+import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
+import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.ByteBuffers;
+import org.apache.iceberg.variants.Variant;
 
-/** Values as text that {@link ValueParsers} reads back, and text made safe to show. */
+/** Values as text that {@link #parser} reads back, and text made safe to show. */
 public final class ValueText {
   private static final int MOST_QUOTED = 80;
 
@@ -45,6 +54,30 @@ public final class ValueText {
   /** Writes a cell that is not NULL. */
   public static String ofCell(Type type, byte[] data, int cell) {
     return of(GenericDataUtil.internalToGeneric(type, Values.read(type, data, cell)));
+  }
+
+  /** Writes any value of a generic record as JSON. Numbers keep every digit. */
+  public static String json(Object value) {
+    return value instanceof Variant variant
+        ? VariantJson.of(variant)
+        : Failures.explaining(() -> ValueJson.text(value));
+  }
+
+  /** Reads text into cells. For one thread. */
+  public interface Parser {
+    /** Adds the cell, or returns false and adds nothing if the type cannot hold it exactly. */
+    boolean add(String text, Buffer row);
+  }
+
+  /** The parser for a primitive type. A timestamp with no offset is in UTC. */
+  public static Parser parser(Type type) {
+    ValueParser parser = ValueParsers.of(type, Spelling.ANY, ZoneOffset.UTC);
+    Buffer padded = new Buffer(0);
+    return (text, row) -> {
+      byte[] bytes = text.getBytes(UTF_8);
+      padded.set(bytes, 0, bytes.length);
+      return parser.parse(padded.array(), 0, padded.size(), row);
+    };
   }
 
   /** The user's text for a message: in quotes, on one line, and not too long. */

@@ -1,11 +1,14 @@
 package dev.sluice.connector;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Workers;
+import java.io.InterruptedIOException;
 import java.sql.SQLException;
 
-/** Puts what a client library has thrown into the words of an error. */
+/** Raises errors, and puts what a client library has thrown into words. */
 public final class Errors {
   private Errors() {}
 
@@ -28,5 +31,26 @@ public final class Errors {
         String.valueOf(NoAnswerException.orElse(failure).getMessage())
             .replaceFirst("^\\(conn=-?\\d+\\) ", "")
             .replaceFirst("\\.$", ""));
+  }
+
+  /** Refuses a caller's argument, with {@link ErrorCode#INVALID_ARGUMENT} and this message. */
+  public static void check(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
+    }
+  }
+
+  /** Sluice stops a thread by interrupting it. Call this between calls that would not notice. */
+  public static void checkInterrupt() throws InterruptedIOException {
+    Workers.checkInterrupt();
+  }
+
+  /** Cleans up after a failure. If that fails too, it is attached to the first as suppressed. */
+  public static void closeAfter(Throwable failure, AutoCloseable opened) {
+    try {
+      opened.close();
+    } catch (Exception e) {
+      failure.addSuppressed(e);
+    }
   }
 }

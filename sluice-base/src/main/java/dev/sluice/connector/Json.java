@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 
 /** JSON for what Sluice stores. Each stored document has a {@code format} number. */
@@ -28,6 +29,10 @@ public final class Json {
 
   public static String text(Object value) {
     return new String(write(value), UTF_8);
+  }
+
+  public static JsonNode tree(Object value) {
+    return MAPPER.valueToTree(value);
   }
 
   public static <T> T read(byte[] json, Class<T> type) throws IOException {
@@ -52,6 +57,13 @@ public final class Json {
     }
     checkFormat(document.path("format").intValue(), known, what);
     return MAPPER.treeToValue(document, type);
+  }
+
+  /**
+   * Like {@link #readVersioned}, for a source's state. Every failure is a {@link SluiceException}.
+   */
+  public static <T> T readState(String json, Class<T> type, int known, String what) {
+    return Failures.explaining(() -> readVersioned(json.getBytes(UTF_8), type, known, what));
   }
 
   public static void checkFormat(int found, int known, String what) {

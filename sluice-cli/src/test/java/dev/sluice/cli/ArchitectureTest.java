@@ -32,8 +32,9 @@ class ArchitectureTest {
           List.of("internal.io"),
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
+          List.of("internal.mysql"),
           List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
-          List.of("lake", "internal.json", "internal.mysql"),
+          List.of("lake", "internal.json"),
           List.of("internal.postgres"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
@@ -45,9 +46,10 @@ class ArchitectureTest {
   /** Public classes have the packages that their users look in, and belong to these parts. */
   private static final Map<String, String> PARTS_OF_CLASSES =
       Map.of(
-          "connector\\.(?!Errors).*|cells\\.Buffer", "internal.io",
+          "connector\\.(?!Errors|ColumnNames).*|cells\\.Buffer", "internal.io",
           "cells\\.(Cells|RowView|Records|ColumnBatch).*", "internal.row",
-          "connector\\.Errors|cells\\.(Ascii|BatchEncoder|ValueText).*", "internal.text",
+          "connector\\.(Errors|ColumnNames)|cells\\.(Ascii|BatchEncoder|\\w+Text|Utf8).*",
+              "internal.text",
           "load\\.CsvOptions\\$Dialect", "internal.csv",
           "load\\.(CsvOptions(?!\\$Dialect)|InputFormat|ParquetOptions).*", "internal.formats",
           "(load\\.DatabaseLoader|sql\\.MySqlTarget|capture\\.MySqlSource).*", "mysql");

@@ -1,6 +1,6 @@
 package dev.sluice.deliver;
 
-import static dev.sluice.internal.text.OptionChecks.check;
+import static dev.sluice.connector.Errors.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;

@@ -2,8 +2,8 @@ package dev.sluice.deliver;
 
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.Route;
+import dev.sluice.connector.TableNames;
 import dev.sluice.lake.Lake;
-import dev.sluice.lake.internal.TableNames;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;

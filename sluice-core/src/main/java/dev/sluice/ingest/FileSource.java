@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Errors;
 import dev.sluice.ingest.internal.batch.Intake;
 import dev.sluice.ingest.internal.files.Feed;
 import dev.sluice.ingest.internal.files.FileRounds;
 import dev.sluice.ingest.internal.files.StreamFeed;
 import dev.sluice.ingest.internal.files.TextSettings;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.text.OptionChecks;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,7 +37,7 @@ public final class FileSource implements EventSource {
     this.id = requireNonNull(id, "id");
     this.format = requireNonNull(format, "format");
     this.reading = reading;
-    OptionChecks.check(
+    Errors.check(
         format.schemaRegistry().isEmpty(),
         "--format avro and --schema-registry are only for a kafka:// source.");
   }

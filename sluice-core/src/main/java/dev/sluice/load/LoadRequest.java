@@ -1,6 +1,6 @@
 package dev.sluice.load;
 
-import static dev.sluice.internal.text.OptionChecks.check;
+import static dev.sluice.connector.Errors.check;
 import static dev.sluice.internal.text.OptionChecks.checkDelimiter;
 import static dev.sluice.internal.text.OptionChecks.checkDepth;
 import static java.util.Objects.requireNonNull;

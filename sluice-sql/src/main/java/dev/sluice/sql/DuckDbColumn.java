@@ -4,8 +4,7 @@ import dev.sluice.cells.Ascii;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.Records;
 import dev.sluice.cells.RowView;
-import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.text.VariantJson;
+import dev.sluice.cells.ValueText;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -34,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 record DuckDbColumn(NestedField field, int position) {
   private static final int SHORT_DIGITS = 4;
+  private static final int INT_DIGITS = 9;
 
   static List<DuckDbColumn> of(Schema schema) {
     return IntStream.range(0, schema.columns().size())
@@ -152,12 +152,12 @@ record DuckDbColumn(NestedField field, int position) {
   /** DuckDB holds a decimal in the narrowest integer that its precision allows. */
   private static void appendDecimal(
       DuckDBAppender out, Types.DecimalType type, byte[] data, int cell) throws SQLException {
-    if (!Storage.of(type).isNumber()
+    if (!Cells.isNumber(type)
         || Math.abs(Cells.number(data, cell)) >= Ascii.powerOfTen(type.precision())) {
       out.append((BigDecimal) value(type, data, cell));
     } else if (type.precision() <= SHORT_DIGITS) {
       out.appendDecimal((short) Cells.number(data, cell));
-    } else if (Storage.of(type) == Storage.INT32) {
+    } else if (type.precision() <= INT_DIGITS) {
       out.appendDecimal((int) Cells.number(data, cell));
     } else {
       out.appendDecimal(Cells.number(data, cell));
@@ -191,6 +191,6 @@ record DuckDbColumn(NestedField field, int position) {
     } else if (value instanceof OffsetDateTime instant && type instanceof Types.TimestampNanoType) {
       return instant.toLocalDateTime();
     }
-    return value instanceof Variant variant ? VariantJson.of(variant) : value;
+    return value instanceof Variant variant ? ValueText.json(variant) : value;
   }
 }

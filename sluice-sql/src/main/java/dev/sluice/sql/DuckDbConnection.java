@@ -3,9 +3,8 @@ package dev.sluice.sql;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Workers;
+import dev.sluice.connector.Errors;
+import dev.sluice.connector.NewFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -53,14 +52,17 @@ final class DuckDbConnection implements Closeable {
     settings.setProperty(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
     this.file = file;
     this.memory = memory;
-    try (Closer undo = new Closer()) {
-      // Attached, because a JDBC URL gives meaning to characters that a path may hold.
-      this.connection =
-          undo.add((DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings));
-      attach(Files.exists(file) ? file.toString() : ":memory:", CATALOG);
-      undo.transfer();
+    try {
+      this.connection = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
     } catch (SQLException e) {
       throw failure(e);
+    }
+    try {
+      // Attached, because a JDBC URL gives meaning to characters that a path may hold.
+      attach(Files.exists(file) ? file.toString() : ":memory:", CATALOG);
+    } catch (RuntimeException | Error e) {
+      Errors.closeAfter(e, connection);
+      throw e;
     }
   }
 
@@ -81,15 +83,22 @@ final class DuckDbConnection implements Closeable {
   void createFile() throws IOException {
     if (!query("SELECT 1 FROM duckdb_databases() WHERE database_name = ? AND path IS NULL", CATALOG)
         .isEmpty()) {
-      NewDuckDbFile.create(
-          file,
-          draft -> {
-            attach(draft.toString(), "sluice_draft", ", STORAGE_VERSION '" + OLDEST_READER + "'");
-            execute("DETACH sluice_draft");
-          });
+      // DuckDB creates a file and then writes its three headers, and cannot open what a crash or a
+      // full disk leaves in between.
+      NewFile.create(file, this::writeEmpty, DuckDbConnection::logOf);
       execute("DETACH " + CATALOG);
       attach(file.toString(), CATALOG);
     }
+  }
+
+  private void writeEmpty(Path draft) {
+    attach(draft.toString(), "sluice_draft", ", STORAGE_VERSION '" + OLDEST_READER + "'");
+    execute("DETACH sluice_draft");
+  }
+
+  /** DuckDB takes a question mark for the start of a URL's query. */
+  static Path logOf(Path database) {
+    return Path.of(database.toString().replaceFirst("\\?|\\z", ".wal$0"));
   }
 
   static String quote(String identifier) {
@@ -160,7 +169,7 @@ final class DuckDbConnection implements Closeable {
         DuckDBChunkedResult chunks = statement.query()) {
       long rows = 0;
       for (; chunks.nextChunk(); rows += chunks.chunk().rowCount()) {
-        Workers.checkInterrupt();
+        Errors.checkInterrupt();
         work.accept(chunks.chunk());
       }
       return rows;
@@ -185,7 +194,7 @@ final class DuckDbConnection implements Closeable {
   SluiceException failure(SQLException error) {
     String reason =
         String.valueOf(error.getMessage()).lines().findFirst().orElse("").replaceFirst("[.!]$", "");
-    SluiceException explained = Failures.explain(error);
+    SluiceException explained = Errors.explain(error);
     // A constraint's message quotes the row, which may say anything.
     if (explained.code() == ErrorCode.DISK_FULL && !reason.contains("Constraint Error")) {
       return explained;

@@ -1,13 +1,13 @@
 package dev.sluice.sql;
 
 import dev.sluice.ByteSize;
+import dev.sluice.connector.Errors;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Target;
 import dev.sluice.deliver.TargetErrors;
 import dev.sluice.deliver.Window;
-import dev.sluice.internal.io.Closer;
 import dev.sluice.verify.Copy;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -67,11 +67,11 @@ final class DuckDbSession implements TableSink.Session, Copy {
     window.refuseIfMarked();
     table.connection().createFile();
     table.connection().begin();
-    try (Closer undo = new Closer()) {
-      undo.add(() -> table.connection().execute("ROLLBACK"));
-      TableSink.WindowWriter writer = new DuckDbTransaction(table, window, layout(window));
-      undo.transfer();
-      return writer;
+    try {
+      return new DuckDbTransaction(table, window, layout(window));
+    } catch (IOException | RuntimeException | Error e) {
+      Errors.closeAfter(e, () -> table.connection().execute("ROLLBACK"));
+      throw e;
     }
   }
 

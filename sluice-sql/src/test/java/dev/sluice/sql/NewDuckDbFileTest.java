@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
+import dev.sluice.connector.NewFile;
 import dev.sluice.deliver.DeliveryOptions;
 import dev.sluice.deliver.Notes;
 import dev.sluice.deliver.TableSink;
@@ -30,7 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class NewDuckDbFileTest extends DuckDbFixture {
   private Path drafts() {
-    return NewDuckDbFile.draftFolder(database);
+    return database.resolveSibling(
+        ".sluice-new-%08x".formatted(database.getFileName().toString().hashCode()));
   }
 
   @Test
@@ -67,7 +69,9 @@ class NewDuckDbFileTest extends DuckDbFixture {
 
   @Test
   void aFailedWriteLeavesNothing() {
-    assertThatThrownBy(() -> NewDuckDbFile.create(database, NewDuckDbFileTest::writeAndFail))
+    assertThatThrownBy(
+            () ->
+                NewFile.create(database, NewDuckDbFileTest::writeAndFail, DuckDbConnection::logOf))
         .hasMessageContaining("No space left");
     assertThat(database).doesNotExist();
     assertThat(drafts()).doesNotExist();
@@ -97,7 +101,7 @@ class NewDuckDbFileTest extends DuckDbFixture {
 
   @Test
   void aDatabaseThatAppearsMeanwhileKeepsItsLog() throws Exception {
-    NewDuckDbFile.create(database, draft -> commitToTheLog("theirs"));
+    NewFile.create(database, draft -> commitToTheLog("theirs"), DuckDbConnection::logOf);
     assertThat(sql("FROM theirs")).containsExactly("7");
   }
 

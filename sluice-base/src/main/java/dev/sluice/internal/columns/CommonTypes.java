@@ -1,8 +1,9 @@
 package dev.sluice.internal.columns;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.ColumnNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -3,6 +3,7 @@ package dev.sluice.internal.columns;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.text.OptionText;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -23,9 +23,6 @@ public enum Storage {
   /** Always NULL, and not written to files. */
   NONE(false);
 
-  /** The most digits that a decimal of Iceberg has. */
-  public static final int MOST_DIGITS = 38;
-
   private final boolean number;
 
   Storage(boolean number) {

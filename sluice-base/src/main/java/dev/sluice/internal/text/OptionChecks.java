@@ -1,17 +1,10 @@
 package dev.sluice.internal.text;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
+import static dev.sluice.connector.Errors.check;
 
 /** Refuses the values that an option cannot take. */
 public final class OptionChecks {
   private OptionChecks() {}
-
-  public static void check(boolean condition, String otherwise) {
-    if (!condition) {
-      throw new SluiceException(ErrorCode.INVALID_ARGUMENT, otherwise);
-    }
-  }
 
   public static void checkDelimiter(char character) {
     check(

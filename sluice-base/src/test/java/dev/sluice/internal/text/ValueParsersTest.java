@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.Utf8;
 import dev.sluice.cells.ValueText;
 import dev.sluice.internal.io.Bytes;
 import java.math.BigDecimal;

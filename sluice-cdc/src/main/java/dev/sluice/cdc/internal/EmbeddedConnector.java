@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.io.Failures;
+import dev.sluice.connector.Errors;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
@@ -120,14 +120,14 @@ public final class EmbeddedConnector implements AutoCloseable {
     Throwable cause = failure;
     for (Throwable inner = cause; inner != null; inner = inner.getCause()) {
       if (inner instanceof SluiceException || inner instanceof OutOfMemoryError) {
-        return Failures.explain(inner);
+        return Errors.explain(inner);
       }
     }
     return new SluiceException(
         ErrorCode.SOURCE_FAILED,
         "Reading the log of %s stopped: %s. Mend the cause and run again."
             .formatted(
-                source, cause == null ? "it ended" : ValueText.printable(Failures.reason(cause))),
+                source, cause == null ? "it ended" : ValueText.printable(Errors.reason(cause))),
         cause);
   }
 

@@ -1,10 +1,10 @@
 package dev.sluice.changes.internal;
 
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.Base64;

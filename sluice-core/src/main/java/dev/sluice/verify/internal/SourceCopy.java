@@ -3,7 +3,7 @@ package dev.sluice.verify.internal;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.verify.Copy;
 import dev.sluice.verify.SourceDatabase;
 import java.io.IOException;

@@ -16,7 +16,6 @@ import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.client.StreamLoad;
 import dev.sluice.doris.internal.encode.BodyFormat;
 import dev.sluice.doris.internal.encode.RowEncoder;
-import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +50,7 @@ final class DorisWriter implements TableSink.WindowWriter {
 
   @Override
   public int parallelism() {
-    return Bytes.clamp(window.sinkMemory().bytes() / chunkBytes, 1, inFlight);
+    return (int) Math.max(1, Math.min(window.sinkMemory().bytes() / chunkBytes, inFlight));
   }
 
   @Override

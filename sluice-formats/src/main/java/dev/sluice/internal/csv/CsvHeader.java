@@ -2,9 +2,9 @@ package dev.sluice.internal.csv;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Utf8;
 import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.text.Utf8;
 import java.util.ArrayList;
 import java.util.List;
 

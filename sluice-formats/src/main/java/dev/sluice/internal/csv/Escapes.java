@@ -2,7 +2,7 @@ package dev.sluice.internal.csv;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.text.Backslashes;
+import dev.sluice.internal.mysql.Backslashes;
 
 /** Turns a field's doubled quotes and backslashes into what they stand for. */
 final class Escapes {

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats;
 
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
 import java.util.List;

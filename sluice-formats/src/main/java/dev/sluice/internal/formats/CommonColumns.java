@@ -3,7 +3,7 @@ package dev.sluice.internal.formats;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import java.util.Arrays;
 import java.util.Map;

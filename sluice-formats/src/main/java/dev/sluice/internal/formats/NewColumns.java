@@ -3,7 +3,7 @@ package dev.sluice.internal.formats;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.columns.SchemaText;
 import java.util.Collections;
 import java.util.LinkedHashMap;

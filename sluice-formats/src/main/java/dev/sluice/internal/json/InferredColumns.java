@@ -1,7 +1,7 @@
 package dev.sluice.internal.json;
 
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

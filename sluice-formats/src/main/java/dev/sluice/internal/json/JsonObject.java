@@ -2,9 +2,9 @@ package dev.sluice.internal.json;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Utf8;
 import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.bytes.DecodedText;
-import dev.sluice.internal.text.Utf8;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.sluice.internal.json;
 
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

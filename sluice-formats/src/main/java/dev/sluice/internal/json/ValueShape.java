@@ -1,7 +1,7 @@
 package dev.sluice.internal.json;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.text.TypeGuess;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -59,6 +59,10 @@ public final class CharacterSets {
     return UTF_8_NAMES.contains(charset);
   }
 
+  public static boolean isUnicode(String charset) {
+    return isUtf8(charset) || WIDE.containsKey(charset) || charset.equals("utf32");
+  }
+
   /** Whether ASCII is other bytes in it. */
   public static boolean isWide(String charset) {
     return WIDE.containsKey(charset) || charset.equals("utf32") || charset.equals("swe7");
@@ -78,15 +82,34 @@ public final class CharacterSets {
       }
       String decoded = new String(text);
       return decoded.indexOf(NONE) < 0 ? decoded : null;
+    } else if (charset.equals("utf32")) {
+      return fromUtf32(ByteBuffer.wrap(bytes, from, to - from));
     }
     Charset known = isUtf8(charset) ? UTF_8 : WIDE.get(charset);
+    if (known == null) {
+      return null;
+    }
     try {
-      return known == null
-          ? null
+      String text = new String(bytes, from, to - from, known);
+      return text.indexOf(NONE) < 0
+          ? text
           : known.newDecoder().decode(ByteBuffer.wrap(bytes, from, to - from)).toString();
     } catch (CharacterCodingException e) {
       return null;
     }
+  }
+
+  /** Java's decoder would drop a first character that is a byte order mark, and take surrogates. */
+  private static @Nullable String fromUtf32(ByteBuffer rest) {
+    StringBuilder text = new StringBuilder();
+    while (rest.remaining() >= Integer.BYTES) {
+      int code = rest.getInt();
+      if (!Character.isValidCodePoint(code) || Character.getType(code) == Character.SURROGATE) {
+        return null;
+      }
+      text.appendCodePoint(code);
+    }
+    return rest.hasRemaining() ? null : text.toString();
   }
 
   /** Whether the set is known to lack one of the text's characters. */

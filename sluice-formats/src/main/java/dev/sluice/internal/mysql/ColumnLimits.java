@@ -4,10 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Json;
-import dev.sluice.internal.row.KeyForm;
-import dev.sluice.internal.row.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -95,7 +94,7 @@ public final class ColumnLimits {
           unless(
               type,
               "finite numbers within its digits and sign",
-              (data, cell) -> fits(type, (Number) requireNonNull(Values.read(cells, data, cell))));
+              (data, cell) -> fits(type, (Number) requireNonNull(Records.read(cells, data, cell))));
       case DATE -> within(type, "the years 1 to 9999", FIRST_DAY, LAST_DAY, 1);
       case DATETIME ->
           within(
@@ -165,7 +164,7 @@ public final class ColumnLimits {
         "0 to " + Long.toUnsignedString(-1),
         (data, cell) -> {
           BigInteger number =
-              ((BigDecimal) requireNonNull(Values.read(cells, data, cell))).unscaledValue();
+              ((BigDecimal) requireNonNull(Records.read(cells, data, cell))).unscaledValue();
           return number.signum() >= 0 && number.bitLength() <= bits;
         });
   }
@@ -179,13 +178,12 @@ public final class ColumnLimits {
     // A limit in bytes is on those of the column's own character set, of which each character has
     // one at least.
     boolean characters = text && (counted || !CharacterSets.isUtf8(charset));
-    KeyForm allowed = new KeyForm((int) Math.min(most, Integer.MAX_VALUE), KeyForm.NO_PADDING);
     String tooLong = misfit(type, "up to " + most + (characters ? " characters" : " bytes"));
     boolean narrow = onServer && text && !charset.equals("utf8mb4");
     return (data, cell) -> {
       int from = Cells.payload(data, cell);
       int to = Cells.end(data, cell);
-      if (to - from > most && (most == 0 || allowed.end(data, from, to, characters) < to)) {
+      if (to - from > most && (!characters || characters(data, from, to) > most)) {
         return tooLong;
       } else if (onServer && type.name().equals("binary") && to - from < most) {
         return misfit(type, "exactly " + most + " bytes, since it would pad them");
@@ -194,6 +192,14 @@ public final class ColumnLimits {
           ? "has a character that " + charset + " lacks. Mend the value, or make the column utf8mb4"
           : null;
     };
+  }
+
+  private static int characters(byte[] utf8, int from, int to) {
+    int count = 0;
+    for (int at = from; at < to; at++) {
+      count += (utf8[at] & 0xC0) == 0x80 ? 0 : 1;
+    }
+    return count;
   }
 
   public static String text(byte[] data, int cell) {

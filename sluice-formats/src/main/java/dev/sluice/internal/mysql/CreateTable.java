@@ -1,7 +1,7 @@
 package dev.sluice.internal.mysql;
 
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.mysql;
 
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

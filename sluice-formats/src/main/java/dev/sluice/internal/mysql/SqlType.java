@@ -1,6 +1,6 @@
 package dev.sluice.internal.mysql;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 
 import java.util.List;
 import java.util.Locale;

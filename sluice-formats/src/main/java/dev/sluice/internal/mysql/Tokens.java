@@ -1,6 +1,5 @@
 package dev.sluice.internal.mysql;
 
-import dev.sluice.internal.text.Backslashes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

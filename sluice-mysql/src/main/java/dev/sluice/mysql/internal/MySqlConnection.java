@@ -4,8 +4,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Digests;
 import dev.sluice.connector.Errors;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.sql.Connection;
@@ -53,9 +51,12 @@ public final class MySqlConnection implements Closeable {
   /** The server is named so in messages. */
   public MySqlConnection(Opener opener, String server) throws IOException {
     this.server = server;
-    try (Closer undo = new Closer()) {
+    try {
       this.connection = opener.open();
-      undo.add(this);
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+    try {
       List<String> found =
           query(
                   "SELECT UTC_TIMESTAMP(6), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()),"
@@ -72,9 +73,9 @@ public final class MySqlConnection implements Closeable {
           "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
               + " time_zone = '+00:00', autocommit = 1, wait_timeout = 604800, net_write_timeout ="
               + " 3600");
-      undo.transfer();
-    } catch (SQLException e) {
-      throw failure(e);
+    } catch (IOException | RuntimeException | Error e) {
+      Errors.closeAfter(e, this);
+      throw e;
     }
   }
 
@@ -161,7 +162,7 @@ public final class MySqlConnection implements Closeable {
     for (int seconds = 0;
         !query("SELECT GET_LOCK(%s, %d)".formatted(name, seconds)).get(0).get(0).equals("1");
         seconds = SECONDS_TO_WAIT) {
-      Workers.checkInterrupt();
+      Errors.checkInterrupt();
       if (seconds == 0) {
         onWait.run();
       }

@@ -1,6 +1,6 @@
 package dev.sluice.mysql.internal;
 
-import dev.sluice.internal.io.WriteBehind;
+import dev.sluice.connector.WriteBehind;
 import java.io.IOException;
 
 /**

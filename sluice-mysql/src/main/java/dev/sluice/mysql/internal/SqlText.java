@@ -3,11 +3,11 @@ package dev.sluice.mysql.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
 import dev.sluice.cells.ValueText;
 import dev.sluice.internal.mysql.ColumnLimits;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlType;
-import dev.sluice.internal.row.Values;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import org.apache.iceberg.types.Type;
@@ -43,7 +43,7 @@ public final class SqlText {
       // With an exponent it is read as a double, and a float equals only its own widened value.
       case FLOAT, DOUBLE -> {
         String number =
-            ValueText.of(((Number) requireNonNull(Values.read(type, data, cell))).doubleValue());
+            ValueText.of(((Number) requireNonNull(Records.read(type, data, cell))).doubleValue());
         yield number.contains("E") ? number : number + "E0";
       }
       case DATE, TIMESTAMP ->

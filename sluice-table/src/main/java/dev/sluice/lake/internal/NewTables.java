@@ -3,6 +3,7 @@ package dev.sluice.lake.internal;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.TableNames;
 import dev.sluice.internal.io.Failures;
 import java.util.Arrays;
 import java.util.List;

@@ -1,18 +1,14 @@
 package dev.sluice.capture.internal.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.Checkpoints;
-import dev.sluice.ingest.internal.LakeView;
-import dev.sluice.ingest.internal.debezium.DecoderState;
-import dev.sluice.ingest.internal.debezium.Streams;
+import dev.sluice.ingest.TopicDecoder;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,7 +21,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -36,11 +31,11 @@ import org.jspecify.annotations.Nullable;
  * is its offset and its leader's epoch. With the epoch, a broker tells if its log was cut and has
  * grown again.
  */
-final class Assignment implements Streams {
+final class Assignment implements TopicDecoder.Topics {
   static final int NO_EPOCH = -1;
   private static final int FORMAT = 2;
 
-  final DecoderState events;
+  final TopicDecoder<TopicReader.Fetched> decoder;
   final Gaps gaps;
   final Barriers barriers;
 
@@ -54,7 +49,6 @@ final class Assignment implements Streams {
   private final Map<TopicPartition, String> lanes = new HashMap<>();
 
   private final Map<String, Gate> gates = new HashMap<>();
-  private final Set<String> checked = new HashSet<>();
 
   /** Where to go on from. A broker that lags can make a topic seem gone, and then it comes back. */
   private final Map<String, Position> resting;
@@ -69,36 +63,34 @@ final class Assignment implements Streams {
       int format,
       Map<String, Cluster.Topic> topics,
       @Nullable Map<String, Gaps.Reading> partitions,
-      @Nullable Map<String, DecoderState.Saved> events) {}
+      @Nullable JsonNode events) {}
 
-  /** The flag says whether a new topic may lack its first messages. */
   Assignment(
       Ingestion ingestion,
       Cluster cluster,
       Consumer<byte[], byte[]> consumer,
-      boolean startsAtEarliest)
+      TopicReader.Reading reading,
+      Map<String, String> environment)
       throws IOException {
     this.ingestion = ingestion;
     this.consumer = consumer;
-    this.startsAtEarliest = startsAtEarliest;
+    this.startsAtEarliest = reading.startsAtEarliest();
     this.resting = new HashMap<>(ingestion.savedPositions());
     State saved =
         ingestion.savedState().isEmpty()
             ? new State(FORMAT, Map.of(), null, null)
-            : Json.readVersioned(
-                ingestion.savedState().get().getBytes(UTF_8),
-                State.class,
-                FORMAT,
-                "The source's checkpoint");
+            : Json.readState(
+                ingestion.savedState().get(), State.class, FORMAT, "The source's checkpoint");
     begun.putAll(saved.topics());
     this.gaps = new Gaps(cluster, saved.partitions(), ingestion.savedPositions());
     this.barriers = new Barriers(consumer);
-    this.events = new DecoderState(ingestion, this, saved.events());
+    this.decoder =
+        new TopicDecoder<>(ingestion, reading.format(), environment, this, saved.events());
   }
 
   /** For a commit, which must follow at once. */
   String state() {
-    return Json.text(new State(FORMAT, begun, gaps.save(), events.save()));
+    return Json.text(new State(FORMAT, begun, gaps.save(), decoder.save()));
   }
 
   String lane(TopicPartition partition) {
@@ -110,39 +102,18 @@ final class Assignment implements Streams {
   }
 
   @Override
-  public String streamOf(String lane) {
+  public String topicOf(String lane) {
     return lane.substring(0, lane.indexOf('/'));
   }
 
   @Override
-  public boolean hasSiblings(String lane) {
-    return requireNonNull(existing.get(streamOf(lane))).partitions() > 1;
+  public int partitions(String topic) {
+    return requireNonNull(existing.get(topic)).partitions();
   }
 
-  /** A topic has one id, whichever brokers are asked for it. */
   @Override
-  public void checkNew(String lane, TableIdentifier table) {
-    LakeView lake = new LakeView(ingestion);
-    if (!checked.add(streamOf(lane) + " " + table) || !lake.reached(table).isEmpty()) {
-      return;
-    }
-    String id = Json.text(requireNonNull(begun.get(streamOf(lane))).id());
-    for (LakeView.Writer other : lake.otherWriters(table)) {
-      Optional<TableIdentifier> doubled =
-          lake.checkpointOf(other.source())
-              .map(Checkpoints.Checkpoint::state)
-              .filter(state -> state.contains(id))
-              .flatMap(state -> lake.wouldDouble(table, other.source()));
-      if (doubled.isPresent()) {
-        throw new SluiceException(
-            ErrorCode.ALREADY_LOADED,
-            "The topic %1$s was ingested under another name, and reading that source again would double the rows of %2$s, which has no key. Go on with --source-id '%3$s', or drop %2$s."
-                .formatted(
-                    streamOf(lane),
-                    doubled.get(),
-                    ValueText.printable(other.source()).replace("'", "'\\''")));
-      }
-    }
+  public String topicId(String topic) {
+    return requireNonNull(begun.get(topic)).id();
   }
 
   /** The partitions that are being read, and those that wait for older ones. */

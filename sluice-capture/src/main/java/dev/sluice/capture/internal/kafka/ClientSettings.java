@@ -3,10 +3,7 @@ package dev.sluice.capture.internal.kafka;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.formats.events.AvroSchemas;
-import dev.sluice.internal.formats.events.SchemaRegistry;
-import dev.sluice.internal.io.Failures;
-import java.net.URI;
+import dev.sluice.connector.Errors;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -141,8 +138,8 @@ public final class ClientSettings {
     return consumer;
   }
 
-  AvroSchemas registry(URI location) {
-    return new AvroSchemas(new SchemaRegistry(location, environment));
+  Map<String, String> environment() {
+    return environment;
   }
 
   Optional<String> group() {
@@ -168,7 +165,7 @@ public final class ClientSettings {
                 + " password=\"${env:NAME}\";");
       }
     }
-    String reason = hide(Failures.reason(failure));
+    String reason = hide(Errors.reason(failure));
     return reason.contains("resolvable")
         ? new SluiceException(
             ErrorCode.SOURCE_FAILED,
@@ -189,7 +186,7 @@ public final class ClientSettings {
     return new SluiceException(
         ErrorCode.SOURCE_FAILED,
         "Reading %s failed: %s. Check the address, the brokers' advertised listeners and security.protocol, and run again."
-            .formatted(address, hide(Failures.reason(failure))),
+            .formatted(address, hide(Errors.reason(failure))),
         secrets.isEmpty() ? failure : null);
   }
 

@@ -1,7 +1,6 @@
 package dev.sluice.capture.internal.kafka;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
@@ -9,20 +8,14 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.debezium.EventApplier;
-import dev.sluice.internal.formats.events.EventReader;
-import dev.sluice.internal.formats.events.Message;
+import dev.sluice.ingest.TopicDecoder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -35,6 +28,7 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
+import org.jspecify.annotations.Nullable;
 
 /** One run of topics into the lake. */
 public final class TopicReader {
@@ -43,8 +37,7 @@ public final class TopicReader {
   private final Ingestion ingestion;
   private final Cluster cluster;
   private final Consumer<byte[], byte[]> consumer;
-  private final EventApplier applier;
-  private final EventReader<Fetched> reader;
+  private final TopicDecoder<Fetched> decoder;
   private final Assignment assignment;
   private final GroupOffsets group;
   private final long reviewNanos;
@@ -55,12 +48,6 @@ public final class TopicReader {
   /** How far each partition has been read, for those that the ingestion has yet to hear that of. */
   private final Map<TopicPartition, OffsetAndMetadata> read = new HashMap<>();
 
-  /** The lanes in which compaction may have removed the message before the next. */
-  private final Set<String> afterGap = new HashSet<>();
-
-  /** The messages of the last poll that have not gone to be decoded yet. */
-  private final Queue<Fetched> fetched = new ArrayDeque<>();
-
   private long reviewed = System.nanoTime();
 
   /**
@@ -70,16 +57,21 @@ public final class TopicReader {
    */
   public record Reading(EventFormat format, boolean startsAtEarliest) {}
 
-  private record Fetched(TopicPartition partition, ConsumerRecord<byte[], byte[]> record)
-      implements Message {
+  record Fetched(TopicPartition partition, String lane, ConsumerRecord<byte[], byte[]> record)
+      implements TopicDecoder.Message {
     @Override
-    public byte[] key() {
-      return requireNonNullElse(record.key(), NONE);
+    public Position position() {
+      return new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH));
     }
 
     @Override
-    public byte[] data() {
-      return requireNonNullElse(record.value(), NONE);
+    public byte @Nullable [] key() {
+      return record.key();
+    }
+
+    @Override
+    public byte @Nullable [] value() {
+      return record.value();
     }
 
     @Override
@@ -98,19 +90,10 @@ public final class TopicReader {
     this.ingestion = ingestion;
     this.cluster = cluster;
     this.consumer = consumer;
-    this.assignment = new Assignment(ingestion, cluster, consumer, reading.startsAtEarliest());
-    EventFormat format = reading.format();
-    this.applier =
-        new EventApplier(
-            ingestion,
-            format,
-            assignment.events,
-            format.kind() == EventFormat.Kind.FLATTENED,
-            format.schemaRegistry().map(settings::registry).orElse(null));
-    this.reader = applier.read(mayWait -> fetched.poll());
+    this.assignment = new Assignment(ingestion, cluster, consumer, reading, settings.environment());
+    this.decoder = assignment.decoder;
     this.group = new GroupOffsets(consumer, settings, ingestion.progress());
     this.reviewNanos = TimeUnit.MILLISECONDS.toNanos(settings.reviewInterval().toMillis());
-    applier.lookAheadWith(this::lookAhead);
   }
 
   /**
@@ -166,7 +149,7 @@ public final class TopicReader {
           e.offsetOutOfRangePartitions().entrySet().iterator().next();
       throw assignment.outOfRange(lost.getKey(), lost.getValue());
     } catch (SluiceException e) {
-      if (e.code() == ErrorCode.BAD_EVENT || EventApplier.isRefusalOfMessage(e)) {
+      if (TopicDecoder.mayCommitAfter(e)) {
         assignment.store();
       }
       throw e;
@@ -226,13 +209,17 @@ public final class TopicReader {
       long limit = limit(partition);
       for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
         if (record.offset() < limit) {
-          fetched.add(new Fetched(partition, record));
+          decoder.add(new Fetched(partition, assignment.lane(partition), record));
         }
       }
     }
-    for (Fetched message = reader.next(); message != null; message = reader.next()) {
-      take(message.partition(), message.record());
-      if (ingestion.isCommitDue() || assignment.events.isCommitDue()) {
+    for (Fetched message = decoder.next(); message != null; message = decoder.next()) {
+      long offset = message.record().offset();
+      passGap(message.partition(), message.lane(), offset);
+      decoder.apply();
+      assignment.gaps.readUpTo(message.lane(), offset + 1);
+      ingestion.progress().advance(1);
+      if (decoder.isCommitDue()) {
         commit();
       }
     }
@@ -252,7 +239,7 @@ public final class TopicReader {
       }
     }
     if (records.isEmpty()) {
-      applier.flush();
+      decoder.flush();
     }
     passGaps();
   }
@@ -265,30 +252,14 @@ public final class TopicReader {
     return Math.max(limit, assignment.gaps.next(assignment.lane(partition)));
   }
 
-  private void take(TopicPartition partition, ConsumerRecord<byte[], byte[]> record)
-      throws InterruptedException {
-    String lane = assignment.lane(partition);
-    passGap(partition, lane, record.offset());
-    boolean followsGap = !afterGap.isEmpty() && afterGap.remove(lane);
-    Position position =
-        new Position(lane, record.offset(), record.leaderEpoch().orElse(Assignment.NO_EPOCH));
-    if (followsGap && record.value() == null && record.key() != null) {
-      applier.acceptLoneTombstone(position, reader);
-    } else {
-      applier.accept(position, reader);
-    }
-    assignment.gaps.readUpTo(lane, record.offset() + 1);
-    ingestion.progress().advance(1);
-  }
-
   private void passGap(TopicPartition partition, String lane, long offset)
       throws InterruptedException {
     Gaps.Gap gap = assignment.gaps.before(partition, lane, offset);
     if (gap == Gaps.Gap.CHANGES) {
-      applier.missedEventsOf(lane);
+      decoder.missedChanges(lane);
     }
     if (gap != Gaps.Gap.NONE) {
-      afterGap.add(lane);
+      decoder.afterGap(lane);
     }
   }
 
@@ -296,7 +267,7 @@ public final class TopicReader {
    * Moves past aborted messages and the ends of transactions, whose expiry would look like a loss.
    */
   private void passGaps() {
-    if (!applier.isHolding()) {
+    if (!decoder.isHolding()) {
       read.forEach(
           (partition, next) ->
               ingestion.pass(
@@ -307,11 +278,6 @@ public final class TopicReader {
       group.took(read);
       read.clear();
     }
-  }
-
-  private void lookAhead() {
-    reader.lookAhead(applier::observe);
-    fetched.forEach(applier::observe);
   }
 
   /**
@@ -327,7 +293,7 @@ public final class TopicReader {
     assignment.check(topics);
     if (ingestion.options().follow()) {
       if (!read.keySet().stream().map(TopicPartition::topic).allMatch(topics::containsKey)) {
-        applier.flush();
+        decoder.flush();
         passGaps();
       }
       assignment.update(topics);
@@ -346,7 +312,7 @@ public final class TopicReader {
   }
 
   private void finish() throws InterruptedException {
-    applier.flush();
+    decoder.flush();
     passGaps();
     commit();
     ingestion.await();

@@ -1,9 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sluice.connector.Json;
-import dev.sluice.internal.io.Failures;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;
@@ -27,10 +24,7 @@ record Bookmark(int format, String slot, long publication, long lsn) {
   }
 
   static Bookmark read(String json) {
-    return Failures.explaining(
-        () ->
-            Json.readVersioned(
-                json.getBytes(UTF_8), Bookmark.class, FORMAT, "The place in PostgreSQL's log"));
+    return Json.readState(json, Bookmark.class, FORMAT, "The place in PostgreSQL's log");
   }
 
   Bookmark at(long place) {

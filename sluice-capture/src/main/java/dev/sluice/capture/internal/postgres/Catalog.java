@@ -3,9 +3,9 @@ package dev.sluice.capture.internal.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.capture.internal.postgres.PostgresTable.Column;
+import dev.sluice.connector.ColumnNames;
+import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.IngestOptions;
-import dev.sluice.internal.columns.ColumnNames;
-import dev.sluice.lake.internal.TableNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

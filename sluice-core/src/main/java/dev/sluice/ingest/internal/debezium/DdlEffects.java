@@ -2,11 +2,11 @@ package dev.sluice.ingest.internal.debezium;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.internal.IngestSettings;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.events.Envelope;
 import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.formats.events.Provenance;

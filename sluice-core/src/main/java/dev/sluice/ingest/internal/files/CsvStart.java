@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.FoundColumn;

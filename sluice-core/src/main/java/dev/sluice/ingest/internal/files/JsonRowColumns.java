@@ -2,8 +2,8 @@ package dev.sluice.ingest.internal.files;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.EventFormat;
-import dev.sluice.internal.columns.ColumnNames;
 import dev.sluice.internal.formats.json.JsonFormat;
 import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.InferredColumns;

@@ -1,6 +1,7 @@
 package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.connector.Json;
+import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
@@ -8,7 +9,6 @@ import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.lake.internal.AddedFiles;
-import dev.sluice.lake.internal.TableNames;
 import java.io.IOException;
 import java.util.List;
 import org.apache.iceberg.Table;

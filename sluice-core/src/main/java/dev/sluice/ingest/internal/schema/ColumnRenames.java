@@ -2,7 +2,7 @@ package dev.sluice.ingest.internal.schema;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;

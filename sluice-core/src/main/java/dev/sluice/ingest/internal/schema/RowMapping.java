@@ -9,7 +9,7 @@ import dev.sluice.cells.Cells;
 import dev.sluice.cells.Records;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.row.Storage;
 import java.util.BitSet;
 import java.util.HashMap;

@@ -3,7 +3,7 @@ package dev.sluice.load.internal.plan;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.formats.DeclaredKey;
 import dev.sluice.internal.formats.ReadSettings;

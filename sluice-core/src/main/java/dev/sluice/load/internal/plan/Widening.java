@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.plan;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;

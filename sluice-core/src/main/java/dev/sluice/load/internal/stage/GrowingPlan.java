@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.stage;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.RowRules;

@@ -1,6 +1,6 @@
 package dev.sluice.doris.internal.client;
 
-import dev.sluice.internal.io.Workers;
+import dev.sluice.connector.Errors;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.Inet4Address;
@@ -72,7 +72,7 @@ public record Connecting(
       TimeUnit.NANOSECONDS.sleep(nanos + ThreadLocalRandom.current().nextLong(nanos / 4 + 1));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      Workers.checkInterrupt();
+      Errors.checkInterrupt();
     }
   }
 

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.io.Failures;
+import dev.sluice.connector.Deadline;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;
@@ -194,7 +194,7 @@ public final class Frontends {
     return expect(() -> http.follow(frontend, request), isAnswer);
   }
 
-  private Http.Reply expect(Failures.Attempt<Http.Reply> exchange, Predicate<Http.Reply> isAnswer)
+  private Http.Reply expect(Deadline.Call<Http.Reply> exchange, Predicate<Http.Reply> isAnswer)
       throws IOException {
     Http.Reply reply;
     try {

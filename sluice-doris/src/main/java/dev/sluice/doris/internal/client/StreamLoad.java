@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.io.Workers;
+import dev.sluice.connector.Errors;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
@@ -94,7 +94,7 @@ public final class StreamLoad {
       if (state == Frontends.LabelState.UNKNOWN) {
         forgotten.checkResending();
       }
-      Workers.checkInterrupt();
+      Errors.checkInterrupt();
       boolean unsuspecting = !attempts.inDoubt;
       Finished finished = attempts.next();
       if (finished != null) {

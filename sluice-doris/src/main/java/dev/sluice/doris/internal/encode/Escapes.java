@@ -2,7 +2,6 @@ package dev.sluice.doris.internal.encode;
 
 import dev.sluice.cells.Ascii;
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.io.Bytes;
 
 /** Encloses text that has just been written. For one thread. */
 final class Escapes {
@@ -11,7 +10,7 @@ final class Escapes {
 
   /** Escapes the buffer's end, from a position, for a JSON string. */
   void json(Buffer out, int from) {
-    int first = firstSpecial(out, from);
+    int first = Ascii.firstSpecial(out.array(), from, out.size());
     if (first == out.size()) {
       return;
     }
@@ -33,7 +32,7 @@ final class Escapes {
    */
   void csv(Buffer out, int from) {
     boolean quoted = from < out.size() && out.array()[from] == '\'';
-    take(out, quoted ? from : firstSpecial(out, from));
+    take(out, quoted ? from : Ascii.firstSpecial(out.array(), from, out.size()));
     if (quoted) {
       out.add('\\');
     }
@@ -75,16 +74,5 @@ final class Escapes {
       out.add('\\');
     }
     out.add(value);
-  }
-
-  /** The first double quote, backslash or control character, or the end. */
-  private static int firstSpecial(Buffer text, int from) {
-    for (int at = from; at < text.size(); at += Long.BYTES) {
-      long marks = Ascii.specials(Bytes.readLong(text.array(), at));
-      if (marks != 0) {
-        return Math.min(text.size(), at + (Long.numberOfTrailingZeros(marks) >>> 3));
-      }
-    }
-    return text.size();
   }
 }

@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.cells.Ascii;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.Records;
+import dev.sluice.cells.Utf8;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Storage;
-import dev.sluice.internal.row.Values;
-import dev.sluice.internal.text.Utf8;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -111,7 +110,7 @@ final class ScalarWriters {
             || target.size() - target.scale() < source.precision() - scale)) {
       return (data, cell, out) -> {
         BigDecimal value =
-            ((BigDecimal) requireNonNull(Values.read(source, data, cell))).stripTrailingZeros();
+            ((BigDecimal) requireNonNull(Records.read(source, data, cell))).stripTrailingZeros();
         if (value.signum() != 0
             && (value.scale() > target.scale()
                 || value.precision() - value.scale() > target.size() - target.scale())) {
@@ -119,12 +118,12 @@ final class ScalarWriters {
         }
         Ascii.add(value.toPlainString(), out);
       };
-    } else if (Storage.of(source).isNumber()) {
+    } else if (Cells.isNumber(source)) {
       return (data, cell, out) -> Ascii.addDecimal(Cells.number(data, cell), scale, out);
     }
     return (data, cell, out) -> {
       int low = Cells.end(data, cell) - Long.BYTES;
-      long unscaled = Bytes.readLongBig(data, low);
+      long unscaled = ByteBuffer.wrap(data).getLong(low);
       boolean small = unscaled > -Ascii.powerOfTen(18) && unscaled < Ascii.powerOfTen(18);
       for (int at = Cells.payload(data, cell); at < low; at++) {
         small &= data[at] == (byte) (unscaled >> 63);
@@ -133,7 +132,7 @@ final class ScalarWriters {
         Ascii.addDecimal(unscaled, scale, out);
       } else {
         Ascii.add(
-            ((BigDecimal) requireNonNull(Values.read(source, data, cell))).toPlainString(), out);
+            ((BigDecimal) requireNonNull(Records.read(source, data, cell))).toPlainString(), out);
       }
     };
   }

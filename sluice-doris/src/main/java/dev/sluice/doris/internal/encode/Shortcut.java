@@ -5,8 +5,6 @@ import dev.sluice.cells.Cells;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisType;
 import dev.sluice.doris.internal.table.Fit;
-import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.row.Storage;
 import java.util.Arrays;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -20,15 +18,8 @@ final class Shortcut {
   /** A longer string gains little, and is more likely to need an escape. */
   private static final int LONGEST_STRING = 253;
 
-  private static final int SHORT_NAME = 3 * Long.BYTES;
-
   private final Kind kind;
-  private final byte[] before;
-  private final int beforeLength;
-  private final long first;
-  private final long second;
-  private final long third;
-
+  private final Ascii.Constant before;
   private final int closing;
   private final int scale;
   private final int longest;
@@ -50,12 +41,9 @@ final class Shortcut {
   Shortcut(Binding binding, byte[] separator, boolean enclosed, int limit) {
     this.kind = kind(binding.field().type(), binding.column().type());
     this.closing = enclosed ? 1 : 0;
-    this.beforeLength = separator.length + closing;
-    this.before = Arrays.copyOf(separator, Math.max(beforeLength, SHORT_NAME));
-    Arrays.fill(before, separator.length, beforeLength, (byte) '"');
-    this.first = Bytes.readLong(before, 0);
-    this.second = Bytes.readLong(before, Long.BYTES);
-    this.third = Bytes.readLong(before, 2 * Long.BYTES);
+    byte[] opening = Arrays.copyOf(separator, separator.length + closing);
+    Arrays.fill(opening, separator.length, opening.length, (byte) '"');
+    this.before = new Ascii.Constant(opening);
     this.scale = binding.field().type() instanceof Types.DecimalType decimal ? decimal.scale() : 0;
     this.longest = Math.min(limit, LONGEST_STRING);
   }
@@ -68,7 +56,7 @@ final class Shortcut {
     }
     return switch (source.typeId()) {
       case INTEGER, LONG -> Kind.INTEGER;
-      case DECIMAL -> Storage.of(source).isNumber() ? Kind.DECIMAL : Kind.NONE;
+      case DECIMAL -> Cells.isNumber(source) ? Kind.DECIMAL : Kind.NONE;
       case DATE -> Kind.DATE;
       default -> Kind.NONE;
     };
@@ -76,7 +64,7 @@ final class Shortcut {
 
   /** The most bytes that {@link #put} touches. */
   int room() {
-    return kind == Kind.NONE ? 0 : before.length + Math.max(Ascii.ROOM, LONGEST_STRING + 1);
+    return kind == Kind.NONE ? 0 : before.room() + Math.max(Ascii.ROOM, LONGEST_STRING + 1);
   }
 
   /** Returns where the field ends, or -1 if it is left to the column's writer. */
@@ -84,7 +72,7 @@ final class Shortcut {
     if (kind == Kind.NONE || Cells.isNull(data, cell)) {
       return -1;
     }
-    int at = putBefore(text, from);
+    int at = before.put(text, from);
     int end =
         kind == Kind.STRING
             ? putString(data, cell, text, at)
@@ -96,18 +84,6 @@ final class Shortcut {
     return end + closing;
   }
 
-  /** For the few bytes of most names, three words cost less than a call to copy them. */
-  private int putBefore(byte[] text, int at) {
-    if (beforeLength > SHORT_NAME) {
-      System.arraycopy(before, 0, text, at, beforeLength);
-    } else {
-      Bytes.writeLong(text, at, first);
-      Bytes.writeLong(text, at + Long.BYTES, second);
-      Bytes.writeLong(text, at + 2 * Long.BYTES, third);
-    }
-    return at + beforeLength;
-  }
-
   private int putNumber(long value, byte[] text, int at) {
     if (kind == Kind.INTEGER) {
       return Ascii.putLong(value, text, at);
@@ -117,7 +93,7 @@ final class Shortcut {
     return DorisDates.has(value) ? Ascii.putDate(value, text, at) : -1;
   }
 
-  /** Copies and checks a word at a time. Returns -1 unless the string is short and plain ASCII. */
+  /** Returns -1 unless the string is short and plain ASCII. */
   private int putString(byte[] data, int cell, byte[] text, int at) {
     int from = Cells.payload(data, cell);
     int length = Cells.end(data, cell) - from;
@@ -125,14 +101,6 @@ final class Shortcut {
     if (length > longest || (length > 0 && data[from] == '\'')) {
       return -1;
     }
-    for (int done = 0; done < length; done += Long.BYTES) {
-      long word = Bytes.readLong(data, from + done);
-      long marks = Ascii.specials(word) | (word & Bytes.HIGH_BITS);
-      if (Long.numberOfTrailingZeros(marks) >>> 3 < Math.min(Long.BYTES, length - done)) {
-        return -1;
-      }
-      Bytes.writeLong(text, at + done, word);
-    }
-    return at + length;
+    return Ascii.copyPlain(data, from, length, text, at);
   }
 }

@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.cells.Ascii;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.Records;
+import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Json;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,7 +133,7 @@ final class ValueWriters {
         if (!keptAsText && !survivesAsDoubles(variant.value())) {
           throw new Unfit("holds a decimal that a JSON column would round");
         }
-        byte[] text = VariantJson.of(variant).getBytes(UTF_8);
+        byte[] text = ValueText.json(variant).getBytes(UTF_8);
         out.add(text, 0, text.length);
       };
     } else if (type.isPrimitiveType()) {

@@ -6,7 +6,6 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.DeliveryMode;
 import dev.sluice.doris.internal.client.Frontends;
 import dev.sluice.doris.internal.client.SqlRefused;
-import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,7 +82,9 @@ public final class PagedRows {
       if (page.size() < limit) {
         return;
       }
-      limit = Bytes.clamp(PAGE_BYTES * limit / bytes, 1, Math.min(LARGEST_PAGE, 8 * limit));
+      limit =
+          (int)
+              Math.max(1, Math.min(PAGE_BYTES * limit / bytes, Math.min(LARGEST_PAGE, 8 * limit)));
     }
   }
 

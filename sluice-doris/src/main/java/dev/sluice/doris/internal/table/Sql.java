@@ -15,6 +15,13 @@ public final class Sql {
     return name(database) + "." + name(table);
   }
 
+  /** Takes a name out of its backticks, if it is in any. */
+  static String unquote(String name) {
+    return name.matches("`(?:[^`]|``)++`")
+        ? name.substring(1, name.length() - 1).replace("``", "`")
+        : name;
+  }
+
   /** A literal with no escape, which every parser of Doris reads alike. Empty if there is none. */
   public static Optional<String> plainText(String text) {
     return text.contains("\\") ? Optional.empty() : rawText(text);

@@ -1,6 +1,5 @@
 package dev.sluice.doris.internal.table;
 
-import dev.sluice.internal.text.OptionText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -46,9 +45,7 @@ public final class TypeParser {
     StringBuilder quoted = new StringBuilder();
     int copied = 0;
     for (MatchResult field : parser.fields) {
-      quoted
-          .append(text, copied, field.start(1))
-          .append(Sql.name(OptionText.unquote(field.group(1))));
+      quoted.append(text, copied, field.start(1)).append(Sql.name(Sql.unquote(field.group(1))));
       copied = field.end(1);
     }
     return quoted.append(text, copied, text.length()).toString();
@@ -57,7 +54,7 @@ public final class TypeParser {
   private String fieldName() {
     Matcher field = take(FIELD);
     fields.add(field);
-    return OptionText.unquote(field.group(1));
+    return Sql.unquote(field.group(1));
   }
 
   private DorisType type() {

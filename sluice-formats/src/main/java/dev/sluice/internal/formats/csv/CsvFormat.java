@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.csv;
 
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Format;

@@ -3,6 +3,7 @@ package dev.sluice.internal.formats.csv;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Utf8;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.RowLimit;
@@ -12,7 +13,6 @@ import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.Utf8;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvHeader;
 import dev.sluice.internal.csv.CsvRecords;

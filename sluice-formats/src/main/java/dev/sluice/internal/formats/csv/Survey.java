@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.csv;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.Conventions;
 import dev.sluice.internal.formats.Conventions.Mark;
 import dev.sluice.internal.formats.Format;

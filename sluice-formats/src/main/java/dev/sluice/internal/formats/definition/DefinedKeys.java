@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.definition;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.DeclaredKey;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlKey;

@@ -7,7 +7,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.RowRules;

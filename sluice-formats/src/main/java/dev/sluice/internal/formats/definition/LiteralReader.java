@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.Utf8;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.mysql.SqlColumn;
@@ -12,7 +13,6 @@ import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.postgres.PostgresTypes;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
-import dev.sluice.internal.text.Utf8;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import java.math.BigDecimal;

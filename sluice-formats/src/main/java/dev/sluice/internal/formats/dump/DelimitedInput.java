@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSyntax;
 import dev.sluice.internal.formats.CsvChoices;

@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.mysql.Collation;
 import dev.sluice.internal.mysql.CreateTable;

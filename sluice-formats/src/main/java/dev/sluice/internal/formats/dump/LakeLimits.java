@@ -4,7 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.mysql.SqlColumn;

@@ -3,7 +3,7 @@ package dev.sluice.internal.formats.dump;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.Guesses;

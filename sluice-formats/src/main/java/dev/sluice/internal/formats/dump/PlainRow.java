@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.text.Backslashes;
+import dev.sluice.internal.mysql.Backslashes;
 
 /**
  * The fast way through a row of an INSERT, for the rows that dumps mostly have: numbers, strings

@@ -5,7 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.text.Backslashes;
+import dev.sluice.internal.mysql.Backslashes;
 import java.io.IOException;
 import java.io.InputStream;
 

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.definition.SqlDialect;
-import dev.sluice.internal.text.Backslashes;
+import dev.sluice.internal.mysql.Backslashes;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.Locale;

@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.dump;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.ReadContext;

@@ -6,7 +6,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.json.JsonColumns;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonParsers;

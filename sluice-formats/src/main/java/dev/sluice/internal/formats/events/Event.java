@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Utf8;
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
-import dev.sluice.internal.text.Utf8;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;

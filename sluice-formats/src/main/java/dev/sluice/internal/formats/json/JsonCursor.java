@@ -6,13 +6,13 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Utf8;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.row.Row;
-import dev.sluice.internal.text.Utf8;
 import org.jspecify.annotations.Nullable;
 
 /** Goes through the rows of a block, and finds each one's members. For one thread. */

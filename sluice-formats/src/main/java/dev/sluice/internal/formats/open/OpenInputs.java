@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CommonColumns;
 import dev.sluice.internal.formats.Conventions;

@@ -5,7 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.Records;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.columns.CommonTypes;
 import dev.sluice.internal.row.MapKeys;
 import dev.sluice.internal.row.Values;

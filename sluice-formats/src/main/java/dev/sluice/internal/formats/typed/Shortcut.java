@@ -2,7 +2,7 @@ package dev.sluice.internal.formats.typed;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
-import dev.sluice.internal.text.Utf8;
+import dev.sluice.cells.Utf8;
 
 /**
  * A conversion that leaves most cells as they are, with a quick test for those. A row whose cells

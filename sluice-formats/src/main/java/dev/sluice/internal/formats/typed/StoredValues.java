@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.typed;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 
 import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.formats.typed;
 
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.CommonColumns;
 import dev.sluice.internal.formats.FileFailures;
 import dev.sluice.internal.formats.Format;

@@ -7,7 +7,7 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.FileFailures;
 import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.Input;

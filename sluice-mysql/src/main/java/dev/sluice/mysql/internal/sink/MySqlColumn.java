@@ -1,6 +1,5 @@
 package dev.sluice.mysql.internal.sink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Buffer;
@@ -11,12 +10,7 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.internal.mysql.Canonical;
 import dev.sluice.internal.mysql.ColumnLimits;
 import dev.sluice.internal.mysql.SqlColumn;
-import dev.sluice.internal.text.Spelling;
-import dev.sluice.internal.text.ValueJson;
-import dev.sluice.internal.text.ValueParser;
-import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.mysql.internal.SqlText;
-import java.io.IOException;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import org.apache.iceberg.types.Type;
@@ -31,10 +25,9 @@ final class MySqlColumn {
   final SqlColumn column;
   private final boolean inKey;
   private final Type cells;
-  private final ValueParser parser;
+  private final ValueText.Parser parser;
   private final ColumnLimits.@Nullable Limit limit;
   private final @Nullable Canonical spelling;
-  private final Buffer text = new Buffer(0);
   private final Buffer converted = new Buffer(0);
 
   /** The message completes "the value ...". */
@@ -52,7 +45,7 @@ final class MySqlColumn {
     this.column = column;
     this.inKey = inKey;
     this.cells = SqlText.cellType(column);
-    this.parser = ValueParsers.of(cells, Spelling.ANY, ZoneOffset.UTC);
+    this.parser = ValueText.parser(cells);
     this.limit = ColumnLimits.of(column, cells, true);
     this.spelling = Canonical.of(column, cells, true);
   }
@@ -61,7 +54,7 @@ final class MySqlColumn {
     return SqlText.name(column.name());
   }
 
-  String sql(RowView row) throws Unfit, IOException {
+  String sql(RowView row) throws Unfit {
     byte[] data = row.data(position);
     int cell = row.cell(position);
     if (Cells.isNull(data, cell)) {
@@ -108,10 +101,10 @@ final class MySqlColumn {
             : null;
   }
 
-  private void convert(Object value) throws Unfit, IOException {
+  private void convert(Object value) throws Unfit {
     String written;
     if (!field.type().isPrimitiveType()) {
-      written = ValueJson.text(value);
+      written = ValueText.json(value);
     } else if (value instanceof Boolean truth) {
       written = truth ? "1" : "0";
     } else if (value instanceof Float number) {
@@ -123,10 +116,8 @@ final class MySqlColumn {
                   ? instant.withOffsetSameInstant(ZoneOffset.UTC).toLocalDateTime()
                   : value);
     }
-    byte[] bytes = written.getBytes(UTF_8);
-    text.set(bytes, 0, bytes.length);
     converted.clear();
-    if (!parser.parse(text.array(), 0, text.size(), converted)) {
+    if (!parser.add(written, converted)) {
       throw new Unfit("does not fit " + column.type());
     }
   }

@@ -7,10 +7,10 @@ import dev.sluice.cdc.Log;
 import dev.sluice.cdc.LogEntry;
 import dev.sluice.cdc.internal.EmbeddedConnector;
 import dev.sluice.connector.Deadline;
+import dev.sluice.connector.Errors;
 import dev.sluice.connector.Json;
 import dev.sluice.connector.NoAnswerException;
 import dev.sluice.ingest.Position;
-import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -92,7 +92,7 @@ final class Binlog implements Log {
       throw new SluiceException(
           ErrorCode.SOURCE_FAILED,
           "The event before %s in the log of %s cannot be read: %s. Run with --resnapshot for its table."
-              .formatted(place, address, Failures.reason(e)),
+              .formatted(place, address, Errors.reason(e)),
           e);
     }
   }

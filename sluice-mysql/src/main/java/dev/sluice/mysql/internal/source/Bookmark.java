@@ -1,9 +1,6 @@
 package dev.sluice.mysql.internal.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sluice.connector.Json;
-import dev.sluice.internal.io.Failures;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,10 +15,7 @@ record Bookmark(
   static final int FORMAT = 2;
 
   static Bookmark read(String json) {
-    return Failures.explaining(
-        () ->
-            Json.readVersioned(
-                json.getBytes(UTF_8), Bookmark.class, FORMAT, "The source's checkpoint"));
+    return Json.readState(json, Bookmark.class, FORMAT, "The source's checkpoint");
   }
 
   /**

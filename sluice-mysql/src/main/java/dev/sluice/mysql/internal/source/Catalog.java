@@ -2,9 +2,9 @@ package dev.sluice.mysql.internal.source;
 
 import dev.sluice.Progress;
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.internal.mysql.SqlType;
-import dev.sluice.lake.internal.TableNames;
 import dev.sluice.mysql.internal.source.Description.Action;
 import dev.sluice.mysql.internal.source.Description.ForeignKey;
 import java.sql.SQLException;

@@ -1,12 +1,7 @@
 package dev.sluice.mysql.internal.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.mysql.internal.SqlText;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -19,20 +14,6 @@ import org.jspecify.annotations.Nullable;
  * server is asked: once for each byte, or for each value where a character may take several.
  */
 final class Texts {
-  private static final Map<String, Charset> UNICODE =
-      Map.of(
-          "utf8",
-          UTF_8,
-          "utf8mb3",
-          UTF_8,
-          "utf8mb4",
-          UTF_8,
-          "ucs2",
-          StandardCharsets.UTF_16BE,
-          "utf16",
-          StandardCharsets.UTF_16BE,
-          "utf16le",
-          StandardCharsets.UTF_16LE);
   private static final char NONE = '\uFFFF';
   private static final HexFormat HEX = HexFormat.of();
 
@@ -47,40 +28,14 @@ final class Texts {
 
   /** A string, or {@link LakeValues.Unreadable}. */
   Object decode(String charset, byte[] bytes) throws SQLException {
-    Charset unicode = UNICODE.get(charset);
     String text =
-        unicode != null
-            ? fromUnicode(unicode, bytes)
-            : charset.equals("utf32") ? fromUtf32(bytes) : fromOlder(charset, bytes);
+        CharacterSets.isUnicode(charset)
+            ? CharacterSets.decode(charset, bytes, 0, bytes.length)
+            : fromOlder(charset, bytes);
     return text != null
         ? text
         : new LakeValues.Unreadable(
             "it has bytes that are no characters of " + charset + ". Mend the value");
-  }
-
-  private static @Nullable String fromUnicode(Charset charset, byte[] bytes) {
-    try {
-      String text = new String(bytes, charset);
-      return text.indexOf('\uFFFD') < 0
-          ? text
-          : charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      return null;
-    }
-  }
-
-  /** Java's decoder would drop a first character that is a byte order mark, and take surrogates. */
-  private static @Nullable String fromUtf32(byte[] bytes) {
-    StringBuilder text = new StringBuilder();
-    ByteBuffer rest = ByteBuffer.wrap(bytes);
-    while (rest.remaining() >= Integer.BYTES) {
-      int code = rest.getInt();
-      if (!Character.isValidCodePoint(code) || Character.getType(code) == Character.SURROGATE) {
-        return null;
-      }
-      text.appendCodePoint(code);
-    }
-    return rest.hasRemaining() ? null : text.toString();
   }
 
   private @Nullable String fromOlder(String charset, byte[] bytes) throws SQLException {

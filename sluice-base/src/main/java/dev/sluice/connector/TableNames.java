@@ -1,4 +1,4 @@
-package dev.sluice.lake.internal;
+package dev.sluice.connector;
 
 import java.util.List;
 import java.util.stream.Stream;

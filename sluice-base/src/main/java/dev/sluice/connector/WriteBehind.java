@@ -1,7 +1,9 @@
-package dev.sluice.internal.io;
+package dev.sluice.connector;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.io.ReadAhead;
+import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -18,8 +20,13 @@ public final class WriteBehind implements Closeable {
   /** Completes with what the job threw, or with null. */
   private @Nullable CompletableFuture<@Nullable Throwable> running;
 
+  /** What the other thread does. */
+  public interface Job {
+    void run() throws IOException;
+  }
+
   /** Waits for the job before, and throws its failure in place of starting this one. */
-  public void start(Database.Work job) throws IOException {
+  public void start(Job job) throws IOException {
     await();
     CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
     helper.execute(

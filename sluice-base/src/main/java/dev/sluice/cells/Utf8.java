@@ -1,4 +1,4 @@
-package dev.sluice.internal.text;
+package dev.sluice.cells;
 
 import dev.sluice.internal.io.Bytes;
 

@@ -1,4 +1,4 @@
-package dev.sluice.sql;
+package dev.sluice.connector;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -12,23 +12,24 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
-/**
- * Makes a database appear whole or not at all. DuckDB creates a file and then writes its three
- * headers, and cannot open what a crash or a full disk leaves in between.
- */
-final class NewDuckDbFile {
+/** Makes the file of an embedded database appear whole or not at all. */
+public final class NewFile {
   /** As many as Linux follows. */
   private static final int MOST_LINKS = 40;
 
-  private NewDuckDbFile() {}
+  private NewFile() {}
 
   /**
    * Leaves a file that exists as it is.
    *
    * @param writer writes an empty database at the path that it is given, syncs it and closes it
+   * @param log where a database keeps its log. One that a deleted database has left is removed
+   * @throws SluiceException with {@link ErrorCode#TARGET_FAILED} if another delivery is creating it
    */
-  static void create(Path named, Consumer<Path> writer) throws IOException {
+  public static void create(Path named, Consumer<Path> writer, UnaryOperator<Path> log)
+      throws IOException {
     // Not the folders of a link's target: they may be missing because a disk is not mounted.
     Files.createDirectories(LocalFiles.parent(named));
     Path file = followLinks(named);
@@ -36,13 +37,12 @@ final class NewDuckDbFile {
     try (Closer held = new Closer()) {
       DirectoryLock lock = DirectoryLock.tryAcquire(folder).orElseThrow(() -> taken(named));
       held.add(lock::closeAndRemove);
-      Path draft = folder.resolve("draft.duckdb");
-      Files.deleteIfExists(draft);
-      held.add(() -> Files.deleteIfExists(draft));
+      Path draft = folder.resolve("draft");
+      removeDrafts(folder);
+      held.add(() -> removeDrafts(folder));
       writer.accept(draft);
       if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
-        // The log of a deleted database must not be played into this one.
-        if (Files.deleteIfExists(log(file))) {
+        if (Files.deleteIfExists(log.apply(file))) {
           LocalFiles.syncDirectory(LocalFiles.parent(file));
         }
         publish(draft, file);
@@ -51,15 +51,18 @@ final class NewDuckDbFile {
     }
   }
 
-  /** Beside the file. Its name may be too long to add to. */
-  static Path draftFolder(Path file) {
-    return file.resolveSibling(
-        ".sluice-new-%08x".formatted(String.valueOf(file.getFileName()).hashCode()));
+  private static void removeDrafts(Path folder) throws IOException {
+    for (Path entry : LocalFiles.list(folder)) {
+      if (!entry.endsWith(DirectoryLock.FILE_NAME)) {
+        Files.deleteIfExists(entry);
+      }
+    }
   }
 
-  /** DuckDB takes a question mark for the start of a URL's query. */
-  private static Path log(Path file) {
-    return Path.of(file.toString().replaceFirst("\\?|\\z", ".wal$0"));
+  /** Beside the file. Its name may be too long to add to. */
+  private static Path draftFolder(Path file) {
+    return file.resolveSibling(
+        ".sluice-new-%08x".formatted(String.valueOf(file.getFileName()).hashCode()));
   }
 
   /** A link, unlike a move, cannot replace a file that another program has made just now. */

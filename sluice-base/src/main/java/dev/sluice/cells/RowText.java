@@ -1,8 +1,5 @@
-package dev.sluice.internal.text;
+package dev.sluice.cells;
 
-import dev.sluice.cells.Records;
-import dev.sluice.cells.RowView;
-import dev.sluice.cells.ValueText;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

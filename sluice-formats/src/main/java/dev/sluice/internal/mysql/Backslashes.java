@@ -1,4 +1,4 @@
-package dev.sluice.internal.text;
+package dev.sluice.internal.mysql;
 
 import dev.sluice.cells.Buffer;
 

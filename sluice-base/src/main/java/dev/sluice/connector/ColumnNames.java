@@ -1,4 +1,4 @@
-package dev.sluice.internal.columns;
+package dev.sluice.connector;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
