@@ -62,7 +62,7 @@ class ConnectorsTest {
     }
   }
 
-  private static String rows(NamesSink sink) throws SQLException {
+  static String rows(NamesSink sink) throws SQLException {
     try (Connection connection = DriverManager.getConnection("jdbc:" + sink.address());
         Statement sql = connection.createStatement()) {
       return sql.executeQuery("SELECT group_concat(id || '=' || name) FROM names").getString(1);

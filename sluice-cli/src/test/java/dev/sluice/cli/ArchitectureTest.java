@@ -34,12 +34,13 @@ class ArchitectureTest {
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json", "internal.mysql"),
-          List.of("internal.postgres"),
+          List.of("internal.postgres", "internal.tables"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),
           List.of("cdc"),
           List.of("mysql", "sql", "doris", "capture", "maintain"),
+          List.of("pipeline"),
           List.of("cli"));
 
   /** Public classes have the packages that their users look in, and belong to these parts. */

@@ -111,6 +111,10 @@ public final class IngestOptions {
     return follow;
   }
 
+  public Duration commitInterval() {
+    return settings.commits().interval();
+  }
+
   public SchemaPolicy schemaChanges() {
     return settings.policy();
   }

@@ -2,11 +2,15 @@ package dev.sluice.cli.internal.deliver;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
+import dev.sluice.SluiceException;
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Namespaces;
+import dev.sluice.cli.internal.command.TableResults;
 import dev.sluice.deliver.Deliverer;
+import dev.sluice.deliver.Delivery;
 import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.DeliveryResult;
 import dev.sluice.deliver.TableSink;
+import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -74,6 +78,9 @@ public final class DeliverCommand implements Callable<Integer> {
     }
     try (Lake lake = sluice.openLakeWith(table)) {
       targets.checkColumns(lake, table);
+      if (follow) {
+        return new Follower(sluice, lake, table, flags.following(table, targets)).run();
+      }
       Deliverer deliverer = sluice.deliverer(lake);
       if (dryRun) {
         return DeliveryPlanReport.print(
@@ -82,11 +89,30 @@ public final class DeliverCommand implements Callable<Integer> {
             name -> deliverer.plan(name, sinks.apply(name), options),
             many);
       }
-      try (Rounds rounds = new Rounds(sluice, deliverer, sinks, options, many)) {
-        return follow
-            ? rounds.follow(() -> Namespaces.tables(lake, table), flags.interval())
-            : rounds.once(Namespaces.someTables(lake, table));
+      TableResults results = new TableResults(sluice, many);
+      for (TableIdentifier name : Namespaces.someTables(lake, table)) {
+        results.add(name, () -> deliver(deliverer, name, sinks.apply(name)));
       }
+      return results.finish("deliveries");
     }
+  }
+
+  private TableResults.Result deliver(Deliverer deliverer, TableIdentifier name, TableSink sink)
+      throws IOException {
+    DeliveryLog log = new DeliveryLog(sluice);
+    DeliveryResult result;
+    try (Delivery delivery = deliverer.open(name, sink, flags.options())) {
+      try {
+        result = delivery.run(log.start());
+      } catch (SluiceException e) {
+        log.failed(name.toString(), sink.address(), e);
+        throw e;
+      }
+      log.delivered(name.toString(), sink.address(), result);
+    }
+    if (!sluice.json()) {
+      DeliveryReport.print(sluice.console(), name, sink.address(), result);
+    }
+    return new TableResults.Result(DeliveryReport.json(name.toString(), sink.address(), result), 0);
   }
 }

@@ -3,8 +3,9 @@ package dev.sluice.cli.internal.deliver;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Namespaces;
 import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.internal.tables.Namespaces;
+import dev.sluice.pipeline.PipelineDelivery;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +27,10 @@ public final class DeliveryFlags {
   @Mixin private WindowFlags windows;
   @Mixin private DorisFlags doris;
 
-  public Duration interval() {
-    return interval;
+  public PipelineDelivery.Builder following(TableIdentifier table, Targets targets) {
+    return PipelineDelivery.of(table, name -> targets.sink(table, name))
+        .options(options())
+        .interval(interval);
   }
 
   public DeliveryOptions options() {

@@ -16,10 +16,9 @@ import org.apache.iceberg.catalog.TableIdentifier;
 public final class DeliveryReport {
   private DeliveryReport() {}
 
-  public static Map<String, Object> json(
-      TableIdentifier table, String target, DeliveryResult result) {
+  public static Map<String, Object> json(String table, String target, DeliveryResult result) {
     Map<String, Object> json = new LinkedHashMap<>();
-    json.put("table", table.toString());
+    json.put("table", table);
     json.put("target", target);
     json.put("mode", result.to().mode().toString());
     json.put(

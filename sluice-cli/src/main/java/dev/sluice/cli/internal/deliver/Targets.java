@@ -4,10 +4,10 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Namespaces;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.DorisSink;
+import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import dev.sluice.sql.DuckDbSink;
 import dev.sluice.sql.MySqlTarget;

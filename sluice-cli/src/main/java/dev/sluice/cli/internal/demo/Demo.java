@@ -214,7 +214,7 @@ final class Demo {
             DeliveryOptions.DEFAULTS,
             Progress.NONE);
     DeliveryReport.print(console, name, TARGET, result);
-    deliveries.add(DeliveryReport.json(name, TARGET, result));
+    deliveries.add(DeliveryReport.json(name.toString(), TARGET, result));
   }
 
   /** Returns how many orders DuckDB has. */

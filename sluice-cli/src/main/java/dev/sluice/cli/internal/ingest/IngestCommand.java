@@ -10,6 +10,7 @@ import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.IngestResult;
 import dev.sluice.ingest.Ingester;
+import dev.sluice.ingest.Ingestion;
 import dev.sluice.lake.Lake;
 import dev.sluice.maintain.Maintainer;
 import java.io.IOException;
@@ -70,12 +71,26 @@ public final class IngestCommand implements Callable<Integer> {
         Lake lake = sluice.createLake();
         ProgressDisplay progress = sluice.progress()) {
       EventSource watched =
-          flags.attended(
-              source,
-              new Maintainer(lake, resources, sluice.stateDirectory()),
-              signals,
-              ingestion ->
-                  ingestion.afterEachBatch(total -> progress.printLine(report.batch(total))));
+          new EventSource() {
+            @Override
+            public String id() {
+              return source.id();
+            }
+
+            @Override
+            public void run(Ingestion ingestion) throws IOException {
+              ingestion.afterEachBatch(total -> progress.printLine(report.batch(total)));
+              Maintainer maintainer = new Maintainer(lake, resources, sluice.stateDirectory());
+              flags.maintenance().ifPresent(how -> maintainer.accompany(ingestion, how));
+              signals.catchWith(ingestion::stop);
+              try {
+                source.run(ingestion);
+              } finally {
+                signals.ignore();
+                Thread.interrupted();
+              }
+            }
+          };
       result =
           new Ingester(lake, resources, sluice.stateDirectory()).run(watched, options, progress);
       stopped = signals.wereSent();

@@ -5,13 +5,10 @@ import dev.sluice.cli.internal.command.Switch;
 import dev.sluice.cli.internal.maintain.MaintenanceFlags;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
-import dev.sluice.ingest.Ingestion;
-import dev.sluice.maintain.Maintainer;
-import java.io.IOException;
-import java.time.Duration;
+import dev.sluice.maintain.MaintenanceOptions;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,42 +45,13 @@ public final class IngestFlags {
     return sources.open(address, options().build(), format.build(), sluice, environment);
   }
 
-  public Duration commitInterval() {
-    return stream.commitInterval();
-  }
-
   /** The tables that were given values of their own. */
   public List<TableIdentifier> namedTables() {
     return tables.named();
   }
 
-  /**
-   * The source as a command runs it: stopped on request, and with its tables maintained.
-   *
-   * @param onStart is given the ingestion before the source is
-   */
-  public EventSource attended(
-      EventSource source, Maintainer maintainer, StopRequest stop, Consumer<Ingestion> onStart) {
-    return new EventSource() {
-      @Override
-      public String id() {
-        return source.id();
-      }
-
-      @Override
-      public void run(Ingestion ingestion) throws IOException {
-        onStart.accept(ingestion);
-        if (maintain == Switch.ON) {
-          maintainer.accompany(ingestion, maintenance.build());
-        }
-        stop.catchWith(ingestion::stop);
-        try {
-          source.run(ingestion);
-        } finally {
-          stop.ignore();
-          Thread.interrupted();
-        }
-      }
-    };
+  /** Empty if the tables are not to be maintained. */
+  public Optional<MaintenanceOptions> maintenance() {
+    return maintain == Switch.ON ? Optional.of(maintenance.build()) : Optional.empty();
   }
 }

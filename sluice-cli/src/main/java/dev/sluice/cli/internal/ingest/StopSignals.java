@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * last commit needs. The JDK's only way to catch a signal is in {@code jdk.unsupported}, which the
  * compiler warns of, so it is reached by reflection.
  */
-public final class StopSignals implements StopRequest, AutoCloseable {
+public final class StopSignals implements AutoCloseable {
   private static final String SIGNAL = "sun.misc.Signal";
 
   private final Map<String, Object> earlierHandlers = new HashMap<>();
@@ -24,7 +24,6 @@ public final class StopSignals implements StopRequest, AutoCloseable {
   private volatile boolean sent;
 
   /** Without that module, signals go on ending the process, which is as safe as any kill. */
-  @Override
   public synchronized void catchWith(Runnable request) {
     stop = request;
     try {
@@ -61,8 +60,8 @@ public final class StopSignals implements StopRequest, AutoCloseable {
     stop.run();
   }
 
-  @Override
-  public synchronized void ignore() {
+  /** From now on there is nothing to stop. */
+  synchronized void ignore() {
     stop = () -> {};
   }
 

@@ -54,10 +54,6 @@ public final class StreamFlags {
       description = "Trust a table's position where expired history cannot confirm it.")
   private boolean assumeNoRollback;
 
-  Duration commitInterval() {
-    return commitInterval;
-  }
-
   public void addTo(IngestOptions.Builder options) {
     options.follow(follow).assumeNoRollback(assumeNoRollback);
     options.commitInterval(commitInterval);

@@ -27,7 +27,7 @@ final class PipelineFile {
   private final Path file;
   private final Invocation command;
   private final List<String> overrides;
-  private final Pipeline pipeline;
+  private final PipelineDefinition pipeline;
   private final Map<String, IngestOptions> latest = new ConcurrentHashMap<>();
   private String applied;
   private String seen;
@@ -47,12 +47,12 @@ final class PipelineFile {
   }
 
   /** As it was at the start. */
-  Pipeline pipeline() {
+  PipelineDefinition pipeline() {
     return pipeline;
   }
 
   /** The source's options as the file last had them. Any thread may ask. */
-  IngestOptions latest(Pipeline.Source source) {
+  IngestOptions latest(PipelineDefinition.Source source) {
     return requireNonNull(latest.get(source.id()));
   }
 
@@ -67,8 +67,8 @@ final class PipelineFile {
     }
   }
 
-  private Pipeline take(String text) {
-    Pipeline read = PipelineParser.parse(file.toString(), text, command, overrides);
+  private PipelineDefinition take(String text) {
+    PipelineDefinition read = PipelineParser.parse(file.toString(), text, command, overrides);
     read.sources().forEach(each -> latest.put(each.id(), each.flags().options().build()));
     return read;
   }

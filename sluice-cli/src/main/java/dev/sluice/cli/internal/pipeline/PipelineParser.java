@@ -4,12 +4,12 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Namespaces;
 import dev.sluice.cli.internal.deliver.DeliveryFlags;
 import dev.sluice.cli.internal.ingest.IngestFlags;
-import dev.sluice.cli.internal.pipeline.Pipeline.Route;
-import dev.sluice.cli.internal.pipeline.Pipeline.Source;
+import dev.sluice.cli.internal.pipeline.PipelineDefinition.Route;
+import dev.sluice.cli.internal.pipeline.PipelineDefinition.Source;
 import dev.sluice.ingest.EventSource;
+import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import java.io.File;
 import java.net.InetSocketAddress;
@@ -39,7 +39,8 @@ final class PipelineParser {
    *
    * @param overrides the command line's own arguments, which win over the file's
    */
-  static Pipeline parse(String file, String yaml, Invocation command, List<String> overrides) {
+  static PipelineDefinition parse(
+      String file, String yaml, Invocation command, List<String> overrides) {
     Section top = Section.parse(file, yaml);
     Keys<Invocation> keys =
         new Keys<>(
@@ -49,8 +50,8 @@ final class PipelineParser {
     top.at("catalog-property", sluice::checkLake);
     top.at("threads", () -> sluice.resources());
     sluice.enterPipeline();
-    Pipeline pipeline =
-        new Pipeline(
+    PipelineDefinition pipeline =
+        new PipelineDefinition(
             sluice,
             top.at("listen", () -> address(top.text("listen").orElse(DEFAULT_LISTEN))),
             sources(top, sluice),
@@ -60,7 +61,7 @@ final class PipelineParser {
     } else if (!pipeline.routes().isEmpty()) {
       top.at("catalog", sluice::deliveryState);
     }
-    top.at("memory", () -> PipelineMemory.of(pipeline));
+    top.at("memory", pipeline::resources);
     return pipeline;
   }
 
@@ -144,7 +145,7 @@ final class PipelineParser {
       DeliveryFlags flags = keys.parse(arguments);
       TableIdentifier table = item.at("table", () -> Lake.tableName(item.required("table")));
       Route route =
-          new Route(
+          Route.of(
               table,
               flags,
               arguments.stream().filter(each -> !each.startsWith("--interval=")).toList(),

@@ -51,7 +51,7 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     PipelineFile source = new PipelineFile(file, command, overrides());
-    Pipeline pipeline = source.pipeline();
+    PipelineDefinition pipeline = source.pipeline();
     checkLauncher(pipeline);
     Console console = command.console();
     if (!check) {
@@ -93,7 +93,7 @@ public final class RunCommand implements Callable<Integer> {
   }
 
   /** The launcher reads the file first, to size the heap, unless it is a pipe. */
-  private void checkLauncher(Pipeline pipeline) {
+  private void checkLauncher(PipelineDefinition pipeline) {
     boolean duckDb = pipeline.routes().stream().anyMatch(route -> route.targets().isDuckDb());
     if (!pipeline.sluice().memory().wasPlanned(duckDb)) {
       throw usage(file + " could not be read before Java started. Make it a regular file.");

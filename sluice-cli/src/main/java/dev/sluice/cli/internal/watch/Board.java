@@ -1,21 +1,27 @@
 package dev.sluice.cli.internal.watch;
 
 import dev.sluice.ByteSize;
+import dev.sluice.SluiceException;
+import dev.sluice.pipeline.Pipeline;
+import dev.sluice.pipeline.PipelineTask;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The parts of a running pipeline, and its last half hour. Thread-safe. */
+/** The tasks of a running pipeline, and its last half hour. Thread-safe. */
 public final class Board {
   private static final Duration STEP = Duration.ofSeconds(2);
   private static final int SAMPLES = 900;
@@ -23,9 +29,8 @@ public final class Board {
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
 
   final ByteSize budget;
-  private final EventLog log;
-  private final Clock clock;
-  private final List<Part> parts = new CopyOnWriteArrayList<>();
+  private final BiFunction<PipelineTask, SluiceException, String> wording;
+  private volatile Supplier<List<PipelineTask>> tasks = List::of;
   private final LongAdder ingested = new LongAdder();
   private final LongAdder delivered = new LongAdder();
   private final Deque<Sample> samples = new ArrayDeque<>();
@@ -33,37 +38,45 @@ public final class Board {
   /** The rows are totals, and the lag is the largest of any delivery. */
   record Sample(Instant time, long ingested, long delivered, double lagSeconds, long memory) {}
 
-  public Board(ByteSize budget, EventLog log, Clock clock) {
+  public Board(ByteSize budget, BiFunction<PipelineTask, SluiceException, String> wording) {
     this.budget = budget;
-    this.log = log;
-    this.clock = clock;
+    this.wording = wording;
   }
 
-  public Part addSource(String name) {
-    return add(new Part(name, null, name, log, clock, ingested));
+  public void watch(Pipeline pipeline) {
+    tasks = pipeline::tasks;
   }
 
-  /** The deliveries of one group are drawn as one box. */
-  public Part addDelivery(String table, String target, String group) {
-    return add(new Part(table, target, group, log, clock, delivered));
+  List<PipelineTask> tasks() {
+    return tasks.get();
   }
 
-  private Part add(Part part) {
-    parts.add(part);
-    return part;
+  public void count(PipelineTask task, long rows) {
+    (task.isSource() ? ingested : delivered).add(rows);
   }
 
-  public void remove(Part part) {
-    parts.remove(part);
+  public String describe(PipelineTask task, SluiceException error) {
+    return wording.apply(task, error);
   }
 
-  public List<Part> parts() {
-    return List.copyOf(parts);
+  /** What names a task in a log line, and as a metric's labels. */
+  public static Map<String, String> subject(PipelineTask task) {
+    return task.isSource()
+        ? Map.of("source", task.name())
+        : new TreeMap<>(Map.of("table", task.name(), "target", task.target().orElseThrow()));
+  }
+
+  static String word(PipelineTask.State state) {
+    return state.name().toLowerCase(Locale.ROOT);
+  }
+
+  static double lagSeconds(PipelineTask task) {
+    return task.lag().toMillis() / 1000.0;
   }
 
   /** Notes how things stand, unless it has just done so. */
   public synchronized void sample() {
-    Instant now = clock.instant();
+    Instant now = Instant.now();
     if (!samples.isEmpty()
         && Duration.between(samples.getLast().time(), now).abs().compareTo(STEP) < 0) {
       return;
@@ -71,9 +84,9 @@ public final class Board {
       samples.removeFirst();
     }
     double lag =
-        parts.stream()
-            .filter(part -> !part.isSource())
-            .mapToDouble(Part::ageSeconds)
+        tasks().stream()
+            .filter(task -> !task.isSource())
+            .mapToDouble(Board::lagSeconds)
             .max()
             .orElse(0);
     samples.add(new Sample(now, ingested.sum(), delivered.sum(), lag, memory()));

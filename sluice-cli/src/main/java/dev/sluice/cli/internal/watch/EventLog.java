@@ -20,10 +20,10 @@ public record EventLog(PrintStream out, boolean verbose) {
     write("warn", event, fields);
   }
 
-  void error(String event, Map<String, ?> subject, SluiceException error) {
+  public void error(String event, Map<String, ?> subject, String message, SluiceException error) {
     Map<String, Object> fields = new LinkedHashMap<>(subject);
     fields.put("code", error.code());
-    fields.put("message", error.getMessage());
+    fields.put("message", message);
     if (verbose) {
       StringWriter trace = new StringWriter();
       error.printStackTrace(new PrintWriter(trace));

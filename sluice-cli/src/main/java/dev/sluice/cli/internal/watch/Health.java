@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.pipeline.PipelineTask;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,16 +16,16 @@ public final class Health {
   public static Map<String, Object> of(Board board) {
     boolean healthy = true;
     List<Map<String, Object>> problems = new ArrayList<>();
-    for (Part part : board.parts()) {
-      Part.State state = part.state();
+    for (PipelineTask task : board.tasks()) {
+      PipelineTask.State state = task.state();
       healthy &= state.isHealthy();
-      part.problem()
+      task.problem()
           .ifPresent(
               error -> {
-                Map<String, Object> problem = new LinkedHashMap<>(part.subject());
-                problem.put("state", state.word());
+                Map<String, Object> problem = new LinkedHashMap<>(Board.subject(task));
+                problem.put("state", Board.word(state));
                 problem.put("code", error.code());
-                problem.put("message", error.getMessage());
+                problem.put("message", board.describe(task, error));
                 problems.add(problem);
               });
     }

@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.pipeline.PipelineTask;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
@@ -21,14 +22,14 @@ final class Metrics {
 
   static byte[] of(Board board) throws IOException {
     List<MetricSnapshot> all = new ArrayList<>();
-    List<Part> parts = board.parts();
-    List<Part> sources = parts.stream().filter(Part::isSource).toList();
+    List<PipelineTask> tasks = board.tasks();
+    List<PipelineTask> sources = tasks.stream().filter(PipelineTask::isSource).toList();
     // A route that stands in for its tables can share the labels of the only one.
-    List<Part> deliveries =
+    List<PipelineTask> deliveries =
         List.copyOf(
-            parts.stream()
-                .filter(part -> !part.isSource())
-                .collect(Collectors.toMap(Part::subject, part -> part, (first, later) -> later))
+            tasks.stream()
+                .filter(task -> !task.isSource())
+                .collect(Collectors.toMap(Board::subject, task -> task, (first, later) -> later))
                 .values());
     addCommon("sluice_source", sources, all);
     addCommon("sluice_delivery", deliveries, all);
@@ -37,13 +38,13 @@ final class Metrics {
             "sluice_source_commit_age_seconds",
             "Since the last batch with events.",
             sources,
-            Part::ageSeconds));
+            Board::lagSeconds));
     all.add(
         gauge(
             "sluice_delivery_lag_seconds",
             "Since the target was last known to have all of its table.",
             deliveries,
-            Part::ageSeconds));
+            Board::lagSeconds));
     all.add(gauge("sluice_memory_bytes", "The resident size.", Board.memory()));
     all.add(gauge("sluice_memory_budget_bytes", "The most that it may be.", board.budget.bytes()));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -51,63 +52,63 @@ final class Metrics {
     return text.toByteArray();
   }
 
-  private static void addCommon(String prefix, List<Part> parts, List<MetricSnapshot> all) {
+  private static void addCommon(String prefix, List<PipelineTask> tasks, List<MetricSnapshot> all) {
     all.add(
         counter(
-            prefix + "_rows", "Changes that were committed.", parts, part -> part.counts().rows()));
+            prefix + "_rows", "Changes that were committed.", tasks, task -> task.counts().rows()));
     all.add(
         counter(
             prefix + "_commits",
             "Batches, or rounds that had work.",
-            parts,
-            part -> part.counts().commits()));
+            tasks,
+            task -> task.counts().commits()));
     all.add(
         counter(
             prefix + "_commit_seconds",
             "The time that those took.",
-            parts,
-            part -> part.counts().seconds()));
+            tasks,
+            task -> task.counts().time().toMillis() / 1000.0));
     all.add(
         counter(
             prefix + "_errors",
             "Tries that failed or were refused.",
-            parts,
-            part -> part.counts().errors()));
+            tasks,
+            task -> task.counts().errors()));
     all.add(
         gauge(
             prefix + "_healthy",
             "0 if refused, or failing for a minute.",
-            parts,
-            part -> part.state().isHealthy() ? 1 : 0));
+            tasks,
+            task -> task.state().isHealthy() ? 1 : 0));
   }
 
-  private static Labels labels(Part part) {
+  private static Labels labels(PipelineTask task) {
     Labels.Builder labels = Labels.builder();
-    part.subject().forEach(labels::label);
+    Board.subject(task).forEach(labels::label);
     return labels.build();
   }
 
   private static MetricSnapshot counter(
-      String name, String help, List<Part> parts, ToDoubleFunction<Part> value) {
+      String name, String help, List<PipelineTask> tasks, ToDoubleFunction<PipelineTask> value) {
     CounterSnapshot.Builder counter = CounterSnapshot.builder().name(name).help(help);
-    for (Part part : parts) {
+    for (PipelineTask task : tasks) {
       counter.dataPoint(
           CounterSnapshot.CounterDataPointSnapshot.builder()
-              .labels(labels(part))
-              .value(value.applyAsDouble(part))
+              .labels(labels(task))
+              .value(value.applyAsDouble(task))
               .build());
     }
     return counter.build();
   }
 
   private static MetricSnapshot gauge(
-      String name, String help, List<Part> parts, ToDoubleFunction<Part> value) {
+      String name, String help, List<PipelineTask> tasks, ToDoubleFunction<PipelineTask> value) {
     GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(name).help(help);
-    for (Part part : parts) {
+    for (PipelineTask task : tasks) {
       gauge.dataPoint(
           GaugeSnapshot.GaugeDataPointSnapshot.builder()
-              .labels(labels(part))
-              .value(value.applyAsDouble(part))
+              .labels(labels(task))
+              .value(value.applyAsDouble(task))
               .build());
     }
     return gauge.build();

@@ -1,5 +1,7 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.pipeline.PipelineDelivery;
+import dev.sluice.pipeline.PipelineTask;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -19,9 +21,9 @@ final class Picture {
 
   private Picture() {}
 
-  static Html of(List<Part> parts) {
-    List<List<Part>> sources = groups(parts.stream().filter(Part::isSource));
-    List<List<Part>> targets = groups(parts.stream().filter(part -> !part.isSource()));
+  static Html of(List<PipelineTask> tasks) {
+    List<List<PipelineTask>> sources = groups(tasks.stream().filter(PipelineTask::isSource));
+    List<List<PipelineTask>> targets = groups(tasks.stream().filter(task -> !task.isSource()));
     int height = ROW * Math.max(1, Math.max(sources.size(), targets.size()));
     return Html.of(
         """
@@ -40,14 +42,19 @@ final class Picture {
         LAKE / 2);
   }
 
-  private static List<List<Part>> groups(Stream<Part> parts) {
+  /** The tables of one delivery are drawn as one box. */
+  private static String label(PipelineTask task) {
+    return task.delivery().map(PipelineDelivery::target).orElse(task.name());
+  }
+
+  private static List<List<PipelineTask>> groups(Stream<PipelineTask> tasks) {
     return List.copyOf(
-        parts
-            .collect(Collectors.groupingBy(part -> part.group, TreeMap::new, Collectors.toList()))
+        tasks
+            .collect(Collectors.groupingBy(Picture::label, TreeMap::new, Collectors.toList()))
             .values());
   }
 
-  private static Html column(List<List<Part>> groups, boolean left, int height) {
+  private static Html column(List<List<PipelineTask>> groups, boolean left, int height) {
     return Html.join(
         IntStream.range(0, groups.size())
             .mapToObj(
@@ -59,13 +66,13 @@ final class Picture {
                         height / 2)));
   }
 
-  private static Html box(List<Part> group, boolean left, int middle, int lakeMiddle) {
-    Part.State state = Collections.max(group.stream().map(Part::state).toList());
+  private static Html box(List<PipelineTask> group, boolean left, int middle, int lakeMiddle) {
+    PipelineTask.State state = Collections.max(group.stream().map(PipelineTask::state).toList());
     String rows =
         String.format(
             Locale.ROOT,
             "%,d changes",
-            group.stream().mapToLong(part -> part.counts().rows()).sum());
+            group.stream().mapToLong(task -> task.counts().rows()).sum());
     String detail =
         left
             ? rows
@@ -74,7 +81,7 @@ final class Picture {
                     group.size(),
                     group.size() == 1 ? "" : "s",
                     rows,
-                    Charts.seconds(group.stream().mapToDouble(Part::ageSeconds).max().orElse(0)));
+                    Charts.seconds(group.stream().mapToDouble(Board::lagSeconds).max().orElse(0)));
     int from = left ? BOX + 1 : (WIDTH + LAKE) / 2;
     int to = left ? (WIDTH - LAKE) / 2 : WIDTH - BOX - 1;
     int start = left ? middle : lakeMiddle;
@@ -86,8 +93,8 @@ final class Picture {
         <g transform="translate(%d %d)"><rect width="%d" height="%d" rx="8"/>
         <text x="14" y="22">%s</text><text class="detail" x="14" y="40">%s</text></g></g>\
         """,
-        state.word(),
-        group.get(0).group,
+        Board.word(state),
+        label(group.get(0)),
         from,
         start,
         bend,
@@ -100,7 +107,7 @@ final class Picture {
         middle - HEIGHT / 2,
         BOX,
         HEIGHT,
-        shortened(group.get(0).group),
+        shortened(label(group.get(0))),
         detail);
   }
 

@@ -2,8 +2,8 @@ package dev.sluice.cli.internal.watch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.pipeline.PipelineTask;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Comparator;
@@ -20,14 +20,14 @@ final class StatusPage {
   private StatusPage() {}
 
   static String of(Board board) throws IOException {
-    List<Part> parts = board.parts();
-    Map<Part, Part.State> states =
-        parts.stream().collect(Collectors.toMap(part -> part, Part::state));
-    List<Part> worstFirst =
-        parts.stream()
+    List<PipelineTask> tasks = board.tasks();
+    Map<PipelineTask, PipelineTask.State> states =
+        tasks.stream().collect(Collectors.toMap(task -> task, PipelineTask::state));
+    List<PipelineTask> worstFirst =
+        tasks.stream()
             .sorted(
-                Comparator.<Part, Part.State>comparing(
-                        part -> states.getOrDefault(part, Part.State.RUNNING))
+                Comparator.<PipelineTask, PipelineTask.State>comparing(
+                        task -> states.getOrDefault(task, PipelineTask.State.RUNNING))
                     .reversed())
             .toList();
     long unhealthy = states.values().stream().filter(state -> !state.isHealthy()).count();
@@ -55,12 +55,14 @@ final class StatusPage {
             style(),
             unhealthy == 0 ? "running" : "refused",
             Html.join(
-                worstFirst.stream().flatMap(part -> problem(part).stream()).limit(MOST_PROBLEMS)),
-            Picture.of(parts),
+                worstFirst.stream()
+                    .flatMap(task -> problem(board, task).stream())
+                    .limit(MOST_PROBLEMS)),
+            Picture.of(tasks),
             Charts.of(board),
             Html.join(worstFirst.stream().limit(MOST_ROWS).map(StatusPage::row)),
-            parts.size() > MOST_ROWS
-                ? Html.of("<p>The metrics have %,d more.</p>", parts.size() - MOST_ROWS)
+            tasks.size() > MOST_ROWS
+                ? Html.of("<p>The metrics have %,d more.</p>", tasks.size() - MOST_ROWS)
                 : Html.NOTHING)
         .markup();
   }
@@ -71,31 +73,35 @@ final class StatusPage {
     }
   }
 
-  private static Optional<Html> problem(Part part) {
-    return part.problem()
+  private static Optional<Html> problem(Board board, PipelineTask task) {
+    return task.problem()
         .map(
             error ->
                 Html.of(
                     "<section class=\"problem %s\" role=\"alert\"><h2>%s → %s"
                         + " <code>%s</code></h2><p>%s</p></section>",
-                    part.state().word(), part.name, to(part), error.code(), error.getMessage()));
+                    Board.word(task.state()),
+                    task.name(),
+                    to(task),
+                    error.code(),
+                    board.describe(task, error)));
   }
 
-  private static String to(Part part) {
-    return requireNonNullElse(part.target, "the lake");
+  private static String to(PipelineTask task) {
+    return task.target().orElse("the lake");
   }
 
-  private static Html row(Part part) {
+  private static Html row(PipelineTask task) {
     return Html.of(
         """
         <tr><td>%s</td><td>%s</td><td><span class="badge %3$s">%3$s</span></td>
         <td class="number">%4$,d</td><td class="number">%5$,d</td><td class="number">%6$s</td></tr>\
         """,
-        part.name,
-        to(part),
-        part.state().word(),
-        part.counts().rows(),
-        part.counts().commits(),
-        part.isSource() ? "" : Charts.seconds(part.ageSeconds()));
+        task.name(),
+        to(task),
+        Board.word(task.state()),
+        task.counts().rows(),
+        task.counts().commits(),
+        task.isSource() ? "" : Charts.seconds(Board.lagSeconds(task)));
   }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.cli.internal.command;
+package dev.sluice.internal.tables;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;

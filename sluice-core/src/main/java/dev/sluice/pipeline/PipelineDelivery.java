@@ -1,0 +1,105 @@
+package dev.sluice.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.TableSink;
+import dev.sluice.lake.Lake;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** A table, or every table of a namespace, that a pipeline keeps delivering. Immutable. */
+public final class PipelineDelivery {
+  final TableIdentifier table;
+  final Function<TableIdentifier, TableSink> sinks;
+  final DeliveryOptions options;
+  final Duration interval;
+  final Duration maxPause;
+  final @Nullable String thread;
+  final Consumer<Lake> precondition;
+
+  private PipelineDelivery(Builder builder) {
+    this.table = builder.table;
+    this.sinks = builder.sinks;
+    this.options = builder.options;
+    this.interval = builder.interval;
+    this.maxPause = builder.maxPause;
+    this.thread = builder.thread;
+    this.precondition = builder.precondition;
+  }
+
+  /**
+   * Starts to describe a delivery.
+   *
+   * @param table one table, or {@code db.*} for all that a namespace has or gains
+   * @param sinks makes a table's sink, without connecting. It is also asked for {@code db.*}
+   *     itself, for an address to show
+   */
+  public static Builder of(TableIdentifier table, Function<TableIdentifier, TableSink> sinks) {
+    return new Builder(table, sinks);
+  }
+
+  /** The target's address, which for a namespace stands for all of its tables. */
+  public String target() {
+    return sinks.apply(table).address();
+  }
+
+  /** Gathers the options. */
+  public static final class Builder {
+    private final TableIdentifier table;
+    private final Function<TableIdentifier, TableSink> sinks;
+    private DeliveryOptions options = DeliveryOptions.DEFAULTS;
+    private Duration interval = Duration.ofSeconds(10);
+    private Duration maxPause = PipelineTask.MAX_PAUSE;
+    private @Nullable String thread;
+    private Consumer<Lake> precondition = lake -> {};
+
+    private Builder(TableIdentifier table, Function<TableIdentifier, TableSink> sinks) {
+      this.table = requireNonNull(table, "table");
+      this.sinks = requireNonNull(sinks, "sinks");
+    }
+
+    /** They apply again whenever a table is opened, so leave out those meant for one run. */
+    public Builder options(DeliveryOptions ofEachTable) {
+      options = requireNonNull(ofEachTable, "ofEachTable");
+      return this;
+    }
+
+    /** How often to look for new commits. 10 seconds by default. */
+    public Builder interval(Duration time) {
+      interval = requireNonNull(time, "time");
+      return this;
+    }
+
+    /**
+     * The longest that an unchanged or failing table is passed over. 30 seconds by default. With
+     * zero, every table has a round at every interval.
+     */
+    public Builder maxPause(Duration time) {
+      maxPause = requireNonNull(time, "time");
+      return this;
+    }
+
+    /**
+     * Deliveries that name the same thread take turns on it, as those to one DuckDB file must. By
+     * default a table has a thread of its own, and a namespace two.
+     */
+    public Builder onThread(String name) {
+      thread = requireNonNull(name, "name");
+      return this;
+    }
+
+    /** Nothing is delivered until this has run once without throwing. */
+    public Builder precondition(Consumer<Lake> check) {
+      precondition = requireNonNull(check, "check");
+      return this;
+    }
+
+    public PipelineDelivery build() {
+      return new PipelineDelivery(this);
+    }
+  }
+}
