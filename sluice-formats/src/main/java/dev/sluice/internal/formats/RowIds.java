@@ -4,6 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.sort.Slice;
+import java.util.Arrays;
 
 /**
  * A row's id is one long that sorts in input order, after every row already in the table: a bit for
@@ -53,6 +54,11 @@ public final class RowIds {
     byte[] key = new byte[Long.BYTES];
     Bytes.writeLongBig(key, 0, id);
     return key;
+  }
+
+  /** What the keys of one data file's rows start with. The rest of each is the position. */
+  public static byte[] prefixOfExisting(int file) {
+    return Arrays.copyOf(toKey(ofExisting(file, 0)), Long.BYTES - LINE_BITS / Byte.SIZE);
   }
 
   /** The id with which a sorter's key starts. */

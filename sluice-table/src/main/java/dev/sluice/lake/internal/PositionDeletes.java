@@ -2,17 +2,21 @@ package dev.sluice.lake.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.Progress;
+import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.parquet.DeleteFileWriter;
 import dev.sluice.internal.parquet.DeleteFileWriter.Positions;
 import dev.sluice.internal.parquet.PageCodec;
 import dev.sluice.internal.scan.TableReader;
-import java.io.Closeable;
+import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -22,6 +26,7 @@ import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.PropertyUtil;
@@ -80,37 +85,72 @@ public final class PositionDeletes {
     return new PositionDeletes(table, NewFiles.unlisted(table), memory, Kept.ON_THE_HEAP);
   }
 
-  /** Opens one of this many writers. */
-  public Writer newWriter(int writers) {
-    return new Writer(
-        TableUtil.formatVersion(table) >= 3
-            ? null
-            : new DeleteFileWriter(memory / writers, PageCodec.forDeletes(table.properties())));
+  /** Gives the bytes with which a sorter's keys for one data file start. Any thread may ask. */
+  public interface Prefixes {
+    byte[] of(String location) throws IOException;
   }
 
-  /** Deletes from one data file after another. For one thread. */
-  public final class Writer implements Closeable {
-    private final @Nullable DeleteFileWriter parquet;
-
-    private Writer(@Nullable DeleteFileWriter parquet) {
-      this.parquet = parquet;
+  /**
+   * Deletes the live rows that a sorter names, a data file to a thread, and closes the list of
+   * files. A key is its file's prefix and then a position, big-endian. Keys of files that are not
+   * listed are passed over, so the caller should check {@link #rows}.
+   *
+   * <p>Each thread has an iterator of the sorter. Most of a delete file's time is spent waiting for
+   * the storage, so more threads than cores pay.
+   */
+  public void delete(
+      CloseableIterable<FileScanTask> dataFiles,
+      ExternalSorter sorted,
+      Prefixes prefixes,
+      int threads,
+      Progress progress)
+      throws IOException {
+    try (dataFiles) {
+      Workers.Shared<FileScanTask> tasks = new Workers.Shared<>(dataFiles.iterator());
+      Workers.run(
+          "delete",
+          threads,
+          () -> {
+            try (ExternalSorter.EntryIterator keys = sorted.newIterator();
+                DeleteFileWriter parquet = parquetWriter(memory / threads)) {
+              for (FileScanTask file = tasks.next(); file != null; file = tasks.next()) {
+                byte[] prefix = prefixes.of(file.file().location());
+                if (keys.seek(prefix) && keys.key().startsWith(prefix)) {
+                  Positions positions = each -> progress.advance(positions(keys, prefix, each));
+                  if (parquet == null) {
+                    addVector(file, positions);
+                  } else {
+                    writeDeleteFile(parquet, file, positions);
+                  }
+                }
+              }
+            }
+          });
     }
+    writeSharedVectors();
+  }
 
-    /** The positions are of live rows. A file is given once. */
-    public void delete(FileScanTask file, Positions positions) throws IOException {
-      if (parquet == null) {
-        addVector(file, positions);
-      } else {
-        writeDeleteFile(parquet, file, positions);
+  /** Null for a table that takes vectors. */
+  private @Nullable DeleteFileWriter parquetWriter(long bytes) {
+    return TableUtil.formatVersion(table) >= 3
+        ? null
+        : new DeleteFileWriter(bytes, PageCodec.forDeletes(table.properties()));
+  }
+
+  /** Gives those from the current key to the last with the prefix, and returns their number. */
+  private static long positions(ExternalSorter.EntryIterator keys, byte[] prefix, LongConsumer each)
+      throws IOException {
+    long count = 0;
+    do {
+      Slice key = keys.key();
+      long position = 0;
+      for (int at = prefix.length; at < key.length(); at++) {
+        position = position << Byte.SIZE | Byte.toUnsignedInt(key.array()[key.offset() + at]);
       }
-    }
-
-    @Override
-    public void close() {
-      if (parquet != null) {
-        parquet.close();
-      }
-    }
+      each.accept(position);
+      count++;
+    } while (keys.next() && keys.key().startsWith(prefix));
+    return count;
   }
 
   private void writeDeleteFile(DeleteFileWriter writer, FileScanTask file, Positions positions)
@@ -146,7 +186,7 @@ public final class PositionDeletes {
     }
     shared.add(file, positions);
     if (shared.bytes > memory) {
-      finish();
+      writeSharedVectors();
     }
   }
 
@@ -214,8 +254,7 @@ public final class PositionDeletes {
     }
   }
 
-  /** Writes out the vectors that are waiting. */
-  public synchronized void finish() throws IOException {
+  private synchronized void writeSharedVectors() throws IOException {
     if (shared != null) {
       shared.write();
       shared = null;

@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableCommit;
@@ -32,8 +33,6 @@ import org.jspecify.annotations.Nullable;
  * are gone.
  */
 final class IndexedRows implements TableCommit.Replaced, Closeable {
-  private static final byte[] NOTHING = new byte[0];
-
   /** Each range adds a file to the index, which must not get many small ones. */
   private static final int LEAST_KEYS_IN_A_RANGE = 100_000;
 
@@ -99,12 +98,12 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
       if (expected > 0) {
         try (MemoryBudget.Reservation memory =
             context.reserve(writers * share, "deleting replaced rows")) {
-          Places.delete(
+          deletes.delete(
               table.newScan().planFiles(),
               stale,
-              (key, position, rows) -> rows.set(position),
-              deletes,
-              Bytes.clamp(expected, 1, writers));
+              Places.FILES,
+              Bytes.clamp(expected, 1, writers),
+              Progress.NONE);
         }
       }
       if (deletes.rows() != expected) {
@@ -147,10 +146,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
           range,
           (key, place) -> {
             byte[] earlier = reader.find(key);
-            for (int at = 0; at < earlier.length; at += Places.BYTES) {
-              out.put(earlier, at, Places.BYTES, NOTHING, 0, 0);
-              count.incrementAndGet();
-            }
+            count.addAndGet(Places.putEach(earlier, out));
             if (place.length() > 0 || earlier.length > 0) {
               changes.run(key, place);
             }

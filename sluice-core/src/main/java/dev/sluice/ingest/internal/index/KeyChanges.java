@@ -100,30 +100,38 @@ public final class KeyChanges {
           byte[] known = reader.find(wanted);
           places.add(known, 0, known.length);
         }
-        for (;
-            more
-                && key.holds(
-                    entries.key().array(),
-                    entries.key().offset(),
-                    keyLength(entries.key().length()));
-            more = entries.next()) {
-          byte[] change = entries.key().array();
-          int place = entries.key().offset() + key.size() + 1;
-          if (change[place - 1] == 0) {
-            remove(places, change, place);
-          } else if (places.size() < MOST_COPIES * Places.BYTES) {
-            places.add(change, place, Places.BYTES);
-          } else {
-            throw new SluiceException(
-                ErrorCode.DUPLICATE_KEY,
-                table
-                    + " has over 10,000 rows with one key. Remove the copies, or name a --key that"
-                    + " is unique.");
-          }
-        }
+        more = apply(table, entries, key, places);
         update.put(wanted, Slice.of(places.array(), 0, places.size()));
       }
     }
+  }
+
+  /**
+   * Applies a key's changes, from the current one on, to its places. Returns whether changes of
+   * other keys follow.
+   */
+  public static boolean apply(
+      String table, ExternalSorter.EntryIterator changes, Buffer key, Buffer places)
+      throws IOException {
+    do {
+      Slice change = changes.key();
+      if (!key.holds(change.array(), change.offset(), keyLength(change.length()))) {
+        return true;
+      }
+      int place = change.offset() + key.size() + 1;
+      if (change.array()[place - 1] == 0) {
+        remove(places, change.array(), place);
+      } else if (places.size() < MOST_COPIES * Places.BYTES) {
+        places.add(change.array(), place, Places.BYTES);
+      } else {
+        throw new SluiceException(
+            ErrorCode.DUPLICATE_KEY,
+            table
+                + " has over 10,000 rows with one key. Remove the copies, or name a --key that"
+                + " is unique.");
+      }
+    } while (changes.next());
+    return false;
   }
 
   private static void remove(Buffer places, byte[] data, int place) {

@@ -3,19 +3,17 @@ package dev.sluice.ingest.internal.index;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Workers;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.sort.ExternalSorter;
-import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.BitSet;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.io.CloseableIterable;
 
 /** Where rows are: pairs of a file's id and a position, both big-endian, so that they sort. */
 public final class Places {
   public static final int BYTES = Long.BYTES + Integer.BYTES;
+
+  /** For a sorter whose keys are places. */
+  public static final PositionDeletes.Prefixes FILES = after(new byte[0]);
 
   private Places() {}
 
@@ -29,6 +27,14 @@ public final class Places {
   public static void add(Buffer out, long fileId, long position) {
     out.addLongBig(fileId);
     out.addInt(Integer.reverseBytes(Math.toIntExact(position)));
+  }
+
+  /** Adds each of these places to a sorter as a key, and returns their number. */
+  public static int putEach(byte[] places, ExternalSorter.EntryWriter out) throws IOException {
+    for (int at = 0; at < places.length; at += BYTES) {
+      out.put(places, at, BYTES, places, 0, 0);
+    }
+    return places.length / BYTES;
   }
 
   /** Moves to the first entry whose key starts with a place in this file, if there is one. */
@@ -46,53 +52,9 @@ public final class Places {
         Bytes.readInt(entry.key().array(), entry.key().offset() + Long.BYTES));
   }
 
-  /**
-   * Decides what a sorter's entry, whose key starts with a place, does to the set of rows to
-   * delete.
-   */
-  public interface Marks {
-    void mark(Slice key, int position, BitSet rows);
-  }
-
-  /**
-   * Deletes the marked rows of these files, and closes the list. Most of a delete file's time is
-   * spent waiting for the storage, so more threads than cores pay.
-   */
-  public static void delete(
-      CloseableIterable<FileScanTask> files,
-      ExternalSorter sorted,
-      Marks marks,
-      PositionDeletes deletes,
-      int threads)
-      throws IOException {
-    try (files;
-        ExternalSorter.EntryIterator places = sorted.newIterator()) {
-      Workers.Shared<FileScanTask> shared = new Workers.Shared<>(files.iterator());
-      Workers.run(
-          "delete",
-          threads,
-          () -> {
-            try (PositionDeletes.Writer writer = deletes.newWriter(threads)) {
-              for (FileScanTask file = shared.next(); file != null; file = shared.next()) {
-                BitSet rows = marked(places, fileId(file.file().location()), marks);
-                if (!rows.isEmpty()) {
-                  writer.delete(file, position -> rows.stream().forEach(position::accept));
-                }
-              }
-            }
-          });
-      deletes.finish();
-    }
-  }
-
-  private static BitSet marked(ExternalSorter.EntryIterator places, long file, Marks marks)
-      throws IOException {
-    BitSet rows = new BitSet();
-    synchronized (places) {
-      for (boolean more = seek(places, file); more && isIn(places, file); more = places.next()) {
-        marks.mark(places.key(), position(places), rows);
-      }
-    }
-    return rows;
+  /** The bytes with which the places of a file start, after those of the caller's. */
+  public static PositionDeletes.Prefixes after(byte[] start) {
+    return location ->
+        ByteBuffer.allocate(start.length + Long.BYTES).put(start).putLong(fileId(location)).array();
   }
 }

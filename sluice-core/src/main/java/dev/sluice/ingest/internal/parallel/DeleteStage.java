@@ -4,15 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
+import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.spill.Scratch;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.PositionDeletes;
-import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,16 +46,14 @@ public final class DeleteStage implements Stage {
   /** By round and table, how many places are in earlier files, and how many in the round's own. */
   private final Map<Long, long[]> expected = new HashMap<>();
 
-  private final Buffer key = new Buffer(0);
-  private @Nullable Open open;
-
-  /** A key is a place and a round's number. */
-  private record Open(Scratch scratch, ExternalSorter places, ExternalSorter.EntryWriter out) {}
+  private final Inbox places;
 
   public DeleteStage(IngestContext context, Outbox out, Counts counts) {
     this.context = context;
     this.out = out;
     this.counts = counts;
+    // Each thread reads it with this much.
+    this.places = new Inbox(context, context.percent(45) / THREADS, counts);
   }
 
   @Override
@@ -70,15 +67,8 @@ public final class DeleteStage implements Stage {
   }
 
   private void add(Entry place) throws IOException {
-    if (open == null) {
-      Scratch scratch = new Scratch(context.resources());
-      ExternalSorter places = scratch.sorter("places", context.percent(45));
-      open = new Open(scratch, places, places.newWriter());
-    }
-    key.set(place.array(), place.keyStart(), place.keyLength());
-    key.addLongBig(place.id());
-    open.out().put(key.array(), 0, key.size(), key.array(), 0, 0);
     long id = Notes.Round.idOf(Bytes.readLongBig(place.array(), place.valueStart()), place.id());
+    places.add(id, place.key(), Outbox.NOTHING);
     expected.computeIfAbsent(id, absent -> new long[2])[isOwn(place) ? 1 : 0]++;
   }
 
@@ -89,16 +79,12 @@ public final class DeleteStage implements Stage {
 
   @Override
   public void barrier(long checkpoint) throws IOException {
-    Open full = open;
-    open = null;
-    if (full != null) {
-      try (Scratch scratch = full.scratch()) {
-        full.out().close();
-        full.places().sort();
-        for (Notes.Round round : rounds) {
-          delete(round, full.places());
-        }
+    if (!expected.isEmpty()) {
+      places.sorted();
+      for (Notes.Round round : rounds) {
+        delete(round);
       }
+      places.clear();
     }
     if (!expected.isEmpty()) {
       throw new IllegalStateException("Rows were replaced in a round that never came");
@@ -107,7 +93,7 @@ public final class DeleteStage implements Stage {
     out.flush();
   }
 
-  private void delete(Notes.Round round, ExternalSorter places) throws IOException {
+  private void delete(Notes.Round round) throws IOException {
     try (SpillFile spill = new SpillFile(context, round);
         MemoryBudget.Reservation memory =
             context.reserve(context.percent(45), "deleting replaced rows")) {
@@ -120,17 +106,12 @@ public final class DeleteStage implements Stage {
         long all = rows[0] + rows[1];
         PositionDeletes deletes = PositionDeletes.listed(table, context.percent(45));
         Snapshot base = rows[0] == 0 ? null : ScanStage.snapshot(table, share.base());
-        Places.delete(
+        deletes.delete(
             files(table, base, rows[1] == 0 ? List.of() : share.files()),
-            places,
-            (place, position, marked) -> {
-              if (Bytes.readLongBig(place.array(), place.offset() + Places.BYTES)
-                  == round.number()) {
-                marked.set(position);
-              }
-            },
-            deletes,
-            Bytes.clamp(all, 1, THREADS));
+            places.sorted(),
+            Places.after(places.prefix(round.idOf(share))),
+            Bytes.clamp(all, 1, THREADS),
+            Progress.NONE);
         if (deletes.rows() != all) {
           throw new SluiceException(
               ErrorCode.SPILL_DAMAGED,
@@ -191,8 +172,6 @@ public final class DeleteStage implements Stage {
 
   @Override
   public void close() throws IOException {
-    if (open != null) {
-      open.scratch().close();
-    }
+    places.close();
   }
 }

@@ -6,6 +6,7 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,27 +38,30 @@ final class Inbox implements Closeable {
   }
 
   void add(Entry entry) throws IOException {
+    add(entry.id(), entry.key(), entry.value());
+  }
+
+  void add(long id, Slice entryKey, Slice value) throws IOException {
     if (open == null) {
       Scratch scratch = new Scratch(context.resources());
       ExternalSorter sorter = scratch.sorter("entries", memory);
       open = new Open(scratch, sorter, sorter.newWriter());
     }
-    if (lastPrefix == null || lastId != entry.id()) {
-      lastId = entry.id();
+    if (lastPrefix == null || lastId != id) {
+      lastId = id;
       lastPrefix =
           prefixes.computeIfAbsent(
               lastId,
-              id ->
+              absent ->
                   Arrays.copyOfRange(
                       ByteBuffer.allocate(Integer.BYTES).putInt(prefixes.size()).array(),
                       Integer.BYTES - PREFIX,
                       Integer.BYTES));
     }
     key.set(lastPrefix, 0, PREFIX);
-    key.add(entry.array(), entry.keyStart(), entry.keyLength());
-    open.out()
-        .put(key.array(), 0, key.size(), entry.array(), entry.valueStart(), entry.valueLength());
-    bytes += key.size() + entry.valueLength();
+    key.add(entryKey.array(), entryKey.offset(), entryKey.length());
+    open.out().put(key.array(), 0, key.size(), value.array(), value.offset(), value.length());
+    bytes += key.size() + value.length();
   }
 
   boolean has(long id) {

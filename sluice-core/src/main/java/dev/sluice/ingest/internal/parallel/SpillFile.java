@@ -14,6 +14,7 @@ import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.zip.CRC32C;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -89,7 +90,17 @@ final class SpillFile implements Closeable {
     }
   }
 
-  static void read(Table home, Notes.Spilled stretch, Work work) throws IOException {
+  static void read(IngestContext context, List<Notes.Spilled> stretches, Work work)
+      throws IOException {
+    if (!stretches.isEmpty()) {
+      Table home = Checkpoints.table(context);
+      for (Notes.Spilled stretch : stretches) {
+        read(home, stretch, work);
+      }
+    }
+  }
+
+  private static void read(Table home, Notes.Spilled stretch, Work work) throws IOException {
     try (SeekableInputStream file = home.io().newInputFile(stretch.location()).newStream()) {
       file.seek(stretch.from());
       DataInputStream in = new DataInputStream(new BufferedInputStream(file));
