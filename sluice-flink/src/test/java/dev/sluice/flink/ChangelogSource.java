@@ -18,6 +18,7 @@ import org.apache.flink.table.data.RowData;
 @SuppressWarnings("deprecation")
 final class ChangelogSource extends RichParallelSourceFunction<RowData>
     implements CheckpointedFunction {
+  static final String FAILURE = "A failure that the test asked for";
   static volatile int allowed;
   static volatile boolean ending;
   static volatile boolean firstSubtaskEnding;
@@ -59,7 +60,7 @@ final class ChangelogSource extends RichParallelSourceFunction<RowData>
           }
           if (lane[1] % 50 == 0
               && FAILURES_WANTED.getAndUpdate(count -> Math.max(0, count - 1)) > 0) {
-            throw new IllegalStateException("A failure that the test asked for");
+            throw new IllegalStateException(FAILURE);
           }
         }
       }
