@@ -209,19 +209,31 @@ class KafkaJobTest {
   }
 
   @Test
-  void anUpdateThatLeavesAValueOutIsRefusedAndOneProcessGetsPastIt() throws Exception {
-    kafka.put("orders", 3, 1, "long");
-    kafka.send(
-        kafka.message(
-            "orders",
-            3,
-            1,
-            KafkaFixture.event(
-                "orders", "u", null, KafkaFixture.row(1, "__debezium_unavailable_value"))));
-    assertThatThrownBy(() -> finish(submit(1, null, "--dead-letter", "shop.bad")))
-        .hasStackTraceContaining("REPLICA IDENTITY FULL");
-    kafka.ingest().succeeded();
-    kafka.assertSame();
+  void updatesThatLeaveValuesOutTakeThemFromTheLakeOrFromTheSameCheckpoint() throws Exception {
+    kafka.put("orders", 3, 1, "committed");
+    kafka.put("orders", 3, 2, "to be moved");
+    finish(submit(2, null));
+    kafka.put("orders", 3, 3, "new");
+    sendWithoutNote("u", 1, 10);
+    sendWithoutNote("u", 3, 29);
+    sendWithoutNote("u", 3, 30);
+    kafka.delete("orders", 3, 2);
+    sendWithoutNote("c", 5, 50);
+    finish(submit(2, null));
+    assertThat(kafka.rows("orders"))
+        .extracting(
+            row -> row.getField("id") + " " + row.getField("note") + " " + row.getField("n"))
+        .containsExactlyInAnyOrder("1 committed 10", "3 new 30", "5 to be moved 50");
+
+    sendWithoutNote("u", 7, 70);
+    assertThatThrownBy(() -> finish(submit(2, null)))
+        .hasStackTraceContaining("leaves out its unchanged \"note\"");
+    assertThat(kafka.rows("orders")).hasSize(3);
+  }
+
+  private void sendWithoutNote(String op, long id, int n) {
+    String row = "{\"id\":%d,\"note\":\"__debezium_unavailable_value\",\"n\":%d}".formatted(id, n);
+    kafka.send(kafka.message("orders", 3, id, KafkaFixture.event("orders", op, null, row)));
   }
 
   @ParameterizedTest

@@ -63,6 +63,14 @@ public record IngestContext(
         MemoryBudget.of(new ByteSize(bytes)), threads(), resources.spillDirectory());
   }
 
+  /**
+   * The same shares, from a budget of its own that has so many bytes more. For a caller that has
+   * all of this one to itself.
+   */
+  public IngestContext withRoomFor(long bytes) {
+    return new IngestContext(lake, part(memory + bytes), source, settings, progress, memory);
+  }
+
   /** The source's id as a plain name, for a table or a folder. */
   public String plainSource() {
     return "source_" + StateTables.plain(source);

@@ -1,13 +1,13 @@
 package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.cells.Cells;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.Throttle;
+import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.write.Destination;
 import dev.sluice.ingest.internal.write.TableNumbers;
 import dev.sluice.internal.io.Bytes;
@@ -31,9 +31,8 @@ import org.jspecify.annotations.Nullable;
  * The events between two commits, or the whole of a {@link StagedCopy}, in a sorter.
  *
  * <p>An entry's key is its table's number, the row's key, and the event's number. Its value is
- * empty for a delete. Otherwise it has the cells: the number of the row's schema; the set of
- * columns that keep their values; the old key, if they are to come from another; and then the row.
- * A copy that reconciles also gets the entries of {@link StoredRows}.
+ * empty for a delete. Otherwise it is an {@link EventRow}, whose origin is the old key if the key
+ * has changed. A copy that reconciles also gets the entries of {@link StoredRows}.
  */
 final class Batch implements Closeable {
   private static final int MOST_EVENTS = 1 << 30;
@@ -162,7 +161,8 @@ final class Batch implements Closeable {
     return !part.notesKeys || (written[bit >>> 6] & (1L << bit)) != 0;
   }
 
-  void put(OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet kept, Buffer oldKey)
+  void put(
+      OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet unchanged, Buffer oldKey)
       throws IOException {
     Part part = start(table, rowKey);
     if (part.notesKeys) {
@@ -172,14 +172,7 @@ final class Batch implements Closeable {
     if (part.schemas.isEmpty() || part.schemas.get(part.schemas.size() - 1) != schema) {
       part.schemas.add(schema);
     }
-    Cells.addNumber(value, part.schemas.size() - 1);
-    if (kept.isEmpty()) {
-      Cells.addNull(value);
-    } else {
-      Cells.addBytes(value, kept.toByteArray());
-      Cells.addBytes(value, oldKey.toByteArray());
-    }
-    value.add(row);
+    EventRow.write(part.schemas.size() - 1, row, unchanged, oldKey, value);
     largestRow = Math.max(largestRow, row.size());
     add(part);
   }

@@ -172,11 +172,11 @@ final class BatchWriter implements Closeable {
       undo.add(state.uncommitted::delete);
       PartitionedRows rows =
           new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
-      KeptValues kept = new KeptValues(context, batch, tables, upkeep);
-      new Reduction(context, batch, tables).run(rows, outcomes, kept);
-      kept.fill(rows);
+      PartialRows partial = new PartialRows(context, batch, tables, upkeep);
+      new Reduction(context, batch, tables).run(rows, outcomes, partial);
+      partial.fill(rows);
       new FileStage(
-              context, tables, Math.max(batch.largestRow(), kept.largestRow()), new AtomicLong())
+              context, tables, Math.max(batch.largestRow(), partial.largestRow()), new AtomicLong())
           .run(rows, outcomes);
       checkpoints.checkNotFenced();
       undo.transfer();

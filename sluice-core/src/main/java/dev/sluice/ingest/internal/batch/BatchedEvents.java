@@ -99,20 +99,23 @@ final class BatchedEvents extends EventWriter {
   }
 
   @Override
-  protected void addRow(Binding bound, Buffer rowKey, Buffer values, BitSet kept, Buffer movedFrom)
+  protected void addRow(
+      Binding bound, Buffer rowKey, Buffer values, BitSet unchanged, Buffer movedFrom)
       throws IOException {
     OpenTable table = requireNonNull(opened);
-    if (table.copy != null && staged == null && !kept.isEmpty()) {
+    if (table.copy != null && staged == null && !unchanged.isEmpty()) {
       // Until the copy is in, the table's earlier version of the row may be missing or stale.
       table.copy.streams = false;
       return;
     } else if (movedFrom.size() > 0) {
       // Values are looked for under another key only in the lake, so it must have them by then.
-      if (staged == null && !kept.isEmpty() && intake.batch().mayHaveWritten(table, movedFrom)) {
+      if (staged == null
+          && !unchanged.isEmpty()
+          && intake.batch().mayHaveWritten(table, movedFrom)) {
         intake.cut();
       }
       addDelete(movedFrom);
     }
-    batch().put(table, bound.schema, rowKey, values, kept, movedFrom);
+    batch().put(table, bound.schema, rowKey, values, unchanged, movedFrom);
   }
 }

@@ -94,7 +94,7 @@ public final class DeleteStage implements Stage {
   }
 
   private void delete(Notes.Round round) throws IOException {
-    try (SpillFile spill = new SpillFile(context, round);
+    try (SpillFile spill = new SpillFile(context, round, SpillFile.Content.DELETES);
         MemoryBudget.Reservation memory =
             context.reserve(context.percent(45), "deleting replaced rows")) {
       for (Notes.Share share : round.shares()) {
@@ -122,7 +122,7 @@ public final class DeleteStage implements Stage {
         list(table, deletes.added(), Entry.Kind.ADDED_DELETES, spill.entries());
         list(table, deletes.replaced(), Entry.Kind.REPLACED_DELETES, spill.entries());
         counts.files.addAndGet(deletes.files());
-        spill.endTable(share.table(), /* deletes= */ true, out);
+        spill.endTable(share.table(), out);
         counts.rows.addAndGet(all);
       }
     }

@@ -21,7 +21,9 @@ public final class Entry {
 
   /** What an entry holds. Spill files have the ordinals, so new kinds go last. */
   public enum Kind {
-    /** Of the table with this id: a key and, except in a spill file, its version and place. */
+    /**
+     * Of the table with this id: a key and, except in a spill file, its version and {@link Action}.
+     */
     KEY,
     /**
      * A place whose row is replaced in the round with this id. The value is the table's id, and
@@ -38,17 +40,23 @@ public final class Entry {
     ROW,
     /** Likewise, with a sort key that was cut short. */
     UNSORTED_ROW,
-    /** Of the layout with this id: a key and its version. */
-    DELETE,
+    /** Of the layout with this id: a key, its version, and an {@link Action} that writes no row. */
+    ROWLESS,
     /** One of the {@link KeyChanges} of the table and round with this id. */
     CHANGE,
-    // The rest are the notes of these names.
+    // The next six are the notes of these names.
     LAYOUT,
     TABLE_NEWS,
     SOURCE_NEWS,
     FILES,
     ROUND,
-    SPILLED
+    SPILLED,
+
+    /** In a spill file: a key, its version and its {@link Action}. */
+    VERSION,
+
+    /** A writer must write every version that it holds of the rows of the table with this id. */
+    KEEP_VERSIONS
   }
 
   public Entry(byte[] packet) {

@@ -18,17 +18,20 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.ObjIntConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A shard of the key index. At a barrier it catches up with the round's snapshots, and finds the
  * rows that the round's keys replace: those in the index, and the round's own earlier versions. The
- * keys and places are also kept in the lake, for a committer that meets a later snapshot.
+ * keys and places are also kept in the lake, for a committer that meets a later snapshot. So are
+ * the versions from which the committer completes {@link SpilledUpdates}.
  *
  * <p>The index follows only what is committed, and lasts as long as the subtask.
  */
 public final class IndexStage implements Stage {
+  private static final byte[] NOWHERE = new byte[0];
+
   private final IngestContext context;
   private final Outbox out;
   private final Counts counts;
@@ -84,11 +87,13 @@ public final class IndexStage implements Stage {
       if (indexes != null) {
         indexes.takeOffered();
       }
-      try (SpillFile spill = new SpillFile(context, round)) {
+      try (SpillFile spill = new SpillFile(context, round, SpillFile.Content.KEYS);
+          SpillFile versions = new SpillFile(context, round, SpillFile.Content.VERSIONS)) {
         for (Notes.Share share : round.shares()) {
           if (keys.has(share.table().id())) {
-            findReplaced(round, share, spill.entries());
-            spill.endTable(share.table(), /* deletes= */ false, out);
+            new Lookup(round, share, spill.entries(), versions.entries()).run();
+            spill.endTable(share.table(), out);
+            versions.endTable(share.table(), out);
           }
         }
       }
@@ -118,62 +123,106 @@ public final class IndexStage implements Stage {
     }
   }
 
-  private void findReplaced(Notes.Round round, Notes.Share share, Outbox spill) throws IOException {
-    long table = share.table().id();
-    byte[] prefix = keys.prefix(table);
-    Buffer current = new Buffer(0);
-    int newestSender = 0;
-    Buffer detail = new Buffer(0);
-    detail.addLongBig(table);
-    detail.add(0);
-    ObjIntConsumer<Slice> replace =
-        (place, own) -> {
-          detail.array()[Long.BYTES] = (byte) own;
-          out.add(
-              out.groupOf(Bytes.readLongBig(place.array(), place.offset())),
-              Entry.Kind.PLACE,
-              round.number(),
-              place,
-              Outbox.all(detail));
-          spill.add(0, Entry.Kind.PLACE, round.number(), place, Outbox.all(detail));
-        };
-    try (ExternalSorter.EntryIterator entries = keys.sorted().newIterator();
-        TableIndex.Reader reader = share.looksUp() ? index(share).newReader() : null) {
-      for (boolean more = entries.seek(prefix);
-          more && entries.key().startsWith(prefix);
-          more = entries.next()) {
-        Slice versioned = entries.key();
-        Slice value = entries.value();
-        long barrier = Bytes.readLongBig(value.array(), value.offset());
-        if (barrier < since
-            || barrier >= round.until()
-            || Router.stampOf(versioned.array(), versioned.offset() + versioned.length(), true)
-                < share.news().truncatedAt()) {
-          continue;
-        }
-        Slice key =
-            Slice.of(
-                versioned.array(),
-                versioned.offset() + prefix.length,
-                versioned.length() - prefix.length - Router.VERSION_BYTES);
-        int sender = Versions.sender(versioned.array(), versioned.offset() + versioned.length());
-        if (!current.holds(key.array(), key.offset(), key.length())) {
-          current.set(key.array(), key.offset(), key.length());
-          newestSender = sender;
-          counts.rows.incrementAndGet();
-          spill.add(0, Entry.Kind.KEY, table, key, Outbox.NOTHING);
-          byte[] earlier = reader == null ? new byte[0] : reader.find(key);
-          for (int at = 0; at < earlier.length; at += Places.BYTES) {
-            replace.accept(Slice.of(earlier, at, Places.BYTES), 0);
-          }
-        } else {
-          Versions.checkSameSender(share.table().name(), newestSender, sender);
-          if (value.length() > Long.BYTES) {
-            replace.accept(Slice.of(value.array(), value.offset() + Long.BYTES, Places.BYTES), 1);
+  /** Goes through one table's keys of one round, and each key's versions from the newest. */
+  private final class Lookup {
+    private final Notes.Round round;
+    private final Notes.Share share;
+    private final long table;
+    private final Outbox spill;
+    private final Outbox versions;
+    private final Buffer key = new Buffer(0);
+    private final Buffer detail = new Buffer(0);
+    private byte[] inBase = NOWHERE;
+    private int newestSender;
+
+    /** Whether the version that was seen last needs the next. */
+    private boolean needed;
+
+    private boolean hasVersions;
+
+    Lookup(Notes.Round round, Notes.Share share, Outbox spill, Outbox versions) {
+      this.round = round;
+      this.share = share;
+      this.table = share.table().id();
+      this.spill = spill;
+      this.versions = versions;
+    }
+
+    void run() throws IOException {
+      byte[] prefix = keys.prefix(table);
+      try (ExternalSorter.EntryIterator entries = keys.sorted().newIterator();
+          TableIndex.Reader reader = share.looksUp() ? index(share).newReader() : null) {
+        for (boolean more = entries.seek(prefix);
+            more && entries.key().startsWith(prefix);
+            more = entries.next()) {
+          Slice versioned = after(entries.key(), prefix.length);
+          Slice value = entries.value();
+          long barrier = Bytes.readLongBig(value.array(), value.offset());
+          long stamp =
+              Router.stampOf(versioned.array(), versioned.offset() + versioned.length(), true);
+          if (barrier >= since && barrier < round.until() && stamp >= share.news().truncatedAt()) {
+            see(versioned, after(value, Long.BYTES), reader);
           }
         }
       }
     }
+
+    private void see(Slice versioned, Slice stored, TableIndex.@Nullable Reader reader)
+        throws IOException {
+      int length = versioned.length() - Router.VERSION_BYTES;
+      int sender = Versions.sender(versioned.array(), versioned.offset() + versioned.length());
+      Action action = Action.of(stored);
+      if (!key.holds(versioned.array(), versioned.offset(), length)) {
+        key.set(versioned.array(), versioned.offset(), length);
+        inBase = reader == null ? NOWHERE : reader.find(Outbox.all(key));
+        newestSender = sender;
+        needed = action == Action.UPDATE;
+        hasVersions = false;
+        counts.rows.incrementAndGet();
+        spill.add(0, Entry.Kind.KEY, table, Outbox.all(key), Outbox.NOTHING);
+        forEachInBase(place -> replace(place, /* own= */ false));
+      } else {
+        Versions.checkSameSender(share.table().name(), newestSender, sender);
+        if (action == Action.WRITE) {
+          replace(Action.detail(stored), /* own= */ true);
+        }
+      }
+      if (needed || action == Action.MOVE) {
+        spillVersion(versioned, stored);
+        needed = action.needsEarlier();
+      }
+    }
+
+    private void spillVersion(Slice versioned, Slice stored) {
+      if (!hasVersions) {
+        hasVersions = true;
+        versions.add(0, Entry.Kind.KEY, table, Outbox.all(key), Outbox.NOTHING);
+        forEachInBase(place -> add(versions, 0, place, /* own= */ false));
+      }
+      versions.add(0, Entry.Kind.VERSION, table, versioned, stored);
+    }
+
+    private void forEachInBase(Consumer<Slice> work) {
+      for (int at = 0; at < inBase.length; at += Places.BYTES) {
+        work.accept(Slice.of(inBase, at, Places.BYTES));
+      }
+    }
+
+    private void replace(Slice place, boolean own) {
+      add(out, out.groupOf(Bytes.readLongBig(place.array(), place.offset())), place, own);
+      add(spill, 0, place, own);
+    }
+
+    private void add(Outbox to, int group, Slice place, boolean own) {
+      detail.clear();
+      detail.addLongBig(table);
+      detail.add(own ? 1 : 0);
+      to.add(group, Entry.Kind.PLACE, round.number(), place, Outbox.all(detail));
+    }
+  }
+
+  private static Slice after(Slice all, int bytes) {
+    return Slice.of(all.array(), all.offset() + bytes, all.length() - bytes);
   }
 
   @Override

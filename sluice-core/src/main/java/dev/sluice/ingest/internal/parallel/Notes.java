@@ -141,15 +141,27 @@ public final class Notes {
   }
 
   /**
-   * A stretch of a {@link SpillFile} for one table of one round: its delete files, or else its keys
-   * and places.
+   * A stretch of a {@link SpillFile} for one table of one round. The flags are of its {@link
+   * SpillFile.Content}.
    */
   public record Spilled(
-      long round, long table, boolean deletes, String location, long from, long to) {}
+      long round,
+      long table,
+      boolean deletes,
+      boolean versions,
+      String location,
+      long from,
+      long to) {
+    SpillFile.Content content() {
+      return deletes
+          ? SpillFile.Content.DELETES
+          : versions ? SpillFile.Content.VERSIONS : SpillFile.Content.KEYS;
+    }
+  }
 
   /** A round that is ready to commit. */
   public record Committable(int format, Round round, List<Spilled> spills) {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     public static Committable read(byte[] json) throws IOException {
       return Json.readVersioned(json, Committable.class, FORMAT, "A committable in Flink's state");

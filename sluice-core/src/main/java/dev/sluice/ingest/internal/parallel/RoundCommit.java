@@ -162,6 +162,14 @@ final class RoundCommit {
             position ->
                 !Lineage.isLane(position.lane()) && Lanes.cover(stored.positions(), position));
     Lineage.note(positions, round.id());
+    // Completing rows takes the whole budget, and so does making deletes again.
+    List<Notes.Spilled> versions = SpillFile.Content.VERSIONS.among(spills);
+    if (!versions.isEmpty()) {
+      synchronized (this) {
+        files =
+            AddedFiles.all(List.of(files, SpilledUpdates.write(stages, share, versions, table)));
+      }
+    }
     SpilledDeletes deletes = new SpilledDeletes(stages, share, spills, waited, counts);
     new TableCommit(
             context,
@@ -172,7 +180,6 @@ final class RoundCommit {
             table,
             files,
             now -> {
-              // Making deletes again takes the whole budget.
               synchronized (this) {
                 return deletes.delete(now);
               }

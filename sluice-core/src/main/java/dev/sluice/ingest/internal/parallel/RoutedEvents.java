@@ -3,10 +3,7 @@ package dev.sluice.ingest.internal.parallel;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
-import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.IngestSettings;
@@ -99,14 +96,10 @@ final class RoutedEvents extends EventWriter {
 
   @Override
   protected void addRow(
-      Binding bound, Buffer rowKey, Buffer values, BitSet kept, Buffer movedFrom) {
-    if (!kept.isEmpty()) {
-      throw new SluiceException(
-          ErrorCode.UNSUPPORTED,
-          "An update to %s leaves out its unchanged %s, which on Flink Sluice cannot look up. Give the source's table REPLICA IDENTITY FULL, and get past the events so far with sluice ingest, which can."
-              .formatted(
-                  source.name(),
-                  ValueText.quote(bound.schema.columns().get(kept.nextSetBit(0)).name())));
+      Binding bound, Buffer rowKey, Buffer values, BitSet unchanged, Buffer movedFrom) {
+    if (!unchanged.isEmpty()) {
+      router.update(requireNonNull(route), rowKey, values, unchanged, movedFrom);
+      return;
     } else if (movedFrom.size() > 0) {
       addDelete(movedFrom);
     }

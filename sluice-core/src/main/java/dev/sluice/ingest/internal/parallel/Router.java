@@ -9,9 +9,11 @@ import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.ingest.internal.schema.TableSetup;
+import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.write.Versions;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +44,7 @@ public final class Router {
   private final Map<TableIdentifier, RoutedTable> tables = new HashMap<>();
   private final Buffer versioned = new Buffer(0);
   private final Buffer sorted = new Buffer(0);
+  private final Buffer action = new Buffer(0);
   private long stamp;
 
   /**
@@ -143,10 +146,33 @@ public final class Router {
   }
 
   void delete(RoutedTable.Route route, Buffer key) {
+    sendRowless(route, key, Action.DELETE.start(action));
+  }
+
+  /**
+   * Sends a row that lacks unchanged values to its key's shard, for the committer to complete.
+   *
+   * @param movedFrom empty unless the row had another key, which is then deleted
+   */
+  void update(RoutedTable.Route route, Buffer key, Buffer row, BitSet unchanged, Buffer movedFrom) {
+    Buffer origin = new Buffer(0);
+    if (movedFrom.size() > 0) {
+      // A writer would drop the old key's last row if the key were used again.
+      for (int group = 0; group < out.groups(); group++) {
+        out.add(group, Entry.Kind.KEEP_VERSIONS, route.tableId(), Outbox.NOTHING, Outbox.NOTHING);
+      }
+      sendRowless(route, movedFrom, Action.MOVE.start(action));
+      origin.add(versioned);
+    }
+    EventRow.write(route.layout().schema(), row, unchanged, origin, Action.UPDATE.start(action));
+    sendRowless(route, key, action);
+  }
+
+  private void sendRowless(RoutedTable.Route route, Buffer key, Buffer what) {
     addVersion(key);
     int group = out.groupOf(key.array(), 0, key.size());
     announce(route, group);
-    out.add(group, Entry.Kind.DELETE, route.id(), Outbox.all(versioned), Outbox.NOTHING);
+    out.add(group, Entry.Kind.ROWLESS, route.id(), Outbox.all(versioned), Outbox.all(what));
   }
 
   private void announce(RoutedTable.Route route, int group) {

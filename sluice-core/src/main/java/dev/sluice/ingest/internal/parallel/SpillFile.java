@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class SpillFile implements Closeable {
   private final IngestContext context;
   private final long round;
+  private final Content content;
   private final Outbox entries = new Outbox(1, this::write);
   private @Nullable Open open;
   private long tableStart;
@@ -38,12 +39,29 @@ final class SpillFile implements Closeable {
   /** It holds the table, since a REST catalog closes the storage of one that nothing holds. */
   private record Open(Table table, String location, DataOutputStream out) {}
 
+  /** What a file's entries are. */
+  enum Content {
+    /** Each key of the round, and after it the places that it replaces. */
+    KEYS,
+
+    /** Some of those keys again, each with its places in the base and with versions of it. */
+    VERSIONS,
+
+    /** The delete files that the round adds, and those that they replace. */
+    DELETES;
+
+    List<Notes.Spilled> among(List<Notes.Spilled> stretches) {
+      return stretches.stream().filter(stretch -> stretch.content() == this).toList();
+    }
+  }
+
   /** What is done with each entry. */
   interface Work {
     void run(Entry entry) throws IOException;
   }
 
-  SpillFile(IngestContext context, Notes.Round round) {
+  SpillFile(IngestContext context, Notes.Round round, Content content) {
+    this.content = content;
     this.context = context;
     this.round = round.number();
   }
@@ -79,13 +97,20 @@ final class SpillFile implements Closeable {
   }
 
   /** Tells the committer where the entries since the last table are. */
-  void endTable(Notes.TableRef table, boolean deletes, Outbox notes) {
+  void endTable(Notes.TableRef table, Outbox notes) {
     entries.flush();
     if (open != null && size > tableStart) {
       notes.note(
           0,
           Entry.Kind.SPILLED,
-          new Notes.Spilled(round, table.id(), deletes, open.location(), tableStart, size));
+          new Notes.Spilled(
+              round,
+              table.id(),
+              content == Content.DELETES,
+              content == Content.VERSIONS,
+              open.location(),
+              tableStart,
+              size));
       tableStart = size;
     }
   }

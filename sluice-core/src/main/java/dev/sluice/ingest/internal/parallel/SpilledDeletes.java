@@ -45,16 +45,12 @@ record SpilledDeletes(
     return redo(table);
   }
 
-  private List<Notes.Spilled> stretches(boolean deletes) {
-    return spills.stream().filter(stretch -> stretch.deletes() == deletes).toList();
-  }
-
   private PositionDeletes prepared(Table table) throws IOException {
     List<DeleteFile> added = new ArrayList<>();
     List<DeleteFile> replaced = new ArrayList<>();
     SpillFile.read(
         context,
-        stretches(/* deletes= */ true),
+        SpillFile.Content.DELETES.among(spills),
         entry ->
             (entry.kind() == Entry.Kind.ADDED_DELETES ? added : replaced)
                 .add(
@@ -66,7 +62,7 @@ record SpilledDeletes(
   }
 
   private PositionDeletes redo(Table table) throws IOException {
-    SpilledKeys keys = new SpilledKeys(context, share, stretches(/* deletes= */ false));
+    SpilledKeys keys = new SpilledKeys(context, share, SpillFile.Content.KEYS.among(spills));
     try (Scratch scratch = new Scratch(context.resources())) {
       ExternalSorter stale = scratch.sorter("places", context.percent(20));
       AtomicLong expected = new AtomicLong();

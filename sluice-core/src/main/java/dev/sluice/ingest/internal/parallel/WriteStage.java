@@ -18,9 +18,11 @@ import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,7 @@ public final class WriteStage implements Stage {
   private final Map<Long, Notes.Layout> layouts = new HashMap<>();
   private final Map<Long, Long> tableIds = new HashMap<>();
   private final Buffer key = new Buffer(0);
+  private final Buffer written = new Buffer(0);
   private @Nullable Held held;
   private long lastBarrier;
 
@@ -64,6 +67,7 @@ public final class WriteStage implements Stage {
   private final class Held {
     final Scratch scratch = new Scratch(context.resources());
     final Map<Long, Part> parts = new LinkedHashMap<>();
+    final Set<Long> keepingVersions = new HashSet<>();
     final ExternalSorter rows = scratch.sorter("rows", context.percent(50));
     final ExternalSorter.EntryWriter out = rows.newWriter();
     @Nullable Part last;
@@ -87,7 +91,12 @@ public final class WriteStage implements Stage {
   public void accept(Entry entry) throws IOException {
     switch (entry.kind()) {
       case ROW, UNSORTED_ROW -> hold(entry);
-      case DELETE -> sendKey(requireNonNull(tableIds.get(entry.id())), entry.key(), Outbox.NOTHING);
+      case ROWLESS -> sendKey(requireNonNull(tableIds.get(entry.id())), entry.key(), entry.value());
+      case KEEP_VERSIONS -> {
+        if (held != null) {
+          held.keepingVersions.add(entry.id());
+        }
+      }
       case LAYOUT -> {
         Notes.Layout layout = entry.note(Notes.Layout.class);
         layouts.put(layout.id(), layout);
@@ -146,7 +155,8 @@ public final class WriteStage implements Stage {
     try (Scratch scratch = slice.scratch) {
       slice.out.close();
       counts.spilledBytes.addAndGet(slice.bytes);
-      List<Destination> tables = slice.parts.values().stream().map(this::destination).toList();
+      List<Destination> tables =
+          slice.parts.values().stream().map(part -> destination(slice, part)).toList();
       Outcomes outcomes = new Outcomes(scratch.sorter("outcomes", context.percent(15)));
       new FileStage(context, tables, slice.largestRow, counts.openFiles)
           .run(new PartitionedRows(slice.rows), outcomes);
@@ -158,7 +168,10 @@ public final class WriteStage implements Stage {
         outcomes.forEachKey(
             tables.get(part.number),
             KeyRange.ALL,
-            (versioned, place) -> sendKey(id, versioned, place));
+            (versioned, place) -> {
+              Action.WRITE.start(written).add(place.array(), place.offset(), place.length());
+              sendKey(id, versioned, Outbox.all(written));
+            });
         notes.note(0, Entry.Kind.FILES, new Notes.Files(table, files, part.newest));
         counts.rows.addAndGet(files.rows());
         counts.files.addAndGet(files.count());
@@ -167,7 +180,7 @@ public final class WriteStage implements Stage {
     size.written(slice.bytes, System.nanoTime() - started);
   }
 
-  private Destination destination(Part part) {
+  private Destination destination(Held slice, Part part) {
     Notes.Layout layout = part.layout;
     Table table = layout.table().load(context);
     Destination destination =
@@ -176,7 +189,7 @@ public final class WriteStage implements Stage {
                 part.number,
                 layout.table().name(),
                 layout.table().key(),
-                Router.VERSION_BYTES,
+                slice.keepingVersions.contains(layout.table().id()) ? 0 : Router.VERSION_BYTES,
                 part.events,
                 part.bytes),
             table,
@@ -188,10 +201,10 @@ public final class WriteStage implements Stage {
     return destination;
   }
 
-  private void sendKey(long table, Slice versioned, Slice place) {
+  private void sendKey(long table, Slice versioned, Slice action) {
     key.clear();
     key.addLongBig(lastBarrier);
-    key.add(place.array(), place.offset(), place.length());
+    key.add(action.array(), action.offset(), action.length());
     keys.add(
         keys.groupOf(
             versioned.array(), versioned.offset(), versioned.length() - Router.VERSION_BYTES),

@@ -133,11 +133,11 @@ public abstract class EventWriter implements TableWriter {
   /**
    * Adds a row.
    *
-   * @param kept the columns that keep the values of the row's earlier version
+   * @param unchanged the columns that keep the values of the row's earlier version
    * @param movedFrom empty unless the row had another key, which must be deleted
    */
   protected abstract void addRow(
-      Binding bound, Buffer rowKey, Buffer values, BitSet kept, Buffer movedFrom)
+      Binding bound, Buffer rowKey, Buffer values, BitSet unchanged, Buffer movedFrom)
       throws IOException;
 
   /** Leaves the row in the binding's view. */
@@ -170,10 +170,10 @@ public abstract class EventWriter implements TableWriter {
           ErrorCode.BAD_ROW,
           "its row is over " + longestRow + ". Raise --max-row-size, or leave its table out");
     }
-    BitSet kept = bound.columnsOf(unchanged);
+    BitSet missing = bound.columnsOf(unchanged);
     setKey(key, bound, after);
     row.clear();
-    bound.addRow(after, kept, row);
+    bound.addRow(after, missing, row);
     oldKey.clear();
     if (before != null) {
       bound.view(before);
@@ -184,7 +184,7 @@ public abstract class EventWriter implements TableWriter {
     if (oldKey.holds(key.array(), 0, key.size())) {
       oldKey.clear();
     }
-    addRow(bound, key, row, kept, oldKey);
+    addRow(bound, key, row, missing, oldKey);
     return key.size() + row.size();
   }
 }

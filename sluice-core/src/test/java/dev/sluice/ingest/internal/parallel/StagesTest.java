@@ -1,12 +1,17 @@
 package dev.sluice.ingest.internal.parallel;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.ByteSize;
+import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.Ingester;
+import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.IngestContext;
@@ -14,32 +19,41 @@ import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
+import dev.sluice.testkit.lake.RandomMaintenance;
+import dev.sluice.testkit.lake.TableFiles;
 import dev.sluice.testkit.lake.TableRows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The stages with no Flink, so that a seed decides which subtask misses which barrier, and how late
- * each round is committed.
+ * each round is committed, and when the job is restored.
  */
 class StagesTest {
   private static final int SUBTASKS = 3;
@@ -50,9 +64,11 @@ class StagesTest {
           NestedField.optional(2, "part", Types.LongType.get()),
           NestedField.optional(3, "n", Types.LongType.get()));
 
+  private static final Schema WIDER =
+      TypeUtil.join(SCHEMA, new Schema(NestedField.optional(4, "text", Types.StringType.get())));
+
   @TempDir Path folder;
   private final Closer closer = new Closer();
-  private final Committables committables = new Committables();
   private final Counts counts = new Counts();
 
   /** Writers, the planner, scanners, shards and deleters. */
@@ -60,7 +76,16 @@ class StagesTest {
       Stream.<List<Stage>>generate(ArrayList::new).limit(5).toList();
 
   private Lake lake;
-  private IngestOptions options;
+  private IngestOptions options = IngestOptions.DEFAULTS;
+  private final String lineage = Lineage.fresh();
+  private Committables committables;
+  private RoundCommitter committer;
+  private Router router;
+
+  @BeforeEach
+  void openLake() {
+    lake = closer.add(Lake.local(folder.resolve("lake")));
+  }
 
   @AfterEach
   void close() throws IOException {
@@ -91,7 +116,10 @@ class StagesTest {
         groups, packet -> deliver(packet, stages.get(stage).get(Entry.group(packet))::accept));
   }
 
-  private void join(String lineage) throws IOException {
+  /** Starts every subtask anew, from a checkpoint if the planner's state is given. */
+  private void start(byte[] state, long checkpoint) throws IOException {
+    stages.forEach(List::clear);
+    committables = new Committables();
     for (int subtask = 0; subtask < SUBTASKS; subtask++) {
       stages
           .get(0)
@@ -114,7 +142,7 @@ class StagesTest {
             new PlanStage(
                 context(),
                 lineage,
-                null,
+                state,
                 Duration.ZERO,
                 false,
                 new Outbox(
@@ -126,10 +154,52 @@ class StagesTest {
                       deliver(packet, committables::accept);
                     })));
     stages.stream().flatMap(List::stream).forEach(closer::add);
+    committer = new RoundCommitter(context(), checkpoint, counts);
+    if (state == null) {
+      committer.begin(lineage);
+    }
+    router =
+        new Router(
+            context(),
+            0,
+            to(0, SUBTASKS),
+            closer.add(new Pacer(context(), 1, demands -> Map.of(), counts)),
+            new Counts(),
+            null);
+  }
+
+  private TableWriter writer(Schema schema) {
+    return router.writer(
+        SourceTable.of(TABLE, schema, List.of("id"), SourceTable.Columns.DECLARED),
+        IngestSettings.of(options).shapes());
+  }
+
+  private void commit(List<byte[]> committables) throws IOException {
+    for (byte[] json : committables) {
+      committer.commit(Notes.Committable.read(json));
+    }
+  }
+
+  private List<byte[]> checkpoint(long number) throws IOException {
+    return barrier(number, -1, new Random(0));
+  }
+
+  /** With the columns of {@link #WIDER}. */
+  private List<Record> rows() {
+    return TableRows.current(lake.table(TABLE)).stream()
+        .map(
+            row ->
+                row(
+                    row.get(0, Long.class),
+                    row.get(1, Long.class),
+                    row.get(2, Long.class),
+                    (String) row.getField("text")))
+        .toList();
   }
 
   /** If a stage is named, only some of its subtasks see the barrier, and none after it. */
   private List<byte[]> barrier(long checkpoint, int abortedAt, Random random) throws IOException {
+    router.flush();
     for (int stage = 0; stage < stages.size(); stage++) {
       for (Stage subtask : stages.get(stage)) {
         if (stage != abortedAt || random.nextBoolean()) {
@@ -152,68 +222,41 @@ class StagesTest {
   @MethodSource("seeds")
   void anyBarrierMayBeMissedAndAnyCommitLate(int seed) throws IOException {
     Random random = new Random(seed);
-    lake = closer.add(Lake.local(folder.resolve("lake")));
     options =
         IngestOptions.builder()
             .partitionBy(null, "part")
             .formatVersion(2 + seed % 2)
             .commitSize(new ByteSize(seed % 3 == 0 ? 500 : 1 << 20))
             .build();
-    String lineage = Lineage.fresh();
-    join(lineage);
-    RoundCommitter committer = new RoundCommitter(context(), 0, counts);
-    committer.begin(lineage);
-    Router router =
-        new Router(
-            context(),
-            0,
-            to(0, SUBTASKS),
-            closer.add(new Pacer(context(), 1, demands -> Map.of(), counts)),
-            new Counts(),
-            null);
-    TableWriter writer =
-        router.writer(
-            SourceTable.of(TABLE, SCHEMA, List.of("id"), SourceTable.Columns.DECLARED),
-            IngestSettings.of(options).shapes());
-    writer.delete(null, row(0, 0, 0));
+    start(null, 0);
+    writer(SCHEMA).delete(null, row(0, 0, 0, null));
     if (seed > 3) {
       lake.table(TABLE).replaceSortOrder().desc("n").commit();
     }
 
-    Map<Long, String> model = new HashMap<>();
+    Map<Long, Record> model = new HashMap<>();
     List<byte[]> pending = new ArrayList<>();
     for (int checkpoint = 1; checkpoint <= 14; checkpoint++) {
-      for (int event = random.nextInt(80); event > 0; event--) {
-        Record row = row(random.nextInt(60), random.nextInt(3), random.nextLong());
-        if (random.nextInt(200) == 0) {
-          router.truncate(router.open(TABLE, null).orElseThrow());
-          model.clear();
-        } else if (random.nextInt(4) == 0) {
-          writer.delete(null, row);
-          model.remove(row.get(0, Long.class));
-        } else {
-          writer.insert(null, row);
-          model.put(row.get(0, Long.class), row.toString());
-        }
-      }
-      router.flush();
+      Schema schema = checkpoint < 5 ? SCHEMA : WIDER;
+      change(model, schema, random);
       int abortedAt =
-          checkpoint == 14 ? -1 : checkpoint % 5 == 0 ? stages.size() : random.nextInt(12);
+          checkpoint % 7 == 0 ? -1 : checkpoint % 5 == 0 ? stages.size() : random.nextInt(12);
       pending.addAll(barrier(checkpoint, abortedAt, random));
+      if (random.nextInt(3) == 0) {
+        maintain(random);
+      }
       if (abortedAt < 0 || abortedAt > 6) {
-        for (byte[] json : pending) {
-          committer.commit(Notes.Committable.read(json));
+        if (checkpoint == 7 || random.nextInt(4) == 0) {
+          byte[] state = ((PlanStage) stages.get(1).get(0)).state();
+          commit(pending.subList(0, random.nextInt(pending.size() + 1)));
+          // The failure takes these changes with it.
+          change(new HashMap<>(model), schema, random);
+          barrier(checkpoint + 1, random.nextInt(stages.size()), random);
+          start(state, checkpoint);
         }
+        commit(pending);
         pending.clear();
-        assertThat(
-                TableRows.current(lake.table(TABLE)).stream()
-                    .map(
-                        row ->
-                            row(
-                                    row.get(0, Long.class),
-                                    row.get(1, Long.class),
-                                    row.get(2, Long.class))
-                                .toString()))
+        assertThat(rows())
             .as("checkpoint %d", checkpoint)
             .containsExactlyInAnyOrderElementsOf(model.values());
       }
@@ -221,8 +264,98 @@ class StagesTest {
     assertThat(counts.redoneDeletes).hasPositiveValue();
   }
 
-  private static Record row(long id, long part, long n) {
-    return GenericRecord.create(SCHEMA).copy("id", id, "part", part, "n", n);
+  /** Few keys, so that one round has long histories of each. */
+  private void change(Map<Long, Record> model, Schema schema, Random random) throws IOException {
+    TableWriter writer = writer(schema);
+    for (int event = random.nextInt(120); event > 0; event--) {
+      long id = random.nextInt(30);
+      String text = schema == WIDER ? "text " + random.nextInt() : null;
+      Record row = row(id, random.nextInt(3), random.nextLong(), text);
+      Record old = model.get(random.nextBoolean() ? id : random.nextInt(30));
+      if (random.nextInt(300) == 0) {
+        router.truncate(router.open(TABLE, null).orElseThrow());
+        model.clear();
+      } else if (random.nextInt(8) == 0) {
+        writer.delete(null, row);
+        model.remove(id);
+      } else if (old == null || random.nextInt(4) == 0) {
+        writer.insert(null, row);
+        model.put(id, row);
+      } else {
+        Set<Integer> unchanged = new HashSet<>();
+        Record whole = row.copy();
+        for (int column = 1; column < schema.columns().size(); column++) {
+          if (random.nextInt(4) > 0) {
+            unchanged.add(column);
+            whole.set(column, old.get(column));
+          }
+        }
+        // A connector may send an event twice.
+        for (int times = random.nextInt(10) == 0 ? 2 : 1; times > 0; times--) {
+          writer.update(null, old, row, unchanged);
+        }
+        model.remove(old.get(0, Long.class));
+        model.put(id, whole);
+      }
+    }
+  }
+
+  private void maintain(Random random) {
+    Table table = lake.table(TABLE);
+    new RandomMaintenance(table, random, new TableFiles(table, () -> FileFormat.PARQUET)).compact();
+  }
+
+  @Test
+  void aRowIsCompletedThoughItsSnapshotHasExpiredAndItIsLargerThanTheMemory() throws IOException {
+    String large = "x".repeat(3 << 20);
+    try (Ingestion ingestion =
+        new Ingester(
+                lake, new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 1, folder), folder)
+            .open("other", options, Progress.NONE)) {
+      ingestion
+          .writer(SourceTable.of(TABLE, WIDER, List.of("id"), SourceTable.Columns.DECLARED))
+          .insert(null, row(1, 1, 1, large));
+      ingestion.commit("", () -> {});
+      ingestion.await();
+    }
+    start(null, 0);
+    writer(WIDER).update(null, null, row(1, 2, 2, null), Set.of(3));
+    List<byte[]> pending = checkpoint(1);
+    Table table = lake.table(TABLE);
+    table.newAppend().commit();
+    table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    commit(pending);
+    assertThat(rows()).containsExactly(row(1, 2, 2, large));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"never written", "deleted", "truncated", "moved away"})
+  void anUpdateWithNoEarlierRowIsRefusedAndChangesNothing(String why) throws IOException {
+    start(null, 0);
+    TableWriter writer = writer(WIDER);
+    Record first = row(why.equals("never written") ? 3 : 1, 1, 1, "old");
+    writer.insert(null, first);
+    commit(checkpoint(1));
+    switch (why) {
+      case "deleted" -> writer.delete(null, first);
+      case "truncated" -> router.truncate(router.open(TABLE, null).orElseThrow());
+      case "moved away" -> writer.update(null, first, row(2, 1, 1, null), Set.of(3));
+      default -> {}
+    }
+    writer.update(null, null, row(1, 2, 2, null), Set.of(3));
+    List<byte[]> pending = checkpoint(2);
+    assertThatThrownBy(() -> commit(pending))
+        .isInstanceOfSatisfying(
+            SluiceException.class,
+            error -> assertThat(error.code()).isEqualTo(ErrorCode.SNAPSHOT_NEEDED))
+        .hasMessageContaining("leaves out its unchanged \"text\"");
+    assertThat(rows()).containsExactly(first);
+  }
+
+  private static Record row(long id, long part, long n, String text) {
+    Record row = GenericRecord.create(WIDER).copy("id", id, "part", part, "n", n);
+    row.setField("text", text);
+    return row;
   }
 
   @Test
