@@ -12,6 +12,7 @@ import org.slf4j.LoggerFactory;
 
 /** The throttles of an ingestion, and the thread that reads their tables' properties. */
 public final class RateLimits implements Closeable {
+  private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long LEAST_PAUSE = TimeUnit.SECONDS.toNanos(1);
 
   /** With many tables, polling takes no more than this share of one thread. */
@@ -43,6 +44,18 @@ public final class RateLimits implements Closeable {
 
   public Throttle of(TableIdentifier table) {
     return throttles.computeIfAbsent(table, name -> throttle(Optional.of(name)));
+  }
+
+  /** Counts a row of a table. Returns whether some limit applies to it. */
+  public boolean count(Throttle table, int bytes) {
+    boolean limited = overall.count(bytes, System::nanoTime);
+    return table.count(bytes, System::nanoTime) || limited;
+  }
+
+  /** The nanoseconds until the table's next row is due, or 0 if that is too soon to sleep for. */
+  public long delay(Throttle table, long now) {
+    long delay = Math.max(overall.delay(now), table.delay(now));
+    return delay < SHORTEST_SLEEP ? 0 : delay;
   }
 
   /** By table; the overall one is under the name of the checkpoint table. */

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@link Ingestion}: decides which events count, and when a batch ends. */
 public final class Intake extends BaseIngestion {
-  private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
 
   /** The share of the batch that is filling. An open copy has half of it. */
@@ -294,12 +293,11 @@ public final class Intake extends BaseIngestion {
     if (batch != null && (batch.isFull() || batch.bytes() / 2 >= commits.bytes())) {
       cut();
     }
-    boolean limited = limits.overall.count(bytes, System::nanoTime);
-    limited |= table.throttle.count(bytes, System::nanoTime);
+    boolean limited = limits.count(table.throttle, bytes);
     while (limited && !hurry && !interrupts.isPending()) {
       long now = System.nanoTime();
-      long delay = Math.max(limits.overall.delay(now), table.throttle.delay(now));
-      if (delay < SHORTEST_SLEEP) {
+      long delay = limits.delay(table.throttle, now);
+      if (delay == 0) {
         return;
       } else if (batch != null
           && now - batchStarted > commits.interval().toNanos() + 2 * LONGEST_SLEEP) {

@@ -20,8 +20,6 @@ import org.slf4j.LoggerFactory;
 
 /** Holds one router to its share of the rate limits. The shares follow what all routers ask for. */
 public final class Pacer implements Closeable {
-  private static final long SHORTEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(2);
-
   /** A barrier waits for the row in hand, so what is owed beyond this is left to later rows. */
   private static final long LONGEST_SLEEP = TimeUnit.SECONDS.toNanos(1);
 
@@ -89,14 +87,11 @@ public final class Pacer implements Closeable {
 
   /** Counts a row, and waits for its turn. */
   void pace(Throttle table, int bytes) {
-    boolean limited = limits.overall.count(bytes, System::nanoTime);
-    limited |= table.count(bytes, System::nanoTime);
-    if (limited) {
+    if (limits.count(table, bytes)) {
       long now = System.nanoTime();
-      long delay = Math.max(limits.overall.delay(now), table.delay(now));
+      long delay = limits.delay(table, now);
       // The rows that are queued before a barrier go through at once, and are paid for after it.
-      if (delay >= SHORTEST_SLEEP
-          && (barrierSince == NEVER || now - barrierSince < LONGEST_SLEEP)) {
+      if (delay > 0 && (barrierSince == NEVER || now - barrierSince < LONGEST_SLEEP)) {
         LockSupport.parkNanos(Math.min(delay, LONGEST_SLEEP));
         counts.throttledNanos.addAndGet(System.nanoTime() - now);
       }
