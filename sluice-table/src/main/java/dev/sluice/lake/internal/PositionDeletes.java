@@ -52,7 +52,7 @@ public final class PositionDeletes {
   private static final int MOST_WAITING_FILES = 1000;
 
   /** Where the written files wait for their commit. */
-  private enum Kept {
+  private enum Waiting {
     IN_MANIFESTS,
     ON_THE_HEAP
   }
@@ -60,7 +60,7 @@ public final class PositionDeletes {
   private final Table table;
   private final NewFiles files;
   private final long memory;
-  private final Kept kept;
+  private final Waiting waiting;
   private final DeleteManifests manifests;
   private final List<DeleteFile> added = new ArrayList<>();
   private final List<DeleteFile> replaced = new ArrayList<>();
@@ -69,20 +69,20 @@ public final class PositionDeletes {
 
   /** The memory is for all threads together. */
   public PositionDeletes(Table table, NewFiles files, long memory) {
-    this(table, files, memory, Kept.IN_MANIFESTS);
+    this(table, files, memory, Waiting.IN_MANIFESTS);
   }
 
-  private PositionDeletes(Table table, NewFiles files, long memory, Kept kept) {
+  private PositionDeletes(Table table, NewFiles files, long memory, Waiting waiting) {
     this.table = table;
     this.files = files;
     this.memory = memory;
-    this.kept = kept;
+    this.waiting = waiting;
     this.manifests = new DeleteManifests(table, files);
   }
 
   /** Deletes whose files all stay on the heap, so that {@link #added} can pass them on. */
   public static PositionDeletes listed(Table table, long memory) {
-    return new PositionDeletes(table, NewFiles.unlisted(table), memory, Kept.ON_THE_HEAP);
+    return new PositionDeletes(table, NewFiles.unlisted(table), memory, Waiting.ON_THE_HEAP);
   }
 
   /** Gives the bytes with which a sorter's keys for one data file start. Any thread may ask. */
@@ -248,7 +248,7 @@ public final class PositionDeletes {
     added.addAll(written);
     replaced.addAll(merged);
     rows += count;
-    if (kept == Kept.IN_MANIFESTS && added.size() >= MOST_WAITING_FILES) {
+    if (waiting == Waiting.IN_MANIFESTS && added.size() >= MOST_WAITING_FILES) {
       manifests.write(added);
       added.clear();
     }
@@ -263,7 +263,7 @@ public final class PositionDeletes {
 
   /** The delete files that are written, if they are {@link #listed}. */
   public synchronized List<DeleteFile> added() {
-    if (kept != Kept.ON_THE_HEAP) {
+    if (waiting != Waiting.ON_THE_HEAP) {
       throw new IllegalStateException("These deletes keep no list of their files");
     }
     return List.copyOf(added);

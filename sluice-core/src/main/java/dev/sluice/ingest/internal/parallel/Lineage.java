@@ -11,8 +11,9 @@ import java.util.UUID;
 import org.apache.iceberg.Table;
 
 /**
- * A job that started without state, and every job that was restored from it. Its name is the lane
- * of its rounds in the lake, and starts the name under which its committers take epochs.
+ * A job that started without state, and every job that was restored from it. The lake keeps its
+ * rounds as positions in a source partition of its name. Its committers take epochs under names
+ * that start with it.
  */
 public final class Lineage {
   private static final String PREFIX = "flink:";
@@ -25,7 +26,9 @@ public final class Lineage {
     return PREFIX + UUID.randomUUID();
   }
 
-  /** Whether a job is named in the table's markers, or in the checkpoint that it holds. */
+  /**
+   * Whether a job is named in the table's commit watermarks, or in the checkpoint that it holds.
+   */
   public static boolean hasWritten(Table table) {
     return table.properties().entrySet().stream()
         .anyMatch(
@@ -34,11 +37,11 @@ public final class Lineage {
                     && property.getValue().contains('"' + PREFIX));
   }
 
-  static boolean isLane(String lane) {
-    return lane.startsWith(PREFIX);
+  static boolean holdsRounds(String partition) {
+    return partition.startsWith(PREFIX);
   }
 
-  /** The lane of the last round whose tables have begun to commit. */
+  /** The source partition of the last round whose tables have begun to commit. */
   static String begun(String lineage) {
     return lineage + BEGUN;
   }
@@ -54,8 +57,11 @@ public final class Lineage {
   static void note(Map<String, Position> positions, Position round) {
     positions
         .keySet()
-        .removeIf(lane -> lane.equals(round.lane()) || (isLane(lane) && lane.endsWith(BEGUN)));
-    List<String> others = positions.keySet().stream().filter(Lineage::isLane).toList();
+        .removeIf(
+            partition ->
+                partition.equals(round.lane())
+                    || (holdsRounds(partition) && partition.endsWith(BEGUN)));
+    List<String> others = positions.keySet().stream().filter(Lineage::holdsRounds).toList();
     others.subList(0, Math.max(0, others.size() - REMEMBERED)).forEach(positions::remove);
     positions.put(round.lane(), round);
   }

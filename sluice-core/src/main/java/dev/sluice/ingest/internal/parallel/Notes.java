@@ -104,11 +104,11 @@ public final class Notes {
   /**
    * What lies between two barriers.
    *
-   * @param id its lane names the job's {@link Lineage}, its first number is the checkpoint's, and
-   *     its second tells restores of one savepoint apart
+   * @param id its source partition names the job's {@link Lineage}, its first number is the
+   *     checkpoint's, and its second tells restores of one savepoint apart
    * @param previous the last round before it that was not empty
    * @param foundEpoch the source's, when the lineage started
-   * @param start where each of the source's lanes was first reported in it
+   * @param start where each of the source's partitions was first reported in it
    * @param until it has the keys that writers sent before this barrier, and after the last round's
    */
   public record Round(

@@ -114,7 +114,7 @@ public final class PlanStage implements Stage {
       case SOURCE_NEWS -> {
         SourceNews next = entry.note(SourceNews.class);
         next.origins().forEach(this::checkOrigin);
-        start = requireNonNullElse(start, SourceNews.NONE).withNewLanes(next);
+        start = requireNonNullElse(start, SourceNews.NONE).withNewPartitions(next);
         source = requireNonNullElse(source, SourceNews.NONE).merge(next);
       }
       default -> throw entry.unexpected();

@@ -34,7 +34,7 @@ final class RoundCommit {
   private final Checkpoints checkpoints;
   private final long restored;
   private final Counts counts;
-  private final Map<TableIdentifier, TableClaim> claims = new ConcurrentHashMap<>();
+  private final Map<TableIdentifier, TableClaim> leases = new ConcurrentHashMap<>();
 
   /**
    * The stages have spilled to the table of their own source, which need not be the one that is
@@ -76,13 +76,13 @@ final class RoundCommit {
   }
 
   /**
-   * Tables get ahead of the checkpoint, so it must first know of the round, and of the lanes that
-   * start in it.
+   * Tables get ahead of the checkpoint, so it must first know of the round, and of the source's
+   * partitions that start in it.
    */
   private void announce(Notes.Round round) throws IOException {
     Checkpoints.Checkpoint stored = checkpoints.stored();
     SourceNews source =
-        SourceNews.of(stored).withNewLanes(requireNonNullElse(round.start(), SourceNews.NONE));
+        SourceNews.of(stored).withNewPartitions(requireNonNullElse(round.start(), SourceNews.NONE));
     Map<String, Position> positions = new LinkedHashMap<>(stored.positions());
     positions.putAll(source.positions());
     String begun = Lineage.begun(round.id().lane());
@@ -133,16 +133,16 @@ final class RoundCommit {
     Table table = share.table().load(context);
     Checkpoints.Checkpoint stored = checkpoints.stored();
     boolean anew = stored.state() == null && !stored.tables().containsKey(Checkpoints.keyOf(name));
-    TableClaim claim = claims.get(name);
-    if (claim == null) {
-      claim =
+    TableClaim lease = leases.get(name);
+    if (lease == null) {
+      lease =
           new TableClaim(
               context, checkpoints, name, TableClaim.take(context, checkpoints, name, anew));
-      claims.put(name, claim);
+      leases.put(name, lease);
     }
-    Map<String, Position> positions = new LinkedHashMap<>(claim.hold().positions());
+    Map<String, Position> positions = new LinkedHashMap<>(lease.hold().positions());
     if (round.id().equals(positions.get(round.id().lane()))) {
-      return claim.reached();
+      return lease.reached();
     }
     AddedFiles files = AddedFiles.all(share.files());
     boolean waited = round.number() <= restored;
@@ -160,7 +160,7 @@ final class RoundCommit {
         .values()
         .removeIf(
             position ->
-                !Lineage.isLane(position.lane()) && Lanes.cover(stored.positions(), position));
+                !Lineage.holdsRounds(position.lane()) && Lanes.cover(stored.positions(), position));
     Lineage.note(positions, round.id());
     // Completing rows takes the whole budget, and so does making deletes again.
     List<Notes.Spilled> versions = SpillFile.Content.VERSIONS.among(spills);
@@ -173,7 +173,7 @@ final class RoundCommit {
     SpilledDeletes deletes = new SpilledDeletes(stages, share, spills, waited, counts);
     new TableCommit(
             context,
-            claim,
+            lease,
             new TableCommit.Terms(
                 List.copyOf(positions.values()), share.news().shape(), share.truncates(), anew))
         .run(
@@ -189,6 +189,6 @@ final class RoundCommit {
               counts.rows.addAndGet(change.rowsWritten());
               counts.files.addAndGet(change.dataFiles() + change.deleteFiles());
             });
-    return claim.reached();
+    return lease.reached();
   }
 }

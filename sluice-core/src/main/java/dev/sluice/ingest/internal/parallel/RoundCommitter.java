@@ -24,7 +24,7 @@ public final class RoundCommitter {
   private final IngestContext context;
   private final long restored;
   private final Counts counts;
-  private @Nullable RoundCommit held;
+  private @Nullable RoundCommit leased;
 
   /** The number is of the checkpoint that the job was restored from, or 0. */
   public RoundCommitter(IngestContext context, long restored, Counts counts) {
@@ -35,7 +35,7 @@ public final class RoundCommitter {
 
   /** Takes the source over now, for a job with no state that must read the source's position. */
   public void begin(String lineage) throws IOException {
-    held = take(context, lineage, earlier -> {});
+    leased = take(context, lineage, earlier -> {});
   }
 
   private RoundCommit take(IngestContext source, String lineage, Consumer<Checkpoints.Head> check)
@@ -50,10 +50,10 @@ public final class RoundCommitter {
 
   public void commit(Notes.Committable committable) throws IOException {
     Notes.Round round = committable.round();
-    if (held == null && round.isWholeJob()) {
+    if (leased == null && round.isWholeJob()) {
       commitAlone(committable);
       return;
-    } else if (held == null) {
+    } else if (leased == null) {
       // A savepoint that is refused must not stop the job that has gone on from it.
       Checkpoints view = Checkpoints.view(context);
       boolean idle = round.previous() == null && !round.hasWork();
@@ -64,10 +64,10 @@ public final class RoundCommitter {
       if (isOvertaken(round, view) || (idle && !isOurs(round, view.head()))) {
         return;
       }
-      held = take(context, round.id().lane(), earlier -> checkWriter(round, earlier));
+      leased = take(context, round.id().lane(), earlier -> checkWriter(round, earlier));
     }
-    if (!isOvertaken(round, held.checkpoints())) {
-      held.commit(committable);
+    if (!isOvertaken(round, leased.checkpoints())) {
+      leased.commit(committable);
     }
   }
 

@@ -177,7 +177,9 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
     started = System.nanoTime();
   }
 
-  /** The committer stores where new lanes start before any table has their events. */
+  /**
+   * The committer stores where a source's new partitions start before any table has their events.
+   */
   @Override
   public void await() {}
 

@@ -54,23 +54,23 @@ final class RoutedTable implements TableShape.Writing {
 
   RoutedTable(IngestContext context, TableIdentifier name, Table table, Throttle throttle)
       throws IOException {
-    Hold hold = TableClaim.holdOf(context, table);
+    Hold lease = TableClaim.holdOf(context, table);
     this.context = context;
     this.name = name;
     this.uuid = table.uuid().toString();
     this.throttle = throttle;
-    this.replayed = hold == null ? Map.of() : hold.positions();
+    this.replayed = lease == null ? Map.of() : lease.positions();
     // Other routers may have sent rows, so the table is never taken for empty.
     this.columns =
         new TableShape(
-            context, name, table, hold == null ? Hold.Shape.UNKNOWN : hold.shape(), true);
+            context, name, table, lease == null ? Hold.Shape.UNKNOWN : lease.shape(), true);
   }
 
   /** The table, to which no writer before this job can commit any more. */
-  static Table claim(IngestContext context, Checkpoints claims, TableIdentifier name)
+  static Table lease(IngestContext context, Checkpoints checkpoints, TableIdentifier name)
       throws IOException {
     try {
-      return TableClaim.take(context, claims, name, false);
+      return TableClaim.take(context, checkpoints, name, false);
     } catch (SluiceException e) {
       if (e.code() != ErrorCode.FENCED) {
         throw e;
@@ -81,7 +81,7 @@ final class RoutedTable implements TableShape.Writing {
     }
   }
 
-  /** Whether the table's marker covered the event when the table was opened. */
+  /** Whether the table's commit watermark covered the event when the table was opened. */
   boolean has(@Nullable Position position) {
     return Lanes.cover(replayed, position);
   }

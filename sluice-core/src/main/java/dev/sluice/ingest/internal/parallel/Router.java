@@ -40,7 +40,7 @@ public final class Router {
   private final int number;
   private final Outbox out;
   private final Slicer slicer;
-  private final @Nullable Checkpoints claims;
+  private final @Nullable Checkpoints checkpoints;
   private final Map<TableIdentifier, RoutedTable> tables = new HashMap<>();
   private final Buffer versioned = new Buffer(0);
   private final Buffer sorted = new Buffer(0);
@@ -48,7 +48,8 @@ public final class Router {
   private long stamp;
 
   /**
-   * With the checkpoints, it claims each table, so that it can believe the positions in its marker.
+   * With the checkpoints, it takes a lease on each table, so that it can believe the table's commit
+   * watermark.
    */
   public Router(
       IngestContext context,
@@ -56,13 +57,13 @@ public final class Router {
       Outbox out,
       Pacer pacer,
       Counts counts,
-      @Nullable Checkpoints claims) {
+      @Nullable Checkpoints checkpoints) {
     this.context = context;
     this.number = number;
     this.out = out;
     this.pacer = pacer;
     this.counts = counts;
-    this.claims = claims;
+    this.checkpoints = checkpoints;
     this.slicer = new Slicer(out.groups());
   }
 
@@ -81,8 +82,8 @@ public final class Router {
   Optional<RoutedTable> open(TableIdentifier name, @Nullable TableSetup setup) throws IOException {
     if (!tables.containsKey(name)) {
       if (context.lake().find(name).isEmpty()) {
-        if (claims != null
-            && claims.saved().countsOn(name)
+        if (checkpoints != null
+            && checkpoints.saved().countsOn(name)
             && !context.settings().isDeadLetter(name)) {
           throw TableClaim.outOfStep(name, "was dropped or renamed");
         } else if (setup == null) {
@@ -91,7 +92,9 @@ public final class Router {
         create(name, setup);
       }
       Table table =
-          claims == null ? context.lake().table(name) : RoutedTable.claim(context, claims, name);
+          checkpoints == null
+              ? context.lake().table(name)
+              : RoutedTable.lease(context, checkpoints, name);
       tables.put(name, new RoutedTable(context, name, table, pacer.throttle(name, table)));
     }
     return Optional.of(tables.get(name));

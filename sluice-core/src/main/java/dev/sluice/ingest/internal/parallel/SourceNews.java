@@ -29,7 +29,7 @@ public record SourceNews(
   static SourceNews of(
       @Nullable String state, Map<String, Position> positions, Map<String, String> origins) {
     Map<String, Position> own = new TreeMap<>(positions);
-    own.keySet().removeIf(Lineage::isLane);
+    own.keySet().removeIf(Lineage::holdsRounds);
     return new SourceNews(FORMAT, state, own, origins);
   }
 
@@ -46,7 +46,7 @@ public record SourceNews(
     return second.isAfter(first) ? second : first;
   }
 
-  /** What both have reached, each in its own lanes. */
+  /** What both have reached, each in its own source partitions. */
   public SourceNews merge(SourceNews other) throws IOException {
     return merge(
         other,
@@ -55,15 +55,16 @@ public record SourceNews(
   }
 
   /** This, with whatever only the other knows of. */
-  SourceNews withNewLanes(SourceNews other) throws IOException {
+  SourceNews withNewPartitions(SourceNews other) throws IOException {
     return merge(other, (first, second) -> first, (first, second) -> first);
   }
 
   private SourceNews merge(
-      SourceNews other, BinaryOperator<Position> lanes, BinaryOperator<JsonNode> values)
+      SourceNews other, BinaryOperator<Position> ofPartitions, BinaryOperator<JsonNode> values)
       throws IOException {
     Map<String, Position> reached = new TreeMap<>(positions);
-    other.positions.forEach((lane, position) -> reached.merge(lane, position, lanes));
+    other.positions.forEach(
+        (partition, position) -> reached.merge(partition, position, ofPartitions));
     // A table's events can come to be left out, and nothing else can change.
     Map<String, String> sent = new TreeMap<>(origins);
     other.origins.forEach(
