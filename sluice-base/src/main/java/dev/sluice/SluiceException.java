@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** An error with a stable code, and a message that names place, cause and cure. */
@@ -9,22 +10,45 @@ public final class SluiceException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final ErrorCode code;
+  private final OptionNames names;
 
+  /** The message names options by the command line's flags. */
   public SluiceException(ErrorCode code, String message) {
     this(code, message, null);
   }
 
   public SluiceException(ErrorCode code, String message, @Nullable Throwable cause) {
+    this(code, message, cause, OptionNames.JAVA);
+  }
+
+  private SluiceException(
+      ErrorCode code, String message, @Nullable Throwable cause, OptionNames names) {
     super(message, cause);
     this.code = code;
+    this.names = names;
   }
 
   public ErrorCode code() {
     return code;
   }
 
+  /** Names options by the library's methods, unless this came from {@link #withNames}. */
   @Override
   public String getMessage() {
+    return names.respell(rawMessage());
+  }
+
+  /** The message as it was written, with flags. Use it to build another message. */
+  public String rawMessage() {
     return requireNonNull(super.getMessage());
+  }
+
+  /** The same error, with the same stack trace, for the users of another interface. */
+  public SluiceException withNames(OptionNames other) {
+    Throwable cause = getCause() instanceof SluiceException own ? own.withNames(other) : getCause();
+    SluiceException copy = new SluiceException(code, rawMessage(), cause, other);
+    copy.setStackTrace(getStackTrace());
+    Arrays.stream(getSuppressed()).forEach(copy::addSuppressed);
+    return copy;
   }
 }

@@ -14,7 +14,7 @@ class MemoryBudgetTest {
     MemoryBudget budget = MemoryBudget.of(ByteSize.mebibytes(10));
     MemoryBudget.Reservation first = budget.reserve(ByteSize.mebibytes(7), "one");
     assertThatThrownBy(() -> budget.reserve(ByteSize.mebibytes(4), "another"))
-        .hasMessageContainingAll("4 MiB", "another", "3 MiB", "--memory");
+        .hasMessageContainingAll("4 MiB", "another", "3 MiB", "MemoryBudget");
     first.close();
     first.close();
     assertThat(budget.available()).isEqualTo(ByteSize.mebibytes(10));

@@ -169,7 +169,7 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
       }
       Map<String, @Nullable String> values = RowFeed.describe(into.columns(), row);
       ingestion.reject(
-          null, into.place(values), e.getMessage(), Json.write(Map.of("after", values)));
+          null, into.place(values), e.rawMessage(), Json.write(Map.of("after", values)));
       into.noteRejection();
     }
   }

@@ -68,7 +68,7 @@ final class ChangeRouter<D extends Definition<D>> {
         if (e.code() != ErrorCode.BAD_ROW) {
           throw e;
         } else if (reviewed) {
-          reject(table, change, e.getMessage());
+          reject(table, change, e.rawMessage());
           return;
         }
       }

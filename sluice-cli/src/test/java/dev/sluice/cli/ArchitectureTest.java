@@ -1,5 +1,6 @@
 package dev.sluice.cli;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.sluice.SluiceException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
@@ -101,6 +103,12 @@ class ArchitectureTest {
                         && !part(from).equals(part(to))
                         && to.getPackageName().matches("dev\\.sluice\\.\\w+\\.internal.*")))
         .isEmpty();
+  }
+
+  /** A message that is passed on must still have its flags, for the interface to respell. */
+  @Test
+  void messagesAreBuiltFromRawMessages() {
+    noClasses().should().callMethod(SluiceException.class, "getMessage").check(CLASSES);
   }
 
   @Test

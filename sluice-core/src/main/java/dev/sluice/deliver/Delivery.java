@@ -180,7 +180,7 @@ public final class Delivery implements Closeable {
       throw new SluiceException(
           e.code(),
           "%s One window to the newest snapshot could pass over that, but is refused too. %s"
-              .formatted(refusal.getMessage(), e.getMessage()),
+              .formatted(refusal.rawMessage(), e.rawMessage()),
           e);
     }
   }
@@ -324,7 +324,7 @@ public final class Delivery implements Closeable {
         ? refusal
         : new SluiceException(
             refusal.code(),
-            refusal.getMessage()
+            refusal.rawMessage()
                 + (journal.cursor().isPresent() ? " The cursor has not moved." : "")
                 + " To replace the target's rows with the table's, run with --full-reload.",
             refusal.getCause());
@@ -345,7 +345,7 @@ public final class Delivery implements Closeable {
         journal.setRefusal(
             new Journal.Refusal(
                 refusal.code(),
-                refusal.getMessage(),
+                refusal.rawMessage(),
                 journal.openWindow().map(open -> open.to().incarnation()).orElse(null)));
       }
     } catch (IOException | RuntimeException e) {

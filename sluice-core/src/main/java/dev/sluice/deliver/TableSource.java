@@ -134,7 +134,7 @@ final class TableSource implements Source {
       if (e.code() != ErrorCode.FULL_RELOAD_NEEDED) {
         throw e;
       }
-      obstacle = e.getMessage();
+      obstacle = e.rawMessage();
     }
     Cursor.Place end = place(table, route.ends().to());
     Cursor to = target == null ? cursor.orElseThrow().next(shape, end) : Cursor.first(shape, end);

@@ -103,7 +103,7 @@ public final class Loader {
           e.code(),
           ValueText.printable(name.toString())
               + ": "
-              + String.valueOf(e.getMessage())
+              + e.rawMessage()
                   .replace("Nothing was loaded.", "Nothing was loaded into this table."),
           e);
     }

@@ -125,7 +125,7 @@ class LookupTest {
     orders.mergeOnRead(deleted);
 
     assertThatThrownBy(() -> changes(orders, orders.table, before, DeleteLookup.AUTO, "id"))
-        .hasMessageContainingAll("--look-up-deletes on", "--look-up-deletes off")
+        .hasMessageContainingAll("lookUpDeletes(ON)", "lookUpDeletes(OFF)")
         .isInstanceOfSatisfying(
             SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.WINDOW_REFUSED));
     assertThat(changes(orders, orders.table, before, DeleteLookup.OFF, "id")).containsExactly("-1");

@@ -101,8 +101,8 @@ public abstract class DeliveryFixture {
   protected static String assertFails(ErrorCode code, Runnable action) {
     SluiceException thrown = catchThrowableOfType(SluiceException.class, action::run);
     assertThat(thrown).as("the failure").isNotNull();
-    assertThat(thrown.code()).as(thrown.getMessage()).isEqualTo(code);
-    return thrown.getMessage();
+    assertThat(thrown.code()).as(thrown.rawMessage()).isEqualTo(code);
+    return thrown.rawMessage();
   }
 
   protected void assertInStep() {

@@ -191,7 +191,7 @@ public abstract class SinkContract extends MigrationContract {
     orders.overwrite(0, 5, "changed");
     Window marked = deliverer().plan(TABLE, sink(), options().maxRereadRows(0).build()).window();
     try (TableSink.Session session = sink().open(marked.notes())) {
-      assertThatThrownBy(() -> session.begin(marked)).hasMessageContaining("--max-reread-rows");
+      assertThatThrownBy(() -> session.begin(marked)).hasMessageContaining("maxRereadRows()");
     }
   }
 

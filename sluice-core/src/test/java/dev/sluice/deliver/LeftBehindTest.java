@@ -93,7 +93,7 @@ class LeftBehindTest extends MapFixture {
       assertStops(
           () -> deliver(DeliveryOptions.builder().fromSnapshot(start)),
           ErrorCode.STATE_STALE,
-          "--from-snapshot " + delivered);
+          "fromSnapshot(" + delivered);
     }
     deliver(DeliveryOptions.builder().fromSnapshot(OptionalLong.of(delivered)));
     assertThat(sink.rows).containsOnlyKeys(1L);

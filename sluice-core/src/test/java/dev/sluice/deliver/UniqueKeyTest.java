@@ -65,8 +65,8 @@ class UniqueKeyTest extends MapFixture {
     assertStops(
         () -> deliver(large()),
         ErrorCode.WINDOW_REFUSED,
-        "--look-up-deletes on",
-        "--look-up-deletes off");
+        "lookUpDeletes(ON)",
+        "lookUpDeletes(OFF)");
   }
 
   @Test

@@ -109,7 +109,7 @@ abstract class IngestFixture extends LakeTest {
     if (error.code() != code) {
       throw error;
     }
-    return error.getMessage();
+    return error.rawMessage();
   }
 
   /** Has something happen around the commits after the next few. */

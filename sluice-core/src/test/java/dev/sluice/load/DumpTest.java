@@ -123,7 +123,7 @@ class DumpTest extends LakeTest {
     assertThat(refused(ErrorCode.INVALID_ARGUMENT, request(dump)))
         .contains("x.t, y.t", "--only", "--namespace");
     assertThatThrownBy(() -> loadAll(dump, UnaryOperator.identity()))
-        .hasMessageContaining("--only 'x.*'");
+        .hasMessageContaining("only('x.*')");
     load(request(dump).only("y.*"));
     assertThat(rows()).containsExactly("2,y");
   }
@@ -137,7 +137,7 @@ class DumpTest extends LakeTest {
             "INSERT INTO t VALUES ('a'),('A');");
     assertThatThrownBy(() -> loadAll(dump, UnaryOperator.identity()))
         .hasMessageContaining("t.k (utf8mb4_0900_ai_ci)")
-        .hasMessageContaining("--collation binary");
+        .hasMessageContaining("binaryCollation(true)");
     assertThat(lake.tables(TABLE.namespace())).isEmpty();
     load(request(dump).only("t").binaryCollation(true));
     assertThat(rows()).containsExactly("A", "a");
@@ -166,7 +166,7 @@ class DumpTest extends LakeTest {
         .allMatch(result -> result.snapshotId().isEmpty());
     assertThatThrownBy(
             () -> loadAll(blog("b.sql", heading, "('A',NULL)"), UnaryOperator.identity()))
-        .hasMessageContainingAll("t.login", "--collation binary", "Nothing was loaded.");
+        .hasMessageContainingAll("t.login", "binaryCollation(true)", "Nothing was loaded.");
     Path more = file("more.csv", "login", "A");
     assertThat(refused(ErrorCode.UNSUPPORTED, request(more)))
         .contains("t.login", "--collation binary");
@@ -180,7 +180,7 @@ class DumpTest extends LakeTest {
     Path dump = blog("a.sql", "", "('é','0000-00-00'),('E','0000-00-00')");
     assertThatThrownBy(() -> loadAll(dump, UnaryOperator.identity()))
         .hasMessageContainingAll(
-            "t.seen (2 rows)", "--zero-dates null", "t.login", "--collation binary")
+            "t.seen (2 rows)", "zeroDatesAsNull(true)", "t.login", "binaryCollation(true)")
         .hasMessageNotContaining("posts");
     assertThat(lake.tables(TABLE.namespace())).isEmpty();
     loadAll(dump, request -> request.zeroDatesAsNull(true).binaryCollation(true));

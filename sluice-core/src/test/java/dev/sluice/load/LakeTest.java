@@ -307,7 +307,7 @@ public abstract class LakeTest {
     }
     assertThat(tableFiles()).isEqualTo(before);
     assertThat(filesUnder("spill")).isEmpty();
-    return error.getMessage().replace(folder + "/", "");
+    return error.rawMessage().replace(folder + "/", "");
   }
 
   /** A load into an existing table first creates the empty table for its records. */

@@ -194,8 +194,8 @@ abstract class TableFixture {
   static String assertStops(Runnable action, ErrorCode code, String... words) {
     SluiceException error = catchThrowableOfType(SluiceException.class, action::run);
     assertThat(error).as("the refusal").isNotNull();
-    assertThat(error.code() + ": " + error.getMessage()).startsWith(code + ": ").contains(words);
-    return error.getMessage();
+    assertThat(error.code() + ": " + error.rawMessage()).startsWith(code + ": ").contains(words);
+    return error.rawMessage();
   }
 
   /** Runs the statements that a refusal prints, as an administrator would. */

@@ -1,5 +1,6 @@
 package dev.sluice.job;
 
+import dev.sluice.OptionNames;
 import dev.sluice.flink.internal.Setup;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.internal.io.Closer;
@@ -15,6 +16,11 @@ record JobOptions(List<String> arguments) implements Setup.Options {
   @Override
   public IngestOptions ingest() {
     return flags().ingest();
+  }
+
+  @Override
+  public OptionNames names() {
+    return OptionNames.FLAGS;
   }
 
   @Override

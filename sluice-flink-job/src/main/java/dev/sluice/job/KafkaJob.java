@@ -1,5 +1,7 @@
 package dev.sluice.job;
 
+import dev.sluice.OptionNames;
+import dev.sluice.SluiceException;
 import dev.sluice.flink.internal.PacketSink;
 import dev.sluice.flink.internal.Setup;
 import dev.sluice.ingest.internal.IngestSettings;
@@ -17,6 +19,14 @@ public final class KafkaJob {
   private KafkaJob() {}
 
   public static void main(String[] arguments) throws Exception {
+    try {
+      submit(arguments);
+    } catch (SluiceException e) {
+      throw e.withNames(OptionNames.FLAGS);
+    }
+  }
+
+  private static void submit(String[] arguments) throws Exception {
     JobFlags flags = JobFlags.parse(List.of(arguments));
     if (flags.help) {
       CommandLine.usage(flags, System.out);

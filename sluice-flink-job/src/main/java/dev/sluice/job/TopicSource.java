@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.capture.internal.kafka.TopicReader;
 import dev.sluice.connector.Json;
 import dev.sluice.flink.internal.RateShares;
-import dev.sluice.flink.internal.Refusals;
 import dev.sluice.flink.internal.Setup;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
@@ -80,23 +79,25 @@ final class TopicSource extends RichParallelSourceFunction<byte[]>
 
   @Override
   public void run(SourceContext<byte[]> out) {
-    Refusals.run(
-        () -> {
-          try (Closer closer = new Closer()) {
+    setup
+        .refusals()
+        .run(
+            () -> {
+              try (Closer closer = new Closer()) {
 
-            IngestContext context = setup.smallContext(closer);
-            Optional<Checkpoints> lake =
-                restored
-                    ? Optional.of(Checkpoints.view(context))
-                    : RoutedIngestion.afterTakeover(context, setup.lineage(), () -> cancelled);
-            if (lake.isPresent()) {
-              read(context, lake.get(), out, closer);
-              Finishers.await(flink(), () -> cancelled);
-            }
-          } catch (RoutedIngestion.Stopped e) {
-            LoggerFactory.getLogger(TopicSource.class).debug("The source was stopped", e);
-          }
-        });
+                IngestContext context = setup.smallContext(closer);
+                Optional<Checkpoints> lake =
+                    restored
+                        ? Optional.of(Checkpoints.view(context))
+                        : RoutedIngestion.afterTakeover(context, setup.lineage(), () -> cancelled);
+                if (lake.isPresent()) {
+                  read(context, lake.get(), out, closer);
+                  Finishers.await(flink(), () -> cancelled);
+                }
+              } catch (RoutedIngestion.Stopped e) {
+                LoggerFactory.getLogger(TopicSource.class).debug("The source was stopped", e);
+              }
+            });
   }
 
   private StreamingRuntimeContext flink() {

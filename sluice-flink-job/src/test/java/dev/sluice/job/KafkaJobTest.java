@@ -7,7 +7,6 @@ import dev.sluice.SluiceException;
 import dev.sluice.cli.KafkaFixture;
 import dev.sluice.lake.Lake;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -234,11 +233,7 @@ class KafkaJobTest {
     "Unknown option, --folow"
   })
   void mistakesAreNamedBeforeTheJobIsSent(String words, String options) {
-    assertThatThrownBy(
-            () ->
-                KafkaJob.addTo(
-                    new StreamExecutionEnvironment(),
-                    List.of((kafka.uri + " " + options).split(" "))))
+    assertThatThrownBy(() -> KafkaJob.main((kafka.uri + " " + options).split(" ")))
         .isInstanceOf(SluiceException.class)
         .hasMessageContaining(words);
   }

@@ -58,7 +58,7 @@ final class RowEvents<T> implements Consumer<T>, BiConsumer<SinkTable, RowData> 
     } catch (SluiceException e) {
       throw e.code() == ErrorCode.BAD_ROW
           ? new SluiceException(
-              e.code(), "A row for %s cannot be stored: %s.".formatted(table, e.getMessage()), e)
+              e.code(), "A row for %s cannot be stored: %s.".formatted(table, e.rawMessage()), e)
           : e;
     }
   }

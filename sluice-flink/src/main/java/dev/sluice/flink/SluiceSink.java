@@ -2,6 +2,7 @@ package dev.sluice.flink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.OptionNames;
 import dev.sluice.flink.internal.CatalogOptions;
 import dev.sluice.flink.internal.PacketSink;
 import dev.sluice.flink.internal.RouteOperator;
@@ -96,6 +97,7 @@ public final class SluiceSink<T>
     private String rateLimit = "off";
     private MemorySize maxRowSize = new MemorySize(IngestSettings.DEFAULT_ROW_SIZE.bytes());
     private boolean assumeNoRollback;
+    private OptionNames names = OptionNames.FLINK_BUILDER;
 
     private Builder(String sourceId, TableRouter<T> router) {
       this.sourceId = requireNonNull(sourceId, "sourceId");
@@ -158,6 +160,12 @@ public final class SluiceSink<T>
       return this;
     }
 
+    /** How the job's errors name options. By default as this builder does. */
+    public Builder<T> optionNames(OptionNames style) {
+      names = requireNonNull(style, "style");
+      return this;
+    }
+
     public SluiceSink<T> build() {
       SinkOptions options =
           new SinkOptions(
@@ -167,7 +175,8 @@ public final class SluiceSink<T>
               policy,
               rateLimit,
               maxRowSize,
-              assumeNoRollback);
+              assumeNoRollback,
+              names);
       options.ingest();
       return new SluiceSink<>(router, Setup.of(options, memory));
     }

@@ -111,6 +111,17 @@ class SqlTest extends ClusterTest {
   }
 
   @Test
+  void errorsNameTheOptionsOfSql() {
+    TableEnvironment sql = sql(RuntimeExecutionMode.BATCH);
+    sql.executeSql("CREATE TABLE newer (n INT)" + with(", 'format-version' = '9'"));
+    sql.executeSql("CREATE TABLE narrow (s STRING)" + with(", 'sluice.max-row-size' = '16b'"));
+    assertThatThrownBy(() -> sql.executeSql("INSERT INTO newer VALUES (1)"))
+        .hasStackTraceContaining("'format-version' must be 2 or 3");
+    assertThatThrownBy(() -> sql.executeSql("INSERT INTO narrow VALUES (REPEAT('x', 99))").await())
+        .hasStackTraceContaining("Raise 'sluice.max-row-size'");
+  }
+
+  @Test
   void theTablesKeyNeedNotBeTheQuerys() throws Exception {
     TableEnvironment sql = sql(RuntimeExecutionMode.STREAMING);
     sql.getConfig().set("execution.checkpointing.interval", "200ms");

@@ -77,7 +77,7 @@ class DuckDbSinkTest extends DuckDbFixture {
         "\"id\" is INTEGER, and needs to be BIGINT",
         "\"note\" is missing",
         "primary key is [n]",
-        "--full-reload");
+        "fullReload()");
     assertThat(reload()).isEqualTo(1);
     assertThat(rows()).containsExactly("1|a|2");
   }
@@ -133,7 +133,7 @@ class DuckDbSinkTest extends DuckDbFixture {
   void refusesATargetThatSomeoneElseHasChanged() throws SQLException {
     load("id,n\n1,1\n2,2\n");
     sql("CREATE SCHEMA shop; CREATE TABLE shop.orders AS SELECT 9::BIGINT AS id, 9::BIGINT AS n");
-    assertThatThrownBy(this::deliver).hasMessageContainingAll("--full-reload", "--from-snapshot");
+    assertThatThrownBy(this::deliver).hasMessageContainingAll("fullReload()", "fromSnapshot(");
     reload();
     sql("DELETE FROM shop.orders WHERE id = 1");
     assertStops(this::deliver, ErrorCode.FULL_RELOAD_NEEDED, "has 1 row,", "left 2");
@@ -153,7 +153,7 @@ class DuckDbSinkTest extends DuckDbFixture {
         () -> deliver(DeliveryOptions.builder().key(List.of("id"))),
         ErrorCode.DUPLICATE_KEY,
         "\"1\"",
-        "--key");
+        "key()");
     assertThat(sql("SELECT table_name FROM duckdb_tables()")).isEmpty();
   }
 

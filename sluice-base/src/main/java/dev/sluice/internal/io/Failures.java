@@ -48,7 +48,7 @@ public final class Failures {
       if (cause instanceof SluiceException known) {
         return hidesFullDisk(known)
             ? new SluiceException(
-                ErrorCode.DISK_FULL, "A disk is full. " + known.getMessage(), known)
+                ErrorCode.DISK_FULL, "A disk is full. " + known.rawMessage(), known)
             : known;
       }
       Optional<SluiceException> ofLake = LakeFailures.explain(cause, failure);
@@ -125,7 +125,9 @@ public final class Failures {
   }
 
   private static String describe(Throwable io) {
-    if (io instanceof AccessDeniedException) {
+    if (io instanceof SluiceException own) {
+      return own.rawMessage();
+    } else if (io instanceof AccessDeniedException) {
       return io.getMessage() + ": permission denied";
     } else if (io instanceof NoSuchFileException) {
       return io.getMessage() + ": no such file";

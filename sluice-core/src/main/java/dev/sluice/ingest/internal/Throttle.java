@@ -57,7 +57,7 @@ public final class Throttle {
         limit = text == null ? option : RateLimit.parse(text);
       } catch (SluiceException e) {
         progress.note(
-            "The property " + PROPERTY + " of " + table.name() + " is not used: " + e.getMessage());
+            "The property " + PROPERTY + " of " + table.name() + " is not used: " + e.rawMessage());
       }
     }
   }

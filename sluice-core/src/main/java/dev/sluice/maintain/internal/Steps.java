@@ -74,7 +74,7 @@ public record Steps(
     }
     progress.note(
         "The records of loads into %s are not maintained. %s"
-            .formatted(name, explained.getMessage()));
+            .formatted(name, explained.rawMessage()));
   }
 
   /** Returns where to go on, or null at the end. */

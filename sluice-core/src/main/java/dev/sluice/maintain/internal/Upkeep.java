@@ -97,7 +97,7 @@ public final class Upkeep implements Chore {
       } catch (IOException | RuntimeException | OutOfMemoryError e) {
         progress.note(
             "%s could not be maintained, and will be tried again: %s"
-                .formatted(name, Failures.explain(e).getMessage()));
+                .formatted(name, Failures.explain(e).rawMessage()));
       }
     }
   }

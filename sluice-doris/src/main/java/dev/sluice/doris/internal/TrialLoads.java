@@ -50,7 +50,7 @@ record TrialLoads(Cluster cluster, Window window, String name, DorisTable table)
     try {
       fits = coversKey(size) && (size == 1 || !coversKey(size - 1));
     } catch (SluiceException e) {
-      if (!String.valueOf(e.getMessage()).contains("merge on write")) {
+      if (!e.rawMessage().contains("merge on write")) {
         throw e;
       }
       // Any other table shows its value columns, so this one has none.
@@ -93,7 +93,7 @@ record TrialLoads(Cluster cluster, Window window, String name, DorisTable table)
               StreamLoad.Forgotten.HARMLESS);
       return true;
     } catch (SluiceException e) {
-      if (String.valueOf(e.getMessage()).contains(refusal)) {
+      if (e.rawMessage().contains(refusal)) {
         return false;
       }
       throw e;

@@ -33,14 +33,16 @@ final class LakeCommitter implements Committer<byte[]> {
     if (restored == 0
         && setup.options().resumesFromLake()
         && context.getTaskInfo().getIndexOfThisSubtask() == 0) {
-      Refusals.run(
-          () -> {
-            try (Closer undo = new Closer()) {
-              undo.add(closer);
-              committer().begin(setup.lineage());
-              undo.transfer();
-            }
-          });
+      setup
+          .refusals()
+          .run(
+              () -> {
+                try (Closer undo = new Closer()) {
+                  undo.add(closer);
+                  committer().begin(setup.lineage());
+                  undo.transfer();
+                }
+              });
     }
   }
 
@@ -53,17 +55,19 @@ final class LakeCommitter implements Committer<byte[]> {
 
   @Override
   public void commit(Collection<CommitRequest<byte[]>> requests) {
-    Refusals.run(
-        () -> {
-          List<Notes.Committable> all = new ArrayList<>();
-          for (CommitRequest<byte[]> request : requests) {
-            all.add(Notes.Committable.read(request.getCommittable()));
-          }
-          all.sort(Comparator.comparingLong(committable -> committable.round().id().major()));
-          for (Notes.Committable committable : all) {
-            committer().commit(committable);
-          }
-        });
+    setup
+        .refusals()
+        .run(
+            () -> {
+              List<Notes.Committable> all = new ArrayList<>();
+              for (CommitRequest<byte[]> request : requests) {
+                all.add(Notes.Committable.read(request.getCommittable()));
+              }
+              all.sort(Comparator.comparingLong(committable -> committable.round().id().major()));
+              for (Notes.Committable committable : all) {
+                committer().commit(committable);
+              }
+            });
   }
 
   @Override

@@ -115,26 +115,29 @@ public final class RouteOperator<T> extends AbstractStreamOperator<byte[]>
 
   @Override
   public void open() {
-    Refusals.run(
-        () -> {
-          IngestContext context = setup.smallContext(closer);
-          Counts counts = new Counts();
-          TaskInfo task = getRuntimeContext().getTaskInfo();
-          int number = input.number() << 16 | task.getIndexOfThisSubtask();
-          Pacer pacer =
-              closer.add(
-                  RateShares.pacer(
-                      context,
-                      getRuntimeContext(),
-                      number,
-                      input.count() * task.getNumberOfParallelSubtasks(),
-                      counts));
-          Outbox out =
-              new Outbox(
-                  ByGroup.groupsAfter(this), packet -> output.collect(new StreamRecord<>(packet)));
-          Router router = new Router(context, number, out, pacer, counts, null);
-          running = new Running<>(router, pacer, events.to(router));
-        });
+    setup
+        .refusals()
+        .run(
+            () -> {
+              IngestContext context = setup.smallContext(closer);
+              Counts counts = new Counts();
+              TaskInfo task = getRuntimeContext().getTaskInfo();
+              int number = input.number() << 16 | task.getIndexOfThisSubtask();
+              Pacer pacer =
+                  closer.add(
+                      RateShares.pacer(
+                          context,
+                          getRuntimeContext(),
+                          number,
+                          input.count() * task.getNumberOfParallelSubtasks(),
+                          counts));
+              Outbox out =
+                  new Outbox(
+                      ByGroup.groupsAfter(this),
+                      packet -> output.collect(new StreamRecord<>(packet)));
+              Router router = new Router(context, number, out, pacer, counts, null);
+              running = new Running<>(router, pacer, events.to(router));
+            });
   }
 
   @Override
@@ -142,7 +145,7 @@ public final class RouteOperator<T> extends AbstractStreamOperator<byte[]>
     try {
       requireNonNull(running).elements().accept(element.getValue());
     } catch (SluiceException e) {
-      throw Refusals.forFlink(e);
+      throw setup.refusals().forFlink(e);
     }
   }
 

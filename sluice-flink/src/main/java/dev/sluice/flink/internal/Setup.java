@@ -3,6 +3,7 @@ package dev.sluice.flink.internal;
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
+import dev.sluice.OptionNames;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
@@ -35,6 +36,9 @@ public record Setup(Options options, @Nullable MemorySize memory, String lineage
     /** They name the source's id. */
     IngestOptions ingest();
 
+    /** How the user has named them. */
+    OptionNames names();
+
     /** Whether the job reads its source from where the lake has got to. */
     default boolean resumesFromLake() {
       return false;
@@ -52,6 +56,10 @@ public record Setup(Options options, @Nullable MemorySize memory, String lineage
     return new Setup(options, memory, Lineage.fresh());
   }
 
+  public Refusals refusals() {
+    return new Refusals(options.names());
+  }
+
   public IngestContext context(long bytes, Path spillDirectory, Closer closer) {
     // DriverManager looks for drivers once, and a task manager may have done that for an earlier
     // job's jar.
@@ -61,7 +69,7 @@ public record Setup(Options options, @Nullable MemorySize memory, String lineage
         new Progress() {
           @Override
           public void note(String message) {
-            LoggerFactory.getLogger(Setup.class).info(message);
+            LoggerFactory.getLogger(Setup.class).info(options.names().respell(message));
           }
         };
     return IngestContext.of(

@@ -1,6 +1,7 @@
 package dev.sluice.flink.internal;
 
 import dev.sluice.ByteSize;
+import dev.sluice.OptionNames;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.io.Closer;
@@ -15,7 +16,8 @@ public record SinkOptions(
     SchemaPolicy policy,
     String rateLimit,
     MemorySize maxRowSize,
-    boolean assumeNoRollback)
+    boolean assumeNoRollback,
+    OptionNames names)
     implements Setup.Options {
   @Override
   public IngestOptions ingest() {

@@ -79,7 +79,7 @@ final class StageOperator extends AbstractStreamOperator<byte[]>
             : StreamSupport.stream(state.get().spliterator(), false).findFirst().orElse(null);
     Closer resources = new Closer();
     closer = resources;
-    Refusals.run(() -> stage = resources.add(newStage(restored, resources)));
+    setup.refusals().run(() -> stage = resources.add(newStage(restored, resources)));
   }
 
   private Stage newStage(byte @Nullable [] restored, Closer resources) throws IOException {
@@ -143,32 +143,36 @@ final class StageOperator extends AbstractStreamOperator<byte[]>
 
   @Override
   public void processElement(StreamRecord<byte[]> packet) {
-    Refusals.run(
-        () -> {
-          for (Entry entry = new Entry(packet.getValue()); entry.next(); ) {
-            requireNonNull(stage).accept(entry);
-          }
-        });
+    setup
+        .refusals()
+        .run(
+            () -> {
+              for (Entry entry = new Entry(packet.getValue()); entry.next(); ) {
+                requireNonNull(stage).accept(entry);
+              }
+            });
   }
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpoint) {
     // Without checkpoints, Flink does not align a savepoint's barriers.
     if (!getRuntimeContext().isCheckpointingEnabled()) {
-      throw Refusals.forFlink(
-          new SluiceException(
-              ErrorCode.INVALID_ARGUMENT,
-              "A savepoint of Sluice's sink needs checkpoints. Set"
-                  + " execution.checkpointing.interval."));
+      throw setup
+          .refusals()
+          .forFlink(
+              new SluiceException(
+                  ErrorCode.INVALID_ARGUMENT,
+                  "A savepoint of Sluice's sink needs checkpoints. Set"
+                      + " execution.checkpointing.interval."));
     } else if (!ended) {
-      Refusals.run(() -> requireNonNull(stage).barrier(checkpoint));
+      setup.refusals().run(() -> requireNonNull(stage).barrier(checkpoint));
     }
   }
 
   @Override
   public void endInput() {
     ended = true;
-    Refusals.run(() -> requireNonNull(stage).barrier(Stage.END));
+    setup.refusals().run(() -> requireNonNull(stage).barrier(Stage.END));
   }
 
   @Override

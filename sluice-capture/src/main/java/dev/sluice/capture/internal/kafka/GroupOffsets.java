@@ -60,7 +60,7 @@ final class GroupOffsets {
         warned = true;
         progress.note(
             "The offsets of group.id were not set, which costs no event. "
-                + settings.explain(e).getMessage());
+                + settings.explain(e).rawMessage());
       }
     }
   }

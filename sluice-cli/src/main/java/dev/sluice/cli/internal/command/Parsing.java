@@ -41,7 +41,7 @@ public final class Parsing {
     try {
       return parser.apply(text);
     } catch (SluiceException e) {
-      throw new CommandLine.TypeConversionException(e.getMessage());
+      throw new CommandLine.TypeConversionException(e.rawMessage());
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.output;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import java.util.Map;
@@ -15,16 +16,16 @@ public final class ErrorReport {
       Console console, String subject, SluiceException error, boolean verbose) {
     console.err().println("sluice: " + text(subject, error));
     if (verbose) {
-      error.printStackTrace(console.err());
+      error.withNames(OptionNames.FLAGS).printStackTrace(console.err());
     }
   }
 
   public static String text(String subject, SluiceException error) {
-    return ValueText.printable(subject + error.getMessage()) + " [" + error.code() + "]";
+    return ValueText.printable(subject + error.rawMessage()) + " [" + error.code() + "]";
   }
 
   public static Map<String, Object> json(SluiceException error) {
-    return new TreeMap<>(Map.of("code", error.code(), "message", error.getMessage()));
+    return new TreeMap<>(Map.of("code", error.code(), "message", error.rawMessage()));
   }
 
   public static int status(SluiceException error) {

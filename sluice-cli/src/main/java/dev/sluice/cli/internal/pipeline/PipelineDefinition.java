@@ -101,7 +101,7 @@ record PipelineDefinition(
             .flatMap(route -> route.arguments().stream())
             .map(each -> "'" + each.replace("'", "'\\''") + "'")
             .collect(Collectors.joining(" "));
-    return error.getMessage()
+    return error.rawMessage()
         + (arguments.isEmpty() || error.code().kind() != ErrorCode.Kind.REFUSED
             ? ""
             : " Any deliver command for this target needs the pipeline's options too: "

@@ -86,7 +86,7 @@ final class PipelineFile {
             Map.of("message", "The file's rate limits apply. Any other change needs a restart."));
       }
     } catch (IOException | RuntimeException e) {
-      String message = Failures.explain(e).getMessage();
+      String message = Failures.explain(e).rawMessage();
       if (!message.equals(complaint)) {
         log.warn("reread", Map.of("message", "The changed file is not used. " + message));
       }

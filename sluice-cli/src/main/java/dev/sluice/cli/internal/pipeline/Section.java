@@ -83,9 +83,9 @@ final class Section {
     try {
       return work.get();
     } catch (SluiceException e) {
-      throw e.getMessage().startsWith(file + ", line ")
+      throw e.rawMessage().startsWith(file + ", line ")
           ? e
-          : new SluiceException(e.code(), wrong(key, e.getMessage()).getMessage(), e);
+          : new SluiceException(e.code(), wrong(key, e.rawMessage()).rawMessage(), e);
     }
   }
 

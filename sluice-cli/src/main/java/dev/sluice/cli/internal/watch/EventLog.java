@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Json;
 import java.io.PrintStream;
@@ -26,7 +27,7 @@ public record EventLog(PrintStream out, boolean verbose) {
     fields.put("message", message);
     if (verbose) {
       StringWriter trace = new StringWriter();
-      error.printStackTrace(new PrintWriter(trace));
+      error.withNames(OptionNames.FLAGS).printStackTrace(new PrintWriter(trace));
       fields.put("trace", trace.toString());
     }
     write("error", event, fields);

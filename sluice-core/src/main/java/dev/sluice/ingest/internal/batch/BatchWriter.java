@@ -88,7 +88,7 @@ final class BatchWriter implements Closeable {
     if (first != null) {
       // A new one each time, since the first may be on its way out and collecting the later ones.
       SluiceException explained = Failures.explain(first);
-      throw new SluiceException(explained.code(), explained.getMessage(), explained);
+      throw new SluiceException(explained.code(), explained.rawMessage(), explained);
     }
   }
 

@@ -13,7 +13,7 @@ public final class BadEvents {
   /** Whether the message is a clause about an event, which lacks the place. */
   public static boolean isAboutEvent(SluiceException failure) {
     return failure.code() == ErrorCode.BAD_ROW
-        || (failure.code() == ErrorCode.LIMIT_EXCEEDED && !failure.getMessage().endsWith("."));
+        || (failure.code() == ErrorCode.LIMIT_EXCEEDED && !failure.rawMessage().endsWith("."));
   }
 
   /** Rejects an event that cannot be stored, and throws any other failure. */
@@ -26,8 +26,8 @@ public final class BadEvents {
     if (!isAboutEvent(failure)) {
       throw failure;
     } else if (failure.code() == ErrorCode.LIMIT_EXCEEDED) {
-      throw new SluiceException(failure.code(), place + ": " + failure.getMessage() + ".", failure);
+      throw new SluiceException(failure.code(), place + ": " + failure.rawMessage() + ".", failure);
     }
-    ingestion.reject(position, place, failure.getMessage(), event.get());
+    ingestion.reject(position, place, failure.rawMessage(), event.get());
   }
 }

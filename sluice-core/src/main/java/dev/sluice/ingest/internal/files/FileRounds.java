@@ -174,7 +174,7 @@ public final class FileRounds {
         throw refusal;
       }
       blocker = each.file();
-      each.file().stall("Waiting, in case it is still being written: " + refusal.getMessage());
+      each.file().stall("Waiting, in case it is still being written: " + refusal.rawMessage());
     }
   }
 

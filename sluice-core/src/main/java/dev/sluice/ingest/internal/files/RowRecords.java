@@ -136,15 +136,15 @@ final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
       return source.columns().writer();
     }
     // An unread change tag is no bad event: every row has one.
-    throw fault.code() == ErrorCode.BAD_INPUT && !fault.getMessage().endsWith(".")
-        ? new SluiceException(fault.code(), place() + ": " + fault.getMessage() + ".", fault)
+    throw fault.code() == ErrorCode.BAD_INPUT && !fault.rawMessage().endsWith(".")
+        ? new SluiceException(fault.code(), place() + ": " + fault.rawMessage() + ".", fault)
         : afterEarlierRows(fault);
   }
 
   /** Unlike a load, an ingestion keeps the rows before a refusal. */
   private static SluiceException afterEarlierRows(SluiceException refusal) {
-    String message = refusal.getMessage().replace(" Nothing was loaded.", "");
-    return message.equals(refusal.getMessage())
+    String message = refusal.rawMessage().replace(" Nothing was loaded.", "");
+    return message.equals(refusal.rawMessage())
         ? refusal
         : new SluiceException(refusal.code(), message, refusal);
   }

@@ -187,7 +187,7 @@ public final class Widening {
             ? "--schema-changes evolve would widen the column."
             : "Iceberg cannot widen %s to hold it. For a wider column, load all the files into a new table with --schema '%s %s'."
                 .formatted(column.type(), ValueText.quote(column.name()), other);
-    return new SluiceException(refusal.code(), refusal.getMessage() + " " + advice, refusal);
+    return new SluiceException(refusal.code(), refusal.rawMessage() + " " + advice, refusal);
   }
 
   private static boolean isNumeric(Type type) {

@@ -259,13 +259,12 @@ public final class RowEncoder {
   /** If Doris has refused the body for its data, adds the values that Sluice could not check. */
   public SluiceException explain(SluiceException failure) {
     if (doubts.isEmpty()
-        || !String.valueOf(failure.getMessage())
-            .matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
+        || !failure.rawMessage().matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
       return failure;
     }
     return new SluiceException(
         ErrorCode.VALUE_REFUSED,
-        "%s The likely cause is the %s. %s".formatted(failure.getMessage(), doubts, CURE),
+        "%s The likely cause is the %s. %s".formatted(failure.rawMessage(), doubts, CURE),
         failure);
   }
 

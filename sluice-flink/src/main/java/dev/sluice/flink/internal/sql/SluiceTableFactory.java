@@ -2,6 +2,8 @@ package dev.sluice.flink.internal.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.OptionNames;
+import dev.sluice.SluiceException;
 import dev.sluice.flink.SinkTable;
 import dev.sluice.flink.SluiceSink;
 import dev.sluice.ingest.SchemaPolicy;
@@ -81,6 +83,14 @@ public final class SluiceTableFactory implements DynamicTableSinkFactory {
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
+    try {
+      return sink(context);
+    } catch (SluiceException e) {
+      throw e.withNames(OptionNames.FLINK_SQL);
+    }
+  }
+
+  private DynamicTableSink sink(Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();
     Configuration options = Configuration.fromMap(table.getOptions());
     String name =
@@ -104,7 +114,8 @@ public final class SluiceTableFactory implements DynamicTableSinkFactory {
             .collect(Collectors.joining(", "));
     SluiceSink.Builder<RowData> sink =
         SluiceSink.to(partitions.isEmpty() ? target : target.partitionBy(partitions))
-            .catalog(catalogOptions(table.getOptions()));
+            .catalog(catalogOptions(table.getOptions()))
+            .optionNames(OptionNames.FLINK_SQL);
     options.getOptional(FORMAT_VERSION).ifPresent(sink::formatVersion);
     options.getOptional(SOURCE_ID).ifPresent(sink::sourceId);
     options.getOptional(MEMORY).ifPresent(sink::memory);

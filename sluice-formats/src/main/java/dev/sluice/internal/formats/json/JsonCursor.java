@@ -1,7 +1,6 @@
 package dev.sluice.internal.formats.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -87,7 +86,7 @@ final class JsonCursor {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,
           "%s, which starts on line %d: %s."
-              .formatted(input.place(line()), block.lineAt(start), e.getMessage()),
+              .formatted(input.place(line()), block.lineAt(start), e.rawMessage()),
           e);
     }
     return null;
@@ -97,8 +96,8 @@ final class JsonCursor {
   Fault fault(SluiceException clause) {
     if (clause.code() != ErrorCode.BAD_ROW) {
       throw new SluiceException(
-          clause.code(), input.place(line()) + ": " + clause.getMessage() + ".", clause);
+          clause.code(), input.place(line()) + ": " + clause.rawMessage() + ".", clause);
     }
-    return Fault.ofRow(requireNonNull(clause.getMessage()));
+    return Fault.ofRow(clause.rawMessage());
   }
 }

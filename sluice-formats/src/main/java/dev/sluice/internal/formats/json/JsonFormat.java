@@ -160,7 +160,7 @@ public final class JsonFormat implements Format {
       throw new SluiceException(
           e.code(),
           "%s: %s, or give the columns that are maps their type with --schema."
-              .formatted(inputs.get(0).name(), e.getMessage()),
+              .formatted(inputs.get(0).name(), e.rawMessage()),
           e);
     }
   }

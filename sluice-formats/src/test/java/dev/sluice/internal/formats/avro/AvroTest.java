@@ -148,7 +148,7 @@ class AvroTest {
     assertRefused(
         column("'string'", "'" + "x".repeat(2 << 20) + "'"),
         ErrorCode.LIMIT_EXCEEDED,
-        "--max-row-size");
+        "maxRowSize()");
     assertRefused(largeBlock(CodecFactory.snappyCodec()), ErrorCode.LIMIT_EXCEEDED, "Snappy block");
   }
 

@@ -158,7 +158,7 @@ class CompressionTest {
     byte[] frame = compress(Compression.ZSTD, new byte[8 << 20]);
     byte[] bomb = new String(frame, ISO_8859_1).repeat(20).getBytes(ISO_8859_1);
     assertThatThrownBy(() -> length(bomb, UnpackLimits.DEFAULTS))
-        .hasMessageContainingAll("200 times", "--max-expansion");
+        .hasMessageContainingAll("200 times", "maxExpansion()");
     assertThat(length(bomb, new UnpackLimits(100_000, 0))).isEqualTo(160 << 20);
   }
 
@@ -172,7 +172,7 @@ class CompressionTest {
   void aWindowBeyondTheMemoryIsRefused() throws IOException {
     byte[] xz = compress(Compression.XZ, TEXT);
     assertThatThrownBy(() -> length(xz, UnpackLimits.DEFAULTS.withMemory(100_000)))
-        .hasMessageContainingAll("needs 1 MiB", "--memory");
+        .hasMessageContainingAll("needs 1 MiB", "MemoryBudget");
   }
 
   @ParameterizedTest

@@ -43,7 +43,7 @@ class EncodingsTest {
   void anEncodingIsNeverGuessed(String encoding, String word) throws IOException {
     Path file = file("id,v\n" + "1,plain\n".repeat(10_000) + "2," + word + "\n", encoding);
     assertThatThrownBy(() -> reading.of(file))
-        .hasMessageContainingAll("line 10002", "--encoding windows-1252");
+        .hasMessageContainingAll("line 10002", "encoding(windows-1252)");
     reading.encoding = Charset.forName(encoding);
     assertThat(reading.of(file).lines()).hasSize(10_001).endsWith("2|" + word);
   }
@@ -61,7 +61,7 @@ class EncodingsTest {
   @CsvSource({"UTF-16LE,id", "UTF-16BE,id", "UTF-16LE,имя", "UTF-16BE,имя"})
   void unmarkedUtf16IsNamed(String encoding, String name) throws IOException {
     Path file = file(name + ",v\n1,б\n", encoding);
-    assertThatThrownBy(() -> reading.of(file)).hasMessageContaining("--encoding " + encoding);
+    assertThatThrownBy(() -> reading.of(file)).hasMessageContaining("encoding(" + encoding);
     reading.encoding = Charset.forName(encoding);
     assertThat(reading.of(file).lines()).containsExactly("1|б");
   }

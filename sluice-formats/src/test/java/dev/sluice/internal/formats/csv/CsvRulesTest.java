@@ -84,7 +84,7 @@ class CsvRulesTest {
           """
           k,v~a,"204,317"~b,"511,512" § could be a list
           p,v~1.5,"204,317" § could be a list
-          k,v~a,3~b,"6,6"~c,1 § --decimal-mark
+          k,v~a,3~b,"6,6"~c,1 § decimalMark(
           AB-17,screw,~AB-18,nail,4 § --header off
           2 May 2025,rent,NULL~3 May 2025,food,4 § --header off
           https://a.example/x,One~https://b.example/y,Two § --header off
@@ -101,7 +101,7 @@ class CsvRulesTest {
           name~Ann~Bob~~(2 rows affected) § --skip-footer 1
           k,v~a,1~b,2~~Printed on Monday § --skip-footer
           k,v~a,b~k,v~c,d § repeats the header
-          n\ts~1\t"a~2\tb~3\tc"~4\td § --quote none
+          n\ts~1\t"a~2\tb~3\tc"~4\td § noQuote()
           n\ts~\\N\ta\\tb~1\tc § --dialect postgres
           k v~a 1~b 2 § --delimiter ' '
           "a","b"~"r1",1,2~"r2",3,4 § row names
@@ -121,7 +121,7 @@ class CsvRulesTest {
     reading.csv = CsvChoices.NONE.withSkipFooter(3);
     assertThat(read(text).lines()).hasSize(30_000).endsWith("x|29999");
     reading.csv = CsvChoices.NONE.withSkipFooter(1);
-    assertThatThrownBy(() -> read(text)).hasMessageContaining("line 30002", "--skip-footer 3");
+    assertThatThrownBy(() -> read(text)).hasMessageContaining("line 30002", "skipFooter(3)");
   }
 
   @Test

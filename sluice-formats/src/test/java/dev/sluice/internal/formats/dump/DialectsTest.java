@@ -106,7 +106,7 @@ class DialectsTest {
     String script =
         "-- from `MySQL`\nINSERT INTO app.dirs (at, ok) VALUES ('`', true), ('D:\\temp', false);";
     assertThatThrownBy(() -> read(script))
-        .hasMessageContainingAll("line 2", "--dialect mysql", "--dialect postgres");
+        .hasMessageContainingAll("line 2", "dialect(MYSQL)", "dialect(POSTGRES)");
     assertThat(read(script.replace("app.dirs", "`dirs`")).lines()).endsWith("D:\temp|0");
     name(CsvOptions.Dialect.POSTGRES);
     assertThat(read(script).lines()).endsWith("D:\\temp|false");
@@ -117,7 +117,7 @@ class DialectsTest {
   @Test
   void aFloatIsRoundedOnlyForMySql() throws IOException {
     String script = "CREATE TABLE t (f float); INSERT INTO t VALUES (3.141592653589793);";
-    assertThatThrownBy(() -> read(script)).hasMessageContaining("--dialect mysql");
+    assertThatThrownBy(() -> read(script)).hasMessageContaining("dialect(MYSQL)");
     assertThat(read("SET NAMES utf8;" + script).lines()).containsExactly("3.1415927");
   }
 

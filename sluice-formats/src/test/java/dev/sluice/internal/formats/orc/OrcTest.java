@@ -229,7 +229,7 @@ class OrcTest {
         oneRow(
             "t:timestamp", options -> options, Timestamp.valueOf("2024-01-01 00:00:00.000000001")),
         ErrorCode.BAD_ROW,
-        "--format-version 3");
+        "formatVersion(3)");
   }
 
   @Test

@@ -141,7 +141,7 @@ class XlsxTest {
                 row(sheet, 1, 1, name);
               }
             });
-    assertRefused(file, ErrorCode.BAD_INPUT, "\"North\", \"South\". Choose one with --sheet");
+    assertRefused(file, ErrorCode.BAD_INPUT, "\"North\", \"South\". Choose one with sheet(");
     reading.sheet = "south";
     assertThat(reading.of(file).lines()).containsExactly("1|South");
     reading.sheet = "West";
@@ -161,7 +161,7 @@ class XlsxTest {
               }
               row(sheet, 6, "Total", null, 15);
             });
-    assertRefused(file, ErrorCode.BAD_INPUT, "--skip-footer");
+    assertRefused(file, ErrorCode.BAD_INPUT, "skipFooter(");
     reading.csv = CsvChoices.NONE.withSkipFooter(1);
     Reading.Table table = reading.of(file);
     assertThat(table.columns()).isEqualTo("day date, item string, amount long");
@@ -244,11 +244,11 @@ class XlsxTest {
     assertRefused(cell("<!--" + large + large + "-->"), ErrorCode.LIMIT_EXCEEDED, "over 1 MiB");
     parts.put(
         "xl/sharedStrings.xml", "<sst>" + ("<si><t>" + large + "</t></si>").repeat(30) + "</sst>");
-    assertRefused(cell("<c/>"), ErrorCode.LIMIT_EXCEEDED, "Raise --memory");
+    assertRefused(cell("<c/>"), ErrorCode.LIMIT_EXCEEDED, "Raise the memory");
   }
 
   @ParameterizedTest
-  @CsvSource({"2000000000, LIMIT_EXCEEDED, --max-expansion", "10, BAD_INPUT, the zip's directory"})
+  @CsvSource({"2000000000, LIMIT_EXCEEDED, maxExpansion()", "10, BAD_INPUT, the zip's directory"})
   void aSheetIsHeldToTheSizeThatItClaims(int size, ErrorCode code, String why) throws IOException {
     Path file = cell("<c><v>1</v></c>");
     byte[] zip = Files.readAllBytes(file);

@@ -301,7 +301,7 @@ final class ServerLoad {
     } catch (SluiceException e) {
       throw new SluiceException(
           e.code(),
-          e.getMessage()
+          e.rawMessage()
               + " The batches before this one are in the table, and the same command goes on after"
               + " them. With other rows in the input, add --force, which starts afresh on top of"
               + " them.",
