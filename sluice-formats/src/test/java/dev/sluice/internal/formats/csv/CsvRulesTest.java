@@ -3,6 +3,7 @@ package dev.sluice.internal.formats.csv;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.internal.formats.CsvChoices;
@@ -84,7 +85,7 @@ class CsvRulesTest {
           """
           k,v~a,"204,317"~b,"511,512" § could be a list
           p,v~1.5,"204,317" § could be a list
-          k,v~a,3~b,"6,6"~c,1 § decimalMark(
+          k,v~a,3~b,"6,6"~c,1 § --decimal-mark
           AB-17,screw,~AB-18,nail,4 § --header off
           2 May 2025,rent,NULL~3 May 2025,food,4 § --header off
           https://a.example/x,One~https://b.example/y,Two § --header off
@@ -101,7 +102,7 @@ class CsvRulesTest {
           name~Ann~Bob~~(2 rows affected) § --skip-footer 1
           k,v~a,1~b,2~~Printed on Monday § --skip-footer
           k,v~a,b~k,v~c,d § repeats the header
-          n\ts~1\t"a~2\tb~3\tc"~4\td § noQuote()
+          n\ts~1\t"a~2\tb~3\tc"~4\td § --quote none
           n\ts~\\N\ta\\tb~1\tc § --dialect postgres
           k v~a 1~b 2 § --delimiter ' '
           "a","b"~"r1",1,2~"r2",3,4 § row names
@@ -109,7 +110,7 @@ class CsvRulesTest {
   void aFileIsRefused(String text, String words) {
     assertThatThrownBy(() -> read(text))
         .isInstanceOf(SluiceException.class)
-        .hasMessageContaining(words);
+        .hasMessageContaining(OptionNames.JAVA.respell(words));
   }
 
   @ParameterizedTest

@@ -3,6 +3,7 @@ package dev.sluice.internal.formats.dump;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Reading;
@@ -149,7 +150,7 @@ class DialectsTest {
   void whatIsNotReadIsRefusedWithItsCause(String cause, String script) {
     assertThatThrownBy(() -> read(script.replace('<', '\n')))
         .isInstanceOf(SluiceException.class)
-        .hasMessageContaining(cause);
+        .hasMessageContaining(OptionNames.JAVA.respell(cause));
   }
 
   @Test
