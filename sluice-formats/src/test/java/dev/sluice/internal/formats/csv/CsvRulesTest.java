@@ -85,7 +85,7 @@ class CsvRulesTest {
           """
           k,v~a,"204,317"~b,"511,512" § could be a list
           p,v~1.5,"204,317" § could be a list
-          k,v~a,3~b,"6,6"~c,1 § --decimal-mark
+          k,v~a,3~b,"6,6"~c,1 § --decimal-mark point
           AB-17,screw,~AB-18,nail,4 § --header off
           2 May 2025,rent,NULL~3 May 2025,food,4 § --header off
           https://a.example/x,One~https://b.example/y,Two § --header off
@@ -100,7 +100,7 @@ class CsvRulesTest {
           k;v~a;1,5~b;2~Summe:;3,5; § --skip-footer 1
           k,v~a,1~b,2~c,3~,6 § --skip-footer 1
           name~Ann~Bob~~(2 rows affected) § --skip-footer 1
-          k,v~a,1~b,2~~Printed on Monday § --skip-footer
+          k,v~a,1~b,2~~Printed on Monday § --skip-footer 1
           k,v~a,b~k,v~c,d § repeats the header
           n\ts~1\t"a~2\tb~3\tc"~4\td § --quote none
           n\ts~\\N\ta\\tb~1\tc § --dialect postgres
