@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
  */
 public enum OptionNames {
   /** {@code --schema-changes evolve} */
-  FLAGS,
+  FLAGS(0),
   /** {@code schemaChanges(EVOLVE)} */
-  JAVA,
+  JAVA(1),
   /** As {@link #JAVA}, for the options that the Flink sink's builder has. */
-  FLINK_BUILDER,
+  FLINK_BUILDER(2),
   /** {@code 'sluice.schema-changes' = 'evolve'} */
-  FLINK_SQL;
+  FLINK_SQL(3);
 
   /** Flags that Flink lacks, and whose method has the same name in camel case. */
   private static final String REGULAR =
@@ -42,7 +42,7 @@ public enum OptionNames {
       """;
 
   /**
-   * A flag, perhaps with a value, and its name in each further constant. A name that ends with
+   * A flag, perhaps with a value, and its name in each further interface. A name that ends with
    * {@code ()} or {@code '} takes the flag's value. A row ends early where Flink lacks the option.
    */
   private static final String IRREGULAR =
@@ -119,6 +119,13 @@ public enum OptionNames {
 
   private static final Map<String, List<String>> TABLE = table();
 
+  /** Of the table. */
+  private final int column;
+
+  OptionNames(int column) {
+    this.column = column;
+  }
+
   private static Map<String, List<String>> table() {
     Map<String, List<String>> table = new HashMap<>();
     Pattern dash = Pattern.compile("-(.)");
@@ -150,10 +157,10 @@ public enum OptionNames {
       boolean valueIsInName = TABLE.containsKey(flag + " " + value);
       List<String> names =
           flag == null ? null : TABLE.get(valueIsInName ? flag + " " + value : flag);
-      if (names != null && names.size() <= ordinal()) {
+      if (names != null && names.size() <= column) {
         lacking.add("--" + flag);
       } else if (names != null) {
-        String name = withValue(names.get(ordinal()), valueIsInName ? null : value);
+        String name = withValue(names.get(column), valueIsInName ? null : value);
         boolean startsSentence = word.start() == 0 || message.startsWith(". ", word.start() - 2);
         word.appendReplacement(
             out,
