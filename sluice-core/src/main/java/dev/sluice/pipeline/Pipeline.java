@@ -11,6 +11,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.Ingester;
 import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import dev.sluice.maintain.MaintenanceOptions;
