@@ -68,7 +68,8 @@ final class ChangeStaging {
                 out));
     sorter.sort();
     ChangeSource changes =
-        new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+        new SortedChanges(
+            schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new, workspace.threads());
     PlanSummary.Lookup lookup = plan.summary().lookup();
     if (lookup == null || changes.deletes() == 0) {
       return changes;
@@ -84,7 +85,7 @@ final class ChangeStaging {
     }
     copy(sorter, mended);
     mended.sort();
-    return new SortedChanges(schema, key, mended, ByKey::new);
+    return new SortedChanges(schema, key, mended, ByKey::new, workspace.threads());
   }
 
   /**

@@ -99,6 +99,17 @@ public final class SortKey {
     return group.holds(key.array(), key.offset(), groupLength(key));
   }
 
+  /** The group of a whole key, which sorts before all of that group's entries. */
+  static byte[] groupOf(byte[] key) {
+    return Arrays.copyOf(key, key.length - SUFFIX);
+  }
+
+  static boolean isBefore(Slice key, byte[] group) {
+    int from = key.offset();
+    return Arrays.compareUnsigned(key.array(), from, from + key.length(), group, 0, group.length)
+        < 0;
+  }
+
   public static int kind(Slice key) {
     return key.array()[key.offset() + groupLength(key)];
   }

@@ -5,65 +5,149 @@ import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredList;
+import dev.sluice.internal.io.Workers;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
 
-/** Changes in a sorter, netted as they are read. A chunk is a range of keys. */
+/**
+ * Changes in a sorter, netted as they are read. A chunk is a range of keys.
+ *
+ * <p>The first reading is done in parallel, and leaves marks. With them the chunks are cut just as
+ * they would be row by row, but only the rows around each cut are read again. The marks of one
+ * thread take under 256 KiB.
+ */
 final class SortedChanges implements ChangeSource {
+  private static final int MOST_MARKS_IN_RANGE = 1024;
+
+  /** Fewer rows than this are read sooner than a seek is done. */
+  private static final int LEAST_ROWS_TO_SKIP = 1024;
+
   private final Schema schema;
   private final List<Integer> key;
   private final ExternalSorter sorter;
   private final Supplier<Netting> netting;
+  private final long overhead;
+  private final List<Mark> marks = new ArrayList<>();
   private long deletes;
   private String firstDelete = "";
+
+  /** The first row of a group, and how many rows and bytes come before it. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Mark(byte[] group, long rows, long bytes) {}
+
+  /** What one range of groups holds. Its marks count from its own start. */
+  private static final class Range {
+    final List<Mark> marks = new ArrayList<>();
+    long rows;
+    long bytes;
+    long deletes;
+    String firstDelete = "";
+  }
 
   /**
    * Reads everything once, so that a window that cannot be netted fails before any of it is sent.
    */
-  SortedChanges(Schema schema, List<Integer> key, ExternalSorter sorter, Supplier<Netting> netting)
+  SortedChanges(
+      Schema schema,
+      List<Integer> key,
+      ExternalSorter sorter,
+      Supplier<Netting> netting,
+      int threads)
       throws IOException {
     this.schema = schema;
     this.key = key;
     this.sorter = sorter;
     this.netting = netting;
-    try (Rows rows = new Rows(Cut.EVERYTHING)) {
-      while (rows.advance()) {
-        if (rows.isDelete() && deletes++ == 0) {
+    this.overhead = CellRows.textOverhead(schema);
+    List<byte[]> starts = new ArrayList<>(List.of(new byte[0]));
+    sorter.splitKeys(threads).forEach(split -> starts.add(SortKey.groupOf(split)));
+    Range[] ranges = new Range[starts.size()];
+    Workers.forEach(
+        "net",
+        threads,
+        ranges.length,
+        i -> ranges[i] = survey(starts.get(i), i + 1 < ranges.length ? starts.get(i + 1) : null));
+    long rows = 0;
+    long bytes = 0;
+    for (Range range : ranges) {
+      for (Mark mark : range.marks) {
+        marks.add(new Mark(mark.group(), rows + mark.rows(), bytes + mark.bytes()));
+      }
+      rows += range.rows;
+      bytes += range.bytes;
+      firstDelete = deletes == 0 ? range.firstDelete : firstDelete;
+      deletes += range.deletes;
+    }
+  }
+
+  private Range survey(byte[] start, byte @Nullable [] end) throws IOException {
+    Range range = new Range();
+    long step = LEAST_ROWS_TO_SKIP;
+    long nextMark = 0;
+    try (Rows rows = new Rows(start, end, 0, Long.MAX_VALUE)) {
+      for (; rows.advance(); range.rows++, range.bytes += rows.bytes()) {
+        if (range.rows >= nextMark && rows.copy == 0) {
+          if (range.marks.size() == MOST_MARKS_IN_RANGE) {
+            for (int i = 1; i < range.marks.size(); i++) {
+              range.marks.remove(i);
+            }
+            step *= 2;
+          }
+          range.marks.add(new Mark(rows.group.toByteArray(), range.rows, range.bytes));
+          nextMark = range.rows + step;
+        }
+        if (rows.isDelete() && range.deletes++ == 0) {
           rows.show();
-          firstDelete = RowText.identify(schema, key, rows.cells());
+          range.firstDelete = RowText.identify(schema, key, rows.cells());
         }
       }
     }
+    return range;
   }
 
   @Override
   public void cut(long chunkBytes, StoredList<Cut> cuts) throws IOException {
-    long overhead = CellRows.textOverhead(schema);
-    try (Rows rows = new Rows(Cut.EVERYTHING)) {
-      boolean more = rows.advance();
-      while (more) {
+    try (Rows rows = new Rows(new byte[0], null, 0, Long.MAX_VALUE)) {
+      // What comes before the current row.
+      long count = 0;
+      long bytes = 0;
+      int reached = 0;
+      for (boolean more = rows.advance(); more; ) {
         String start = Base64.getEncoder().encodeToString(rows.group.toByteArray());
         long skip = rows.copy;
-        long count = 0;
-        long bytes = 0;
-        while (more && (count == 0 || bytes + overhead + rows.net.row.size() <= chunkBytes)) {
-          bytes += overhead + rows.net.row.size();
+        long first = count;
+        long before = bytes;
+        while (reached + 1 < marks.size()
+            && marks.get(reached + 1).bytes() - before <= chunkBytes) {
+          reached++;
+        }
+        Mark mark = marks.get(reached);
+        if (mark.rows() - count >= LEAST_ROWS_TO_SKIP) {
+          rows.seek(mark.group());
+          more = rows.advance();
+          count = mark.rows();
+          bytes = mark.bytes();
+        }
+        while (more && (count == first || bytes - before + rows.bytes() <= chunkBytes)) {
+          bytes += rows.bytes();
           count++;
           more = rows.advance();
         }
-        cuts.add(new Cut(0, start, skip, count));
+        cuts.add(new Cut(0, start, skip, count - first));
       }
     }
   }
 
   @Override
   public CellRows read(Cut cut) throws IOException {
-    return new Rows(cut);
+    return new Rows(Base64.getDecoder().decode(cut.key()), null, cut.skip(), cut.rows());
   }
 
   @Override
@@ -82,23 +166,26 @@ final class SortedChanges implements ChangeSource {
     private final RowView row = new RowView(schema.columns().size());
     private final int[] outsideKey;
     private final ExternalSorter.EntryIterator entries;
+    private final byte @Nullable [] end;
     private boolean hasEntry;
     private long left;
     private long copies;
     private long copy;
 
-    Rows(Cut cut) throws IOException {
+    /** Reads the groups from the start, up to the end if there is one. */
+    Rows(byte[] start, byte @Nullable [] end, long skip, long most) throws IOException {
       super(schema);
       this.outsideKey =
           IntStream.range(0, row.columns())
               .filter(
                   column -> !key.isEmpty() && !key.contains(schema.columns().get(column).fieldId()))
               .toArray();
-      this.left = cut.rows();
+      this.end = end;
+      this.left = most;
       try (Closer undo = new Closer()) {
         this.entries = undo.add(sorter.newIterator());
-        this.hasEntry = entries.seek(Base64.getDecoder().decode(cut.key()));
-        for (long skipped = 0; skipped < cut.skip(); skipped++) {
+        seek(start);
+        for (long skipped = 0; skipped < skip; skipped++) {
           advance();
         }
         undo.transfer();
@@ -115,6 +202,17 @@ final class SortedChanges implements ChangeSource {
       return true;
     }
 
+    /** Moves to just before a group's first row. */
+    void seek(byte[] start) throws IOException {
+      hasEntry = entries.seek(start);
+      copies = 0;
+    }
+
+    /** About how long the row is as text. */
+    long bytes() {
+      return overhead + net.row.size();
+    }
+
     void show() {
       row.view(net.row);
       for (int i = 0; net.delete && i < outsideKey.length; i++) {
@@ -124,7 +222,7 @@ final class SortedChanges implements ChangeSource {
 
     boolean advance() throws IOException {
       copy++;
-      while (copy >= copies && hasEntry) {
+      while (copy >= copies && hasEntry && (end == null || SortKey.isBefore(entries.key(), end))) {
         SortKey.copyGroup(entries.key(), group);
         net.begin();
         do {

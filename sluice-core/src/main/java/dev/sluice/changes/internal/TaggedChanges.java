@@ -70,7 +70,8 @@ public final class TaggedChanges {
     paired &= !awaitsUpdate;
     sorter.sort();
     return new Staged(
-        new SortedChanges(schema, key, sorter, LastWins::new), Digests.finish(digest));
+        new SortedChanges(schema, key, sorter, LastWins::new, workspace.threads()),
+        Digests.finish(digest));
   }
 
   private ChangeTag tag(Record record, long number) {
