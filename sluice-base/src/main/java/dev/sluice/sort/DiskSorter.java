@@ -132,6 +132,11 @@ public final class DiskSorter implements ExternalSorter {
     return iterator;
   }
 
+  /** What each iterator of a sorted sorter takes from the budget, beside one large value. */
+  public synchronized long iteratorBytes() {
+    return Merge.bytesNeeded(sortedRuns());
+  }
+
   @Override
   public synchronized List<byte[]> splitKeys(int ranges) throws IOException {
     List<Run> runs = sortedRuns();

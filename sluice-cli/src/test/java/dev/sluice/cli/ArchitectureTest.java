@@ -34,7 +34,7 @@ class ArchitectureTest {
           List.of("internal.spill", "internal.text", "internal.parquet"),
           List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json", "internal.mysql"),
-          List.of("internal.postgres"),
+          List.of("internal.postgres", "internal.write"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),

@@ -54,8 +54,8 @@ class BrokenRules {
         "ingest/internal/batch/Intake",
         Map.of("table.copy = copy;", "table.copy = copy; batch().truncate(table, true);")),
     ONE_WORKER_SEES_ALL_THE_EVENTS_OF_A_KEY(
-        "core",
-        "ingest/internal/write/KeyRange",
+        "table",
+        "internal/write/KeyRange",
         Map.of("Arrays.copyOf(split, group.applyAsInt(split))", "split"),
         SimulationTest.WORKERS);
 

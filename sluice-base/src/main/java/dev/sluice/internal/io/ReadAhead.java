@@ -3,11 +3,11 @@ package dev.sluice.internal.io;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +44,7 @@ public final class ReadAhead<B extends ReadAhead.Block> {
   }
 
   /** A block on its way to the reader. The first thread to run it decodes it. */
-  private static final class Task<B extends Block> implements Runnable {
+  private static final class Decoding<B extends Block> implements Runnable {
     final long bytes;
 
     /** Emptied when decoding starts, so that a task left in a helper's queue holds no block. */
@@ -53,7 +53,7 @@ public final class ReadAhead<B extends ReadAhead.Block> {
     /** Completes with what decoding threw, or with null. */
     private final CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
 
-    Task(B block) {
+    Decoding(B block) {
       this.bytes = block.bytes();
       this.undecoded = new AtomicReference<>(block);
     }
@@ -72,7 +72,7 @@ public final class ReadAhead<B extends ReadAhead.Block> {
     }
   }
 
-  private record Waiting<B extends Block>(B block, Task<B> task) {}
+  private record Waiting<B extends Block>(B block, Decoding<B> task) {}
 
   private final Source<B> source;
   private final @Nullable Executor helpers;
@@ -100,16 +100,23 @@ public final class ReadAhead<B extends ReadAhead.Block> {
     if (threads <= 1) {
       return null;
     }
-    ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(
-            threads - 1,
-            threads - 1,
-            100,
-            TimeUnit.MILLISECONDS,
-            new LinkedBlockingQueue<>(),
-            task -> new Thread(task, "sluice-helper"));
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
+    Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
+    Semaphore idle = new Semaphore(threads - 1);
+    Database.Work help =
+        () -> {
+          do {
+            for (Runnable next = queue.poll(); next != null; next = queue.poll()) {
+              next.run();
+            }
+            idle.release();
+          } while (!queue.isEmpty() && idle.tryAcquire());
+        };
+    return decoding -> {
+      queue.add(decoding);
+      if (idle.tryAcquire()) {
+        Task.spawn("helper", help);
+      }
+    };
   }
 
   /** The next block, or null at the end. The block before it must not be used any more. */
@@ -149,7 +156,7 @@ public final class ReadAhead<B extends ReadAhead.Block> {
       return false;
     }
     spare = null;
-    Task<B> task = new Task<>(block);
+    Decoding<B> task = new Decoding<>(block);
     waiting.add(new Waiting<>(block, task));
     waitingBytes += task.bytes;
     if (helpers != null && !mayWait) {

@@ -2,9 +2,9 @@ package dev.sluice.internal.io;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -61,40 +61,42 @@ public final class Workers {
   /** Returns when every thread has ended, and throws the first failure. */
   public static void run(String name, int threads, Work work) throws IOException {
     AtomicReference<Throwable> failure = new AtomicReference<>();
-    List<Thread> all = new ArrayList<>();
+    List<Task<?>> all = new CopyOnWriteArrayList<>();
     Consumer<Throwable> fail =
         error -> {
           if (failure.compareAndSet(null, error)) {
-            all.forEach(Thread::interrupt);
+            all.forEach(Task::interrupt);
           }
         };
-    for (int i = 0; i < threads; i++) {
-      Runnable guarded =
-          () -> {
-            try {
-              if (failure.get() == null) {
-                work.run();
-              }
-            } catch (IOException | InterruptedException | RuntimeException | Error e) {
-              fail.accept(e);
+    Database.Work guarded =
+        () -> {
+          try {
+            if (failure.get() == null) {
+              work.run();
             }
-          };
-      all.add(new Thread(guarded, "sluice-" + name + "-" + i));
-    }
-    all.forEach(Thread::start);
-    boolean interrupted = false;
-    for (Thread thread : all) {
-      while (thread.isAlive()) {
-        try {
-          thread.join();
-        } catch (InterruptedException e) {
-          interrupted = true;
-          fail.accept(e);
-        }
+          } catch (IOException | InterruptedException | RuntimeException | Error e) {
+            fail.accept(e);
+          }
+        };
+    try {
+      for (int i = 0; i < threads; i++) {
+        all.add(Task.spawn(name + "-" + i, guarded));
       }
-    }
-    if (interrupted) {
+      // A task that was not yet listed when another failed has missed its interrupt.
+      if (failure.get() != null) {
+        all.forEach(Task::interrupt);
+      }
+      for (Task<?> task : all) {
+        task.await();
+      }
+    } catch (InterruptedException e) {
+      fail.accept(e);
       Thread.currentThread().interrupt();
+    } catch (RuntimeException | Error e) {
+      fail.accept(e);
+    }
+    for (Task<?> task : all) {
+      task.join();
     }
     rethrow(failure.get());
   }

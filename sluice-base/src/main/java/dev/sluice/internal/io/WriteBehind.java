@@ -1,11 +1,7 @@
 package dev.sluice.internal.io;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,32 +9,21 @@ import org.jspecify.annotations.Nullable;
  * the last. For one calling thread.
  */
 public final class WriteBehind implements Closeable {
-  private final Executor helper = requireNonNull(ReadAhead.helpers(2));
-
-  /** Completes with what the job threw, or with null. */
-  private @Nullable CompletableFuture<@Nullable Throwable> running;
+  private @Nullable Task<?> running;
 
   /** Waits for the job before, and throws its failure in place of starting this one. */
   public void start(Database.Work job) throws IOException {
     await();
-    CompletableFuture<@Nullable Throwable> outcome = new CompletableFuture<>();
-    helper.execute(
-        () -> {
-          try {
-            job.run();
-            outcome.complete(null);
-          } catch (IOException | RuntimeException | Error e) {
-            outcome.complete(e);
-          }
-        });
-    running = outcome;
+    running = Task.spawn("helper", job);
   }
 
   /** Waits for the last job, also when interrupted, and throws its failure once. */
   public void await() throws IOException {
-    Throwable failure = running == null ? null : running.join();
+    Task<?> last = running;
     running = null;
-    Workers.rethrow(failure);
+    if (last != null) {
+      last.join();
+    }
   }
 
   @Override

@@ -6,8 +6,12 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.FileStage;
+import dev.sluice.internal.write.WriteSizes;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.StateTables;
+import java.util.List;
 
 /**
  * What every part of one ingestion works with.
@@ -61,6 +65,13 @@ public record IngestContext(
   public Resources part(long bytes) {
     return new Resources(
         MemoryBudget.of(new ByteSize(bytes)), threads(), resources.spillDirectory());
+  }
+
+  /** What writes a batch's rows as data files. */
+  public FileStage fileStage(List<Destination> tables, int largestRow) {
+    long share = percent(30);
+    return new FileStage(
+        resources.memory(), WriteSizes.of(share, threads(), largestRow, 0).atMost(share), tables);
   }
 
   /** The source's id as a plain name, for a table or a folder. */

@@ -8,6 +8,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.write.PartitionCheck;
 import dev.sluice.lake.internal.Ancestry;
 import dev.sluice.lake.internal.SluiceProperties;
 import dev.sluice.lake.internal.TableFacts;
@@ -162,6 +163,14 @@ public final class TableClaim {
         ErrorCode.SNAPSHOT_NEEDED,
         "%1$s %2$s. Undo that, or read the source again: from a database with --resnapshot %1$s, and otherwise into an empty table under a new --source-id. If the table is no longer wanted, name it in --exclude-tables."
             .formatted(name, how));
+  }
+
+  /** Refuses a table whose key or partitions cannot be computed. */
+  public static void checkWritable(TableIdentifier name, Table table, List<Integer> key) {
+    if (key.stream().anyMatch(id -> table.schema().findField(id) == null)) {
+      throw outOfStep(name, "has lost a column of its key");
+    }
+    PartitionCheck.checkSpec(name, table);
   }
 
   public TableIdentifier name() {

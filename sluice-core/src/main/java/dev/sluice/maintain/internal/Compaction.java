@@ -2,8 +2,8 @@ package dev.sluice.maintain.internal;
 
 import dev.sluice.Progress;
 import dev.sluice.Resources;
-import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.write.Places;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.TableFacts;

@@ -8,20 +8,19 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
-import dev.sluice.ingest.internal.index.Places;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.FileStage;
-import dev.sluice.ingest.internal.write.Outcomes;
-import dev.sluice.ingest.internal.write.PartitionedRows;
-import dev.sluice.ingest.internal.write.RowOrder;
-import dev.sluice.ingest.internal.write.TableNumbers;
-import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.SortKeyEncoder;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.spill.Scratch;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.Outcomes;
+import dev.sluice.internal.write.PartitionCheck;
+import dev.sluice.internal.write.PartitionedRows;
+import dev.sluice.internal.write.Places;
+import dev.sluice.internal.write.RowOrder;
+import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.sort.ExternalSorter;
@@ -64,7 +63,7 @@ final class Rewrite {
   private final AtomicBoolean sorted = new AtomicBoolean(true);
 
   Rewrite(Lake lake, TableIdentifier name, Table table, Resources resources, Progress progress) {
-    Destination.check(name, table, List.of());
+    PartitionCheck.checkSpec(name, table);
     this.name = name;
     this.table = table;
     this.context =
@@ -99,8 +98,7 @@ final class Rewrite {
           });
       Destination destination =
           Destination.of(
-              new Destination.Portion(
-                  0, name, List.of(), 0, Bytes.clamp(rows.get(), 1, 1 << 30), bytes.get()),
+              Destination.Portion.unkeyed(name, rows.get(), bytes.get()),
               table,
               schema,
               table.spec(),
@@ -109,7 +107,10 @@ final class Rewrite {
       destination.orderIsExact().set(sorted.get());
       Outcomes outcomes =
           new Outcomes(scratch.sorter("outcomes", context.percent(5), context.threads()));
-      new FileStage(context, List.of(destination), largestRow.get(), new AtomicLong())
+      // A piece must fill several files, or it would leave what the next compaction takes up again.
+      context
+          .fileStage(List.of(destination), largestRow.get())
+          .inPiecesOf(16 * destination.fileBytes())
           .run(new PartitionedRows(sorter), outcomes);
       outcomes.sort();
       List<DataFile> written = new ArrayList<>();

@@ -10,12 +10,12 @@ import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.Totals;
 import dev.sluice.ingest.internal.index.IndexUpkeep;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.FileStage;
-import dev.sluice.ingest.internal.write.Outcomes;
-import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Task;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.Outcomes;
+import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.TableFacts;
@@ -25,9 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -50,7 +48,7 @@ final class BatchWriter implements Closeable {
   private final Map<String, Checkpoints.Reached> moved = new ConcurrentHashMap<>();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
   volatile Chore chore = (tables, share) -> {};
-  private CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
+  private volatile @Nullable Task<?> running;
 
   record Checkpoint(String state, Map<String, Position> positions, Runnable onStored) {}
 
@@ -98,15 +96,13 @@ final class BatchWriter implements Closeable {
 
   /** Waits through interrupts. */
   void await() {
-    running.join();
+    close();
     checkHealthy();
   }
 
   /** Takes the batch over. The one before it has been waited for. */
   void start(Job job) {
-    running =
-        CompletableFuture.runAsync(
-            () -> run(job), task -> new Thread(task, "sluice-batch").start());
+    running = Task.spawn("batch", () -> run(job));
   }
 
   private void run(Job job) {
@@ -160,6 +156,7 @@ final class BatchWriter implements Closeable {
         part.compared = TableFacts.head(table);
         StoredRows.addTo(batch, part, table, context);
       }
+      TableClaim.checkWritable(part.claim.name(), table, part.portion().key());
       tables.add(
           Destination.of(
               part.portion(),
@@ -175,8 +172,8 @@ final class BatchWriter implements Closeable {
       KeptValues kept = new KeptValues(context, batch, tables, upkeep);
       new Reduction(context, batch, tables).run(rows, outcomes, kept);
       kept.fill(rows);
-      new FileStage(
-              context, tables, Math.max(batch.largestRow(), kept.largestRow()), new AtomicLong())
+      context
+          .fileStage(tables, Math.max(batch.largestRow(), kept.largestRow()))
           .run(rows, outcomes);
       checkpoints.checkNotFenced();
       undo.transfer();
@@ -202,6 +199,9 @@ final class BatchWriter implements Closeable {
 
   @Override
   public void close() {
-    running.join();
+    Task<?> last = running;
+    if (last != null) {
+      Failures.explaining(last::join);
+    }
   }
 }

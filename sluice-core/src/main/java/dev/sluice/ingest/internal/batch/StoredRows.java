@@ -12,7 +12,7 @@ import dev.sluice.changes.internal.Workspace;
 import dev.sluice.connector.Digests;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexKeys;
-import dev.sluice.ingest.internal.write.TableNumbers;
+import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.security.MessageDigest;

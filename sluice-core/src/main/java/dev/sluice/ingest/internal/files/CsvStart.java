@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.files;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
@@ -18,6 +17,7 @@ import dev.sluice.internal.formats.csv.CsvInput;
 import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Task;
 import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.FileInputStream;
@@ -30,8 +30,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -249,13 +247,7 @@ final class CsvStart implements Closeable {
    * files that are being read. So the work is done on another thread.
    */
   private static <T> T uninterruptibly(Failures.Attempt<T> work) {
-    try {
-      return CompletableFuture.supplyAsync(
-              () -> Failures.explaining(work), task -> new Thread(task, "sluice-study").start())
-          .join();
-    } catch (CompletionException e) {
-      throw Failures.explain(requireNonNull(e.getCause()));
-    }
+    return Failures.explaining(Task.start("study", work)::join);
   }
 
   private void deleteScratch() {

@@ -7,6 +7,7 @@ import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.scan.FileRows;
+import dev.sluice.internal.write.Places;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;

@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.write.Places;
 import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;

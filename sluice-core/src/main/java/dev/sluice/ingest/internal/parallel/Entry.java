@@ -2,8 +2,8 @@ package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.index.KeyChanges;
-import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
 

@@ -13,10 +13,9 @@ import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.TableSetup;
 import dev.sluice.ingest.internal.schema.TableShape;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.PartitionCheck;
-import dev.sluice.ingest.internal.write.RowOrder;
 import dev.sluice.internal.row.SortKeyEncoder;
+import dev.sluice.internal.write.PartitionCheck;
+import dev.sluice.internal.write.RowOrder;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -111,7 +110,7 @@ final class RoutedTable implements TableShape.Writing {
 
   Route route(Binding binding) {
     Table table = ref().load(context);
-    Destination.check(name, table, binding.key);
+    TableClaim.checkWritable(name, table, binding.key);
     // The binding's schema can be a moment older than the table's, and lack a column that those
     // use.
     PartitionSpec spec = table.spec();

@@ -9,7 +9,7 @@ import dev.sluice.changes.internal.Workspace;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexKeys;
 import dev.sluice.ingest.internal.index.KeyChanges;
-import dev.sluice.ingest.internal.index.Places;
+import dev.sluice.internal.write.Places;
 import java.io.IOException;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;

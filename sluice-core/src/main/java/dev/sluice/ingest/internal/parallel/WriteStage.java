@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.FileStage;
-import dev.sluice.ingest.internal.write.KeyRange;
-import dev.sluice.ingest.internal.write.Outcomes;
-import dev.sluice.ingest.internal.write.PartitionedRows;
-import dev.sluice.ingest.internal.write.TableNumbers;
 import dev.sluice.internal.spill.Scratch;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.KeyRange;
+import dev.sluice.internal.write.Outcomes;
+import dev.sluice.internal.write.PartitionedRows;
+import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.sort.ExternalSorter;
@@ -148,7 +147,9 @@ public final class WriteStage implements Stage {
       counts.spilledBytes.addAndGet(slice.bytes);
       List<Destination> tables = slice.parts.values().stream().map(this::destination).toList();
       Outcomes outcomes = new Outcomes(scratch.sorter("outcomes", context.percent(15)));
-      new FileStage(context, tables, slice.largestRow, counts.openFiles)
+      context
+          .fileStage(tables, slice.largestRow)
+          .countingOpenFiles(counts.openFiles)
           .run(new PartitionedRows(slice.rows), outcomes);
       outcomes.sort();
       for (Part part : slice.parts.values()) {

@@ -11,7 +11,7 @@ import dev.sluice.cells.RowView;
 import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.index.IndexKeys;
-import dev.sluice.ingest.internal.write.PartitionCheck;
+import dev.sluice.internal.write.PartitionCheck;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;

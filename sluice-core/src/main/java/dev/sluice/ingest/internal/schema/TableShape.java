@@ -8,7 +8,7 @@ import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.PropertySwap;
-import dev.sluice.ingest.internal.write.PartitionCheck;
+import dev.sluice.internal.write.PartitionCheck;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -254,13 +254,14 @@ final class LoadAttempt {
         Sorters scratch = context.freshSorters(SORTED)) {
       written =
           new WriteStage(
+                  settings.table(),
                   table,
+                  reached.staged(),
                   new NewFiles(table, loadId, area.journal()),
                   context.memory(),
                   context.progress(),
                   sketches == null ? ValueObserver.NONE : sketches)
               .run(
-                  reached.staged(),
                   parsed.sorted(Staged.ROWS),
                   duplicates.sorted(Losers.DROPPED),
                   settings.rules().checksum(),

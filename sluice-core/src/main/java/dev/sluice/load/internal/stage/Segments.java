@@ -3,6 +3,7 @@ package dev.sluice.load.internal.stage;
 import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.sort.Slice;
+import java.util.Arrays;
 
 /**
  * How staged rows lie in the sorter. An entry is a segment: rows of one partition from one block of
@@ -18,6 +19,16 @@ public final class Segments {
   /** The length of the partition in a key. Dropped rows are keyed the same way. */
   public static int partitionLength(Slice key) {
     return key.length() - Long.BYTES;
+  }
+
+  public static boolean isSamePartition(Slice key, Slice other) {
+    return Arrays.equals(
+        key.array(),
+        key.offset(),
+        key.offset() + partitionLength(key),
+        other.array(),
+        other.offset(),
+        other.offset() + partitionLength(other));
   }
 
   public static long rowId(Slice key) {

@@ -9,6 +9,7 @@ import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.parquet.ParquetLayout;
 import dev.sluice.internal.parquet.ReadBack;
 import dev.sluice.internal.row.Checksum;
+import dev.sluice.internal.write.WriteSizes;
 import dev.sluice.load.internal.stage.Staged;
 import java.io.IOException;
 import java.util.stream.IntStream;
@@ -51,8 +52,7 @@ public final class ChecksumStage {
     ParquetLayout layout = new ParquetLayout(table.schema());
     long free = memory.budget().available().bytes();
     // Reading a row group takes less than encoding it did, so as many threads fit.
-    int threads =
-        WriteSizes.of(free, memory.threads(), staged, layout, table.properties()).threads();
+    int threads = WriteSizes.of(free, memory.threads(), staged.largestRow(), 0).threads();
     try (MemoryBudget.Reservation reserved = memory.reserve(free, "reading the files back");
         CloseableIterable<DataFile> files = written.files().entries(table)) {
       Workers.Shared<Part> parts = new Workers.Shared<>(parts(files, threads).iterator());

@@ -1,141 +1,122 @@
 package dev.sluice.load.internal.write;
 
 import dev.sluice.Progress;
-import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.parquet.RowBatch;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
+import dev.sluice.internal.write.KeyRange;
 import dev.sluice.load.internal.stage.Segments;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deals out the staged rows in batches of one partition each, in input order, and leaves out the
- * dropped ones. Both sorters are in the same order, so this is a merge.
+ * Takes the staged rows out of their segments, and leaves out the dropped ones. Both sorters are in
+ * the same order, so this is a merge. For one thread.
  */
-final class SurvivingRows implements Batches {
-  private final Closer closer;
-  private final ExternalSorter.EntryIterator segments;
+final class SurvivingRows implements KeyRange.Worker {
+  /** Takes the rows that survive, in order of partition and then of input. */
+  interface Taker extends Closeable {
+    default void startSegment(Slice key) throws IOException {}
+
+    void add(Slice segmentKey, long rowId, byte[] row, int from, int length) throws IOException;
+
+    default void endRange() throws IOException {}
+  }
+
   private final ExternalSorter.EntryIterator drops;
   private final Storage @Nullable [] hashed;
+  private final Taker taker;
+  private final AtomicReference<Checksum> allDropped;
   private final Progress progress;
-  private final Buffer partition = new Buffer(32);
-
-  private boolean started;
-  private boolean hasSegment;
+  private KeyRange range = KeyRange.ALL;
   private boolean hasDrop;
-  private byte[] segment = new byte[0];
-  private int position;
-  private int end;
-  private long blockId;
-
-  /** The id of the next row to drop from the current partition, or -1. */
-  private long nextDrop = -1;
-
-  private long batches;
   private long droppedRows;
   private long droppedSum;
+  private int unreported;
 
-  /** Dropped rows are hashed if the columns are given. */
+  /** Dropped rows are added to the total, and are hashed if the columns are given. */
   SurvivingRows(
-      ExternalSorter rows, ExternalSorter dropped, Storage @Nullable [] hashed, Progress progress)
+      ExternalSorter dropped,
+      Storage @Nullable [] hashed,
+      Taker taker,
+      AtomicReference<Checksum> allDropped,
+      Progress progress)
       throws IOException {
-    try (Closer undo = new Closer()) {
-      this.segments = undo.add(rows.newIterator());
-      this.drops = undo.add(dropped.newIterator());
-      this.closer = undo.transfer();
-    }
+    this.drops = dropped.newIterator();
     this.hashed = hashed;
+    this.taker = taker;
+    this.allDropped = allDropped;
     this.progress = progress;
   }
 
   @Override
-  public @Nullable Ticket fill(RowBatch batch) throws IOException {
-    if (!started) {
-      started = true;
-      hasDrop = drops.next();
-      nextSegment();
-    }
-    batch.clear();
-    long droppedBefore = droppedRows;
-    while (hasSegment && batch.rows() == 0) {
-      Slice key = segments.key();
-      partition.set(key.array(), key.offset(), Segments.partitionLength(key));
-      findNextDrop();
-      while (hasSegment && isInPartition(segments.key()) && take(batch)) {
-        nextSegment();
-      }
-    }
-    progress.advance(batch.rows() + droppedRows - droppedBefore);
-    if (batch.rows() == 0) {
-      return null;
-    }
-    return Ticket.of(batches++, partition);
+  public void startRange(KeyRange next) throws IOException {
+    range = next;
+    hasDrop = drops.seek(next.start());
   }
 
-  private void nextSegment() throws IOException {
-    hasSegment = segments.next();
-    if (hasSegment) {
-      Slice value = segments.value();
-      segment = value.array();
-      position = value.offset();
-      end = position + value.length();
-      blockId = Segments.blockId(segments.key(), value);
-    }
-  }
-
-  /** Returns whether the batch had room for the rest of the segment. */
-  private boolean take(RowBatch batch) throws IOException {
-    byte[] data = segment;
-    while (position < end) {
+  @Override
+  public void see(ExternalSorter.EntryIterator entry) throws IOException {
+    Slice key = entry.key();
+    Slice segment = entry.value();
+    taker.startSegment(key);
+    byte[] data = segment.array();
+    long blockId = Segments.blockId(key, segment);
+    long nextDrop = nextDrop(key);
+    int end = segment.offset() + segment.length();
+    for (int position = segment.offset(); position < end; unreported++) {
+      long id = blockId + Cells.number(data, position);
       int rowCell = Cells.end(data, position);
       int from = Cells.payload(data, rowCell);
-      int to = Cells.end(data, rowCell);
-      if (blockId + Cells.number(data, position) == nextDrop) {
-        drop(data, from);
-      } else if (batch.hasRoomFor(to - from)) {
-        batch.add(data, from, to - from);
+      position = Cells.end(data, rowCell);
+      if (id == nextDrop) {
+        droppedRows++;
+        droppedSum += hashed == null ? 0 : RowHash.of(hashed, data, from);
+        hasDrop = drops.next();
+        nextDrop = nextDrop(key);
       } else {
-        return false;
+        taker.add(key, id, data, from, position - from);
       }
-      position = to;
     }
-    return true;
-  }
-
-  private void drop(byte[] data, int firstCell) throws IOException {
-    droppedRows++;
-    if (hashed != null) {
-      droppedSum += RowHash.of(hashed, data, firstCell);
+    if (unreported >= 1 << 14) {
+      report();
     }
-    hasDrop = drops.next();
-    findNextDrop();
   }
 
-  private void findNextDrop() {
-    nextDrop = hasDrop && isInPartition(drops.key()) ? Segments.rowId(drops.key()) : -1;
+  /** The id of the next row to drop from the segment's partition, or -1. */
+  private long nextDrop(Slice segmentKey) {
+    if (!hasDrop) {
+      return -1;
+    }
+    Slice drop = drops.key();
+    return Segments.isSamePartition(drop, segmentKey) ? Segments.rowId(drop) : -1;
   }
 
-  private boolean isInPartition(Slice key) {
-    return partition.holds(key.array(), key.offset(), Segments.partitionLength(key));
+  private void report() {
+    progress.advance(unreported);
+    unreported = 0;
   }
 
-  /** Call at the end. */
-  Checksum dropped() {
-    if (hasDrop) {
+  @Override
+  public void endRange() throws IOException {
+    if (hasDrop && range.reaches(drops.key())) {
       throw new IllegalStateException(
           "A row that lost to a duplicate was not among the staged rows");
     }
-    return new Checksum(droppedRows, droppedSum);
+    taker.endRange();
+    report();
   }
 
   @Override
   public void close() throws IOException {
-    closer.close();
+    allDropped.accumulateAndGet(new Checksum(droppedRows, droppedSum), Checksum::plus);
+    try (taker) {
+      drops.close();
+    }
   }
 }

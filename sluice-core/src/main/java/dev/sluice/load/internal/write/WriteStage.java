@@ -1,109 +1,166 @@
 package dev.sluice.load.internal.write;
 
-import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.LoadMemory;
-import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.parquet.PageCodec;
-import dev.sluice.internal.parquet.ParquetLayout;
-import dev.sluice.internal.parquet.RowBatch;
-import dev.sluice.internal.parquet.RowGroupEncoder;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.row.Checksum;
-import dev.sluice.internal.row.SortKeyEncoder;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.spill.Sorters;
-import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.FileStage;
+import dev.sluice.internal.write.KeyRange;
+import dev.sluice.internal.write.Outcomes;
+import dev.sluice.internal.write.PartitionedRows;
+import dev.sluice.internal.write.RollingWriter;
+import dev.sluice.internal.write.WriteSizes;
 import dev.sluice.lake.internal.NewFiles;
-import dev.sluice.lake.internal.PartitionedFiles;
+import dev.sluice.load.internal.stage.Segments;
 import dev.sluice.load.internal.stage.Staged;
 import dev.sluice.sort.DiskSorter;
-import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
+import dev.sluice.sort.SorterOptions;
 import java.io.IOException;
-import org.apache.iceberg.SortOrder;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.ToIntFunction;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
 
-/** Encodes the surviving rows, a row group on each thread, into data files and manifests. */
+/** Writes the surviving rows as data files and manifests, sorted if the table has an order. */
 public final class WriteStage {
+  private static final ToIntFunction<byte[]> PARTITION = key -> key.length - Long.BYTES;
+
   private final Table table;
-  private final NewFiles names;
+  private final Staged staged;
+  private final Destination destination;
   private final LoadMemory memory;
   private final Progress progress;
   private final ValueObserver observer;
 
   public WriteStage(
-      Table table, NewFiles names, LoadMemory memory, Progress progress, ValueObserver observer) {
+      TableIdentifier name,
+      Table table,
+      Staged staged,
+      NewFiles names,
+      LoadMemory memory,
+      Progress progress,
+      ValueObserver observer) {
     this.table = table;
-    this.names = names;
+    this.staged = staged;
+    this.destination =
+        Destination.of(
+            Destination.Portion.unkeyed(name, staged.parsed().rows(), staged.bytes()),
+            table,
+            names);
     this.memory = memory;
     this.progress = progress;
     this.observer = observer;
   }
 
-  /** The scratch sorters are used if the table has a sort order. */
-  public Written run(
-      Staged staged, ExternalSorter rows, ExternalSorter dropped, boolean checksum, Sorters scratch)
+  public Written run(DiskSorter rows, DiskSorter dropped, boolean checksum, Sorters scratch)
       throws IOException {
-    SortOrder order = SortKeyEncoder.orderOf(table);
-    progress.stage(order.isSorted() ? "sort" : "write", staged.parsed().rows(), Progress.Unit.ROWS);
-    DiskSorter sorter;
-    Checksum lost;
-    try (SurvivingRows source =
-        new SurvivingRows(rows, dropped, checksum ? Storage.of(table.schema()) : null, progress)) {
-      if (order.isUnsorted()) {
-        return new Written(write(source, staged, order), source.dropped());
-      }
-      int batchBytes = Math.max(staged.largestRow(), memory.blockSize());
-      try (MemoryBudget.Reservation batch = memory.reserve(2L * batchBytes, "sorting rows")) {
-        sorter =
-            scratch.create(
-                "sorted", (memory.budget().available().bytes() - staged.largestRow()) / 2, 1);
-        if (!SortedRows.sort(
-            source,
-            new RowBatch(batchBytes, Math.max(1, batchBytes / 16)),
-            new SortKeyEncoder(table.schema(), order),
-            sorter)) {
-          order = SortOrder.unsorted();
-        }
-      }
-      lost = source.dropped();
+    boolean sorted = destination.order().isSorted();
+    progress.stage(sorted ? "sort" : "write", staged.parsed().rows(), Progress.Unit.ROWS);
+    Storage[] hashed = checksum ? Storage.of(table.schema()) : null;
+    AtomicReference<Checksum> lost = new AtomicReference<>(Checksum.EMPTY);
+    long readerBytes = rows.iteratorBytes() + dropped.iteratorBytes() + staged.largestRow();
+    long listBytes = Math.max(SorterOptions.LEAST_PER_THREAD.bytes(), memory.percent(1));
+    Outcomes outcomes = new Outcomes(scratch.create("files", listBytes, 1));
+    if (sorted) {
+      long half = (free() - staged.largestRow()) / 2;
+      int threads = Bytes.clamp(half / (readerBytes + staged.largestRow()), 1, memory.threads());
+      DiskSorter sorter = scratch.create("sorted", half, threads);
+      PartitionedRows ordered = new PartitionedRows(sorter);
+      KeyRange.forEach(
+          "sort",
+          rows,
+          threads,
+          key -> key.length,
+          () ->
+              new SurvivingRows(dropped, hashed, new Sorting(ordered.newWriter()), lost, progress));
+      sorter.sort();
+      progress.stage("write", staged.parsed().rows() - lost.get().rows(), Progress.Unit.ROWS);
+      fileStage(listBytes, sorter.iteratorBytes() + staged.largestRow())
+          .reportingTo(progress)
+          .run(ordered, outcomes);
+    } else {
+      fileStage(listBytes, readerBytes)
+          .run(
+              rows,
+              PARTITION,
+              files -> new SurvivingRows(dropped, hashed, new Writing(files), lost, progress),
+              outcomes);
     }
-    progress.stage("write", staged.parsed().rows() - lost.rows(), Progress.Unit.ROWS);
-    try (SortedRows source = new SortedRows(sorter, progress)) {
-      return new Written(write(source, staged, order), lost);
+    outcomes.sort();
+    return new Written(outcomes.list(destination, table, destination.files()), lost.get());
+  }
+
+  private long free() {
+    return memory.budget().available().bytes();
+  }
+
+  private FileStage fileStage(long listBytes, long readerBytes) {
+    WriteSizes sizes =
+        WriteSizes.of(free() - listBytes, memory.threads(), staged.largestRow(), readerBytes);
+    return new FileStage(memory.budget(), sizes, List.of(destination)).observedBy(observer);
+  }
+
+  /** Hands rows straight to the files. */
+  private final class Writing implements SurvivingRows.Taker {
+    private final RollingWriter files;
+
+    Writing(RollingWriter files) {
+      this.files = files;
+    }
+
+    @Override
+    public void startSegment(Slice key) throws IOException {
+      files.moveTo(destination, key.array(), key.offset(), Segments.partitionLength(key));
+    }
+
+    @Override
+    public void add(Slice segmentKey, long rowId, byte[] row, int from, int length)
+        throws IOException {
+      files.add(segmentKey, row, from, length);
+    }
+
+    @Override
+    public void endRange() throws IOException {
+      files.endFile();
+    }
+
+    @Override
+    public void close() throws IOException {
+      files.close();
     }
   }
 
-  private AddedFiles write(Batches source, Staged staged, SortOrder order) throws IOException {
-    ParquetLayout layout = new ParquetLayout(table.schema());
-    PageCodec codec = PageCodec.forData(table.properties());
-    WriteSizes sizes =
-        WriteSizes.of(
-            memory.budget().available().bytes(),
-            memory.threads(),
-            staged,
-            layout,
-            table.properties());
-    try (MemoryBudget.Reservation reserved =
-            memory.reserve(sizes.reserved(), "encoding row groups");
-        PartitionedFiles files =
-            new PartitionedFiles(table, layout, order, names, sizes.limits())) {
-      SharedBatches shared = new SharedBatches(source);
-      Workers.run(
-          "write",
-          sizes.threads(),
-          () -> {
-            RowBatch batch = new RowBatch(sizes.batchBytes(), sizes.batchRows());
-            try (RowGroupEncoder encoder =
-                new RowGroupEncoder(layout, codec, sizes.batchRows(), observer)) {
-              for (Batches.Ticket ticket = shared.fill(batch);
-                  ticket != null;
-                  ticket = shared.fill(batch)) {
-                files.add(ticket.number(), ticket.partition(), encoder.encode(batch));
-              }
-            }
-          });
-      return files.finish();
+  /**
+   * Sorts rows by the table's order, and those that are equal in it by their place in the input.
+   */
+  private final class Sorting implements SurvivingRows.Taker {
+    private final PartitionedRows.Writer out;
+    private final Buffer id = new Buffer(Long.BYTES);
+    private final Buffer cells = new Buffer(0);
+
+    Sorting(PartitionedRows.Writer out) {
+      this.out = out;
+    }
+
+    @Override
+    public void add(Slice segmentKey, long rowId, byte[] row, int from, int length)
+        throws IOException {
+      id.clear();
+      id.addLongBig(rowId);
+      cells.set(row, from, length);
+      out.add(destination, id, cells);
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.write;
+package dev.sluice.internal.write;
 
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Workers;
@@ -20,6 +20,8 @@ public record KeyRange(byte[] start, byte[] end) {
 
   /** What a thread does with the entries of one range after another. */
   public interface Worker extends Closeable {
+    default void startRange(KeyRange range) throws IOException {}
+
     void see(ExternalSorter.EntryIterator entry) throws IOException;
 
     void endRange() throws IOException;
@@ -39,6 +41,17 @@ public record KeyRange(byte[] start, byte[] end) {
       throws IOException {
     sorter.sort();
     List<KeyRange> ranges = split(sorter, threads == 1 ? 1 : threads * RANGES_PER_THREAD, group);
+    forEach(name, sorter, threads, ranges, workers);
+  }
+
+  /** Shows the entries of each range to one of the threads. */
+  static void forEach(
+      String name,
+      ExternalSorter sorter,
+      int threads,
+      List<KeyRange> ranges,
+      Failures.Attempt<Worker> workers)
+      throws IOException {
     Workers.Shared<KeyRange> shared = new Workers.Shared<>(ranges.iterator());
     Workers.run(
         name,
@@ -68,11 +81,13 @@ public record KeyRange(byte[] start, byte[] end) {
     return ranges;
   }
 
-  boolean reaches(Slice key) {
+  /** Whether a key that is not before the start is in the range. */
+  public boolean reaches(Slice key) {
     return end.length == 0 || key.compareTo(end) < 0;
   }
 
   private void show(ExternalSorter.EntryIterator entries, Worker worker) throws IOException {
+    worker.startRange(this);
     for (boolean more = entries.seek(start);
         more && reaches(entries.key());
         more = entries.next()) {

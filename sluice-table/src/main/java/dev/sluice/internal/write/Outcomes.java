@@ -1,11 +1,10 @@
-package dev.sluice.ingest.internal.write;
+package dev.sluice.internal.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Json;
-import dev.sluice.ingest.internal.index.Places;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;
@@ -43,8 +42,12 @@ public record Outcomes(ExternalSorter sorter) {
 
   /** Writes the manifests of a table's new files. */
   public AddedFiles list(Destination destination, Table table) throws IOException {
-    try (ManifestSpool manifests =
-        new ManifestSpool(table, destination.spec(), NewFiles.unlisted(table))) {
+    return list(destination, table, NewFiles.unlisted(table));
+  }
+
+  /** The same, with these names for the manifests. */
+  public AddedFiles list(Destination destination, Table table, NewFiles names) throws IOException {
+    try (ManifestSpool manifests = new ManifestSpool(table, destination.spec(), names)) {
       forEachFile(destination, manifests::add);
       return manifests.finish();
     }
@@ -114,18 +117,16 @@ public record Outcomes(ExternalSorter sorter) {
       out.put(sorted.array(), 0, sorted.size(), place.array(), 0, 0);
     }
 
-    void written(Destination table, byte[] key, int from, int length, long fileId, long position)
-        throws IOException {
-      start(sorted, table, KEY).add(key, from, length);
+    void written(Destination table, Buffer key, long fileId, long position) throws IOException {
+      start(sorted, table, KEY).add(key);
       place.clear();
       Places.add(place, fileId, position);
       out.put(sorted.array(), 0, sorted.size(), place.array(), 0, place.size());
     }
 
-    /** Files are listed in order of partition, so that manifests can be skipped by it. */
-    void file(Destination table, byte[] partition, DataFile file) throws IOException {
-      start(sorted, table, FILE).add(partition, 0, partition.length);
-      sorted.addLongBig(Places.fileId(file.location()));
+    /** The rank starts with the partition, so that manifests can be skipped by that. */
+    void file(Destination table, Buffer rank, DataFile file) throws IOException {
+      start(sorted, table, FILE).add(rank);
       out.put(sorted.toByteArray(), ContentFileParser.toJson(file, table.spec()).getBytes(UTF_8));
     }
 

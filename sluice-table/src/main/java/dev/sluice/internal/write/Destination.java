@@ -1,9 +1,7 @@
-package dev.sluice.ingest.internal.write;
+package dev.sluice.internal.write;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.cells.Cells;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.PageCodec;
 import dev.sluice.internal.row.SortKeyEncoder;
 import dev.sluice.internal.row.Values;
@@ -53,26 +51,16 @@ public record Destination(
       List<Integer> key,
       int versionBytes,
       int events,
-      long bytes) {}
-
-  public static Destination of(Portion portion, Table table, NewFiles files) {
-    check(portion.name(), table, portion.key());
-    return of(portion, table, table.schema(), table.spec(), SortKeyEncoder.orderOf(table), files);
+      long bytes) {
+    /** Rows for the only table of a batch, whose places nobody needs to know. */
+    public static Portion unkeyed(TableIdentifier name, long rows, long bytes) {
+      return new Portion(0, name, List.of(), 0, Bytes.clamp(rows, 1, 1 << 30), bytes);
+    }
   }
 
-  /** Refuses a table whose key or partitions cannot be computed. */
-  public static void check(TableIdentifier name, Table table, List<Integer> key) {
-    if (key.stream().anyMatch(id -> table.schema().findField(id) == null)) {
-      throw TableClaim.outOfStep(name, "has lost a column of its key");
-    }
-    for (PartitionField field : table.spec().fields()) {
-      if (!PartitionCheck.canEncode(field, table.schema())) {
-        throw new SluiceException(
-            ErrorCode.UNSUPPORTED,
-            "%s is partitioned by %s, a nested field or an unknown transform. Partition it by top-level columns."
-                .formatted(name, field.name()));
-      }
-    }
+  public static Destination of(Portion portion, Table table, NewFiles files) {
+
+    return of(portion, table, table.schema(), table.spec(), SortKeyEncoder.orderOf(table), files);
   }
 
   /** For rows that were laid out when the table had this schema, spec and order. */
@@ -120,9 +108,9 @@ public record Destination(
    * Reads a partition's cells. They have the types of this schema, which the table may have widened
    * since.
    */
-  StructLike partition(byte[] cells, int first) {
+  StructLike partition(byte[] cells) {
     GenericRecord partition = GenericRecord.create(spec.partitionType());
-    int cell = first;
+    int cell = 0;
     for (int at = 0; at < spec.fields().size(); at++, cell = Cells.end(cells, cell)) {
       PartitionField field = spec.fields().get(at);
       if (!Cells.isNull(cells, cell)) {

@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.index;
+package dev.sluice.internal.write;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Digests;

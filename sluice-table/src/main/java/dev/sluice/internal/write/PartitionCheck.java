@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.write;
+package dev.sluice.internal.write;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -9,6 +9,8 @@ import java.util.List;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.transforms.UnknownTransform;
 import org.apache.iceberg.types.Types;
 
@@ -32,6 +34,18 @@ public final class PartitionCheck {
     } else {
       this.riskyBytes =
           fields.stream().anyMatch(this::truncatesDecimal) ? 0 : LONGEST / (2 * fields.size());
+    }
+  }
+
+  /** Refuses a table whose partitions cannot be computed. */
+  public static void checkSpec(TableIdentifier name, Table table) {
+    for (PartitionField field : table.spec().fields()) {
+      if (!canEncode(field, table.schema())) {
+        throw new SluiceException(
+            ErrorCode.UNSUPPORTED,
+            "%s is partitioned by %s, a nested field or an unknown transform. Partition it by top-level columns."
+                .formatted(name, field.name()));
+      }
     }
   }
 

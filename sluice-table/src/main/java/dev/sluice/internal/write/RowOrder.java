@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.write;
+package dev.sluice.internal.write;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
