@@ -7,6 +7,7 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Retry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,7 +25,6 @@ import org.apache.iceberg.ManageSnapshots;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.util.Tasks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +35,7 @@ final class Pins {
   /** The note of the incarnation whose tags were last written. */
   private static final String PINNED = "pinned";
 
-  private static final int RETRIES = 6;
+  private static final int ATTEMPTS = 8;
 
   /** How long a delivery that does not run keeps its snapshots. It outlasts a monthly schedule. */
   static final Duration LIFETIME = Duration.ofDays(35);
@@ -204,13 +204,10 @@ final class Pins {
       Progress progress) {
     try {
       // Iceberg's own retry of a change of tags waits, and then fails again on the same base.
-      Tasks.range(1)
-          .retry(RETRIES)
-          .exponentialBackoff(5, 500, 10_000, 2)
-          .onlyRetryOn(CommitFailedException.class)
-          .run(only -> commit(current.get(), new HashMap<>(wanted), removable));
+      new Retry(ATTEMPTS, CommitFailedException.class::isInstance)
+          .perform(() -> commit(current.get(), new HashMap<>(wanted), removable));
       return true;
-    } catch (RuntimeException e) {
+    } catch (IOException | RuntimeException e) {
       SluiceException explained = Failures.explain(e);
       if (explained.code() == ErrorCode.DISK_FULL) {
         throw explained;

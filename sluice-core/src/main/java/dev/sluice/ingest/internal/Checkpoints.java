@@ -9,6 +9,7 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Digests;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
+import dev.sluice.internal.io.Retry;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.SluiceFolder;
 import dev.sluice.lake.internal.StateTables;
@@ -129,15 +130,9 @@ public final class Checkpoints {
 
   /** Reads the checkpoint as it is now. It fences nobody, and must not store. */
   public static Checkpoints view(IngestContext context) throws IOException {
-    for (int attempt = 1; ; attempt++) {
-      try {
-        return new Checkpoints(context, table(context));
-      } catch (SluiceException perhapsReplaced) {
-        if (perhapsReplaced.code() != ErrorCode.POSITION_LOST || attempt == PropertySwap.ATTEMPTS) {
-          throw perhapsReplaced;
-        }
-      }
-    }
+    // The checkpoint's file may be replaced between the two reads.
+    return Retry.after(8, ErrorCode.POSITION_LOST)
+        .run(() -> new Checkpoints(context, table(context)));
   }
 
   private Checkpoints(IngestContext context, Table table) throws IOException {

@@ -1,18 +1,14 @@
 package dev.sluice.ingest.internal;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.RemoteCatalogs;
 import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
@@ -22,12 +18,12 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** Changes a table's property only if the table is still as it was when the value was chosen. */
-public final class PropertySwap {
-  public static final int ATTEMPTS = 12;
+final class PropertySwap {
 
   private PropertySwap() {}
 
@@ -46,32 +42,33 @@ public final class PropertySwap {
   static Table change(
       Lake lake, TableIdentifier name, String property, Choice choice, @Nullable DataFile only)
       throws IOException {
-    RuntimeException failure = null;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      pause(attempt);
-      TableOperations operations = ((HasTableOperations) lake.table(name)).operations();
-      TableMetadata base = operations.current();
-      Table table = new BaseTable(operations, name.toString());
-      String value = choice.of(table);
-      try {
-        TableMetadata changed =
-            TableMetadata.buildFrom(base).setProperties(Map.of(property, value)).build();
-        if (value.equals(base.properties().get(property))) {
-          return fixedAt(changed, operations, name);
-        } else if (only != null || RemoteCatalogs.overwritesProperties(operations)) {
-          return fixedAt(
-              commitWithSnapshot(table, base, Map.of(property, value), name, only),
-              operations,
-              name);
-        }
-        operations.commit(base, changed);
+    return new CommitLoop(name).run(() -> attempt(lake, name, property, choice, only));
+  }
+
+  private static Table attempt(
+      Lake lake, TableIdentifier name, String property, Choice choice, @Nullable DataFile only)
+      throws IOException {
+    TableOperations operations = ((HasTableOperations) lake.table(name)).operations();
+    TableMetadata base = operations.current();
+    Table table = new BaseTable(operations, name.toString());
+    String value = choice.of(table);
+    try {
+      TableMetadata changed =
+          TableMetadata.buildFrom(base).setProperties(Map.of(property, value)).build();
+      if (value.equals(base.properties().get(property))) {
         return fixedAt(changed, operations, name);
-      } catch (RuntimeException e) {
-        Failures.stopIfNothingCanBeWritten(e);
-        failure = e;
+      } else if (only != null || RemoteCatalogs.overwritesProperties(operations)) {
+        return fixedAt(
+            commitWithSnapshot(table, base, Map.of(property, value), name, only), operations, name);
       }
+      operations.commit(base, changed);
+      return fixedAt(changed, operations, name);
+    } catch (RuntimeException e) {
+      Failures.stopIfNothingCanBeWritten(e);
+      throw e instanceof CommitFailedException || e instanceof CommitStateUnknownException
+          ? e
+          : new CommitStateUnknownException(e);
     }
-    throw gaveUp(name, failure instanceof CommitFailedException ? null : failure);
   }
 
   /**
@@ -111,30 +108,7 @@ public final class PropertySwap {
       pending.replaceAllWith(only);
     }
     pending.setProperties(properties);
-    PendingCommit.Outcome outcome = pending.commit();
-    if (outcome instanceof PendingCommit.Outcome.Committed) {
-      return ((HasTableOperations) pending.table()).operations().current();
-    }
-    throw outcome instanceof PendingCommit.Outcome.Unknown unknown
-        ? unknown.cause()
-        : new CommitFailedException("Another writer has changed %s", name);
-  }
-
-  /** Waits longer before each attempt but the first, by an amount that rivals do not share. */
-  public static void pause(int attempt) {
-    if (attempt > 0) {
-      LockSupport.parkNanos(
-          ThreadLocalRandom.current().nextLong(TimeUnit.MILLISECONDS.toNanos(2L << attempt)));
-    }
-  }
-
-  /** The cause is null if the last attempt lost to another writer. */
-  public static SluiceException gaveUp(TableIdentifier table, @Nullable Throwable unknown) {
-    return unknown == null
-        ? new SluiceException(
-            ErrorCode.COMMIT_CONFLICT,
-            "Other writers changed %s during each of %d attempts to commit. Run again."
-                .formatted(table, ATTEMPTS))
-        : PendingCommit.unknown(table, unknown);
+    pending.commitOrThrow();
+    return ((HasTableOperations) pending.table()).operations().current();
   }
 }

@@ -7,6 +7,7 @@ import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.lake.internal.TableFacts;
@@ -86,13 +87,28 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
   /** Returns nothing if the events came to nothing. */
   public Optional<Totals.Change> run(Table table, AddedFiles files, Replaced replaced)
       throws IOException {
-    Marker marker = claim.nextMarker(terms.positions());
-    String property = TableClaim.property(context);
-    PositionDeletes deletes = null;
-    Long parent = null;
-    RuntimeException unknown = null;
-    for (int attempt = 0; attempt < PropertySwap.ATTEMPTS; attempt++) {
-      PropertySwap.pause(attempt);
+    Attempts attempts = new Attempts(table, files, replaced);
+    return attempts.loop.run(attempts::next);
+  }
+
+  /** What one attempt leaves for the next. */
+  private final class Attempts {
+    final CommitLoop loop = new CommitLoop(claim.name());
+    private final Marker marker = claim.nextMarker(terms.positions());
+    private final String property = TableClaim.property(context);
+    private final Table table;
+    private final AddedFiles files;
+    private final Replaced replaced;
+    private @Nullable PositionDeletes deletes;
+    private @Nullable Long parent;
+
+    Attempts(Table table, AddedFiles files, Replaced replaced) {
+      this.table = table;
+      this.files = files;
+      this.replaced = replaced;
+    }
+
+    Optional<Totals.Change> next() throws IOException {
       PendingCommit pending = PendingCommit.changing(table);
       Table now = pending.table();
       Hold found = claim.checkHeld(now);
@@ -109,8 +125,8 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
           && !context.settings().isDeadLetter(claim.name())) {
         throw doubt.get();
       } else if (deletes == null || !Objects.equals(parent, TableFacts.head(now))) {
-        parent = TableFacts.head(now);
         deletes = replaced.delete(now);
+        parent = TableFacts.head(now);
       }
       boolean truncates = terms.truncates() && TableFacts.hasDataFiles(now);
       boolean reconciles = terms.reconciles();
@@ -122,7 +138,7 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
           && others.isEmpty()
           && !(reconciles && (found.last() == null || !found.shape().equals(terms.shape())))
           && doubt.isEmpty()
-          && unknown == null) {
+          && !loop.isInDoubt()) {
         return Optional.empty();
       } else if (truncates) {
         pending.truncate();
@@ -141,16 +157,11 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
       Hold next =
           new Hold(Hold.FORMAT, marker.stream(), marker.epoch(), marker, snapshot, terms.shape());
       pending.setProperties(Map.of(property, Json.text(next)));
-      PendingCommit.Outcome outcome = pending.commit();
-      if (outcome instanceof PendingCommit.Outcome.Committed) {
-        Totals.Change change = done(next, files, deletes);
-        replaced.committed(snapshot);
-        return Optional.of(change);
-      } else if (outcome instanceof PendingCommit.Outcome.Unknown lost) {
-        unknown = lost.cause();
-      }
+      pending.commitOrThrow();
+      Totals.Change change = done(next, files, deletes);
+      replaced.committed(snapshot);
+      return Optional.of(change);
     }
-    throw PropertySwap.gaveUp(claim.name(), unknown);
   }
 
   private Totals.Change done(Hold hold, AddedFiles files, PositionDeletes deletes) {

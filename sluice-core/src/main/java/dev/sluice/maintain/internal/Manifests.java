@@ -1,9 +1,12 @@
 package dev.sluice.maintain.internal;
 
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyHistory;
-import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.lake.internal.PendingCommit;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.function.Predicate;
 import org.apache.iceberg.ManifestFile;
@@ -22,44 +25,51 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
   private static final int WORTH_MERGING = 4;
 
   /** Snapshots before this time are about to expire. */
-  void tidy(Instant oldest) {
-    for (int attempt = 0; attempt < PropertySwap.ATTEMPTS; attempt++) {
-      PropertySwap.pause(attempt);
-      // Iceberg's own retry would repeat the markers over a later commit's.
-      PendingCommit pending = PendingCommit.changing(lake.table(name));
-      Table table = pending.table();
-      Snapshot head = table.currentSnapshot();
-      if (head == null) {
-        return;
-      }
-      long small =
-          PropertyUtil.propertyAsLong(
-                  table.properties(),
-                  TableProperties.MANIFEST_TARGET_SIZE_BYTES,
-                  TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT)
-              / 2;
-      Predicate<ManifestFile> isSmall =
-          manifest ->
-              manifest.length() < small && manifest.partitionSpecId() == table.spec().specId();
-      long count = head.dataManifests(table.io()).stream().filter(isSmall).count();
-      boolean merges = count >= WORTH_MERGING;
-      if (!merges
-          && Markers.neededSince(table).orElse(Long.MAX_VALUE)
-              >= Math.min(oldest.toEpochMilli(), head.timestampMillis())) {
-        return;
-      }
-      RewriteManifests rewrite =
-          table
-              .rewriteManifests()
-              .clusterBy(file -> 0)
-              .rewriteIf(manifest -> merges && isSmall.test(manifest));
-      Markers.values(table).forEach(rewrite::set);
-      KeyHistory.repeated(table).forEach(rewrite::set);
-      rewrite.commit();
-      if (pending.commit() instanceof PendingCommit.Outcome.Committed) {
-        tally.manifestsRewritten += merges ? count : 0;
-        return;
+  void tidy(Instant oldest) throws IOException {
+    try {
+      tally.manifestsRewritten += new CommitLoop(name).run(() -> merge(oldest));
+    } catch (SluiceException e) {
+      // Nothing depends on this commit, and the next maintenance tries again.
+      if (e.code() != ErrorCode.COMMIT_CONFLICT && e.code() != ErrorCode.COMMIT_UNKNOWN) {
+        throw e;
       }
     }
+  }
+
+  /** Returns how many manifests were merged. */
+  private long merge(Instant oldest) {
+    // Iceberg's own retry would repeat the markers over a later commit's.
+    PendingCommit pending = PendingCommit.changing(lake.table(name));
+    Table table = pending.table();
+    Snapshot head = table.currentSnapshot();
+    if (head == null) {
+      return 0;
+    }
+    long small =
+        PropertyUtil.propertyAsLong(
+                table.properties(),
+                TableProperties.MANIFEST_TARGET_SIZE_BYTES,
+                TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT)
+            / 2;
+    Predicate<ManifestFile> isSmall =
+        manifest ->
+            manifest.length() < small && manifest.partitionSpecId() == table.spec().specId();
+    long count = head.dataManifests(table.io()).stream().filter(isSmall).count();
+    boolean merges = count >= WORTH_MERGING;
+    if (!merges
+        && Markers.neededSince(table).orElse(Long.MAX_VALUE)
+            >= Math.min(oldest.toEpochMilli(), head.timestampMillis())) {
+      return 0;
+    }
+    RewriteManifests rewrite =
+        table
+            .rewriteManifests()
+            .clusterBy(file -> 0)
+            .rewriteIf(manifest -> merges && isSmall.test(manifest));
+    Markers.values(table).forEach(rewrite::set);
+    KeyHistory.repeated(table).forEach(rewrite::set);
+    rewrite.commit();
+    pending.commitOrThrow();
+    return merges ? count : 0;
   }
 }

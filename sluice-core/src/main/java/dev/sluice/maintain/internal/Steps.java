@@ -4,10 +4,11 @@ import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
-import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Retry;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.lake.internal.TableFacts;
 import dev.sluice.load.internal.history.LoadHistory;
 import dev.sluice.load.internal.history.LoadStore;
@@ -84,22 +85,16 @@ public record Steps(
         : null;
   }
 
-  void tidy(Instant oldest) {
+  void tidy(Instant oldest) throws IOException {
     new Manifests(lake, name, tally).tidy(oldest);
   }
 
-  Expiry.Expired expire(Instant oldest, boolean thins, List<Long> delivered) {
-    for (int attempt = 1; ; attempt++) {
-      try {
-        return new Expiry(lake.table(name), progress).run(oldest, thins, delivered);
-      } catch (CommitFailedException | IllegalArgumentException e) {
-        // Iceberg throws the latter for a snapshot that has just been tagged.
-        if (attempt == PropertySwap.ATTEMPTS) {
-          throw e;
-        }
-        PropertySwap.pause(attempt);
-      }
-    }
+  Expiry.Expired expire(Instant oldest, boolean thins, List<Long> delivered) throws IOException {
+    // Iceberg throws the latter for a snapshot that has just been tagged.
+    return new Retry(
+            CommitLoop.ATTEMPTS,
+            e -> e instanceof CommitFailedException || e instanceof IllegalArgumentException)
+        .run(() -> new Expiry(lake.table(name), progress).run(oldest, thins, delivered));
   }
 
   void sweep(Expiry.Expired expired) throws IOException {

@@ -53,8 +53,8 @@ final class PartitionRanges {
       if (slice * threads / slices != (slice - 1) * threads / slices
           && slice - first >= least
           && slices - slice >= least
-          && Arrays.equals(end, partitions.get(slice - (int) least))
-          && Arrays.equals(end, partitions.get(slice + (int) least - 2))) {
+          && Arrays.equals(end, partitions.get(Math.max(0, slice - 1 - (int) least)))
+          && Arrays.equals(end, partitions.get(Math.min(slices - 2, slice - 1 + (int) least)))) {
         end = keys.get(slice - 1);
       }
       if (Arrays.compareUnsigned(end, start) > 0) {

@@ -1,12 +1,11 @@
 package dev.sluice.lake.internal;
 
 import dev.sluice.connector.Digests;
+import dev.sluice.internal.io.Retry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.catalog.Catalog;
@@ -44,17 +43,12 @@ public final class LocalWarehouse {
             "60000");
     // Two processes that create the catalog at once trip over each other. Once is enough for
     // either.
-    for (int attempt = 1; ; attempt++) {
-      try {
-        catalog.initialize("sluice", properties);
-        return;
-      } catch (UncheckedSQLException e) {
-        if (attempt == 5) {
-          throw new IOException(
-              "Cannot open %s: %s".formatted(directory.resolve(CATALOG), e.getCause()), e);
-        }
-        LockSupport.parkNanos(Duration.ofMillis(50L * attempt).toNanos());
-      }
+    try {
+      new Retry(9, UncheckedSQLException.class::isInstance)
+          .perform(() -> catalog.initialize("sluice", properties));
+    } catch (UncheckedSQLException e) {
+      throw new IOException(
+          "Cannot open %s: %s".formatted(directory.resolve(CATALOG), e.getCause()), e);
     }
   }
 

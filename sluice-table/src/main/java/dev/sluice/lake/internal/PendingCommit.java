@@ -32,6 +32,7 @@ import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
@@ -220,6 +221,16 @@ public final class PendingCommit {
   private void change(UnaryOperator<TableMetadata.Builder> change) {
     staged.commit(
         staged.current(), change.apply(TableMetadata.buildFrom(staged.current())).build());
+  }
+
+  /** Like {@link #commit}, for an attempt of a {@link CommitLoop}. */
+  public void commitOrThrow() {
+    Outcome outcome = commit();
+    if (outcome instanceof Outcome.Unknown unknown) {
+      throw new CommitStateUnknownException(unknown.cause());
+    } else if (outcome instanceof Outcome.Lost) {
+      throw new CommitFailedException("Another writer has changed %s", transaction.tableName());
+    }
   }
 
   public Outcome commit() {

@@ -11,12 +11,12 @@ import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.Lanes;
-import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.TableSetup;
 import dev.sluice.ingest.internal.schema.TableShape;
+import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;
 import java.util.HashMap;
@@ -245,7 +245,7 @@ final class OpenTable {
       throw new SluiceException(
           ErrorCode.COMMIT_CONFLICT, "Another writer has just created " + name + ". Run again.", e);
     } catch (CommitStateUnknownException e) {
-      throw PropertySwap.gaveUp(name, e);
+      throw PendingCommit.unknown(name, e);
     }
   }
 }

@@ -15,7 +15,7 @@ import java.nio.file.Path;
 /** A source's folder in the state directory, held by one process. All of it can be lost. */
 final class SourceState implements Closeable {
   final KeyIndex index;
-  final UncommittedFiles uncommitted;
+  final BatchFiles uncommitted;
   private final Closer closer;
 
   SourceState(IngestContext context, Path stateDirectory) throws IOException {
@@ -32,7 +32,7 @@ final class SourceState implements Closeable {
                               .formatted(ValueText.quote(context.source()), folder))));
       undo.add(context.reserve(context.percent(6), "the key index"));
       this.index = undo.add(new KeyIndex(folder, context.percent(6)));
-      this.uncommitted = new UncommittedFiles(context, folder.resolve("uncommitted.jsonl"));
+      this.uncommitted = new BatchFiles(context, folder.resolve("uncommitted.jsonl"));
       this.closer = undo.transfer();
     }
   }

@@ -5,7 +5,8 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.PropertySwap;
+import dev.sluice.internal.io.Retry;
+import dev.sluice.lake.internal.CommitLoop;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -72,23 +73,26 @@ public final class RoundCommitter {
   }
 
   private void commitAlone(Notes.Committable committable) throws IOException {
-    for (int attempt = 0; committable.round().hasWork(); attempt++) {
-      long started = System.nanoTime();
-      try {
-        take(
-                context.as(context.source() + ":bounded"),
-                committable.round().id().lane(),
-                earlier -> {})
-            .commit(committable);
-        return;
-      } catch (SluiceException e) {
-        if (e.code() != ErrorCode.FENCED || attempt == PropertySwap.ATTEMPTS) {
-          throw e;
-        }
+    if (committable.round().hasWork()) {
+      Retry.after(CommitLoop.ATTEMPTS, ErrorCode.FENCED).perform(() -> takeAndCommit(committable));
+    }
+  }
+
+  private void takeAndCommit(Notes.Committable committable) throws IOException {
+    long started = System.nanoTime();
+    try {
+      take(
+              context.as(context.source() + ":bounded"),
+              committable.round().id().lane(),
+              earlier -> {})
+          .commit(committable);
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.FENCED) {
         // The rival needs about as long as this attempt took.
         LockSupport.parkNanos(
             (System.nanoTime() - started) * ThreadLocalRandom.current().nextInt(1, 4));
       }
+      throw e;
     }
   }
 

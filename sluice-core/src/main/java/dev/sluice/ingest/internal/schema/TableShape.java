@@ -7,8 +7,8 @@ import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.PropertySwap;
 import dev.sluice.internal.write.PartitionCheck;
+import dev.sluice.lake.internal.CommitLoop;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +20,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.types.Types.NestedField;
 import org.slf4j.LoggerFactory;
 
@@ -88,26 +86,21 @@ public final class TableShape {
 
   /** Changes the table so that it takes the source's rows. */
   public Binding bind(SourceTable source, TableSetup setup, Writing writing) throws IOException {
-    for (int attempt = 1; ; attempt++) {
-      try {
-        evolve(setup, writing);
-        List<Integer> key = chooseKey(setup, writing);
-        RowMapping mapping = RowMapping.byName(source.schema(), schema);
-        shape =
-            new Hold.Shape(
-                key,
-                source.columns() == SourceTable.Columns.OBSERVED
-                    ? shape.types()
-                    : SchemaPlan.typesOf(
-                        source, schema, mapping, id -> hasRows && shape.mayHaveValues(id)));
-        return new Binding(source, schema, key, mapping, new PartitionCheck(schema, spec));
-      } catch (CommitFailedException | CommitStateUnknownException e) {
-        if (attempt == PropertySwap.ATTEMPTS) {
-          throw PropertySwap.gaveUp(name, e instanceof CommitFailedException ? null : e);
-        }
-        PropertySwap.pause(attempt);
-      }
-    }
+    return new CommitLoop(name)
+        .run(
+            () -> {
+              evolve(setup, writing);
+              List<Integer> key = chooseKey(setup, writing);
+              RowMapping mapping = RowMapping.byName(source.schema(), schema);
+              shape =
+                  new Hold.Shape(
+                      key,
+                      source.columns() == SourceTable.Columns.OBSERVED
+                          ? shape.types()
+                          : SchemaPlan.typesOf(
+                              source, schema, mapping, id -> hasRows && shape.mayHaveValues(id)));
+              return new Binding(source, schema, key, mapping, new PartitionCheck(schema, spec));
+            });
   }
 
   /**

@@ -1,23 +1,15 @@
 package dev.sluice.load.internal.lake;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-
 import dev.sluice.connector.Json;
-import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.LocalFileIO;
 import dev.sluice.lake.internal.NewFiles;
-import java.io.BufferedReader;
+import dev.sluice.lake.internal.UncommittedFiles;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
@@ -26,12 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The files that a load has written into a table and not committed: a line with their {@link
- * FileOwner}, then a line for each.
- *
- * <p>A journal may be a copy from before its load's commit, so it is never believed by itself. Its
- * files are reused or deleted only once the table has shown that it never took them. Otherwise they
- * are left: an orphan wastes space and harms nothing.
+ * A load's {@link UncommittedFiles}: a line with their {@link FileOwner}, then a line for each.
+ * They are reused or deleted only once the table has shown that it never took them.
  */
 final class FileJournal implements NewFiles.Journal {
   private static final Logger LOG = LoggerFactory.getLogger(FileJournal.class);
@@ -39,8 +27,8 @@ final class FileJournal implements NewFiles.Journal {
   private static final Duration RESUMABLE = Duration.ofHours(12);
 
   private final Lake lake;
-  private final Path file;
-  private final Path offered;
+  private final UncommittedFiles list;
+  private final UncommittedFiles offered;
   private FileIO io = new LocalFileIO();
 
   /** Whether this process began the journal or has checked it, and so owns any history page. */
@@ -48,8 +36,8 @@ final class FileJournal implements NewFiles.Journal {
 
   FileJournal(Lake lake, SpillArea area) {
     this.lake = lake;
-    this.file = area.resolve("uncommitted.jsonl");
-    this.offered = area.resolve("offered.jsonl");
+    this.list = new UncommittedFiles(area.resolve("uncommitted.jsonl"));
+    this.offered = new UncommittedFiles(area.resolve("offered.jsonl"));
   }
 
   /** Says how to reach the files of a table that does not exist yet, if they are not local. */
@@ -59,7 +47,8 @@ final class FileJournal implements NewFiles.Journal {
 
   /** Starts a journal, where there is none. */
   void begin(FileOwner owner) throws IOException {
-    Files.writeString(file, Json.text(owner) + "\n", StandardOpenOption.CREATE_NEW);
+    Files.createFile(list.file());
+    list.add(owner);
     adopted = true;
   }
 
@@ -72,23 +61,25 @@ final class FileJournal implements NewFiles.Journal {
     return owner != null
         && owner.loadId().equals(loadId)
         && owner.location().equals(table.location())
-        && Files.getLastModifiedTime(file).toInstant().plus(RESUMABLE).isAfter(Instant.now());
+        && Files.getLastModifiedTime(list.file())
+            .toInstant()
+            .plus(RESUMABLE)
+            .isAfter(Instant.now());
   }
 
   @Override
-  public synchronized void creating(String location) throws IOException {
-    Files.writeString(file, Json.text(location) + "\n", StandardOpenOption.APPEND);
+  public void creating(String location) throws IOException {
+    list.add(location);
   }
 
   /** Durably puts the files beyond deleting, before a commit is offered them. */
   void setAside() throws IOException {
-    Files.move(file, offered, ATOMIC_MOVE);
-    LocalFiles.syncDirectory(LocalFiles.parent(file));
+    list.moveTo(offered);
   }
 
   /** Takes the files back from a commit that the catalog has refused. */
   void takeBack() throws IOException {
-    Files.move(offered, file, ATOMIC_MOVE);
+    offered.moveTo(list);
   }
 
   /** Ends the journal, and deletes its files if they are certainly in no commit. */
@@ -96,7 +87,7 @@ final class FileJournal implements NewFiles.Journal {
     if (provenOwner() != null) {
       delete(location -> true);
     }
-    Files.deleteIfExists(file);
+    Files.deleteIfExists(list.file());
     adopted = false;
   }
 
@@ -110,13 +101,13 @@ final class FileJournal implements NewFiles.Journal {
 
   /** The journal's owner, if there is one and no commit can have taken its files. */
   private @Nullable FileOwner provenOwner() {
-    if (!Files.exists(file)) {
+    if (!list.exists()) {
       return null;
     }
-    try (BufferedReader lines = open()) {
-      byte[] first = Objects.requireNonNullElse(lines.readLine(), "").getBytes(UTF_8);
+    try {
       FileOwner owner =
-          Json.readVersioned(first, FileOwner.class, FileOwner.FORMAT, file.toString());
+          Json.readVersioned(
+              list.firstLine(), FileOwner.class, FileOwner.FORMAT, list.file().toString());
       if (!owner.belongsTo(lake.catalog())) {
         return null;
       }
@@ -127,30 +118,19 @@ final class FileJournal implements NewFiles.Journal {
       adopted = owner.isDisownedBy(table) && (adopted || !owner.hasHistoryPage(io));
       return adopted ? owner : null;
     } catch (IOException | RuntimeException e) {
-      LOG.debug("Cannot tell whether the files in {} were committed", file, e);
+      LOG.debug("Cannot tell whether the files in {} were committed", list.file(), e);
       return null;
     }
   }
 
   private void delete(Predicate<String> unwanted) throws IOException {
-    try (BufferedReader lines = open()) {
-      lines.lines().skip(1).forEach(line -> deleteIf(unwanted, line));
-    }
-  }
-
-  private void deleteIf(Predicate<String> unwanted, String line) {
-    try {
-      String location = Json.read(line.getBytes(UTF_8), String.class);
-      if (unwanted.test(location)) {
-        io.deleteFile(location);
-      }
-    } catch (IOException | RuntimeException e) {
-      // A torn line, or a file out of reach.
-      LOG.debug("Left an uncommitted file: {}", line, e);
-    }
-  }
-
-  private BufferedReader open() throws IOException {
-    return new BufferedReader(new InputStreamReader(Files.newInputStream(file), UTF_8));
+    list.deleteFiles(
+        1,
+        line -> {
+          String location = Json.read(line, String.class);
+          if (unwanted.test(location)) {
+            io.deleteFile(location);
+          }
+        });
   }
 }

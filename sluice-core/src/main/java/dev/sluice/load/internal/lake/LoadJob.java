@@ -7,14 +7,18 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.internal.TableInput;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.LoadStoreUpkeep;
 import dev.sluice.load.internal.plan.LoadSettings;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.CommitFailedException;
 
 /**
  * One load, from its arguments to its result.
@@ -23,7 +27,6 @@ import org.apache.iceberg.Table;
  * another writer is handled just as being killed is: whatever is still valid is reused.
  */
 public final class LoadJob {
-  private static final int MOST_ATTEMPTS = 10;
 
   private final Lake lake;
   private final Resources resources;
@@ -81,28 +84,30 @@ public final class LoadJob {
   }
 
   private LoadResult attemptUntilCommitted(LoadContext context) throws IOException {
-    for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
-      LoadAttempt next = new LoadAttempt(context, input);
-      try {
-        Optional<LoadResult> result = next.run();
-        if (result.isPresent()) {
-          return result.get();
-        }
-        progress.note(
-            "Another writer changed "
-                + settings.table()
-                + " meanwhile. Checking the input against its rows.");
-      } catch (SluiceException e) {
-        if (e.code() != ErrorCode.SPILL_DAMAGED || attempt > 1 || !next.reusedAnything()) {
-          throw e;
-        }
-        progress.note("The earlier run's scratch files are damaged. Starting over.");
-        context.area().clear();
+    CommitLoop loop = new CommitLoop(settings.table());
+    LoadAttempt first = new LoadAttempt(context, input);
+    Iterator<LoadAttempt> attempts =
+        Stream.iterate(first, last -> new LoadAttempt(context, input)).iterator();
+    try {
+      return loop.run(() -> committed(attempts.next()));
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.SPILL_DAMAGED || !first.reusedAnything()) {
+        throw e;
       }
+      progress.note("The earlier run's scratch files are damaged. Starting over.");
+      context.area().clear();
+      return loop.run(() -> committed(attempts.next()));
     }
-    throw new SluiceException(
-        ErrorCode.COMMIT_CONFLICT,
-        "Other writers changed %s during each of %d attempts, so nothing was loaded. Pause them and run again."
-            .formatted(settings.table(), MOST_ATTEMPTS));
+  }
+
+  private LoadResult committed(LoadAttempt attempt) throws IOException {
+    Optional<LoadResult> result = attempt.run();
+    if (result.isEmpty()) {
+      progress.note(
+          "Another writer changed %s meanwhile. Checking the input against its rows."
+              .formatted(settings.table()));
+      throw new CommitFailedException("Another writer has changed %s", settings.table());
+    }
+    return result.get();
   }
 }

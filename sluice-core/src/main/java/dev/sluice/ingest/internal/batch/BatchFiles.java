@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.batch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.connector.Json;
@@ -8,14 +7,10 @@ import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableClaim;
-import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.lake.internal.NewFiles;
-import java.io.BufferedReader;
+import dev.sluice.lake.internal.UncommittedFiles;
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,18 +19,16 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
-import org.slf4j.LoggerFactory;
 
 /**
- * The data files of the batch that is being written, so that a failure or a kill leaves no orphans.
- * The list is removed before any commit is offered its files. Since it could be an old copy, it is
- * believed only of a table that has taken no batch since.
+ * The {@link UncommittedFiles} of the batch that is being written. They are deleted only from a
+ * table that has taken no batch since.
  */
-final class UncommittedFiles {
+final class BatchFiles {
   private static final int FORMAT = 1;
 
   private final IngestContext context;
-  private final Path file;
+  private final UncommittedFiles list;
 
   record Line(
       int format,
@@ -44,50 +37,35 @@ final class UncommittedFiles {
       Checkpoints.Reached before,
       String location) {}
 
-  UncommittedFiles(IngestContext context, Path file) {
+  BatchFiles(IngestContext context, Path file) {
     this.context = context;
-    this.file = file;
+    this.list = new UncommittedFiles(file);
   }
 
   NewFiles.Journal of(TableClaim claim) {
     Checkpoints.Reached before = claim.reached();
     List<String> namespace = List.of(claim.name().namespace().levels());
-    return location -> append(new Line(FORMAT, namespace, claim.name().name(), before, location));
+    return location -> list.add(new Line(FORMAT, namespace, claim.name().name(), before, location));
   }
 
-  private synchronized void append(Line line) throws IOException {
-    Files.writeString(
-        file, Json.text(line) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-  }
-
-  /** Durably puts the files beyond deleting. */
   void forget() throws IOException {
-    if (Files.deleteIfExists(file)) {
-      LocalFiles.syncDirectory(LocalFiles.parent(file));
-    }
+    list.forget();
   }
 
   void delete() throws IOException {
-    if (!Files.exists(file)) {
+    if (!list.exists()) {
       return;
     }
     Map<Checkpoints.Reached, Optional<FileIO>> proven = new HashMap<>();
-    try (BufferedReader lines =
-        new BufferedReader(new InputStreamReader(Files.newInputStream(file), UTF_8))) {
-      for (String text = lines.readLine(); text != null; text = lines.readLine()) {
-        try {
-          Line line = Json.readVersioned(text.getBytes(UTF_8), Line.class, FORMAT, file.toString());
+    list.deleteFiles(
+        0,
+        text -> {
+          Line line = Json.readVersioned(text, Line.class, FORMAT, list.file().toString());
           if (!proven.containsKey(line.before())) {
             proven.put(line.before(), unmoved(line));
           }
           requireNonNull(proven.get(line.before())).ifPresent(io -> io.deleteFile(line.location()));
-        } catch (IOException | RuntimeException e) {
-          // A torn line, or a file out of reach. An orphan wastes space and harms nothing.
-          LoggerFactory.getLogger(UncommittedFiles.class)
-              .debug("Left an uncommitted file: {}", text, e);
-        }
-      }
-    }
+        });
     forget();
   }
 
