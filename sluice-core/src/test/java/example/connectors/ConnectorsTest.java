@@ -62,7 +62,7 @@ class ConnectorsTest {
     }
   }
 
-  private static String rows(NamesSink sink) throws SQLException {
+  static String rows(NamesSink sink) throws SQLException {
     try (Connection connection = DriverManager.getConnection("jdbc:" + sink.address());
         Statement sql = connection.createStatement()) {
       return sql.executeQuery("SELECT group_concat(id || '=' || name) FROM names").getString(1);
@@ -70,7 +70,7 @@ class ConnectorsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"NamesSink", "NamesSource"})
+  @ValueSource(strings = {"NamesSink", "NamesSource", "Numbers", "QueueSource"})
   void theManualShowsThisVeryCode(String name) throws IOException {
     String source = Files.readString(Path.of("src/test/java/example/connectors", name + ".java"));
     assertThat(source).doesNotContain(".internal.");

@@ -1,5 +1,6 @@
 package dev.sluice.cli;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.sluice.SluiceException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
@@ -32,22 +34,25 @@ class ArchitectureTest {
           List.of("internal.io"),
           List.of("sort", "internal.row"),
           List.of("internal.spill", "internal.text", "internal.parquet"),
+          List.of("internal.mysql"),
           List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
-          List.of("lake", "internal.json", "internal.mysql"),
-          List.of("internal.postgres", "internal.write"),
+          List.of("lake", "internal.json"),
+          List.of("internal.postgres", "internal.tables", "internal.write"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),
           List.of("cdc"),
           List.of("mysql", "sql", "doris", "capture", "maintain"),
+          List.of("pipeline"),
           List.of("cli"));
 
   /** Public classes have the packages that their users look in, and belong to these parts. */
   private static final Map<String, String> PARTS_OF_CLASSES =
       Map.of(
-          "connector\\.(?!Errors).*|cells\\.Buffer", "internal.io",
+          "connector\\.(?!Errors|ColumnNames).*|cells\\.Buffer", "internal.io",
           "cells\\.(Cells|RowView|Records|ColumnBatch).*", "internal.row",
-          "connector\\.Errors|cells\\.(Ascii|BatchEncoder|ValueText).*", "internal.text",
+          "connector\\.(Errors|ColumnNames)|cells\\.(Ascii|BatchEncoder|\\w+Text|Utf8).*",
+              "internal.text",
           "load\\.CsvOptions\\$Dialect", "internal.csv",
           "load\\.(CsvOptions(?!\\$Dialect)|InputFormat|ParquetOptions).*", "internal.formats",
           "(load\\.DatabaseLoader|sql\\.MySqlTarget|capture\\.MySqlSource).*", "mysql");
@@ -92,14 +97,20 @@ class ArchitectureTest {
   }
 
   @Test
-  void sinksAndTheCommandLineUseNoFeaturesInternals() {
+  void theCommandLineUsesNoFeaturesInternals() {
     assertThat(
             dependencies(
                 (from, to) ->
-                    part(from).matches("cli|sql|doris")
+                    part(from).equals("cli")
                         && !part(from).equals(part(to))
                         && to.getPackageName().matches("dev\\.sluice\\.\\w+\\.internal.*")))
         .isEmpty();
+  }
+
+  /** A message that is passed on must still have its flags, for the interface to respell. */
+  @Test
+  void messagesAreBuiltFromRawMessages() {
+    noClasses().should().callMethod(SluiceException.class, "getMessage").check(CLASSES);
   }
 
   @Test

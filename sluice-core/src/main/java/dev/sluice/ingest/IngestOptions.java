@@ -1,6 +1,6 @@
 package dev.sluice.ingest;
 
-import static dev.sluice.internal.text.OptionChecks.check;
+import static dev.sluice.connector.Errors.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
@@ -109,6 +109,10 @@ public final class IngestOptions {
 
   public boolean follow() {
     return follow;
+  }
+
+  public Duration commitInterval() {
+    return settings.commits().interval();
   }
 
   public SchemaPolicy schemaChanges() {

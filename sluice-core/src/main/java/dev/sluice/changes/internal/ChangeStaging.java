@@ -3,10 +3,10 @@ package dev.sluice.changes.internal;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows;
-import dev.sluice.internal.text.RowText;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
@@ -68,7 +68,8 @@ final class ChangeStaging {
                 out));
     sorter.sort();
     ChangeSource changes =
-        new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new);
+        new SortedChanges(
+            schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new, workspace.threads());
     PlanSummary.Lookup lookup = plan.summary().lookup();
     if (lookup == null || changes.deletes() == 0) {
       return changes;
@@ -84,7 +85,7 @@ final class ChangeStaging {
     }
     copy(sorter, mended);
     mended.sort();
-    return new SortedChanges(schema, key, mended, ByKey::new);
+    return new SortedChanges(schema, key, mended, ByKey::new, workspace.threads());
   }
 
   /**

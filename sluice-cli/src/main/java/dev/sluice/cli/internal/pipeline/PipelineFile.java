@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Utf8;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.watch.EventLog;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.text.Utf8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ final class PipelineFile {
   private final Path file;
   private final Invocation command;
   private final List<String> overrides;
-  private final Pipeline pipeline;
+  private final PipelineDefinition pipeline;
   private final Map<String, IngestOptions> latest = new ConcurrentHashMap<>();
   private String applied;
   private String seen;
@@ -47,12 +47,12 @@ final class PipelineFile {
   }
 
   /** As it was at the start. */
-  Pipeline pipeline() {
+  PipelineDefinition pipeline() {
     return pipeline;
   }
 
   /** The source's options as the file last had them. Any thread may ask. */
-  IngestOptions latest(Pipeline.Source source) {
+  IngestOptions latest(PipelineDefinition.Source source) {
     return requireNonNull(latest.get(source.id()));
   }
 
@@ -67,8 +67,8 @@ final class PipelineFile {
     }
   }
 
-  private Pipeline take(String text) {
-    Pipeline read = PipelineParser.parse(file.toString(), text, command, overrides);
+  private PipelineDefinition take(String text) {
+    PipelineDefinition read = PipelineParser.parse(file.toString(), text, command, overrides);
     read.sources().forEach(each -> latest.put(each.id(), each.flags().options().build()));
     return read;
   }
@@ -86,7 +86,7 @@ final class PipelineFile {
             Map.of("message", "The file's rate limits apply. Any other change needs a restart."));
       }
     } catch (IOException | RuntimeException e) {
-      String message = Failures.explain(e).getMessage();
+      String message = Failures.explain(e).rawMessage();
       if (!message.equals(complaint)) {
         log.warn("reread", Map.of("message", "The changed file is not used. " + message));
       }

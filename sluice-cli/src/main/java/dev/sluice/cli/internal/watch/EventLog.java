@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Json;
 import java.io.PrintStream;
@@ -20,13 +21,13 @@ public record EventLog(PrintStream out, boolean verbose) {
     write("warn", event, fields);
   }
 
-  void error(String event, Map<String, ?> subject, SluiceException error) {
+  public void error(String event, Map<String, ?> subject, String message, SluiceException error) {
     Map<String, Object> fields = new LinkedHashMap<>(subject);
     fields.put("code", error.code());
-    fields.put("message", error.getMessage());
+    fields.put("message", message);
     if (verbose) {
       StringWriter trace = new StringWriter();
-      error.printStackTrace(new PrintWriter(trace));
+      error.withNames(OptionNames.FLAGS).printStackTrace(new PrintWriter(trace));
       fields.put("trace", trace.toString());
     }
     write("error", event, fields);

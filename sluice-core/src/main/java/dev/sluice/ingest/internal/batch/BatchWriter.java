@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal.batch;
 
+
 import dev.sluice.MemoryBudget;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
@@ -86,7 +87,7 @@ final class BatchWriter implements Closeable {
     if (first != null) {
       // A new one each time, since the first may be on its way out and collecting the later ones.
       SluiceException explained = Failures.explain(first);
-      throw new SluiceException(explained.code(), explained.getMessage(), explained);
+      throw new SluiceException(explained.code(), explained.rawMessage(), explained);
     }
   }
 
@@ -169,11 +170,11 @@ final class BatchWriter implements Closeable {
       undo.add(state.uncommitted::delete);
       PartitionedRows rows =
           new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
-      KeptValues kept = new KeptValues(context, batch, tables, upkeep);
-      new Reduction(context, batch, tables).run(rows, outcomes, kept);
-      kept.fill(rows);
+      PartialRows partial = new PartialRows(context, batch, tables, upkeep);
+      new Reduction(context, batch, tables).run(rows, outcomes, partial);
+      partial.fill(rows);
       context
-          .fileStage(tables, Math.max(batch.largestRow(), kept.largestRow()))
+          .fileStage(tables, Math.max(batch.largestRow(), partial.largestRow()))
           .run(rows, outcomes);
       checkpoints.checkNotFenced();
       undo.transfer();

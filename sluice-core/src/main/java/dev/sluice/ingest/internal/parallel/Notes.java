@@ -1,6 +1,7 @@
 package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.connector.Json;
+import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
@@ -8,7 +9,6 @@ import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
-import dev.sluice.lake.internal.TableNames;
 import java.io.IOException;
 import java.util.List;
 import org.apache.iceberg.Table;
@@ -141,15 +141,27 @@ public final class Notes {
   }
 
   /**
-   * A stretch of a {@link SpillFile} for one table of one round: its delete files, or else its keys
-   * and places.
+   * A stretch of a {@link SpillFile} for one table of one round. The flags are of its {@link
+   * SpillFile.Content}.
    */
   public record Spilled(
-      long round, long table, boolean deletes, String location, long from, long to) {}
+      long round,
+      long table,
+      boolean deletes,
+      boolean versions,
+      String location,
+      long from,
+      long to) {
+    SpillFile.Content content() {
+      return deletes
+          ? SpillFile.Content.DELETES
+          : versions ? SpillFile.Content.VERSIONS : SpillFile.Content.KEYS;
+    }
+  }
 
   /** A round that is ready to commit. */
   public record Committable(int format, Round round, List<Spilled> spills) {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     public static Committable read(byte[] json) throws IOException {
       return Json.readVersioned(json, Committable.class, FORMAT, "A committable in Flink's state");

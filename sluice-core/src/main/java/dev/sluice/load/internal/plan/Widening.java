@@ -1,6 +1,6 @@
 package dev.sluice.load.internal.plan;
 
-import static dev.sluice.internal.row.Storage.MOST_DIGITS;
+import static dev.sluice.cells.Cells.MOST_DIGITS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
@@ -187,7 +187,7 @@ public final class Widening {
             ? "--schema-changes evolve would widen the column."
             : "Iceberg cannot widen %s to hold it. For a wider column, load all the files into a new table with --schema '%s %s'."
                 .formatted(column.type(), ValueText.quote(column.name()), other);
-    return new SluiceException(refusal.code(), refusal.getMessage() + " " + advice, refusal);
+    return new SluiceException(refusal.code(), refusal.rawMessage() + " " + advice, refusal);
   }
 
   private static boolean isNumeric(Type type) {

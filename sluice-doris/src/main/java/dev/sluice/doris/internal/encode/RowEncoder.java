@@ -8,6 +8,7 @@ import dev.sluice.cells.BatchEncoder;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.ColumnBatch;
+import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Json;
@@ -16,7 +17,6 @@ import dev.sluice.deliver.Window;
 import dev.sluice.doris.internal.table.Binding;
 import dev.sluice.doris.internal.table.DorisTable;
 import dev.sluice.doris.internal.table.DorisType;
-import dev.sluice.internal.text.RowText;
 import java.util.Arrays;
 import java.util.Collections;
 import org.apache.iceberg.types.Types.NestedField;
@@ -259,13 +259,12 @@ public final class RowEncoder {
   /** If Doris has refused the body for its data, adds the values that Sluice could not check. */
   public SluiceException explain(SluiceException failure) {
     if (doubts.isEmpty()
-        || !String.valueOf(failure.getMessage())
-            .matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
+        || !failure.rawMessage().matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
       return failure;
     }
     return new SluiceException(
         ErrorCode.VALUE_REFUSED,
-        "%s The likely cause is the %s. %s".formatted(failure.getMessage(), doubts, CURE),
+        "%s The likely cause is the %s. %s".formatted(failure.rawMessage(), doubts, CURE),
         failure);
   }
 

@@ -4,7 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.columns.ColumnNames;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Format;
@@ -160,7 +160,7 @@ public final class JsonFormat implements Format {
       throw new SluiceException(
           e.code(),
           "%s: %s, or give the columns that are maps their type with --schema."
-              .formatted(inputs.get(0).name(), e.getMessage()),
+              .formatted(inputs.get(0).name(), e.rawMessage()),
           e);
     }
   }

@@ -3,6 +3,7 @@ package dev.sluice.internal.formats.dump;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.OptionNames;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Reading;
@@ -106,7 +107,7 @@ class DialectsTest {
     String script =
         "-- from `MySQL`\nINSERT INTO app.dirs (at, ok) VALUES ('`', true), ('D:\\temp', false);";
     assertThatThrownBy(() -> read(script))
-        .hasMessageContainingAll("line 2", "--dialect mysql", "--dialect postgres");
+        .hasMessageContainingAll("line 2", "dialect(MYSQL)", "dialect(POSTGRES)");
     assertThat(read(script.replace("app.dirs", "`dirs`")).lines()).endsWith("D:\temp|0");
     name(CsvOptions.Dialect.POSTGRES);
     assertThat(read(script).lines()).endsWith("D:\\temp|false");
@@ -117,7 +118,7 @@ class DialectsTest {
   @Test
   void aFloatIsRoundedOnlyForMySql() throws IOException {
     String script = "CREATE TABLE t (f float); INSERT INTO t VALUES (3.141592653589793);";
-    assertThatThrownBy(() -> read(script)).hasMessageContaining("--dialect mysql");
+    assertThatThrownBy(() -> read(script)).hasMessageContaining("dialect(MYSQL)");
     assertThat(read("SET NAMES utf8;" + script).lines()).containsExactly("3.1415927");
   }
 
@@ -149,7 +150,7 @@ class DialectsTest {
   void whatIsNotReadIsRefusedWithItsCause(String cause, String script) {
     assertThatThrownBy(() -> read(script.replace('<', '\n')))
         .isInstanceOf(SluiceException.class)
-        .hasMessageContaining(cause);
+        .hasMessageContaining(OptionNames.JAVA.respell(cause));
   }
 
   @Test
