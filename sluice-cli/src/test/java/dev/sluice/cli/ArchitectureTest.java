@@ -37,7 +37,7 @@ class ArchitectureTest {
           List.of("internal.mysql"),
           List.of("internal.scan", "internal.csv", "internal.stats", "internal.columns"),
           List.of("lake", "internal.json"),
-          List.of("internal.postgres", "internal.tables"),
+          List.of("internal.postgres", "internal.tables", "internal.write"),
           List.of("changes", "internal.formats"),
           List.of("load", "verify"),
           List.of("deliver", "ingest"),

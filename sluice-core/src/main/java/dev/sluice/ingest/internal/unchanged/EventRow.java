@@ -8,7 +8,7 @@ import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.internal.schema.RowMapping;
-import dev.sluice.ingest.internal.write.Destination;
+import dev.sluice.internal.write.Destination;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 
