@@ -3,6 +3,7 @@ package dev.sluice.cdc;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.Ingestion;
 import java.io.IOException;
 import java.sql.SQLException;

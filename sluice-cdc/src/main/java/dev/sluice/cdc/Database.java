@@ -1,5 +1,6 @@
 package dev.sluice.cdc;
 
+import dev.sluice.ingest.Position;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
