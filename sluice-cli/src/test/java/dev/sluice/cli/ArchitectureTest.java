@@ -49,7 +49,7 @@ class ArchitectureTest {
   /** Public classes have the packages that their users look in, and belong to these parts. */
   private static final Map<String, String> PARTS_OF_CLASSES =
       Map.of(
-          "connector\\.(?!Errors|ColumnNames).*|cells\\.Buffer", "internal.io",
+          "connector\\.(?!Errors|ColumnNames).*|cells\\.(Buffer|package-info)", "internal.io",
           "cells\\.(Cells|RowView|Records|ColumnBatch).*", "internal.row",
           "connector\\.(Errors|ColumnNames)|cells\\.(Ascii|BatchEncoder|\\w+Text|Utf8).*",
               "internal.text",
