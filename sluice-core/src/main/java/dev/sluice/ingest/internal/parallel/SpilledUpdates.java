@@ -7,11 +7,10 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.schema.RowMapping;
 import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.unchanged.UnchangedValues;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.FileStage;
-import dev.sluice.ingest.internal.write.Outcomes;
-import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.spill.Scratch;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.Outcomes;
+import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.sort.ExternalSorter;
@@ -21,7 +20,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 
@@ -101,11 +99,8 @@ final class SpilledUpdates {
         throw keys.wrong();
       }
       Outcomes outcomes = new Outcomes(scratch.sorter("outcomes", context.percent(15)));
-      new FileStage(
-              context,
-              List.of(destination),
-              Math.max(largestRow, values.largestRow()),
-              new AtomicLong())
+      context
+          .fileStage(List.of(destination), Math.max(largestRow, values.largestRow()))
           .run(rows, outcomes);
       outcomes.sort();
       return outcomes.list(destination, table);

@@ -1,11 +1,11 @@
 package dev.sluice.ingest.internal.unchanged;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.ingest.internal.index.Places;
-import dev.sluice.ingest.internal.write.Destination;
-import dev.sluice.ingest.internal.write.PartitionedRows;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.TableReader;
+import dev.sluice.internal.write.Destination;
+import dev.sluice.internal.write.PartitionedRows;
+import dev.sluice.internal.write.Places;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
