@@ -386,7 +386,12 @@ class MaintainTest {
           "--analyze",
           "off");
     }
-    assertThat(run("maintain", "db.t").get("files_written").asLong()).isEqualTo(600);
+    Resources little = new Resources(MemoryBudget.of(ByteSize.mebibytes(8)), 2, folder);
+    assertThat(
+            new Maintainer(lake, little, folder)
+                .maintain(TABLE, MaintenanceOptions.DEFAULTS, Progress.NONE)
+                .filesWritten())
+        .isEqualTo(600);
     assertThat(table().currentSnapshot().summary())
         .containsEntry("total-data-files", "600")
         .containsEntry("total-records", "1200");

@@ -24,19 +24,21 @@ public final class Closer implements Closeable {
 
   @Override
   public void close() throws IOException {
-    Exception first = null;
+    Throwable first = null;
     while (!open.isEmpty()) {
       try {
         open.pop().close();
-      } catch (Exception e) {
+      } catch (Exception | Error e) {
         if (first == null) {
           first = e;
-        } else {
+        } else if (!first.equals(e)) {
           first.addSuppressed(e);
         }
       }
     }
-    if (first == null || first instanceof IOException || first instanceof RuntimeException) {
+    if (!(first instanceof Exception)
+        || first instanceof IOException
+        || first instanceof RuntimeException) {
       Workers.rethrow(first);
     } else {
       throw new IOException(first);

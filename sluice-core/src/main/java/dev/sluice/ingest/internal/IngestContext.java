@@ -6,6 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.FileStage;
 import dev.sluice.internal.write.WriteSizes;
@@ -15,11 +16,6 @@ import java.util.List;
 
 /**
  * What every part of one ingestion works with.
- *
- * <p>The memory is shared out in percent. The batch that is filling has 20, or 10 beside an open
- * copy, and the index's cache and the table of touched keys 8. The batch that is being written has
- * 65, which each of its stages divides anew. The rest is for rows that are larger than a sorter's
- * block.
  *
  * @param memory what was available at the start
  */
@@ -53,8 +49,8 @@ public record IngestContext(
     return Bytes.clamp(memory / LEAST_PER_THREAD.bytes(), 1, 2 * threads());
   }
 
-  public long percent(int share) {
-    return memory * share / 100;
+  public long share(Share share) {
+    return share.of(memory);
   }
 
   public MemoryBudget.Reservation reserve(long bytes, String purpose) {
@@ -69,7 +65,7 @@ public record IngestContext(
 
   /** What writes a batch's rows as data files. */
   public FileStage fileStage(List<Destination> tables, int largestRow) {
-    long share = percent(30);
+    long share = share(Share.ENCODING);
     return new FileStage(
         resources.memory(), WriteSizes.of(share, threads(), largestRow, 0).atMost(share), tables);
   }

@@ -3,6 +3,7 @@ package dev.sluice.maintain.internal;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
@@ -37,9 +38,6 @@ final class Compaction {
   // The heap that a file takes until the commit: its task, its deletes, and its successor's entry.
   private static final int BYTES_PER_FILE = 2500;
   private static final int BYTES_PER_COLUMN = 150;
-
-  /** Of the budget, what {@link Rewrite} leaves free. */
-  private static final int FILES_SHARE = 15;
 
   private final Lake lake;
   private final TableIdentifier name;
@@ -136,7 +134,7 @@ final class Compaction {
 
   /** Each commit lists all of the table's files, so it takes as many as the memory allows. */
   private int mostFiles(Table table) {
-    long memory = resources.memory().available().bytes() / 100 * FILES_SHARE;
+    long memory = Share.COMPACTED_FILES.of(resources.memory().available().bytes());
     long each = BYTES_PER_FILE + (long) BYTES_PER_COLUMN * table.schema().idToName().size();
     return effort == Effort.THRIFTY
         ? LEAST_FILES

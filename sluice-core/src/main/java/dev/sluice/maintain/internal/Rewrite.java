@@ -8,6 +8,7 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.row.SortKeyEncoder;
@@ -81,7 +82,8 @@ final class Rewrite {
         .stage(
             "compact", files.stream().mapToLong(FileScanTask::length).sum(), Progress.Unit.BYTES);
     try (Scratch scratch = new Scratch(context.resources())) {
-      ExternalSorter sorter = scratch.sorter("rows", context.percent(45), context.threads());
+      ExternalSorter sorter =
+          scratch.sorter("rows", context.share(Share.COMPACTED_ROWS), context.threads());
       Iterator<Integer> numbers = IntStream.range(0, files.size()).iterator();
       Workers.Shared<Integer> shared = new Workers.Shared<>(numbers);
       Workers.run(
@@ -106,7 +108,9 @@ final class Rewrite {
               names);
       destination.orderIsExact().set(sorted.get());
       Outcomes outcomes =
-          new Outcomes(scratch.sorter("outcomes", context.percent(5), context.threads()));
+          new Outcomes(
+              scratch.sorter(
+                  "outcomes", context.share(Share.COMPACTED_OUTCOMES), context.threads()));
       // A piece must fill several files, or it would leave what the next compaction takes up again.
       context
           .fileStage(List.of(destination), largestRow.get())

@@ -6,6 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Sorters;
 
 /**
@@ -43,8 +44,8 @@ public record LoadMemory(MemoryBudget budget, long total, int threads, RowLimit 
     return new LoadMemory(budget, total, 1, rowLimit);
   }
 
-  public long percent(int share) {
-    return total / 100 * share;
+  public long share(Share share) {
+    return share.of(total);
   }
 
   public MemoryBudget.Reservation reserve(long bytes, String purpose) {

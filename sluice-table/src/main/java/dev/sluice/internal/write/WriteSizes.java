@@ -16,6 +16,8 @@ public record WriteSizes(
   private static final long LEAST_SHARE = 16 << 10;
 
   /**
+   * Shares out the free memory.
+   *
    * @param readerBytes what each thread reserves for itself, from the same memory, to read the rows
    */
   public static WriteSizes of(long free, int mostThreads, int largestRow, long readerBytes) {

@@ -106,16 +106,16 @@ final class Batch implements Closeable {
   /**
    * The words are for the hashes of written keys, and are cleared. Their number is a power of two.
    */
-  static Batch ofEvents(IngestContext context, int share, long[] written) throws IOException {
-    return new Batch(context, share, written, Integer.BYTES);
+  static Batch ofEvents(IngestContext context, long memory, long[] written) throws IOException {
+    return new Batch(context, memory, written, Integer.BYTES);
   }
 
   /** One that is never full. */
-  static Batch ofCopy(IngestContext context, int share) throws IOException {
-    return new Batch(context, share, new long[1], Long.BYTES);
+  static Batch ofCopy(IngestContext context, long memory) throws IOException {
+    return new Batch(context, memory, new long[1], Long.BYTES);
   }
 
-  private Batch(IngestContext context, int share, long[] written, int numberBytes)
+  private Batch(IngestContext context, long memory, long[] written, int numberBytes)
       throws IOException {
     this.numberBytes = numberBytes;
     this.written = written;
@@ -124,7 +124,7 @@ final class Batch implements Closeable {
       this.area = SpillArea.scratch(context.resources().spillDirectory());
       undo.add(area::delete);
       this.sorters = undo.add(Sorters.fresh(area.resolve("sorters"), context.resources().memory()));
-      this.events = sorters.create("events", context.percent(share), context.threads());
+      this.events = sorters.create("events", memory, context.threads());
       this.out = events.newWriter();
       this.closer = undo.transfer();
     }

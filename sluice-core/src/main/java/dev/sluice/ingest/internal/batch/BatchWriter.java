@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.batch;
 
-
 import dev.sluice.MemoryBudget;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
@@ -13,6 +12,7 @@ import dev.sluice.ingest.internal.Totals;
 import dev.sluice.ingest.internal.index.IndexUpkeep;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Task;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.Outcomes;
@@ -37,7 +37,6 @@ import org.jspecify.annotations.Nullable;
  * more.
  */
 final class BatchWriter implements Closeable {
-  private static final int CHORE_SHARE = 50;
 
   private final Totals totals;
 
@@ -136,7 +135,7 @@ final class BatchWriter implements Closeable {
   }
 
   private void runChore(List<TableIdentifier> tables) {
-    long memory = context.percent(CHORE_SHARE);
+    long memory = context.share(Share.MAINTENANCE);
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "maintaining tables")) {
       chore.run(tables, context.part(memory));
     }
@@ -165,11 +164,14 @@ final class BatchWriter implements Closeable {
               new NewFiles(table, writeId, state.uncommitted.of(part.claim))));
     }
     Outcomes outcomes =
-        new Outcomes(batch.sorters.create("outcomes", context.percent(10), context.threads()));
+        new Outcomes(
+            batch.sorters.create(
+                "outcomes", context.share(Share.BATCH_OUTCOMES), context.threads()));
     try (Closer undo = new Closer()) {
       undo.add(state.uncommitted::delete);
       PartitionedRows rows =
-          new PartitionedRows(batch.sorters.create("rows", context.percent(25), context.threads()));
+          new PartitionedRows(
+              batch.sorters.create("rows", context.share(Share.BATCH_ROWS), context.threads()));
       PartialRows partial = new PartialRows(context, batch, tables, upkeep);
       new Reduction(context, batch, tables).run(rows, outcomes, partial);
       partial.fill(rows);

@@ -11,6 +11,7 @@ import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.write.Destination;
@@ -81,7 +82,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
           ErrorCode.COMMIT_CONFLICT,
           destination.name() + " may have been rolled back while it was copied. Run again.");
     }
-    long share = context.percent(10) / context.committers();
+    long share = context.share(Share.BATCH_DELETES) / context.committers();
     Destination.Portion portion = destination.portion();
     int writers = mayUseThreads ? context.committers() : 1;
     PositionDeletes deletes = new PositionDeletes(table, NewFiles.unlisted(table), writers * share);

@@ -24,6 +24,7 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.SpillArea;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,9 +42,6 @@ import org.jspecify.annotations.Nullable;
 /** An {@link Ingestion}: decides which events count, and when a batch ends. */
 public final class Intake extends BaseIngestion {
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
-
-  /** The share of the batch that is filling. An open copy has half of it. */
-  private static final int FILLING_SHARE = 20;
 
   final Interrupts interrupts = new Interrupts();
 
@@ -73,7 +71,9 @@ public final class Intake extends BaseIngestion {
       SourceState state = undo.add(new SourceState(context, stateDirectory));
       SpillArea.sweepScratch(context.resources().spillDirectory());
       this.writtenKeys =
-          new long[Integer.highestOneBit(Bytes.clamp(context.percent(2) / Long.BYTES, 1, 1 << 17))];
+          new long
+              [Integer.highestOneBit(
+                  Bytes.clamp(context.share(Share.TOUCHED_KEYS) / Long.BYTES, 1, 1 << 17))];
       undo.add(context.reserve((long) writtenKeys.length * Long.BYTES, "the keys of a batch"));
       this.checkpoints = new Checkpoints(context);
       Checkpoints.Checkpoint saved = checkpoints.saved();
@@ -148,7 +148,9 @@ public final class Intake extends BaseIngestion {
           OpenTable table = open(name, true);
           if (table.exists()) {
             flush();
-            copy = new StagedCopy(this, context, table, renames, FILLING_SHARE / 2);
+            copy =
+                new StagedCopy(
+                    this, context, table, renames, context.share(Share.BATCH_EVENTS) / 2);
             table.copy = copy;
             table.startAnew();
           }
@@ -267,7 +269,12 @@ public final class Intake extends BaseIngestion {
     if (batch == null) {
       writer.checkHealthy();
       batch =
-          Batch.ofEvents(context, copy == null ? FILLING_SHARE : FILLING_SHARE / 2, writtenKeys);
+          Batch.ofEvents(
+              context,
+              copy == null
+                  ? context.share(Share.BATCH_EVENTS)
+                  : context.share(Share.BATCH_EVENTS) / 2,
+              writtenKeys);
     }
     return batch;
   }

@@ -6,6 +6,7 @@ import dev.sluice.ingest.internal.index.IndexUpkeep;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.unchanged.UnchangedValues;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.TableNumbers;
@@ -45,7 +46,7 @@ final class PartialRows {
     if (row.origin().size() == 0 || part.truncates() || part.reconciles) {
       throw row.nowhere(table);
     } else if (out == null) {
-      byOrigin = batch.sorters.create("partial", context.percent(5), 1);
+      byOrigin = batch.sorters.create("partial", context.share(Share.PARTIAL_ROWS), 1);
       out = byOrigin.newWriter();
     }
     waiting.add(table.number());
@@ -75,7 +76,8 @@ final class PartialRows {
       TableIndex index = upkeep.current(table, destination.portion().key());
       UnchangedValues values =
           new UnchangedValues(
-              destination, batch.sorters.create("partial-" + number, context.percent(10), 1));
+              destination,
+              batch.sorters.create("partial-" + number, context.share(Share.UNCHANGED_VALUES), 1));
       locate(number, index, byOrigin, values);
       if (!values.fill(table, table.newScan().planFiles(), rows)) {
         throw index.wrong(destination.name());

@@ -7,6 +7,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.DirectoryLock;
+import dev.sluice.internal.io.Share;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,8 +31,8 @@ final class SourceState implements Closeable {
                           ErrorCode.STATE_LOCKED,
                           "Another process is ingesting %s, and holds %s. Stop it, or let it do the work."
                               .formatted(ValueText.quote(context.source()), folder))));
-      undo.add(context.reserve(context.percent(6), "the key index"));
-      this.index = undo.add(new KeyIndex(folder, context.percent(6)));
+      undo.add(context.reserve(context.share(Share.KEY_INDEX), "the key index"));
+      this.index = undo.add(new KeyIndex(folder, context.share(Share.KEY_INDEX)));
       this.uncommitted = new BatchFiles(context, folder.resolve("uncommitted.jsonl"));
       this.closer = undo.transfer();
     }

@@ -37,7 +37,11 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
 
   /** No batch with the table's events is filling or being written. */
   StagedCopy(
-      Intake intake, IngestContext context, OpenTable table, Map<String, String> renames, int share)
+      Intake intake,
+      IngestContext context,
+      OpenTable table,
+      Map<String, String> renames,
+      long memory)
       throws IOException {
     this.intake = intake;
     this.table = table;
@@ -46,7 +50,7 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
         table.claim().checkHeld(load()).last() != null && table.claim().doubt(load()).isEmpty();
     ColumnRenames.apply(table.name, load(), renames);
     this.columns = new TableShape(context, table.name, load(), table.shape().emptied(), false);
-    this.batch = Batch.ofCopy(context, share);
+    this.batch = Batch.ofCopy(context, memory);
     batch.truncate(table, true);
   }
 

@@ -12,6 +12,7 @@ import dev.sluice.changes.internal.Workspace;
 import dev.sluice.connector.Digests;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexKeys;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
@@ -27,7 +28,6 @@ import org.apache.iceberg.Table;
 final class StoredRows {
   static final int IN_PLACE_OF_SCHEMA = -1;
 
-  private static final int SHARE = 25;
   private static final int DIGEST_BYTES = 16;
 
   private final MessageDigest digest = Digests.sha256();
@@ -41,7 +41,7 @@ final class StoredRows {
     IndexKeys keys = new IndexKeys(table.schema(), part.shape.key());
     int[] keyColumns = KeyColumns.positions(table.schema(), part.shape.key());
     AtomicLong number = new AtomicLong(batch.count());
-    long memory = context.percent(SHARE);
+    long memory = context.share(Share.STORED_ROWS);
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "comparing a copy");
         Workspace workspace = new Workspace(context.part(memory), Progress.NONE)) {
       RowPlaces.changed(

@@ -6,6 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.internal.io.Share;
 import dev.sluice.lake.internal.TableFacts;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
@@ -19,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * Brings a table's index to its current snapshot, from whatever others have committed. Thread-safe.
  */
 public final class IndexUpkeep {
-  private static final int SHARE = 25;
 
   private final IngestContext context;
   private final KeyIndex indexes;
@@ -63,7 +63,7 @@ public final class IndexUpkeep {
   private synchronized void follow(
       Table table, List<Integer> key, TableIndex index, @Nullable Snapshot from)
       throws IOException {
-    long memory = context.percent(SHARE);
+    long memory = context.share(Share.INDEX_CATCH_UP);
 
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "updating the key index");
         Workspace workspace = new Workspace(context.part(memory), Progress.NONE);

@@ -9,6 +9,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.PositionDeletes;
@@ -53,7 +54,7 @@ public final class DeleteStage implements Stage {
     this.out = out;
     this.counts = counts;
     // Each thread reads it with this much.
-    this.places = new Inbox(context, context.percent(45) / THREADS, counts);
+    this.places = new Inbox(context, context.share(Share.ROUND_PLACES) / THREADS, counts);
   }
 
   @Override
@@ -96,7 +97,7 @@ public final class DeleteStage implements Stage {
   private void delete(Notes.Round round) throws IOException {
     try (SpillFile spill = new SpillFile(context, round, SpillFile.Content.DELETES);
         MemoryBudget.Reservation memory =
-            context.reserve(context.percent(45), "deleting replaced rows")) {
+            context.reserve(context.share(Share.ROUND_DELETES), "deleting replaced rows")) {
       for (Notes.Share share : round.shares()) {
         long[] rows = expected.remove(round.idOf(share));
         if (rows == null) {
@@ -104,7 +105,7 @@ public final class DeleteStage implements Stage {
         }
         Table table = share.table().load(context);
         long all = rows[0] + rows[1];
-        PositionDeletes deletes = PositionDeletes.listed(table, context.percent(45));
+        PositionDeletes deletes = PositionDeletes.listed(table, context.share(Share.ROUND_DELETES));
         Snapshot base = rows[0] == 0 ? null : ScanStage.snapshot(table, share.base());
         deletes.delete(
             files(table, base, rows[1] == 0 ? List.of() : share.files()),

@@ -9,6 +9,7 @@ import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.internal.write.Places;
 import dev.sluice.internal.write.Versions;
@@ -46,8 +47,8 @@ public final class IndexStage implements Stage {
     this.context = context;
     this.out = out;
     this.counts = counts;
-    this.keys = closer.add(new Inbox(context, context.percent(38), counts));
-    this.changes = closer.add(new Inbox(context, context.percent(38), counts));
+    this.keys = closer.add(new Inbox(context, context.share(Share.SHARD_INBOX), counts));
+    this.changes = closer.add(new Inbox(context, context.share(Share.SHARD_INBOX), counts));
   }
 
   @Override
@@ -64,10 +65,11 @@ public final class IndexStage implements Stage {
     if (indexes == null) {
       SpillArea area = SpillArea.scratch(context.resources().spillDirectory());
       closer.add(area::delete);
-      closer.add(context.reserve(context.percent(16), "the key index"));
+      closer.add(context.reserve(context.share(Share.SHARD_INDEX), "the key index"));
       indexes =
           closer.add(
-              new KeyIndex(Files.createDirectories(area.resolve("keys")), context.percent(16)));
+              new KeyIndex(
+                  Files.createDirectories(area.resolve("keys")), context.share(Share.SHARD_INDEX)));
     }
     return indexes;
   }

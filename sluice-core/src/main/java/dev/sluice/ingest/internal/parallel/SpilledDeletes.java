@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.NewFiles;
@@ -64,7 +65,7 @@ record SpilledDeletes(
   private PositionDeletes redo(Table table) throws IOException {
     SpilledKeys keys = new SpilledKeys(context, share, SpillFile.Content.KEYS.among(spills));
     try (Scratch scratch = new Scratch(context.resources())) {
-      ExternalSorter stale = scratch.sorter("places", context.percent(20));
+      ExternalSorter stale = scratch.sorter("places", context.share(Share.COMMITTER_SORTER));
       AtomicLong expected = new AtomicLong();
       try (ExternalSorter.EntryWriter out = stale.newWriter()) {
         keys.locate(
@@ -74,9 +75,10 @@ record SpilledDeletes(
       }
       stale.sort();
       PositionDeletes deletes =
-          new PositionDeletes(table, NewFiles.unlisted(table), context.percent(20));
+          new PositionDeletes(
+              table, NewFiles.unlisted(table), context.share(Share.COMMITTER_SORTER));
       try (MemoryBudget.Reservation memory =
-          context.reserve(context.percent(20), "deleting replaced rows")) {
+          context.reserve(context.share(Share.COMMITTER_SORTER), "deleting replaced rows")) {
         deletes.delete(keys.files(table), stale, Places.FILES, 1, Progress.NONE);
       }
       if (deletes.rows() != expected.get()) {

@@ -8,6 +8,7 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.KeyChanges;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.Places;
@@ -32,7 +33,7 @@ record SpilledKeys(IngestContext context, Notes.Share share, List<Notes.Spilled>
    */
   void locate(Table table, SpillFile.Work others, Outcomes.KeyWork work) throws IOException {
     Snapshot base = share.base() == null ? null : table.snapshot(share.base());
-    long memory = context.percent(50);
+    long memory = context.share(Share.COMMITTER_CHANGES);
     try (Scratch scratch = new Scratch(context.resources());
         MemoryBudget.Reservation reserved = context.reserve(memory, "finding changed keys");
         Workspace workspace = new Workspace(context.part(memory), Progress.NONE)) {
@@ -49,7 +50,7 @@ record SpilledKeys(IngestContext context, Notes.Share share, List<Notes.Spilled>
         }
       }
       changes.sort();
-      ExternalSorter keys = scratch.sorter("keys", context.percent(20));
+      ExternalSorter keys = scratch.sorter("keys", context.share(Share.COMMITTER_SORTER));
       // With no base, all of the table's rows are among the changes.
       read(keys, /* withPlaces= */ base != null, others);
       join(keys, changes, work);

@@ -7,6 +7,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.schema.RowMapping;
 import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.unchanged.UnchangedValues;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.Outcomes;
@@ -79,11 +80,13 @@ final class SpilledUpdates {
 
   private AddedFiles write() throws IOException {
     try (Scratch scratch = new Scratch(context.resources())) {
-      ExternalSorter versions = scratch.sorter("versions", context.percent(20));
+      ExternalSorter versions = scratch.sorter("versions", context.share(Share.COMMITTER_SORTER));
       sort(versions);
-      PartitionedRows rows = new PartitionedRows(scratch.sorter("rows", context.percent(30)));
+      PartitionedRows rows =
+          new PartitionedRows(scratch.sorter("rows", context.share(Share.COMMITTER_ROWS)));
       UnchangedValues values =
-          new UnchangedValues(destination, scratch.sorter("partial", context.percent(20)));
+          new UnchangedValues(
+              destination, scratch.sorter("partial", context.share(Share.COMMITTER_SORTER)));
       try (ExternalSorter.EntryIterator inOrder = versions.newIterator();
           ExternalSorter.EntryIterator oldKeys = versions.newIterator();
           PartitionedRows.Writer whole = rows.newWriter()) {
@@ -98,7 +101,8 @@ final class SpilledUpdates {
       if (!values.fill(table, keys.files(table), rows)) {
         throw keys.wrong();
       }
-      Outcomes outcomes = new Outcomes(scratch.sorter("outcomes", context.percent(15)));
+      Outcomes outcomes =
+          new Outcomes(scratch.sorter("outcomes", context.share(Share.SLICE_OUTCOMES)));
       context
           .fileStage(List.of(destination), Math.max(largestRow, values.largestRow()))
           .run(rows, outcomes);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.KeyRange;
@@ -67,7 +68,7 @@ public final class WriteStage implements Stage {
     final Scratch scratch = new Scratch(context.resources());
     final Map<Long, Part> parts = new LinkedHashMap<>();
     final Set<Long> keepingVersions = new HashSet<>();
-    final ExternalSorter rows = scratch.sorter("rows", context.percent(50));
+    final ExternalSorter rows = scratch.sorter("rows", context.share(Share.SLICE_ROWS));
     final ExternalSorter.EntryWriter out = rows.newWriter();
     @Nullable Part last;
     long bytes;
@@ -156,7 +157,8 @@ public final class WriteStage implements Stage {
       counts.spilledBytes.addAndGet(slice.bytes);
       List<Destination> tables =
           slice.parts.values().stream().map(part -> destination(slice, part)).toList();
-      Outcomes outcomes = new Outcomes(scratch.sorter("outcomes", context.percent(15)));
+      Outcomes outcomes =
+          new Outcomes(scratch.sorter("outcomes", context.share(Share.SLICE_OUTCOMES)));
       context
           .fileStage(tables, slice.largestRow)
           .countingOpenFiles(counts.openFiles)

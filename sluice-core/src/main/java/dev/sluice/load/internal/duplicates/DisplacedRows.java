@@ -4,6 +4,7 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.io.Share;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
@@ -12,8 +13,6 @@ import org.apache.iceberg.TableScan;
 /** Turns the ids of displaced rows into position deletes, a data file to a thread. */
 public record DisplacedRows(
     ExternalSorter displaced, ExistingRows files, LoadMemory memory, Progress progress) {
-  /** The share of the memory that {@link PositionDeletes} gets, in percent. */
-  public static final int MEMORY_SHARE = 25;
 
   /** The scan is the one whose files were numbered. It is planned again rather than kept. */
   public void delete(TableScan scan, PositionDeletes deletes) throws IOException {
@@ -23,7 +22,7 @@ public record DisplacedRows(
     }
     progress.stage("delete", expected, Progress.Unit.ROWS);
     try (MemoryBudget.Reservation reserved =
-        memory.reserve(memory.percent(MEMORY_SHARE), "deleting displaced rows")) {
+        memory.reserve(memory.share(Share.LOAD_DELETES), "deleting displaced rows")) {
       deletes.delete(
           scan.planFiles(),
           displaced,

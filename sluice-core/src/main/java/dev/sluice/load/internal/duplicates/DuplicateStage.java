@@ -5,6 +5,7 @@ import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.load.internal.stage.KeyEntries;
@@ -55,7 +56,8 @@ public final class DuplicateStage {
       @Nullable Table table,
       Sorters sorters)
       throws IOException {
-    DiskSorter existingKeys = sorters.create("existing", memory.percent(25), memory.threads());
+    DiskSorter existingKeys =
+        sorters.create("existing", memory.share(Share.EXISTING_KEYS), memory.threads());
     DiskSorter numbering = ExistingRows.newNumbering(sorters, memory);
     if (table != null && table.currentSnapshot() != null && !plan.keys().all().isEmpty()) {
       long rows =
@@ -64,7 +66,8 @@ public final class DuplicateStage {
       progress.stage("existing keys", rows, Progress.Unit.ROWS);
       long inputRows = staged.parsed().rows();
       long needed = KeyFilter.bytesFor(inputRows * plan.keys().all().size());
-      long filterBytes = inputRows <= rows / 2 && needed <= memory.percent(10) ? needed : 0;
+      long filterBytes =
+          inputRows <= rows / 2 && needed <= memory.share(Share.KEY_FILTER) ? needed : 0;
       try (MemoryBudget.Reservation held = memory.reserve(filterBytes, "a filter of keys")) {
         ExistingRows.readKeys(
             candidates(table, plan, staged),

@@ -6,6 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.spill.Sorters;
@@ -50,7 +51,7 @@ public final class ExistingRows implements Closeable {
 
   static DiskSorter newNumbering(Sorters sorters, LoadMemory memory) throws IOException {
     // Little memory makes small blocks, which are quick to seek in.
-    return sorters.create(FILES, Math.min(memory.percent(3), 1 << 20), 1);
+    return sorters.create(FILES, Math.min(memory.share(Share.EXISTING_FILES), 1 << 20), 1);
   }
 
   /** Writes the keys of the live rows in the scanned files, as far as the input may have them. */

@@ -5,6 +5,7 @@ import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.PagedBits;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.sort.DiskSorter;
@@ -38,7 +39,7 @@ final class IgnoreChains {
   IgnoreChains(Sorters sorters, LoadMemory memory) throws IOException {
     this.sorters = sorters;
     this.memory = memory;
-    this.members = sorters.create("members", memory.percent(30), memory.threads());
+    this.members = sorters.create("members", memory.share(Share.CHAIN_MEMBERS), memory.threads());
   }
 
   Resolver newCollector() {
@@ -89,7 +90,7 @@ final class IgnoreChains {
   /** Call when every group has been collected. */
   void replay(Losers losers, long mostRecords) throws IOException {
     members.sort();
-    DiskSorter takers = sorters.create("takers", memory.percent(4), 1);
+    DiskSorter takers = sorters.create("takers", memory.share(Share.CHAIN_TAKERS), 1);
     try (Losers.Writer out = losers.newWriter()) {
       try (ExternalSorter.EntryIterator entries = members.newIterator();
           ExternalSorter.EntryWriter notes = takers.newWriter();
@@ -97,7 +98,7 @@ final class IgnoreChains {
               new PagedBits(
                   sorters.folder().resolve("taken"),
                   memory.budget(),
-                  Math.min(memory.percent(25), nextGroup.get()))) {
+                  Math.min(memory.share(Share.CHAIN_BITS), nextGroup.get()))) {
         new Replay(taken, out, notes, mostRecords).run(entries);
       }
       takers.sort();

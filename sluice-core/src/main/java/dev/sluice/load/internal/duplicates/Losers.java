@@ -4,6 +4,7 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.stage.Segments;
 import dev.sluice.sort.DiskSorter;
@@ -59,9 +60,10 @@ public final class Losers {
   Losers(Sorters sorters, LoadMemory memory, FirstIds first, boolean withCauses)
       throws IOException {
     this.withCauses = withCauses;
-    this.dropped = sorters.create(DROPPED, memory.percent(15), memory.threads());
-    this.displaced = sorters.create(DISPLACED, memory.percent(8), memory.threads());
-    this.records = sorters.create(RECORDS, memory.percent(4), memory.threads());
+    this.dropped = sorters.create(DROPPED, memory.share(Share.DROPPED_ROWS), memory.threads());
+    this.displaced =
+        sorters.create(DISPLACED, memory.share(Share.DISPLACED_ROWS), memory.threads());
+    this.records = sorters.create(RECORDS, memory.share(Share.CONFLICT_RECORDS), memory.threads());
     this.first = first;
   }
 

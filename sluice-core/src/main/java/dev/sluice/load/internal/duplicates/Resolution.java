@@ -3,6 +3,7 @@ package dev.sluice.load.internal.duplicates;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.OnDuplicate;
@@ -32,9 +33,13 @@ public record Resolution(
       throws IOException {
     progress.stage("duplicates", rows * keys, Progress.Unit.ROWS);
     try (MemoryBudget.Reservation reserved =
-        memory.reserve(memory.percent(3), "choosing conflicts to record")) {
+        memory.reserve(memory.share(Share.FIRST_CONFLICTS), "choosing conflicts to record")) {
       Losers losers =
-          new Losers(sorters, memory, new FirstIds(mostRecords, memory.percent(3)), withCauses);
+          new Losers(
+              sorters,
+              memory,
+              new FirstIds(mostRecords, memory.share(Share.FIRST_CONFLICTS)),
+              withCauses);
       FirstDuplicate first = new FirstDuplicate();
       if (action == OnDuplicate.ERROR) {
         scan(inputKeys, existingKeys, () -> first);

@@ -13,6 +13,7 @@ import dev.sluice.internal.formats.folder.Archives;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.LocalFiles;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.StoredBytes;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.load.LoadResult;
@@ -36,8 +37,6 @@ import java.util.function.LongConsumer;
 
 /** The files behind a load's arguments, in input order. Closing removes what was spooled. */
 public final class InputList implements Closeable {
-  /** Of the budget, for the windows of all open files. */
-  private static final int SHARE = 30;
 
   private final LazyScratch spool;
   private final Archives archives;
@@ -58,7 +57,7 @@ public final class InputList implements Closeable {
       Path spillDirectory,
       Progress progress) {
     this.formats = settings.formats();
-    this.limits = new UnpackLimits(settings.maxExpansion(), memory.percent(SHARE));
+    this.limits = new UnpackLimits(settings.maxExpansion(), memory.share(Share.UNPACKING));
     this.archives = new Archives(spillDirectory);
     this.spool = new LazyScratch(spillDirectory);
     this.expectsDump = expectsDump;

@@ -12,6 +12,7 @@ import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;
@@ -275,7 +276,7 @@ final class LoadAttempt {
 
   private void save(TableSketches sketches) throws IOException {
     try (Sorters sorters = context.freshSorters(SKETCHES)) {
-      DiskSorter stored = sorters.create(SKETCHES, context.memory().percent(10), 1);
+      DiskSorter stored = sorters.create(SKETCHES, context.memory().share(Share.SKETCHES), 1);
       try (ExternalSorter.EntryWriter out = stored.newWriter()) {
         for (int position = 0; position < sketches.columns().size(); position++) {
           out.put(RowIds.toKey(position), sketches.columns().get(position).toBytes());

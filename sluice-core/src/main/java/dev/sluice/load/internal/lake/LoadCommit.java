@@ -8,6 +8,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.stats.TableSketches;
 import dev.sluice.lake.internal.NewFiles;
@@ -109,7 +110,7 @@ final class LoadCommit {
     journal.discardExcept(loadId);
     NewFiles names = new NewFiles(table(), UUID.randomUUID().toString(), journal);
     PositionDeletes deletes =
-        new PositionDeletes(table(), names, context.memory().percent(DisplacedRows.MEMORY_SHARE));
+        new PositionDeletes(table(), names, context.memory().share(Share.LOAD_DELETES));
     LoadStore store = new LoadStore(context.lake(), settings.table(), table());
     ConflictLog conflicts = new ConflictLog(store);
     long recorded;

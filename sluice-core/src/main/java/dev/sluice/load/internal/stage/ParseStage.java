@@ -19,6 +19,7 @@ import dev.sluice.internal.formats.RowIds;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.PartitionEncoder;
@@ -125,16 +126,20 @@ public final class ParseStage {
     long buffers =
         memory.rowLimit().bytes()
             + memory.threads() * SegmentWriter.bytesNeeded(memory.blockSize());
-    long forRejects = settings.reading().maxErrors() == 0 ? 0 : memory.percent(3);
+    long forRejects = settings.reading().maxErrors() == 0 ? 0 : memory.share(Share.REJECTED_ROWS);
     long free =
         memory.total()
             - reader.bytesNeeded()
             - buffers
             - forRejects
             - 3 * SorterOptions.LEAST_PER_THREAD.bytes();
-    long forKeys = plan.keys().all().isEmpty() ? 0 : Math.min(free * 2 / 5, memory.percent(30));
+    long forKeys =
+        plan.keys().all().isEmpty() ? 0 : Math.min(free * 2 / 5, memory.share(Share.PARSED_KEYS));
     DiskSorter rows =
-        sorters.create(Staged.ROWS, Math.min(free - forKeys, memory.percent(50)), memory.threads());
+        sorters.create(
+            Staged.ROWS,
+            Math.min(free - forKeys, memory.share(Share.PARSED_ROWS)),
+            memory.threads());
     DiskSorter keys = sorters.create(Staged.KEYS, forKeys, memory.threads());
     DiskSorter rejects = sorters.create(Staged.REJECTED, forRejects, 1);
     long rejected;

@@ -11,7 +11,7 @@ import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +31,7 @@ final class SurvivingRows implements KeyRange.Worker {
   private final ExternalSorter.EntryIterator drops;
   private final Storage @Nullable [] hashed;
   private final Taker taker;
-  private final AtomicReference<Checksum> allDropped;
+  private final Consumer<Checksum> allDropped;
   private final Progress progress;
   private KeyRange range = KeyRange.ALL;
   private boolean hasDrop;
@@ -44,7 +44,7 @@ final class SurvivingRows implements KeyRange.Worker {
       ExternalSorter dropped,
       Storage @Nullable [] hashed,
       Taker taker,
-      AtomicReference<Checksum> allDropped,
+      Consumer<Checksum> allDropped,
       Progress progress)
       throws IOException {
     this.drops = dropped.newIterator();
@@ -114,7 +114,7 @@ final class SurvivingRows implements KeyRange.Worker {
 
   @Override
   public void close() throws IOException {
-    allDropped.accumulateAndGet(new Checksum(droppedRows, droppedSum), Checksum::plus);
+    allDropped.accept(new Checksum(droppedRows, droppedSum));
     try (taker) {
       drops.close();
     }

@@ -4,6 +4,7 @@ import dev.sluice.Progress;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.Storage;
@@ -23,14 +24,11 @@ import dev.sluice.sort.Slice;
 import dev.sluice.sort.SorterOptions;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.ToIntFunction;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Writes the surviving rows as data files and manifests, sorted if the table has an order. */
 public final class WriteStage {
-  private static final ToIntFunction<byte[]> PARTITION = key -> key.length - Long.BYTES;
 
   private final Table table;
   private final Staged staged;
@@ -38,6 +36,7 @@ public final class WriteStage {
   private final LoadMemory memory;
   private final Progress progress;
   private final ValueObserver observer;
+  private Checksum lost = Checksum.EMPTY;
 
   public WriteStage(
       TableIdentifier name,
@@ -64,9 +63,10 @@ public final class WriteStage {
     boolean sorted = destination.order().isSorted();
     progress.stage(sorted ? "sort" : "write", staged.parsed().rows(), Progress.Unit.ROWS);
     Storage[] hashed = checksum ? Storage.of(table.schema()) : null;
-    AtomicReference<Checksum> lost = new AtomicReference<>(Checksum.EMPTY);
+
     long readerBytes = rows.iteratorBytes() + dropped.iteratorBytes() + staged.largestRow();
-    long listBytes = Math.max(SorterOptions.LEAST_PER_THREAD.bytes(), memory.percent(1));
+    long listBytes =
+        Math.max(SorterOptions.LEAST_PER_THREAD.bytes(), memory.share(Share.NEW_FILES));
     Outcomes outcomes = new Outcomes(scratch.create("files", listBytes, 1));
     if (sorted) {
       long half = (free() - staged.largestRow()) / 2;
@@ -79,9 +79,10 @@ public final class WriteStage {
           threads,
           key -> key.length,
           () ->
-              new SurvivingRows(dropped, hashed, new Sorting(ordered.newWriter()), lost, progress));
+              new SurvivingRows(
+                  dropped, hashed, new Sorting(ordered.newWriter()), this::addLost, progress));
       sorter.sort();
-      progress.stage("write", staged.parsed().rows() - lost.get().rows(), Progress.Unit.ROWS);
+      progress.stage("write", staged.parsed().rows() - lost.rows(), Progress.Unit.ROWS);
       fileStage(listBytes, sorter.iteratorBytes() + staged.largestRow())
           .reportingTo(progress)
           .run(ordered, outcomes);
@@ -89,12 +90,17 @@ public final class WriteStage {
       fileStage(listBytes, readerBytes)
           .run(
               rows,
-              PARTITION,
-              files -> new SurvivingRows(dropped, hashed, new Writing(files), lost, progress),
+              key -> Segments.partitionLength(Slice.of(key, 0, key.length)),
+              files ->
+                  new SurvivingRows(dropped, hashed, new Writing(files), this::addLost, progress),
               outcomes);
     }
     outcomes.sort();
-    return new Written(outcomes.list(destination, table, destination.files()), lost.get());
+    return new Written(outcomes.list(destination, table, destination.files()), lost);
+  }
+
+  private synchronized void addLost(Checksum rows) {
+    lost = lost.plus(rows);
   }
 
   private long free() {

@@ -14,6 +14,7 @@ import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.mysql.CharacterSets;
 import dev.sluice.internal.mysql.SqlKey;
 import dev.sluice.internal.mysql.SqlTable;
@@ -57,7 +58,7 @@ final class KeyFolding {
       inputs.add(format.open(inputs.size(), input));
     }
     // While the array grows, it is there twice.
-    long bytes = Math.min(context.memory().percent(40), Integer.MAX_VALUE);
+    long bytes = Math.min(context.memory().share(Share.KEY_FOLDING), Integer.MAX_VALUE);
     KeyFolding folding =
         new KeyFolding(requireNonNull(table.definition()), (int) (bytes / Long.BYTES / 2));
     try (Closer closer = new Closer()) {

@@ -10,6 +10,7 @@ import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Share;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,8 +24,6 @@ import java.util.stream.Collectors;
 
 /** A format whose files state their columns' types. */
 public abstract class TypedFormat implements Format {
-  /** Of the budget, for all open files. */
-  private static final int SHARE = 30;
 
   private final String name;
   private final ReadContext context;
@@ -104,7 +103,7 @@ public abstract class TypedFormat implements Format {
   }
 
   protected final long memoryForAll() {
-    return context.memory().percent(SHARE);
+    return context.memory().share(Share.FILE_READER);
   }
 
   protected final long memoryPerFile() {

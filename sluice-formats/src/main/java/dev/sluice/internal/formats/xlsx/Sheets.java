@@ -15,6 +15,7 @@ import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.TooLarge;
 import dev.sluice.load.InputFormat;
 import java.io.Closeable;
@@ -28,8 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces each workbook among a load's inputs with one of its sheets. Closing removes them. */
 public final class Sheets implements Closeable {
-  /** Of the budget, for a workbook's texts. They need as much again while their array grows. */
-  private static final int SHARE = 40;
 
   private final ReadContext context;
   private final @Nullable String wanted;
@@ -65,7 +64,7 @@ public final class Sheets implements Closeable {
   private Input sheetOf(Input workbook) throws IOException {
     context.progress().stage("workbook", 0, Progress.Unit.ROWS);
     Path csv = scratch.resolve(written++ + FileFormats.SHEET_ENDING);
-    long memory = context.memory().percent(SHARE);
+    long memory = context.memory().share(Share.WORKBOOK);
     String name;
     try (MemoryBudget.Reservation held =
             context.memory().reserve(2 * memory, "reading a workbook");

@@ -6,6 +6,7 @@ import dev.sluice.cells.Cells;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.Row;
@@ -79,9 +80,9 @@ final class ServerDuplicates {
       MySqlConnection second,
       Sorters sorters)
       throws IOException {
-    DiskSorter values = sorters.create(VALUES, memory.percent(20), 1);
-    DiskSorter existing = sorters.create("existing", memory.percent(20), 1);
-    DiskSorter input = sorters.create("input", memory.percent(20), 1);
+    DiskSorter values = sorters.create(VALUES, memory.share(Share.SERVER_KEYS), 1);
+    DiskSorter existing = sorters.create("existing", memory.share(Share.SERVER_KEYS), 1);
+    DiskSorter input = sorters.create("input", memory.share(Share.SERVER_KEYS), 1);
     Checksum before = Checksum.EMPTY;
     Weights weights = new Weights(second);
     try (ExternalSorter.EntryWriter notes = values.newWriter();
@@ -128,7 +129,7 @@ final class ServerDuplicates {
 
   /** Sorts the {@link #DELETIONS} whose causes come after the given row. */
   ExternalSorter deletions(OnDuplicate action, long after, Sorters sorters) throws IOException {
-    DiskSorter deletions = sorters.create(DELETIONS, memory.percent(30), 1);
+    DiskSorter deletions = sorters.create(DELETIONS, memory.share(Share.SERVER_DELETIONS), 1);
 
     try (ExternalSorter.EntryIterator displaced = sorters.sorted(Losers.DISPLACED).newIterator();
         ExternalSorter.EntryIterator values = values(sorters).newIterator();

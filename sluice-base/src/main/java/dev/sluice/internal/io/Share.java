@@ -1,0 +1,103 @@
+package dev.sluice.internal.io;
+
+/**
+ * The memory plan of the stages that write tables: each buffer's percentage of the budget. Stages
+ * run one after another, and each divides the whole anew, so the shares add up to more than 100.
+ */
+public enum Share {
+
+  // A load reads and parses.
+
+  /** The window of an archive or a compressed file. */
+  UNPACKING(30),
+  /** A reader of Parquet, Avro or ORC. */
+  FILE_READER(30),
+  /** A workbook's shared strings. */
+  WORKBOOK(40),
+  /** Hashes of a dump's keys, to see whether a collation makes two the same. */
+  KEY_FOLDING(40),
+  PARSED_ROWS(50),
+  PARSED_KEYS(30),
+  REJECTED_ROWS(3),
+
+  // A load finds duplicates.
+
+  EXISTING_KEYS(25),
+  /** The Bloom filter of a small input's keys. */
+  KEY_FILTER(10),
+  EXISTING_FILES(3),
+  DROPPED_ROWS(15),
+  DISPLACED_ROWS(8),
+  CONFLICT_RECORDS(4),
+  FIRST_CONFLICTS(3),
+  /** Rows that conflict on one of several keys, under {@code ignore}. */
+  CHAIN_MEMBERS(30),
+  CHAIN_TAKERS(4),
+  CHAIN_BITS(25),
+  /** Each of three sorters of a load into MySQL. */
+  SERVER_KEYS(20),
+  SERVER_DELETIONS(30),
+
+  // A load writes and commits.
+
+  NEW_FILES(1),
+  SKETCHES(10),
+  LOAD_DELETES(25),
+
+  // An ingestion keeps these all the time, and has a second batch's events while the first is
+  // written.
+
+  KEY_INDEX(6),
+  TOUCHED_KEYS(2),
+  /** A batch that fills beside a second copy of a table shares this with it. */
+  BATCH_EVENTS(20),
+
+  // An ingestion writes a batch.
+
+  /** The lake's rows, to compare with a second copy. */
+  STORED_ROWS(25),
+  BATCH_ROWS(25),
+  BATCH_OUTCOMES(10),
+  PARTIAL_ROWS(5),
+  UNCHANGED_VALUES(10),
+  /** Row groups, also in compaction and on Flink. */
+  ENCODING(30),
+  INDEX_CATCH_UP(25),
+  /** All the tables that commit at once share this. */
+  BATCH_DELETES(10),
+  /** Compaction between two batches. */
+  MAINTENANCE(50),
+
+  // Compaction.
+
+  COMPACTED_ROWS(45),
+  COMPACTED_OUTCOMES(5),
+  /** Iceberg's entries for the files of one commit. */
+  COMPACTED_FILES(15),
+
+  // On Flink each subtask divides a budget of its own.
+
+  SLICE_ROWS(50),
+  SLICE_OUTCOMES(15),
+  /** Each of an index shard's two. */
+  SHARD_INBOX(38),
+  SHARD_INDEX(16),
+  ROUND_PLACES(45),
+  ROUND_DELETES(45),
+  /** Each of the committer's sorters, and its deletes. */
+  COMMITTER_SORTER(20),
+  COMMITTER_ROWS(30),
+  /** Reading what other writers have committed. */
+  COMMITTER_CHANGES(50);
+
+  private final int percent;
+
+  Share(int percent) {
+    this.percent = percent;
+  }
+
+  /** This share of a budget of so many bytes. */
+  public long of(long budget) {
+    return budget * percent / 100;
+  }
+}
