@@ -15,8 +15,6 @@ import dev.sluice.pipeline.PipelineListener;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Timer;
-import java.util.TimerTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
@@ -58,13 +56,10 @@ final class PipelineRun {
       board.watch(pipeline);
       signals.catchWith(pipeline::stop);
       log.info("started", server == null ? Map.of() : Map.of("status_page", server.url()));
-      Timer timer = startTimer(board, lake);
       boolean clean;
-      try {
+      try (Ticker ticker = startTicker(board, lake)) {
         PipelineListener listener = new PipelineLog(log, board);
         clean = once ? pipeline.runOnce(listener) : pipeline.run(listener);
-      } finally {
-        timer.cancel();
       }
       if (once && clean) {
         warnOfUnusedTables(lake);
@@ -83,23 +78,18 @@ final class PipelineRun {
     return source.flags().options().follow(!once).rateLimitsOf(() -> file.latest(source)).build();
   }
 
-  private Timer startTimer(Board board, Lake lake) {
+  private Ticker startTicker(Board board, Lake lake) {
     long started = System.nanoTime();
-    Timer timer = new Timer("sluice-watch", true);
-    timer.schedule(
-        new TimerTask() {
-          @Override
-          public void run() {
-            file.reread(log);
-            board.sample();
-            if (System.nanoTime() - started > FIRST_TABLES.toNanos()) {
-              warnOfUnusedTables(lake);
-            }
+    return new Ticker(
+        TICK,
+        log,
+        () -> {
+          file.reread(log);
+          board.sample();
+          if (System.nanoTime() - started > FIRST_TABLES.toNanos()) {
+            warnOfUnusedTables(lake);
           }
-        },
-        TICK.toMillis(),
-        TICK.toMillis());
-    return timer;
+        });
   }
 
   /** A misspelt name would leave the table without its key or its partitions. */
