@@ -2,7 +2,8 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An error with a stable code, and a message that names place, cause and cure. */
@@ -45,10 +46,22 @@ public final class SluiceException extends RuntimeException {
 
   /** The same error, with the same stack trace, for the users of another interface. */
   public SluiceException withNames(OptionNames other) {
-    Throwable cause = getCause() instanceof SluiceException own ? own.withNames(other) : getCause();
-    SluiceException copy = new SluiceException(code, rawMessage(), cause, other);
-    copy.setStackTrace(getStackTrace());
-    Arrays.stream(getSuppressed()).forEach(copy::addSuppressed);
+    return (SluiceException) renamed(this, other, new HashMap<>());
+  }
+
+  /** The copies are remembered, since a suppressed error may have the first as its cause. */
+  private static Throwable renamed(
+      Throwable error, OptionNames names, Map<Throwable, Throwable> copies) {
+    if (copies.containsKey(error) || !(error instanceof SluiceException own)) {
+      return copies.getOrDefault(error, error);
+    }
+    Throwable cause = own.getCause() == null ? null : renamed(own.getCause(), names, copies);
+    SluiceException copy = new SluiceException(own.code, own.rawMessage(), cause, names);
+    copy.setStackTrace(own.getStackTrace());
+    copies.put(own, copy);
+    for (Throwable later : own.getSuppressed()) {
+      copy.addSuppressed(renamed(later, names, copies));
+    }
     return copy;
   }
 }

@@ -65,6 +65,16 @@ class OptionNamesTest {
   }
 
   @Test
+  void aSuppressedErrorIsRenamedTooThoughTheFirstIsItsCause() {
+    SluiceException first = new SluiceException(ErrorCode.BAD_ROW, "Check --key.");
+    first.addSuppressed(new SluiceException(ErrorCode.BAD_ROW, "Raise --max-columns.", first));
+    SluiceException renamed = first.withNames(FLAGS);
+
+    assertThat(renamed.getSuppressed()[0]).hasMessage("Raise --max-columns.");
+    assertThat(renamed.getSuppressed()[0].getCause()).isSameAs(renamed);
+  }
+
+  @Test
   void anErrorKeepsAllElseUnderOtherNames() {
     IOException cause = new IOException("Gone");
     SluiceException error = new SluiceException(ErrorCode.BAD_ROW, "Check --key.", cause);
