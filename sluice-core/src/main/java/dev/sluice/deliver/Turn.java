@@ -38,6 +38,10 @@ final class Turn {
   }
 
   static DirectoryLock await(Path journalFolder, Progress progress) throws IOException {
+    Optional<DirectoryLock> atOnce = tryTake(journalFolder);
+    if (atOnce.isPresent()) {
+      return atOnce.get();
+    }
     progress.stage("waiting for the delivery", 0, Progress.Unit.ROWS);
     for (long start = System.nanoTime(); System.nanoTime() - start < LONGEST_WAIT.toNanos(); ) {
       Optional<DirectoryLock> turn = tryTake(journalFolder);
