@@ -6,7 +6,6 @@ import dev.sluice.cells.Cells;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.row.Row;
-import java.io.IOException;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -123,12 +122,11 @@ public final class ChangeColumns {
             ValueText.printable(field.name()));
   }
 
-  private final class Guard implements Decoder {
-    private final Decoder rows;
+  private final class Guard extends ForwardingDecoder {
     private final OpenInput input;
 
     Guard(Decoder rows, OpenInput input) {
-      this.rows = rows;
+      super(rows);
       this.input = input;
     }
 
@@ -147,31 +145,6 @@ public final class ChangeColumns {
         }
       }
       return fault;
-    }
-
-    @Override
-    public void reset(Split split) throws IOException {
-      rows.reset(split);
-    }
-
-    @Override
-    public boolean next() throws IOException {
-      return rows.next();
-    }
-
-    @Override
-    public long line() {
-      return rows.line();
-    }
-
-    @Override
-    public int mostBytes() {
-      return rows.mostBytes();
-    }
-
-    @Override
-    public String text(int mostBytes) {
-      return rows.text(mostBytes);
     }
   }
 }

@@ -12,7 +12,6 @@ import dev.sluice.internal.row.Row;
 import dev.sluice.internal.text.TypeGuess;
 import dev.sluice.internal.text.ValueParsers;
 import java.io.File;
-import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -109,7 +108,14 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
   }
 
   /** Makes a bad row of each that has no value of its own where a folder's does not fit. */
-  private record Misfits(Decoder rows, Map<Integer, Fault> faults) implements Decoder {
+  private static final class Misfits extends ForwardingDecoder {
+    private final Map<Integer, Fault> faults;
+
+    Misfits(Decoder rows, Map<Integer, Fault> faults) {
+      super(rows);
+      this.faults = faults;
+    }
+
     @Override
     public @Nullable Fault parse(Row row) {
       Fault fault = rows.parse(row);
@@ -119,31 +125,6 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
         }
       }
       return fault;
-    }
-
-    @Override
-    public void reset(Split split) throws IOException {
-      rows.reset(split);
-    }
-
-    @Override
-    public boolean next() throws IOException {
-      return rows.next();
-    }
-
-    @Override
-    public long line() {
-      return rows.line();
-    }
-
-    @Override
-    public int mostBytes() {
-      return rows.mostBytes();
-    }
-
-    @Override
-    public String text(int mostBytes) {
-      return rows.text(mostBytes);
     }
   }
 

@@ -10,8 +10,8 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.ForwardingDecoder;
 import dev.sluice.internal.formats.RowRules;
-import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.mysql.Canonical;
 import dev.sluice.internal.mysql.ColumnLimits;
@@ -20,7 +20,6 @@ import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.internal.row.Row;
 import dev.sluice.internal.row.Values;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -144,13 +143,12 @@ public final class DefinedRules implements RowRules {
     return new Enforcer(rows);
   }
 
-  private final class Enforcer implements Decoder {
-    private final Decoder rows;
+  private final class Enforcer extends ForwardingDecoder {
     private final ColumnLimits.@Nullable Limit[] limits = new ColumnLimits.Limit[columns.length];
     private final @Nullable Canonical[] spellings = new Canonical[columns.length];
 
     Enforcer(Decoder rows) {
-      this.rows = rows;
+      super(rows);
       for (int position = 0; position < columns.length; position++) {
         SqlColumn column = columns[position];
         if (column != null) {
@@ -221,31 +219,6 @@ public final class DefinedRules implements RowRules {
       NestedField field = fields.get(position);
       String value = ValueText.ofCell(field.type(), row.data(), row.cell(position));
       return new Fault(field.name(), Fault.shortened(value), reason, Fault.Doubt.NONE);
-    }
-
-    @Override
-    public void reset(Split block) throws IOException {
-      rows.reset(block);
-    }
-
-    @Override
-    public boolean next() throws IOException {
-      return rows.next();
-    }
-
-    @Override
-    public long line() {
-      return rows.line();
-    }
-
-    @Override
-    public int mostBytes() {
-      return rows.mostBytes();
-    }
-
-    @Override
-    public String text(int mostBytes) {
-      return rows.text(mostBytes);
     }
   }
 }
