@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * An {@link ExternalSorter} that keeps checksummed, sorted runs in a directory.
@@ -40,6 +41,7 @@ public final class DiskSorter implements ExternalSorter {
   private final SorterOptions options;
   private final List<Lane> lanes = new ArrayList<>();
   private final Set<Closeable> handles = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger largestValue = new AtomicInteger();
   private volatile boolean lostEntries;
   private boolean writable;
   private boolean closed;
@@ -137,6 +139,11 @@ public final class DiskSorter implements ExternalSorter {
     return Merge.bytesNeeded(sortedRuns());
   }
 
+  /** The length of the longest value that was put since the sorter was opened. */
+  public int largestValue() {
+    return largestValue.get();
+  }
+
   @Override
   public synchronized List<byte[]> splitKeys(int ranges) throws IOException {
     List<Run> runs = sortedRuns();
@@ -218,6 +225,9 @@ public final class DiskSorter implements ExternalSorter {
       if (keyLength > MAX_KEY_LENGTH) {
         throw new IllegalArgumentException(
             "A key of " + keyLength + " bytes is over the limit of " + MAX_KEY_LENGTH);
+      }
+      if (valueLength > largestValue.get()) {
+        largestValue.accumulateAndGet(valueLength, Math::max);
       }
       lane.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
     }

@@ -7,6 +7,7 @@ import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
@@ -52,7 +53,7 @@ final class ChangeStaging {
     workspace
         .progress()
         .stage("compare", counts.addedRows() + counts.rereadRows(), Progress.Unit.ROWS);
-    ExternalSorter sorter = workspace.newSorter();
+    DiskSorter sorter = workspace.newSorter();
     SortingWork.run(plan.tasks().iterator(), sorter, workspace.threads(), this::stage);
     AtomicLong number = new AtomicLong(plan.tasks().size());
     SortingWork.run(
@@ -68,8 +69,7 @@ final class ChangeStaging {
                 out));
     sorter.sort();
     ChangeSource changes =
-        new SortedChanges(
-            schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new, workspace.threads());
+        new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new, workspace);
     PlanSummary.Lookup lookup = plan.summary().lookup();
     if (lookup == null || changes.deletes() == 0) {
       return changes;
@@ -78,14 +78,14 @@ final class ChangeStaging {
     // A row that still has a deleted key is sorted in as if it had entered.
     DeletedKeys deleted =
         new DeletedKeys(keySchema, workspace, each -> forEachDoubtfulDelete(sorter, each));
-    ExternalSorter mended = workspace.newSorter();
+    DiskSorter mended = workspace.newSorter();
     if (!new KeyLookup(table, plan, files, workspace, keyCheck)
         .run(lookup, deleted, mended, (task, rows, out) -> stageRows(task, rows, IN, out))) {
       return changes;
     }
     copy(sorter, mended);
     mended.sort();
-    return new SortedChanges(schema, key, mended, ByKey::new, workspace.threads());
+    return new SortedChanges(schema, key, mended, ByKey::new, workspace);
   }
 
   /**

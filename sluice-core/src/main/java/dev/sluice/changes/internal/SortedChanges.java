@@ -6,6 +6,7 @@ import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredList;
 import dev.sluice.internal.io.Workers;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -57,15 +58,17 @@ final class SortedChanges implements ChangeSource {
   SortedChanges(
       Schema schema,
       List<Integer> key,
-      ExternalSorter sorter,
+      DiskSorter sorter,
       Supplier<Netting> netting,
-      int threads)
+      Workspace workspace)
       throws IOException {
     this.schema = schema;
     this.key = key;
     this.sorter = sorter;
     this.netting = netting;
     this.overhead = CellRows.textOverhead(schema);
+    // A thread holds a row twice: as the sorter's value, and netted.
+    int threads = workspace.threadsThatHold(sorter.iteratorBytes() + 2L * sorter.largestValue());
     List<byte[]> starts = new ArrayList<>(List.of(new byte[0]));
     sorter.splitKeys(threads).forEach(split -> starts.add(SortKey.groupOf(split)));
     Range[] ranges = new Range[starts.size()];

@@ -9,6 +9,7 @@ import dev.sluice.cells.Records;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Digests;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.security.MessageDigest;
@@ -47,7 +48,7 @@ public final class TaggedChanges {
   }
 
   public Staged stage(Iterable<Record> records, Workspace workspace) throws IOException {
-    ExternalSorter sorter = workspace.newSorter();
+    DiskSorter sorter = workspace.newSorter();
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
     RowView row = new RowView(schema.columns().size());
@@ -70,8 +71,7 @@ public final class TaggedChanges {
     paired &= !awaitsUpdate;
     sorter.sort();
     return new Staged(
-        new SortedChanges(schema, key, sorter, LastWins::new, workspace.threads()),
-        Digests.finish(digest));
+        new SortedChanges(schema, key, sorter, LastWins::new, workspace), Digests.finish(digest));
   }
 
   private ChangeTag tag(Record record, long number) {

@@ -9,14 +9,19 @@ import dev.sluice.Resources;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.StoredList;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -57,7 +62,7 @@ class SortedChangesTest {
     Resources resources = new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), threads, folder);
     try (Workspace workspace = new Workspace(resources, Progress.NONE)) {
       SortedChanges changes =
-          new SortedChanges(SCHEMA, List.of(1), sorted(groups, workspace), ById::new, threads);
+          new SortedChanges(SCHEMA, List.of(1), sorted(groups, workspace), ById::new, workspace);
       StoredList<Cut> cuts = new StoredList<>(workspace.newDatabase(), "cuts", Cut.class);
       changes.cut(chunkBytes, cuts);
 
@@ -77,6 +82,32 @@ class SortedChangesTest {
     }
   }
 
+  @Test
+  void largeRowsAreReadByNoMoreThreadsThanHaveRoomForOne() throws IOException {
+    Resources resources = new Resources(MemoryBudget.of(ByteSize.mebibytes(4)), 16, folder);
+    try (Workspace workspace = new Workspace(resources, Progress.NONE)) {
+      DiskSorter sorter = workspace.newSorter();
+      try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
+        for (int id = 0; id < 32; id++) {
+          Buffer large = row(id);
+          Cells.addBytes(large, new byte[1 << 20]);
+          new SortKey().of(row(id)).put(out, 0, id, large);
+        }
+      }
+      sorter.sort();
+      Supplier<Netting> slow =
+          () ->
+              new ById() {
+                @Override
+                long end() {
+                  LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+                  return super.end();
+                }
+              };
+      assertThat(new SortedChanges(SCHEMA, List.of(1), sorter, slow, workspace).deletes()).isZero();
+    }
+  }
+
   private static Buffer row(long id) {
     Buffer row = new Buffer(0);
     Cells.addNumber(row, id);
@@ -84,8 +115,8 @@ class SortedChangesTest {
   }
 
   /** Each group has three entries, so that a range could start inside one. */
-  private static ExternalSorter sorted(int groups, Workspace workspace) throws IOException {
-    ExternalSorter sorter = workspace.newSorter();
+  private static DiskSorter sorted(int groups, Workspace workspace) throws IOException {
+    DiskSorter sorter = workspace.newSorter();
     SortKey key = new SortKey();
     try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
       for (int number = 0; number < 3 * groups; number++) {
@@ -113,7 +144,7 @@ class SortedChangesTest {
     return lengths;
   }
 
-  private static final class ById extends Netting {
+  private static class ById extends Netting {
     @Override
     void begin() {}
 
