@@ -41,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PartitionsTest extends LakeTest {
   static Stream<Arguments> everyTransformOfEveryType() {
@@ -113,6 +114,18 @@ class PartitionsTest extends LakeTest {
     assertThat(dataFiles())
         .extracting(file -> table.spec().partitionToPath(file.partition()))
         .doesNotHaveDuplicates();
+  }
+
+  /** Read as a double and then narrowed, the last float would become its neighbour. */
+  @ParameterizedTest
+  @ValueSource(strings = {"float", "double"})
+  void aPartitionMayBeAnyFloatingPointValue(String type) {
+    List<String> values = List.of("NaN", "Infinity", "-Infinity", "-0.0", "0.0", "7.038531E-26");
+    Path input = file("a.csv", "n,c", values.size(), i -> i + "," + values.get(i));
+    load(request(input).schema("c " + type).partitionBy("c"));
+    assertThat(dataFiles())
+        .map(file -> String.valueOf(file.partition().get(0, Object.class)))
+        .containsExactlyInAnyOrderElementsOf(values);
   }
 
   @Test

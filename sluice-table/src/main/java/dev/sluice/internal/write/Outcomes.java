@@ -1,11 +1,8 @@
 package dev.sluice.internal.write;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.cells.Buffer;
-import dev.sluice.connector.Json;
 import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.FileEntries;
 import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.sort.ExternalSorter;
@@ -16,7 +13,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.iceberg.ContentFileParser;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
@@ -59,11 +55,7 @@ public record Outcomes(ExternalSorter sorter) {
         table,
         FILE,
         KeyRange.ALL,
-        (key, json) ->
-            work.accept(
-                (DataFile)
-                    ContentFileParser.fromJson(
-                        Json.read(json.toByteArray(), JsonNode.class), specs)));
+        (key, json) -> work.accept((DataFile) FileEntries.fromJson(json.toByteArray(), specs)));
   }
 
   /** Cuts the keys of a batch that has one table. */
@@ -127,7 +119,7 @@ public record Outcomes(ExternalSorter sorter) {
     /** The rank starts with the partition, so that manifests can be skipped by that. */
     void file(Destination table, Buffer rank, DataFile file) throws IOException {
       start(sorted, table, FILE).add(rank);
-      out.put(sorted.toByteArray(), ContentFileParser.toJson(file, table.spec()).getBytes(UTF_8));
+      out.put(sorted.toByteArray(), FileEntries.toJson(file, table.spec()));
     }
 
     @Override

@@ -1,6 +1,6 @@
 package dev.sluice.ingest.internal.parallel;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
@@ -12,6 +12,7 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.FileEntries;
 import dev.sluice.lake.internal.PositionDeletes;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.BaseFileScanTask;
-import org.apache.iceberg.ContentFileParser;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -166,8 +166,7 @@ public final class DeleteStage implements Stage {
           Outbox.NOTHING,
           Outbox.all(
               Buffer.of(
-                  ContentFileParser.toJson(file, table.specs().get(file.specId()))
-                      .getBytes(UTF_8))));
+                  FileEntries.toJson(file, requireNonNull(table.specs().get(file.specId()))))));
     }
   }
 

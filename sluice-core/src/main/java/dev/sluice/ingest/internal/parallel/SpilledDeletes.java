@@ -1,12 +1,12 @@
 package dev.sluice.ingest.internal.parallel;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Places;
+import dev.sluice.lake.internal.FileEntries;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.lake.internal.TableFacts;
@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
-import org.apache.iceberg.ContentFileParser;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
@@ -55,8 +54,7 @@ record SpilledDeletes(
         entry ->
             (entry.kind() == Entry.Kind.ADDED_DELETES ? added : replaced)
                 .add(
-                    (DeleteFile)
-                        ContentFileParser.fromJson(entry.note(JsonNode.class), table.specs())));
+                    (DeleteFile) FileEntries.fromJson(entry.value().toByteArray(), table.specs())));
     PositionDeletes deletes = PositionDeletes.listed(table, 0);
     deletes.adopt(added, replaced);
     return deletes;

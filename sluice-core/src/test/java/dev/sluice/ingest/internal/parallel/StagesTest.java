@@ -352,6 +352,25 @@ class StagesTest {
     assertThat(rows()).containsExactly(first);
   }
 
+  @Test
+  void aRowIsDeletedFromThePartitionOfNaN() throws IOException {
+    Schema schema =
+        new Schema(
+            NestedField.required(1, "id", Types.LongType.get()),
+            NestedField.optional(2, "part", Types.DoubleType.get()));
+    Record kept = GenericRecord.create(schema).copy("id", 1L, "part", Double.NaN);
+    Record deleted = kept.copy("id", 2L);
+    options = IngestOptions.builder().partitionBy(null, "part").build();
+    start(null, 0);
+    TableWriter writer = writer(schema);
+    writer.insert(null, kept);
+    writer.insert(null, deleted);
+    commit(checkpoint(1));
+    writer.delete(null, deleted);
+    commit(checkpoint(2));
+    assertThat(TableRows.current(lake.table(TABLE))).containsExactly(kept);
+  }
+
   private static Record row(long id, long part, long n, String text) {
     Record row = GenericRecord.create(WIDER).copy("id", id, "part", part, "n", n);
     row.setField("text", text);
