@@ -39,7 +39,7 @@ public final class DiskSorter implements ExternalSorter {
   private final RunDirectory directory;
   private final MemoryBudget budget;
   private final SorterOptions options;
-  private final List<Lane> lanes = new ArrayList<>();
+  private final List<WriteBuffer> buffers = new ArrayList<>();
   private final Set<Closeable> handles = ConcurrentHashMap.newKeySet();
   private final AtomicInteger largestValue = new AtomicInteger();
   private volatile boolean lostEntries;
@@ -53,7 +53,7 @@ public final class DiskSorter implements ExternalSorter {
     this.options = options;
     this.writable = !directory.isSorted();
     for (int i = 0; i < options.threads(); i++) {
-      lanes.add(new Lane(directory, budget, options));
+      buffers.add(new WriteBuffer(directory, budget, options));
     }
   }
 
@@ -70,8 +70,8 @@ public final class DiskSorter implements ExternalSorter {
   public synchronized EntryWriter newWriter() {
     check(!closed, "The sorter is closed");
     check(writable, "Cannot write to a sorter once it has been told to sort");
-    LaneWriter writer =
-        new LaneWriter(Collections.min(lanes, Comparator.comparingInt(Lane::writers)));
+    BufferWriter writer =
+        new BufferWriter(Collections.min(buffers, Comparator.comparingInt(WriteBuffer::writers)));
     handles.add(writer);
     return writer;
   }
@@ -206,13 +206,13 @@ public final class DiskSorter implements ExternalSorter {
     }
   }
 
-  private final class LaneWriter implements EntryWriter {
-    private final Lane lane;
+  private final class BufferWriter implements EntryWriter {
+    private final WriteBuffer shared;
     private boolean open = true;
 
-    LaneWriter(Lane lane) {
-      this.lane = lane;
-      lane.join();
+    BufferWriter(WriteBuffer shared) {
+      this.shared = shared;
+      shared.join();
     }
 
     @Override
@@ -229,13 +229,13 @@ public final class DiskSorter implements ExternalSorter {
       if (valueLength > largestValue.get()) {
         largestValue.accumulateAndGet(valueLength, Math::max);
       }
-      lane.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
+      shared.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
     }
 
     @Override
     public void flush() throws IOException {
       check(open, "The writer is closed");
-      lane.flush();
+      shared.flush();
     }
 
     @Override
@@ -245,12 +245,12 @@ public final class DiskSorter implements ExternalSorter {
       }
       open = false;
       try {
-        lane.flush();
+        shared.flush();
       } catch (IOException | RuntimeException | Error e) {
         lostEntries = true;
         throw e;
       } finally {
-        lane.leave();
+        shared.leave();
         handles.remove(this);
       }
     }

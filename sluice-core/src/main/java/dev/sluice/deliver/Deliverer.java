@@ -112,7 +112,7 @@ public final class Deliverer {
         () -> {
           lake.table(table);
           Journal.Owner owner = Journal.Owner.of(table, sink);
-          try (DirectoryLock turn = Turn.await(owner.folder(stateDirectory), progress);
+          try (DirectoryLock turn = TargetLock.await(owner.folder(stateDirectory), progress);
               Workspace workspace = new Workspace(resources, progress);
               Journal journal = Journal.copy(stateDirectory, owner, workspace.newDatabase());
               TableSink.Session session = sink.open(journal.sinkNotes())) {

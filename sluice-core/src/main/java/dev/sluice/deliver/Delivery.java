@@ -71,7 +71,7 @@ public final class Delivery implements Closeable {
   }
 
   private DeliveryResult attempt(Progress progress) throws IOException {
-    try (DirectoryLock turn = Turn.take(journal.folder);
+    try (DirectoryLock turn = TargetLock.take(journal.folder);
         TableSink.Session session = sink.open(journal.sinkNotes())) {
       DeliveryResult result = round(session, progress);
       journal.setRefusal(null);
@@ -84,7 +84,7 @@ public final class Delivery implements Closeable {
 
   /** Sends the keys that differ, in a window that leaves the target at the same snapshot. */
   Verification repair(Table table, Progress progress) throws IOException {
-    try (DirectoryLock turn = Turn.await(journal.folder, progress);
+    try (DirectoryLock turn = TargetLock.await(journal.folder, progress);
         TableSink.Session session = sink.open(journal.sinkNotes())) {
       followTarget(session);
       TargetCheck check = new TargetCheck(table, sink, session, journal);

@@ -31,7 +31,7 @@ interface Source {
 
   ChangeSource read(OpenWindow window, Workspace workspace) throws IOException;
 
-  /** As {@link Pins#confirm}. */
+  /** As {@link SnapshotTags#confirm}. */
   boolean confirm(Cursor known, boolean isOpen) throws IOException;
 
   /**

@@ -86,7 +86,9 @@ record StatusReport(
 
   @Override
   public List<Long> snapshotsInUse() {
-    if (lastActive.filter(time -> time.plus(Pins.LIFETIME).isBefore(Instant.now())).isPresent()) {
+    if (lastActive
+        .filter(time -> time.plus(SnapshotTags.LIFETIME).isBefore(Instant.now()))
+        .isPresent()) {
       return List.of();
     }
     Optional<OpenWindow> open = Optional.ofNullable(state.open());

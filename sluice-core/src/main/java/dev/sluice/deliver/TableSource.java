@@ -34,7 +34,7 @@ final class TableSource implements Source {
   private final TableIdentifier name;
   private final DeliveryOptions options;
   private final Journal journal;
-  private final Pins pins;
+  private final SnapshotTags tags;
 
   TableSource(
       Lake lake, TableIdentifier name, String target, DeliveryOptions options, Journal journal) {
@@ -42,7 +42,7 @@ final class TableSource implements Source {
     this.name = name;
     this.options = options;
     this.journal = journal;
-    this.pins = new Pins(target, options.pin, journal);
+    this.tags = new SnapshotTags(target, options.pin, journal);
   }
 
   private Table table() {
@@ -160,13 +160,13 @@ final class TableSource implements Source {
 
   private Route firstRoute(
       Table table, @Nullable Snapshot head, Window.Kind kind, Target target, DeliveryMode mode) {
-    Optional<Long> tagged = pins.lastDelivered(table);
+    Optional<Long> tagged = tags.lastDelivered(table);
     if (kind == Window.Kind.FIRST) {
       FirstWindow.checkEmpty(
           target,
           tagged
               .map(id -> " The table's tags say that a delivery left it at snapshot " + id + ".")
-              .orElse(pins.showUnfinished(table) ? " " + UNFINISHED : ""));
+              .orElse(tags.showUnfinished(table) ? " " + UNFINISHED : ""));
     }
     if (kind != Window.Kind.ADOPT) {
       return Route.everything(head);
@@ -186,9 +186,9 @@ final class TableSource implements Source {
 
   private void checkAgainstTags(
       Table table, OptionalLong start, @Nullable Snapshot head, DeliveryMode mode) {
-    Optional<Long> tagged = pins.lastDelivered(table);
+    Optional<Long> tagged = tags.lastDelivered(table);
     // Upserts from a snapshot would miss what the unfinished window did and the table then undid.
-    if (pins.showUnfinished(table) && (mode == DeliveryMode.APPEND || start.isPresent())) {
+    if (tags.showUnfinished(table) && (mode == DeliveryMode.APPEND || start.isPresent())) {
       throw new SluiceException(
           ErrorCode.STATE_STALE,
           UNFINISHED
@@ -255,16 +255,16 @@ final class TableSource implements Source {
 
   @Override
   public boolean confirm(Cursor known, boolean isOpen) throws IOException {
-    return pins.confirm(table(), known, isOpen);
+    return tags.confirm(table(), known, isOpen);
   }
 
   @Override
   public void pin(boolean vouched, Progress progress) throws IOException {
-    pins.update(this::table, vouched, progress);
+    tags.update(this::table, vouched, progress);
   }
 
   @Override
   public void release(OpenWindow window, Progress progress) {
-    pins.release(this::table, window, progress);
+    tags.release(this::table, window, progress);
   }
 }

@@ -16,7 +16,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.iceberg.Table;
 
-/** Compares a target with the snapshot that it was last sent. The caller has the {@link Turn}. */
+/**
+ * Compares a target with the snapshot that it was last sent. The caller has the {@link TargetLock}.
+ */
 record TargetCheck(Table table, TableSink sink, TableSink.Session session, Journal journal) {
   /** Where the target is. Refuses one that is at no snapshot of the table. */
   Cursor cursor() throws IOException {

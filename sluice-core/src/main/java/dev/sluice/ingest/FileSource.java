@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Errors;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.ingest.internal.files.Feed;
 import dev.sluice.ingest.internal.files.FileRounds;
 import dev.sluice.ingest.internal.files.StreamFeed;
@@ -87,13 +87,13 @@ public final class FileSource implements EventSource {
     }
     Feed feed =
         new Feed(
-            (Intake) ingestion,
+            (BatchIngestion) ingestion,
             new TextSettings(
                 format,
                 format.delimiter,
                 format.timeZone,
                 ingestion.options().settings,
-                ((Intake) ingestion).resources()));
+                ((BatchIngestion) ingestion).resources()));
     try {
       reading.run(feed);
     } catch (IOException | RuntimeException e) {

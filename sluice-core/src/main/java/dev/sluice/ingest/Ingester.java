@@ -6,7 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ public final class Ingester {
   public Ingestion open(String sourceId, IngestOptions options, Progress progress) {
     return Failures.explaining(
         () ->
-            new Intake(
+            new BatchIngestion(
                 options,
                 IngestContext.of(lake, resources, sourceId, options.settings, progress),
                 stateDirectory));

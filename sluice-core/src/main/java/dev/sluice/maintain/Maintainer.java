@@ -8,13 +8,13 @@ import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.ingest.Ingestion;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
+import dev.sluice.maintain.internal.AutoMaintenance;
 import dev.sluice.maintain.internal.Expiry;
 import dev.sluice.maintain.internal.Steps;
 import dev.sluice.maintain.internal.Tally;
-import dev.sluice.maintain.internal.Upkeep;
 import java.nio.file.Path;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -58,11 +58,11 @@ public final class Maintainer {
    * @param ingestion one that an {@code Ingester} has opened
    */
   public void accompany(Ingestion ingestion, MaintenanceOptions options) {
-    if (!(ingestion instanceof Intake intake)) {
+    if (!(ingestion instanceof BatchIngestion batches)) {
       throw new SluiceException(
           ErrorCode.UNSUPPORTED, "Only an Ingester's tables can be maintained between batches.");
     }
-    intake.betweenBatches(
-        new Upkeep(lake, options.policy, ingestion.progress(), deliverer::status));
+    batches.betweenBatches(
+        new AutoMaintenance(lake, options.policy, batches.progress(), deliverer::status));
   }
 }

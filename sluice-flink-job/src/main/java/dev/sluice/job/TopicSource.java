@@ -14,7 +14,7 @@ import dev.sluice.ingest.internal.parallel.Outbox;
 import dev.sluice.ingest.internal.parallel.Pacer;
 import dev.sluice.ingest.internal.parallel.RoutedIngestion;
 import dev.sluice.ingest.internal.parallel.Router;
-import dev.sluice.ingest.internal.parallel.SourceNews;
+import dev.sluice.ingest.internal.parallel.SourceProgress;
 import dev.sluice.internal.io.Closer;
 import java.io.IOException;
 import java.util.List;
@@ -50,7 +50,7 @@ final class TopicSource extends RichParallelSourceFunction<byte[]>
   private volatile boolean cancelled;
 
   // Guarded by Flink's checkpoint lock.
-  private transient @Nullable SourceNews reached;
+  private transient @Nullable SourceProgress reached;
   private transient @Nullable Runnable onStored;
   private transient @Nullable Pending pending;
   private boolean restored;
@@ -73,7 +73,7 @@ final class TopicSource extends RichParallelSourceFunction<byte[]>
     restored = context.isRestored();
     Finishers.report(flink(), false);
     for (byte[] json : state.get()) {
-      reached = requireNonNullElse(reached, SourceNews.NONE).merge(SourceNews.read(json));
+      reached = requireNonNullElse(reached, SourceProgress.NONE).merge(SourceProgress.read(json));
     }
   }
 
@@ -114,8 +114,8 @@ final class TopicSource extends RichParallelSourceFunction<byte[]>
     Pacer pacer = closer.add(RateShares.pacer(context, flink(), number, subtasks, counts));
     // The lake has the positions of subtasks that had not begun at the checkpoint, and is never
     // ahead of one that is accepted.
-    SourceNews start =
-        RoutedIngestion.savedIn(lake).merge(requireNonNullElse(reached, SourceNews.NONE));
+    SourceProgress start =
+        RoutedIngestion.savedIn(lake).merge(requireNonNullElse(reached, SourceProgress.NONE));
     RoutedIngestion ingestion =
         closer.add(
             new RoutedIngestion(

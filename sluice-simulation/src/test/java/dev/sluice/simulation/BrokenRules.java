@@ -47,11 +47,11 @@ class BrokenRules {
         Map.of(
             "return load(target, earlier(target).toList());",
             "replaced.addAll(earlier(target).toList()); return null;")),
-    THE_COMMIT_MARKER_IS_CHECKED(
+    THE_COMMIT_WATERMARK_IS_CHECKED(
         "core", "ingest/internal/batch/OpenTable", Map.of("applied().putAll(replayed);", "")),
     A_TABLE_IS_NOT_EMPTIED_FOR_A_SECOND_COPY(
         "core",
-        "ingest/internal/batch/Intake",
+        "ingest/internal/batch/BatchIngestion",
         Map.of("table.copy = copy;", "table.copy = copy; batch().truncate(table, true);")),
     ONE_WORKER_SEES_ALL_THE_EVENTS_OF_A_KEY(
         "table",

@@ -144,7 +144,7 @@ public abstract class BaseIngestion implements Ingestion {
 
   @Override
   public void pass(Position position) {
-    if (!Lanes.cover(positions, position)) {
+    if (!Offsets.cover(positions, position)) {
       positions.put(position.lane(), position);
     }
   }
@@ -169,7 +169,7 @@ public abstract class BaseIngestion implements Ingestion {
 
   /** Whether the checkpoint of an earlier run covers the event, which is then skipped. */
   public boolean isSaved(@Nullable Position position) {
-    if (!Lanes.cover(saved, position)) {
+    if (!Offsets.cover(saved, position)) {
       return false;
     }
     totals.skipped();
@@ -183,7 +183,7 @@ public abstract class BaseIngestion implements Ingestion {
 
   /** A table that the options name to be read again may have anyone's rows. */
   protected final void checkRowsAreOurs(List<TableIdentifier> names) throws IOException {
-    TableClaim.checkRowsAreOurs(
+    TableLease.checkRowsAreOurs(
         context, names.stream().filter(name -> !options.resnapshot().contains(name)).toList());
   }
 

@@ -65,8 +65,8 @@ public final class LakeView {
   }
 
   private List<String> keyOf(Table table) throws IOException {
-    Hold hold = TableClaim.holdOf(ingestion.context, table);
-    Hold.Shape remembered = hold == null ? Hold.Shape.UNKNOWN : hold.shape();
+    StoredLease stored = TableLease.storedIn(ingestion.context, table);
+    StoredLease.Shape remembered = stored == null ? StoredLease.Shape.UNKNOWN : stored.shape();
     List<Integer> own = KeyColumns.ofTable(table);
     return KeyColumns.names(table.schema(), own.isEmpty() ? remembered.key() : own).stream()
         .filter(Objects::nonNull)
@@ -93,8 +93,8 @@ public final class LakeView {
         name,
         Map.of(),
         table -> {
-          Hold hold = TableClaim.holdOf(ingestion.context, table);
-          return hold == null ? Map.of() : hold.positions();
+          StoredLease stored = TableLease.storedIn(ingestion.context, table);
+          return stored == null ? Map.of() : stored.positions();
         });
   }
 
@@ -105,11 +105,13 @@ public final class LakeView {
 
   private List<Writer> otherWritersOf(Table table) throws IOException {
     List<Writer> writers = new ArrayList<>();
-    for (String property : TableClaim.otherHolds(ingestion.context, table)) {
+    for (String property : TableLease.otherLeases(ingestion.context, table)) {
       byte[] json = requireNonNull(table.properties().get(property)).getBytes(UTF_8);
-      Hold hold = Json.readVersioned(json, Hold.class, Hold.FORMAT, "The property " + property);
-      if (hold.last() != null && TableFacts.hasRows(table)) {
-        writers.add(new Writer(hold.last().source(), hold.positions()));
+      StoredLease stored =
+          Json.readVersioned(
+              json, StoredLease.class, StoredLease.FORMAT, "The property " + property);
+      if (stored.last() != null && TableFacts.hasRows(table)) {
+        writers.add(new Writer(stored.last().source(), stored.positions()));
       }
     }
     return writers;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * deletes hold only for the snapshot that they were looked up in, and are made again after another
  * writer's.
  */
-public record TableCommit(IngestContext context, TableClaim claim, Terms terms) {
+public record TableCommit(IngestContext context, TableLease lease, Terms terms) {
   /**
    * What the snapshot says and does, beside adding and deleting rows.
    *
@@ -36,13 +36,13 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
    */
   public record Terms(
       List<Position> positions,
-      Hold.Shape shape,
+      StoredLease.Shape shape,
       boolean truncates,
       boolean startsAnew,
       boolean reconciles,
       @Nullable PendingCommit columns) {
     public Terms(
-        List<Position> positions, Hold.Shape shape, boolean truncates, boolean startsAnew) {
+        List<Position> positions, StoredLease.Shape shape, boolean truncates, boolean startsAnew) {
       this(positions, shape, truncates, startsAnew, false, null);
     }
 
@@ -93,9 +93,9 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
 
   /** What one attempt leaves for the next. */
   private final class Attempts {
-    final CommitLoop loop = new CommitLoop(claim.name());
-    private final Marker marker = claim.nextMarker(terms.positions());
-    private final String property = TableClaim.property(context);
+    final CommitLoop loop = new CommitLoop(lease.name());
+    private final Watermark watermark = lease.nextWatermark(terms.positions());
+    private final String property = TableLease.property(context);
     private final Table table;
     private final AddedFiles files;
     private final Replaced replaced;
@@ -111,18 +111,18 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
     Optional<Totals.Change> next() throws IOException {
       PendingCommit pending = PendingCommit.changing(table);
       Table now = pending.table();
-      Hold found = claim.checkHeld(now);
-      if (deletes != null && marker.equals(found.last())) {
+      StoredLease found = lease.checkHeld(now);
+      if (deletes != null && watermark.equals(found.last())) {
         // An attempt whose reply was lost. The index catches up with it when it is next used.
         return Optional.of(done(found, files, deletes));
-      } else if (!found.equals(claim.hold())) {
-        throw TableClaim.outOfStep(claim.name(), "has had its property " + property + " changed");
+      } else if (!found.equals(lease.stored())) {
+        throw TableLease.outOfStep(lease.name(), "has had its property " + property + " changed");
       }
-      terms.changeColumns(claim.name(), pending);
-      Optional<SluiceException> doubt = claim.doubt(now);
+      terms.changeColumns(lease.name(), pending);
+      Optional<SluiceException> doubt = lease.doubt(now);
       if (doubt.isPresent()
           && !terms.startsAnew()
-          && !context.settings().isDeadLetter(claim.name())) {
+          && !context.settings().isDeadLetter(lease.name())) {
         throw doubt.get();
       } else if (deletes == null || !Objects.equals(parent, TableFacts.head(now))) {
         deletes = replaced.delete(now);
@@ -130,7 +130,8 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
       }
       boolean truncates = terms.truncates() && TableFacts.hasDataFiles(now);
       boolean reconciles = terms.reconciles();
-      Set<String> others = truncates || reconciles ? TableClaim.otherHolds(context, now) : Set.of();
+      Set<String> others =
+          truncates || reconciles ? TableLease.otherLeases(context, now) : Set.of();
       if (files.count() == 0
           && deletes.files() == 0
           && !truncates
@@ -152,10 +153,17 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
               .addSnapshot(
                   files,
                   deletes,
-                  KeyHistory.stamp(now, terms.shape().key(), Map.of(property, Json.text(marker))))
+                  KeyHistory.stamp(
+                      now, terms.shape().key(), Map.of(property, Json.text(watermark))))
               .snapshotId();
-      Hold next =
-          new Hold(Hold.FORMAT, marker.stream(), marker.epoch(), marker, snapshot, terms.shape());
+      StoredLease next =
+          new StoredLease(
+              StoredLease.FORMAT,
+              watermark.stream(),
+              watermark.epoch(),
+              watermark,
+              snapshot,
+              terms.shape());
       pending.setProperties(Map.of(property, Json.text(next)));
       pending.commitOrThrow();
       Totals.Change change = done(next, files, deletes);
@@ -164,8 +172,8 @@ public record TableCommit(IngestContext context, TableClaim claim, Terms terms) 
     }
   }
 
-  private Totals.Change done(Hold hold, AddedFiles files, PositionDeletes deletes) {
-    claim.committed(hold);
+  private Totals.Change done(StoredLease stored, AddedFiles files, PositionDeletes deletes) {
+    lease.committed(stored);
     return new Totals.Change(files.rows(), deletes.rows(), files.count(), deletes.files());
   }
 }

@@ -22,7 +22,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Expires a table's old snapshots, except those that a marker or a delivery needs. It deletes no
+ * Expires a table's old snapshots, except those that a watermark or a delivery needs. It deletes no
  * file.
  */
 public record Expiry(Table table, Progress progress) {
@@ -101,7 +101,7 @@ public record Expiry(Table table, Progress progress) {
             .orElse(Long.MAX_VALUE);
     List<Snapshot> old =
         candidates(
-                Math.min(currentAt(oldest), Markers.neededSince(table).orElse(Long.MAX_VALUE)),
+                Math.min(currentAt(oldest), Watermarks.neededSince(table).orElse(Long.MAX_VALUE)),
                 thins)
             .stream()
             .filter(snapshot -> !delivered.contains(snapshot.snapshotId()))

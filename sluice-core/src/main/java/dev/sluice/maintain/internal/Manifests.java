@@ -18,8 +18,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.util.PropertyUtil;
 
 /**
- * Merges small manifests, in a snapshot that also repeats the {@link Markers}, so that those which
- * had them can expire.
+ * Merges small manifests, in a snapshot that also repeats the {@link Watermarks}, so that those
+ * which had them can expire.
  */
 record Manifests(Lake lake, TableIdentifier name, Tally tally) {
   private static final int WORTH_MERGING = 4;
@@ -38,7 +38,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
 
   /** Returns how many manifests were merged. */
   private long merge(Instant oldest) {
-    // Iceberg's own retry would repeat the markers over a later commit's.
+    // Iceberg's own retry would repeat the watermarks over a later commit's.
     PendingCommit pending = PendingCommit.changing(lake.table(name));
     Table table = pending.table();
     Snapshot head = table.currentSnapshot();
@@ -57,7 +57,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
     long count = head.dataManifests(table.io()).stream().filter(isSmall).count();
     boolean merges = count >= WORTH_MERGING;
     if (!merges
-        && Markers.neededSince(table).orElse(Long.MAX_VALUE)
+        && Watermarks.neededSince(table).orElse(Long.MAX_VALUE)
             >= Math.min(oldest.toEpochMilli(), head.timestampMillis())) {
       return 0;
     }
@@ -66,7 +66,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
             .rewriteManifests()
             .clusterBy(file -> 0)
             .rewriteIf(manifest -> merges && isSmall.test(manifest));
-    Markers.values(table).forEach(rewrite::set);
+    Watermarks.values(table).forEach(rewrite::set);
     KeyHistory.repeated(table).forEach(rewrite::set);
     rewrite.commit();
     pending.commitOrThrow();

@@ -1,7 +1,7 @@
 package dev.sluice.flink.internal;
 
 import dev.sluice.ingest.internal.parallel.Counts;
-import dev.sluice.ingest.internal.parallel.Notes;
+import dev.sluice.ingest.internal.parallel.Messages;
 import dev.sluice.ingest.internal.parallel.RoundCommitter;
 import dev.sluice.internal.io.Closer;
 import java.io.IOException;
@@ -59,12 +59,12 @@ final class LakeCommitter implements Committer<byte[]> {
         .refusals()
         .run(
             () -> {
-              List<Notes.Committable> all = new ArrayList<>();
+              List<Messages.Committable> all = new ArrayList<>();
               for (CommitRequest<byte[]> request : requests) {
-                all.add(Notes.Committable.read(request.getCommittable()));
+                all.add(Messages.Committable.read(request.getCommittable()));
               }
               all.sort(Comparator.comparingLong(committable -> committable.round().id().major()));
-              for (Notes.Committable committable : all) {
+              for (Messages.Committable committable : all) {
                 committer().commit(committable);
               }
             });

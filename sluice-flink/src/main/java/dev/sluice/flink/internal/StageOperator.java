@@ -13,7 +13,7 @@ import dev.sluice.ingest.internal.parallel.Outbox;
 import dev.sluice.ingest.internal.parallel.PlanStage;
 import dev.sluice.ingest.internal.parallel.ScanStage;
 import dev.sluice.ingest.internal.parallel.Stage;
-import dev.sluice.ingest.internal.parallel.WriteStage;
+import dev.sluice.ingest.internal.parallel.WriterStage;
 import dev.sluice.internal.io.Closer;
 import java.io.File;
 import java.io.IOException;
@@ -98,7 +98,7 @@ final class StageOperator extends AbstractStreamOperator<byte[]>
         new Outbox(ByGroup.groupsAfter(this), packet -> output.collect(new StreamRecord<>(packet)));
     return switch (role) {
       case WRITE ->
-          new WriteStage(
+          new WriterStage(
               context,
               timeout.dividedBy(SLICES_PER_TIMEOUT),
               out,

@@ -14,16 +14,17 @@ import org.postgresql.copy.CopyOut;
 final class CopyRows implements Reading {
   private final Session session;
   private final CopyOut copy;
-  private final Moment moment;
+  private final TransactionSnapshot snapshot;
   private final List<Integer> key;
   private final int limit;
   private int rows;
 
   /** The limit is that of the query, or -1. */
-  CopyRows(Session session, PostgresTable table, Moment moment, String query, int limit)
+  CopyRows(
+      Session session, PostgresTable table, TransactionSnapshot snapshot, String query, int limit)
       throws SQLException {
     this.session = session;
-    this.moment = moment;
+    this.snapshot = snapshot;
     this.limit = limit;
     this.key = table.key().stream().map(table.columnNames()::indexOf).toList();
     this.copy = session.copy(query, key);
@@ -31,7 +32,7 @@ final class CopyRows implements Reading {
 
   @Override
   public String moment() {
-    return moment.text();
+    return snapshot.text();
   }
 
   @Override

@@ -36,7 +36,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
 
   private @Nullable Opened opened;
   private @Nullable PostgresLog log;
-  private @Nullable Moment lastMoment;
+  private @Nullable TransactionSnapshot lastMoment;
   private long nextHeartbeat = System.nanoTime();
   private long nextReport = System.nanoTime();
 
@@ -147,9 +147,9 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   }
 
   @Override
-  public boolean shows(String moment, Change change) {
-    if (lastMoment == null || !lastMoment.text().equals(moment)) {
-      lastMoment = Moment.parse(moment);
+  public boolean shows(String snapshot, Change change) {
+    if (lastMoment == null || !lastMoment.text().equals(snapshot)) {
+      lastMoment = TransactionSnapshot.parse(snapshot);
     }
     return lastMoment.shows(change.transaction());
   }

@@ -31,17 +31,17 @@ final class TableQueries implements AutoCloseable {
     } else if (copying == null || copying.isClosed()) {
       copying = new Session(address);
     }
-    Moment moment = begin(copying, table);
-    if (moment == null) {
+    TransactionSnapshot snapshot = begin(copying, table);
+    if (snapshot == null) {
       return null;
     } else if (table.key().isEmpty()) {
-      return new CopyRows(copying, table, moment, select(table, ""), -1);
+      return new CopyRows(copying, table, snapshot, select(table, ""), -1);
     }
     String where = after.isEmpty() ? "" : where(table, table.key(), ">", after);
     return new CopyRows(
         copying,
         table,
-        moment,
+        snapshot,
         "%s%s ORDER BY %s LIMIT %d".formatted(select(table, ""), where, names(table.key()), limit),
         limit);
   }
@@ -51,7 +51,7 @@ final class TableQueries implements AutoCloseable {
     session.beginSnapshot();
     session.execute("SET LOCAL lock_timeout = '1min'");
     lock(session, table);
-    return new CopyRows(session, table, Moment.now(session), select(table, ""), -1);
+    return new CopyRows(session, table, TransactionSnapshot.now(session), select(table, ""), -1);
   }
 
   /**
@@ -84,7 +84,7 @@ final class TableQueries implements AutoCloseable {
       }
       throw e;
     }
-    if (!visibility.showsAllGiven(Moment.parse(String.valueOf(rows.get(0).get(0))))
+    if (!visibility.showsAllGiven(TransactionSnapshot.parse(String.valueOf(rows.get(0).get(0))))
         || !Long.toString(table.oid()).equals(rows.get(rows.size() - 1).get(0))) {
       return null;
     } else if (rows.size() == 2) {
@@ -96,15 +96,16 @@ final class TableQueries implements AutoCloseable {
   }
 
   /** Returns null, with no transaction open, if the table cannot be read just now. */
-  private @Nullable Moment begin(Session session, PostgresTable table) throws SQLException {
+  private @Nullable TransactionSnapshot begin(Session session, PostgresTable table)
+      throws SQLException {
     session.beginSnapshot();
     try {
       // The lock comes first: to a snapshot from before a rewrite, the table looks empty.
       lock(session, table);
-      Moment moment = Moment.now(session);
-      if (visibility.showsAllGiven(moment) && catalog.isAsDefined(session, table)) {
+      TransactionSnapshot snapshot = TransactionSnapshot.now(session);
+      if (visibility.showsAllGiven(snapshot) && catalog.isAsDefined(session, table)) {
         session.execute("SET LOCAL search_path = " + operatorSchemas(table, table.key()));
-        return moment;
+        return snapshot;
       }
     } catch (SQLException e) {
       if (!Session.metDdl(e)) {

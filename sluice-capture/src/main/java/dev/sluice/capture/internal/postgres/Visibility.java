@@ -45,15 +45,15 @@ final class Visibility {
     horizons =
         published.stream()
             .collect(Collectors.toMap(each -> each, each -> known.getOrDefault(each, next)));
-    showsAllGiven(Moment.now(session));
+    showsAllGiven(TransactionSnapshot.now(session));
   }
 
   private long newTransaction() throws SQLException {
     return session.number("SELECT pg_current_xact_id()");
   }
 
-  boolean showsAllGiven(Moment moment) {
-    given.removeIf(moment::shows);
+  boolean showsAllGiven(TransactionSnapshot snapshot) {
+    given.removeIf(snapshot::shows);
     return given.isEmpty();
   }
 
@@ -74,7 +74,7 @@ final class Visibility {
   }
 
   private boolean hasPassed(long horizon) throws SQLException {
-    long oldest = Moment.now(session).oldest();
+    long oldest = TransactionSnapshot.now(session).oldest();
     if (oldest > horizon) {
       waiting = null;
       return true;

@@ -2,10 +2,10 @@ package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.ingest.internal.TableCommit;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.internal.io.Bytes;
@@ -58,7 +58,7 @@ final class Batch implements Closeable {
   /** One table's share. */
   static final class Part {
     final int number;
-    final TableClaim claim;
+    final TableLease lease;
     final Throttle throttle;
     final boolean notesKeys;
     final List<Schema> schemas = new ArrayList<>();
@@ -78,12 +78,12 @@ final class Batch implements Closeable {
     @Nullable PendingCommit columns;
 
     boolean startsAnew;
-    Hold.Shape shape;
+    StoredLease.Shape shape;
     List<Position> positions = List.of();
 
     private Part(int number, OpenTable table) {
       this.number = number;
-      this.claim = table.claim();
+      this.lease = table.lease();
       this.throttle = table.throttle;
       this.notesKeys = table.notesKeys;
       this.shape = table.shape();
@@ -91,7 +91,7 @@ final class Batch implements Closeable {
 
     Destination.Portion portion() {
       return new Destination.Portion(
-          number, claim.name(), shape.key(), 0, Bytes.clamp(events, 0, Integer.MAX_VALUE), bytes);
+          number, lease.name(), shape.key(), 0, Bytes.clamp(events, 0, Integer.MAX_VALUE), bytes);
     }
 
     TableCommit.Terms terms() {

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.Checkpoints;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.StoredLease;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.UncommittedFiles;
 import java.io.IOException;
@@ -42,10 +42,10 @@ final class BatchFiles {
     this.list = new UncommittedFiles(file);
   }
 
-  NewFiles.Journal of(TableClaim claim) {
-    Checkpoints.Reached before = claim.reached();
-    List<String> namespace = List.of(claim.name().namespace().levels());
-    return location -> list.add(new Line(FORMAT, namespace, claim.name().name(), before, location));
+  NewFiles.Journal of(TableLease lease) {
+    Checkpoints.Reached before = lease.reached();
+    List<String> namespace = List.of(lease.name().namespace().levels());
+    return location -> list.add(new Line(FORMAT, namespace, lease.name().name(), before, location));
   }
 
   void forget() throws IOException {
@@ -76,11 +76,11 @@ final class BatchFiles {
             .table(
                 TableIdentifier.of(
                     Namespace.of(line.namespace().toArray(String[]::new)), line.table()));
-    Hold hold = TableClaim.holdOf(context, table);
+    StoredLease stored = TableLease.storedIn(context, table);
     boolean same =
-        hold != null
+        stored != null
             && line.before()
-                .equals(new Checkpoints.Reached(table.uuid().toString(), hold.batches()));
+                .equals(new Checkpoints.Reached(table.uuid().toString(), stored.batches()));
     return same && line.location().startsWith(table.location() + "/")
         ? Optional.of(table.io())
         : Optional.empty();

@@ -5,11 +5,11 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.TableCommit;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.Totals;
-import dev.sluice.ingest.internal.index.IndexUpkeep;
+import dev.sluice.ingest.internal.index.IndexCatchUp;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Share;
@@ -44,10 +44,10 @@ final class BatchWriter implements Closeable {
   private final Checkpoints checkpoints;
   private final SourceState state;
   private final Throttle overall;
-  private final IndexUpkeep upkeep;
+  private final IndexCatchUp catchUp;
   private final Map<String, Checkpoints.Reached> moved = new ConcurrentHashMap<>();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
-  volatile Chore chore = (tables, share) -> {};
+  volatile MaintenanceHook maintenance = (tables, share) -> {};
   private volatile @Nullable Task<?> running;
 
   record Checkpoint(String state, Map<String, Position> positions, Runnable onStored) {}
@@ -73,7 +73,7 @@ final class BatchWriter implements Closeable {
     this.checkpoints = checkpoints;
     this.state = state;
     this.overall = overall;
-    this.upkeep = new IndexUpkeep(context, state.index);
+    this.catchUp = new IndexCatchUp(context, state.index);
     state.uncommitted.delete();
   }
 
@@ -127,17 +127,17 @@ final class BatchWriter implements Closeable {
         job.checkpoint().onStored().run();
       }
       if (job.batch() != null) {
-        runChore(job.batch().parts.stream().map(part -> part.claim.name()).toList());
+        runMaintenance(job.batch().parts.stream().map(part -> part.lease.name()).toList());
       }
     } catch (IOException | RuntimeException | Error e) {
       fail(e);
     }
   }
 
-  private void runChore(List<TableIdentifier> tables) {
+  private void runMaintenance(List<TableIdentifier> tables) {
     long memory = context.share(Share.MAINTENANCE);
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "maintaining tables")) {
-      chore.run(tables, context.part(memory));
+      maintenance.run(tables, context.part(memory));
     }
   }
 
@@ -145,23 +145,23 @@ final class BatchWriter implements Closeable {
     String writeId = UUID.randomUUID().toString();
     List<Destination> tables = new ArrayList<>();
     for (Batch.Part part : batch.parts) {
-      Table table = context.lake().table(part.claim.name());
-      part.claim.checkHeld(table);
+      Table table = context.lake().table(part.lease.name());
+      part.lease.checkHeld(table);
       if (part.columns != null) {
         PendingCommit unsent = PendingCommit.changing(table);
-        part.terms().changeColumns(part.claim.name(), unsent);
+        part.terms().changeColumns(part.lease.name(), unsent);
         table = unsent.table();
       }
       if (part.reconciles) {
         part.compared = TableFacts.head(table);
         StoredRows.addTo(batch, part, table, context);
       }
-      TableClaim.checkWritable(part.claim.name(), table, part.portion().key());
+      TableLease.checkWritable(part.lease.name(), table, part.portion().key());
       tables.add(
           Destination.of(
               part.portion(),
               table,
-              new NewFiles(table, writeId, state.uncommitted.of(part.claim))));
+              new NewFiles(table, writeId, state.uncommitted.of(part.lease))));
     }
     Outcomes outcomes =
         new Outcomes(
@@ -172,7 +172,7 @@ final class BatchWriter implements Closeable {
       PartitionedRows rows =
           new PartitionedRows(
               batch.sorters.create("rows", context.share(Share.BATCH_ROWS), context.threads()));
-      PartialRows partial = new PartialRows(context, batch, tables, upkeep);
+      PartialRows partial = new PartialRows(context, batch, tables, catchUp);
       new Reduction(context, batch, tables).run(rows, outcomes, partial);
       partial.fill(rows);
       context
@@ -190,14 +190,14 @@ final class BatchWriter implements Closeable {
 
   private void commit(Destination table, Batch batch, Outcomes outcomes) throws IOException {
     Batch.Part part = batch.parts.get(table.number());
-    TableClaim claim = part.claim;
-    Table found = context.lake().table(claim.name());
-    try (IndexedRows replaced = new IndexedRows(context, upkeep, table, batch, outcomes)) {
-      new TableCommit(context, claim, part.terms())
+    TableLease lease = part.lease;
+    Table found = context.lake().table(lease.name());
+    try (IndexedRows replaced = new IndexedRows(context, catchUp, table, batch, outcomes)) {
+      new TableCommit(context, lease, part.terms())
           .run(found, outcomes.list(table, found), replaced)
-          .ifPresent(change -> totals.committed(claim.name(), change));
+          .ifPresent(change -> totals.committed(lease.name(), change));
     }
-    moved.put(Checkpoints.keyOf(claim.name()), claim.reached());
+    moved.put(Checkpoints.keyOf(lease.name()), lease.reached());
   }
 
   @Override

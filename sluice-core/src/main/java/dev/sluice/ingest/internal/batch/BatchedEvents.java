@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds one source table's events to the batch that is filling. */
 final class BatchedEvents extends EventWriter {
-  private final Intake intake;
+  private final BatchIngestion ingestion;
   private @Nullable OpenTable opened;
   private @Nullable Binding binding;
 
@@ -28,26 +28,27 @@ final class BatchedEvents extends EventWriter {
 
   private @Nullable StagedCopy boundTo;
 
-  BatchedEvents(Intake intake, SourceTable source, Scratch scratch, ByteSize longestRow) {
+  BatchedEvents(
+      BatchIngestion ingestion, SourceTable source, Scratch scratch, ByteSize longestRow) {
     super(source, scratch, longestRow);
-    this.intake = intake;
+    this.ingestion = ingestion;
   }
 
   @Override
   protected Binding binding() {
-    return binding != null ? binding : intake.bound(source);
+    return binding != null ? binding : ingestion.bound(source);
   }
 
   @Override
   protected void take(@Nullable Position position, boolean leavesRow, Event event) {
-    boolean interrupted = intake.interrupts.hold();
+    boolean interrupted = ingestion.interrupts.hold();
     try {
-      if (intake.isSaved(position)) {
+      if (ingestion.isSaved(position)) {
         return;
       }
-      OpenTable table = opened != null ? opened : intake.open(source.name(), false);
+      OpenTable table = opened != null ? opened : ingestion.open(source.name(), false);
       opened = table;
-      if (intake.isReplayed(table, position)) {
+      if (ingestion.isReplayed(table, position)) {
         return;
       }
       // Where the order of changes counts, coming back to earlier columns is a change too.
@@ -55,7 +56,7 @@ final class BatchedEvents extends EventWriter {
           || !table.fits(binding)
           || table.copy != boundTo
           || (source.columns() == SourceTable.Columns.ORDERED && table.current != binding)) {
-        binding = table.bind(source, intake);
+        binding = table.bind(source, ingestion);
         boundTo = table.copy;
         meanwhile = boundTo == null ? null : table.bindDuringCopy(source, binding).orElse(null);
       }
@@ -63,12 +64,12 @@ final class BatchedEvents extends EventWriter {
       staged = boundTo == null ? null : boundTo.batch;
       int bytes = event.apply(binding);
       table.applied(position, leavesRow);
-      intake.count(table, boundTo == null || (position != null && stream(event, boundTo)));
-      intake.took(table, position, bytes, interrupted);
+      ingestion.count(table, boundTo == null || (position != null && stream(event, boundTo)));
+      ingestion.took(table, position, bytes, interrupted);
     } catch (IOException | RuntimeException e) {
-      throw intake.failed(e);
+      throw ingestion.failed(e);
     } finally {
-      intake.interrupts.release(interrupted);
+      ingestion.interrupts.release(interrupted);
     }
   }
 
@@ -90,7 +91,7 @@ final class BatchedEvents extends EventWriter {
   }
 
   private Batch batch() throws IOException {
-    return staged != null ? staged : intake.batch();
+    return staged != null ? staged : ingestion.batch();
   }
 
   @Override
@@ -111,8 +112,8 @@ final class BatchedEvents extends EventWriter {
       // Values are looked for under another key only in the lake, so it must have them by then.
       if (staged == null
           && !unchanged.isEmpty()
-          && intake.batch().mayHaveWritten(table, movedFrom)) {
-        intake.cut();
+          && ingestion.batch().mayHaveWritten(table, movedFrom)) {
+        ingestion.cut();
       }
       addDelete(movedFrom);
     }

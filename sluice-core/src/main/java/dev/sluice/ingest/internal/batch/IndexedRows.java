@@ -6,7 +6,7 @@ import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableCommit;
-import dev.sluice.ingest.internal.index.IndexUpkeep;
+import dev.sluice.ingest.internal.index.IndexCatchUp;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
@@ -40,7 +40,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   private static final int MOST_RANGES = 4;
 
   private final IngestContext context;
-  private final IndexUpkeep upkeep;
+  private final IndexCatchUp catchUp;
   private final Destination destination;
   private final boolean truncates;
   private final @Nullable Long compared;
@@ -54,12 +54,12 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   /** A table that is alone in its batch may use several threads. */
   IndexedRows(
       IngestContext context,
-      IndexUpkeep upkeep,
+      IndexCatchUp catchUp,
       Destination destination,
       Batch batch,
       Outcomes outcomes) {
     this.context = context;
-    this.upkeep = upkeep;
+    this.catchUp = catchUp;
     this.destination = destination;
     this.truncates = batch.parts.get(destination.number()).truncates();
     this.compared = batch.parts.get(destination.number()).compared;
@@ -90,7 +90,7 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
       return deletes;
     }
     TableIndex index =
-        truncates ? upkeep.emptied(table, portion.key()) : upkeep.current(table, portion.key());
+        truncates ? catchUp.emptied(table, portion.key()) : catchUp.current(table, portion.key());
     update = closer.add(index.newUpdate());
     try (Sorters sorters = Sorters.fresh(scratch, context.resources().memory())) {
       ExternalSorter stale =

@@ -7,11 +7,11 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.Checkpoints;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
-import dev.sluice.ingest.internal.Lanes;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.Offsets;
+import dev.sluice.ingest.internal.StoredLease;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.TableSetup;
@@ -38,18 +38,19 @@ final class OpenTable {
   private final Checkpoints checkpoints;
   private final IngestSettings.Shapes shapes;
 
-  /** By lane, the last event that the table had when it was opened. */
+  /** By partition, the last event that the table had when it was opened. */
   private final Map<String, Position> replayed = new HashMap<>();
 
   private final Map<String, Position> applied = new HashMap<>();
 
-  // The last event, which is newer than its lane's in the map. With many tables, looking that up
+  // The last event, which is newer than its partition's in the map. With many tables, looking that
+  // up
   // for each event would miss the processor's cache several times.
   private @Nullable String lastLane;
   private long lastMajor;
   private long lastMinor;
 
-  private @Nullable TableClaim claim;
+  private @Nullable TableLease lease;
   private @Nullable SluiceException doubt;
 
   private @Nullable TableShape columns;
@@ -77,9 +78,9 @@ final class OpenTable {
     this.throttle = throttle;
     this.shapes = context.settings().shapesFor(name);
     if (context.lake().find(name).isPresent()) {
-      adopt(TableClaim.take(context, checkpoints, name, anew));
+      adopt(TableLease.take(context, checkpoints, name, anew));
     } else if (checkpoints.saved().countsOn(name)) {
-      doubt = TableClaim.outOfStep(name, "was dropped or renamed");
+      doubt = TableLease.outOfStep(name, "was dropped or renamed");
     }
     // Dead letters that someone has cleared away are no loss.
     if (anew || context.settings().isDeadLetter(name)) {
@@ -88,24 +89,25 @@ final class OpenTable {
   }
 
   private void adopt(Table table) throws IOException {
-    TableClaim taken = new TableClaim(context, checkpoints, name, table);
-    claim = taken;
+    TableLease taken = new TableLease(context, checkpoints, name, table);
+    lease = taken;
     doubt = taken.doubt(table).orElse(null);
-    columns = new TableShape(context, name, table, taken.hold().shape(), TableFacts.hasRows(table));
-    replayed.putAll(taken.hold().positions());
+    columns =
+        new TableShape(context, name, table, taken.stored().shape(), TableFacts.hasRows(table));
+    replayed.putAll(taken.stored().positions());
     applied().putAll(replayed);
     throttle.follow(table);
   }
 
   boolean exists() {
-    return claim != null;
+    return lease != null;
   }
 
-  TableClaim claim() {
-    return requireNonNull(claim);
+  TableLease lease() {
+    return requireNonNull(lease);
   }
 
-  Hold.Shape shape() {
+  StoredLease.Shape shape() {
     return requireNonNull(columns).shape();
   }
 
@@ -122,17 +124,19 @@ final class OpenTable {
   void copied() throws IOException {
     Table table = context.lake().table(name);
     columns =
-        new TableShape(context, name, table, claim().hold().shape(), TableFacts.hasRows(table));
+        new TableShape(context, name, table, lease().stored().shape(), TableFacts.hasRows(table));
     current = null;
   }
 
-  /** Whether the table has this event already. Refuses a table whose marker cannot be believed. */
+  /**
+   * Whether the table has this event already. Refuses a table whose watermark cannot be believed.
+   */
   boolean has(@Nullable Position position) {
     if (doubt != null) {
       throw doubt;
-    } else if (position == null || followsLast(position) || !Lanes.cover(applied(), position)) {
+    } else if (position == null || followsLast(position) || !Offsets.cover(applied(), position)) {
       return false;
-    } else if (!Lanes.cover(replayed, position)) {
+    } else if (!Offsets.cover(replayed, position)) {
       throw new SluiceException(
           ErrorCode.SOURCE_FAILED,
           "The source gave %s the event at %s after the one at %s. Run again."
@@ -145,7 +149,7 @@ final class OpenTable {
     return position.major() > lastMajor && position.lane().equals(lastLane);
   }
 
-  /** By lane, the last event that the table has taken. */
+  /** By partition, the last event that the table has taken. */
   private Map<String, Position> applied() {
     if (lastLane != null) {
       applied.put(lastLane, new Position(lastLane, lastMajor, lastMinor));
@@ -192,19 +196,19 @@ final class OpenTable {
     doubt = null;
   }
 
-  /** The positions for the next marker. */
+  /** The positions for the next watermark. */
   List<Position> positions() {
     Map<String, Position> stored = checkpoints.stored().positions();
-    applied().values().removeIf(position -> Lanes.cover(stored, position));
+    applied().values().removeIf(position -> Offsets.cover(stored, position));
     return List.copyOf(applied.values());
   }
 
   /** Creates or changes the table so that it takes the source's rows. */
-  Binding bind(SourceTable source, Intake intake) throws IOException {
+  Binding bind(SourceTable source, BatchIngestion ingestion) throws IOException {
     has(null);
     TableSetup setup = new TableSetup(source, shapes);
-    if (claim == null) {
-      create(setup, intake);
+    if (lease == null) {
+      create(setup, ingestion);
     } else if (!checked) {
       setup.check(copy != null ? copy.load() : context.lake().table(name));
     }
@@ -222,24 +226,24 @@ final class OpenTable {
               @Override
               public Table load() throws IOException {
                 Table table = context.lake().table(name);
-                claim().checkHeld(table);
+                lease().checkHeld(table);
                 return table;
               }
 
               @Override
               public void flush() throws IOException {
-                intake.flush();
+                ingestion.flush();
               }
             });
   }
 
-  private void create(TableSetup setup, Intake intake) throws IOException {
+  private void create(TableSetup setup, BatchIngestion ingestion) throws IOException {
     try {
-      adopt(setup.create(context.lake(), TableClaim.ofNewTable(context, checkpoints)));
+      adopt(setup.create(context.lake(), TableLease.ofNewTable(context, checkpoints)));
       if (doubt != null) {
-        // It replaces one that the checkpoint knows, and needs a marker even if it gets no rows.
+        // It replaces one that the checkpoint knows, and needs a watermark even if it gets no rows.
         doubt = null;
-        intake.batch().truncate(this, true);
+        ingestion.batch().truncate(this, true);
       }
     } catch (AlreadyExistsException e) {
       throw new SluiceException(

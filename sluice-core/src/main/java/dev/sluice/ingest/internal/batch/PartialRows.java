@@ -2,7 +2,7 @@ package dev.sluice.ingest.internal.batch;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.index.IndexUpkeep;
+import dev.sluice.ingest.internal.index.IndexCatchUp;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.ingest.internal.unchanged.UnchangedValues;
@@ -27,17 +27,17 @@ final class PartialRows {
   private final IngestContext context;
   private final Batch batch;
   private final List<Destination> tables;
-  private final IndexUpkeep upkeep;
+  private final IndexCatchUp catchUp;
   private final Set<Integer> waiting = new TreeSet<>();
   private @Nullable ExternalSorter byOrigin;
   private ExternalSorter.@Nullable EntryWriter out;
   private int largestRow;
 
-  PartialRows(IngestContext context, Batch batch, List<Destination> tables, IndexUpkeep upkeep) {
+  PartialRows(IngestContext context, Batch batch, List<Destination> tables, IndexCatchUp catchUp) {
     this.context = context;
     this.batch = batch;
     this.tables = tables;
-    this.upkeep = upkeep;
+    this.catchUp = catchUp;
   }
 
   /** The row's origin is empty if its earlier version is known not to exist. Thread-safe. */
@@ -73,7 +73,7 @@ final class PartialRows {
     for (int number : waiting) {
       Destination destination = tables.get(number);
       Table table = context.lake().table(destination.name());
-      TableIndex index = upkeep.current(table, destination.portion().key());
+      TableIndex index = catchUp.current(table, destination.portion().key());
       UnchangedValues values =
           new UnchangedValues(
               destination,

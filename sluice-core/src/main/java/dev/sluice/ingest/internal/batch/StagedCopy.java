@@ -32,22 +32,22 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
   /** Those that only this batch has. */
   long events;
 
-  private final Intake intake;
+  private final BatchIngestion ingestion;
   private final PendingCommit change;
 
   /** No batch with the table's events is filling or being written. */
   StagedCopy(
-      Intake intake,
+      BatchIngestion ingestion,
       IngestContext context,
       OpenTable table,
       Map<String, String> renames,
       long memory)
       throws IOException {
-    this.intake = intake;
+    this.ingestion = ingestion;
     this.table = table;
     this.change = PendingCommit.changing(context.lake().table(table.name));
     this.streams =
-        table.claim().checkHeld(load()).last() != null && table.claim().doubt(load()).isEmpty();
+        table.lease().checkHeld(load()).last() != null && table.lease().doubt(load()).isEmpty();
     ColumnRenames.apply(table.name, load(), renames);
     this.columns = new TableShape(context, table.name, load(), table.shape().emptied(), false);
     this.batch = Batch.ofCopy(context, memory);
@@ -74,11 +74,11 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
 
   @Override
   public void finish() {
-    intake.finish(this);
+    ingestion.finish(this);
   }
 
   @Override
   public void close() {
-    intake.abandon(this);
+    ingestion.abandon(this);
   }
 }

@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal.debezium;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.Lanes;
+import dev.sluice.ingest.internal.Offsets;
 import dev.sluice.internal.formats.events.Event;
 import dev.sluice.internal.formats.events.Fingerprint;
 import dev.sluice.internal.formats.events.Provenance;
@@ -42,7 +42,7 @@ public final class Inserts {
   private final DecoderState state;
   private final Map<Long, Seen> latest = new LinkedHashMap<>();
 
-  /** By the source's table, and by its lane too where lanes have no order. */
+  /** By the source's table, and by its partition too where lanes have no order. */
   private final Map<String, Progress> tables = new TreeMap<>();
 
   private final Map<String, Snapshot> snapshots = new TreeMap<>();
@@ -184,7 +184,7 @@ public final class Inserts {
     TableIdentifier table = route.table().name();
     boolean mayBeEmptied = !unordered && !route.isShared();
     if (mayBeEmptied
-        && (Lanes.cover(state.lake.reached(table), position)
+        && (Offsets.cover(state.lake.reached(table), position)
             || (!writtenInThisRun.contains(route.origin()) && !state.lake.hasRows(table)))) {
       return;
     }

@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal.files;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.EventFormat;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.EventApplier;
 import dev.sluice.internal.io.Closer;
@@ -27,7 +27,7 @@ final class Decoders {
   /** Parses ahead of the source's thread. Null if the ingestion may have only one. */
   private final @Nullable Executor helper;
 
-  private final Intake ingestion;
+  private final BatchIngestion ingestion;
   private final TextSettings settings;
   private final DecoderState state;
   private final Map<EventFormat.Kind, EventApplier> events = new EnumMap<>(EventFormat.Kind.class);
@@ -51,7 +51,7 @@ final class Decoders {
     }
   }
 
-  Decoders(Intake ingestion, TextSettings settings, DecoderState state) {
+  Decoders(BatchIngestion ingestion, TextSettings settings, DecoderState state) {
     this.state = state;
     this.ingestion = ingestion;
     this.settings = settings;

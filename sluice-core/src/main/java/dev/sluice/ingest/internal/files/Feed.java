@@ -7,7 +7,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.LakeView;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.Streams;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes the records of inputs to an ingestion, from where each had got to, and commits them. */
 public final class Feed {
-  final Intake ingestion;
+  final BatchIngestion ingestion;
   final TextSettings settings;
   final Decoders decoders;
   final LakeView lake;
@@ -59,7 +59,7 @@ public final class Feed {
     STOPPED
   }
 
-  public Feed(Intake ingestion, TextSettings settings) throws IOException {
+  public Feed(BatchIngestion ingestion, TextSettings settings) throws IOException {
     this.ingestion = ingestion;
     this.settings = settings;
     this.state = FeedState.read(ingestion.savedState());
@@ -73,7 +73,7 @@ public final class Feed {
   private final class Inputs implements Streams {
     @Override
     public boolean isOnly(String lane) {
-      return !lane.startsWith(Lane.IN_FOLDER);
+      return !lane.startsWith(InputPositions.IN_FOLDER);
     }
 
     @Override
@@ -115,7 +115,7 @@ public final class Feed {
   }
 
   /** The offset is that of the first record in the input's text. */
-  Outcome read(InputRecords records, String name, Lane lane, long offset, Input input)
+  Outcome read(InputRecords records, String name, InputPositions lane, long offset, Input input)
       throws IOException {
     Position known = lane.last();
     long knownLine = lane.lastLine();
@@ -159,7 +159,7 @@ public final class Feed {
   }
 
   /** Refuses an input that has ended, if a table has more of it. */
-  void checkEnd(String name, Lane lane) {
+  void checkEnd(String name, InputPositions lane) {
     Optional<Position> missing = replays.awaited(lane.name);
     if (missing.isPresent()) {
       throw shorter(name, missing.get().major());

@@ -185,7 +185,7 @@ public final class FileRounds {
         .files()
         .forEach(
             (lane, seen) -> {
-              if (seen.line() > 0 && !present.contains(lane) && !lane.equals(Lane.ONLY)) {
+              if (seen.line() > 0 && !present.contains(lane) && !lane.equals(InputPositions.ONLY)) {
                 gone.put(new FeedState.Seen(seen.size(), seen.modified(), 0), lane);
               }
             });
@@ -209,7 +209,8 @@ public final class FileRounds {
       throw new SluiceException(
           ErrorCode.ALREADY_LOADED,
           "%s has the size and the time of %s, which was ingested and has gone. If it was renamed, move it out of %s. If it is new, touch it."
-              .formatted(each.file().name, lane.substring(Lane.IN_FOLDER.length()), root));
+              .formatted(
+                  each.file().name, lane.substring(InputPositions.IN_FOLDER.length()), root));
     }
   }
 }

@@ -34,7 +34,7 @@ final class GrowingFile implements Feed.Input {
   Path path;
 
   final String name;
-  final Lane lane;
+  final InputPositions lane;
   final long linesOfEarlierRuns;
 
   private final Feed feed;
@@ -56,7 +56,7 @@ final class GrowingFile implements Feed.Input {
     this.feed = feed;
     this.path = file.path();
     this.name = file.name();
-    this.lane = new Lane(laneName, feed.ingestion.savedPositions().get(laneName), 0);
+    this.lane = new InputPositions(laneName, feed.ingestion.savedPositions().get(laneName), 0);
     this.linesOfEarlierRuns = lane.lastLine();
     FeedState.Seen saved = feed.state().files().get(laneName);
     // Its last events may still have been held back when the checkpoint was stored.

@@ -100,13 +100,16 @@ final class Repeats {
     for (LakeView.Writer writer : feed.lake.otherWriters(table)) {
       List<Position> positions = new ArrayList<>(writer.positions().values());
       // The table knows only the files of its last batch.
-      if (positions.stream().anyMatch(last -> last.lane().startsWith(Lane.IN_FOLDER))) {
+      if (positions.stream().anyMatch(last -> last.lane().startsWith(InputPositions.IN_FOLDER))) {
         feed.lake
             .checkpointOf(writer.source())
             .ifPresent(checkpoint -> positions.addAll(checkpoint.positions().values()));
       }
       positions.stream()
-          .filter(last -> last.lane().equals(Lane.ONLY) || last.lane().startsWith(Lane.IN_FOLDER))
+          .filter(
+              last ->
+                  last.lane().equals(InputPositions.ONLY)
+                      || last.lane().startsWith(InputPositions.IN_FOLDER))
           .forEach(last -> found.add(new Earlier(writer.source(), last)));
     }
     return found;
@@ -135,7 +138,7 @@ final class Repeats {
       try (Decoders.Opened opened =
           feed.decoders.scan(new Text(in, name, 1, path).after(start), layout.get())) {
         InputRecords records = opened.records();
-        Lane lane = new Lane(name, null, 0);
+        InputPositions lane = new InputPositions(name, null, 0);
         while (records.next() && records.line() <= lastLine) {
           Earlier same = byHash.get(lane.advance(records, 0).minor());
           if (same != null && !records.isHeader()) {
@@ -151,7 +154,8 @@ final class Repeats {
 
   private static SluiceException refusal(GrowingFile file, Earlier earlier) {
     String lane = earlier.last().lane();
-    String name = lane.equals(Lane.ONLY) ? "" : lane.substring(Lane.IN_FOLDER.length());
+    String name =
+        lane.equals(InputPositions.ONLY) ? "" : lane.substring(InputPositions.IN_FOLDER.length());
     String source = earlier.source() == null ? "" : ValueText.printable(earlier.source());
     return new SluiceException(
         ErrorCode.ALREADY_LOADED,

@@ -14,7 +14,7 @@ import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.LakeView;
 import dev.sluice.ingest.internal.TableConventions;
-import dev.sluice.ingest.internal.batch.Intake;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.DumpChoices;
 import dev.sluice.internal.formats.FoundColumn;
@@ -48,12 +48,12 @@ final class RowTable {
 
   final TableConventions conventions;
 
-  private final Intake ingestion;
+  private final BatchIngestion ingestion;
   private final TableIdentifier name;
   private @Nullable Schema lastSchema;
   private @Nullable TableWriter lastWriter;
 
-  RowTable(Intake ingestion, TextSettings settings, TableIdentifier name) {
+  RowTable(BatchIngestion ingestion, TextSettings settings, TableIdentifier name) {
     this.ingestion = ingestion;
     this.settings = settings;
     this.name = name;

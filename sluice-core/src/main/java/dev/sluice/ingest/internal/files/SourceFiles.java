@@ -78,8 +78,8 @@ final class SourceFiles implements Closeable {
             .max()
             .orElse(Long.MIN_VALUE);
     earlierLanes.stream()
-        .filter(lane -> lane.startsWith(Lane.IN_FOLDER))
-        .forEach(lane -> format.remember(lane.substring(Lane.IN_FOLDER.length())));
+        .filter(lane -> lane.startsWith(InputPositions.IN_FOLDER))
+        .forEach(lane -> format.remember(lane.substring(InputPositions.IN_FOLDER.length())));
   }
 
   /** In natural order. New files that come after an unfinished archive are left for later. */
@@ -207,7 +207,7 @@ final class SourceFiles implements Closeable {
   }
 
   private String lane(String name) {
-    return within(name).isEmpty() ? Lane.ONLY : Lane.IN_FOLDER + within(name);
+    return within(name).isEmpty() ? InputPositions.ONLY : InputPositions.IN_FOLDER + within(name);
   }
 
   private void removeCopiesOtherThan(List<File> kept) throws IOException {

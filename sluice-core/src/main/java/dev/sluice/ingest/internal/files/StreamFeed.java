@@ -44,10 +44,11 @@ public final class StreamFeed implements Feed.Input {
     }
     long base = resumes ? 0 : feed.startStream() << LINE_BITS;
     StreamStarts starts = resumes ? null : new StreamStarts(feed, name, base);
-    Lane lane =
+    InputPositions lane =
         resumes
-            ? new Lane(Lane.ONLY, ingestion.savedPositions().get(Lane.ONLY), 0)
-            : new Lane(UNNAMED, null, base);
+            ? new InputPositions(
+                InputPositions.ONLY, ingestion.savedPositions().get(InputPositions.ONLY), 0)
+            : new InputPositions(UNNAMED, null, base);
     Runnable whenQuiet =
         () -> {
           feed.decoders.settle();

@@ -9,14 +9,14 @@ import java.util.Map;
 
 /** Joins each round with the notes of where its keys and deletes are. */
 public final class Committables {
-  private final List<Notes.Round> rounds = new ArrayList<>();
-  private final Map<Long, List<Notes.Spilled>> spills = new HashMap<>();
+  private final List<Messages.Round> rounds = new ArrayList<>();
+  private final Map<Long, List<Messages.Spilled>> spills = new HashMap<>();
 
   public void accept(Entry entry) throws IOException {
     if (entry.kind() == Entry.Kind.ROUND) {
-      rounds.add(entry.note(Notes.Round.class));
+      rounds.add(entry.note(Messages.Round.class));
     } else {
-      Notes.Spilled stretch = entry.note(Notes.Spilled.class);
+      Messages.Spilled stretch = entry.note(Messages.Spilled.class);
       spills.computeIfAbsent(stretch.round(), round -> new ArrayList<>()).add(stretch);
     }
   }
@@ -28,8 +28,8 @@ public final class Committables {
             .map(
                 round ->
                     Json.write(
-                        new Notes.Committable(
-                            Notes.Committable.FORMAT,
+                        new Messages.Committable(
+                            Messages.Committable.FORMAT,
                             round,
                             spills.getOrDefault(round.number(), List.of()))))
             .toList();

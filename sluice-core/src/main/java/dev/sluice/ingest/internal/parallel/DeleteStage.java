@@ -42,7 +42,7 @@ public final class DeleteStage implements Stage {
   private final IngestContext context;
   private final Outbox out;
   private final Counts counts;
-  private final List<Notes.Round> rounds = new ArrayList<>();
+  private final List<Messages.Round> rounds = new ArrayList<>();
 
   /** By round and table, how many places are in earlier files, and how many in the round's own. */
   private final Map<Long, long[]> expected = new HashMap<>();
@@ -61,14 +61,14 @@ public final class DeleteStage implements Stage {
   public void accept(Entry entry) throws IOException {
     switch (entry.kind()) {
       case PLACE -> add(entry);
-      case ROUND -> rounds.add(entry.note(Notes.Round.class));
+      case ROUND -> rounds.add(entry.note(Messages.Round.class));
       case SPILLED -> out.forward(entry);
       default -> throw entry.unexpected();
     }
   }
 
   private void add(Entry place) throws IOException {
-    long id = Notes.Round.idOf(Bytes.readLongBig(place.array(), place.valueStart()), place.id());
+    long id = Messages.Round.idOf(Bytes.readLongBig(place.array(), place.valueStart()), place.id());
     places.add(id, place.key(), Outbox.NOTHING);
     expected.computeIfAbsent(id, absent -> new long[2])[isOwn(place) ? 1 : 0]++;
   }
@@ -82,7 +82,7 @@ public final class DeleteStage implements Stage {
   public void barrier(long checkpoint) throws IOException {
     if (!expected.isEmpty()) {
       places.sorted();
-      for (Notes.Round round : rounds) {
+      for (Messages.Round round : rounds) {
         delete(round);
       }
       places.clear();
@@ -94,11 +94,11 @@ public final class DeleteStage implements Stage {
     out.flush();
   }
 
-  private void delete(Notes.Round round) throws IOException {
+  private void delete(Messages.Round round) throws IOException {
     try (SpillFile spill = new SpillFile(context, round, SpillFile.Content.DELETES);
         MemoryBudget.Reservation memory =
             context.reserve(context.share(Share.ROUND_DELETES), "deleting replaced rows")) {
-      for (Notes.Share share : round.shares()) {
+      for (Messages.Share share : round.shares()) {
         long[] rows = expected.remove(round.idOf(share));
         if (rows == null) {
           continue;

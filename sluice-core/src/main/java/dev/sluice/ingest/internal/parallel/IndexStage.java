@@ -37,7 +37,7 @@ public final class IndexStage implements Stage {
   private final Outbox out;
   private final Counts counts;
   private final Closer closer = new Closer();
-  private final List<Notes.Round> rounds = new ArrayList<>();
+  private final List<Messages.Round> rounds = new ArrayList<>();
   private final Inbox keys;
   private final Inbox changes;
   private @Nullable KeyIndex indexes;
@@ -56,7 +56,7 @@ public final class IndexStage implements Stage {
     switch (entry.kind()) {
       case KEY -> keys.add(entry);
       case CHANGE -> changes.add(entry);
-      case ROUND -> rounds.add(entry.note(Notes.Round.class));
+      case ROUND -> rounds.add(entry.note(Messages.Round.class));
       default -> throw entry.unexpected();
     }
   }
@@ -74,14 +74,14 @@ public final class IndexStage implements Stage {
     return indexes;
   }
 
-  private TableIndex index(Notes.Share share) throws IOException {
+  private TableIndex index(Messages.Share share) throws IOException {
     return new TableIndex(indexes(), share.table().uuid(), share.table().key());
   }
 
   @Override
   public void barrier(long checkpoint) throws IOException {
-    for (Notes.Round round : rounds) {
-      for (Notes.Share share : round.shares()) {
+    for (Messages.Round round : rounds) {
+      for (Messages.Share share : round.shares()) {
         if (share.looksUp()) {
           catchUp(share, round.idOf(share));
         }
@@ -91,7 +91,7 @@ public final class IndexStage implements Stage {
       }
       try (SpillFile spill = new SpillFile(context, round, SpillFile.Content.KEYS);
           SpillFile versions = new SpillFile(context, round, SpillFile.Content.VERSIONS)) {
-        for (Notes.Share share : round.shares()) {
+        for (Messages.Share share : round.shares()) {
           if (keys.has(share.table().id())) {
             new Lookup(round, share, spill.entries(), versions.entries()).run();
             spill.endTable(share.table(), out);
@@ -107,7 +107,7 @@ public final class IndexStage implements Stage {
     out.flush();
   }
 
-  private void catchUp(Notes.Share share, long id) throws IOException {
+  private void catchUp(Messages.Share share, long id) throws IOException {
     TableIndex index = index(share);
     if (share.indexed() == null) {
       index.clear();
@@ -127,8 +127,8 @@ public final class IndexStage implements Stage {
 
   /** Goes through one table's keys of one round, and each key's versions from the newest. */
   private final class Lookup {
-    private final Notes.Round round;
-    private final Notes.Share share;
+    private final Messages.Round round;
+    private final Messages.Share share;
     private final long table;
     private final Outbox spill;
     private final Outbox versions;
@@ -142,7 +142,7 @@ public final class IndexStage implements Stage {
 
     private boolean hasVersions;
 
-    Lookup(Notes.Round round, Notes.Share share, Outbox spill, Outbox versions) {
+    Lookup(Messages.Round round, Messages.Share share, Outbox spill, Outbox versions) {
       this.round = round;
       this.share = share;
       this.table = share.table().id();

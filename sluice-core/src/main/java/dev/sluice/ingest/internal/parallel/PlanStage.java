@@ -47,11 +47,11 @@ public final class PlanStage implements Stage {
   private final long branch;
   private final boolean mergesTables;
   private final Map<String, String> originOfTable = new HashMap<>();
-  private final Map<Notes.TableRef, Notes.TableNews> news = new LinkedHashMap<>();
-  private final Map<Notes.TableRef, List<Notes.Files>> files = new HashMap<>();
-  private final Map<Notes.TableRef, Long> indexed = new HashMap<>();
-  private @Nullable SourceNews start;
-  private @Nullable SourceNews source;
+  private final Map<Messages.TableRef, Messages.TableNews> news = new LinkedHashMap<>();
+  private final Map<Messages.TableRef, List<Messages.Files>> files = new HashMap<>();
+  private final Map<Messages.TableRef, Long> indexed = new HashMap<>();
+  private @Nullable SourceProgress start;
+  private @Nullable SourceProgress source;
   private @Nullable Position previous;
   private long lastBarrier;
   private long completed;
@@ -104,18 +104,18 @@ public final class PlanStage implements Stage {
   public void accept(Entry entry) throws IOException {
     switch (entry.kind()) {
       case TABLE_NEWS -> {
-        Notes.TableNews next = entry.note(Notes.TableNews.class);
+        Messages.TableNews next = entry.note(Messages.TableNews.class);
         news.merge(next.table(), next, PlanStage::merge);
       }
       case FILES -> {
-        Notes.Files slice = entry.note(Notes.Files.class);
+        Messages.Files slice = entry.note(Messages.Files.class);
         files.computeIfAbsent(slice.table(), table -> new ArrayList<>()).add(slice);
       }
       case SOURCE_NEWS -> {
-        SourceNews next = entry.note(SourceNews.class);
+        SourceProgress next = entry.note(SourceProgress.class);
         next.origins().forEach(this::checkOrigin);
-        start = requireNonNullElse(start, SourceNews.NONE).withNewPartitions(next);
-        source = requireNonNullElse(source, SourceNews.NONE).merge(next);
+        start = requireNonNullElse(start, SourceProgress.NONE).withNewPartitions(next);
+        source = requireNonNullElse(source, SourceProgress.NONE).merge(next);
       }
       default -> throw entry.unexpected();
     }
@@ -130,11 +130,11 @@ public final class PlanStage implements Stage {
     }
   }
 
-  private static Notes.TableNews merge(Notes.TableNews first, Notes.TableNews second) {
+  private static Messages.TableNews merge(Messages.TableNews first, Messages.TableNews second) {
     Map<String, Position> positions = new TreeMap<>();
     Stream.concat(first.positions().stream(), second.positions().stream())
-        .forEach(position -> positions.merge(position.lane(), position, SourceNews::later));
-    return new Notes.TableNews(
+        .forEach(position -> positions.merge(position.lane(), position, SourceProgress::later));
+    return new Messages.TableNews(
         first.table(),
         second.shape(),
         List.copyOf(positions.values()),
@@ -148,8 +148,8 @@ public final class PlanStage implements Stage {
       awaitPrevious();
     }
     Set<TableIdentifier> names = new HashSet<>();
-    List<Notes.Share> shares = new ArrayList<>();
-    for (Notes.TableNews table : news.values()) {
+    List<Messages.Share> shares = new ArrayList<>();
+    for (Messages.TableNews table : news.values()) {
       if (!names.add(table.table().name())) {
         throw new SluiceException(
             ErrorCode.TABLE_MISMATCH,
@@ -161,8 +161,8 @@ public final class PlanStage implements Stage {
     if (!files.isEmpty()) {
       throw new IllegalStateException("Files were written for tables that no router reported");
     }
-    Notes.Round round =
-        new Notes.Round(
+    Messages.Round round =
+        new Messages.Round(
             new Position(lineage, lastBarrier, branch),
             previous,
             checkpoint,
@@ -193,15 +193,15 @@ public final class PlanStage implements Stage {
     }
   }
 
-  private Notes.Share share(Notes.TableNews table) {
+  private Messages.Share share(Messages.TableNews table) {
     Table now = table.table().load(context);
     Long known = indexed.get(table.table());
-    Notes.Share share =
-        new Notes.Share(
+    Messages.Share share =
+        new Messages.Share(
             table,
-            requireNonNullElse(files.remove(table.table()), List.<Notes.Files>of()).stream()
+            requireNonNullElse(files.remove(table.table()), List.<Messages.Files>of()).stream()
                 .filter(slice -> slice.newest() > table.truncatedAt())
-                .map(Notes.Files::files)
+                .map(Messages.Files::files)
                 .toList(),
             TableUtil.formatVersion(now),
             known == null || now.snapshot(known) == null || now.currentSnapshot() == null

@@ -7,10 +7,10 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.Lanes;
+import dev.sluice.ingest.internal.Offsets;
 import dev.sluice.ingest.internal.Rejections;
-import dev.sluice.ingest.internal.TableClaim;
 import dev.sluice.ingest.internal.TableCommit;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.lake.internal.AddedFiles;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -34,7 +34,7 @@ final class RoundCommit {
   private final Checkpoints checkpoints;
   private final long restored;
   private final Counts counts;
-  private final Map<TableIdentifier, TableClaim> leases = new ConcurrentHashMap<>();
+  private final Map<TableIdentifier, TableLease> leases = new ConcurrentHashMap<>();
 
   /**
    * The stages have spilled to the table of their own source, which need not be the one that is
@@ -57,8 +57,8 @@ final class RoundCommit {
     return checkpoints;
   }
 
-  void commit(Notes.Committable committable) throws IOException {
-    Notes.Round round = committable.round();
+  void commit(Messages.Committable committable) throws IOException {
+    Messages.Round round = committable.round();
     if (!round.hasWork()) {
       checkpoints.checkNotFenced();
       return;
@@ -71,7 +71,7 @@ final class RoundCommit {
     Table home = Checkpoints.table(stages);
     CatalogUtil.deleteFiles(
         home.io(),
-        committable.spills().stream().map(Notes.Spilled::location).distinct().toList(),
+        committable.spills().stream().map(Messages.Spilled::location).distinct().toList(),
         "spill");
   }
 
@@ -79,16 +79,17 @@ final class RoundCommit {
    * Tables get ahead of the checkpoint, so it must first know of the round, and of the source's
    * partitions that start in it.
    */
-  private void announce(Notes.Round round) throws IOException {
+  private void announce(Messages.Round round) throws IOException {
     Checkpoints.Checkpoint stored = checkpoints.stored();
-    SourceNews source =
-        SourceNews.of(stored).withNewPartitions(requireNonNullElse(round.start(), SourceNews.NONE));
+    SourceProgress source =
+        SourceProgress.of(stored)
+            .withNewPartitions(requireNonNullElse(round.start(), SourceProgress.NONE));
     Map<String, Position> positions = new LinkedHashMap<>(stored.positions());
     positions.putAll(source.positions());
     String begun = Lineage.begun(round.id().lane());
     positions.put(begun, new Position(begun, round.id().major(), round.id().minor()));
     Map<String, String> origins =
-        source.merge(requireNonNullElse(round.source(), SourceNews.NONE)).origins();
+        source.merge(requireNonNullElse(round.source(), SourceProgress.NONE)).origins();
     // A job that has neither state nor a source's positions expects nothing of the tables.
     checkpoints.replace(
         source.state(),
@@ -97,11 +98,11 @@ final class RoundCommit {
         origins);
   }
 
-  private Map<String, Checkpoints.Reached> commitTables(Notes.Committable committable)
+  private Map<String, Checkpoints.Reached> commitTables(Messages.Committable committable)
       throws IOException {
-    Notes.Round round = committable.round();
-    Map<Long, List<Notes.Spilled>> spills =
-        committable.spills().stream().collect(Collectors.groupingBy(Notes.Spilled::table));
+    Messages.Round round = committable.round();
+    Map<Long, List<Messages.Spilled>> spills =
+        committable.spills().stream().collect(Collectors.groupingBy(Messages.Spilled::table));
     Map<String, Checkpoints.Reached> moved = new ConcurrentHashMap<>();
     TableCommit.forEach(
         context,
@@ -114,11 +115,11 @@ final class RoundCommit {
     return moved;
   }
 
-  private void finish(Notes.Round round, Map<String, Checkpoints.Reached> moved)
+  private void finish(Messages.Round round, Map<String, Checkpoints.Reached> moved)
       throws IOException {
-    SourceNews source =
-        SourceNews.of(checkpoints.stored())
-            .merge(requireNonNullElse(round.source(), SourceNews.NONE));
+    SourceProgress source =
+        SourceProgress.of(checkpoints.stored())
+            .merge(requireNonNullElse(round.source(), SourceProgress.NONE));
     Map<String, Position> positions = new LinkedHashMap<>(checkpoints.stored().positions());
     positions.putAll(source.positions());
     Lineage.note(positions, round.id());
@@ -128,19 +129,20 @@ final class RoundCommit {
   }
 
   private Checkpoints.Reached commitTable(
-      Notes.Round round, Notes.Share share, List<Notes.Spilled> spills) throws IOException {
+      Messages.Round round, Messages.Share share, List<Messages.Spilled> spills)
+      throws IOException {
     TableIdentifier name = share.table().name();
     Table table = share.table().load(context);
     Checkpoints.Checkpoint stored = checkpoints.stored();
     boolean anew = stored.state() == null && !stored.tables().containsKey(Checkpoints.keyOf(name));
-    TableClaim lease = leases.get(name);
+    TableLease lease = leases.get(name);
     if (lease == null) {
       lease =
-          new TableClaim(
-              context, checkpoints, name, TableClaim.take(context, checkpoints, name, anew));
+          new TableLease(
+              context, checkpoints, name, TableLease.take(context, checkpoints, name, anew));
       leases.put(name, lease);
     }
-    Map<String, Position> positions = new LinkedHashMap<>(lease.hold().positions());
+    Map<String, Position> positions = new LinkedHashMap<>(lease.stored().positions());
     if (round.id().equals(positions.get(round.id().lane()))) {
       return lease.reached();
     }
@@ -155,15 +157,16 @@ final class RoundCommit {
     share
         .news()
         .positions()
-        .forEach(position -> positions.merge(position.lane(), position, SourceNews::later));
+        .forEach(position -> positions.merge(position.lane(), position, SourceProgress::later));
     positions
         .values()
         .removeIf(
             position ->
-                !Lineage.holdsRounds(position.lane()) && Lanes.cover(stored.positions(), position));
+                !Lineage.holdsRounds(position.lane())
+                    && Offsets.cover(stored.positions(), position));
     Lineage.note(positions, round.id());
     // Completing rows takes the whole budget, and so does making deletes again.
-    List<Notes.Spilled> versions = SpillFile.Content.VERSIONS.among(spills);
+    List<Messages.Spilled> versions = SpillFile.Content.VERSIONS.among(spills);
     if (!versions.isEmpty()) {
       synchronized (this) {
         files =

@@ -49,8 +49,8 @@ public final class RoundCommitter {
         counts);
   }
 
-  public void commit(Notes.Committable committable) throws IOException {
-    Notes.Round round = committable.round();
+  public void commit(Messages.Committable committable) throws IOException {
+    Messages.Round round = committable.round();
     if (leased == null && round.isWholeJob()) {
       commitAlone(committable);
       return;
@@ -72,13 +72,13 @@ public final class RoundCommitter {
     }
   }
 
-  private void commitAlone(Notes.Committable committable) throws IOException {
+  private void commitAlone(Messages.Committable committable) throws IOException {
     if (committable.round().hasWork()) {
       Retry.after(CommitLoop.ATTEMPTS, ErrorCode.FENCED).perform(() -> takeAndCommit(committable));
     }
   }
 
-  private void takeAndCommit(Notes.Committable committable) throws IOException {
+  private void takeAndCommit(Messages.Committable committable) throws IOException {
     long started = System.nanoTime();
     try {
       take(
@@ -96,11 +96,11 @@ public final class RoundCommitter {
     }
   }
 
-  private static boolean isOurs(Notes.Round round, Checkpoints.Head head) {
+  private static boolean isOurs(Messages.Round round, Checkpoints.Head head) {
     return head.writer().startsWith(Lineage.writerPrefix(round.id().lane()));
   }
 
-  private void checkWriter(Notes.Round round, Checkpoints.Head head) {
+  private void checkWriter(Messages.Round round, Checkpoints.Head head) {
     boolean mayTakeOver =
         round.previous() == null
             && (round.number() > restored || head.epoch() <= round.foundEpoch());
@@ -113,7 +113,7 @@ public final class RoundCommitter {
    * Whether the lake has later rounds, of which the restored state has more to say. Refuses any
    * other gap.
    */
-  private boolean isOvertaken(Notes.Round round, Checkpoints lake) {
+  private boolean isOvertaken(Messages.Round round, Checkpoints lake) {
     Position last = lake.stored().positions().get(round.id().lane());
     Position begun = lake.stored().positions().get(Lineage.begun(round.id().lane()));
     Position furthest =

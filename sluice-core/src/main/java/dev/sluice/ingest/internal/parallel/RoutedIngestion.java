@@ -37,7 +37,7 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
   private final Chunks chunks;
   private final long chunkNanos;
   private final List<byte[]> packets = new ArrayList<>();
-  private SourceNews reported;
+  private SourceProgress reported;
   private long packetBytes;
   private long rowsReported;
   private long started = System.nanoTime();
@@ -45,7 +45,7 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
 
   /** Takes what a commit passes on. No barrier may come between its packets. */
   public interface Chunks {
-    void take(List<byte[]> packets, SourceNews reached, Runnable onStored);
+    void take(List<byte[]> packets, SourceProgress reached, Runnable onStored);
   }
 
   /**
@@ -59,7 +59,7 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
   public RoutedIngestion(
       IngestOptions options,
       IngestContext context,
-      SourceNews start,
+      SourceProgress start,
       Function<Consumer<byte[]>, Router> routers,
       Chunks chunks) {
     super(options, context);
@@ -93,8 +93,8 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
     return Optional.empty();
   }
 
-  public static SourceNews savedIn(Checkpoints checkpoints) {
-    return SourceNews.of(checkpoints.saved());
+  public static SourceProgress savedIn(Checkpoints checkpoints) {
+    return SourceProgress.of(checkpoints.saved());
   }
 
   @Override
@@ -163,7 +163,7 @@ public final class RoutedIngestion extends BaseIngestion implements RoutedEvents
 
   @Override
   public void commit(String state, Runnable onStored) {
-    SourceNews reached = SourceNews.of(state, positions, origins().snapshot());
+    SourceProgress reached = SourceProgress.of(state, positions, origins().snapshot());
     if (!reached.equals(reported)) {
       router.report(reached);
     }

@@ -5,10 +5,10 @@ import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.Checkpoints;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.Lanes;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.Offsets;
+import dev.sluice.ingest.internal.StoredLease;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.TableSetup;
@@ -42,18 +42,18 @@ final class RoutedTable implements TableShape.Writing {
   private final String uuid;
   private final Map<String, Position> replayed;
   private final Map<String, Position> applied = new HashMap<>();
-  private final Map<Notes.Layout, Route> routes = new HashMap<>();
+  private final Map<Messages.Layout, Route> routes = new HashMap<>();
   private TableShape columns;
   private long loaded = System.nanoTime();
   private boolean stale;
   private boolean hasNews;
 
   /** How rows of one layout are sent, and which groups of writers have been told of it. */
-  record Route(Notes.Layout layout, long id, long tableId, RowOrder order, BitSet announced) {}
+  record Route(Messages.Layout layout, long id, long tableId, RowOrder order, BitSet announced) {}
 
   RoutedTable(IngestContext context, TableIdentifier name, Table table, Throttle throttle)
       throws IOException {
-    Hold lease = TableClaim.holdOf(context, table);
+    StoredLease lease = TableLease.storedIn(context, table);
     this.context = context;
     this.name = name;
     this.uuid = table.uuid().toString();
@@ -62,14 +62,14 @@ final class RoutedTable implements TableShape.Writing {
     // Other routers may have sent rows, so the table is never taken for empty.
     this.columns =
         new TableShape(
-            context, name, table, lease == null ? Hold.Shape.UNKNOWN : lease.shape(), true);
+            context, name, table, lease == null ? StoredLease.Shape.UNKNOWN : lease.shape(), true);
   }
 
   /** The table, to which no writer before this job can commit any more. */
   static Table lease(IngestContext context, Checkpoints checkpoints, TableIdentifier name)
       throws IOException {
     try {
-      return TableClaim.take(context, checkpoints, name, false);
+      return TableLease.take(context, checkpoints, name, false);
     } catch (SluiceException e) {
       if (e.code() != ErrorCode.FENCED) {
         throw e;
@@ -82,7 +82,7 @@ final class RoutedTable implements TableShape.Writing {
 
   /** Whether the table's commit watermark covered the event when the table was opened. */
   boolean has(@Nullable Position position) {
-    return Lanes.cover(replayed, position);
+    return Offsets.cover(replayed, position);
   }
 
   void applied(@Nullable Position position) {
@@ -110,7 +110,7 @@ final class RoutedTable implements TableShape.Writing {
 
   Route route(Binding binding) {
     Table table = ref().load(context);
-    TableClaim.checkWritable(name, table, binding.key);
+    TableLease.checkWritable(name, table, binding.key);
     // The binding's schema can be a moment older than the table's, and lack a column that those
     // use.
     PartitionSpec spec = table.spec();
@@ -125,7 +125,7 @@ final class RoutedTable implements TableShape.Writing {
           "Another writer changed the partitions of " + name + " under a batch. Run again.");
     }
     return routes.computeIfAbsent(
-        new Notes.Layout(ref(), binding.schema.schemaId(), spec.specId(), order.orderId()),
+        new Messages.Layout(ref(), binding.schema.schemaId(), spec.specId(), order.orderId()),
         layout ->
             new Route(
                 layout,
@@ -135,17 +135,17 @@ final class RoutedTable implements TableShape.Writing {
                 new BitSet()));
   }
 
-  private Notes.TableRef ref() {
-    return Notes.TableRef.of(name, uuid, columns.shape().key());
+  private Messages.TableRef ref() {
+    return Messages.TableRef.of(name, uuid, columns.shape().key());
   }
 
   boolean hasNews() {
     return hasNews;
   }
 
-  Notes.TableNews takeNews(long truncatedAt) {
-    Notes.TableNews news =
-        new Notes.TableNews(ref(), columns.shape(), List.copyOf(applied.values()), truncatedAt);
+  Messages.TableNews takeNews(long truncatedAt) {
+    Messages.TableNews news =
+        new Messages.TableNews(ref(), columns.shape(), List.copyOf(applied.values()), truncatedAt);
     applied.clear();
     hasNews = false;
     return news;

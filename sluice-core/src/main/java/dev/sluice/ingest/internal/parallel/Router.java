@@ -6,7 +6,7 @@ import dev.sluice.ingest.TableWriter;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.ingest.internal.schema.TableSetup;
 import dev.sluice.ingest.internal.unchanged.EventRow;
@@ -85,7 +85,7 @@ public final class Router {
         if (checkpoints != null
             && checkpoints.saved().countsOn(name)
             && !context.settings().isDeadLetter(name)) {
-          throw TableClaim.outOfStep(name, "was dropped or renamed");
+          throw TableLease.outOfStep(name, "was dropped or renamed");
         } else if (setup == null) {
           return Optional.empty();
         }
@@ -188,7 +188,7 @@ public final class Router {
   /** Every writer hears of it, so that no file has rows from both sides of it. */
   void truncate(RoutedTable table) {
     out.flush();
-    Notes.TableNews news = table.takeNews(nextStamp());
+    Messages.TableNews news = table.takeNews(nextStamp());
     for (int group = 0; group < out.groups(); group++) {
       out.note(group, Entry.Kind.TABLE_NEWS, news);
     }
@@ -199,7 +199,7 @@ public final class Router {
     return out.groups() == 1;
   }
 
-  void report(SourceNews news) {
+  void report(SourceProgress news) {
     out.note(0, Entry.Kind.SOURCE_NEWS, news);
   }
 

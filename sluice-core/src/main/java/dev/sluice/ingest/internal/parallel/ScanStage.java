@@ -23,15 +23,15 @@ public record ScanStage(IngestContext context, int number, int scanners, Outbox 
     implements Stage {
   @Override
   public void accept(Entry entry) throws IOException {
-    Notes.Round round = entry.note(Notes.Round.class);
-    for (Notes.Share share : round.shares()) {
+    Messages.Round round = entry.note(Messages.Round.class);
+    for (Messages.Share share : round.shares()) {
       if (share.needsScan()) {
         scan(share, round.idOf(share));
       }
     }
   }
 
-  private void scan(Notes.Share share, long id) throws IOException {
+  private void scan(Messages.Share share, long id) throws IOException {
     Table table = share.table().load(context);
     IndexKeys keys = new IndexKeys(table.schema(), share.table().key());
     try (Workspace workspace = new Workspace(context.resources(), Progress.NONE)) {

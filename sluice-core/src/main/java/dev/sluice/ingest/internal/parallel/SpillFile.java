@@ -50,7 +50,7 @@ final class SpillFile implements Closeable {
     /** The delete files that the round adds, and those that they replace. */
     DELETES;
 
-    List<Notes.Spilled> among(List<Notes.Spilled> stretches) {
+    List<Messages.Spilled> among(List<Messages.Spilled> stretches) {
       return stretches.stream().filter(stretch -> stretch.content() == this).toList();
     }
   }
@@ -60,7 +60,7 @@ final class SpillFile implements Closeable {
     void run(Entry entry) throws IOException;
   }
 
-  SpillFile(IngestContext context, Notes.Round round, Content content) {
+  SpillFile(IngestContext context, Messages.Round round, Content content) {
     this.content = content;
     this.context = context;
     this.round = round.number();
@@ -97,13 +97,13 @@ final class SpillFile implements Closeable {
   }
 
   /** Tells the committer where the entries since the last table are. */
-  void endTable(Notes.TableRef table, Outbox notes) {
+  void endTable(Messages.TableRef table, Outbox notes) {
     entries.flush();
     if (open != null && size > tableStart) {
       notes.note(
           0,
           Entry.Kind.SPILLED,
-          new Notes.Spilled(
+          new Messages.Spilled(
               round,
               table.id(),
               content == Content.DELETES,
@@ -115,17 +115,17 @@ final class SpillFile implements Closeable {
     }
   }
 
-  static void read(IngestContext context, List<Notes.Spilled> stretches, Work work)
+  static void read(IngestContext context, List<Messages.Spilled> stretches, Work work)
       throws IOException {
     if (!stretches.isEmpty()) {
       Table home = Checkpoints.table(context);
-      for (Notes.Spilled stretch : stretches) {
+      for (Messages.Spilled stretch : stretches) {
         read(home, stretch, work);
       }
     }
   }
 
-  private static void read(Table home, Notes.Spilled stretch, Work work) throws IOException {
+  private static void read(Table home, Messages.Spilled stretch, Work work) throws IOException {
     try (SeekableInputStream file = home.io().newInputFile(stretch.location()).newStream()) {
       file.seek(stretch.from());
       DataInputStream in = new DataInputStream(new BufferedInputStream(file));
@@ -147,7 +147,7 @@ final class SpillFile implements Closeable {
     }
   }
 
-  private static SluiceException lost(Notes.Spilled stretch, @Nullable Throwable cause) {
+  private static SluiceException lost(Messages.Spilled stretch, @Nullable Throwable cause) {
     return new SluiceException(
         ErrorCode.STATE_STALE,
         stretch.location()

@@ -26,8 +26,8 @@ import org.apache.iceberg.TableUtil;
  */
 record SpilledDeletes(
     IngestContext context,
-    Notes.Share share,
-    List<Notes.Spilled> spills,
+    Messages.Share share,
+    List<Messages.Spilled> spills,
     boolean waited,
     Counts counts) {
   PositionDeletes delete(Table table) throws IOException {

@@ -25,7 +25,7 @@ import org.apache.iceberg.io.CloseableIterable;
  * its places in the round's base, so only the files that changed since then are read, and no index
  * is needed. It takes 70% of the memory.
  */
-record SpilledKeys(IngestContext context, Notes.Share share, List<Notes.Spilled> spills) {
+record SpilledKeys(IngestContext context, Messages.Share share, List<Messages.Spilled> spills) {
   /**
    * Shows each key that has rows in the table's current snapshot, with their places.
    *

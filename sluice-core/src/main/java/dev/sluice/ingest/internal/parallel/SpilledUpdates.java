@@ -49,7 +49,7 @@ final class SpilledUpdates {
 
   /** Takes all of the context's memory, and more for rows that are larger than a sorter's block. */
   static AddedFiles write(
-      IngestContext context, Notes.Share share, List<Notes.Spilled> versions, Table table)
+      IngestContext context, Messages.Share share, List<Messages.Spilled> versions, Table table)
       throws IOException {
     return new SpilledUpdates(
             context.withRoomFor(COPIES_OF_A_ROW * context.settings().maxRowSize().bytes()),
@@ -60,7 +60,7 @@ final class SpilledUpdates {
   }
 
   private SpilledUpdates(
-      IngestContext context, Notes.Share share, List<Notes.Spilled> versions, Table table) {
+      IngestContext context, Messages.Share share, List<Messages.Spilled> versions, Table table) {
     this.context = context;
     this.table = table;
     this.keys = new SpilledKeys(context, share, versions);

@@ -6,7 +6,7 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.Hold;
+import dev.sluice.ingest.internal.StoredLease;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -49,7 +49,7 @@ final class SchemaPlan {
       Schema declared,
       Set<String> pinned,
       Schema schema,
-      Hold.Shape earlier,
+      StoredLease.Shape earlier,
       SchemaPolicy policy,
       boolean hasRows) {
     this.source = source;
@@ -274,7 +274,7 @@ final class SchemaPlan {
     }
   }
 
-  /** What {@link Hold.Shape#types} becomes once the table takes this source's rows. */
+  /** What {@link StoredLease.Shape#types} becomes once the table takes this source's rows. */
   static Map<Integer, String> typesOf(
       SourceTable source, Schema schema, RowMapping mapping, IntPredicate mayHaveValues) {
     Map<Integer, String> types = new TreeMap<>();

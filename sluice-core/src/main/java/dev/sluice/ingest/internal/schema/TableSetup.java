@@ -7,8 +7,8 @@ import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestSettings;
+import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.internal.columns.PartitionText;
 import dev.sluice.internal.columns.SchemaText;
 import dev.sluice.lake.Lake;
@@ -62,7 +62,7 @@ public final class TableSetup {
     return new Schema(columns);
   }
 
-  SchemaPlan plan(Schema schema, Hold.Shape earlier, SchemaPolicy policy, boolean hasRows) {
+  SchemaPlan plan(Schema schema, StoredLease.Shape earlier, SchemaPolicy policy, boolean hasRows) {
     return new SchemaPlan(source, declared(), pinned.keySet(), schema, earlier, policy, hasRows);
   }
 

@@ -5,8 +5,8 @@ import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.internal.write.PartitionCheck;
 import dev.sluice.lake.internal.CommitLoop;
 import java.io.IOException;
@@ -29,7 +29,7 @@ public final class TableShape {
   private final TableIdentifier name;
   private final PartitionSpec spec;
   private Schema schema;
-  private Hold.Shape shape;
+  private StoredLease.Shape shape;
   private boolean hasRows;
 
   /** Whoever holds the table's rows that are not committed yet. */
@@ -46,7 +46,7 @@ public final class TableShape {
       IngestContext context,
       TableIdentifier name,
       Table table,
-      Hold.Shape remembered,
+      StoredLease.Shape remembered,
       boolean hasRows)
       throws IOException {
     this.context = context;
@@ -59,10 +59,10 @@ public final class TableShape {
         own.isEmpty()
             ? remembered.key().stream().allMatch(id -> schema.findField(id) != null)
             : Set.copyOf(own).equals(Set.copyOf(remembered.key()));
-    this.shape = new Hold.Shape(keeps ? remembered.key() : own, remembered.types());
+    this.shape = new StoredLease.Shape(keeps ? remembered.key() : own, remembered.types());
   }
 
-  public Hold.Shape shape() {
+  public StoredLease.Shape shape() {
     return shape;
   }
 
@@ -93,7 +93,7 @@ public final class TableShape {
               List<Integer> key = chooseKey(setup, writing);
               RowMapping mapping = RowMapping.byName(source.schema(), schema);
               shape =
-                  new Hold.Shape(
+                  new StoredLease.Shape(
                       key,
                       source.columns() == SourceTable.Columns.OBSERVED
                           ? shape.types()

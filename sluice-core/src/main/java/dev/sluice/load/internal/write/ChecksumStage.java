@@ -51,8 +51,10 @@ public final class ChecksumStage {
         "checksum", staged.parsed().rows() - written.dropped().rows(), Progress.Unit.ROWS);
     ParquetLayout layout = new ParquetLayout(table.schema());
     long free = memory.budget().available().bytes();
-    // Reading a row group takes less than encoding it did, so as many threads fit.
-    int threads = WriteSizes.of(free, memory.threads(), staged.largestRow(), 0).threads();
+    // A thread holds a row group as it is stored, and its longest row several times over.
+    int threads =
+        WriteSizes.of(free, memory.threads(), staged.largestRow(), largestRowGroup(written) / 2)
+            .threads();
     try (MemoryBudget.Reservation reserved = memory.reserve(free, "reading the files back");
         CloseableIterable<DataFile> files = written.files().entries(table)) {
       Workers.Shared<Part> parts = new Workers.Shared<>(parts(files, threads).iterator());
@@ -74,6 +76,16 @@ public final class ChecksumStage {
               .formatted(staged.parsed().rows(), staged.parsed().sum(), found.rows(), found.sum()),
           null);
     }
+  }
+
+  private long largestRowGroup(Written written) throws IOException {
+    long largest = 0;
+    try (CloseableIterable<DataFile> files = written.files().entries(table)) {
+      for (DataFile file : files) {
+        largest = Math.max(largest, file.fileSizeInBytes() / file.splitOffsets().size());
+      }
+    }
+    return largest;
   }
 
   /** A file with several row groups is shared among the threads. */

@@ -124,7 +124,7 @@ class StagesTest {
       stages
           .get(0)
           .add(
-              new WriteStage(
+              new WriterStage(
                   context(), Duration.ofMinutes(1), to(3, SUBTASKS), to(1, 1), new Counts()));
       stages.get(2).add(new ScanStage(context(), subtask, SUBTASKS, to(3, SUBTASKS), new Counts()));
       stages.get(3).add(new IndexStage(context(), to(4, SUBTASKS), new Counts()));
@@ -176,7 +176,7 @@ class StagesTest {
 
   private void commit(List<byte[]> committables) throws IOException {
     for (byte[] json : committables) {
-      committer.commit(Notes.Committable.read(json));
+      committer.commit(Messages.Committable.read(json));
     }
   }
 

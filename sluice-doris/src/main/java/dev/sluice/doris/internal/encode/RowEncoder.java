@@ -32,7 +32,7 @@ public final class RowEncoder {
   /** Fewer rows do not pay for the buffers of a {@link BatchEncoder}. */
   private static final int SHORTEST_FIRST_RUN = 64;
 
-  private final Doubts doubts = new Doubts();
+  private final SuspectValues suspects = new SuspectValues();
   private final Buffer field = new Buffer(0);
   private final Window window;
   private final boolean csv;
@@ -174,7 +174,7 @@ public final class RowEncoder {
 
   private int putWithWriter(Column column, byte[] data, int cell, byte[] text, int at) {
     if (Cells.end(data, cell) - cell > BatchEncoder.LONGEST_FIELD
-        || doubts.about(column.binding, data, cell) != null) {
+        || suspects.about(column.binding, data, cell) != null) {
       return -1;
     }
     field.set(column.before, 0, column.before.length);
@@ -204,9 +204,9 @@ public final class RowEncoder {
       throw new SluiceException(
           ErrorCode.VALUE_REFUSED, "The " + locate(row, column, e.why()) + ". " + CURE, e);
     }
-    String doubt = doubts.about(column.binding, data, cell);
+    String doubt = suspects.about(column.binding, data, cell);
     if (doubt != null) {
-      doubts.note(column.binding, data, cell, locate(row, column, doubt));
+      suspects.note(column.binding, data, cell, locate(row, column, doubt));
     }
   }
 
@@ -250,7 +250,7 @@ public final class RowEncoder {
 
   /** Starts another body. */
   public void reset() {
-    doubts.clear();
+    suspects.clear();
     if (runs != null) {
       runs.forget();
     }
@@ -258,13 +258,13 @@ public final class RowEncoder {
 
   /** If Doris has refused the body for its data, adds the values that Sluice could not check. */
   public SluiceException explain(SluiceException failure) {
-    if (doubts.isEmpty()
+    if (suspects.isEmpty()
         || !failure.rawMessage().matches("(?s).*(filtered rows|DATA_QUALITY_ERROR).*")) {
       return failure;
     }
     return new SluiceException(
         ErrorCode.VALUE_REFUSED,
-        "%s The likely cause is the %s. %s".formatted(failure.rawMessage(), doubts, CURE),
+        "%s The likely cause is the %s. %s".formatted(failure.rawMessage(), suspects, CURE),
         failure);
   }
 

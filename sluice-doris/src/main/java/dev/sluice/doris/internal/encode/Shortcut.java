@@ -50,7 +50,7 @@ final class Shortcut {
 
   private static Kind kind(Type source, DorisType target) {
     if (source instanceof Types.StringType) {
-      return Doubts.hasUnknownLength(target) ? Kind.NONE : Kind.STRING;
+      return SuspectValues.hasUnknownLength(target) ? Kind.NONE : Kind.STRING;
     } else if (target.isText() || Fit.of(source, target) != Fit.WHOLE) {
       return Kind.NONE;
     }

@@ -54,22 +54,22 @@ final class ColumnEvidence {
   int truths;
 
   /** The first few values that are those, and that are other words. */
-  final List<Sighting> truthWords = new ArrayList<>();
+  final List<NotedValue> truthWords = new ArrayList<>();
 
-  final List<Sighting> otherWords = new ArrayList<>();
+  final List<NotedValue> otherWords = new ArrayList<>();
   boolean isText;
   boolean hasNotFinite;
   boolean hasQuoted;
   boolean hasUnquoted;
 
   // The first value of each kind.
-  @Nullable Sighting point;
-  @Nullable Sighting comma;
-  @Nullable Sighting ordered;
-  @Nullable Sighting shortYear;
-  @Nullable Sighting backslash;
-  @Nullable Sighting remark;
-  final Map<String, Sighting> nullWords = new TreeMap<>();
+  @Nullable NotedValue point;
+  @Nullable NotedValue comma;
+  @Nullable NotedValue ordered;
+  @Nullable NotedValue shortYear;
+  @Nullable NotedValue backslash;
+  @Nullable NotedValue remark;
+  final Map<String, NotedValue> nullWords = new TreeMap<>();
   final Set<String> quotedNullWords = new TreeSet<>();
 
   ColumnEvidence(CsvInput input, Kind kind) {
@@ -172,7 +172,7 @@ final class ColumnEvidence {
   private void seeText(FieldText value, long line, boolean mayBeTruth) {
     int truth = mayBeTruth ? Words.truth(value.text, value.from, value.to) : 0;
     truths |= truth;
-    List<Sighting> words = truth != 0 ? truthWords : otherWords;
+    List<NotedValue> words = truth != 0 ? truthWords : otherWords;
     if (words.size() <= MOST_ODD) {
       words.add(sighting(line, value));
     }
@@ -186,19 +186,19 @@ final class ColumnEvidence {
   }
 
   /** The few words among the column's other values, or none if they are not few. */
-  List<Sighting> oddOnes() {
-    List<Sighting> odd = new ArrayList<>(otherWords);
+  List<NotedValue> oddOnes() {
+    List<NotedValue> odd = new ArrayList<>(otherWords);
     odd.addAll(typed > 0 ? truthWords : List.of());
     long usual = typed > 0 ? typed : truthWords.size();
-    odd.sort(Comparator.comparingLong(Sighting::line));
+    odd.sort(Comparator.comparingLong(NotedValue::line));
     return isText || odd.size() > MOST_ODD || usual <= odd.size() ? List.of() : odd;
   }
 
-  private Sighting sighting(long line, FieldText value) {
-    return new Sighting(input, line, value.toString(), "");
+  private NotedValue sighting(long line, FieldText value) {
+    return new NotedValue(input, line, value.toString(), "");
   }
 
-  private Sighting first(@Nullable Sighting known, long line, FieldText value) {
+  private NotedValue first(@Nullable NotedValue known, long line, FieldText value) {
     return known != null && known.line() < line ? known : sighting(line, value);
   }
 
@@ -219,13 +219,13 @@ final class ColumnEvidence {
     hasNotFinite |= other.hasNotFinite;
     hasQuoted |= other.hasQuoted;
     hasUnquoted |= other.hasUnquoted;
-    point = Sighting.first(point, other.point);
-    comma = Sighting.first(comma, other.comma);
-    ordered = Sighting.first(ordered, other.ordered);
-    shortYear = Sighting.first(shortYear, other.shortYear);
-    backslash = Sighting.first(backslash, other.backslash);
-    remark = Sighting.first(remark, other.remark);
-    other.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, Sighting::first));
+    point = NotedValue.first(point, other.point);
+    comma = NotedValue.first(comma, other.comma);
+    ordered = NotedValue.first(ordered, other.ordered);
+    shortYear = NotedValue.first(shortYear, other.shortYear);
+    backslash = NotedValue.first(backslash, other.backslash);
+    remark = NotedValue.first(remark, other.remark);
+    other.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, NotedValue::first));
     quotedNullWords.addAll(other.quotedNullWords);
   }
 }

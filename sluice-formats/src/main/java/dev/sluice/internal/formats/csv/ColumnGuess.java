@@ -23,7 +23,7 @@ final class ColumnGuess {
   final Kind kind;
   final Set<Mark> marks = EnumSet.noneOf(Mark.class);
   final Set<DateOrder> dateOrders = EnumSet.noneOf(DateOrder.class);
-  final Map<String, Sighting> nullWords = new TreeMap<>();
+  final Map<String, NotedValue> nullWords = new TreeMap<>();
   final Set<String> quotedNullWords = new TreeSet<>();
 
   private final TypeGuess values;
@@ -33,12 +33,12 @@ final class ColumnGuess {
   private boolean hasNotFinite;
 
   /** The words for NULL that stand among text with no quotes. */
-  private final Map<String, Sighting> amongBareText = new TreeMap<>();
+  private final Map<String, NotedValue> amongBareText = new TreeMap<>();
 
-  private @Nullable Sighting doubt;
-  private @Nullable Sighting assumedPoint;
-  private @Nullable Sighting backslash;
-  private @Nullable Sighting remark;
+  private @Nullable NotedValue doubt;
+  private @Nullable NotedValue assumedPoint;
+  private @Nullable NotedValue backslash;
+  private @Nullable NotedValue remark;
 
   ColumnGuess(String name, Kind kind, boolean inKey, TypeGuess values) {
     this.name = name;
@@ -61,16 +61,16 @@ final class ColumnGuess {
   }
 
   void add(ColumnEvidence column, Notation.Column notation) {
-    column.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, Sighting::first));
+    column.nullWords.forEach((word, seen) -> nullWords.merge(word, seen, NotedValue::first));
     if (!notation.textHasQuotes()) {
-      column.nullWords.forEach((word, seen) -> amongBareText.merge(word, seen, Sighting::first));
+      column.nullWords.forEach((word, seen) -> amongBareText.merge(word, seen, NotedValue::first));
     }
     quotedNullWords.addAll(column.quotedNullWords);
     hasNotFinite |= column.hasNotFinite;
     if (hasNotFinite && !values.isEmpty()) {
       values.seeNotFinite();
     }
-    backslash = Sighting.first(backslash, column.backslash);
+    backslash = NotedValue.first(backslash, column.backslash);
     if (column.typed >= column.otherWords.size()) {
       column.otherWords.forEach(
           word ->
@@ -83,18 +83,18 @@ final class ColumnGuess {
   }
 
   /** Something that stops the load, unless the column turns out to be text. */
-  void doubt(@Nullable Sighting open) {
-    doubt = Sighting.first(doubt, open);
+  void doubt(@Nullable NotedValue open) {
+    doubt = NotedValue.first(doubt, open);
   }
 
   /** A doubt only if another file has decimal commas. */
-  void assumePoint(Sighting open) {
-    assumedPoint = Sighting.first(assumedPoint, open);
+  void assumePoint(NotedValue open) {
+    assumedPoint = NotedValue.first(assumedPoint, open);
   }
 
   /** Something to say if the column turns out to be text. */
-  void remark(@Nullable Sighting surprise) {
-    remark = Sighting.first(remark, surprise);
+  void remark(@Nullable NotedValue surprise) {
+    remark = NotedValue.first(remark, surprise);
   }
 
   /** The type of a column that is guessed. */
@@ -140,7 +140,7 @@ final class ColumnGuess {
   }
 
   /** Why the column could be read in two ways. */
-  Optional<Sighting> doubt(Nulls nulls, boolean decimalCommas) {
+  Optional<NotedValue> doubt(Nulls nulls, boolean decimalCommas) {
     if (isTyped()) {
       return Optional.ofNullable(doubt != null || !decimalCommas ? doubt : assumedPoint);
     } else if (backslash != null && nulls.suggestsEscapes()) {
@@ -153,7 +153,7 @@ final class ColumnGuess {
   }
 
   /** What a user may not expect of a column that is text. */
-  Optional<Sighting> remark(Nulls nulls) {
+  Optional<NotedValue> remark(Nulls nulls) {
     return keptAsText(nulls).stream()
         .filter(word -> nullWords.containsKey(word) && !Words.mayBeText(word))
         .map(

@@ -28,7 +28,7 @@ final class FieldReader {
   private final int field;
   private final Type type;
   private final ValueParser parser;
-  private final Respelling respelling;
+  private final ValueNormalizer respelling;
   private final Nulls nulls;
   private final boolean textHasQuotes;
   private final boolean string;
@@ -75,7 +75,7 @@ final class FieldReader {
                 input.context().settings().reading().timeZone());
     Notation.Column notation = input.notation().columns().get(field);
     this.textHasQuotes = notation.textHasQuotes();
-    this.respelling = new Respelling(notation, input.choices());
+    this.respelling = new ValueNormalizer(notation, input.choices());
     this.nulls = input.nulls();
     this.refusesEmptyString =
         columns.isGuessed(column)

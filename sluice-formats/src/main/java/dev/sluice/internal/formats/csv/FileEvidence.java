@@ -60,14 +60,14 @@ final class FileEvidence {
    * A word at the top or the bottom of a column that has a type but for such words. Its line is
    * likely a header, a row of units or a total.
    */
-  @Nullable Sighting oddEdge(ColumnEvidence column) {
-    List<Sighting> odd = column.oddOnes();
+  @Nullable NotedValue oddEdge(ColumnEvidence column) {
+    List<NotedValue> odd = column.oddOnes();
     boolean numbers = column.typed > 0;
-    List<Sighting> top =
+    List<NotedValue> top =
         odd.stream()
             .filter(word -> numbers ? word.line() < column.firstTyped : word.line() == firstRow)
             .toList();
-    List<Sighting> bottom =
+    List<NotedValue> bottom =
         odd.stream()
             .filter(word -> numbers ? word.line() > column.lastTyped : word.line() == lastRow)
             .toList();

@@ -147,8 +147,8 @@ final class NotationFinder {
         mark == Mark.COMMA || (mark == Mark.UNKNOWN && !column.marks.contains(Mark.POINT));
     TypeGuess numbers = asComma ? column.withComma : column.withPoint;
     numbers.merge(column.common);
-    Sighting edge = file.oddEdge(column);
-    Sighting marked = Sighting.first(column.point, column.comma);
+    NotedValue edge = file.oddEdge(column);
+    NotedValue marked = NotedValue.first(column.point, column.comma);
     boolean versions = marked != null && choices.decimalMark() == null && numbers.mayBeVersions();
     boolean isText =
         column.isText
@@ -178,11 +178,11 @@ final class NotationFinder {
   }
 
   private void settleNumbers(ColumnEvidence column, Mark mark, ColumnGuess guess) {
-    Sighting marked = Sighting.first(column.point, column.comma);
+    NotedValue marked = NotedValue.first(column.point, column.comma);
     if (marked == null) {
       return;
     }
-    Sighting open =
+    NotedValue open =
         requireNonNullElse(column.comma, marked)
             .saying(
                 (column.comma != null && !isNoList(column)

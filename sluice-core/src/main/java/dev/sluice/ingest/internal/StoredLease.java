@@ -10,16 +10,16 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source's property in a table: who may commit, and a copy of the last marker that outlives
+ * A source's property in a table: who may commit, and a copy of the last watermark that outlives
  * expiry.
  *
  * @param last null until the source's first snapshot
  */
-public record Hold(
+public record StoredLease(
     int format,
     String stream,
     long epoch,
-    @Nullable Marker last,
+    @Nullable Watermark last,
     @Nullable Long snapshotId,
     Shape shape) {
   static final int FORMAT = SluiceProperties.HOLD_FORMAT;
@@ -43,7 +43,7 @@ public record Hold(
     }
   }
 
-  /** By lane, the last event in the marker. */
+  /** By lane, the last event in the watermark. */
   public Map<String, Position> positions() {
     return last == null
         ? Map.of()

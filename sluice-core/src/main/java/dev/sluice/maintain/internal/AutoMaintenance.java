@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.deliver.DeliveryStatus;
-import dev.sluice.ingest.internal.batch.Chore;
+import dev.sluice.ingest.internal.batch.MaintenanceHook;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewTables;
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * Maintains an ingestion's tables between its batches. A table has its turn after a number of
  * commits, and only as many tables go after one batch as keep up with that.
  */
-public final class Upkeep implements Chore {
+public final class AutoMaintenance implements MaintenanceHook {
   private static final int COMMITS_BETWEEN = 20;
 
   /**
@@ -63,7 +63,7 @@ public final class Upkeep implements Chore {
   private List<DeliveryStatus> deliveries = List.of();
   private Instant deliveriesRead = Instant.MIN;
 
-  public Upkeep(
+  public AutoMaintenance(
       Lake lake, Policy policy, Progress progress, Supplier<List<DeliveryStatus>> readDeliveries) {
     this.lake = lake;
     this.policy = policy;
@@ -110,7 +110,8 @@ public final class Upkeep implements Chore {
               .takeWhile(snapshot -> !DataOperations.REPLACE.equals(snapshot.operation()))
               .count();
     } catch (RuntimeException e) {
-      LoggerFactory.getLogger(Upkeep.class).debug("Could not count the commits of {}", name, e);
+      LoggerFactory.getLogger(AutoMaintenance.class)
+          .debug("Could not count the commits of {}", name, e);
       return 0;
     }
   }

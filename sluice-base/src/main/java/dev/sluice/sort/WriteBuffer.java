@@ -8,10 +8,10 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's share of a sorter's write memory. Writers beyond the thread count share lanes, so
+ * One thread's share of a sorter's write memory. Writers beyond the thread count share buffers, so
  * any number of them fit the same memory.
  */
-final class Lane {
+final class WriteBuffer {
   /**
    * A larger buffer is slower: the system must supply its pages, and the collector copies them. It
    * pays only by keeping the runs few, so it doubles as they add up, until it fills the share.
@@ -27,7 +27,7 @@ final class Lane {
   private @Nullable EntryBuffer buffer;
   private int writers;
 
-  Lane(RunDirectory directory, MemoryBudget budget, SorterOptions options) {
+  WriteBuffer(RunDirectory directory, MemoryBudget budget, SorterOptions options) {
     this.directory = directory;
     this.budget = budget;
     this.options = options;

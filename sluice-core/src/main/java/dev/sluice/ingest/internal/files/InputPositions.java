@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * One input's positions. The first number is a record's line. The second is a hash of it and every
  * record before it, which is stored, and so must never change.
  */
-final class Lane {
+final class InputPositions {
   /** The name of the lane when the source is one file, or a stream that is replayed. */
   static final String ONLY = "file";
 
@@ -31,7 +31,7 @@ final class Lane {
    * @param last the last record that the lake has
    * @param base added to every line
    */
-  Lane(String name, @Nullable Position last, long base) {
+  InputPositions(String name, @Nullable Position last, long base) {
     this.name = name;
     this.last = last;
     this.base = base;

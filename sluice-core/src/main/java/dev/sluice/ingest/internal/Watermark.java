@@ -10,7 +10,7 @@ import java.util.List;
  * @param batch counts the source's snapshots in this table
  * @param positions the last event of each lane, unless a stored checkpoint covered it already
  */
-record Marker(
+record Watermark(
     int format, String source, String stream, long epoch, long batch, List<Position> positions) {
   static final int FORMAT = 1;
 }

@@ -10,12 +10,12 @@ import java.util.stream.Collectors;
  *
  * @param oldest every transaction below this has ended
  */
-record Moment(String text, long oldest, long end, Set<Long> running) {
-  static Moment now(Session session) throws SQLException {
+record TransactionSnapshot(String text, long oldest, long end, Set<Long> running) {
+  static TransactionSnapshot now(Session session) throws SQLException {
     return parse(session.text("SELECT pg_current_snapshot()"));
   }
 
-  static Moment parse(String text) {
+  static TransactionSnapshot parse(String text) {
     String[] numbers = text.split("[:,]+", -1);
     Set<Long> running =
         Arrays.stream(numbers)
@@ -23,7 +23,8 @@ record Moment(String text, long oldest, long end, Set<Long> running) {
             .filter(number -> !number.isEmpty())
             .map(Long::valueOf)
             .collect(Collectors.toUnmodifiableSet());
-    return new Moment(text, Long.parseLong(numbers[0]), Long.parseLong(numbers[1]), running);
+    return new TransactionSnapshot(
+        text, Long.parseLong(numbers[0]), Long.parseLong(numbers[1]), running);
   }
 
   /** The log has only the low 32 bits of a transaction's number, which is never 2^31 from now. */

@@ -17,29 +17,29 @@ import org.jspecify.annotations.Nullable;
  * How far a source has got, as its checkpoint in the lake will have it. The state is a JSON object,
  * in which numbers only rise. An object in it that has a {@code revision} is replaced as a whole.
  */
-public record SourceNews(
+public record SourceProgress(
     int format,
     @Nullable String state,
     Map<String, Position> positions,
     Map<String, String> origins) {
   private static final int FORMAT = 1;
   private static final String REVISION = "revision";
-  public static final SourceNews NONE = new SourceNews(FORMAT, null, Map.of(), Map.of());
+  public static final SourceProgress NONE = new SourceProgress(FORMAT, null, Map.of(), Map.of());
 
-  static SourceNews of(
+  static SourceProgress of(
       @Nullable String state, Map<String, Position> positions, Map<String, String> origins) {
     Map<String, Position> own = new TreeMap<>(positions);
     own.keySet().removeIf(Lineage::holdsRounds);
-    return new SourceNews(FORMAT, state, own, origins);
+    return new SourceProgress(FORMAT, state, own, origins);
   }
 
-  static SourceNews of(Checkpoints.Checkpoint stored) {
+  static SourceProgress of(Checkpoints.Checkpoint stored) {
     return of(stored.state(), stored.positions(), stored.origins());
   }
 
-  public static SourceNews read(byte[] json) throws IOException {
+  public static SourceProgress read(byte[] json) throws IOException {
     return Json.readVersioned(
-        json, SourceNews.class, FORMAT, "The source's position in Flink's state");
+        json, SourceProgress.class, FORMAT, "The source's position in Flink's state");
   }
 
   static Position later(Position first, Position second) {
@@ -47,20 +47,20 @@ public record SourceNews(
   }
 
   /** What both have reached, each in its own source partitions. */
-  public SourceNews merge(SourceNews other) throws IOException {
+  public SourceProgress merge(SourceProgress other) throws IOException {
     return merge(
         other,
-        SourceNews::later,
+        SourceProgress::later,
         (first, second) -> first.isNumber() && first.asLong() > second.asLong() ? first : second);
   }
 
   /** This, with whatever only the other knows of. */
-  SourceNews withNewPartitions(SourceNews other) throws IOException {
+  SourceProgress withNewPartitions(SourceProgress other) throws IOException {
     return merge(other, (first, second) -> first, (first, second) -> first);
   }
 
-  private SourceNews merge(
-      SourceNews other, BinaryOperator<Position> ofPartitions, BinaryOperator<JsonNode> values)
+  private SourceProgress merge(
+      SourceProgress other, BinaryOperator<Position> ofPartitions, BinaryOperator<JsonNode> values)
       throws IOException {
     Map<String, Position> reached = new TreeMap<>(positions);
     other.positions.forEach(
@@ -76,7 +76,7 @@ public record SourceNews(
             : other.state == null
                 ? state
                 : Json.text(merge(tree(state), tree(other.state), values));
-    return new SourceNews(FORMAT, both, reached, sent);
+    return new SourceProgress(FORMAT, both, reached, sent);
   }
 
   private static JsonNode tree(String json) throws IOException {

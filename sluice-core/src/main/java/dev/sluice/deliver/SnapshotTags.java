@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The tags that keep a delivery's snapshots from expiring. They name the target, the incarnation
  * and the window, and so also show how far the newest copy of the state has got.
  */
-final class Pins {
+final class SnapshotTags {
   /** The note of the incarnation whose tags were last written. */
   private static final String PINNED = "pinned";
 
@@ -51,7 +51,7 @@ final class Pins {
   /** The role is empty for a cursor's tag. */
   private record Tag(String name, String incarnation, long window, String role, long snapshotId) {}
 
-  Pins(String target, boolean enabled, Journal journal) {
+  SnapshotTags(String target, boolean enabled, Journal journal) {
     this.prefix = "sluice-" + Digests.of(target).substring(0, 12) + "-";
     this.syntax = Pattern.compile(prefix + "([0-9a-f]{12})-w([0-9]{1,18})(|-from|-to)");
     this.enabled = enabled;

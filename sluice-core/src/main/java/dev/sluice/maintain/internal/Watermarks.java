@@ -18,8 +18,8 @@ import org.apache.iceberg.util.SnapshotUtil;
  * The summary properties by which loads and ingestions tell that a table was not rolled back. Each
  * counts in the nearest ancestor that has it.
  */
-final class Markers {
-  private Markers() {}
+final class Watermarks {
+  private Watermarks() {}
 
   /** Each has a copy among the table's properties. */
   private static List<String> names(Table table) {

@@ -8,7 +8,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * Work on tables between two batches. It has the memory of the batch that was written, and none of
  * the ingestion's commits can get in its way. The next batch fills meanwhile.
  */
-public interface Chore {
+public interface MaintenanceHook {
   /** The tables are those that the batch has written. A failure stops the ingestion. */
   void run(List<TableIdentifier> tables, Resources share);
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(60)
-class TurnTest {
+class TargetLockTest {
   @TempDir Path folder;
   private final CompletableFuture<String> stage = new CompletableFuture<>();
   private final Progress progress =
@@ -26,14 +26,14 @@ class TurnTest {
 
   @Test
   void aFreeTurnIsNotSaidToBeWaitedFor() throws IOException {
-    Turn.await(folder, progress).close();
+    TargetLock.await(folder, progress).close();
     assertThat(stage).isNotDone();
   }
 
   @Test
   void aTakenTurnIsWaitedFor() throws Exception {
-    FutureTask<DirectoryLock> next = new FutureTask<>(() -> Turn.await(folder, progress));
-    try (DirectoryLock taken = Turn.take(folder)) {
+    FutureTask<DirectoryLock> next = new FutureTask<>(() -> TargetLock.await(folder, progress));
+    try (DirectoryLock taken = TargetLock.take(folder)) {
       new Thread(next).start();
       assertThat(stage.get()).isEqualTo("waiting for the delivery");
     }

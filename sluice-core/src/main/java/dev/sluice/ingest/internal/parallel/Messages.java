@@ -3,9 +3,9 @@ package dev.sluice.ingest.internal.parallel;
 import dev.sluice.connector.Json;
 import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.Position;
-import dev.sluice.ingest.internal.Hold;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.StoredLease;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * What the stages tell each other as JSON. A {@link Committable} is in Flink's state, with all that
  * it names.
  */
-public final class Notes {
-  private Notes() {}
+public final class Messages {
+  private Messages() {}
 
   private static long idOf(Object note) {
     return Places.fileId(Json.text(note));
@@ -49,7 +49,7 @@ public final class Notes {
     /** Refuses another table of the same name. */
     void check(Table table) {
       if (!table.uuid().toString().equals(uuid)) {
-        throw TableClaim.outOfStep(name(), "was replaced by another table of that name");
+        throw TableLease.outOfStep(name(), "was replaced by another table of that name");
       }
     }
   }
@@ -67,7 +67,7 @@ public final class Notes {
    * @param truncatedAt the stamp of its last truncation, or 0
    */
   public record TableNews(
-      TableRef table, Hold.Shape shape, List<Position> positions, long truncatedAt) {}
+      TableRef table, StoredLease.Shape shape, List<Position> positions, long truncatedAt) {}
 
   /** Data files that were written in one go, and the stamp of their newest row. */
   public record Files(TableRef table, AddedFiles files, long newest) {}
@@ -117,8 +117,8 @@ public final class Notes {
       long until,
       List<Share> shares,
       long foundEpoch,
-      @Nullable SourceNews start,
-      @Nullable SourceNews source) {
+      @Nullable SourceProgress start,
+      @Nullable SourceProgress source) {
     boolean isWholeJob() {
       return until == Stage.END && previous == null && source == null;
     }

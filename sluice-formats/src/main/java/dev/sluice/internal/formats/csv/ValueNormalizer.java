@@ -8,12 +8,12 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites the values of one column as the parsers take them. For one thread. */
-final class Respelling {
+final class ValueNormalizer {
   private final Notation.Column notation;
   private final boolean shortYears;
   private final Buffer number = new Buffer(0);
 
-  Respelling(Notation.Column notation, CsvChoices choices) {
+  ValueNormalizer(Notation.Column notation, CsvChoices choices) {
     this.notation = notation;
     this.shortYears = choices.dateOrder() != null;
   }

@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This writer's right to commit to one table. Taking it puts the writer's epoch in the table before
- * the marker is believed, so no older writer can commit behind it. After that it belongs to the
+ * the watermark is believed, so no older writer can commit behind it. After that it belongs to the
  * thread that commits.
  */
-public final class TableClaim {
+public final class TableLease {
   private static final String LACKS_EVENTS =
       "lacks events that were committed: it was created again, restored from an older copy, or"
           + " emptied by another source";
@@ -38,29 +38,33 @@ public final class TableClaim {
   private final Checkpoints checkpoints;
   private final TableIdentifier name;
   private final String uuid;
-  private volatile Hold hold;
+  private volatile StoredLease stored;
 
   /** The table has this writer's hold. */
-  public TableClaim(
+  public TableLease(
       IngestContext context, Checkpoints checkpoints, TableIdentifier name, Table table)
       throws IOException {
     this.context = context;
     this.checkpoints = checkpoints;
     this.name = name;
     this.uuid = table.uuid().toString();
-    this.hold = requireNonNull(holdOf(context, table));
+    this.stored = requireNonNull(storedIn(context, table));
   }
 
   static String property(IngestContext context) {
     return SluiceProperties.HOLD_PREFIX + context.sourceDigest();
   }
 
-  public static @Nullable Hold holdOf(IngestContext context, Table table) throws IOException {
+  public static @Nullable StoredLease storedIn(IngestContext context, Table table)
+      throws IOException {
     String json = table.properties().get(property(context));
     return json == null
         ? null
         : Json.readVersioned(
-            json.getBytes(UTF_8), Hold.class, Hold.FORMAT, "The commit marker of " + table.name());
+            json.getBytes(UTF_8),
+            StoredLease.class,
+            StoredLease.FORMAT,
+            "The commit marker of " + table.name());
   }
 
   /** The properties with which a table is this writer's from its creation. */
@@ -68,9 +72,14 @@ public final class TableClaim {
     return Map.of(property(context), Json.text(firstHold(checkpoints)));
   }
 
-  private static Hold firstHold(Checkpoints checkpoints) {
-    return new Hold(
-        Hold.FORMAT, checkpoints.stream(), checkpoints.epoch(), null, null, Hold.Shape.UNKNOWN);
+  private static StoredLease firstHold(Checkpoints checkpoints) {
+    return new StoredLease(
+        StoredLease.FORMAT,
+        checkpoints.stream(),
+        checkpoints.epoch(),
+        null,
+        null,
+        StoredLease.Shape.UNKNOWN);
   }
 
   /**
@@ -84,7 +93,7 @@ public final class TableClaim {
         name,
         property(context),
         table -> {
-          Hold old = holdOf(context, table);
+          StoredLease old = storedIn(context, table);
           if (old == null) {
             return Json.text(firstHold(checkpoints));
           } else if (old.stream().equals(checkpoints.stream())
@@ -102,8 +111,8 @@ public final class TableClaim {
             return Json.text(firstHold(checkpoints));
           }
           return Json.text(
-              new Hold(
-                  Hold.FORMAT,
+              new StoredLease(
+                  StoredLease.FORMAT,
                   old.stream(),
                   checkpoints.epoch(),
                   old.last(),
@@ -118,8 +127,8 @@ public final class TableClaim {
     List<String> foreign = new ArrayList<>();
     for (TableIdentifier name : names) {
       Table table = context.lake().find(name).filter(TableFacts::hasRows).orElse(null);
-      Hold hold = table == null ? null : holdOf(context, table);
-      if (table != null && (hold == null || hold.last() == null)) {
+      StoredLease stored = table == null ? null : storedIn(context, table);
+      if (table != null && (stored == null || stored.last() == null)) {
         foreign.add(ValueText.printable(name.toString()));
       }
     }
@@ -140,18 +149,18 @@ public final class TableClaim {
     }
     Table table =
         context.lake().find(name).orElseThrow(() -> outOfStep(name, "was dropped or renamed"));
-    if (holdOf(context, table) == null) {
+    if (storedIn(context, table) == null) {
       throw outOfStep(name, LACKS_EVENTS);
     }
     Optional<SluiceException> doubt =
-        new TableClaim(context, checkpoints, name, table).doubt(table);
+        new TableLease(context, checkpoints, name, table).doubt(table);
     if (doubt.isPresent() && doubt.get().code() == ErrorCode.SNAPSHOT_NEEDED) {
       throw doubt.get();
     }
   }
 
   /** The properties of the table's other sources. */
-  static Set<String> otherHolds(IngestContext context, Table table) {
+  static Set<String> otherLeases(IngestContext context, Table table) {
     return table.properties().keySet().stream()
         .filter(
             key -> key.startsWith(SluiceProperties.HOLD_PREFIX) && !key.equals(property(context)))
@@ -177,20 +186,20 @@ public final class TableClaim {
     return name;
   }
 
-  public Hold hold() {
-    return hold;
+  public StoredLease stored() {
+    return stored;
   }
 
   public Checkpoints.Reached reached() {
-    return new Checkpoints.Reached(uuid, hold.batches());
+    return new Checkpoints.Reached(uuid, stored.batches());
   }
 
   /** Refuses if the table is not this one, or not this writer's. Returns its hold. */
-  public Hold checkHeld(Table table) throws IOException {
-    Hold found = holdOf(context, table);
+  public StoredLease checkHeld(Table table) throws IOException {
+    StoredLease found = storedIn(context, table);
     if (found == null || !table.uuid().toString().equals(uuid)) {
       throw outOfStep(name, "was replaced, or has lost its property " + property(context));
-    } else if (found.epoch() != hold.epoch() || !found.stream().equals(hold.stream())) {
+    } else if (found.epoch() != stored.epoch() || !found.stream().equals(stored.stream())) {
       throw checkpoints.fenced();
     }
     return found;
@@ -199,7 +208,7 @@ public final class TableClaim {
   /** Why the table may lack rows that the source has been told are stored. */
   public Optional<SluiceException> doubt(Table table) throws IOException {
     Checkpoints.Reached reached = checkpoints.stored().reached(name);
-    Marker last = hold.last();
+    Watermark last = stored.last();
     if (reached != null
         && reached.batches() > 0
         && (last == null || (reached.uuid().equals(uuid) && reached.batches() > last.batch()))) {
@@ -209,7 +218,7 @@ public final class TableClaim {
     }
     Ancestry ancestry = new Ancestry(table);
     String json = ancestry.findRetained(property(context));
-    Snapshot committed = hold.snapshotId() == null ? null : table.snapshot(hold.snapshotId());
+    Snapshot committed = stored.snapshotId() == null ? null : table.snapshot(stored.snapshotId());
     if (json == null && !ancestry.isPast(committed)) {
       json = ancestry.findExpired(property(context));
     }
@@ -226,26 +235,26 @@ public final class TableClaim {
             && last.equals(
                 Json.readVersioned(
                     json.getBytes(UTF_8),
-                    Marker.class,
-                    Marker.FORMAT,
+                    Watermark.class,
+                    Watermark.FORMAT,
                     "The commit marker of " + name))
         ? Optional.empty()
         : Optional.of(
             outOfStep(
                 name,
                 "was rolled back past snapshot "
-                    + hold.snapshotId()
+                    + stored.snapshotId()
                     + ", which has this source's last events"));
   }
 
-  Marker nextMarker(List<Position> positions) {
+  Watermark nextWatermark(List<Position> positions) {
     Checkpoints.Reached reached = checkpoints.stored().reached(name);
-    long batch = Math.max(hold.batches(), reached == null ? 0 : reached.batches()) + 1;
-    return new Marker(
-        Marker.FORMAT, context.source(), hold.stream(), hold.epoch(), batch, positions);
+    long batch = Math.max(stored.batches(), reached == null ? 0 : reached.batches()) + 1;
+    return new Watermark(
+        Watermark.FORMAT, context.source(), stored.stream(), stored.epoch(), batch, positions);
   }
 
-  void committed(Hold next) {
-    hold = next;
+  void committed(StoredLease next) {
+    stored = next;
   }
 }

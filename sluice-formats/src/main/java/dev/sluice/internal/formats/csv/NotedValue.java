@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param remark completes "the value ...", with no full stop
  */
-record Sighting(CsvInput input, long line, String value, String remark) {
+record NotedValue(CsvInput input, long line, String value, String remark) {
   /** The earlier of two, either of which may be missing. */
-  static @Nullable Sighting first(@Nullable Sighting one, @Nullable Sighting other) {
+  static @Nullable NotedValue first(@Nullable NotedValue one, @Nullable NotedValue other) {
     return one == null || (other != null && other.rowId() < one.rowId()) ? other : one;
   }
 
@@ -19,8 +19,8 @@ record Sighting(CsvInput input, long line, String value, String remark) {
     return RowIds.ofInput(input.number(), line);
   }
 
-  Sighting saying(String other) {
-    return new Sighting(input, line, value, other);
+  NotedValue saying(String other) {
+    return new NotedValue(input, line, value, other);
   }
 
   String message(String column) {

@@ -17,7 +17,7 @@ import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.RateLimits;
-import dev.sluice.ingest.internal.TableClaim;
+import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.internal.io.Bytes;
@@ -40,7 +40,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Ingestion}: decides which events count, and when a batch ends. */
-public final class Intake extends BaseIngestion {
+public final class BatchIngestion extends BaseIngestion {
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(50);
 
   final Interrupts interrupts = new Interrupts();
@@ -63,7 +63,7 @@ public final class Intake extends BaseIngestion {
   private long rejected;
   private boolean checkpointOwed;
 
-  public Intake(IngestOptions options, IngestContext context, Path stateDirectory)
+  public BatchIngestion(IngestOptions options, IngestContext context, Path stateDirectory)
       throws IOException {
     super(options, context);
     this.commits = context.settings().commits();
@@ -223,11 +223,11 @@ public final class Intake extends BaseIngestion {
     replays = listener;
   }
 
-  public void betweenBatches(Chore chore) {
-    writer.chore =
+  public void betweenBatches(MaintenanceHook maintenance) {
+    writer.maintenance =
         (written, share) -> {
           if (!interrupts.isPending()) {
-            chore.run(written, share);
+            maintenance.run(written, share);
           }
         };
   }
@@ -243,7 +243,7 @@ public final class Intake extends BaseIngestion {
             TableIdentifier name = options().table().orElse(sent.getValue());
             if (sent.getKey().isEmpty() || options().includes(sent.getKey(), name.toString())) {
               origins().send(sent.getKey(), name);
-              TableClaim.checkHasEarlierEvents(context, checkpoints, name);
+              TableLease.checkHasEarlierEvents(context, checkpoints, name);
             }
           }
         });

@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
  * before that whenever it holds all that it could write in time. Each key's new place goes to its
  * shard, marked with the last barrier that this writer saw.
  */
-public final class WriteStage implements Stage {
+public final class WriterStage implements Stage {
 
   private final IngestContext context;
   private final Outbox keys;
   private final Outbox notes;
   private final Counts counts;
   private final SliceSize size;
-  private final Map<Long, Notes.Layout> layouts = new HashMap<>();
+  private final Map<Long, Messages.Layout> layouts = new HashMap<>();
   private final Map<Long, Long> tableIds = new HashMap<>();
   private final Buffer key = new Buffer(0);
   private final Buffer written = new Buffer(0);
@@ -48,7 +48,7 @@ public final class WriteStage implements Stage {
 
   /** The rows of one layout. */
   private static final class Part {
-    final Notes.Layout layout;
+    final Messages.Layout layout;
     final long id;
     final int number;
     int events;
@@ -56,7 +56,7 @@ public final class WriteStage implements Stage {
     long newest;
     boolean sorted = true;
 
-    Part(Notes.Layout layout, long id, int number) {
+    Part(Messages.Layout layout, long id, int number) {
       this.layout = layout;
       this.id = id;
       this.number = number;
@@ -78,7 +78,7 @@ public final class WriteStage implements Stage {
   }
 
   /** A slice is sized to take about this long. */
-  public WriteStage(
+  public WriterStage(
       IngestContext context, Duration sliceTime, Outbox keys, Outbox notes, Counts counts) {
     this.context = context;
     this.keys = keys;
@@ -98,12 +98,12 @@ public final class WriteStage implements Stage {
         }
       }
       case LAYOUT -> {
-        Notes.Layout layout = entry.note(Notes.Layout.class);
+        Messages.Layout layout = entry.note(Messages.Layout.class);
         layouts.put(layout.id(), layout);
         tableIds.put(layout.id(), layout.table().id());
       }
       case TABLE_NEWS -> {
-        if (entry.note(Notes.TableNews.class).truncatedAt() != 0) {
+        if (entry.note(Messages.TableNews.class).truncatedAt() != 0) {
           write();
         }
         notes.forward(entry);
@@ -165,7 +165,7 @@ public final class WriteStage implements Stage {
           .run(new PartitionedRows(slice.rows), outcomes);
       outcomes.sort();
       for (Part part : slice.parts.values()) {
-        Notes.TableRef table = part.layout.table();
+        Messages.TableRef table = part.layout.table();
         long id = table.id();
         AddedFiles files = outcomes.list(tables.get(part.number), table.load(context));
         outcomes.forEachKey(
@@ -175,7 +175,7 @@ public final class WriteStage implements Stage {
               Action.WRITE.start(written).add(place.array(), place.offset(), place.length());
               sendKey(id, versioned, Outbox.all(written));
             });
-        notes.note(0, Entry.Kind.FILES, new Notes.Files(table, files, part.newest));
+        notes.note(0, Entry.Kind.FILES, new Messages.Files(table, files, part.newest));
         counts.rows.addAndGet(files.rows());
         counts.files.addAndGet(files.count());
       }
@@ -184,7 +184,7 @@ public final class WriteStage implements Stage {
   }
 
   private Destination destination(Held slice, Part part) {
-    Notes.Layout layout = part.layout;
+    Messages.Layout layout = part.layout;
     Table table = layout.table().load(context);
     Destination destination =
         Destination.of(

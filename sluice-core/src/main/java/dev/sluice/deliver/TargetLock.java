@@ -16,11 +16,11 @@ import java.util.concurrent.locks.LockSupport;
  * The right to use a delivery's target. A deliverer holds it only during a round, so that a
  * comparison can keep the target still without stopping the deliverer.
  */
-final class Turn {
+final class TargetLock {
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
   private static final Duration PAUSE = Duration.ofMillis(20);
 
-  private Turn() {}
+  private TargetLock() {}
 
   private static Optional<DirectoryLock> tryTake(Path journalFolder) throws IOException {
     return DirectoryLock.tryAcquire(journalFolder.resolve("turn"));

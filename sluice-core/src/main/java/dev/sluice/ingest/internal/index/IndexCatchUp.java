@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Brings a table's index to its current snapshot, from whatever others have committed. Thread-safe.
  */
-public final class IndexUpkeep {
+public final class IndexCatchUp {
 
   private final IngestContext context;
   private final KeyIndex indexes;
 
-  public IndexUpkeep(IngestContext context, KeyIndex indexes) {
+  public IndexCatchUp(IngestContext context, KeyIndex indexes) {
     this.context = context;
     this.indexes = indexes;
   }

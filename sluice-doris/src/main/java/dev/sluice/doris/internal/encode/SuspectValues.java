@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The values in one body that only Doris can judge, the worst of each column. Should it refuse the
  * body, they say which row to look at. For one thread.
  */
-final class Doubts {
+final class SuspectValues {
   private static final int MOST_SHOWN = 5;
 
   private final Map<Integer, Doubt> nulls = new TreeMap<>();
