@@ -266,6 +266,6 @@ class JsonAgainstJacksonTest {
   @Test
   void deepNestingIsRefusedWithoutRecursingThroughIt() {
     byte[] text = ("{\"a\":" + "[".repeat(1_000_000)).getBytes(UTF_8);
-    assertThatThrownBy(() -> object(text)).hasMessageContaining("--max-depth");
+    assertThatThrownBy(() -> object(text)).hasMessageContaining("maxDepth()");
   }
 }
