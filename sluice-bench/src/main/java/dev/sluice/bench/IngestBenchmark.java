@@ -45,7 +45,7 @@ final class IngestBenchmark {
     }
     results.printRuns();
     results.printTargets();
-    results.compareSpeed(SLUICE, FLINK, 5);
+    results.compareSpeed(SLUICE, FLINK, 8);
     results.judgePeak(SLUICE, MEMORY_MIB);
     Headlines.store(bench, "ingest", results, List.of(SLUICE, FLINK));
   }
@@ -63,7 +63,7 @@ final class IngestBenchmark {
     }
     results.printRuns();
     results.printTargets();
-    results.compare(SINK + "month", FLINK, 0.5);
+    results.compare(SINK + "month", FLINK, 0.25);
     results.judgePeak(BY_DAY, MEMORY_MIB);
   }
 

@@ -57,8 +57,8 @@ final class LoadBenchmark {
     }
     results.printRuns();
     results.printTargets();
-    results.compare(UNCHECKED, DUCKDB, 0.8);
-    results.compare(SLUICE, SMALL_DUCKDB, 0.7);
+    results.compare(UNCHECKED, DUCKDB, 0.65);
+    results.compare(SLUICE, SMALL_DUCKDB, 0.5);
     results.compareSpeed(SLUICE, SPARK, 5);
     results.judge("Size of the output / DuckDB's", sizeRatio, 1.1);
     results.judgePeak(UNCHECKED, MEMORY_MIB);

@@ -108,6 +108,41 @@ public final class CsvRecords {
     return true;
   }
 
+  /**
+   * Like {@link #next}, for a caller that wants only where records are. It passes over the fields,
+   * so it counts them only in the block's last record and in one that may be blank.
+   */
+  public boolean skip() {
+    if (position >= size
+        || syntax.backslashes()
+        || syntax.padded()
+        || text[position] == ' '
+        || isLineBreak(position)) {
+      return next();
+    }
+    long firstLine = nextLine;
+    int at = firstOf(text, position, quotes);
+    while (!isLineBreak(at)) {
+      boolean opens = text[at] == quote && (at == position || text[at - 1] == delimiter);
+      at = firstOf(text, opens ? quotedField(0, at + 1) : at + 1, quotes);
+    }
+    int after = text[at] == '\r' && text[at + 1] == '\n' ? at + 2 : at + 1;
+    if (after >= size) {
+      nextLine = firstLine;
+      return next();
+    }
+    line = firstLine;
+    nextLine++;
+    recordStart = position;
+    recordEnd = at;
+    position = after;
+    return true;
+  }
+
+  private boolean isLineBreak(int at) {
+    return text[at] == '\n' || text[at] == '\r';
+  }
+
   /** Passes over lines of a backslash and a point, with which PostgreSQL may end its rows. */
   private void skipEndsOfCopy() {
     while (position + 1 < size && text[position] == '\\' && text[position + 1] == '.') {

@@ -59,15 +59,30 @@ class CsvAgainstFastCsvTest {
     while ((block = splitter.next(blockSize, small, () -> new Buffer(0))) != null) {
       CsvRecords records = new CsvRecords(CsvSyntax.standard((byte) delimiter), 10);
       records.reset(block);
+      CsvRecords skipping = new CsvRecords(CsvSyntax.standard((byte) delimiter), 0);
+      skipping.reset(block);
       while (records.next()) {
+        assertThat(skipping.skip()).isTrue();
+        assertThat(bounds(skipping)).as(csv).isEqualTo(bounds(records));
         List<String> fields = new ArrayList<>();
         for (int field = 0; field < records.fieldCount(); field++) {
           fields.add(field == records.malformedField() ? "MALFORMED" : text(records, field));
         }
         parsed.add(new Parsed(records.line(), fields));
       }
+      assertThat(skipping.skip()).isFalse();
+      assertThat(skipping.fieldCount()).isEqualTo(records.fieldCount());
     }
     return parsed;
+  }
+
+  private static List<Object> bounds(CsvRecords record) {
+    return List.of(
+        record.line(),
+        record.lastLine(),
+        record.recordStart(),
+        record.recordEnd(),
+        record.isBlank());
   }
 
   private static String text(CsvRecords records, int field) {

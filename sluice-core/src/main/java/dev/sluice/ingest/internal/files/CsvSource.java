@@ -96,7 +96,7 @@ final class CsvSource implements RowRecords.Source<CsvSource.Block> {
     @Override
     void findRecords() {
       records.reset(new CsvBlock(text, firstLine));
-      while (records.next()) {
+      while (records.skip()) {
         // With one column, a blank line is a row that is NULL.
         if (!records.isBlank() || (width == 1 && records.line() > input.headerLine())) {
           addRecord(records.line(), records.recordStart(), records.recordEnd());
