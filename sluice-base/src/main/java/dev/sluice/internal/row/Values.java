@@ -9,8 +9,6 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;
-import org.apache.iceberg.StructLike;
-import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
@@ -86,16 +84,5 @@ public final class Values {
       case DECIMAL -> BigDecimal.valueOf(number, ((Types.DecimalType) type).scale());
       default -> number;
     };
-  }
-
-  /** Reads consecutive cells into a struct. */
-  public static StructLike readStruct(Types.StructType type, byte[] data, int firstCell) {
-    GenericRecord struct = GenericRecord.create(type);
-    int cell = firstCell;
-    for (int i = 0; i < type.fields().size(); i++) {
-      struct.set(i, read(type.fields().get(i).type(), data, cell));
-      cell = Cells.end(data, cell);
-    }
-    return struct;
   }
 }

@@ -31,14 +31,6 @@ public final class RowBatch {
     return rows;
   }
 
-  /**
-   * Where a row starts in {@link #data}, until the batch is encoded. The one after the last is the
-   * end.
-   */
-  public int start(int row) {
-    return row == rows ? data.size() : cursors[row];
-  }
-
   public void clear() {
     rows = 0;
     data.clear();
