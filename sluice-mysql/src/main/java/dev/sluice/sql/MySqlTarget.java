@@ -60,7 +60,7 @@ public final class MySqlTarget implements DatabaseLoader.Server {
 
   @Override
   public Connection connect() throws SQLException {
-    return login.connect(new Driver());
+    return login.connectToWrite(new Driver());
   }
 
   @Override

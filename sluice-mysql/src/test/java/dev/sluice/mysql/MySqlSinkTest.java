@@ -8,15 +8,21 @@ import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.connector.Json;
 import dev.sluice.contract.DeliveryFixture;
 import dev.sluice.contract.Orders;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.load.LoadRequest;
 import dev.sluice.load.Loader;
 import dev.sluice.load.OnDuplicate;
+import dev.sluice.testkit.process.MySqlServer;
 import java.io.ByteArrayInputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -93,6 +99,68 @@ class MySqlSinkTest extends DeliveryFixture {
             "00000000-0000-0000-0000-0000000000ff",
             "00FF27",
             "{\"a\":[0.10,null]}");
+  }
+
+  @Test
+  void textThatLooksLikeSyntaxArrivesExactlyByLoadData() {
+    Random random = new Random(3);
+    List<String> pieces =
+        List.of(
+            "'", "''", "\\", "\\N", "NULL", "),(", "')", "',", ",", "\0", "\n", "\r", "\t", " ",
+            "\032", "🌊", "\uFEFF");
+    List<String> texts = new ArrayList<>();
+    for (int row = 0; row < 3000; row++) {
+      texts.add(
+          random
+              .ints(random.nextInt(5), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining()));
+    }
+    load(
+        keyed("id").schema("a string, z string, f float, d double"),
+        IntStream.range(0, texts.size())
+            .mapToObj(
+                id ->
+                    Json.text(
+                        Map.of(
+                            "id",
+                            id,
+                            "a",
+                            texts.get(id),
+                            "f",
+                            random.nextFloat(),
+                            "d",
+                            Math.scalb(random.nextDouble(), id % 1000 - 500),
+                            "z",
+                            texts.get(id))))
+            .toArray(String[]::new));
+    long loads = statements("load");
+    long retreats = statements("rollback_to_savepoint");
+
+    deliver();
+
+    assertThat(statements("load") > loads).isEqualTo(MySqlServer.IS_MARIADB);
+    assertThat(statements("rollback_to_savepoint")).isEqualTo(retreats);
+    List<Map<String, String>> rows = store.query("SELECT a, z FROM %s ORDER BY id", target);
+    assertThat(rows).extracting(row -> row.get("a")).isEqualTo(texts);
+    assertThat(rows).extracting(row -> row.get("z")).isEqualTo(texts);
+    assertThat(verify().findings()).isEmpty();
+  }
+
+  private long statements(String kind) {
+    return Long.parseLong(
+        store.query("SHOW GLOBAL STATUS LIKE 'Com_" + kind + "'", target).get(0).get("Value"));
+  }
+
+  @Test
+  void aRowThatLoadDataWouldSkipStopsTheDelivery() {
+    store.execute(
+        "CREATE TABLE %s (id bigint PRIMARY KEY, v bigint, CONSTRAINT small CHECK (v < 5))",
+        target);
+    load(keyed("id"), "id,v", "1,1", "2,9", "3,1");
+
+    assertThat(assertFails(ErrorCode.TARGET_REFUSED, this::deliver)).contains("small");
+    assertThat(targetRows()).isEmpty();
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.connector.Digests;
 import dev.sluice.connector.Errors;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.sql.Connection;
@@ -28,6 +29,7 @@ public final class MySqlConnection implements Closeable {
   private static final Set<Integer> MISSING = Set.of(1049, 1146);
   private static final int DUPLICATE_ENTRY = 1062;
   private static final int SECONDS_TO_WAIT = 5;
+  private static final byte[] NO_FILE = new byte[0];
 
   /** Room in a packet for what surrounds a statement. */
   private static final int PACKET_OVERHEAD = 1024;
@@ -37,6 +39,8 @@ public final class MySqlConnection implements Closeable {
   private final ZonedDateTime opened;
   private final long longestStatement;
   private final boolean foldsNames;
+
+  final LocalLoads localLoads;
 
   /** Makes connections. */
   public interface Opener {
@@ -73,6 +77,7 @@ public final class MySqlConnection implements Closeable {
           "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
               + " time_zone = '+00:00', autocommit = 1, wait_timeout = 604800, net_write_timeout ="
               + " 3600");
+      this.localLoads = new LocalLoads(this, takesStreams());
     } catch (IOException | RuntimeException | Error e) {
       Errors.closeAfter(e, this);
       throw e;
@@ -96,7 +101,7 @@ public final class MySqlConnection implements Closeable {
 
   /** Returns how many rows it found to change. */
   public long execute(String sql) {
-    try (Statement statement = newStatement()) {
+    try (Statement statement = newStatement(NO_FILE)) {
       statement.execute(sql);
       return statement.getLargeUpdateCount();
     } catch (SQLException e) {
@@ -104,10 +109,36 @@ public final class MySqlConnection implements Closeable {
     }
   }
 
-  private Statement newStatement() throws SQLException {
+  /** Whether the statement, given these bytes as its file, changed so many rows with no warning. */
+  boolean runsCleanly(String sql, byte[] file, long rows) {
+    try (Statement statement = newStatement(file)) {
+      statement.execute(sql);
+      return statement.getLargeUpdateCount() == rows && statement.getWarnings() == null;
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
 
+  private boolean takesStreams() {
+    try {
+      return connection.isWrapperFor(org.mariadb.jdbc.Connection.class);
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /**
+   * A server may answer any statement by asking for a file. Each has bytes to send in its place, so
+   * the driver never opens one.
+   */
+  private Statement newStatement(byte[] file) throws SQLException {
     Statement statement = connection.createStatement();
     statement.setEscapeProcessing(false);
+    if (takesStreams()) {
+      statement
+          .unwrap(org.mariadb.jdbc.Statement.class)
+          .setLocalInfileInputStream(new ByteArrayInputStream(file));
+    }
     return statement;
   }
 
@@ -140,7 +171,7 @@ public final class MySqlConnection implements Closeable {
 
   /** Streams the rows, one at a time. The connection can do nothing else meanwhile. */
   public void forEach(String sql, Rows rows) throws IOException {
-    try (Statement statement = newStatement()) {
+    try (Statement statement = newStatement(NO_FILE)) {
       statement.setFetchSize(1);
       try (ResultSet result = statement.executeQuery(sql)) {
         while (result.next()) {

@@ -157,8 +157,17 @@ public final class MySqlLogin {
 
   /** The driver is MariaDB's, which serves every kind of server. */
   public Connection connect(Driver driver) throws SQLException {
+    return connect(driver, false);
+  }
+
+  /** For a {@link MySqlConnection}, which may send rows as if they were a file. */
+  public Connection connectToWrite(Driver driver) throws SQLException {
+    return connect(driver, true);
+  }
+
+  private Connection connect(Driver driver, boolean loadsLocal) throws SQLException {
     AtomicReference<Deadline.Probe> probe = new AtomicReference<>(Deadline.Probe.NONE);
-    Connection connection = logIn(driver, () -> requireNonNull(probe.get()).isBusy());
+    Connection connection = logIn(driver, loadsLocal, () -> requireNonNull(probe.get()).isBusy());
     try {
       String id = idOf(connection);
       probe.set(() -> isBusy(driver, id));
@@ -184,7 +193,7 @@ public final class MySqlLogin {
    * answered, and get the benefit of the doubt.
    */
   private boolean isBusy(Driver driver, String id) throws SQLException {
-    try (Connection asking = logIn(driver, Deadline.Probe.NONE);
+    try (Connection asking = logIn(driver, false, Deadline.Probe.NONE);
         Statement statement = asking.createStatement();
         ResultSet row =
             statement.executeQuery(
@@ -202,7 +211,8 @@ public final class MySqlLogin {
     }
   }
 
-  private Connection logIn(Driver driver, Deadline.Probe probe) throws SQLException {
+  private Connection logIn(Driver driver, boolean loadsLocal, Deadline.Probe probe)
+      throws SQLException {
     try {
       Properties properties = new Properties();
       properties.putAll(driverSettings());
@@ -217,7 +227,7 @@ public final class MySqlLogin {
               "connectTimeout",
               "20000",
               "allowLocalInfile",
-              "false"));
+              Boolean.toString(loadsLocal)));
       Connection connection =
           WatchedSocket.open(
               driver, "jdbc:mariadb://%s:%d/".formatted(host, port), properties, probe);
@@ -229,7 +239,7 @@ public final class MySqlLogin {
         throw e;
       }
       mode = SslMode.DISABLED;
-      return logIn(driver, probe);
+      return logIn(driver, loadsLocal, probe);
     }
   }
 

@@ -10,6 +10,8 @@ import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlType;
 import java.math.BigDecimal;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -21,6 +23,25 @@ public final class SqlText {
     return '`' + name.replace("`", "``") + '`';
   }
 
+  /** With commas between. */
+  public static String names(List<SqlColumn> columns) {
+    return columns.stream().map(column -> name(column.name())).collect(Collectors.joining(", "));
+  }
+
+  /** Selects a column as the server's own text, or as its bytes, which the driver leaves alone. */
+  public static String selected(SqlColumn column) {
+    String name = name(column.name());
+    return switch (column.type().family()) {
+      // A FLOAT alone is shown with only six digits.
+      case FLOAT, DOUBLE -> "CAST(" + name + " + 0E0 AS CHAR)";
+      case BIT -> "CAST(" + name + " + 0 AS CHAR)";
+      default ->
+          column.lakeType() instanceof Types.BinaryType
+              ? "CAST(" + name + " AS BINARY)"
+              : "CAST(" + name + " AS CHAR)";
+    };
+  }
+
   public static String string(String text) {
     return '\'' + text.replace("\\", "\\\\").replace("'", "''").replace("\0", "\\0") + '\'';
   }
@@ -30,6 +51,14 @@ public final class SqlText {
     return column.type().family() == SqlType.Family.TIME
         ? Types.StringType.get()
         : column.lakeType();
+  }
+
+  /** Whether {@link #value} writes such cells as numbers or strings, and not in hexadecimal. */
+  static boolean isWrittenAsText(Type type) {
+    return switch (type.typeId()) {
+      case BOOLEAN, INTEGER, LONG, DECIMAL, FLOAT, DOUBLE, DATE, TIMESTAMP, STRING -> true;
+      default -> false;
+    };
   }
 
   /** A cell that the column's {@link ColumnLimits} allow. */

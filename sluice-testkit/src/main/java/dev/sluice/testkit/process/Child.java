@@ -124,6 +124,10 @@ public final class Child implements AutoCloseable {
   }
 
   /** Sends SIGKILL, and waits until the process is gone. */
+  public Duration cpuTime() {
+    return process.info().totalCpuDuration().orElseThrow();
+  }
+
   public void kill() {
     process.destroyForcibly().onExit().join();
   }

@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -122,6 +123,10 @@ public final class MySqlServer implements AutoCloseable {
             return false;
           }
         });
+  }
+
+  public Duration cpuTime() {
+    return process.cpuTime();
   }
 
   public void kill() {

@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 
 /**
  * Sends the rows that survive, in input order, in batches that each commit with the load's state.
@@ -65,15 +64,7 @@ final class BatchSender {
   }
 
   private static SqlBatch newInserts(TargetTable target) {
-    return new SqlBatch(
-        target.connection(),
-        target.columns().stream()
-            .map(column -> SqlText.name(column.name()))
-            .collect(
-                Collectors.joining(
-                    ",", "INSERT INTO " + target.table().quoted() + " (", ") VALUES ")),
-        ",",
-        "");
+    return SqlBatch.inserts(target.table(), target.columns(), "");
   }
 
   /** Goes on after the state's last row, and returns the state at the end. */
@@ -168,8 +159,7 @@ final class BatchSender {
     MySqlConnection connection = target.connection();
     connection.execute("BEGIN");
     loads.advance(number, before, after);
-    SqlBatch deleting =
-        new SqlBatch(connection, "DELETE FROM " + target.table().quoted() + " WHERE ", " OR ", "");
+    SqlBatch deleting = SqlBatch.deletes(target.table());
     deleted.forEach(deleting::add);
     if (deleting.flush() != deleted.size()) {
       throw target

@@ -22,7 +22,6 @@ import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.iceberg.types.Types;
 
 /**
  * Reads the rows that the server has, and hashes rows so that what was sent equals what comes back.
@@ -65,7 +64,9 @@ final class ServerRows {
             new LiteralReader(target.types().get(column), target.columns().get(column), setting));
     String selected =
         IntStream.range(0, types.length)
-            .mapToObj(column -> wanted.test(column) ? expression(column) : "NULL")
+            .mapToObj(
+                column ->
+                    wanted.test(column) ? SqlText.selected(target.columns().get(column)) : "NULL")
             .collect(Collectors.joining(", "));
     Row row = new Row(new Buffer(0), types.length);
     Buffer text = new Buffer(0);
@@ -103,22 +104,6 @@ final class ServerRows {
               }
             });
     return new Checksum(countAndSum[0], countAndSum[1]);
-  }
-
-  private String expression(int column) {
-    String name = SqlText.name(target.columns().get(column).name());
-    if (target.types().get(column) instanceof Types.BinaryType) {
-      return name;
-    }
-    // A FLOAT alone is printed with too few digits.
-    return "CAST(%s%s AS CHAR)"
-        .formatted(
-            name,
-            switch (types[column].family()) {
-              case BIT -> " + 0";
-              case FLOAT -> " + 0E0";
-              default -> "";
-            });
   }
 
   long hash(Row row) {

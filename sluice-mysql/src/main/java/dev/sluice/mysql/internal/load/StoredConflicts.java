@@ -34,8 +34,7 @@ final class StoredConflicts {
   StoredConflicts(ServerTable table, long load) {
     this.table = table;
     this.load = load;
-    this.inserts =
-        new SqlBatch(table.connection(), "INSERT INTO " + table.beside(NAME) + " VALUES ", ",", "");
+    this.inserts = SqlBatch.ownRows(table.connection(), table.beside(NAME));
   }
 
   /** Removes those of the loads from this number on. */

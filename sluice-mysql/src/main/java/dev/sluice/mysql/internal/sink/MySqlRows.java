@@ -34,7 +34,7 @@ record MySqlRows(ServerTable table) {
         .connection()
         .forEach(
             columns.stream()
-                .map(MySqlRows::select)
+                .map(SqlText::selected)
                 .collect(Collectors.joining(", ", "SELECT ", " FROM " + table.quoted())),
             found -> {
               List<@Nullable Object> row = new ArrayList<>(columns.size());
@@ -47,15 +47,5 @@ record MySqlRows(ServerTable table) {
 
   private static boolean isBytes(SqlColumn column) {
     return column.lakeType() instanceof Types.BinaryType;
-  }
-
-  /** The server's own text, which the driver leaves alone. It shows only six digits of a FLOAT. */
-  private static String select(SqlColumn column) {
-    String name = SqlText.name(column.name());
-    return switch (column.type().family()) {
-      case FLOAT, DOUBLE -> "CAST(" + name + " + 0E0 AS CHAR)";
-      case BIT -> "CAST(" + name + " + 0 AS CHAR)";
-      default -> "CAST(" + name + (isBytes(column) ? " AS BINARY)" : " AS CHAR)");
-    };
   }
 }

@@ -81,18 +81,15 @@ final class MySqlTransaction implements TableSink.WindowWriter {
         columns.stream().filter(column -> window.key().contains(column.field.fieldId())).toList();
     boolean replaces = !key.isEmpty() && !Windows.startsEmpty(window);
     this.inserts =
-        new SqlBatch(
-            connection,
-            "INSERT INTO %s (%s) VALUES "
-                .formatted(table.quoted(), list(columns, MySqlColumn::quoted)),
-            ",",
+        SqlBatch.inserts(
+            table,
+            columns.stream().map(each -> each.column).toList(),
             replaces
                 ? " ON DUPLICATE KEY UPDATE "
                     + list(columns, column -> "%1$s = VALUES(%1$s)".formatted(column.quoted()))
                     + droppedColumns(definition)
                 : "");
-    this.deletes =
-        new SqlBatch(connection, "DELETE FROM " + table.quoted() + " WHERE ", " OR ", "");
+    this.deletes = SqlBatch.deletes(table);
     this.seenKeys = replaces && window.streams() ? newKeyTable() : null;
     connection.execute("BEGIN");
     if (window.kind() == Window.Kind.RELOAD) {
@@ -125,7 +122,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
                 table.beside(SEEN_KEYS),
                 list(key, MySqlTransaction::definition),
                 list(key, MySqlColumn::quoted)));
-    return new SqlBatch(connection, "INSERT INTO " + table.beside(SEEN_KEYS) + " VALUES ", ",", "");
+    return SqlBatch.ownRows(connection, table.beside(SEEN_KEYS));
   }
 
   private static String definition(MySqlColumn part) {
