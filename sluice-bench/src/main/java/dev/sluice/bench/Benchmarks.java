@@ -52,6 +52,8 @@ public final class Benchmarks {
         new Benchmark("changes", 1, (b, r, n) -> new DeliverBenchmark(b, r).bytesReadForChanges()),
         new Benchmark("memory", 1, (b, r, n) -> new DeliverBenchmark(b, r).peakMemory(n)),
         new Benchmark("reading", 3, (b, r, n) -> new ReadingBenchmark(b, r).againstDuckDb(n)),
+        new Benchmark("mariadb", 3, (b, r, n) -> new MariaDbBenchmark(b, r).againstLoadData(n)),
+        new Benchmark("maintain", 1, (b, r, n) -> new MaintainBenchmark(b, r).smallFiles(n)),
         new Benchmark("verify", 1, (b, r, n) -> new VerifyBenchmark(b, r).findAndRepair(n)),
         new Benchmark("pipeline", 1, (b, r, n) -> new PipelineBenchmark(b, r).peakMemory(n)),
         new Benchmark("endurance/budgets", 1, (b, r, n) -> new EnduranceBenchmark(b, r).budgets()),

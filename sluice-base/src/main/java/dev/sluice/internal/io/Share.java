@@ -70,10 +70,10 @@ public enum Share {
 
   // Compaction.
 
-  COMPACTED_ROWS(45),
+  COMPACTED_ROWS(40),
   COMPACTED_OUTCOMES(5),
   /** Iceberg's entries for the files of one commit. */
-  COMPACTED_FILES(15),
+  COMPACTED_FILES(25),
 
   // On Flink each subtask divides a budget of its own.
 

@@ -56,7 +56,7 @@ public final class AutoMaintenance implements MaintenanceHook {
   private final Map<TableIdentifier, Instant> lastExpiry = new HashMap<>();
 
   /** Where each compaction that ran out of time goes on. */
-  private final Map<TableIdentifier, Long> unfinished = new HashMap<>();
+  private final Map<TableIdentifier, PartitionRank> unfinished = new HashMap<>();
 
   private long restEnds = System.nanoTime();
 
@@ -131,10 +131,10 @@ public final class AutoMaintenance implements MaintenanceHook {
         Collections.min(
             List.of(Instant.now().minus(keep), Instant.ofEpochMilli(indexed.timestampMillis())));
     long started = System.nanoTime();
-    Long rest =
+    PartitionRank rest =
         steps.compact(
             Compaction.Effort.THRIFTY,
-            requireNonNullElse(unfinished.remove(steps.name()), Compaction.START));
+            requireNonNullElse(unfinished.remove(steps.name()), PartitionRank.FIRST));
     if (rest != null) {
       long now = System.nanoTime();
       restEnds = now + REST * (now - started);

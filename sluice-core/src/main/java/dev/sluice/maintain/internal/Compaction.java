@@ -1,27 +1,27 @@
 package dev.sluice.maintain.internal;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
+import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Share;
-import dev.sluice.internal.write.Places;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.CommitLoop;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.TableFacts;
 import java.io.IOException;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -30,14 +30,15 @@ import org.slf4j.LoggerFactory;
  * replace}, which deliveries step over.
  */
 final class Compaction {
-  static final long START = Long.MIN_VALUE;
+
   private static final int ATTEMPTS = 3;
 
   private static final int LEAST_FILES = 1000;
 
-  // The heap that a file takes until the commit: its task, its deletes, and its successor's entry.
-  private static final int BYTES_PER_FILE = 2500;
-  private static final int BYTES_PER_COLUMN = 150;
+  /**
+   * The heap that a file takes until the commit: its entry, less the statistics, and its deletes.
+   */
+  private static final int BYTES_PER_FILE = 2000;
 
   private final Lake lake;
   private final TableIdentifier name;
@@ -82,13 +83,13 @@ final class Compaction {
     this.tally = tally;
   }
 
-  /** Starts at a partition's hash. Returns where to go on, or null at the end. */
-  @Nullable Long run(long start) throws IOException {
+  /** Starts at a partition. Returns where to go on, or null at the end. */
+  @Nullable PartitionRank run(PartitionRank start) throws IOException {
     long started = System.nanoTime();
     Table table = lake.table(name);
     long newest = table.currentSnapshot() == null ? 0 : table.currentSnapshot().sequenceNumber();
     NewFiles files = new NewFiles(table, writeId, location -> {});
-    Long from = table.currentSnapshot() == null ? null : start;
+    PartitionRank from = table.currentSnapshot() == null ? null : start;
     for (int attempt = 1; from != null; attempt++) {
       table.refresh();
       Round round = plan(table, from, newest);
@@ -107,23 +108,21 @@ final class Compaction {
     return from;
   }
 
-  private Round plan(Table table, long from, long newest) throws IOException {
+  private Round plan(Table table, PartitionRank from, long newest) throws IOException {
     long small = TableFacts.targetFileBytes(table) / 4;
     // Equality deletes apply within one spec, and their writer may not have moved on to the new.
     boolean leavesOldSpecs = effort == Effort.THRIFTY && TableFacts.hasEqualityDeletes(table);
-    Round round = new Round(mostFiles(table));
+    Round round = new Round(mostFiles());
     try (CloseableIterable<FileScanTask> all = table.newScan().planFiles()) {
       for (FileScanTask file : all) {
         boolean hasDead =
             effort == Effort.THOROUGH ? !file.deletes().isEmpty() : WorthRewriting.isWasteful(file);
         if ((file.length() < small || hasDead)
-            && !(leavesOldSpecs && file.spec().specId() != table.spec().specId())
+            && !(leavesOldSpecs && file.file().specId() != table.spec().specId())
             && file.file().dataSequenceNumber() <= newest
             && !file.file().location().contains(writeId)) {
-          long partition =
-              Places.fileId(
-                  file.spec().specId() + "/" + file.spec().partitionToPath(file.partition()));
-          if (partition >= from) {
+          PartitionRank partition = PartitionRank.of(file.file());
+          if (partition.compareTo(from) >= 0) {
             round.offer(partition, file, effort.bytesInACommit);
           }
         }
@@ -133,40 +132,45 @@ final class Compaction {
   }
 
   /** Each commit lists all of the table's files, so it takes as many as the memory allows. */
-  private int mostFiles(Table table) {
-    long memory = Share.COMPACTED_FILES.of(resources.memory().available().bytes());
-    long each = BYTES_PER_FILE + (long) BYTES_PER_COLUMN * table.schema().idToName().size();
+  private int mostFiles() {
     return effort == Effort.THRIFTY
         ? LEAST_FILES
-        : Bytes.clamp(memory / each, LEAST_FILES, 100 * LEAST_FILES);
+        : Bytes.clamp(
+            Share.COMPACTED_FILES.of(resources.memory().available().bytes()) / BYTES_PER_FILE,
+            LEAST_FILES,
+            Integer.MAX_VALUE);
   }
 
   /** Returns false if another writer has changed one of the files meanwhile. */
   private boolean replace(Table table, List<FileScanTask> old, NewFiles files) throws IOException {
     Snapshot read = table.currentSnapshot();
-    List<DataFile> written = new Rewrite(lake, name, table, resources, progress).run(old, files);
-    RewriteFiles commit = table.newRewrite().validateFromSnapshot(read.snapshotId());
     // With the sequence number that was read, equality deletes that came later still apply. They
     // would miss rows that have moved to another spec, so there they must fail the commit.
-    if (old.stream().allMatch(file -> file.spec().specId() == table.spec().specId())) {
-      commit.dataSequenceNumber(read.sequenceNumber());
-    }
-    for (FileScanTask file : old) {
-      commit.deleteFile(file.file());
-      file.deletes().stream().filter(ContentFileUtil::isFileScoped).forEach(commit::deleteFile);
-    }
-    written.forEach(commit::addFile);
+    OptionalLong sequenceNumber =
+        old.stream().allMatch(file -> file.file().specId() == table.spec().specId())
+            ? OptionalLong.of(read.sequenceNumber())
+            : OptionalLong.empty();
+    AddedFiles written =
+        new Rewrite(lake, name, table, resources, progress).run(old, files, sequenceNumber);
     try {
-      commit.commit();
-    } catch (ValidationException | CommitFailedException e) {
-      // Even a conflict can be this very commit, sent twice, so the files are left to become
-      // orphans.
+      CommitLoop.commit(
+          lake,
+          name,
+          pending -> {
+            pending.addRewrite(read, old, written, sequenceNumber);
+            return true;
+          });
+    } catch (ValidationException | SluiceException e) {
+      if (e instanceof SluiceException known && known.code() != ErrorCode.COMMIT_CONFLICT) {
+        throw e;
+      }
+      // Even a conflict can be with an earlier attempt, so the files are left to become orphans.
       LoggerFactory.getLogger(Compaction.class)
           .debug("A compaction of {} lost to another writer", name, e);
       return false;
     }
     tally.filesRewritten += old.size();
-    tally.filesWritten += written.size();
+    tally.filesWritten += written.count();
     return true;
   }
 }

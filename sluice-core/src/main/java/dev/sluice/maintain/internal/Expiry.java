@@ -15,7 +15,6 @@ import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.Transaction;
 import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -60,16 +59,19 @@ public record Expiry(Table table, Progress progress) {
   }
 
   /**
-   * Fails if another writer has meanwhile tagged a snapshot that was to go.
+   * For the table of a {@link dev.sluice.lake.internal.PendingCommit}, so that all is one commit.
    *
    * @param thins whether {@link RestorePoints} stay, and the files wait as {@link ExpiredFiles}
+   * @param mayTag false once the catalog has refused a {@link GapTag}
    */
-  Expired run(Instant oldest, boolean thins, List<Long> delivered) {
+  Expired run(Instant oldest, boolean thins, List<Long> delivered, boolean mayTag) {
     GapTag tag = new GapTag(table);
     tag.advance();
     List<Snapshot> going = new ArrayList<>(choose(oldest, thins, delivered));
     List<Snapshot> cutOff = tag.cutOffBy(going);
-    if (!cutOff.isEmpty() && !tag.add()) {
+    if (!cutOff.isEmpty() && mayTag) {
+      tag.add();
+    } else if (!cutOff.isEmpty()) {
       progress.note(
           "The catalog refuses a tag on %s, so no hourly or daily snapshots are kept. To keep more history, use --keep-snapshots."
               .formatted(table.name()));
@@ -78,7 +80,7 @@ public record Expiry(Table table, Progress progress) {
     Expired expired =
         new Expired(
             going, statistics(table), thins && !going.isEmpty() ? ExpiredFiles.fromNow() : null);
-    commit(expired);
+    stage(expired);
     tag.removeIfNoGap();
     return expired;
   }
@@ -120,14 +122,10 @@ public record Expiry(Table table, Progress progress) {
         .toList();
   }
 
-  private void commit(Expired expired) {
-    Transaction transaction = table.newTransaction();
+  private void stage(Expired expired) {
     // Iceberg's own clean-up can delete a Puffin file in which some vectors are still live.
     ExpireSnapshots expiry =
-        transaction
-            .expireSnapshots()
-            .expireOlderThan(0)
-            .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE);
+        table.expireSnapshots().expireOlderThan(0).cleanupLevel(ExpireSnapshots.CleanupLevel.NONE);
     expired.snapshots().forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
     expiry.commit();
     List<ExpiredFiles> done =
@@ -136,14 +134,13 @@ public record Expiry(Table table, Progress progress) {
             .toList();
     ExpiredFiles deferred = expired.deferred();
     if (deferred != null || !done.isEmpty()) {
-      UpdateProperties lists = transaction.updateProperties();
+      UpdateProperties lists = table.updateProperties();
       done.forEach(list -> lists.remove(list.property()));
       if (deferred != null) {
         lists.set(deferred.property(), deferred.due().toString());
       }
       lists.commit();
     }
-    transaction.commitTransaction();
   }
 
   /** When the snapshot was made that was current at this time. A reader may have started on it. */

@@ -7,11 +7,7 @@ import java.util.stream.StreamSupport;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.BadRequestException;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.util.SnapshotUtil;
-import org.slf4j.LoggerFactory;
 
 /**
  * The tag that a table has while its history has gaps.
@@ -38,20 +34,13 @@ record GapTag(Table table) {
         .noneMatch(ref -> ref.snapshotId() == snapshot.snapshotId());
   }
 
-  /** Returns false if the catalog takes no tags. */
-  boolean add() {
-    try {
-      if (!table.refs().containsKey(NAME)) {
-        table
-            .manageSnapshots()
-            .createTag(NAME, table.currentSnapshot().snapshotId())
-            .setMaxRefAgeMs(NAME, Long.MAX_VALUE)
-            .commit();
-      }
-      return true;
-    } catch (BadRequestException | ForbiddenException | UnsupportedOperationException e) {
-      LoggerFactory.getLogger(GapTag.class).debug("Could not tag {}", table.name(), e);
-      return false;
+  void add() {
+    if (!table.refs().containsKey(NAME)) {
+      table
+          .manageSnapshots()
+          .createTag(NAME, table.currentSnapshot().snapshotId())
+          .setMaxRefAgeMs(NAME, Long.MAX_VALUE)
+          .commit();
     }
   }
 
@@ -69,11 +58,7 @@ record GapTag(Table table) {
     if (table.refs().containsKey(NAME)
         && StreamSupport.stream(table.snapshots().spliterator(), false)
             .noneMatch(each -> !ancestors.contains(each.snapshotId()) && hasNoRef(each))) {
-      try {
-        table.manageSnapshots().removeTag(NAME).commit();
-      } catch (CommitFailedException | IllegalArgumentException e) {
-        LoggerFactory.getLogger(GapTag.class).debug("Left the tag to the next expiry", e);
-      }
+      table.manageSnapshots().removeTag(NAME).commit();
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.maintain.internal;
 
 import dev.sluice.lake.internal.Listing;
+import dev.sluice.lake.internal.PendingCommit;
 import dev.sluice.lake.internal.SluiceFolder;
 import dev.sluice.load.internal.history.LoadStore;
 import dev.sluice.load.internal.history.LoadStoreUpkeep;
@@ -9,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Table;
@@ -27,9 +29,6 @@ record LoadRecords(Table table, LoadStore store, Tally tally) {
    */
   void prune(@Nullable Duration asked, Instant orphansBefore, boolean ownsFolder)
       throws IOException {
-    if (asked != null) {
-      tellLoads(asked);
-    }
     Instant oldest =
         Instant.now().minus(asked != null ? asked : LoadStoreUpkeep.conflictsKept(table));
     Set<String> kept = new LoadStoreUpkeep(store).prune(oldest, orphansBefore);
@@ -52,13 +51,11 @@ record LoadRecords(Table table, LoadStore store, Tally tally) {
   }
 
   /** Loads remove old conflicts too, so the table remembers a time longer than theirs. */
-  private void tellLoads(Duration asked) {
+  static Duration tellLoads(PendingCommit pending, Duration asked) {
     Duration kept = Collections.max(List.of(asked, LoadStoreUpkeep.CONFLICTS_KEPT));
-    if (!kept.equals(LoadStoreUpkeep.conflictsKept(table))) {
-      table
-          .updateProperties()
-          .set(LoadStoreUpkeep.KEEP_CONFLICTS, Long.toString(kept.toMillis()))
-          .commit();
+    if (!kept.equals(LoadStoreUpkeep.conflictsKept(pending.table()))) {
+      pending.setProperties(Map.of(LoadStoreUpkeep.KEEP_CONFLICTS, Long.toString(kept.toMillis())));
     }
+    return kept;
   }
 }

@@ -5,7 +5,6 @@ import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyHistory;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.CommitLoop;
-import dev.sluice.lake.internal.PendingCommit;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.function.Predicate;
@@ -27,7 +26,8 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
   /** Snapshots before this time are about to expire. */
   void tidy(Instant oldest) throws IOException {
     try {
-      tally.manifestsRewritten += new CommitLoop(name).run(() -> merge(oldest));
+      tally.manifestsRewritten +=
+          CommitLoop.commit(lake, name, pending -> merge(pending.table(), oldest));
     } catch (SluiceException e) {
       // Nothing depends on this commit, and the next maintenance tries again.
       if (e.code() != ErrorCode.COMMIT_CONFLICT && e.code() != ErrorCode.COMMIT_UNKNOWN) {
@@ -37,10 +37,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
   }
 
   /** Returns how many manifests were merged. */
-  private long merge(Instant oldest) {
-    // Iceberg's own retry would repeat the watermarks over a later commit's.
-    PendingCommit pending = PendingCommit.changing(lake.table(name));
-    Table table = pending.table();
+  private static long merge(Table table, Instant oldest) {
     Snapshot head = table.currentSnapshot();
     if (head == null) {
       return 0;
@@ -69,7 +66,7 @@ record Manifests(Lake lake, TableIdentifier name, Tally tally) {
     Watermarks.values(table).forEach(rewrite::set);
     KeyHistory.repeated(table).forEach(rewrite::set);
     rewrite.commit();
-    pending.commitOrThrow();
+
     return merges ? count : 0;
   }
 }

@@ -23,18 +23,19 @@ import dev.sluice.internal.write.Places;
 import dev.sluice.internal.write.RowOrder;
 import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.lake.Lake;
+import dev.sluice.lake.internal.AddedFiles;
+import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
@@ -76,7 +77,9 @@ final class Rewrite {
     this.order = SortKeyEncoder.orderOf(table);
   }
 
-  List<DataFile> run(List<FileScanTask> files, NewFiles names) throws IOException {
+  /** The sequence number is as a {@link ManifestSpool} takes it. */
+  AddedFiles run(List<FileScanTask> files, NewFiles names, OptionalLong sequenceNumber)
+      throws IOException {
     context
         .progress()
         .stage(
@@ -117,9 +120,13 @@ final class Rewrite {
           .inPiecesOf(16 * destination.fileBytes())
           .run(new PartitionedRows(sorter), outcomes);
       outcomes.sort();
-      List<DataFile> written = new ArrayList<>();
-      outcomes.forEachFile(destination, written::add);
-      if (written.stream().mapToLong(DataFile::recordCount).sum() != rows.get()) {
+      AddedFiles written;
+      try (ManifestSpool manifests =
+          new ManifestSpool(table, table.spec(), names, sequenceNumber)) {
+        outcomes.forEachFile(destination, manifests::add);
+        written = manifests.finish();
+      }
+      if (written.rows() != rows.get()) {
         throw new SluiceException(
             ErrorCode.CHECKSUM_MISMATCH,
             "The compacted files of "

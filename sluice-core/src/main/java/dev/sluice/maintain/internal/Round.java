@@ -7,17 +7,14 @@ import java.util.TreeMap;
 import org.apache.iceberg.FileScanTask;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The candidates of the partitions with the lowest hashes from some hash on, as many as one commit
- * takes.
- */
+/** The candidates of the first partitions from some rank on, as many as one commit takes. */
 final class Round {
   private final int mostFiles;
 
-  private final NavigableMap<Long, List<FileScanTask>> partitions = new TreeMap<>();
+  private final NavigableMap<PartitionRank, List<FileScanTask>> partitions = new TreeMap<>();
 
-  /** The lowest hash that did not fit, or did only in part. */
-  private @Nullable Long next;
+  /** The first partition that did not fit, or did only in part. */
+  private @Nullable PartitionRank next;
 
   private int files;
   private long bytes;
@@ -26,11 +23,11 @@ final class Round {
     this.mostFiles = mostFiles;
   }
 
-  void offer(long partition, FileScanTask file, long mostBytes) {
-    if (next != null && partition >= next) {
+  void offer(PartitionRank partition, FileScanTask file, long mostBytes) {
+    if (next != null && partition.compareTo(next) >= 0) {
       return;
     }
-    partitions.computeIfAbsent(partition, hash -> new ArrayList<>()).add(file);
+    partitions.computeIfAbsent(partition, rank -> new ArrayList<>()).add(file);
     files++;
     bytes += file.length();
     while ((files > mostFiles || bytes > mostBytes) && files > 1) {
@@ -51,11 +48,8 @@ final class Round {
    * Where the next round starts, or null. A partition that did not fit has another turn, as long as
    * that gets anywhere.
    */
-  @Nullable Long following(boolean replaced) {
-    if (next == null || replaced || !partitions.containsKey(next)) {
-      return next;
-    }
-    return next == Long.MAX_VALUE ? null : next + 1;
+  @Nullable PartitionRank following(boolean replaced) {
+    return next == null || replaced || !partitions.containsKey(next) ? next : next.successor();
   }
 
   List<FileScanTask> due(Compaction.Effort effort) {

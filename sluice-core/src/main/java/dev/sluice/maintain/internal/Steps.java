@@ -5,7 +5,6 @@ import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Retry;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.CommitLoop;
@@ -21,8 +20,10 @@ import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The steps of maintaining one table. */
 public record Steps(
@@ -44,7 +45,7 @@ public record Steps(
     }
     SpillArea.sweepScratch(resources.spillDirectory());
     adoptLoads();
-    compact(Compaction.Effort.THOROUGH, Compaction.START);
+    compact(Compaction.Effort.THOROUGH, PartitionRank.FIRST);
     Duration keep =
         policy
             .keepSnapshots(table)
@@ -79,7 +80,7 @@ public record Steps(
   }
 
   /** Returns where to go on, or null at the end. */
-  @Nullable Long compact(Compaction.Effort effort, long from) throws IOException {
+  @Nullable PartitionRank compact(Compaction.Effort effort, PartitionRank from) throws IOException {
     return policy.compact()
         ? new Compaction(lake, name, effort, resources, progress, tally).run(from)
         : null;
@@ -90,11 +91,19 @@ public record Steps(
   }
 
   Expiry.Expired expire(Instant oldest, boolean thins, List<Long> delivered) throws IOException {
-    // Iceberg throws the latter for a snapshot that has just been tagged.
-    return new Retry(
-            CommitLoop.ATTEMPTS,
-            e -> e instanceof CommitFailedException || e instanceof IllegalArgumentException)
-        .run(() -> new Expiry(lake.table(name), progress).run(oldest, thins, delivered));
+    try {
+      return CommitLoop.commit(
+          lake,
+          name,
+          pending -> new Expiry(pending.table(), progress).run(oldest, thins, delivered, true));
+    } catch (BadRequestException | ForbiddenException | UnsupportedOperationException e) {
+      LoggerFactory.getLogger(Steps.class)
+          .debug("An expiry of {} was refused, perhaps for its tag", name, e);
+      return CommitLoop.commit(
+          lake,
+          name,
+          pending -> new Expiry(pending.table(), progress).run(oldest, thins, delivered, false));
+    }
   }
 
   void sweep(Expiry.Expired expired) throws IOException {
@@ -113,8 +122,13 @@ public record Steps(
 
   private void sweepLoads(Table table, Instant orphansBefore, boolean ownsFolder)
       throws IOException {
+    Duration asked = policy.keepConflicts();
+    if (asked != null) {
+      CommitLoop.commit(lake, name, pending -> LoadRecords.tellLoads(pending, asked));
+      table.refresh();
+    }
     LoadStore store = new LoadStore(lake, name, table);
-    new LoadRecords(table, store, tally).prune(policy.keepConflicts(), orphansBefore, ownsFolder);
+    new LoadRecords(table, store, tally).prune(asked, orphansBefore, ownsFolder);
     Table companion = store.companion().filter(TableFacts::mayRemoveFiles).orElse(null);
     if (companion != null && ownsFolder) {
       new Sweep(companion, resources, progress, tally)

@@ -2,6 +2,7 @@ package dev.sluice.maintain.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.Random;
 import org.apache.iceberg.BaseFileScanTask;
 import org.apache.iceberg.DataFiles;
@@ -29,7 +30,7 @@ class RoundTest {
     for (int trial = 0; trial < 100; trial++) {
       Round round = new Round(1000);
       for (int run = 0; run < 5; run++) {
-        long partition = random.nextInt(10);
+        PartitionRank partition = new PartitionRank(random.nextInt(10), List.of(), false);
         for (int file = random.nextInt(2, 30); file > 0; file--) {
           round.offer(partition, FILE, 100);
         }

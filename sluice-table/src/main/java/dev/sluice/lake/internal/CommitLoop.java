@@ -4,6 +4,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Retry;
+import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -23,6 +24,23 @@ public final class CommitLoop {
 
   public CommitLoop(TableIdentifier table) {
     this.table = table;
+  }
+
+  /** Stages a change, and returns anything. If it stages nothing, nothing is committed. */
+  public interface Change<T> {
+    T stage(PendingCommit pending) throws IOException;
+  }
+
+  /** Commits a change that may safely meet its own earlier attempt, whose reply was lost. */
+  public static <T> T commit(Lake lake, TableIdentifier name, Change<T> change) throws IOException {
+    return new CommitLoop(name)
+        .run(
+            () -> {
+              PendingCommit pending = PendingCommit.changing(lake.table(name));
+              T result = change.stage(pending);
+              pending.commitOrThrow();
+              return result;
+            });
   }
 
   /** Whether an earlier attempt got no clear answer, and so may yet land. */

@@ -15,7 +15,7 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.util.PropertyUtil;
 
 /** A row delta that takes whole manifests, where Iceberg's takes files and holds them all. */
-final class ManifestRowDelta extends BaseRowDelta {
+class ManifestRowDelta extends BaseRowDelta {
   private final String operation;
   private final List<ManifestFile> deleteManifests = new ArrayList<>();
   private final Map<String, Long> uncounted = new HashMap<>();

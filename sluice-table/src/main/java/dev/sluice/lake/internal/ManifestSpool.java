@@ -2,6 +2,7 @@ package dev.sluice.lake.internal;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.OptionalLong;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.PartitionSpec;
@@ -16,9 +17,17 @@ public final class ManifestSpool implements Closeable {
   private static final long MANIFEST_BYTES = TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT;
 
   private final RollingManifestWriter<DataFile> writer;
+  private final OptionalLong sequenceNumber;
   private long bytes;
 
   public ManifestSpool(Table table, PartitionSpec spec, NewFiles files) {
+    this(table, spec, files, OptionalLong.empty());
+  }
+
+  /** With a sequence number, the files' rows count as that old, and not as their commit's. */
+  public ManifestSpool(
+      Table table, PartitionSpec spec, NewFiles files, OptionalLong sequenceNumber) {
+    this.sequenceNumber = sequenceNumber;
     int formatVersion = TableUtil.formatVersion(table);
     this.writer =
         new RollingManifestWriter<>(
@@ -27,7 +36,7 @@ public final class ManifestSpool implements Closeable {
   }
 
   public void add(DataFile file) {
-    writer.add(file);
+    sequenceNumber.ifPresentOrElse(number -> writer.add(file, number), () -> writer.add(file));
     bytes += file.fileSizeInBytes();
   }
 

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
@@ -143,17 +144,13 @@ public final class PendingCommit {
   /** Adds the one snapshot, and returns it. */
   public Snapshot addSnapshot(
       AddedFiles files, PositionDeletes deletes, Map<String, String> summary) {
-    List<ManifestFile> manifests = files.manifestsToCommit();
-    String withDeletes = manifests.isEmpty() ? DataOperations.DELETE : DataOperations.OVERWRITE;
+    String withDeletes = files.count() == 0 ? DataOperations.DELETE : DataOperations.OVERWRITE;
     ManifestRowDelta delta =
         new ManifestRowDelta(
             transaction.tableName(),
             staged,
             deletes.isEmpty() && !truncates ? DataOperations.APPEND : withDeletes);
-    delta.addToSummary(SnapshotSummary.ADDED_FILE_SIZE_PROP, files.bytes());
-    // Iceberg may merge the manifests with others. They are needed until the commit is certain.
-    delta.deleteWith(superseded::add);
-    manifests.forEach(delta::addManifest);
+    addFiles(files, delta);
     deletes.addTo(delta);
     if (truncates) {
       delta.removeAllFiles();
@@ -165,6 +162,28 @@ public final class PendingCommit {
     summary.forEach(delta::set);
     delta.commit();
     return staged.current().currentSnapshot();
+  }
+
+  /**
+   * Adds the one snapshot, in which files with the same live rows replace these.
+   *
+   * @param sequenceNumber the one that the manifests give the new files, if they do
+   * @throws org.apache.iceberg.exceptions.ValidationException if one has been removed, or deleted
+   *     from, since it was read
+   */
+  public void addRewrite(
+      Snapshot read, List<FileScanTask> old, AddedFiles files, OptionalLong sequenceNumber) {
+    ManifestRewrite rewrite =
+        new ManifestRewrite(transaction.tableName(), staged, read, old, sequenceNumber);
+    addFiles(files, rewrite);
+    rewrite.commit();
+  }
+
+  private void addFiles(AddedFiles files, ManifestRowDelta delta) {
+    delta.addToSummary(SnapshotSummary.ADDED_FILE_SIZE_PROP, files.bytes());
+    // Iceberg may merge the manifests with others. They are needed until the commit is certain.
+    delta.deleteWith(superseded::add);
+    files.manifestsToCommit().forEach(delta::addManifest);
   }
 
   /**
@@ -234,9 +253,17 @@ public final class PendingCommit {
   }
 
   public Outcome commit() {
+    if (staged.current().equals(base)) {
+      return new Outcome.Committed();
+    }
     try {
       transaction.underlyingOps().commit(base, staged.current());
     } catch (RuntimeException e) {
+      if (base != null
+          && Objects.equals(base.currentSnapshot(), staged.current().currentSnapshot())) {
+        // With no new snapshot to look for, the catalog's word stands.
+        throw e;
+      }
       Outcome outcome = afterError(e);
       if (outcome instanceof Outcome.Lost) {
         removeStaged();
