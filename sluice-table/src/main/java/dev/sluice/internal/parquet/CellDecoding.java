@@ -4,94 +4,110 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.ValuesType;
 import org.apache.parquet.column.values.ValuesReader;
 import org.apache.parquet.schema.PrimitiveType;
+import org.jspecify.annotations.Nullable;
 
-/** Turns a page's values into cells. */
+/** Turns the values of a page that is not indexed into cells. */
 final class CellDecoding {
   private static final int INT96_BYTES = 12;
 
-  private CellDecoding() {}
+  private final PrimitiveType.PrimitiveTypeName kind;
+  private final int fixedLength;
+  private final byte[] page;
+  private final int end;
 
-  /** Reads the plain encoding from a range of a padded array, and notes where each cell starts. */
-  static void plain(
-      PrimitiveType type, byte[] page, int from, int to, int count, Buffer out, int[] cells)
+  /** parquet-java's, for any encoding but the plain one. */
+  private final @Nullable ValuesReader encoded;
+
+  private int at;
+  private int bitsTaken;
+
+  /** The values lie from a position to the end of the page. There are at most so many. */
+  CellDecoding(ColumnDescriptor column, Encoding encoding, Buffer page, int from, int count)
       throws IOException {
-    PrimitiveType.PrimitiveTypeName kind = type.getPrimitiveTypeName();
-    int at = from;
-    for (int i = 0; i < count; i++) {
-      cells[i] = out.size();
-      if (kind == PrimitiveType.PrimitiveTypeName.BOOLEAN) {
-        plainBit(page, from, to, i, out);
-      } else {
-        at = plainValue(kind, type.getTypeLength(), page, at, to, out);
+    this.kind = column.getPrimitiveType().getPrimitiveTypeName();
+    this.fixedLength =
+        kind == PrimitiveType.PrimitiveTypeName.INT96
+            ? INT96_BYTES
+            : column.getPrimitiveType().getTypeLength();
+    this.page = page.array();
+    this.at = from;
+    this.end = page.size();
+    // A page of NULLs may have nothing at all after its levels.
+    this.encoded =
+        encoding == Encoding.PLAIN || from == end
+            ? null
+            : encoding.getValuesReader(column, ValuesType.VALUES);
+    if (encoded != null) {
+      try {
+        encoded.initFromPage(
+            count, ByteBufferInputStream.wrap(ByteBuffer.wrap(this.page, from, end - from)));
+      } catch (OutOfMemoryError e) {
+        // There was room for as many values as the header has, so the page claims far more.
+        throw new IOException("a page has more values than its header says", e);
       }
     }
   }
 
-  /** Adds the boolean with this number. */
-  static void plainBit(byte[] page, int from, int to, int number, Buffer out) throws IOException {
-    checkWithin(from + (number >>> 3) + 1, to);
-    Cells.addNumber(out, page[from + (number >>> 3)] >>> (number & 7) & 1);
+  /**
+   * Adds the next values, and notes where each cell starts. Returns how many, which is less than
+   * the count only if the buffer has passed the size.
+   */
+  int read(int count, Buffer out, int mostSize, int[] cells) throws IOException {
+    int done = 0;
+    for (; done < count && out.size() <= mostSize; done++) {
+      cells[done] = out.size();
+      if (encoded == null) {
+        addPlain(out);
+      } else {
+        addEncoded(encoded, out);
+      }
+    }
+    return done;
   }
 
-  /** Adds a value of any other type, and returns where the next starts. */
-  static int plainValue(
-      PrimitiveType.PrimitiveTypeName kind,
-      int fixedLength,
-      byte[] page,
-      int at,
-      int to,
-      Buffer out)
-      throws IOException {
-    if (kind == PrimitiveType.PrimitiveTypeName.INT64
-        || kind == PrimitiveType.PrimitiveTypeName.DOUBLE) {
-      long bits = Bytes.readLong(page, at);
-      Cells.addNumber(
-          out,
-          kind == PrimitiveType.PrimitiveTypeName.INT64
-              ? bits
-              : Double.doubleToLongBits(Double.longBitsToDouble(bits)));
-      return checkWithin(at + Long.BYTES, to);
-    } else if (kind == PrimitiveType.PrimitiveTypeName.INT32
-        || kind == PrimitiveType.PrimitiveTypeName.FLOAT) {
-      int bits = Bytes.readInt(page, at);
-      Cells.addNumber(
-          out,
-          kind == PrimitiveType.PrimitiveTypeName.INT32
-              ? bits
-              : Float.floatToIntBits(Float.intBitsToFloat(bits)));
-      return checkWithin(at + Integer.BYTES, to);
+  private void addPlain(Buffer out) throws IOException {
+    switch (kind) {
+      case BOOLEAN -> {
+        int bit = bitsTaken++ & 7;
+        Cells.addNumber(out, page[bit == 0 ? take(1) : at - 1] >>> bit & 1);
+      }
+      case INT32 -> Cells.addNumber(out, takeInt());
+      case INT64 -> Cells.addNumber(out, takeLong());
+      case FLOAT -> Cells.addNumber(out, Float.floatToIntBits(Float.intBitsToFloat(takeInt())));
+      case DOUBLE ->
+          Cells.addNumber(out, Double.doubleToLongBits(Double.longBitsToDouble(takeLong())));
+      case BINARY, FIXED_LEN_BYTE_ARRAY, INT96 -> {
+        int length = kind == PrimitiveType.PrimitiveTypeName.BINARY ? takeInt() : fixedLength;
+        Cells.addBytes(out, page, take(length), length);
+      }
     }
-    int from = at;
-    int length = kind == PrimitiveType.PrimitiveTypeName.INT96 ? INT96_BYTES : fixedLength;
-    if (kind == PrimitiveType.PrimitiveTypeName.BINARY) {
-      length = Bytes.readInt(page, at);
-      from += Integer.BYTES;
-    }
-    if (length < 0 || length > to - from) {
-      throw new IOException("a value is longer than its page");
-    }
-    Cells.addBytes(out, page, from, length);
-    return from + length;
   }
 
-  private static int checkWithin(int end, int to) throws IOException {
-    if (end > to) {
+  private int takeInt() throws IOException {
+    return Bytes.readInt(page, take(Integer.BYTES));
+  }
+
+  private long takeLong() throws IOException {
+    return Bytes.readLong(page, take(Long.BYTES));
+  }
+
+  /** Moves over so many bytes, and returns where they start. */
+  private int take(int length) throws IOException {
+    if (length < 0 || length > end - at) {
       throw new IOException("a page ends before its values do");
     }
-    return end;
+    at += length;
+    return at - length;
   }
 
-  /** Reads any other encoding with parquet-java. */
-  static void other(PrimitiveType type, ValuesReader values, int count, Buffer out, int[] cells) {
-    for (int i = 0; i < count; i++) {
-      cells[i] = out.size();
-      otherValue(type.getPrimitiveTypeName(), values, out);
-    }
-  }
-
-  static void otherValue(PrimitiveType.PrimitiveTypeName kind, ValuesReader values, Buffer out) {
+  private void addEncoded(ValuesReader values, Buffer out) {
     switch (kind) {
       case BOOLEAN -> Cells.addNumber(out, values.readBoolean() ? 1 : 0);
       case INT32 -> Cells.addNumber(out, values.readInteger());

@@ -2,10 +2,9 @@ package dev.sluice.internal.parquet;
 
 import dev.sluice.internal.io.Bytes;
 import java.io.IOException;
+import java.util.Arrays;
 
-/**
- * Reads what {@link HybridEncoding} describes a value at a time, so a page needs no array of them.
- */
+/** Reads what {@link HybridEncoding} describes, at any width up to 32 bits, a batch at a time. */
 final class HybridValues {
   private byte[] data = new byte[0];
   private long bit;
@@ -29,19 +28,32 @@ final class HybridValues {
     left = 0;
   }
 
-  int next() throws IOException {
-    while (left == 0) {
-      startRun();
+  /** Fills a range of the array. Returns true only if it has found all of them to be the same. */
+  boolean read(int[] values, int from, int to) throws IOException {
+    boolean same = true;
+    for (int at = from; at < to; ) {
+      while (left == 0) {
+        startRun();
+      }
+      int end = at + (int) Math.min(left, to - at);
+      if (packed) {
+        unpack(values, at, end);
+      } else {
+        Arrays.fill(values, at, end, repeated);
+      }
+      same = !packed && at == from;
+      left -= end - at;
+      at = end;
     }
-    left--;
-    return packed ? read(width) : repeated;
+    return same;
   }
 
-  /** Passes over values that are known to equal the last, up to a count. Returns how many. */
-  int skipRepeats(int most) {
-    int count = packed ? 0 : (int) Math.min(left, most);
-    left -= count;
-    return count;
+  private void unpack(int[] values, int from, int to) throws IOException {
+    long next = bit;
+    advance((long) (to - from) * width);
+    for (int i = from; i < to; i++, next += width) {
+      values[i] = valueAt(next);
+    }
   }
 
   private void startRun() throws IOException {
@@ -52,16 +64,17 @@ final class HybridValues {
     }
     packed = (header & 1) == 1;
     left = packed ? (header >>> 1) * 8 : header >>> 1;
-    repeated = packed ? 0 : read((width + 7) & ~7);
+    if (!packed) {
+      repeated = valueAt(bit);
+      advance((width + 7) & ~7);
+    }
   }
 
-  private int read(int bits) throws IOException {
-    int value = (int) (Bytes.readLong(data, (int) (bit >>> 3)) >>> (bit & 7) & mask);
-    advance(bits);
-    return value;
+  private int valueAt(long start) {
+    return (int) (Bytes.readLong(data, (int) (start >>> 3)) >>> (start & 7) & mask);
   }
 
-  private void advance(int bits) throws IOException {
+  private void advance(long bits) throws IOException {
     bit += bits;
     if (bit > endBit) {
       throw new IOException("a page ends before its values do");

@@ -12,7 +12,7 @@ import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
-/** Reads single pages of one file, into buffers that all of its columns share. For one thread. */
+/** Reads single pages of one file, for all of its columns. For one thread. */
 final class PageSource implements Closeable {
   /** Most headers are this short, so passing over a page reads little more than its header. */
   private static final int HEADER_BYTES = 128;
@@ -20,9 +20,8 @@ final class PageSource implements Closeable {
   private static final int LARGEST_SHARED = 256 << 10;
 
   private final SeekableInputStream in;
-  private final Buffer stored = new Buffer(0);
-  private final Buffer plain = new Buffer(0);
-  private int[] levels = new int[0];
+  private final Buffer shared = new Buffer(0);
+
   private final CRC32 crc = new CRC32();
   private final PageDecompressor codecs = new PageDecompressor();
 
@@ -31,18 +30,15 @@ final class PageSource implements Closeable {
     long end() {
       return start + header.getCompressed_page_size();
     }
+
+    /** The room that its data needs. */
+    int plainSize() {
+      return Math.max(header.getUncompressed_page_size(), header.getCompressed_page_size());
+    }
   }
 
   PageSource(SeekableInputStream in) {
     this.in = in;
-  }
-
-  /** Room for a page's levels, valid until the next page is decoded. */
-  int[] levels(int count) {
-    if (levels.length < count) {
-      levels = new int[count];
-    }
-    return levels;
   }
 
   Page header(long position) throws IOException {
@@ -59,30 +55,18 @@ final class PageSource implements Closeable {
   }
 
   /**
-   * The page's data, valid until the next is read.
+   * Reads the page's data into a buffer, which it returns.
    *
    * @param uncompressed how many of its first bytes the codec was not applied to
    */
-  Buffer read(Page page, CompressionCodecName codec, int uncompressed) throws IOException {
-    return read(page, codec, uncompressed, stored, plain);
-  }
-
-  /** Like the other, in a buffer that is the caller's to keep. */
-  Buffer readToKeep(Page page, CompressionCodecName codec, int uncompressed, Buffer kept)
-      throws IOException {
-    int length = page.header().getCompressed_page_size();
-    if (codec == CompressionCodecName.UNCOMPRESSED || uncompressed == length) {
-      return read(page, codec, uncompressed, kept, kept);
-    }
-    return read(
-        page, codec, uncompressed, length > LARGEST_SHARED ? new Buffer(length) : stored, kept);
-  }
-
-  private Buffer read(
-      Page page, CompressionCodecName codec, int uncompressed, Buffer stored, Buffer plain)
+  Buffer read(Page page, CompressionCodecName codec, int uncompressed, Buffer plain)
       throws IOException {
     int length = page.header().getCompressed_page_size();
     int plainLength = page.header().getUncompressed_page_size();
+    Buffer stored = plain;
+    if (codec != CompressionCodecName.UNCOMPRESSED && uncompressed != length) {
+      stored = length > LARGEST_SHARED ? new Buffer(length) : shared;
+    }
     stored.clear();
     in.seek(page.start());
     if (in.readNBytes(stored.ensure(length), 0, length) != length) {
@@ -96,8 +80,8 @@ final class PageSource implements Closeable {
         throw new IOException("the page at byte " + page.start() + " fails its checksum");
       }
     }
-    if (codec == CompressionCodecName.UNCOMPRESSED || uncompressed == length) {
-      return stored;
+    if (stored == plain) {
+      return plain;
     }
     plain.set(stored.array(), 0, uncompressed);
     codecs.decompress(

@@ -3,7 +3,9 @@ package dev.sluice.internal.parquet;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.ColumnBatch;
 import dev.sluice.cells.RowView;
+import dev.sluice.internal.io.BlockFile;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.PositionedRows;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.types.Types.NestedField;
@@ -18,11 +21,12 @@ import org.apache.parquet.column.ColumnDescriptor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads columns of a table's Parquet file straight into cells, a page at a time, where parquet-java
- * would hold a row group and Iceberg would make an object of each value.
+ * Reads anyone's Parquet file straight into cells, a page of each column at a time, where
+ * parquet-java would hold a row group and Iceberg would make an object of each value. For one
+ * thread at a time.
  */
 public final class ParquetRows implements PositionedRows, ColumnBatch {
-  private final PageSource pages;
+  private final OpenChunks chunks;
   private final ParquetFooter footer;
   private final Iterator<ParquetFooter.Group> groups;
   private final RowView row;
@@ -31,8 +35,8 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
   private long position = -1;
   private long groupEnd;
 
-  /** The first row at which any column needs another page. */
-  private long pagesEnd;
+  /** The first row at which any column needs another batch. */
+  private long batchesEnd;
 
   /** The row that the view shows. */
   private long shown = -1;
@@ -43,12 +47,12 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
   }
 
   private ParquetRows(
-      PageSource pages,
+      OpenChunks chunks,
       ParquetFooter footer,
       RowView row,
       List<ColumnCursor> columns,
       Wanted wanted) {
-    this.pages = pages;
+    this.chunks = chunks;
     this.footer = footer;
     this.groups = footer.groups().iterator();
     this.row = row;
@@ -56,7 +60,32 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
     this.wanted = wanted;
   }
 
-  /** Returns nothing if a column needs converting, or the file has no field ids. */
+  /**
+   * Opens an input file, to be read with {@link #addRow} in so much memory. Each value is as the
+   * file stores it.
+   *
+   * @param stored the columns that {@link ParquetFields} finds
+   * @param scratch gives an empty file, in place of the last
+   */
+  public static ParquetRows whole(
+      InputFile file,
+      ParquetFooter footer,
+      List<ParquetField> stored,
+      long memory,
+      Failures.Attempt<BlockFile> scratch) {
+    OpenChunks chunks = new OpenChunks(file, footer.schema(), memory, scratch);
+    RowView row = new RowView(stored.size());
+    List<ColumnCursor> columns =
+        IntStream.range(0, stored.size())
+            .mapToObj(i -> new ColumnCursor(Projection.Column.whole(stored.get(i)), chunks, row, i))
+            .toList();
+    return new ParquetRows(chunks, footer, row, columns, ALL);
+  }
+
+  /**
+   * Opens a table's file, whose reader has been allowed its {@link ParquetFooter#readerBytes}.
+   * Returns nothing if a column needs converting, or the file has no field ids.
+   */
   public static Optional<ParquetRows> open(
       InputFile file, Schema projection, Absent absent, Wanted wanted) throws IOException {
     ParquetFooter footer = ParquetFooter.read(file, ParquetFooter.Limits.NONE);
@@ -67,7 +96,15 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
     }
     List<ColumnDescriptor> descriptors = footer.schema().getColumns();
     try (Closer undo = new Closer()) {
-      PageSource pages = undo.add(new PageSource(file.newStream()));
+      OpenChunks chunks =
+          undo.add(
+              new OpenChunks(
+                  file,
+                  footer.schema(),
+                  Long.MAX_VALUE,
+                  () -> {
+                    throw new IllegalStateException("Pages without a limit need no scratch file");
+                  }));
       RowView row = new RowView(projection.columns().size());
       List<ColumnCursor> columns = new ArrayList<>();
       for (int i = 0; i < row.columns(); i++) {
@@ -83,14 +120,10 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
         if (found == null) {
           return Optional.empty();
         }
-        columns.add(
-            column.type().isPrimitiveType()
-                ? new FlatCursor(
-                    descriptors.get(field.firstLeaf()), field.firstLeaf(), pages, row, i)
-                : new NestedCursor(found, descriptors, pages, row, i));
+        columns.add(new ColumnCursor(found, chunks, row, i));
       }
       undo.transfer();
-      return Optional.of(new ParquetRows(pages, footer, row, columns, wanted));
+      return Optional.of(new ParquetRows(chunks, footer, row, columns, wanted));
     }
   }
 
@@ -101,34 +134,60 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
   @Override
   public boolean next() throws IOException {
     position = position == END ? END : wanted.from(position + 1);
-    return position < pagesEnd || findPages();
+    return position < batchesEnd || findBatches();
   }
 
-  private boolean findPages() throws IOException {
-    if (position >= groupEnd && !findGroup()) {
+  private boolean findBatches() throws IOException {
+    if (position >= groupEnd && !findGroup(position)) {
       return false;
     }
     long end = groupEnd;
     for (ColumnCursor column : columns) {
       end = Math.min(end, column.moveTo(position));
     }
-    pagesEnd = end;
+    batchesEnd = end;
     return true;
   }
 
-  private boolean findGroup() throws IOException {
+  private boolean findGroup(long next) throws IOException {
+    for (ColumnCursor column : columns) {
+      column.leave();
+    }
+    chunks.leaveGroup();
     while (groups.hasNext()) {
       ParquetFooter.Group group = groups.next();
       long start = groupEnd;
       groupEnd += group.rows();
-      if (position < groupEnd) {
+      if (next < groupEnd) {
         for (ColumnCursor column : columns) {
-          column.enter(group, start);
+          column.enter(group, start, next);
         }
         return true;
       }
     }
     return false;
+  }
+
+  /** Whether there is another row for {@link #addRow}, which takes the place of {@link #next}. */
+  public boolean hasNext() throws IOException {
+    return position + 1 < groupEnd || findGroup(position + 1);
+  }
+
+  /** Adds the next row's cells. Returns false, and cannot go on, if the buffer passes this size. */
+  public boolean addRow(Buffer out, int mostSize) throws IOException {
+    position++;
+    try {
+      for (ColumnCursor column : columns) {
+        column.addNext(out, mostSize);
+        if (out.size() > mostSize) {
+          return false;
+        }
+        chunks.spillLargest();
+      }
+      return true;
+    } catch (Assembler.TooLong e) {
+      return false;
+    }
   }
 
   @Override
@@ -154,7 +213,7 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
 
   @Override
   public int length(int most) {
-    long end = Math.min(pagesEnd, position + most);
+    long end = Math.min(batchesEnd, position + most);
     long next = position + 1;
     while (next < end && wanted.from(next) == next) {
       next++;
@@ -169,6 +228,6 @@ public final class ParquetRows implements PositionedRows, ColumnBatch {
 
   @Override
   public void close() throws IOException {
-    pages.close();
+    chunks.close();
   }
 }

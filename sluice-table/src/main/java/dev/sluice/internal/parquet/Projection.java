@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
 import org.apache.iceberg.types.Types;
@@ -30,7 +31,25 @@ final class Projection {
    * @param field with the table's parts in the table's order. Its leaves count from 0
    * @param leaves for each of those, its number among the file's
    */
-  record Column(ParquetField field, List<Integer> leaves) {}
+  record Column(ParquetField field, List<Integer> leaves) {
+    /** All of a stored column, as it is. */
+    static Column whole(ParquetField stored) {
+      return new Column(
+          renumbered(stored, stored.firstLeaf()),
+          IntStream.range(stored.firstLeaf(), stored.endLeaf()).boxed().toList());
+    }
+
+    private static ParquetField renumbered(ParquetField field, int first) {
+      return field.kind() == ParquetField.Kind.VALUE
+          ? ParquetField.value(field.name(), field.defined(), field.firstLeaf() - first)
+          : ParquetField.group(
+              field.name(),
+              field.kind(),
+              field.defined(),
+              field.repeated(),
+              field.parts().stream().map(part -> renumbered(part, first)).toList());
+    }
+  }
 
   private Projection(List<ColumnDescriptor> descriptors, ParquetRows.Absent absent) {
     this.descriptors = descriptors;

@@ -56,6 +56,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -196,6 +197,30 @@ class ParquetRowsTest {
                             "text " + i,
                             "" + i))
                 .toList());
+  }
+
+  /** A batch of such values ends early, and leaves levels that it has read to the next. */
+  @ParameterizedTest
+  @CsvSource({"V1, 1", "V2, 1", "V1, 37", "V2, 1500"})
+  void longValuesAmongNulls(String version, int step) throws IOException, SQLException {
+    Path file =
+        duckDb(
+            "SELECT i a, CASE WHEN i % 7 > 2 THEN i || repeat('x', i % 900) END b, 0 c, 0 d FROM"
+                + " range(5000) t(i)",
+            version);
+    Schema schema =
+        new Schema(
+            NestedField.optional(1, "a", Types.LongType.get()),
+            NestedField.optional(2, "b", Types.StringType.get()));
+    try (PositionedRows rows =
+        open(file, schema, position -> (position + step - 1) / step * step).orElseThrow()) {
+      for (int i = 0; i < 5000; i += step) {
+        assertThat(rows.next()).isTrue();
+        assertThat(text(Records.read(schema.asStruct(), rows.cells())))
+            .containsExactly("" + i, i % 7 > 2 ? i + "x".repeat(i % 900) : "NULL");
+      }
+      assertThat(rows.next()).isFalse();
+    }
   }
 
   private Path duckDb(String query, String version) throws SQLException {

@@ -13,7 +13,7 @@ import dev.sluice.internal.io.BlockFile;
 import dev.sluice.internal.parquet.ParquetField;
 import dev.sluice.internal.parquet.ParquetFields;
 import dev.sluice.internal.parquet.ParquetFooter;
-import dev.sluice.internal.parquet.ParquetScan;
+import dev.sluice.internal.parquet.ParquetRows;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -56,15 +56,14 @@ public final class ParquetFormat extends TypedFormat {
     ParquetFooter footer = footer(input);
     long rows = Math.max(1, footer.rows());
     LazyScratch scratch = new LazyScratch(context().spillDirectory());
-    ParquetScan scan =
-        new ParquetScan(
+    ParquetRows scan =
+        ParquetRows.whole(
             input.seekable(),
             footer,
             fields(footer),
             memoryPerFile(),
             () -> BlockFile.create(scratch.resolve("columns")));
     return new StoredRows() {
-      private long read;
 
       @Override
       public boolean hasNext() throws IOException {
@@ -73,13 +72,13 @@ public final class ParquetFormat extends TypedFormat {
 
       @Override
       public boolean addRow(Buffer out, int mostSize) throws IOException {
-        read++;
+
         return scan.addRow(out, mostSize);
       }
 
       @Override
       public double fractionRead() {
-        return (double) read / rows;
+        return (scan.position() + 1.0) / rows;
       }
 
       @Override
