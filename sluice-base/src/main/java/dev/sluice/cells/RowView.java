@@ -16,6 +16,13 @@ public final class RowView {
     Arrays.fill(data, NULL);
   }
 
+  /** A view of the buffer's first cells. */
+  public static RowView of(int columns, Buffer row) {
+    RowView view = new RowView(columns);
+    view.view(row);
+    return view;
+  }
+
   private static byte[] nullCell() {
     Buffer cell = new Buffer(1);
     Cells.addNull(cell);
@@ -42,9 +49,13 @@ public final class RowView {
     cells[column] = cell;
   }
 
+  public void set(int column, byte[] padded, int cell) {
+    data[column] = padded;
+    cells[column] = cell;
+  }
+
   public void setNull(int column) {
-    data[column] = NULL;
-    cells[column] = 0;
+    set(column, NULL, 0);
   }
 
   /** Points at the consecutive cells of a buffer. */

@@ -1,5 +1,6 @@
 package dev.sluice.verify;
 
+import dev.sluice.cells.RowView;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
@@ -33,4 +34,18 @@ public interface Copy {
    * struct may be a list of its values, and a map a list of pairs.
    */
   void read(List<NestedField> columns, Consumer<List<@Nullable Object>> rows) throws IOException;
+
+  /**
+   * The same rows in parts, which several threads then read at once in place of {@link #read}. None
+   * if the copy cannot be read that way.
+   */
+  default List<Part> parts(List<NestedField> columns) throws IOException {
+    return List.of();
+  }
+
+  /** Some of a copy's rows. */
+  interface Part {
+    /** Gives each row as cells of the columns' types. The view may be reused. */
+    void read(Consumer<RowView> rows) throws IOException;
+  }
 }

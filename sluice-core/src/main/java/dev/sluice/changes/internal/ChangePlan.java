@@ -72,10 +72,9 @@ public final class ChangePlan {
 
   /** The same, with a last resort before a window is refused for the cost of its lookup. */
   public ChangeSource open(Table table, Workspace workspace, KeyCheck keyCheck) throws IOException {
-    LakeFiles files = new LakeFiles(table.io(), summary.nameMapping());
-    DeadRows dead = DeadRows.find(this, files, workspace);
+    LiveRows live = new LiveRows(table, this, workspace);
     return summary.streams()
-        ? new StreamedChanges(this, files, dead)
-        : new ChangeStaging(this, files, dead, workspace).run(table, keyCheck);
+        ? new StreamedChanges(live)
+        : new ChangeStaging(live, workspace).run(table, keyCheck);
   }
 }

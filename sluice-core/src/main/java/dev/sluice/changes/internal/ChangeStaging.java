@@ -5,9 +5,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
-import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows;
-import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
@@ -30,17 +28,17 @@ final class ChangeStaging {
 
   private final ChangePlan plan;
   private final LakeFiles files;
-  private final DeadRows dead;
+  private final LiveRows live;
   private final Workspace workspace;
   private final Schema schema;
   private final List<Integer> key;
   private final int[] keyColumns;
   private final Schema keySchema;
 
-  ChangeStaging(ChangePlan plan, LakeFiles files, DeadRows dead, Workspace workspace) {
-    this.plan = plan;
-    this.files = files;
-    this.dead = dead;
+  ChangeStaging(LiveRows live, Workspace workspace) {
+    this.plan = live.plan;
+    this.files = live.files;
+    this.live = live;
     this.workspace = workspace;
     this.schema = plan.schema();
     this.key = plan.summary().key();
@@ -53,76 +51,64 @@ final class ChangeStaging {
     workspace
         .progress()
         .stage("compare", counts.addedRows() + counts.rereadRows(), Progress.Unit.ROWS);
-    DiskSorter sorter = workspace.newSorter();
-    SortingWork.run(plan.tasks().iterator(), sorter, workspace.threads(), this::stage);
+    Groups groups = new Groups(workspace);
+    live.forEachChange(schema, groups.sorter(), this::stage);
     AtomicLong number = new AtomicLong(plan.tasks().size());
-    SortingWork.run(
+    workspace.fill(
+        groups.sorter(),
         plan.deletes(DeleteSource.Kind.KEYS).iterator(),
-        sorter,
-        workspace.threads(),
         (delete, out) ->
-            stageKeys(
-                files.open(delete, keySchema),
-                inPartition(delete),
-                KEY_GONE,
-                number.getAndIncrement(),
-                out));
-    sorter.sort();
+            files
+                .open(delete, keySchema)
+                .drain(stageKeys(inPartition(delete), KEY_GONE, number.getAndIncrement(), out)));
     ChangeSource changes =
-        new SortedChanges(schema, key, sorter, key.isEmpty() ? ByRow::new : ByKey::new, workspace);
+        new SortedChanges(schema, key, groups, key.isEmpty() ? ByRow::new : ByKey::new);
     PlanSummary.Lookup lookup = plan.summary().lookup();
     if (lookup == null || changes.deletes() == 0) {
       return changes;
     }
-
     // A row that still has a deleted key is sorted in as if it had entered.
-    DeletedKeys deleted =
-        new DeletedKeys(keySchema, workspace, each -> forEachDoubtfulDelete(sorter, each));
-    DiskSorter mended = workspace.newSorter();
-    if (!new KeyLookup(table, plan, files, workspace, keyCheck)
-        .run(lookup, deleted, mended, (task, rows, out) -> stageRows(task, rows, IN, out))) {
+    Groups mended = new Groups(workspace);
+    KeyLookup.Deleted deleted =
+        (sorter, work) ->
+            groups.rewrite(sorter, (range, out) -> showDoubtfulDeletes(range, work.apply(out)));
+    if (!new KeyLookup(table, plan, workspace, keyCheck)
+        .run(lookup, deleted, changes.deletes(), mended.sorter(), this::stage)) {
       return changes;
     }
-    copy(sorter, mended);
-    mended.sort();
-    return new SortedChanges(schema, key, mended, ByKey::new, workspace);
+    groups.rewrite(mended.sorter(), ChangeStaging::copy);
+    return new SortedChanges(schema, key, mended, ByKey::new);
   }
 
-  /**
-   * A key's last entry has its highest kind, which tells whether it entered or is certainly gone.
-   */
-  private void forEachDoubtfulDelete(ExternalSorter sorter, DeletedKeys.Collector each)
-      throws IOException {
-    Buffer group = new Buffer(0);
+  /** Shows each key that has neither entered nor is certainly gone. */
+  private void showDoubtfulDeletes(Groups.Reader range, FileRows.RowWork work) throws IOException {
     Buffer last = new Buffer(0);
     RowView row = new RowView(schema.columns().size());
-    try (ExternalSorter.EntryIterator entries = sorter.newIterator()) {
-      for (boolean more = entries.next(); more; ) {
-        Slice at = entries.key();
-        SortKey.copyGroup(at, group);
-        boolean doubtful = SortKey.kind(at) < KEY_GONE;
-        if (doubtful) {
-          Slice value = entries.value();
-          last.set(value.array(), value.offset(), value.length());
+    RowView keyAlone = new RowView(keyColumns.length);
+    // A key's last entry has its highest kind.
+    Groups.Entries keepIfDoubtful =
+        (kind, number, entry) -> {
+          last.clear();
+          if (kind < KEY_GONE) {
+            Slice value = entry.value();
+            last.add(value.array(), value.offset(), value.length());
+          }
+        };
+    while (range.next(keepIfDoubtful) > 0) {
+      if (last.size() > 0) {
+        row.view(last);
+        for (int part = 0; part < keyColumns.length; part++) {
+          keyAlone.set(part, row.data(keyColumns[part]), row.cell(keyColumns[part]));
         }
-        more = entries.next();
-        if (doubtful && !(more && SortKey.isIn(entries.key(), group))) {
-          row.view(last);
-          each.add(row, keyColumns);
-        }
+        work.run(keyAlone, 0);
       }
     }
   }
 
-  private static void copy(ExternalSorter from, ExternalSorter to) throws IOException {
-    try (ExternalSorter.EntryIterator entries = from.newIterator();
-        ExternalSorter.EntryWriter out = to.newWriter()) {
-      while (entries.next()) {
-        Slice key = entries.key();
-        Slice value = entries.value();
-        out.put(
-            key.array(), key.offset(), key.length(), value.array(), value.offset(), value.length());
-      }
+  private static void copy(Groups.Reader range, ExternalSorter.EntryWriter out) throws IOException {
+    while (range.hasNext()) {
+      range.next(
+          (kind, number, entry) -> out.put(entry.key().toByteArray(), entry.value().toByteArray()));
     }
   }
 
@@ -133,73 +119,45 @@ final class ChangeStaging {
         .reduce(row -> true, Predicate::and);
   }
 
-  private void stage(FileTask task, ExternalSorter.EntryWriter out) throws IOException {
-    BitSet before = dead.live(task, Side.FROM);
-    BitSet entered = dead.live(task, Side.TO);
-    BitSet left = (BitSet) before.clone();
-    left.andNot(entered);
-    entered.andNot(before);
+  private void stage(FileTask task, BitSet left, BitSet entered, ExternalSorter.EntryWriter out)
+      throws IOException {
     // A removed file's rows may have been carried over, and only their values can show that.
     boolean mayBeCarriedOver =
         task.sides() == Side.FROM && plan.summary().counts().addedFiles() > 0;
-    if (!mayBeCarriedOver && !key.isEmpty() && !left.isEmpty()) {
-      stageKeys(
-          files.open(task, keySchema, PositionedRows.among(left)),
-          row -> true,
-          KEY_OUT,
-          task.number(),
-          out);
+    if (mayBeCarriedOver || key.isEmpty()) {
+      files.read(task, schema, left, stageRows(task, OUT, out));
     } else {
-      stageRows(task, left, OUT, out);
+      files.read(task, keySchema, left, stageKeys(row -> true, KEY_OUT, task.number(), out));
     }
-    stageRows(task, entered, IN, out);
-    workspace
-        .progress()
-        .advance(
-            task.sides() != Side.BOTH || task.reach().equalityChanged() ? task.file().rows() : 0);
+    files.read(task, schema, entered, stageRows(task, IN, out));
   }
 
-  private void stageRows(FileTask task, BitSet positions, int kind, ExternalSorter.EntryWriter out)
-      throws IOException {
-    if (positions.isEmpty()) {
-      return;
-    }
+  private FileRows.RowWork stageRows(FileTask task, int kind, ExternalSorter.EntryWriter out) {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
-    files
-        .open(task, schema, PositionedRows.among(positions))
-        .drain(
-            (row, position) -> {
-              value.clear();
-              row.addCells(value);
-              (key.isEmpty() ? sortKey.of(row) : sortKey.of(row, keyColumns))
-                  .put(out, kind, SortKey.origin(task.number(), position), value);
-            });
+    return (row, position) -> {
+      value.clear();
+      row.addCells(value);
+      (key.isEmpty() ? sortKey.of(value) : sortKey.of(row, keyColumns))
+          .put(out, kind, SortKey.origin(task.number(), position), value);
+    };
   }
 
-  private void stageKeys(
-      FileRows keys,
-      Predicate<RowView> counts,
-      int kind,
-      long number,
-      ExternalSorter.EntryWriter out)
-      throws IOException {
+  private FileRows.RowWork stageKeys(
+      Predicate<RowView> counts, int kind, long number, ExternalSorter.EntryWriter out) {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
     RowView whole = new RowView(schema.columns().size());
-    keys.drain(
-        (row, position) -> {
-          if (!counts.test(row)) {
-            return;
-          }
-          for (int part = 0; part < keyColumns.length; part++) {
-            whole.setData(keyColumns[part], row.data(part));
-            whole.setCell(keyColumns[part], row.cell(part));
-          }
-          value.clear();
-          whole.addCells(value);
-          sortKey.of(row).put(out, kind, SortKey.origin(number, position), value);
-        });
+    return (row, position) -> {
+      if (counts.test(row)) {
+        for (int part = 0; part < keyColumns.length; part++) {
+          whole.set(keyColumns[part], row.data(part), row.cell(part));
+        }
+        value.clear();
+        whole.addCells(value);
+        sortKey.of(row).put(out, kind, SortKey.origin(number, position), value);
+      }
+    };
   }
 
   /**
@@ -217,7 +175,7 @@ final class ChangeStaging {
     }
 
     @Override
-    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+    public void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
       if (kind == IN) {
         if (!delete) {
           throw duplicate();
@@ -238,8 +196,7 @@ final class ChangeStaging {
     }
 
     private SluiceException duplicate() {
-      RowView view = new RowView(schema.columns().size());
-      view.view(row);
+      RowView view = RowView.of(schema.columns().size(), row);
       return RepeatedKeys.refusal(RowText.identify(schema, key, view));
     }
   }
@@ -254,7 +211,7 @@ final class ChangeStaging {
     }
 
     @Override
-    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+    public void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
       gained += kind == IN ? 1 : -1;
       take(entry);
     }

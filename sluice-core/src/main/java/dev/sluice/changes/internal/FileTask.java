@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -35,6 +36,17 @@ record FileTask(
    */
   record Reach(boolean widePositions, List<List<Integer>> equality, boolean equalityChanged) {
     static final Reach NONE = new Reach(false, List.of(), false);
+  }
+
+  /** Whether any of its rows may differ between the ends, and not only those that deletes name. */
+  boolean readsWhole() {
+    return sides != Side.BOTH || reach.equalityChanged();
+  }
+
+  /** Whether a range of its rows can be read alone. Other readers would start from the top. */
+  boolean isDivisible(Schema columns) {
+    return file.format() == FileFormat.PARQUET
+        && columns.columns().stream().allMatch(column -> column.type().isPrimitiveType());
   }
 
   static Map<Integer, String> constantsOf(DataFile file, PartitionSpec spec, Schema schema) {

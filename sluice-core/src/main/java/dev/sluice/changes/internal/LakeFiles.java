@@ -5,14 +5,16 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Records;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.row.PositionedRows;
+import dev.sluice.internal.scan.DeletedPositions;
 import dev.sluice.internal.scan.FileReader;
 import dev.sluice.internal.scan.FileRows;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +34,17 @@ final class LakeFiles {
         error);
   }
 
-  FileRows open(FileTask task, Schema projection, PositionedRows.Wanted wanted) {
-    return reader.open(listed(task.file()), constants(task, projection), projection, wanted);
+  FileRows open(FileTask task, Schema projection, BitSet rows) {
+    return reader.open(
+        listed(task.file()), constants(task, projection), projection, PositionedRows.among(rows));
+  }
+
+  /** Opens the file only if a row is wanted. */
+  void read(FileTask task, Schema projection, BitSet rows, FileRows.RowWork work)
+      throws IOException {
+    if (!rows.isEmpty()) {
+      open(task, projection, rows).drain(work);
+    }
   }
 
   FileReader.Cost cost(FileTask task, Schema projection) {
@@ -59,11 +70,11 @@ final class LakeFiles {
     return reader.open(listed(delete.file()), Map.of(), projection, PositionedRows.ALL);
   }
 
-  PositionDeleteIndex vector(DeleteSource vector) {
-    return reader.vector(listed(vector.file()), vector.offset(), vector.length());
+  DeletedPositions newPositions(FileTask task) {
+    return new DeletedPositions(reader, task.file().rows());
   }
 
-  private static FileReader.File listed(StoredFile file) {
+  static FileReader.File listed(StoredFile file) {
     return new FileReader.File(file.location(), file.format(), file.bytes(), file.rows());
   }
 }

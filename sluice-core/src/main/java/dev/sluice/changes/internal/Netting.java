@@ -6,15 +6,13 @@ import dev.sluice.sort.Slice;
 import java.io.IOException;
 
 /** Reduces the sorted entries of one group to what is sent for it. For one thread. */
-abstract class Netting {
+abstract class Netting implements Groups.Entries {
   /** The row to send. */
   final Buffer row = new Buffer(0);
 
   boolean delete;
 
   abstract void begin();
-
-  abstract void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException;
 
   /** Returns how many times the row is sent. */
   abstract long end();

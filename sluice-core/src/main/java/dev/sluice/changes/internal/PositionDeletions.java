@@ -4,17 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
+import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Digests;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.scan.DeletedPositions;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.LongConsumer;
-import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * files are read once, and sorted by the file that each row names. Thread-safe.
  */
 final class PositionDeletions {
-  private static final Schema PATH_AND_POSITION =
-      new Schema(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);
-  private static final Schema POSITION = new Schema(MetadataColumns.DELETE_FILE_POS);
   private static final int NAME_BYTES = 16;
   private static final byte[] NOTHING = new byte[0];
 
@@ -38,7 +35,7 @@ final class PositionDeletions {
     Iterator<DeleteSource> deletes = plan.deletes(DeleteSource.Kind.WIDE_POSITIONS).iterator();
     this.wide = deletes.hasNext() ? workspace.newSorter() : null;
     if (wide != null) {
-      SortingWork.run(deletes, wide, workspace.threads(), this::sort);
+      workspace.fill(wide, deletes, this::sort);
       wide.sort();
     }
   }
@@ -47,20 +44,18 @@ final class PositionDeletions {
     Buffer path = new Buffer(0);
     Buffer key = new Buffer(0);
     files
-        .open(delete, PATH_AND_POSITION)
+        .open(delete, DeletedPositions.POSITION_AND_PATH)
         .drain(
             (row, position) -> {
-              int from = Cells.payload(row.data(0), row.cell(0));
-              int length = Cells.end(row.data(0), row.cell(0)) - from;
-              if (key.size() == 0 || !path.holds(row.data(0), from, length)) {
-                path.set(row.data(0), from, length);
-                key.set(
-                    name(delete.file().scope(), new String(row.data(0), from, length, UTF_8)),
-                    0,
-                    NAME_BYTES);
+              if (key.size() == 0 || !DeletedPositions.names(row, path)) {
+                String location =
+                    ValueText.ofCell(Types.StringType.get(), row.data(1), row.cell(1));
+                path.clear();
+                path.add(Buffer.of(location.getBytes(UTF_8)));
+                key.set(name(delete.file().scope(), location), 0, NAME_BYTES);
               }
               key.resize(NAME_BYTES);
-              key.addLongBig(Cells.number(row.data(1), row.cell(1)));
+              key.addLongBig(Cells.number(row.data(0), row.cell(0)));
               key.addLongBig(delete.file().sequence());
               key.add(delete.sides());
               out.put(key.array(), 0, key.size(), NOTHING, 0, 0);
@@ -72,34 +67,25 @@ final class PositionDeletions {
   }
 
   BitSet at(FileTask task, int side) throws IOException {
-    BitSet dead = new BitSet();
-    LongConsumer delete =
-        position -> {
-          if (position >= 0 && position < task.file().rows()) {
-            dead.set((int) position);
-          }
-        };
+    DeletedPositions dead = files.newPositions(task);
     List<DeleteSource> live =
         task.deletes().stream().filter(each -> (each.sides() & side) != 0).toList();
-    List<DeleteSource> vectors =
-        live.stream().filter(each -> each.kind() == DeleteSource.Kind.VECTOR).toList();
-    if (!vectors.isEmpty()) {
-      // A vector hides every position file.
-      vectors.forEach(vector -> files.vector(vector).forEach(delete));
-      return dead;
+    // A vector hides every position file.
+    boolean hasVector = live.stream().anyMatch(each -> each.kind() == DeleteSource.Kind.VECTOR);
+    for (DeleteSource each : live) {
+      if (each.kind() == DeleteSource.Kind.VECTOR) {
+        dead.addVector(LakeFiles.listed(each.file()), each.offset(), each.length());
+      } else if (!hasVector) {
+        dead.addFile(LakeFiles.listed(each.file()), null);
+      }
     }
-    for (DeleteSource file : live) {
-      files
-          .open(file, POSITION)
-          .drain((row, position) -> delete.accept(Cells.number(row.data(0), row.cell(0))));
+    if (wide != null && task.reach().widePositions() && !hasVector) {
+      addWide(wide, task.file(), side, dead);
     }
-    if (wide != null && task.reach().widePositions()) {
-      addWide(wide, task.file(), side, delete);
-    }
-    return dead;
+    return dead.bits();
   }
 
-  private static void addWide(ExternalSorter wide, StoredFile file, int side, LongConsumer delete)
+  private static void addWide(ExternalSorter wide, StoredFile file, int side, DeletedPositions dead)
       throws IOException {
     byte[] name = name(file.scope(), file.location());
     try (ExternalSorter.EntryIterator entries = wide.newIterator()) {
@@ -111,7 +97,7 @@ final class PositionDeletions {
         }
         if (Bytes.readLongBig(key, at + Long.BYTES) >= file.sequence()
             && (key[at + 2 * Long.BYTES] & side) != 0) {
-          delete.accept(Bytes.readLongBig(key, at));
+          dead.add(Bytes.readLongBig(key, at));
         }
       }
     }

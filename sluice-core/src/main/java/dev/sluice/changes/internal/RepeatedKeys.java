@@ -6,78 +6,80 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
+import java.io.Closeable;
 import java.io.IOException;
-import java.util.BitSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 
-/** Looks for a key that two of the rows of a plan's added files share, by sorting their keys. */
-public final class RepeatedKeys {
-  private RepeatedKeys() {}
+/**
+ * The keys that several rows share.
+ *
+ * @param first those that sort first, up to a limit
+ */
+public record RepeatedKeys(long count, List<Repeat> first) {
+  /** The value of one of a key's entries, and how many it has. */
+  public record Repeat(Buffer value, long rows) {}
 
-  /** The first such key, as a message shows it. */
+  /** Finds the groups that have more than one entry. */
+  public static RepeatedKeys among(Groups keys, int limit) throws IOException {
+    List<RepeatedKeys> ranges = keys.inRanges(range -> in(range, limit));
+    return new RepeatedKeys(
+        ranges.stream().mapToLong(RepeatedKeys::count).sum(),
+        ranges.stream().flatMap(range -> range.first.stream()).limit(limit).toList());
+  }
+
+  private static RepeatedKeys in(Groups.Reader range, int limit) throws IOException {
+    List<Repeat> first = new ArrayList<>();
+    long count = 0;
+    Buffer last = new Buffer(0);
+    Groups.Entries keep =
+        (kind, number, entry) -> {
+          Slice value = entry.value();
+          last.set(value.array(), value.offset(), value.length());
+        };
+    for (long rows = range.next(keep); rows > 0; rows = range.next(keep)) {
+      if (rows > 1 && count++ < limit) {
+        first.add(new Repeat(Buffer.of(last.toByteArray()), rows));
+      }
+    }
+    return new RepeatedKeys(count, first);
+  }
+
+  /** The first key that two rows of a plan's added files share, as a message shows it. */
   public static Optional<String> find(Table table, ChangePlan plan, Workspace workspace)
       throws IOException {
     List<Integer> key = plan.summary().key();
     Schema columns = KeyColumns.select(plan.schema(), key);
-    LakeFiles files = new LakeFiles(table.io(), plan.summary().nameMapping());
-    DeadRows dead = DeadRows.find(plan, files, workspace);
-    Progress progress = workspace.progress();
-    progress.stage("check keys", plan.summary().counts().addedRows(), Progress.Unit.ROWS);
-    try (Closer closer = new Closer()) {
-      ExternalSorter sorter = workspace.newSorter();
-      closer.add(sorter::closeAndCleanup);
-      SortingWork.run(
-          plan.tasks().iterator(),
-          sorter,
-          workspace.threads(),
-          (task, out) -> {
-            BitSet live = dead.live(task, Side.TO);
-            if (!live.isEmpty()) {
-              stage(files.open(task, columns, PositionedRows.among(live)), task.number(), out);
-            }
-            progress.advance(task.file().rows());
-          });
-      sorter.sort();
-      return firstRepeated(sorter, key.size()).map(row -> RowText.identify(columns, key, row));
+    LiveRows live = new LiveRows(table, plan, workspace);
+    workspace
+        .progress()
+        .stage("check keys", plan.summary().counts().addedRows(), Progress.Unit.ROWS);
+    Groups keys = new Groups(workspace);
+    try (Closeable cleanup = keys.sorter()::closeAndCleanup) {
+      live.forEachChange(
+          columns,
+          keys.sorter(),
+          (task, left, entered, out) -> live.files.read(task, columns, entered, stage(task, out)));
+      return among(keys, 1).first.stream()
+          .findFirst()
+          .map(repeat -> RowText.identify(columns, key, RowView.of(key.size(), repeat.value)));
     }
   }
 
-  private static void stage(FileRows keys, long file, ExternalSorter.EntryWriter out)
-      throws IOException {
+  private static FileRows.RowWork stage(FileTask task, ExternalSorter.EntryWriter out) {
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
-    keys.drain(
-        (row, position) -> {
-          value.clear();
-          row.addCells(value);
-          sortKey.of(value).put(out, 0, SortKey.origin(file, position), value);
-        });
-  }
-
-  private static Optional<RowView> firstRepeated(ExternalSorter sorter, int columns)
-      throws IOException {
-    Buffer last = new Buffer(0);
-    try (ExternalSorter.EntryIterator entries = sorter.newIterator()) {
-      while (entries.next()) {
-        if (SortKey.isIn(entries.key(), last)) {
-          Slice value = entries.value();
-          last.set(value.array(), value.offset(), value.length());
-          RowView row = new RowView(columns);
-          row.view(last);
-          return Optional.of(row);
-        }
-        SortKey.copyGroup(entries.key(), last);
-      }
-    }
-    return Optional.empty();
+    return (row, position) -> {
+      value.clear();
+      row.addCells(value);
+      sortKey.of(value).put(out, 0, SortKey.origin(task.number(), position), value);
+    };
   }
 
   /** The refusal of a window that has the key twice. */

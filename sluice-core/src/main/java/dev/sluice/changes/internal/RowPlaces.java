@@ -1,11 +1,9 @@
 package dev.sluice.changes.internal;
 
 import dev.sluice.changes.DeleteLookup;
-import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows.RowWork;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
-import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -16,7 +14,7 @@ import org.apache.iceberg.Table;
 public final class RowPlaces {
   private RowPlaces() {}
 
-  /** Starts on the rows that entered one file, or that left it. Any thread may call. */
+  /** Starts on some rows that entered one file, or that left it. Any thread may call. */
   public interface FileWork {
     RowWork start(String location, boolean entered, ExternalSorter.EntryWriter out);
   }
@@ -33,13 +31,14 @@ public final class RowPlaces {
       ExternalSorter sorter,
       FileWork work)
       throws IOException {
-    Difference difference = Difference.of(table, ends, columns, workspace);
-    SortingWork.run(
-        difference.plan().tasks().iterator(),
+    LiveRows live = liveRows(table, ends, workspace);
+    live.forEachChange(
+        columns,
         sorter,
-        workspace.threads(),
-        (task, out) ->
-            difference.show(task, (location, entered) -> work.start(location, entered, out)));
+        (task, left, entered, out) -> {
+          live.files.read(task, columns, left, work.start(task.file().location(), false, out));
+          live.files.read(task, columns, entered, work.start(task.file().location(), true, out));
+        });
   }
 
   /** Does the same on this thread, for the files whose locations are wanted. */
@@ -51,35 +50,21 @@ public final class RowPlaces {
       Predicate<String> wanted,
       BiFunction<String, Boolean, RowWork> work)
       throws IOException {
-    Difference difference = Difference.of(table, ends, columns, workspace);
-    for (FileTask task : difference.plan().tasks()) {
-      if (wanted.test(task.file().location())) {
-        difference.show(task, work);
+    LiveRows live = liveRows(table, ends, workspace);
+    for (FileTask task : live.plan.tasks()) {
+      String location = task.file().location();
+      if (wanted.test(location)) {
+        LiveRows.Change change = live.change(task, 0, task.file().rows());
+        live.files.read(task, columns, change.left(), work.apply(location, false));
+        live.files.read(task, columns, change.entered(), work.apply(location, true));
       }
     }
   }
 
-  private record Difference(ChangePlan plan, LakeFiles files, DeadRows dead, Schema columns) {
-    static Difference of(Table table, Ends ends, Schema columns, Workspace workspace)
-        throws IOException {
-      ChangePlan plan =
-          ChangePlan.of(table, table.schema(), List.of(), ends, DeleteLookup.OFF, workspace);
-      LakeFiles files = new LakeFiles(table.io(), plan.summary().nameMapping());
-      return new Difference(plan, files, DeadRows.find(plan, files, workspace), columns);
-    }
-
-    void show(FileTask task, BiFunction<String, Boolean, RowWork> work) throws IOException {
-      for (boolean entered : new boolean[] {false, true}) {
-        BitSet rows = dead.live(task, entered ? Side.TO : Side.FROM);
-        if (!rows.isEmpty()) {
-          rows.andNot(dead.live(task, entered ? Side.FROM : Side.TO));
-        }
-        if (!rows.isEmpty()) {
-          files
-              .open(task, columns, PositionedRows.among(rows))
-              .drain(work.apply(task.file().location(), entered));
-        }
-      }
-    }
+  private static LiveRows liveRows(Table table, Ends ends, Workspace workspace) throws IOException {
+    return new LiveRows(
+        table,
+        ChangePlan.of(table, table.schema(), List.of(), ends, DeleteLookup.OFF, workspace),
+        workspace);
   }
 }

@@ -69,11 +69,6 @@ public final class SortKey {
     return this;
   }
 
-  /** What every entry of the group starts with. */
-  byte[] prefix() {
-    return Arrays.copyOf(key.array(), groupLength);
-  }
-
   long hash() {
     return Bytes.hash(key.array(), 0, groupLength);
   }
@@ -91,11 +86,11 @@ public final class SortKey {
   }
 
   /** Sets the buffer to the key's group, for {@link #isIn}. */
-  public static void copyGroup(Slice key, Buffer group) {
+  static void copyGroup(Slice key, Buffer group) {
     group.set(key.array(), key.offset(), groupLength(key));
   }
 
-  public static boolean isIn(Slice key, Buffer group) {
+  static boolean isIn(Slice key, Buffer group) {
     return group.holds(key.array(), key.offset(), groupLength(key));
   }
 
@@ -104,13 +99,7 @@ public final class SortKey {
     return Arrays.copyOf(key, key.length - SUFFIX);
   }
 
-  static boolean isBefore(Slice key, byte[] group) {
-    int from = key.offset();
-    return Arrays.compareUnsigned(key.array(), from, from + key.length(), group, 0, group.length)
-        < 0;
-  }
-
-  public static int kind(Slice key) {
+  static int kind(Slice key) {
     return key.array()[key.offset() + groupLength(key)];
   }
 

@@ -1,13 +1,9 @@
 package dev.sluice.changes.internal;
 
-import dev.sluice.cells.Buffer;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.io.Workers;
-import dev.sluice.sort.DiskSorter;
-import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -15,7 +11,6 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Changes in a sorter, netted as they are read. A chunk is a range of keys.
@@ -32,7 +27,7 @@ final class SortedChanges implements ChangeSource {
 
   private final Schema schema;
   private final List<Integer> key;
-  private final ExternalSorter sorter;
+  private final Groups groups;
   private final Supplier<Netting> netting;
   private final long overhead;
   private final List<Mark> marks = new ArrayList<>();
@@ -55,31 +50,16 @@ final class SortedChanges implements ChangeSource {
   /**
    * Reads everything once, so that a window that cannot be netted fails before any of it is sent.
    */
-  SortedChanges(
-      Schema schema,
-      List<Integer> key,
-      DiskSorter sorter,
-      Supplier<Netting> netting,
-      Workspace workspace)
+  SortedChanges(Schema schema, List<Integer> key, Groups groups, Supplier<Netting> netting)
       throws IOException {
     this.schema = schema;
     this.key = key;
-    this.sorter = sorter;
+    this.groups = groups;
     this.netting = netting;
     this.overhead = CellRows.textOverhead(schema);
-    // A thread holds a row twice: as the sorter's value, and netted.
-    int threads = workspace.threadsThatHold(sorter.iteratorBytes() + 2L * sorter.largestValue());
-    List<byte[]> starts = new ArrayList<>(List.of(new byte[0]));
-    sorter.splitKeys(threads).forEach(split -> starts.add(SortKey.groupOf(split)));
-    Range[] ranges = new Range[starts.size()];
-    Workers.forEach(
-        "net",
-        threads,
-        ranges.length,
-        i -> ranges[i] = survey(starts.get(i), i + 1 < ranges.length ? starts.get(i + 1) : null));
     long rows = 0;
     long bytes = 0;
-    for (Range range : ranges) {
+    for (Range range : groups.inRanges(this::survey)) {
       for (Mark mark : range.marks) {
         marks.add(new Mark(mark.group(), rows + mark.rows(), bytes + mark.bytes()));
       }
@@ -90,11 +70,11 @@ final class SortedChanges implements ChangeSource {
     }
   }
 
-  private Range survey(byte[] start, byte @Nullable [] end) throws IOException {
+  private Range survey(Groups.Reader reader) throws IOException {
     Range range = new Range();
     long step = LEAST_ROWS_TO_SKIP;
     long nextMark = 0;
-    try (Rows rows = new Rows(start, end, 0, Long.MAX_VALUE)) {
+    try (Rows rows = new Rows(reader)) {
       for (; rows.advance(); range.rows++, range.bytes += rows.bytes()) {
         if (range.rows >= nextMark && rows.copy == 0) {
           if (range.marks.size() == MOST_MARKS_IN_RANGE) {
@@ -103,7 +83,7 @@ final class SortedChanges implements ChangeSource {
             }
             step *= 2;
           }
-          range.marks.add(new Mark(rows.group.toByteArray(), range.rows, range.bytes));
+          range.marks.add(new Mark(rows.reader.group.toByteArray(), range.rows, range.bytes));
           nextMark = range.rows + step;
         }
         if (rows.isDelete() && range.deletes++ == 0) {
@@ -117,13 +97,13 @@ final class SortedChanges implements ChangeSource {
 
   @Override
   public void cut(long chunkBytes, StoredList<Cut> cuts) throws IOException {
-    try (Rows rows = new Rows(new byte[0], null, 0, Long.MAX_VALUE)) {
+    try (Rows rows = new Rows(groups.from(new byte[0]))) {
       // What comes before the current row.
       long count = 0;
       long bytes = 0;
       int reached = 0;
       for (boolean more = rows.advance(); more; ) {
-        String start = Base64.getEncoder().encodeToString(rows.group.toByteArray());
+        String start = Base64.getEncoder().encodeToString(rows.reader.group.toByteArray());
         long skip = rows.copy;
         long first = count;
         long before = bytes;
@@ -150,7 +130,15 @@ final class SortedChanges implements ChangeSource {
 
   @Override
   public CellRows read(Cut cut) throws IOException {
-    return new Rows(Base64.getDecoder().decode(cut.key()), null, cut.skip(), cut.rows());
+    try (Closer undo = new Closer()) {
+      Rows rows = new Rows(undo.add(groups.from(Base64.getDecoder().decode(cut.key()))));
+      for (long skipped = 0; skipped < cut.skip(); skipped++) {
+        rows.advance();
+      }
+      rows.left = cut.rows();
+      undo.transfer();
+      return rows;
+    }
   }
 
   @Override
@@ -165,34 +153,22 @@ final class SortedChanges implements ChangeSource {
 
   private final class Rows extends CellRows {
     private final Netting net = netting.get();
-    private final Buffer group = new Buffer(0);
+
     private final RowView row = new RowView(schema.columns().size());
     private final int[] outsideKey;
-    private final ExternalSorter.EntryIterator entries;
-    private final byte @Nullable [] end;
-    private boolean hasEntry;
+    private final Groups.Reader reader;
     private long left;
     private long copies;
     private long copy;
 
-    /** Reads the groups from the start, up to the end if there is one. */
-    Rows(byte[] start, byte @Nullable [] end, long skip, long most) throws IOException {
+    Rows(Groups.Reader reader) {
       super(schema);
       this.outsideKey =
           IntStream.range(0, row.columns())
               .filter(
                   column -> !key.isEmpty() && !key.contains(schema.columns().get(column).fieldId()))
               .toArray();
-      this.end = end;
-      this.left = most;
-      try (Closer undo = new Closer()) {
-        this.entries = undo.add(sorter.newIterator());
-        seek(start);
-        for (long skipped = 0; skipped < skip; skipped++) {
-          advance();
-        }
-        undo.transfer();
-      }
+      this.reader = reader;
     }
 
     @Override
@@ -207,7 +183,7 @@ final class SortedChanges implements ChangeSource {
 
     /** Moves to just before a group's first row. */
     void seek(byte[] start) throws IOException {
-      hasEntry = entries.seek(start);
+      reader.seek(start);
       copies = 0;
     }
 
@@ -225,13 +201,9 @@ final class SortedChanges implements ChangeSource {
 
     boolean advance() throws IOException {
       copy++;
-      while (copy >= copies && hasEntry && (end == null || SortKey.isBefore(entries.key(), end))) {
-        SortKey.copyGroup(entries.key(), group);
+      while (copy >= copies && reader.hasNext()) {
         net.begin();
-        do {
-          net.see(SortKey.kind(entries.key()), SortKey.number(entries.key()), entries);
-          hasEntry = entries.next();
-        } while (hasEntry && SortKey.isIn(entries.key(), group));
+        reader.next(net);
         copies = net.end();
         copy = 0;
       }
@@ -250,7 +222,7 @@ final class SortedChanges implements ChangeSource {
 
     @Override
     public void close() throws IOException {
-      entries.close();
+      reader.close();
     }
   }
 }

@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.cells.ColumnBatch;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.FileRows;
 import java.io.IOException;
 import java.util.BitSet;
-import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
 /** The live rows of added files, read as they are sent. A chunk is a run of row ranges of files. */
@@ -18,27 +16,23 @@ final class StreamedChanges implements ChangeSource {
   private static final int EXPANSION = 4;
 
   private final ChangePlan plan;
-  private final LakeFiles files;
-  private final DeadRows dead;
+  private final LiveRows live;
 
-  StreamedChanges(ChangePlan plan, LakeFiles files, DeadRows dead) {
-    this.plan = plan;
-    this.files = files;
-    this.dead = dead;
+  StreamedChanges(LiveRows live) {
+    this.plan = live.plan;
+    this.live = live;
   }
 
   @Override
   public void cut(long chunkBytes, StoredList<Cut> cuts) throws IOException {
     long overhead = CellRows.textOverhead(plan.schema());
-    boolean flat =
-        plan.schema().columns().stream().allMatch(column -> column.type().isPrimitiveType());
+
     Cut open = null;
     long room = 0;
     for (FileTask task : plan.tasks()) {
       StoredFile file = task.file();
       long rowBytes = overhead + EXPANSION * file.bytes() / Math.max(1, file.rows());
-      // Other readers would start from the top of the file for each range.
-      boolean divisible = flat && file.format() == FileFormat.PARQUET;
+      boolean divisible = task.isDivisible(plan.schema());
       // Both sides of a cut read the pages that it crosses, so it must gain half a chunk.
       boolean startsWhole =
           !divisible || (room < chunkBytes / 2 && rowBytes * file.rows() <= chunkBytes);
@@ -74,7 +68,7 @@ final class StreamedChanges implements ChangeSource {
     for (FileTask task : plan.tasks()) {
       largest = largest == null || task.file().bytes() > largest.file().bytes() ? task : largest;
     }
-    return largest == null ? 0 : files.cost(largest, plan.schema()).memory();
+    return largest == null ? 0 : live.files.cost(largest, plan.schema()).memory();
   }
 
   @Override
@@ -111,10 +105,8 @@ final class StreamedChanges implements ChangeSource {
         }
         FileTask task = plan.tasks().get(nextFile++);
         long taken = Math.min(left, task.file().rows() - skip);
-        BitSet live = dead.live(task, Side.TO);
-        live.clear(0, (int) skip);
-        live.clear((int) (skip + taken), (int) task.file().rows());
-        rows = live.isEmpty() ? null : files.open(task, plan.schema(), PositionedRows.among(live));
+        BitSet wanted = live.at(task, Side.TO, skip, skip + taken);
+        rows = wanted.isEmpty() ? null : live.files.open(task, plan.schema(), wanted);
         left -= taken;
         skip = 0;
       }

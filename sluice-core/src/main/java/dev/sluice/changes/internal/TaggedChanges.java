@@ -9,7 +9,6 @@ import dev.sluice.cells.Records;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Digests;
-import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.security.MessageDigest;
@@ -48,14 +47,14 @@ public final class TaggedChanges {
   }
 
   public Staged stage(Iterable<Record> records, Workspace workspace) throws IOException {
-    DiskSorter sorter = workspace.newSorter();
+    Groups groups = new Groups(workspace);
     SortKey sortKey = new SortKey();
     Buffer value = new Buffer(0);
     RowView row = new RowView(schema.columns().size());
     digest.update(SchemaParser.toJson(new Schema(schema.columns())).getBytes(UTF_8));
     long number = 0;
     boolean awaitsUpdate = false;
-    try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
+    try (ExternalSorter.EntryWriter out = groups.sorter().newWriter()) {
       for (Record record : records) {
         ChangeTag tag = tag(record, ++number);
         encode(record, tag, number, value);
@@ -69,9 +68,9 @@ public final class TaggedChanges {
       }
     }
     paired &= !awaitsUpdate;
-    sorter.sort();
+
     return new Staged(
-        new SortedChanges(schema, key, sorter, LastWins::new, workspace), Digests.finish(digest));
+        new SortedChanges(schema, key, groups, LastWins::new), Digests.finish(digest));
   }
 
   private ChangeTag tag(Record record, long number) {
@@ -151,7 +150,7 @@ public final class TaggedChanges {
     }
 
     @Override
-    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+    public void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
       byte code = (byte) number;
       if (code == ChangeTag.UPDATE_BEFORE.code && !paired) {
         spareUpdates--;

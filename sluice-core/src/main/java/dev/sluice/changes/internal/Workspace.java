@@ -7,11 +7,14 @@ import dev.sluice.Resources;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Database;
+import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.spill.SpillArea;
 import dev.sluice.sort.DiskSorter;
+import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Iterator;
 
 /** The scratch space and the share of memory for one window. Closing removes its files. */
 public final class Workspace implements Closeable {
@@ -56,6 +59,26 @@ public final class Workspace implements Closeable {
 
   MemoryBudget.Reservation reserve(long bytes, String purpose) {
     return resources.memory().reserve(new ByteSize(bytes), purpose);
+  }
+
+  /** What a thread writes for one item. */
+  interface SortingWork<T> {
+    void run(T item, ExternalSorter.EntryWriter out) throws IOException;
+  }
+
+  /** Lets the threads each write the entries of one item after another to a sorter. */
+  <T> void fill(ExternalSorter sorter, Iterator<T> items, SortingWork<T> work) throws IOException {
+    Workers.Shared<T> shared = new Workers.Shared<>(items);
+    Workers.run(
+        "changes",
+        items.hasNext() ? threads() : 0,
+        () -> {
+          try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
+            for (T item = shared.next(); item != null; item = shared.next()) {
+              work.run(item, out);
+            }
+          }
+        });
   }
 
   public DiskSorter newSorter() throws IOException {

@@ -7,12 +7,22 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.stream.IntStream;
 
-/** One side's count and checksum, for each of many buckets of keys. It takes 1 MiB. */
+/**
+ * For each of many buckets of keys, how the lake's count and checksum differ from the copy's. It
+ * also has each side's totals.
+ */
 final class Checksums {
+  static final int LAKE = 0;
+  static final int COPY = 1;
+  static final int BYTES = 1 << 20;
+
   private static final int BITS = 16;
 
   /** A bucket's count and its sum lie side by side, so that a row misses the cache once. */
-  private final long[] counts = new long[2 << BITS];
+  private final long[] differences = new long[2 << BITS];
+
+  /** The same pair for each side. */
+  private final long[] totals = new long[4];
 
   static int bucket(Buffer key) {
     return (int) (hash(key) >>> (Long.SIZE - BITS));
@@ -23,28 +33,29 @@ final class Checksums {
     return Bytes.mix(Bytes.hash(bytes.array(), 0, bytes.size()), bytes.size());
   }
 
-  void add(int bucket, Buffer row) {
-    counts[2 * bucket]++;
-    counts[2 * bucket + 1] += hash(row);
+  void add(int side, int bucket, Buffer row) {
+    long hash = hash(row);
+    int sign = side == LAKE ? 1 : -1;
+    differences[2 * bucket] += sign;
+    differences[2 * bucket + 1] += sign * hash;
+    totals[2 * side]++;
+    totals[2 * side + 1] += hash;
   }
 
   synchronized void addAll(Checksums other) {
-    Arrays.setAll(counts, at -> counts[at] + other.counts[at]);
+    Arrays.setAll(differences, at -> differences[at] + other.differences[at]);
+    Arrays.setAll(totals, at -> totals[at] + other.totals[at]);
   }
 
-  BitSet differingFrom(Checksums other) {
+  BitSet differing() {
     BitSet differing = new BitSet();
-    IntStream.range(0, counts.length)
-        .filter(at -> counts[at] != other.counts[at])
+    IntStream.range(0, differences.length)
+        .filter(at -> differences[at] != 0)
         .forEach(at -> differing.set(at / 2));
     return differing;
   }
 
-  Verification.Total total() {
-    return new Verification.Total(sum(0), sum(1));
-  }
-
-  private long sum(int half) {
-    return IntStream.range(0, 1 << BITS).mapToLong(bucket -> counts[2 * bucket + half]).sum();
+  Verification.Total total(int side) {
+    return new Verification.Total(totals[2 * side], totals[2 * side + 1]);
   }
 }

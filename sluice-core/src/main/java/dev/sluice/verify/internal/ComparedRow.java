@@ -8,6 +8,7 @@ import dev.sluice.cells.Records;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.sort.Slice;
 import java.util.Arrays;
 import java.util.List;
@@ -42,6 +43,7 @@ final class ComparedRow {
   private final boolean[] asStored;
 
   private final int[] inLake;
+  private final int[] inCopy;
   private final int[] key;
   private final int[] starts;
   private final Scalars scalars;
@@ -64,31 +66,46 @@ final class ComparedRow {
               && !(types[i] instanceof Types.FloatType || types[i] instanceof Types.DoubleType);
     }
     this.inLake = columns.stream().mapToInt(schema.columns()::indexOf).toArray();
+    this.inCopy = IntStream.range(0, columns.size()).toArray();
     this.key = keyIds.stream().mapToInt(id -> columns.indexOf(schema.findField(id))).toArray();
     this.starts = new int[columns.size() + 1];
   }
 
-  void setFromLake(RowView row) {
+  ComparedRow setFromLake(RowView row) {
+    return set(row, inLake);
+  }
+
+  /** The row has just the compared columns. */
+  ComparedRow setFromCopy(RowView row) {
+    return set(row, inCopy);
+  }
+
+  private ComparedRow set(RowView row, int[] places) {
     bytes.clear();
-    for (int i = 0; i < inLake.length; i++) {
-      byte[] data = row.data(inLake[i]);
-      int cell = row.cell(inLake[i]);
+    for (int i = 0; i < places.length; i++) {
+      byte[] data = row.data(places[i]);
+      int cell = row.cell(places[i]);
       if (asStored[i]) {
-        bytes.add(VALUE);
-        Cells.addCell(bytes, data, cell);
+        int length = Cells.end(data, cell) - cell;
+        byte[] out = bytes.ensure(1 + length);
+        out[starts[i]] = VALUE;
+        Bytes.copyPadded(data, cell, out, starts[i] + 1, length);
+        bytes.resize(starts[i] + 1 + length);
       } else {
         add(types[i], Records.read(types[i], data, cell));
       }
       starts[i + 1] = bytes.size();
     }
+    return this;
   }
 
-  void setFromCopy(List<@Nullable Object> values) {
+  ComparedRow setFromCopy(List<@Nullable Object> values) {
     bytes.clear();
     for (int i = 0; i < inLake.length; i++) {
       add(types[i], values.get(i));
       starts[i + 1] = bytes.size();
     }
+    return this;
   }
 
   /** Takes what {@link #bytes} once held. */
@@ -124,8 +141,7 @@ final class ComparedRow {
   boolean addKeyRow(int width, Buffer out) {
     RowView row = new RowView(width);
     for (int column : key) {
-      row.setData(inLake[column], bytes.array());
-      row.setCell(inLake[column], starts[column] + 1);
+      row.set(inLake[column], bytes.array(), starts[column] + 1);
     }
     row.addCells(out);
     return Arrays.stream(key).allMatch(column -> bytes.array()[starts[column]] == VALUE);

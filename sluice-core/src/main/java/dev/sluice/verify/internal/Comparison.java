@@ -1,18 +1,26 @@
 package dev.sluice.verify.internal;
 
+import static dev.sluice.verify.internal.Checksums.COPY;
+import static dev.sluice.verify.internal.Checksums.LAKE;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.RowView;
+import dev.sluice.changes.internal.Groups;
 import dev.sluice.changes.internal.Workspace;
+import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import dev.sluice.verify.Copy;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.Verification.Kind;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * disk. Only if some buckets differ does a second read both again, and sort the rows of those.
  */
 public final class Comparison {
-  private static final int LAKE = 0;
-  private static final int COPY = 1;
+
+  private static final int PROGRESS_ROWS = 4096;
 
   private final LakeRows lake;
   private final List<Integer> key;
@@ -73,14 +81,13 @@ public final class Comparison {
   }
 
   public Verification run(Mends mends) throws IOException {
-    Checksums ours = new Checksums();
-    Checksums theirs = new Checksums();
+    Checksums sums = new Checksums();
     workspace.progress().stage("summing both sides", 0, Progress.Unit.ROWS);
-    lake.read(() -> new Summing(ours, theirs));
-    findings.totals(ours.total(), theirs.total());
-    BitSet differing = ours.differingFrom(theirs);
+    read(thread -> new Summing(sums, new Checksums()));
+    findings.totals(sums.total(LAKE), sums.total(COPY));
+    BitSet differing = sums.differing();
     if (!differing.isEmpty()) {
-      narrow(differing).visit(new Judge(mends));
+      judge(differing, new Judge(mends));
       if (findings.isClean()) {
         throw new SluiceException(
             ErrorCode.INPUT_CHANGED,
@@ -91,72 +98,97 @@ public final class Comparison {
     return findings;
   }
 
-  private Groups narrow(BitSet differing) throws IOException {
+  private void judge(BitSet differing, Judge judge) throws IOException {
     Groups groups = new Groups(workspace);
     workspace.progress().stage("narrowing both sides", 0, Progress.Unit.ROWS);
-    lake.read(() -> new Narrowing(differing, groups.newWriter()));
-    return groups;
+    read(thread -> new Narrowing(differing, new GroupWriter(groups, thread), new Buffer(0)));
+    // On this thread, which may have a transaction open for the mends.
+    try (Groups.Reader reader = groups.from(new byte[0])) {
+      while (reader.next(judge) > 0) {
+        judge.endGroup();
+      }
+    }
   }
 
   /** What one thread does with rows of either side. */
-  private abstract class Pass implements LakeRows.Reader {
-    final ComparedRow row = newRow();
+  private interface Pass extends Closeable {
+    /** The cells are null if the row is the copy's. */
+    void take(ComparedRow row, @Nullable RowView cells);
+  }
 
-    /** Takes {@link #row}. The cells are null if it is the copy's. */
-    abstract void take(@Nullable RowView cells);
+  /** Makes the pass for the thread with this number. */
+  private interface Passes {
+    Pass open(int thread) throws IOException;
+  }
+
+  /** A copy that has no parts is read by the calling thread, while the others start on the lake. */
+  private void read(Passes passes) throws IOException {
+    Queue<Copy.Part> parts = new ConcurrentLinkedQueue<>(copy.parts(columns));
+    boolean whole = parts.isEmpty();
+    lake.read(thread -> new BothSides(passes.open(thread), parts, whole && thread == 0));
+  }
+
+  private final class BothSides implements LakeRows.Reader {
+    private final ComparedRow row = newRow();
+    private final Pass pass;
+    private final Queue<Copy.Part> parts;
+    private final boolean readsWhole;
+    private long copied;
+
+    BothSides(Pass pass, Queue<Copy.Part> parts, boolean readsWhole) {
+      this.pass = pass;
+      this.parts = parts;
+      this.readsWhole = readsWhole;
+    }
 
     @Override
     public void first() throws IOException {
-      RowCounter counter = new RowCounter(workspace.progress());
-      copy.read(
-          columns,
-          values -> {
-            row.setFromCopy(values);
-            take(null);
-            counter.add();
-          });
+      if (readsWhole) {
+        copy.read(columns, values -> takeCopied(row.setFromCopy(values)));
+      }
+      try {
+        for (Copy.Part part = parts.poll(); part != null; part = parts.poll()) {
+          part.read(cells -> takeCopied(row.setFromCopy(cells)));
+        }
+      } finally {
+        // After a failure, this leaves the other threads nothing to start on.
+        parts.clear();
+      }
+    }
+
+    private void takeCopied(ComparedRow theirs) {
+      pass.take(theirs, null);
+      if (++copied % PROGRESS_ROWS == 0) {
+        workspace.progress().advance(PROGRESS_ROWS);
+      }
     }
 
     @Override
     public void see(RowView cells) {
-      row.setFromLake(cells);
-      take(cells);
-    }
-  }
-
-  private final class Summing extends Pass {
-    private final Checksums ours;
-    private final Checksums theirs;
-    private final Checksums part = new Checksums();
-
-    Summing(Checksums ours, Checksums theirs) {
-      this.ours = ours;
-      this.theirs = theirs;
+      pass.take(row.setFromLake(cells), cells);
     }
 
     @Override
-    void take(@Nullable RowView cells) {
-      (cells == null ? theirs : part).add(Checksums.bucket(row.key()), row.bytes);
+    public void close() throws IOException {
+      pass.close();
+    }
+  }
+
+  private record Summing(Checksums all, Checksums part) implements Pass {
+    @Override
+    public void take(ComparedRow row, @Nullable RowView cells) {
+      part.add(cells == null ? COPY : LAKE, Checksums.bucket(row.key()), row.bytes);
     }
 
     @Override
     public void close() {
-      ours.addAll(part);
+      all.addAll(part);
     }
   }
 
-  private final class Narrowing extends Pass {
-    private final BitSet differing;
-    private final Groups.Writer out;
-    private final Buffer whole = new Buffer(0);
-
-    Narrowing(BitSet differing, Groups.Writer out) {
-      this.differing = differing;
-      this.out = out;
-    }
-
+  private record Narrowing(BitSet differing, GroupWriter out, Buffer whole) implements Pass {
     @Override
-    void take(@Nullable RowView cells) {
+    public void take(ComparedRow row, @Nullable RowView cells) {
       if (!differing.get(Checksums.bucket(row.key()))) {
         return;
       } else if (cells == null) {
@@ -175,7 +207,7 @@ public final class Comparison {
   }
 
   /** Decides what is wrong with each key. */
-  private final class Judge implements Groups.Visitor {
+  private final class Judge implements Groups.Entries {
     private final Mends mends;
     private final Buffer whole = new Buffer(0);
     private final RowView cells = new RowView(lake.schema.columns().size());
@@ -189,7 +221,8 @@ public final class Comparison {
     }
 
     @Override
-    public void row(int side, Slice row) {
+    public void see(int side, long number, ExternalSorter.EntryIterator entry) throws IOException {
+      Slice row = entry.value();
       if (side == COPY) {
         inCopy++;
         theirs.set(row);
@@ -201,8 +234,7 @@ public final class Comparison {
       }
     }
 
-    @Override
-    public void endGroup() throws IOException {
+    void endGroup() throws IOException {
       if (key.isEmpty()) {
         if (inLake != inCopy) {
           report(inLake > inCopy ? Kind.MISSING : Kind.EXTRA, Math.abs(inLake - inCopy));

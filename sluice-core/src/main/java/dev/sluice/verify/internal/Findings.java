@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Verification}, as it is gathered. */
 final class Findings implements Verification {
-  private static final int MOST_KEPT = 100;
+  static final int MOST_KEPT = 100;
 
   private final @Nullable Snapshot snapshot;
   private final Map<Kind, Long> counts = new EnumMap<>(Kind.class);
@@ -30,8 +30,13 @@ final class Findings implements Verification {
     copy = ofCopy;
   }
 
-  void add(Kind kind, long count, Supplier<String> where, Supplier<String> detail) {
+  /** Counts findings that there is no room to keep. */
+  void addUnnamed(Kind kind, long count) {
     counts.merge(kind, count, Long::sum);
+  }
+
+  void add(Kind kind, long count, Supplier<String> where, Supplier<String> detail) {
+    addUnnamed(kind, count);
     if (first.size() < MOST_KEPT) {
       first.add(new Finding(kind, where.get(), detail.get()));
     }

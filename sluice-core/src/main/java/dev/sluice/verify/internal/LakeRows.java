@@ -9,7 +9,6 @@ import dev.sluice.changes.internal.Cut;
 import dev.sluice.changes.internal.Ends;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.connector.WriteBehind;
-import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.StoredList;
 import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
@@ -47,29 +46,32 @@ public final class LakeRows {
 
   /** What one thread does with the rows that it reads. */
   interface Reader extends Closeable {
-    /** Other work, which the calling thread does while the rest start on the rows. */
+    /** Other work, which comes before the thread's share of the rows. */
     default void first() throws IOException {}
 
     void see(RowView row) throws IOException;
   }
 
+  /** Makes the reader for the thread with this number. The calling thread is 0. */
+  interface Readers {
+    Reader open(int thread) throws IOException;
+  }
+
   /** Reads on as many threads as have room, each with a reader of its own. */
-  void read(Failures.Attempt<Reader> readers) throws IOException {
+  void read(Readers readers) throws IOException {
     AtomicLong next = new AtomicLong();
-    int threads = workspace.threadsThatHold(rows.readerBytes());
+    int threads = workspace.threadsThatHold(rows.readerBytes() + Checksums.BYTES);
     try (WriteBehind others = new WriteBehind()) {
-      others.start(() -> Workers.run("verify", threads - 1, () -> work(readers, next, false)));
-      work(readers, next, true);
+      others.start(
+          () -> Workers.forEach("verify", threads, threads - 1, i -> work(readers, i + 1, next)));
+      work(readers, 0, next);
     }
   }
 
-  private void work(Failures.Attempt<Reader> readers, AtomicLong next, boolean isCaller)
-      throws IOException {
+  private void work(Readers readers, int thread, AtomicLong next) throws IOException {
     long parts = cuts.size();
-    try (Reader reader = readers.run()) {
-      if (isCaller) {
-        reader.first();
-      }
+    try (Reader reader = readers.open(thread)) {
+      reader.first();
       for (long part = next.getAndIncrement(); part < parts; part = next.getAndIncrement()) {
         read(cuts.get(part), reader);
       }

@@ -5,19 +5,20 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
-import dev.sluice.cells.ValueText;
+import dev.sluice.changes.internal.Groups;
+import dev.sluice.changes.internal.KeyColumns;
+import dev.sluice.changes.internal.RepeatedKeys;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.KeyEncoder;
 import dev.sluice.internal.row.PositionedRows;
 import dev.sluice.internal.scan.TableReader;
-import dev.sluice.sort.Slice;
 import dev.sluice.verify.Verification;
 import dev.sluice.verify.Verification.Kind;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
-import java.util.StringJoiner;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestContent;
@@ -28,7 +29,6 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the files of a table's current snapshot, then reads its rows and sorts their keys. */
@@ -140,21 +140,35 @@ public final class TableCheck {
     Checksums sums = new Checksums();
     LakeRows rows = new LakeRows(table, snapshot, table.schema(), workspace);
     workspace.progress().stage("reading the rows", 0, Progress.Unit.ROWS);
-    rows.read(() -> new Keys(table.schema(), keys, groups.newWriter(), sums));
-    findings.totals(sums.total(), null);
-    groups.visit(new Repeats(keys));
+    rows.read(thread -> new Keys(table.schema(), keys, new GroupWriter(groups, thread), sums));
+    findings.totals(sums.total(Checksums.LAKE), null);
+    RepeatedKeys repeated = RepeatedKeys.among(groups, Findings.MOST_KEPT);
+    for (RepeatedKeys.Repeat key : repeated.first()) {
+      findings.add(
+          Kind.REPEATED, 1, () -> identify(keys, key.value()), () -> key.rows() + " rows have it");
+    }
+    findings.addUnnamed(Kind.REPEATED, repeated.count() - repeated.first().size());
+  }
+
+  /** The value is a key's cells, after its number. */
+  private String identify(List<List<Integer>> keys, Buffer value) {
+    List<Integer> key = keys.get((int) Cells.number(value.array(), 0));
+    Buffer cells =
+        Buffer.of(Arrays.copyOfRange(value.array(), Cells.end(value.array(), 0), value.size()));
+    return RowText.identify(
+        KeyColumns.select(table.schema(), key), key, RowView.of(key.size(), cells));
   }
 
   /** Sums one thread's rows, and sorts their keys. */
   private static final class Keys implements LakeRows.Reader {
     private final List<KeyEncoder> encoders;
     private final ComparedRow compared;
-    private final Groups.Writer out;
+    private final GroupWriter out;
     private final Checksums all;
     private final Checksums part = new Checksums();
     private final Buffer key = new Buffer(0);
 
-    Keys(Schema schema, List<List<Integer>> keys, Groups.Writer out, Checksums all) {
+    Keys(Schema schema, List<List<Integer>> keys, GroupWriter out, Checksums all) {
       this.encoders = keys.stream().map(each -> new KeyEncoder(schema, each)).toList();
       this.compared = new ComparedRow(schema, schema.columns(), List.of());
       this.out = out;
@@ -163,8 +177,7 @@ public final class TableCheck {
 
     @Override
     public void see(RowView row) {
-      compared.setFromLake(row);
-      part.add(0, compared.bytes);
+      part.add(Checksums.LAKE, 0, compared.setFromLake(row).bytes);
       for (int number = 0; number < encoders.size(); number++) {
         key.clear();
         Cells.addNumber(key, number);
@@ -178,46 +191,6 @@ public final class TableCheck {
     public void close() throws IOException {
       all.addAll(part);
       out.close();
-    }
-  }
-
-  /** Each row is a key's number and its cells. */
-  private final class Repeats implements Groups.Visitor {
-    private final List<List<Integer>> keys;
-    private final Buffer key = new Buffer(0);
-    private long rows;
-
-    Repeats(List<List<Integer>> keys) {
-      this.keys = keys;
-    }
-
-    @Override
-    public void row(int side, Slice row) {
-      if (++rows == 2) {
-        key.set(row.array(), row.offset(), row.length());
-      }
-    }
-
-    @Override
-    public void endGroup() {
-      if (rows > 1) {
-        findings.add(Kind.REPEATED, 1, this::identify, () -> rows + " rows have it");
-      }
-      rows = 0;
-    }
-
-    private String identify() {
-      StringJoiner text = new StringJoiner(", ");
-      int cell = 0;
-      for (int id : keys.get((int) Cells.number(key.array(), 0))) {
-        NestedField field = table.schema().findField(id);
-        cell = Cells.end(key.array(), cell);
-        text.add(
-            ValueText.printable(field.name())
-                + "="
-                + RowText.value(field.type(), key.array(), cell));
-      }
-      return text.toString();
     }
   }
 }

@@ -9,7 +9,6 @@ import dev.sluice.Resources;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.StoredList;
-import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -62,7 +61,7 @@ class SortedChangesTest {
     Resources resources = new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), threads, folder);
     try (Workspace workspace = new Workspace(resources, Progress.NONE)) {
       SortedChanges changes =
-          new SortedChanges(SCHEMA, List.of(1), sorted(groups, workspace), ById::new, workspace);
+          new SortedChanges(SCHEMA, List.of(1), sorted(groups, workspace), ById::new);
       StoredList<Cut> cuts = new StoredList<>(workspace.newDatabase(), "cuts", Cut.class);
       changes.cut(chunkBytes, cuts);
 
@@ -86,15 +85,14 @@ class SortedChangesTest {
   void largeRowsAreReadByNoMoreThreadsThanHaveRoomForOne() throws IOException {
     Resources resources = new Resources(MemoryBudget.of(ByteSize.mebibytes(4)), 16, folder);
     try (Workspace workspace = new Workspace(resources, Progress.NONE)) {
-      DiskSorter sorter = workspace.newSorter();
-      try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
+      Groups all = new Groups(workspace);
+      try (ExternalSorter.EntryWriter out = all.sorter().newWriter()) {
         for (int id = 0; id < 32; id++) {
           Buffer large = row(id);
           Cells.addBytes(large, new byte[1 << 20]);
           new SortKey().of(row(id)).put(out, 0, id, large);
         }
       }
-      sorter.sort();
       Supplier<Netting> slow =
           () ->
               new ById() {
@@ -104,7 +102,7 @@ class SortedChangesTest {
                   return super.end();
                 }
               };
-      assertThat(new SortedChanges(SCHEMA, List.of(1), sorter, slow, workspace).deletes()).isZero();
+      assertThat(new SortedChanges(SCHEMA, List.of(1), all, slow).deletes()).isZero();
     }
   }
 
@@ -115,17 +113,16 @@ class SortedChangesTest {
   }
 
   /** Each group has three entries, so that a range could start inside one. */
-  private static DiskSorter sorted(int groups, Workspace workspace) throws IOException {
-    DiskSorter sorter = workspace.newSorter();
+  private static Groups sorted(int groups, Workspace workspace) throws IOException {
+    Groups all = new Groups(workspace);
     SortKey key = new SortKey();
-    try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
+    try (ExternalSorter.EntryWriter out = all.sorter().newWriter()) {
       for (int number = 0; number < 3 * groups; number++) {
         Buffer row = row(number / 3);
         key.of(row).put(out, 0, number, row);
       }
     }
-    sorter.sort();
-    return sorter;
+    return all;
   }
 
   private static List<Long> chunkLengths(long[] ids, long chunkBytes) {
@@ -149,7 +146,7 @@ class SortedChangesTest {
     void begin() {}
 
     @Override
-    void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
+    public void see(int kind, long number, ExternalSorter.EntryIterator entry) throws IOException {
       take(entry);
     }
 

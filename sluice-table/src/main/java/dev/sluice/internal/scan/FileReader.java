@@ -14,22 +14,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ReadBuilder;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types.NestedField;
@@ -110,10 +105,7 @@ public final class FileReader {
       throws IOException {
     return file.format() == FileFormat.PARQUET && !hasLineage(projection)
         ? ParquetRows.open(
-            io.newInputFile(file.location(), file.bytes()),
-            projection,
-            (column, cell) -> addAbsent(column, constants, cell),
-            wanted)
+            input(file), projection, (column, cell) -> addAbsent(column, constants, cell), wanted)
         : Optional.empty();
   }
 
@@ -147,12 +139,16 @@ public final class FileReader {
   /** All of a file's rows, from Iceberg's own readers. */
   CloseableIterable<Record> records(File file, Map<Integer, ?> constants, Schema projection)
       throws IOException {
-    InputFile input = io.newInputFile(file.location(), file.bytes());
+    InputFile input = input(file);
     Map<Integer, @Nullable Object> values = new HashMap<>(constants);
     if (file.format() == FileFormat.ORC) {
       addOrcDefaults(input, projection, values);
     }
     return records(file.format(), input, projection, values);
+  }
+
+  InputFile input(File file) {
+    return io.newInputFile(file.location(), file.bytes());
   }
 
   private static void addAbsent(
@@ -198,26 +194,5 @@ public final class FileReader {
       reader.withNameMapping(nameMapping);
     }
     return reader.build();
-  }
-
-  /** The deletion vector at this place in a Puffin file. */
-  public PositionDeleteIndex vector(File file, long offset, long length) {
-    try (SeekableInputStream in = io.newInputFile(file.location(), file.bytes()).newStream()) {
-      in.seek(offset);
-      DeleteFile described =
-          FileMetadata.deleteFileBuilder(PartitionSpec.unpartitioned())
-              .ofPositionDeletes()
-              .withPath(file.location())
-              .withFormat(file.format())
-              .withFileSizeInBytes(file.bytes())
-              .withRecordCount(file.rows())
-              .withReferencedDataFile("")
-              .withContentOffset(offset)
-              .withContentSizeInBytes(length)
-              .build();
-      return PositionDeleteIndex.deserialize(in.readNBytes(Math.toIntExact(length)), described);
-    } catch (IOException | RuntimeException e) {
-      throw unreadable(file, e);
-    }
   }
 }

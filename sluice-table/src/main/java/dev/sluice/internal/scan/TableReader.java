@@ -1,22 +1,16 @@
 package dev.sluice.internal.scan;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.sluice.cells.Buffer;
-import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.PositionedRows;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
@@ -37,10 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the files that Iceberg has planned for a scan. Thread-safe. */
 public final class TableReader {
-  private static final Schema POSITION = new Schema(MetadataColumns.DELETE_FILE_POS);
-  private static final Schema POSITION_AND_PATH =
-      new Schema(MetadataColumns.DELETE_FILE_POS, MetadataColumns.DELETE_FILE_PATH);
-
   private final Table table;
   private final FileReader files;
 
@@ -94,47 +84,17 @@ public final class TableReader {
 
   /** The file's rows that the vectors and position files among these deletes cover. */
   public BitSet deletedByPosition(FileScanTask file, List<DeleteFile> deletes) throws IOException {
-    BitSet dead = new BitSet();
-    long rows = file.file().recordCount() < 0 ? Integer.MAX_VALUE : file.file().recordCount();
-    LongConsumer delete =
-        position -> {
-          if (position >= 0 && position < rows) {
-            dead.set(Math.toIntExact(position));
-          }
-        };
+    DeletedPositions dead = new DeletedPositions(files, file.file().recordCount());
     for (DeleteFile each : deletes) {
       if (ContentFileUtil.isDV(each)) {
-        files
-            .vector(FileReader.File.of(each), each.contentOffset(), each.contentSizeInBytes())
-            .forEach(delete);
+        dead.addVector(FileReader.File.of(each), each.contentOffset(), each.contentSizeInBytes());
       } else if (each.content() == FileContent.POSITION_DELETES) {
-        readPositions(each, file.file().location(), delete);
+        dead.addFile(
+            FileReader.File.of(each),
+            ContentFileUtil.isFileScoped(each) ? null : file.file().location());
       }
     }
-    return dead;
-  }
-
-  private void readPositions(DeleteFile deletes, String dataFile, LongConsumer delete)
-      throws IOException {
-    boolean forOneFile = ContentFileUtil.isFileScoped(deletes);
-    Buffer path = Buffer.of(dataFile.getBytes(UTF_8));
-    files
-        .open(
-            FileReader.File.of(deletes),
-            Map.of(),
-            forOneFile ? POSITION : POSITION_AND_PATH,
-            PositionedRows.ALL)
-        .drain(
-            (row, position) -> {
-              if (forOneFile || holds(path, row.data(1), row.cell(1))) {
-                delete.accept(Cells.number(row.data(0), row.cell(0)));
-              }
-            });
-  }
-
-  private static boolean holds(Buffer value, byte[] data, int cell) {
-    int from = Cells.payload(data, cell);
-    return value.holds(data, from, Cells.end(data, cell) - from);
+    return dead.bits();
   }
 
   /** An equality delete still counts when its column has since been dropped. */
