@@ -128,13 +128,7 @@ public final class TopicDecoder<M extends TopicDecoder.Message> {
                 .schemaRegistry()
                 .map(address -> new AvroSchemas(new SchemaRegistry(address, environment)))
                 .orElse(null));
-    this.reader = applier.read(mayWait -> queue.poll());
-    applier.lookAheadWith(this::lookAhead);
-  }
-
-  private void lookAhead() {
-    reader.lookAhead(applier::observe);
-    queue.forEach(applier::observe);
+    this.reader = applier.read(mayWait -> queue.poll(), queue::forEach);
   }
 
   /** Queues a message. Those of a lane come in their order. */

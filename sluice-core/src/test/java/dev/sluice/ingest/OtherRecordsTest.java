@@ -95,8 +95,9 @@ class OtherRecordsTest extends TopicFixture {
 
           @Override
           public void run(Ingestion ingestion) throws IOException {
-            EventApplier applier = new EventApplier(ingestion, format.build(), null);
-            EventReader<Sent> reader = applier.read(mayWait -> message("{'id':1}", null));
+            EventApplier applier = applier(ingestion, format.build(), null);
+            EventReader<Sent> reader =
+                applier.read(mayWait -> message("{'id':1}", null), later -> {});
             reader.next();
             applier.acceptLoneTombstone(new Position("topic/0", 5, 0), reader);
             ingestion.commit("{}", () -> {});

@@ -146,6 +146,27 @@ class RowFilesTest extends FileFixture {
   }
 
   @Test
+  void jsonFractionsAreDecimalsIfTheirWriterPadsThemOrADoubleWouldChangeThem() {
+    Path file =
+        append(
+            "a.jsonl",
+            json(
+                "{'id':1,'price':19.90,'ratio':19.99,'exact':0.12345678901234567891}\n"
+                    + "{'id':2,'price':5.25,'ratio':0.125,'exact':1.5}\n"));
+    ingest(file);
+    assertThat(columns())
+        .containsExactly(
+            "id long", "price decimal(18, 2)", "ratio double", "exact decimal(38, 20)");
+    assertThat(rows())
+        .containsExactly(
+            "1,19.90,19.99,0.12345678901234567891", "2,5.25,0.125,1.50000000000000000000");
+
+    append("a.jsonl", json("{'id':3,'ratio':12345678901234567891}\n"));
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file)))
+        .contains("line 3", "does not fit double");
+  }
+
+  @Test
   void jsonKeepsEveryDigitAndItsNesting() {
     ingest(
         append(

@@ -2,7 +2,9 @@ package dev.sluice.ingest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.ingest.internal.debezium.Streams;
 import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
@@ -27,6 +29,12 @@ abstract class TopicFixture extends FileFixture {
         "here");
   }
 
+  static EventApplier applier(Ingestion ingestion, EventFormat format, AvroSchemas registry) {
+    DecoderState state = new DecoderState(ingestion, new Streams() {}, null);
+    return new EventApplier(
+        ingestion, format, state, format.kind() == EventFormat.Kind.FLATTENED, registry);
+  }
+
   IngestResult topic(Sent... messages) {
     EventFormat built = format.build();
     AvroSchemas registry =
@@ -37,8 +45,8 @@ abstract class TopicFixture extends FileFixture {
     Queue<Sent> queue = new ArrayDeque<>(List.of(messages));
     return ingest(
         ingestion -> {
-          EventApplier applier = new EventApplier(ingestion, built, registry);
-          EventReader<Sent> reader = applier.read(mayWait -> queue.poll());
+          EventApplier applier = applier(ingestion, built, registry);
+          EventReader<Sent> reader = applier.read(mayWait -> queue.poll(), later -> {});
           while (Failures.explaining(() -> reader.next() != null)) {
             applier.accept(at(offset++), reader);
           }

@@ -13,7 +13,9 @@ import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingester;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
+import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.EventApplier;
+import dev.sluice.ingest.internal.debezium.Streams;
 import dev.sluice.internal.formats.events.AvroSchemas;
 import dev.sluice.internal.formats.events.EventReader;
 import dev.sluice.internal.formats.events.Message;
@@ -55,10 +57,14 @@ public final class EventsTarget {
       List<String> all = List.of(new String(content, ISO_8859_1).split("\n", -1));
       EventApplier applier =
           new EventApplier(
-              ingestion, EventFormat.DEFAULTS, new AvroSchemas(id -> all.get(all.size() - 1)));
+              ingestion,
+              EventFormat.DEFAULTS,
+              new DecoderState(ingestion, new Streams() {}, null),
+              false,
+              new AvroSchemas(id -> all.get(all.size() - 1)));
       Iterator<String> lines = all.iterator();
       EventReader<Line> reader =
-          applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null);
+          applier.read(mayWait -> lines.hasNext() ? new Line(lines.next()) : null, later -> {});
       for (long offset = 0; reader.next() != null; offset++) {
         applier.accept(new Position("lane", offset, 0), reader);
       }

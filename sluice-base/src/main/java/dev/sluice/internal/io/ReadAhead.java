@@ -3,12 +3,14 @@ package dev.sluice.internal.io;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,6 +145,11 @@ public final class ReadAhead<B extends ReadAhead.Block> {
     Workers.rethrow(first.task().outcome.join());
     current = first.block();
     return current;
+  }
+
+  /** The current block and those that wait. Other threads may be decoding the latter. */
+  public List<B> unfinished() {
+    return Stream.concat(Stream.ofNullable(current), waiting.stream().map(Waiting::block)).toList();
   }
 
   private boolean read(boolean mayWait) {

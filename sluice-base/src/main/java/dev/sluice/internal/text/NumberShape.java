@@ -49,10 +49,6 @@ record NumberShape(
     return !hasExponent && !negativeZero;
   }
 
-  boolean mayGroupThousands() {
-    return fractionDigits == 3 && integerDigits >= 1 && integerDigits <= 3;
-  }
-
   private static boolean isExponent(byte[] text, int from, int to, boolean afterPoint) {
     boolean signed = from + 1 < to && (text[from + 1] == '-' || text[from + 1] == '+');
     int digits = from + (signed ? 2 : 1);

@@ -33,7 +33,6 @@ public final class JsonColumns {
   // Objects nearly always repeat the order of their members, so names are compared, not looked up.
   private byte[][] lastNames = new byte[0][];
   private int[] lastColumns = new int[0];
-  private int lastIgnored = -1;
 
   /**
    * Takes a parser of JSON values for each column.
@@ -89,7 +88,7 @@ public final class JsonColumns {
       lastColumns = Arrays.copyOf(lastColumns, object.size());
     }
     int stray = -1;
-    lastIgnored = -1;
+
     for (int member = 0; member < object.size(); member++) {
       if (lastNames[member] == null || !object.isNamed(member, lastNames[member])) {
         String name = object.name(member);
@@ -102,9 +101,7 @@ public final class JsonColumns {
         stray = object.isNull(loser) ? stray : loser;
       } else if (column >= 0) {
         members[column] = member;
-      } else if (column == IGNORED) {
-        lastIgnored = member;
-      } else if (!object.isNull(member)) {
+      } else if (column != IGNORED && !object.isNull(member)) {
         stray = member;
       }
     }
@@ -125,11 +122,6 @@ public final class JsonColumns {
   /** The column's member in the object that was bound, or -1. */
   public int member(int column) {
     return members[column];
-  }
-
-  /** The last of the ignored members in the object that was bound, or -1. */
-  public int ignoredMember() {
-    return lastIgnored;
   }
 
   /** Adds a column's cell from the object that was bound, or returns false and adds nothing. */

@@ -27,11 +27,11 @@ public final class LongLine {
   private int lastEscape;
   private boolean cutting;
 
-  LongLine(long offset) {
+  public LongLine(long offset) {
     this.offset = offset;
   }
 
-  void add(byte[] text, int from, int to) {
+  public void add(byte[] text, int from, int to) {
     checksum.update(text, from, to - from);
     for (int at = from; at < to && kept.size() < MOST_KEPT; at++) {
       byte next = text[at];
@@ -55,7 +55,7 @@ public final class LongLine {
   }
 
   /** The bytes of the stream before the line. */
-  long offset() {
+  public long offset() {
     return offset;
   }
 

@@ -19,7 +19,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ValueShape {
   private static final Type STRING = Types.StringType.get();
-  private static final Set<JsonKind> STRINGS = EnumSet.of(JsonKind.STRING, JsonKind.NOT_FINITE);
+  private static final Set<Kind> STRINGS = EnumSet.of(Kind.STRING, Kind.NOT_FINITE);
+
+  /** Objects with more names than this between them are taken for maps. */
+  private static final int MOST_FIELDS = 500;
+
+  /** What a value other than null is. */
+  private enum Kind {
+    BOOLEAN,
+    NUMBER,
+    STRING,
+    /** A string that a writer puts where a number is not finite. */
+    NOT_FINITE,
+    LIST,
+    OBJECT
+  }
 
   /** How much of the input has been seen. */
   public enum Extent {
@@ -29,7 +43,7 @@ public final class ValueShape {
     SAMPLE,
     /**
      * The start of a stream, whose types cannot be guessed again. A member with no value is left
-     * out until it has one, and fractions are doubles, since later ones may be longer.
+     * out until it has one, and fractions are as {@link TypeGuess#typeSoFar} has them.
      */
     STREAM
   }
@@ -56,8 +70,8 @@ public final class ValueShape {
   }
 
   private final Survey survey;
-  private final Set<JsonKind> kinds = EnumSet.noneOf(JsonKind.class);
-  private final NumberGuess numbers = new NumberGuess();
+  private final Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+  private final TypeGuess numbers = new TypeGuess();
   private final @Nullable TypeGuess times;
   private @Nullable ValueShape elements;
   private @Nullable MemberShapes members;
@@ -67,7 +81,7 @@ public final class ValueShape {
 
   ValueShape(Survey survey) {
     // Members that turn out to be a map's keys count too, hence the margin.
-    if (++survey.shapes > 3L * survey.limits.columns() + 2 * JsonKind.MOST_FIELDS) {
+    if (++survey.shapes > 3L * survey.limits.columns() + 2 * MOST_FIELDS) {
       throw survey.limits.tooWide();
     }
     this.survey = survey;
@@ -88,10 +102,10 @@ public final class ValueShape {
   private void see(byte[] text, int from, int to, int depth) {
     switch (text[from]) {
       case 'n' -> {}
-      case 't', 'f' -> kinds.add(JsonKind.BOOLEAN);
+      case 't', 'f' -> kinds.add(Kind.BOOLEAN);
       case '"' -> seeString(text, from, to);
       case '[' -> {
-        kinds.add(JsonKind.LIST);
+        kinds.add(Kind.LIST);
         ValueShape each = elements();
         JsonText.allElements(
             text,
@@ -103,8 +117,8 @@ public final class ValueShape {
       }
       case '{' -> seeObject(text, from, to, depth);
       default -> {
-        kinds.add(JsonKind.NUMBER);
-        numbers.see(text, from, to);
+        kinds.add(Kind.NUMBER);
+        numbers.seeNumber(text, from, to);
       }
     }
   }
@@ -117,13 +131,17 @@ public final class ValueShape {
     } else if (times != null && text[from] == '"' && to - from > 2) {
       times.seeIfTime(text, from + 1, to - 1);
       if (!times.isEmpty()) {
-        kinds.add(JsonKind.STRING);
+        kinds.add(Kind.STRING);
       }
     }
   }
 
   private void seeString(byte[] text, int from, int to) {
-    kinds.add(JsonKind.ofString(text, from, to));
+    boolean notFinite = JsonText.isNotFinite(text, from, to);
+    kinds.add(notFinite ? Kind.NOT_FINITE : Kind.STRING);
+    if (notFinite) {
+      numbers.seeNotFinite();
+    }
     if (times != null && to - from == 2) {
       times.seeEmptyString();
     } else if (times != null) {
@@ -140,15 +158,15 @@ public final class ValueShape {
     JsonObject object = survey.objectAt(depth);
     object.read(text, from);
     if (survey.dialect.isText(object)) {
-      kinds.add(JsonKind.STRING);
+      kinds.add(Kind.STRING);
       return;
     }
-    kinds.add(JsonKind.OBJECT);
+    kinds.add(Kind.OBJECT);
     for (int member = 0; member < object.size(); member++) {
       ValueShape shape = values;
       if (shape == null) {
         shape = members().shapeOf(object, member);
-        shape = members().size() > JsonKind.MOST_FIELDS ? becomeMap() : shape;
+        shape = members().size() > MOST_FIELDS ? becomeMap() : shape;
       }
       shape.see(text, object.start(member), object.end(member), depth + 1);
     }
@@ -192,7 +210,7 @@ public final class ValueShape {
       other.members.shapes().forEach(values::merge);
     } else if (other.members != null) {
       members().merge(other.members);
-      if (members().size() > JsonKind.MOST_FIELDS) {
+      if (members().size() > MOST_FIELDS) {
         becomeMap();
       }
     }
@@ -213,10 +231,10 @@ public final class ValueShape {
   Typed typed(Extent extent) {
     if (isEmpty()) {
       return new Typed(extent == Extent.SAMPLE ? Types.UnknownType.get() : STRING, false);
-    } else if (kinds.equals(EnumSet.of(JsonKind.LIST))) {
+    } else if (kinds.equals(EnumSet.of(Kind.LIST))) {
       Typed each = elements().typed(extent);
       return new Typed(Types.ListType.ofOptional(0, each.type()), each.mixed());
-    } else if (kinds.equals(EnumSet.of(JsonKind.OBJECT))) {
+    } else if (kinds.equals(EnumSet.of(Kind.OBJECT))) {
       return objectType(extent);
     }
     Type type = primitiveType(extent);
@@ -224,14 +242,14 @@ public final class ValueShape {
   }
 
   private Type primitiveType(Extent extent) {
-    if (kinds.equals(EnumSet.of(JsonKind.NUMBER, JsonKind.NOT_FINITE)) && numbers.fitsDouble()) {
-      return Types.DoubleType.get();
+    if (kinds.equals(EnumSet.of(Kind.NUMBER, Kind.NOT_FINITE))) {
+      return numbers.type();
     } else if (kinds.size() != 1) {
       return STRING;
     }
     return switch (kinds.iterator().next()) {
       case BOOLEAN -> Types.BooleanType.get();
-      case NUMBER -> extent == Extent.STREAM ? numbers.openType() : numbers.exactType();
+      case NUMBER -> extent == Extent.STREAM ? numbers.typeSoFar() : numbers.type();
       case STRING -> times != null && times.isTime() ? times.type() : STRING;
       case NOT_FINITE, LIST, OBJECT -> STRING;
     };

@@ -16,11 +16,8 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.csv.RowLimit;
 import dev.sluice.internal.row.Values;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -223,43 +220,6 @@ class JsonAgainstJacksonTest {
                 : new BigDecimal(ValueText.of(stored));
         assertThat(back).as("seed %d", seed).isEqualByComparingTo(numbers.get(i));
       }
-    }
-  }
-
-  @Test
-  void linesAreTheSameHoweverTheyArrive() throws IOException {
-    for (int seed = 0; seed < SEEDS; seed++) {
-      Random random = new Random(seed);
-      List<String> lines =
-          Stream.generate(
-                  () ->
-                      random.nextInt(2000) == 0
-                          ? "{\"a\":\"" + "x".repeat(600_000) + "\"}"
-                          : random.nextInt(9) == 0 ? "" : object(random, 0))
-              .limit(8000)
-              .toList();
-      byte[] text = String.join(seed % 2 == 0 ? "\n" : "\r\n", lines).getBytes(UTF_8);
-      InputStream in =
-          new ByteArrayInputStream(text) {
-            @Override
-            public synchronized int read(byte[] target, int from, int length) {
-              return super.read(target, from, Math.min(length, 1 + random.nextInt(5000)));
-            }
-          };
-      JsonLines cut = new JsonLines(in, "in", new RowLimit(1 << 20, "--limit"), 1);
-      int count = 0;
-      while (cut.next()) {
-        if (random.nextInt(3000) == 0) {
-          cut.lookAhead((ahead, from, to) -> {});
-        }
-        int length = cut.end() - cut.start();
-        assertThat(new String(cut.text(), cut.start(), length, UTF_8))
-            .isEqualTo(lines.get((int) cut.line() - 1))
-            .isEqualTo(new String(text, (int) cut.offset(), length, UTF_8));
-        assertThat(cut.isCutShort()).isFalse();
-        count++;
-      }
-      assertThat(count).isEqualTo(lines.stream().filter(line -> !line.isEmpty()).count());
     }
   }
 

@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,16 +64,6 @@ public final class EventApplier {
   /** A delete that is in the spare event. */
   private record Held(Position position, Message message, TableEvents table) {}
 
-  /** For messages whose decoding is never resumed. */
-  public EventApplier(Ingestion ingestion, EventFormat format, @Nullable AvroSchemas registry) {
-    this(
-        ingestion,
-        format,
-        new DecoderState(ingestion, new Streams() {}, null),
-        format.kind() == EventFormat.Kind.FLATTENED,
-        registry);
-  }
-
   /** The input may have shown that it is flattened, whatever the format says. */
   public EventApplier(
       Ingestion ingestion,
@@ -103,22 +94,22 @@ public final class EventApplier {
     this.spare = decoding.newEvent();
   }
 
-  /** Starts to decode a source's messages, each of which is then for {@link #accept}. */
-  public <M extends Message> EventReader<M> read(EventReader.Source<M> source) {
-    return decoding.read(source);
-  }
-
   /**
-   * Names what to call before a column's type is guessed. It should {@link #observe} what is to
-   * come.
+   * Starts to decode a source's messages, each of which is then for {@link #accept}.
+   *
+   * @param later shows the messages that the source has yet to give, so that they count toward the
+   *     types of columns with no schema
    */
-  public void lookAheadWith(Runnable observer) {
-    lookAhead = observer;
-  }
-
-  /** Lets a message that is yet to be accepted count toward the types of columns with no schema. */
-  public void observe(Message message) {
-    decoding.preview(message, this::observe);
+  public <M extends Message> EventReader<M> read(
+      EventReader.Source<M> source, Consumer<Consumer<M>> later) {
+    EventReader<M> reader = new EventReader<>(decoding, source);
+    Consumer<M> observer = message -> decoding.preview(message, this::observe);
+    lookAhead =
+        () -> {
+          reader.lookAhead(observer);
+          later.accept(observer);
+        };
+    return reader;
   }
 
   private void observe(Event event) {

@@ -3,7 +3,7 @@ package dev.sluice.ingest.internal.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
-import dev.sluice.cells.Buffer;
+import dev.sluice.ingest.internal.files.TextRecord.Ending;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvRecords;
 import dev.sluice.internal.csv.CsvSplitter;
@@ -13,28 +13,29 @@ import dev.sluice.internal.formats.csv.CsvBlocks;
 import dev.sluice.internal.formats.csv.CsvInput;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts CSV into blocks. Those of a stream are not read ahead, since a read may wait for ever. */
-final class CsvSource implements RowRecords.Source<CsvSource.Block> {
+final class CsvSource implements RowRecords.Source {
   private final Text text;
   private final CsvInput input;
-  private final @Nullable CsvReading reading;
+  private final @Nullable CsvStart start;
   private final CsvChoices choices;
   private @Nullable CsvSplitter splitter;
 
-  /** Without a reading, the records can only be looked at. */
-  CsvSource(Text text, CsvInput input, CsvChoices choices, @Nullable CsvReading reading) {
+  /** Without a start, the records can only be looked at. */
+  CsvSource(Text text, CsvInput input, CsvChoices choices, @Nullable CsvStart start) {
     this.text = text;
     this.input = input;
     this.choices = choices;
-    this.reading = reading;
+    this.start = start;
   }
 
   @Override
   public RowColumns columns() {
-    return requireNonNull(reading).columns();
+    return requireNonNull(start).columns();
   }
 
   @Override
@@ -43,17 +44,17 @@ final class CsvSource implements RowRecords.Source<CsvSource.Block> {
   }
 
   @Override
-  public @Nullable Block next(@Nullable Block spare, boolean mayWait) throws IOException {
+  public @Nullable RowBlock next(@Nullable RowBlock spare, boolean mayWait) throws IOException {
     if (!mayWait && text.file() == null) {
       return null;
     } else if (splitter == null) {
       splitter = input.splitterOf(text.in(), text.firstLine(), choices.skipFooter());
     }
-    Block block = spare == null || spare.isLarge() ? new Block() : spare;
-    block.offset = splitter.nextOffset();
+    RowBlock block = RowBlock.reusing(spare);
+    long offset = splitter.nextOffset();
     CsvBlock csv;
     try {
-      csv = splitter.next(RowBlock.SIZE, block.text, () -> new Buffer(0));
+      csv = splitter.next(RowBlock.SIZE, block.text, () -> block.text);
     } catch (SluiceException e) {
       if (splitter.endsInQuotes()) {
         throw new InputRecords.OpenQuote(e);
@@ -62,16 +63,16 @@ final class CsvSource implements RowRecords.Source<CsvSource.Block> {
     }
     if (csv == null) {
       return null;
-    } else if (reading != null && choices.skipFooter() == null && !choices.hasBackslashes()) {
+    } else if (start != null && choices.skipFooter() == null && !choices.hasBackslashes()) {
       Optional<SluiceException> footer = input.refusalIfLast(csv, splitter.nextLine());
       if (footer.isPresent() && endsHere(splitter)) {
         throw footer.get();
       }
     }
-    block.text = csv.text();
-    block.firstLine = csv.firstLine();
-    block.clear(reading == null ? null : reading.columnsIfKnown());
-    return block;
+    return block.filled(
+        splitter.nextLine() - csv.firstLine(),
+        () -> findRecords(csv, offset, block.records),
+        start == null ? null : start.columnsIfKnown());
   }
 
   /** Waits for more of a stream. After a stop, the rows that have arrived are still taken. */
@@ -87,51 +88,46 @@ final class CsvSource implements RowRecords.Source<CsvSource.Block> {
    * Which lines are records decides the positions that are stored, so it does not depend on which
    * of them the decoder takes for rows.
    */
-  final class Block extends RowBlock {
-    private final int width = input.names().size();
-    private final CsvRecords records = new CsvRecords(input.syntax(), 0);
-    private long offset;
-    private boolean lastIsShort;
-
-    @Override
-    void findRecords() {
-      records.reset(new CsvBlock(text, firstLine));
-      while (records.skip()) {
-        // With one column, a blank line is a row that is NULL.
-        if (!records.isBlank() || (width == 1 && records.line() > input.headerLine())) {
-          addRecord(records.line(), records.recordStart(), records.recordEnd());
-          lastIsShort = records.fieldCount() < width;
-        }
+  private Split findRecords(CsvBlock csv, long offset, List<TextRecord> found) {
+    int width = input.names().size();
+    CsvRecords records = new CsvRecords(input.syntax(), 0);
+    records.reset(csv);
+    while (records.skip()) {
+      // With one column, a blank line is a row that is NULL.
+      if (!records.isBlank() || (width == 1 && records.line() > input.headerLine())) {
+        int from = records.recordStart();
+        int to = records.recordEnd();
+        Ending unended = records.fieldCount() < width ? Ending.CUT_SHORT : Ending.DOUBTFUL;
+        Ending ending = to < csv.text().size() ? Ending.WHOLE : unended;
+        found.add(
+            TextRecord.of(
+                text.name(), records.line(), offset + from, records.text(), from, to, ending));
       }
     }
+    return CsvBlocks.of(csv);
+  }
 
-    /** Where the block ends in the input, without a last record that may be unfinished. */
-    long endOfWholeRecords(boolean takesDoubtful) {
-      findRecords();
-      int last = size() - 1;
-      InputRecords.Ending ending = last < 0 ? InputRecords.Ending.WHOLE : ending(last);
-      boolean isWhole =
-          ending == InputRecords.Ending.WHOLE
-              || (ending == InputRecords.Ending.DOUBTFUL && takesDoubtful);
-      return isWhole ? offset + text.size() : offset(last);
-    }
-
-    @Override
-    Split split() {
-      return CsvBlocks.of(new CsvBlock(text, firstLine));
-    }
-
-    @Override
-    long offset(int record) {
-      return offset + start(record);
-    }
-
-    @Override
-    InputRecords.Ending ending(int record) {
-      if (end(record) < text.size()) {
-        return InputRecords.Ending.WHOLE;
+  /** Reads to the end, and returns where that is without a last record that may be unfinished. */
+  long endOfWholeRecords(boolean takesDoubtful) throws IOException {
+    RowBlock last = null;
+    try {
+      for (RowBlock block; (block = next(null, true)) != null; ) {
+        last = block;
       }
-      return lastIsShort ? InputRecords.Ending.CUT_SHORT : InputRecords.Ending.DOUBTFUL;
+    } catch (InputRecords.OpenQuote | SluiceException e) {
+      // It is reported when its turn comes.
     }
+    if (last == null) {
+      return 0;
+    }
+    last.decode();
+    return last.records.stream()
+        .filter(
+            record ->
+                record.ending() == Ending.CUT_SHORT
+                    || (record.ending() == Ending.DOUBTFUL && !takesDoubtful))
+        .mapToLong(TextRecord::offset)
+        .findFirst()
+        .orElse(requireNonNull(splitter).nextOffset());
   }
 }

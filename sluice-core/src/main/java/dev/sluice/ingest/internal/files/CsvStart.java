@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal.files;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
@@ -7,6 +8,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
+import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.FoundColumn;
 import dev.sluice.internal.formats.Input;
@@ -29,7 +31,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +45,11 @@ final class CsvStart implements Closeable {
   private final String name;
   private final LazyScratch scratch;
   private final InputStream spooled;
-  private final Text text;
+
   private final CsvFormat format;
   private final CsvInput input;
+  private @Nullable Text text;
+  private @Nullable RowColumns columns;
 
   /** Takes as much of the text as has arrived. */
   CsvStart(Text arriving, RowTable table) throws IOException {
@@ -117,20 +120,12 @@ final class CsvStart implements Closeable {
   /** The copy, or a shorter one without the unfinished record at its end. */
   private Path wholeRecords(Path all, boolean isAll) throws IOException {
     CsvInput first = new CsvFormat(withNoEnd().withoutProgress()).open(0, Input.of(name, all));
-    long end = 0;
+    long end;
     try (InputStream in = new FileInputStream(all.toFile())) {
-      CsvSource source =
-          new CsvSource(
-              new Text(in, name, 1, all), first, table.settings.csv().withSkipFooter(0), null);
-      CsvSource.Block last = null;
-      try {
-        for (CsvSource.Block block; (block = source.next(null, true)) != null; ) {
-          last = block;
-        }
-      } catch (InputRecords.OpenQuote | SluiceException e) {
-        // It is reported when its turn comes.
-      }
-      end = last == null ? 0 : last.endOfWholeRecords(isAll && !table.isFollowing());
+      CsvChoices choices = table.settings.csv().withSkipFooter(0);
+      end =
+          new CsvSource(new Text(in, name, 1, all), first, choices, null)
+              .endOfWholeRecords(isAll && !table.isFollowing());
     }
     if (end == Files.size(all)) {
       return all;
@@ -147,17 +142,30 @@ final class CsvStart implements Closeable {
     return table.withCsv(table.settings.csv().withSkipFooter(0));
   }
 
-  /** All of the text, from its start. */
+  /** All of the text, from its start, until this is closed. */
   Text text() {
-    return text;
+    return requireNonNull(text);
   }
 
   CsvInput input() {
     return input;
   }
 
-  /** The columns have the table's types, or the user's, or those that the start shows. */
+  @Nullable RowColumns columnsIfKnown() {
+    return columns;
+  }
+
+  /**
+   * They are found at the first new row, so an input with none is not studied. They outlast the
+   * closing.
+   */
   RowColumns columns() {
+    columns = columns != null ? columns : study();
+    return columns;
+  }
+
+  /** The columns have the table's types, or the user's, or those that the start shows. */
+  private RowColumns study() {
     List<NestedField> known = table.knownColumns();
     ColumnNames knownNames = ColumnNames.of(known);
     ColumnUses uses = table.context.uses();
@@ -171,13 +179,9 @@ final class CsvStart implements Closeable {
             : List.of();
     check(new ColumnNames(names), knownNames, exists);
     if (tag < 0 && table.settings.format().changeColumn().isPresent()) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: the header (%s) lacks %s, which --change-column names. Check the name, or ingest a file that has no tags without that flag."
-              .formatted(
-                  input.place(Math.max(1, input.headerLine())),
-                  new ColumnNames(input.names()),
-                  ValueText.quote(table.tagColumn())));
+      throw refusal(
+          "lacks %s, which --change-column names. Check the name, or ingest a file that has no tags without that flag"
+              .formatted(ValueText.quote(table.tagColumn())));
     }
     List<NestedField> fields = new ArrayList<>();
     for (String column : names) {
@@ -189,14 +193,14 @@ final class CsvStart implements Closeable {
     }
     // With no header, the columns must be in the order of the fields.
     int tagPlace = input.headerLine() > 0 ? 0 : tag >= 0 ? tag : fields.size();
-    RowColumns columns =
+    RowColumns studied =
         new RowColumns(table, name, fields, tagPlace, column -> true, null, input::newDecoder);
     if (exists) {
       Format.Effort effort = guesses ? Format.Effort.EVERYTHING : Format.Effort.SAMPLE;
-      uninterruptibly(() -> format.study(columns.plan(), effort));
+      uninterruptibly(() -> format.study(studied.plan(), effort));
     }
     format.conventions().ifPresent(table.conventions::set);
-    return columns;
+    return studied;
   }
 
   /** The names of the fields other than the tag. With no header they are the table's first. */
@@ -215,31 +219,25 @@ final class CsvStart implements Closeable {
   }
 
   private void check(ColumnNames names, ColumnNames known, boolean exists) {
-    Optional<String> lacking =
-        table.key().stream()
-            .filter(column -> names.find(column) < 0)
-            .filter(
-                column ->
-                    new ColumnNames(List.copyOf(table.foldersOf(name).values().keySet()))
-                            .find(column)
-                        < 0)
-            .findFirst();
-    String problem = null;
-    if (lacking.isPresent()) {
-      problem = "lacks the column " + ValueText.quote(lacking.get()) + ", which is part of the key";
-    } else if (names.names().isEmpty()
-        || (exists && names.names().stream().allMatch(column -> known.find(column) < 0))) {
-      problem = "shares no column with " + table.name();
+    String cure = ". Mend it, or pass over a title with --skip-lines";
+    ColumnNames ofFolders = new ColumnNames(List.copyOf(table.foldersOf(name).values().keySet()));
+    for (String column : table.key()) {
+      if (names.find(column) < 0 && ofFolders.find(column) < 0) {
+        throw refusal(
+            "lacks the column %s, which is part of the key%s"
+                .formatted(ValueText.quote(column), cure));
+      }
     }
-    if (problem != null) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: the header (%s) %s. Mend it, or pass over a title with --skip-lines."
-              .formatted(
-                  input.place(Math.max(1, input.headerLine())),
-                  new ColumnNames(input.names()),
-                  problem));
+    if (names.names().stream().noneMatch(column -> !exists || known.find(column) >= 0)) {
+      throw refusal("shares no column with " + table.name() + cure);
     }
+  }
+
+  private SluiceException refusal(String problem) {
+    return new SluiceException(
+        ErrorCode.BAD_INPUT,
+        "%s: the header (%s) %s."
+            .formatted(input.headerPlace(), new ColumnNames(input.names()), problem));
   }
 
   /**
@@ -260,6 +258,7 @@ final class CsvStart implements Closeable {
 
   @Override
   public void close() throws IOException {
+    text = null;
     try (spooled) {
       deleteScratch();
     }

@@ -6,14 +6,10 @@ import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.ingest.internal.debezium.DecoderState;
 import dev.sluice.ingest.internal.debezium.EventApplier;
-import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.ReadAhead;
-import dev.sluice.internal.json.JsonLines;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Decoders {
   final RowChanges tagged;
-
-  /** Parses ahead of the source's thread. Null if the ingestion may have only one. */
-  private final @Nullable Executor helper;
 
   private final BatchIngestion ingestion;
   private final TextSettings settings;
@@ -39,14 +32,12 @@ final class Decoders {
    * An input that is being read.
    *
    * @param layout with which to read on in it later
-   * @param start what holds the copy of its start, if there is one
    */
-  record Opened(InputRecords records, Layout layout, @Nullable CsvStart start)
-      implements Closeable {
+  record Opened(InputRecords records, Layout layout) implements Closeable {
     @Override
     public void close() throws IOException {
-      if (start != null) {
-        start.close();
+      if (layout.csv() != null) {
+        layout.csv().close();
       }
     }
   }
@@ -56,7 +47,6 @@ final class Decoders {
     this.ingestion = ingestion;
     this.settings = settings;
     this.tagged = new RowChanges(ingestion, settings.engine().deadLetter() == null);
-    this.helper = ReadAhead.helpers(ingestion.threads());
   }
 
   Opened open(Text text, Layout layout) throws IOException {
@@ -67,37 +57,10 @@ final class Decoders {
     if (layout.kind() == EventFormat.Kind.CSV) {
       return openCsv(text, layout, true);
     }
-    return new Opened(openJson(text, layout), layout, null);
-  }
-
-  private Opened openCsv(Text text, Layout layout, boolean decodes) throws IOException {
-    if (layout.csv() != null) {
-      return new Opened(csvRecords(text, layout.csv(), decodes), layout, null);
-    }
-    try (Closer undo = new Closer()) {
-      CsvStart start = undo.add(new CsvStart(text, table(text.name())));
-      CsvReading csv = new CsvReading(start);
-      Opened opened =
-          new Opened(csvRecords(start.text(), csv, decodes), new Layout(layout.kind(), csv), start);
-      undo.transfer();
-      return opened;
-    }
-  }
-
-  private InputRecords csvRecords(Text text, CsvReading csv, boolean decodes) {
-    return new RowRecords<>(
-        new CsvSource(text, csv.input(), settings.csv(), decodes ? csv : null),
-        text.name(),
-        tagged,
-        helper);
-  }
-
-  private InputRecords openJson(Text text, Layout layout) {
-    JsonLines lines = new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine());
+    JsonLines lines = new JsonLines(text, settings.rowLimit());
     if (layout.kind() == EventFormat.Kind.JSONL) {
       jsonColumns = jsonColumns != null ? jsonColumns : new JsonRowColumns(table(text.name()));
-      return new RowRecords<>(
-          new JsonSource(lines, text.name(), jsonColumns), text.name(), tagged, helper);
+      return rows(new JsonSource(lines, text.name(), jsonColumns), layout);
     }
     EventApplier applier =
         events.computeIfAbsent(
@@ -105,21 +68,26 @@ final class Decoders {
             kind ->
                 new EventApplier(
                     ingestion, settings.format(), state, kind == EventFormat.Kind.FLATTENED, null));
-    EventRecords records = new EventRecords(lines, text.name(), applier);
-    applier.lookAheadWith(records::lookAhead);
-    return records;
+    return new Opened(new EventRecords(lines, applier), layout);
   }
 
   /** The records, only to be looked at. */
   Opened scan(Text text, Layout layout) throws IOException {
-    if (layout.kind() == EventFormat.Kind.CSV) {
-      return openCsv(text, layout, false);
-    }
-    JsonLines lines = new JsonLines(text.in(), text.name(), settings.rowLimit(), text.firstLine());
-    return new Opened(
-        new RowRecords<>(new JsonSource(lines, text.name(), null), text.name(), tagged, null),
-        layout,
-        null);
+    return layout.kind() == EventFormat.Kind.CSV
+        ? openCsv(text, layout, false)
+        : rows(new JsonSource(new JsonLines(text, settings.rowLimit()), text.name(), null), layout);
+  }
+
+  private Opened openCsv(Text text, Layout layout, boolean decodes) throws IOException {
+    CsvStart start = layout.csv() != null ? layout.csv() : new CsvStart(text, table(text.name()));
+    Text all = layout.csv() != null ? text : start.text();
+    return rows(
+        new CsvSource(all, start.input(), settings.csv(), decodes ? start : null),
+        new Layout(layout.kind(), start));
+  }
+
+  private Opened rows(RowRecords.Source source, Layout layout) {
+    return new Opened(new RowRecords(source, tagged, ingestion.threads()), layout);
   }
 
   /** Whether the input that was opened last has plain rows, which name no table. */

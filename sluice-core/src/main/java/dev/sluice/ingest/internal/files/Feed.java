@@ -38,7 +38,7 @@ public final class Feed {
   /** What depends on whether the input is a file or a stream. */
   interface Input {
     /** Whether to take a last record that nothing shows to be whole. */
-    boolean takesUnfinished(InputRecords.Ending ending) throws IOException;
+    boolean takesUnfinished(TextRecord.Ending ending) throws IOException;
 
     /** Whether to stop before the next record. */
     boolean isStopped();
@@ -124,25 +124,25 @@ public final class Feed {
     if (only.isPresent() && decoders.hasPlainRows()) {
       checkNew(only.get());
     }
-    while (records.next()) {
+    for (TextRecord record; (record = records.next()) != null; ) {
       boolean mayCommit = true;
       if (input.isStopped()) {
         return Outcome.STOPPED;
       }
-      InputRecords.Ending ending = records.ending();
-      if (ending != InputRecords.Ending.WHOLE
+      TextRecord.Ending ending = record.ending();
+      if (ending != TextRecord.Ending.WHOLE
           && known == null
           && replays.awaited(lane.name).isEmpty()
           && !input.takesUnfinished(ending)) {
         return Outcome.AT_UNFINISHED_RECORD;
       }
-      Position position = lane.advance(records, offset);
+      Position position = lane.advance(record, offset);
       if (!replays.reach(position)) {
         throw differs(name, replays.awaited(lane.name).orElseThrow().major());
       } else if (known == null) {
         records.send(position);
         mayCommit = records.isHeader() || input.sent(position);
-      } else if (records.line() >= knownLine) {
+      } else if (record.line() >= knownLine) {
         if (!position.equals(known)) {
           throw differs(name, knownLine);
         }

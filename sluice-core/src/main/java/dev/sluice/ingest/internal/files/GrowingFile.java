@@ -135,7 +135,7 @@ final class GrowingFile implements Feed.Input {
         shortcut = null;
         lane.startFromTheTop();
         Feed.Outcome outcome = feed.read(opened.records(), name, lane, 0, this);
-        CsvReading csv = opened.layout().csv();
+        CsvStart csv = opened.layout().csv();
         if (decoded.offset().isPresent()
             && lane.offsetOfLast() > LEAST_SKIPPED
             && (csv == null || csv.columnsIfKnown() != null)) {
@@ -163,8 +163,8 @@ final class GrowingFile implements Feed.Input {
   }
 
   @Override
-  public boolean takesUnfinished(InputRecords.Ending ending) throws IOException {
-    if (ending == InputRecords.Ending.CUT_SHORT || feed.ingestion.options().follow()) {
+  public boolean takesUnfinished(TextRecord.Ending ending) throws IOException {
+    if (ending == TextRecord.Ending.CUT_SHORT || feed.ingestion.options().follow()) {
       return false;
     }
     Duration age = age(Files.readAttributes(path, BasicFileAttributes.class));

@@ -1,8 +1,6 @@
 package dev.sluice.ingest.internal.files;
 
 import dev.sluice.ingest.Position;
-import java.util.zip.CRC32C;
-import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +17,7 @@ final class InputPositions {
   final String name;
 
   private final long base;
-  private final Checksum checksum = new CRC32C();
+
   private @Nullable Position last;
   private long hash;
   private long hashBeforeLast;
@@ -60,15 +58,15 @@ final class InputPositions {
   }
 
   /** Moves over a record. One that is not before the last becomes the last. */
-  Position advance(InputRecords records, long firstOffset) {
+  Position advance(TextRecord record, long firstOffset) {
     long before = hash;
-    checksum.reset();
-    hash = (Long.rotateLeft(hash, 27) ^ records.checksum(checksum)) * 0x9E3779B97F4A7C15L + 1;
-    Position position = new Position(name, base + records.line(), hash);
-    if (records.line() >= lastLine()) {
+
+    hash = (Long.rotateLeft(hash, 27) ^ record.checksum()) * 0x9E3779B97F4A7C15L + 1;
+    Position position = new Position(name, base + record.line(), hash);
+    if (record.line() >= lastLine()) {
       last = position;
       hashBeforeLast = before;
-      offsetOfLast = firstOffset + records.offset();
+      offsetOfLast = firstOffset + record.offset();
     }
     return position;
   }

@@ -71,8 +71,8 @@ final class JsonRowColumns {
   }
 
   /** Lets a row that is yet to come count toward the guesses. */
-  void observe(byte[] line, int from, int to) {
-    JsonText.load(laterText, line, from, to);
+  void observe(TextRecord line) {
+    JsonText.load(laterText, line.data(), line.start(), line.start() + line.length());
     try {
       laterRow.readAll(laterText, 0);
       inferred.observe(laterRow);
@@ -87,9 +87,9 @@ final class JsonRowColumns {
    * @param lookAhead called before a type is guessed, to {@link #observe} later rows
    * @return whether there were any
    */
-  boolean widenFor(byte[] line, int from, int to, Runnable lookAhead) {
+  boolean widenFor(TextRecord line, Runnable lookAhead) {
     List<NestedField> before = inferred.columns().fields();
-    JsonText.load(text, line, from, to);
+    JsonText.load(text, line.data(), line.start(), line.start() + line.length());
     row.readAll(text, 0);
     try {
       if (inferred.columns().bind(row) >= 0) {
@@ -112,11 +112,5 @@ final class JsonRowColumns {
           .forEach(table.context.progress()::note);
     }
     return current == null;
-  }
-
-  SluiceException tooLong() {
-    return JsonText.bad(
-        "the row is longer than the limit of %s. Raise --max-row-size"
-            .formatted(table.settings.format().maxRowSize()));
   }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param csv null unless it is CSV whose start has been studied
  */
-record Layout(EventFormat.Kind kind, @Nullable CsvReading csv) {
+record Layout(EventFormat.Kind kind, @Nullable CsvStart csv) {
   private static final Pattern JSON_START =
       Pattern.compile("\\s*(\\{|\\[\\s*(\\{|\\z)|null\\s|\\z)");
   private static final int STEP = 64 << 10;

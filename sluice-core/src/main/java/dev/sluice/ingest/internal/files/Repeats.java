@@ -139,8 +139,8 @@ final class Repeats {
           feed.decoders.scan(new Text(in, name, 1, path).after(start), layout.get())) {
         InputRecords records = opened.records();
         InputPositions lane = new InputPositions(name, null, 0);
-        while (records.next() && records.line() <= lastLine) {
-          Earlier same = byHash.get(lane.advance(records, 0).minor());
+        for (TextRecord record; (record = records.next()) != null && record.line() <= lastLine; ) {
+          Earlier same = byHash.get(lane.advance(record, 0).minor());
           if (same != null && !records.isHeader()) {
             return same;
           }

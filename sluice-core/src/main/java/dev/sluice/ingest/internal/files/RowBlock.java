@@ -10,35 +10,30 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.ReadAhead;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.zip.Checksum;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive records of CSV or JSON Lines. A record has a position, whether or not it turns out to
- * be a row. Another thread may decode the first rows ahead, and the source's thread decodes the
- * rest as it comes to them.
+ * Consecutive records of CSV or JSON Lines. Another thread may decode the first rows ahead, and the
+ * source's thread decodes the rest as it comes to them.
  */
-abstract class RowBlock implements ReadAhead.Block {
+final class RowBlock implements ReadAhead.Block {
   static final int SIZE = 128 << 10;
 
   private static final int MOST_AHEAD = 2 * SIZE;
 
-  // A record is these integers.
-  private static final int LINE = 0;
-  private static final int START = 1;
-  private static final int END = 2;
-  private static final int CELLS_END = 3;
-  private static final int FIELDS = 4;
+  /** What a record takes beside its text and its cells. */
+  private static final int RECORD_BYTES = 80;
 
-  Buffer text = new Buffer(0);
-  long firstLine;
+  final Buffer text = new Buffer(0);
+  final List<TextRecord> records = new ArrayList<>();
 
   private final Buffer cells = new Buffer(0);
-  private int[] records = new int[0];
-  private int size;
+  private long lines;
+  private @Nullable Supplier<Split> finder;
+  private @Nullable Split split;
   private @Nullable RowColumns columns;
   private RowColumns.@Nullable Reader reader;
 
@@ -48,29 +43,28 @@ abstract class RowBlock implements ReadAhead.Block {
   /** Of the records that were decoded ahead. Null for one that is no row. */
   private final List<RowColumns.@Nullable Outcome> outcomes = new ArrayList<>();
 
-  /** Adds the records, unless that was done while the block was filled. */
-  abstract void findRecords();
+  /** Where the cells of each of those start, and where the last end. */
+  private int[] starts = new int[0];
 
-  abstract Split split();
-
-  /** The bytes of the input's text before a record. */
-  abstract long offset(int record);
-
-  abstract InputRecords.Ending ending(int record);
-
-  long checksum(int record, Checksum crc) {
-    crc.update(text.array(), start(record), end(record) - start(record));
-    return crc.getValue();
+  /** An empty block. The spare one is not used again if it has grown for a long record. */
+  static RowBlock reusing(@Nullable RowBlock spare) {
+    RowBlock block = spare == null || spare.isLarge() ? new RowBlock() : spare;
+    block.text.clear();
+    block.records.clear();
+    return block;
   }
 
-  byte[] bytes(int record) {
-    return Arrays.copyOfRange(text.array(), start(record), end(record));
-  }
-
-  /** Empties it, to be filled again. Nothing is decoded ahead without columns. */
-  final void clear(@Nullable RowColumns next) {
-    size = 0;
+  /**
+   * Ends the filling. Nothing is decoded ahead without columns.
+   *
+   * @param finding is run on any thread. It adds the records, unless that has been done, and gives
+   *     the text as a decoder takes it
+   */
+  RowBlock filled(long lineCount, Supplier<Split> finding, @Nullable RowColumns next) {
+    lines = lineCount;
+    finder = finding;
     use(next);
+    return this;
   }
 
   private void use(@Nullable RowColumns next) {
@@ -81,51 +75,25 @@ abstract class RowBlock implements ReadAhead.Block {
     cells.clear();
   }
 
-  final void addRecord(long line, int start, int end) {
-    int at = FIELDS * size++;
-    if (at == records.length) {
-      records = Arrays.copyOf(records, 2 * at + 64 * FIELDS);
-    }
-    records[at + LINE] = (int) (line - firstLine);
-    records[at + START] = start;
-    records[at + END] = end;
-  }
-
-  final int size() {
-    return size;
-  }
-
-  final long line(int record) {
-    return firstLine + records[FIELDS * record + LINE];
-  }
-
-  final int start(int record) {
-    return records[FIELDS * record + START];
-  }
-
-  final int end(int record) {
-    return records[FIELDS * record + END];
-  }
-
-  /** Whether it has held a long record, and so is too large to keep for another filling. */
-  final boolean isLarge() {
+  private boolean isLarge() {
     return text.array().length > 4 * SIZE;
   }
 
   @Override
-  public final long bytes() {
-    return 4L * Math.max(SIZE, text.size());
+  public long bytes() {
+    return 3L * Math.max(SIZE, text.size()) + RECORD_BYTES * lines;
   }
 
   /** Stops after a bad row, which may change the columns. */
   @Override
-  public final void decode() {
-    findRecords();
+  public void decode() {
+    split = requireNonNull(finder).get();
+    starts = new int[records.size() + 1];
     try {
       boolean good = columns != null && !isLarge();
-      for (int record = 0; good && record < size && cells.size() < MOST_AHEAD; record++) {
-        RowColumns.Outcome outcome = decode(record);
-        records[FIELDS * record + CELLS_END] = cells.size();
+      for (int record = 0; good && record < records.size() && cells.size() < MOST_AHEAD; record++) {
+        RowColumns.Outcome outcome = decode(records.get(record).line());
+        starts[record + 1] = cells.size();
         outcomes.add(outcome);
         good = outcome == null || outcome.fault() == null;
       }
@@ -135,22 +103,22 @@ abstract class RowBlock implements ReadAhead.Block {
     }
   }
 
-  private RowColumns.@Nullable Outcome decode(int record) {
+  private RowColumns.@Nullable Outcome decode(long line) {
     if (reader == null) {
       reader = requireNonNull(columns).new Reader(cells);
     }
     Decoder decoder = reader.decoder;
     try {
       if (decoderLine == 0) {
-        decoder.reset(split());
+        decoder.reset(requireNonNull(split));
       }
-      while (decoderLine < line(record)) {
+      while (decoderLine < line) {
         decoderLine = decoder.next() ? decoder.line() : Long.MAX_VALUE;
       }
     } catch (IOException e) {
       throw Failures.explain(e);
     }
-    return decoderLine == line(record) ? reader.add() : null;
+    return decoderLine == line ? reader.add() : null;
   }
 
   /**
@@ -162,12 +130,11 @@ abstract class RowBlock implements ReadAhead.Block {
       use(wanted);
     }
     if (record < outcomes.size()) {
-      int from = record == 0 ? 0 : records[FIELDS * (record - 1) + CELLS_END];
-      row.set(cells.array(), from, records[FIELDS * record + CELLS_END] - from);
+      row.set(cells.array(), starts[record], starts[record + 1] - starts[record]);
       return outcomes.get(record);
     }
     cells.clear();
-    RowColumns.Outcome outcome = decode(record);
+    RowColumns.Outcome outcome = decode(records.get(record).line());
     row.set(cells.array(), 0, cells.size());
     return outcome;
   }

@@ -30,15 +30,13 @@ final class RowChanges {
 
   private final Ingestion ingestion;
   private final boolean stopsAtBadRows;
-  private @Nullable Held loneUpdate;
-  private @Nullable Held oldRow;
+  private @Nullable Change loneUpdate;
+  private @Nullable Change oldRow;
 
-  /** A row that is held back. The writer is null, and the fault is not, if it is bad. */
-  @SuppressWarnings("ArrayRecordComponent")
-  private record Held(
+  /** A row. The writer is null, and the fault is not, if it is bad. */
+  record Change(
       Position position,
-      String place,
-      byte[] bytes,
+      TextRecord text,
       ChangeTag tag,
       Buffer cells,
       @Nullable TableWriter writer,
@@ -47,7 +45,7 @@ final class RowChanges {
       return tag == wanted && fault == null;
     }
 
-    boolean hasKeyOf(Held other) {
+    boolean hasKeyOf(Change other) {
       return writer != null
           && writer.equals(other.writer)
           && writer.haveSameKey(cells, other.cells);
@@ -75,32 +73,24 @@ final class RowChanges {
                 ValueText.quote(new String(text, from, to - from, UTF_8)), TaggedChanges.TAG));
   }
 
-  void accept(Position position, InputRow row) {
+  /** The row's text and cells need not last. */
+  void accept(Change row) {
     boolean holds = oldRow != null || loneUpdate != null;
-    ChangeTag tag = row.tag();
-    Buffer cells = row.cells();
-    TableWriter writer = null;
-    SluiceException fault = null;
-    try {
-      writer = row.writer();
-      if (!holds && tag != ChangeTag.UPDATE_BEFORE && tag != ChangeTag.UPDATE_AFTER) {
-        write(writer, position, tag, cells);
-        return;
-      }
-    } catch (SluiceException e) {
-      if (!holds || (stopsAtBadRows && oldRow != null) || !BadEvents.isAboutEvent(e)) {
-        BadEvents.report(ingestion, e, position, row.place(), row::bytes);
-        return;
-      }
-      fault = e;
+    boolean mustWait =
+        row.fault() == null
+            ? holds || row.tag() == ChangeTag.UPDATE_BEFORE || row.tag() == ChangeTag.UPDATE_AFTER
+            : holds && !(stopsAtBadRows && oldRow != null) && BadEvents.isAboutEvent(row.fault());
+    if (mustWait) {
+      TextRecord text = row.text().copiedTo(new Buffer(0));
+      Buffer cells = Buffer.of(row.cells().toByteArray());
+      hold(new Change(row.position(), text, row.tag(), cells, row.writer(), row.fault()));
+    } else {
+      apply(row, null);
     }
-    Buffer copy = new Buffer(cells.size());
-    copy.add(cells);
-    hold(new Held(position, row.place(), row.bytes(), tag, copy, writer, fault));
   }
 
-  private void hold(Held row) {
-    Held old = oldRow;
+  private void hold(Change row) {
+    Change old = oldRow;
     if (old != null && row.tag().isUpdate() && !isReversed(old, row)) {
       settle();
       applyPair(old, row);
@@ -112,10 +102,10 @@ final class RowChanges {
       }
       ingestion.reject(
           old.position(),
-          old.place(),
+          old.text().place(),
           "nothing shows whether this UPDATE_BEFORE changes its key. Put each directly before its"
               + " UPDATE_AFTER",
-          old.bytes());
+          old.text().value());
       oldRow = null;
     }
     if (row.isGood(ChangeTag.UPDATE_BEFORE)) {
@@ -130,14 +120,14 @@ final class RowChanges {
     }
   }
 
-  private boolean isReversed(Held old, Held update) {
+  private boolean isReversed(Change old, Change update) {
     return loneUpdate != null && old.hasKeyOf(loneUpdate) && !old.hasKeyOf(update);
   }
 
   /**
    * If the update is bad its old row stays. A writer takes only the columns that it was made for.
    */
-  private void applyPair(Held old, Held update) {
+  private void applyPair(Change old, Change update) {
     if (update.writer() == null || update.writer().equals(old.writer())) {
       apply(update, old.cells());
     } else {
@@ -149,7 +139,7 @@ final class RowChanges {
 
   /** The input has ended, for now. An old row at its end goes on waiting for its update. */
   void settle() {
-    Held update = loneUpdate;
+    Change update = loneUpdate;
     loneUpdate = null;
     if (update != null) {
       apply(update, null);
@@ -158,10 +148,10 @@ final class RowChanges {
 
   /** The place of an UPDATE_BEFORE that is still waiting. */
   Optional<String> waiting() {
-    return Optional.ofNullable(oldRow).map(Held::place);
+    return Optional.ofNullable(oldRow).map(row -> row.text().place());
   }
 
-  private void apply(Held row, @Nullable Buffer before) {
+  private void apply(Change row, @Nullable Buffer before) {
     SluiceException fault = row.fault();
     try {
       if (row.writer() != null && before != null) {
@@ -173,7 +163,7 @@ final class RowChanges {
       fault = e;
     }
     if (fault != null) {
-      BadEvents.report(ingestion, fault, row.position(), row.place(), row::bytes);
+      BadEvents.report(ingestion, fault, row.position(), row.text().place(), row.text()::value);
     }
   }
 

@@ -113,6 +113,15 @@ final class RowColumns {
     return writer;
   }
 
+  /** What becomes of a line that is over the limit. */
+  Outcome tooLong() {
+    return new Outcome(
+        ChangeTag.INSERT,
+        JsonText.bad(
+            "the row is longer than the limit of %s. Raise --max-row-size"
+                .formatted(table.settings.format().maxRowSize())));
+  }
+
   /** What became of a row. The fault is null if it is good. */
   record Outcome(ChangeTag tag, @Nullable SluiceException fault) {
     private static final List<Outcome> GOOD =

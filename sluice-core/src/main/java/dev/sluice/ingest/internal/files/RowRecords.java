@@ -5,34 +5,37 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
-import dev.sluice.changes.internal.ChangeTag;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.io.ReadAhead;
 import java.io.IOException;
-import java.util.concurrent.Executor;
-import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
 /** The records of CSV or JSON Lines, whose rows go through the decoders that {@code load} uses. */
-final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
-  private static final long READ_AHEAD = 2 << 20;
+final class RowRecords implements InputRecords {
+  /** Room for about two blocks. */
+  private static final long AHEAD_BYTES_PER_THREAD = 1 << 20;
 
-  private final Source<B> source;
-  private final String name;
+  /** More threads would only wait for the source's. */
+  private static final int MOST_THREADS = 8;
+
+  private final Source source;
   private final RowChanges changes;
-  private final ReadAhead<B> blocks;
+  private final ReadAhead<RowBlock> blocks;
   private final Buffer cells = new Buffer(0);
-  private @Nullable B block;
-  private int record;
-  private RowColumns.@Nullable Outcome outcome;
+  private @Nullable RowBlock block;
+  private int index;
 
   /** The blocks of one input in one format. */
-  interface Source<B extends RowBlock> extends ReadAhead.Source<B> {
+  interface Source extends ReadAhead.Source<RowBlock> {
     RowColumns columns();
 
-    /** Changes the columns if a bad row shows that it needs others, and returns whether it did. */
-    default boolean widenFor(B block, int record) {
+    /**
+     * Changes the columns if a bad row shows that it needs others, and returns whether it did.
+     *
+     * @param taken has the rows that were read after it
+     */
+    default boolean widenFor(TextRecord row, ReadAhead<RowBlock> taken) {
       return false;
     }
 
@@ -42,76 +45,69 @@ final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
     }
   }
 
-  RowRecords(Source<B> source, String name, RowChanges changes, @Nullable Executor helpers) {
+  RowRecords(Source source, RowChanges changes, int threads) {
+    int useful = Math.min(threads, MOST_THREADS);
     this.source = source;
-    this.name = name;
     this.changes = changes;
-    this.blocks = new ReadAhead<>(source, helpers, READ_AHEAD);
+    this.blocks =
+        new ReadAhead<>(source, ReadAhead.helpers(useful), useful * AHEAD_BYTES_PER_THREAD);
   }
 
-  private B block() {
-    return requireNonNull(block);
+  private TextRecord record() {
+    return requireNonNull(block).records.get(index);
   }
 
   @Override
-  public boolean next() throws IOException {
-    record++;
-    while (block == null || record >= block.size()) {
+  public @Nullable TextRecord next() throws IOException {
+    index++;
+    while (block == null || index >= block.records.size()) {
       try {
         block = blocks.next();
       } catch (SluiceException e) {
         throw afterEarlierRows(e);
       }
-      record = 0;
+      index = 0;
       if (block == null) {
-        return false;
+        return null;
       }
     }
-    return true;
-  }
-
-  @Override
-  public long line() {
-    return block().line(record);
-  }
-
-  @Override
-  public long offset() {
-    return block().offset(record);
-  }
-
-  @Override
-  public long checksum(Checksum crc) {
-    return block().checksum(record, crc);
-  }
-
-  @Override
-  public Ending ending() {
-    return block().ending(record);
+    return record();
   }
 
   @Override
   public boolean isHeader() {
-    return line() <= source.headerLine();
+    return record().line() <= source.headerLine();
   }
 
   @Override
   public void send(Position position) {
+    RowColumns.Outcome outcome;
     try {
       outcome = isHeader() ? null : decode();
     } catch (SluiceException e) {
       throw afterEarlierRows(e);
     }
-    if (outcome != null) {
-      changes.accept(position, this);
+    if (outcome == null) {
+      return;
     }
+    SluiceException fault = outcome.fault() == null ? null : placed(outcome.fault());
+    TableWriter writer = null;
+    try {
+      writer = fault == null ? source.columns().writer() : null;
+    } catch (SluiceException e) {
+      fault = e;
+    }
+    changes.accept(new RowChanges.Change(position, record(), outcome.tag(), cells, writer, fault));
   }
 
   private RowColumns.@Nullable Outcome decode() {
-    RowColumns.Outcome decoded = block().take(record, source.columns(), cells);
+    if (record().longLine() != null) {
+      return source.columns().tooLong();
+    }
+    RowColumns.Outcome decoded = requireNonNull(block).take(index, source.columns(), cells);
     try {
-      while (decoded != null && decoded.fault() != null && source.widenFor(block(), record)) {
-        decoded = block().take(record, source.columns(), cells);
+      while (decoded != null && decoded.fault() != null && source.widenFor(record(), blocks)) {
+        decoded = requireNonNull(block).take(index, source.columns(), cells);
       }
       return decoded;
     } catch (SluiceException e) {
@@ -119,25 +115,11 @@ final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
     }
   }
 
-  @Override
-  public ChangeTag tag() {
-    return requireNonNull(outcome).tag();
-  }
-
-  @Override
-  public Buffer cells() {
-    return cells;
-  }
-
-  @Override
-  public TableWriter writer() {
-    SluiceException fault = requireNonNull(outcome).fault();
-    if (fault == null) {
-      return source.columns().writer();
-    }
-    // An unread change tag is no bad event: every row has one.
-    throw fault.code() == ErrorCode.BAD_INPUT && !fault.rawMessage().endsWith(".")
-        ? new SluiceException(fault.code(), place() + ": " + fault.rawMessage() + ".", fault)
+  /** An unread change tag is no bad event: every row has one. */
+  private SluiceException placed(SluiceException fault) {
+    return fault.code() == ErrorCode.BAD_INPUT && !fault.rawMessage().endsWith(".")
+        ? new SluiceException(
+            fault.code(), record().place() + ": " + fault.rawMessage() + ".", fault)
         : afterEarlierRows(fault);
   }
 
@@ -147,15 +129,5 @@ final class RowRecords<B extends RowBlock> implements InputRecords, InputRow {
     return message.equals(refusal.rawMessage())
         ? refusal
         : new SluiceException(refusal.code(), message, refusal);
-  }
-
-  @Override
-  public String place() {
-    return name + ", line " + line();
-  }
-
-  @Override
-  public byte[] bytes() {
-    return block().bytes(record);
   }
 }

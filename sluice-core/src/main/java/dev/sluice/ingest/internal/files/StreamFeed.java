@@ -80,7 +80,7 @@ public final class StreamFeed implements Feed.Input {
 
   /** Ctrl-C also stops the writer, in the middle of a line, and may reach it first. */
   @Override
-  public boolean takesUnfinished(InputRecords.Ending ending) {
+  public boolean takesUnfinished(TextRecord.Ending ending) {
     return !pipe.isStopping() && Feed.pause(Duration.ofMillis(200));
   }
 

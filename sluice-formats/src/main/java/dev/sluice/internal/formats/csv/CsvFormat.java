@@ -66,11 +66,7 @@ public final class CsvFormat implements Format {
       List<NewColumns.Listing> headers =
           inputs.stream()
               .map(
-                  input ->
-                      new NewColumns.Listing(
-                          input.name(),
-                          input.place(Math.max(1, input.headerLine())),
-                          input.names()))
+                  input -> new NewColumns.Listing(input.name(), input.headerPlace(), input.names()))
               .toList();
       columns = NewColumns.of(headers, context.progress());
       inputs.get(0).checkHeaderIsNoRow();

@@ -109,6 +109,11 @@ public final class CsvInput implements OpenInput {
     return headerLine;
   }
 
+  /** Where the header is, or the first row, for a message. */
+  public String headerPlace() {
+    return place(Math.max(1, headerLine));
+  }
+
   public int skippedLines() {
     return layout.skippedLines();
   }

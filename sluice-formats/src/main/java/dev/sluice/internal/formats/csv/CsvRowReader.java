@@ -48,7 +48,7 @@ public final class CsvRowReader implements Decoder {
     int[] fields =
         columns.match(
             input.namesIn(columns.names().names()),
-            input.place(Math.max(1, input.headerLine())),
+            input.headerPlace(),
             input.headerLine() == 0 ? "first row" : "header");
     this.readers = new FieldReader[columns.size()];
     for (int column = 0; column < readers.length; column++) {
@@ -58,11 +58,6 @@ public final class CsvRowReader implements Decoder {
         readers[column] = reader;
       }
     }
-  }
-
-  /** They stand at the current row. */
-  public CsvRecords records() {
-    return records;
   }
 
   @Override

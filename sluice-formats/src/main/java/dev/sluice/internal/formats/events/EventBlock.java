@@ -4,6 +4,7 @@ import dev.sluice.internal.io.ReadAhead;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,7 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
   private final List<Event> events = new ArrayList<>();
   private long messageBytes;
   private boolean decodesAhead;
+  private boolean shown;
 
   /** The message that the decoder is at. */
   private int decoding;
@@ -58,6 +60,7 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
     runLength = 0;
     taken = 0;
     decodesAhead = decodeAhead;
+    shown = false;
   }
 
   void add(M message, AvroMessage.@Nullable Schemas avro) {
@@ -68,6 +71,12 @@ final class EventBlock<M extends Message> implements ReadAhead.Block {
 
   boolean isFull() {
     return messageBytes >= MESSAGE_BYTES || messages.size() == MOST_EVENTS;
+  }
+
+  /** Shows the messages from this one on, unless that has been done. */
+  void showOnce(int first, Consumer<M> observer) {
+    messages.listIterator(shown ? messages.size() : first).forEachRemaining(observer);
+    shown = true;
   }
 
   List<M> messages() {

@@ -30,10 +30,6 @@ public final class EventDecoding {
     this.previewed = own.newEvent();
   }
 
-  public <M extends Message> EventReader<M> read(EventReader.Source<M> source) {
-    return new EventReader<>(this, source);
-  }
-
   /** Has later events of this one's table turned into cells of these columns. */
   public void expect(Event event, RowLayout layout) {
     layouts.put(event.origin(), layout);

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.io.ReadAhead;
 import dev.sluice.internal.io.Workers;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +19,6 @@ public final class EventReader<M extends Message> {
   private final EventDecoding decoding;
   private final Source<M> source;
   private final ReadAhead<EventBlock<M>> blocks;
-
-  /** The blocks that have been read and not finished, and that {@link #lookAhead} has not shown. */
-  private final Deque<EventBlock<M>> unshown = new ArrayDeque<>();
 
   private @Nullable EventBlock<M> block;
   private int current;
@@ -44,7 +39,7 @@ public final class EventReader<M extends Message> {
     @Nullable M next(boolean mayWait) throws IOException;
   }
 
-  EventReader(EventDecoding decoding, Source<M> source) {
+  public EventReader(EventDecoding decoding, Source<M> source) {
     this.decoding = decoding;
     this.source = source;
     this.blocks =
@@ -65,7 +60,6 @@ public final class EventReader<M extends Message> {
         if (next == null) {
           next = spare != null && spare.isReusable() ? spare : decoding.newBlock();
           next.clear(wantsEvents);
-          unshown.add(next);
         }
         next.add(message, avro);
       }
@@ -81,7 +75,7 @@ public final class EventReader<M extends Message> {
   /** The next message, or null if the source has no more. It may have more later. */
   public @Nullable M next() throws IOException {
     if (block == null || ++current == block.messages().size()) {
-      unshown.remove(block);
+
       block = null;
       block = blocks.next();
       current = 0;
@@ -107,8 +101,8 @@ public final class EventReader<M extends Message> {
 
   /** Shows the messages that have been taken from the source and are yet to come, each once. */
   public void lookAhead(Consumer<M> observer) {
-    for (EventBlock<M> each = unshown.poll(); each != null; each = unshown.poll()) {
-      each.messages().listIterator(each == block ? current + 1 : 0).forEachRemaining(observer);
+    for (EventBlock<M> each : blocks.unfinished()) {
+      each.showOnce(each == block ? current + 1 : 0, observer);
     }
   }
 }
