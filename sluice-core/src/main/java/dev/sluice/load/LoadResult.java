@@ -51,7 +51,9 @@ public interface LoadResult {
   /** The columns that were written, inferred types included. Empty if every input was skipped. */
   Optional<Schema> schema();
 
-  long rowsRead();
+  default long rowsRead() {
+    return rowsStored() + rowsDropped() + rowsRejected();
+  }
 
   long rowsStored();
 

@@ -8,13 +8,12 @@ import java.util.function.LongConsumer;
 
 /** A file's bytes as they are stored, counted and digested on the way. */
 public final class StoredBytes extends BulkInput {
-  private final InputStream in;
   private final LongConsumer listener;
   private final MessageDigest digest = Digests.sha256();
 
   /** Takes the stream over, and tells the listener how many bytes each read took. */
   public StoredBytes(InputStream in, LongConsumer listener) {
-    this.in = in;
+    super(in);
     this.listener = listener;
   }
 
@@ -39,10 +38,5 @@ public final class StoredBytes extends BulkInput {
 
   public String digestOfWhatWasRead() {
     return Digests.finish(digest);
-  }
-
-  @Override
-  public void close() throws IOException {
-    in.close();
   }
 }

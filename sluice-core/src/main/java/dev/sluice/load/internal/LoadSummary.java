@@ -40,9 +40,4 @@ public record LoadSummary(
         List.of(),
         List.of());
   }
-
-  @Override
-  public long rowsRead() {
-    return rowsStored + rowsDropped + rowsRejected;
-  }
 }

@@ -22,7 +22,10 @@ import java.util.Set;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.jspecify.annotations.Nullable;
 
-/** Plans the table and parses the input for it: again, once, if a row contradicts the sample. */
+/**
+ * Plans the table and parses the input for it. It starts again if a row contradicts the sample, and
+ * on one thread if rows must be numbered. Neither happens twice.
+ */
 public final class Parsing {
   private final OpenInputs inputs;
   private final ReadContext context;
@@ -49,36 +52,42 @@ public final class Parsing {
   /** The plan is that of the existing table, if there is one. */
   public ParsedInput run(@Nullable TablePlan known) throws IOException {
     TablePlan existing = known != null ? known : inputs.stated().map(this::plan).orElse(null);
-    try {
-      return attempt(existing, Format.Effort.SAMPLE);
-    } catch (ParseStage.WrongGuess wrong) {
-      context
-          .progress()
-          .note(
-              wrong.getMessage()
-                  + (existing == null
-                      ? ". Starting again with types that fit every row; --schema would save this."
-                      : ". Starting again, after a look at every row."));
-      return attempt(existing, Format.Effort.EVERYTHING);
+    Format.Effort effort = Format.Effort.SAMPLE;
+    ReadContext with = context;
+    while (true) {
+      try {
+        return attempt(existing, effort, with);
+      } catch (RowRules.NeedsOrder e) {
+        with = context.withOneThread();
+      } catch (ParseStage.WrongGuess wrong) {
+        context.note(
+            wrong.getMessage()
+                + (existing == null
+                    ? ". Starting again with types that fit every row; --schema would save this."
+                    : ". Starting again, after a look at every row."));
+        effort = Format.Effort.EVERYTHING;
+      }
     }
   }
 
-  private ParsedInput attempt(@Nullable TablePlan existing, Format.Effort effort)
+  private ParsedInput attempt(@Nullable TablePlan existing, Format.Effort effort, ReadContext with)
       throws IOException {
-    if (existing != null) {
-      return parse(
-          existing,
-          inputs.study(existing, effort)
-              ? ParseStage.Provisional.NOTHING
-              : new ParseStage.Provisional(Set.of(Fault.Doubt.SPELLING), Set.of()));
+    TablePlan plan = existing;
+    ParseStage.Provisional provisional = ParseStage.Provisional.NOTHING;
+    if (plan == null) {
+      Guesses guesses = inputs.guess(effort);
+      plan = plan(guesses);
+      if (!guesses.complete()) {
+        provisional =
+            new ParseStage.Provisional(
+                Set.of(Fault.Doubt.COLUMNS, Fault.Doubt.SPELLING), guesses.unseen());
+      }
+    } else if (!inputs.study(plan, effort)) {
+      provisional = new ParseStage.Provisional(Set.of(Fault.Doubt.SPELLING), Set.of());
     }
-    Guesses guesses = inputs.guess(effort);
-    return parse(
-        plan(guesses),
-        guesses.complete()
-            ? ParseStage.Provisional.NOTHING
-            : new ParseStage.Provisional(
-                Set.of(Fault.Doubt.COLUMNS, Fault.Doubt.SPELLING), guesses.unseen()));
+    ParseStage stage = new ParseStage(inputs.all(), plan, provisional, settings, with);
+    Staged staged = stage.run(folder);
+    return new ParsedInput(inputs, stage.plan(), staged, inputs.conventions());
   }
 
   private TablePlan plan(Guesses guesses) {
@@ -92,20 +101,5 @@ public final class Parsing {
               .formatted(inputs.all().get(0).name(), ValueText.printable(Failures.reason(e))),
           e);
     }
-  }
-
-  private ParsedInput parse(TablePlan plan, ParseStage.Provisional provisional) throws IOException {
-    try {
-      return parse(plan, provisional, context);
-    } catch (RowRules.NeedsOrder e) {
-      return parse(plan, provisional, context.withOneThread());
-    }
-  }
-
-  private ParsedInput parse(TablePlan plan, ParseStage.Provisional provisional, ReadContext with)
-      throws IOException {
-    ParseStage stage = new ParseStage(inputs.all(), plan, provisional, settings, with);
-    Staged staged = stage.run(folder);
-    return new ParsedInput(inputs, stage.plan(), staged, inputs.conventions());
   }
 }

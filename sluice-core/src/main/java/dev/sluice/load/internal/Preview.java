@@ -5,8 +5,6 @@ import dev.sluice.cells.Records;
 import dev.sluice.cells.RowView;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.OpenInput;
-import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.formats.open.OpenInputs;
@@ -69,28 +67,24 @@ public record Preview(
   private static List<Record> readFirst(OpenInputs inputs, TablePlan plan) throws IOException {
     TableColumns columns =
         new TableColumns(plan, Set.of(), inputs.context().rules().of(plan, true));
-    Splits.Space space = Splits.Space.of(FIRST_BLOCK);
     Row row = new Row(new Buffer(0), columns.size());
     RowView cells = new RowView(columns.size());
     List<Record> first = new ArrayList<>();
-    for (OpenInput input : inputs.all()) {
+    for (int at = 0; at < inputs.all().size() && first.size() < FIRST_ROWS; at++) {
+      OpenInput input = inputs.all().get(at);
       Decoder rows = columns.decoderOf(input);
-      try (Splits blocks = input.splits(count -> {})) {
-        for (Split block = blocks.next(space); block != null; block = blocks.next(space)) {
-          rows.reset(block);
-          while (rows.next()) {
-            row.buffer().clear();
-            row.buffer().ensure(rows.mostBytes());
-            if (rows.parse(row) == null) {
-              cells.view(row.buffer());
-              first.add(Records.read(plan.schema().asStruct(), cells));
+      input.look(
+          FIRST_BLOCK,
+          block -> {
+            rows.reset(block);
+            while (first.size() < FIRST_ROWS && rows.next()) {
+              if (rows.parseAlone(row) == null) {
+                cells.view(row.buffer());
+                first.add(Records.read(plan.schema().asStruct(), cells));
+              }
             }
-            if (first.size() == FIRST_ROWS) {
-              return first;
-            }
-          }
-        }
-      }
+            return first.size() < FIRST_ROWS;
+          });
     }
     return first;
   }
@@ -98,11 +92,6 @@ public record Preview(
   @Override
   public OptionalLong snapshotId() {
     return OptionalLong.empty();
-  }
-
-  @Override
-  public long rowsRead() {
-    return rowsStored + rowsDropped + rowsRejected;
   }
 
   @Override

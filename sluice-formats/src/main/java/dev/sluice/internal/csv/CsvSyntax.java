@@ -16,11 +16,6 @@ public record CsvSyntax(byte delimiter, int quote, Dialect dialect, boolean padd
   /** Equals no byte. */
   public static final int NO_QUOTE = 256;
 
-  /** RFC 4180, with any delimiter. */
-  public static CsvSyntax standard(byte delimiter) {
-    return new CsvSyntax(delimiter, '"', Dialect.RFC4180, false);
-  }
-
   public CsvSyntax withPadding(boolean on) {
     return new CsvSyntax(delimiter, quote, dialect, on);
   }

@@ -99,7 +99,18 @@ public final class ChangeColumns {
 
   /** A decoder that refuses a row whose tag says that it was deleted. */
   public Decoder refusingDeletes(Decoder rows, OpenInput input) {
-    return suspects.length == 0 ? rows : new Guard(rows, input);
+    return suspects.length == 0 ? rows : rows.then(row -> refuseDelete(row, input, rows.line()));
+  }
+
+  private @Nullable Fault refuseDelete(Row row, OpenInput input, long line) {
+    for (int column : suspects) {
+      if (actionIn(row, column) == Action.DELETE) {
+        String problem =
+            problem(row, column, "give the rows as CSV or JSON Lines to sluice ingest with ");
+        throw new SluiceException(ErrorCode.BAD_INPUT, input.place(line) + ": " + problem + ".");
+      }
+    }
+    return null;
   }
 
   private @Nullable Action actionIn(Row row, int column) {
@@ -120,31 +131,5 @@ public final class ChangeColumns {
             ValueText.quote(value(row, column)),
             command,
             ValueText.printable(field.name()));
-  }
-
-  private final class Guard extends ForwardingDecoder {
-    private final OpenInput input;
-
-    Guard(Decoder rows, OpenInput input) {
-      super(rows);
-      this.input = input;
-    }
-
-    @Override
-    public @Nullable Fault parse(Row row) {
-      Fault fault = rows.parse(row);
-      for (int i = 0; fault == null && i < suspects.length; i++) {
-        if (actionIn(row, suspects[i]) == Action.DELETE) {
-          throw new SluiceException(
-              ErrorCode.BAD_INPUT,
-              input.place(line())
-                  + ": "
-                  + problem(
-                      row, suspects[i], "give the rows as CSV or JSON Lines to sluice ingest with ")
-                  + ".");
-        }
-      }
-      return fault;
-    }
   }
 }

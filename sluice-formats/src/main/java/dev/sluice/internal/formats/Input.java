@@ -1,6 +1,8 @@
 package dev.sluice.internal.formats;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
@@ -84,6 +86,32 @@ public record Input(
         null,
         UnpackLimits.DEFAULTS,
         PartitionFolders.NONE);
+  }
+
+  /** Copies a stream, to its end, into a new file, and returns its digest. */
+  public static String copy(InputStream stream, Path path, LongConsumer bytesRead)
+      throws IOException {
+    StoredBytes stored = new StoredBytes(stream, bytesRead);
+    try (FileChannel file = FileChannel.open(path, CREATE_NEW, WRITE)) {
+      byte[] buffer = new byte[64 << 10];
+      long position = 0;
+      for (int count; (count = stored.read(buffer)) >= 0; position += count) {
+        Workers.checkInterrupt();
+        LocalFiles.write(file, path, position, buffer, 0, count);
+      }
+    }
+    return stored.digestOfWhatWasRead();
+  }
+
+  /**
+   * A scratch file that was made of this one. It has this one's time and limits, and the suffix
+   * ends its name in the table's history.
+   */
+  public Input part(String shownName, String suffix, Path copy, String digest) throws IOException {
+    Files.setLastModifiedTime(copy, modified);
+    return of(shownName, copy)
+        .knownAs(recordedPath.equals(PIPED) ? PIPED : recordedPath + suffix, digest)
+        .within(limits);
   }
 
   /** The same bytes, known by this path and digest. */

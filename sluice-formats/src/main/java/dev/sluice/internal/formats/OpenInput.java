@@ -3,6 +3,7 @@ package dev.sluice.internal.formats;
 import java.io.IOException;
 import java.util.Map;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 
 /** An input whose format is known. It holds no file open, and little memory. */
 public interface OpenInput {
@@ -33,6 +34,21 @@ public interface OpenInput {
 
   /** Tells the listener how many stored bytes each read took. */
   Splits splits(LongConsumer bytesRead) throws IOException;
+
+  /**
+   * Shows small splits from the start, outside the budget, for as long as the test passes. Returns
+   * whether they all did.
+   */
+  default boolean look(int splitSize, Predicate<Split> goesOn) throws IOException {
+    Splits.Space space = Splits.Space.of(splitSize);
+    try (Splits splits = splits(count -> {})) {
+      Split split = splits.next(space);
+      while (split != null && goesOn.test(split)) {
+        split = splits.next(space);
+      }
+      return split == null;
+    }
+  }
 
   /** A reader for one thread. Refuses an input whose columns do not suit the table. */
   Decoder newDecoder(TableColumns columns);

@@ -96,36 +96,22 @@ public record PartitionFolders(Map<String, String> values, @Nullable ZoneId zone
           cells.put(column, cell);
         });
     Decoder rows = input.apply(cells.isEmpty() ? table : table.withDefaults(cells));
-    return faults.isEmpty() ? rows : new Misfits(rows, faults);
+    return faults.isEmpty() ? rows : rows.then(row -> firstMisfit(row, faults));
   }
 
   private boolean parse(String value, TableColumns table, int column, Buffer cell) {
     Type type = table.field(column).type();
-    Buffer text = Buffer.of(value.getBytes(UTF_8));
     return type.isPrimitiveType()
-        && ValueParsers.of(type, table.spelling(column), zone)
-            .parse(text.array(), 0, text.size(), cell);
+        && ValueParsers.of(type, table.spelling(column), zone).parse(value, cell);
   }
 
   /** Makes a bad row of each that has no value of its own where a folder's does not fit. */
-  private static final class Misfits extends ForwardingDecoder {
-    private final Map<Integer, Fault> faults;
-
-    Misfits(Decoder rows, Map<Integer, Fault> faults) {
-      super(rows);
-      this.faults = faults;
-    }
-
-    @Override
-    public @Nullable Fault parse(Row row) {
-      Fault fault = rows.parse(row);
-      for (Map.Entry<Integer, Fault> column : faults.entrySet()) {
-        if (fault == null && Cells.isNull(row.data(), row.cell(column.getKey()))) {
-          fault = column.getValue();
-        }
-      }
-      return fault;
-    }
+  private static @Nullable Fault firstMisfit(Row row, Map<Integer, Fault> faults) {
+    return faults.entrySet().stream()
+        .filter(column -> Cells.isNull(row.data(), row.cell(column.getKey())))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElse(null);
   }
 
   private static String unescape(String text) {

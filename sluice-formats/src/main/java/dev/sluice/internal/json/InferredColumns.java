@@ -69,8 +69,7 @@ public final class InferredColumns {
     shapes.startRow(id);
     for (int member = 0; member < row.size(); member++) {
       ValueShape shape = shapes.shapeOf(row, member);
-      if (!columns.names().hasExactly(row.name(member))
-          && !dialect.isStandIn(row.text(), row.start(member), row.end(member))) {
+      if (!columns.names().hasExactly(row.name(member)) && !dialect.isStandIn(row, member)) {
         shape.see(row.text(), row.start(member), row.end(member));
       }
     }

@@ -27,7 +27,7 @@ public interface JsonDialect {
   }
 
   /** Whether a value only stands in for another, and so says nothing of its column's type. */
-  default boolean isStandIn(byte[] text, int from, int to) {
+  default boolean isStandIn(JsonObject row, int member) {
     return false;
   }
 }

@@ -1,11 +1,15 @@
 package dev.sluice.internal.json;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Utf8;
 import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.bytes.DecodedText;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Where the members of one object lie in its text. It is used again for each object. */
@@ -190,6 +194,58 @@ public final class JsonObject {
   /** The value, if it is a string. */
   public @Nullable String string(int member) {
     return kind(member) == '"' ? JsonText.string(text, start(member), end(member)) : null;
+  }
+
+  public @Nullable String string(byte[] name) {
+    return string(find(name));
+  }
+
+  public byte kind(byte[] name) {
+    return kind(find(name));
+  }
+
+  /** The value as it is written, with any quotes. */
+  public String written(int member) {
+    return new String(text, start(member), end(member) - start(member), UTF_8);
+  }
+
+  /** Has the child read the member with this name, and returns whether that is an object. */
+  public boolean readChild(byte[] name, JsonObject child) {
+    int member = find(name);
+    return member >= 0 && child.readIfObject(text, start(member));
+  }
+
+  /** Reads a value inside text that has been checked, and returns whether it is an object. */
+  public boolean readIfObject(byte[] bytes, int at) {
+    if (bytes[at] == '{') {
+      read(bytes, at);
+    }
+    return bytes[at] == '{';
+  }
+
+  /**
+   * Where each element of the member with this name starts. There are none unless it is an array.
+   */
+  public int[] elements(byte[] name) {
+    IntStream.Builder starts = IntStream.builder();
+    if (kind(name) == '[') {
+      JsonText.allElements(
+          text,
+          start(find(name)),
+          (from, to) -> {
+            starts.add(from);
+            return true;
+          });
+    }
+    return starts.build().toArray();
+  }
+
+  /** The strings among those elements. */
+  public List<String> strings(byte[] name) {
+    return IntStream.of(elements(name))
+        .filter(at -> text[at] == '"')
+        .mapToObj(at -> JsonText.string(text, at, JsonText.skipValue(text, at, 0)))
+        .toList();
   }
 
   public String show(int member) {

@@ -2,13 +2,16 @@ package dev.sluice.internal.mysql;
 
 import static dev.sluice.cells.Cells.MOST_DIGITS;
 
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A column's type as MySQL writes it, less what only affects display.
@@ -108,9 +111,9 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
 
   @Override
   public String toString() {
-    boolean labels = family() == Family.ENUM || family() == Family.SET;
+
     return name
-        + (arguments.isEmpty() || labels ? "" : "(" + String.join(",", arguments) + ")")
+        + (arguments.isEmpty() || hasLabels() ? "" : "(" + String.join(",", arguments) + ")")
         + (unsigned ? " unsigned" : "");
   }
 
@@ -149,6 +152,10 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
     };
   }
 
+  public boolean hasLabels() {
+    return family() == Family.ENUM || family() == Family.SET;
+  }
+
   /** Whether it is one of MySQL's types that hold a date. */
   public boolean isDated() {
     return family() == Family.DATE || family() == Family.DATETIME || family() == Family.TIMESTAMP;
@@ -159,6 +166,20 @@ public record SqlType(String name, List<String> arguments, boolean unsigned) {
     return index < arguments.size() && arguments.get(index).matches("\\d{1,9}")
         ? Integer.parseInt(arguments.get(index))
         : 0;
+  }
+
+  /**
+   * What the number stands for in an ENUM, where it counts the labels from 1, or in a SET, where
+   * its bits choose among them. Null if the column lacks such a label.
+   */
+  public @Nullable String labels(long number) {
+    if (family() == Family.ENUM) {
+      return number < 1 || number > arguments.size() ? null : arguments.get((int) number - 1);
+    }
+    BitSet bits = BitSet.valueOf(new long[] {number});
+    return bits.length() > arguments.size()
+        ? null
+        : bits.stream().mapToObj(arguments::get).collect(Collectors.joining(","));
   }
 
   public int integerBits() {

@@ -125,6 +125,15 @@ public final class Tokens {
     return text;
   }
 
+  /** Takes a name whose parts have points between them. */
+  public List<String> qualifiedName() {
+    List<String> parts = new ArrayList<>();
+    do {
+      parts.add(next());
+    } while (take("."));
+    return parts;
+  }
+
   /** Whether a string or a quoted name comes next. */
   public boolean seesQuoted() {
     return !atEnd() && peek(0).quoted();

@@ -3,7 +3,6 @@ package dev.sluice.internal.postgres;
 import static dev.sluice.cells.Cells.MOST_DIGITS;
 
 import dev.sluice.internal.mysql.Tokens;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.iceberg.types.Type;
@@ -54,10 +53,7 @@ public final class PostgresTypes {
    */
   public static Type read(Tokens tokens, Function<List<String>, @Nullable Type> domains) {
     tokens.take("pg_catalog .");
-    List<String> parts = new ArrayList<>();
-    do {
-      parts.add(tokens.next());
-    } while (tokens.take("."));
+    List<String> parts = tokens.qualifiedName();
     tokens.take("PRECISION", "VARYING");
     List<Integer> numbers =
         tokens.take("(") ? tokens.parts().stream().map(PostgresTypes::number).toList() : List.of();

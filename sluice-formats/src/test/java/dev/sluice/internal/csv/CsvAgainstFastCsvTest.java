@@ -8,6 +8,7 @@ import de.siegmar.fastcsv.reader.CsvRecord;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.row.Values;
+import dev.sluice.load.CsvOptions;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -51,15 +52,15 @@ class CsvAgainstFastCsvTest {
         new CsvSplitter(
             new ByteArrayInputStream(csv.getBytes(UTF_8)),
             "test.csv",
-            CsvSyntax.standard((byte) delimiter),
+            standard((byte) delimiter),
             limit);
     List<Parsed> parsed = new ArrayList<>();
     Buffer small = new Buffer(blockSize);
     CsvBlock block;
     while ((block = splitter.next(blockSize, small, () -> new Buffer(0))) != null) {
-      CsvRecords records = new CsvRecords(CsvSyntax.standard((byte) delimiter), 10);
+      CsvRecords records = new CsvRecords(standard((byte) delimiter), 10);
       records.reset(block);
-      CsvRecords skipping = new CsvRecords(CsvSyntax.standard((byte) delimiter), 0);
+      CsvRecords skipping = new CsvRecords(standard((byte) delimiter), 0);
       skipping.reset(block);
       while (records.next()) {
         assertThat(skipping.skip()).isTrue();
@@ -159,5 +160,9 @@ class CsvAgainstFastCsvTest {
             .hasSize(2);
       }
     }
+  }
+
+  private static CsvSyntax standard(byte delimiter) {
+    return new CsvSyntax(delimiter, '"', CsvOptions.Dialect.RFC4180, false);
   }
 }

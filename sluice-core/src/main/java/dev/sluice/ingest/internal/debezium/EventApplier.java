@@ -339,8 +339,7 @@ public final class EventApplier {
         || !event.sharesLogRecord(spare)) {
       return false;
     }
-    return IntStream.range(0, row.size())
-        .anyMatch(member -> placeholders.matches(row.text(), row.start(member), row.end(member)));
+    return IntStream.range(0, row.size()).anyMatch(member -> placeholders.matches(row, member));
   }
 
   private void changeKey(Position position, Event event, TableEvents table) {

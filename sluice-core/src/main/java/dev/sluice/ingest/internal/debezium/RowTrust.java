@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.debezium;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -100,7 +99,7 @@ final class RowTrust {
   private List<String> unchanged(Event event) {
     JsonObject row = requireNonNull(event.after());
     return IntStream.range(0, row.size())
-        .filter(member -> placeholders.matches(row.text(), row.start(member), row.end(member)))
+        .filter(member -> placeholders.matches(row, member))
         .mapToObj(row::name)
         .toList();
   }
@@ -121,13 +120,9 @@ final class RowTrust {
     }
     fingerprint.add(table.label());
     Arrays.stream(members)
-        .mapToObj(member -> requireNonNullElse(row.string(member), written(row, member)))
+        .mapToObj(member -> requireNonNullElse(row.string(member), row.written(member)))
         .forEach(fingerprint::add);
     return OptionalLong.of(fingerprint.take());
-  }
-
-  private static String written(JsonObject row, int member) {
-    return new String(row.text(), row.start(member), row.end(member) - row.start(member), UTF_8);
   }
 
   private OptionalLong messageKey(Event event) {

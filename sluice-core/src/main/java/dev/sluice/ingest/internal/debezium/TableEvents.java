@@ -1,6 +1,5 @@
 package dev.sluice.ingest.internal.debezium;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
@@ -136,7 +135,7 @@ final class TableEvents {
   }
 
   private boolean isStorable(JsonObject row, int member) {
-    if (row.isNull(member) || values.isStandIn(row.text(), row.start(member), row.end(member))) {
+    if (row.isNull(member) || values.isStandIn(row, member)) {
       return false;
     }
     int column = columns.find(row.name(member));
@@ -317,7 +316,7 @@ final class TableEvents {
     Set<Integer> unchanged = Set.of();
     for (int column = 0; column < identifying.length; column++) {
       int member = columns.member(column);
-      if (member >= 0 && values.isStandIn(row.text(), row.start(member), row.end(member))) {
+      if (member >= 0 && values.isStandIn(row, member)) {
         unchanged = unchanged.isEmpty() ? new HashSet<>() : unchanged;
         unchanged.add(column);
         Cells.addNull(cells);
@@ -383,7 +382,7 @@ final class TableEvents {
 
   private boolean addOld(int column, JsonObject row, Buffer cells) {
     int member = columns.member(column);
-    if (member < 0 || values.isStandIn(row.text(), row.start(member), row.end(member))) {
+    if (member < 0 || values.isStandIn(row, member)) {
       return false;
     }
     try {
@@ -434,8 +433,7 @@ final class TableEvents {
   }
 
   private boolean isStandIn(JsonObject row, int member) {
-    String written =
-        new String(row.text(), row.start(member), row.end(member) - row.start(member), UTF_8);
+    String written = row.written(member);
     return STAND_IN.matcher(written).matches()
         || (schema != null
             && schema.parts().stream()

@@ -76,11 +76,10 @@ final class CsvStart implements Closeable {
 
   /** The text after the start. A failure to read the start comes after the rows before it. */
   private static final class Rest extends BulkInput {
-    private final InputStream in;
     private @Nullable Exception failure;
 
     Rest(InputStream in) {
-      this.in = in;
+      super(in);
     }
 
     /** Returns whether the text has ended. */

@@ -187,16 +187,14 @@ final class GrowingFile implements Feed.Input {
 
   /** Reports progress. Unlike a channel, the stream under it outlasts an interrupt. */
   private final class Counted extends BulkInput {
-    private final FileInputStream stored;
-
     Counted(FileInputStream stored) {
-      this.stored = stored;
+      super(stored);
     }
 
     @Override
     public int read(byte[] target, int from, int length) throws IOException {
       try {
-        int count = stored.read(target, from, length);
+        int count = in.read(target, from, length);
         feed.ingestion.progress().advance(Math.max(0, count));
         return count;
       } catch (IOException e) {
@@ -207,11 +205,10 @@ final class GrowingFile implements Feed.Input {
 
   /** Fills every read, and ends for good where the file ended. */
   private static final class Filling extends BulkInput {
-    private final InputStream in;
     private boolean ended;
 
     Filling(InputStream in) {
-      this.in = in;
+      super(in);
     }
 
     @Override

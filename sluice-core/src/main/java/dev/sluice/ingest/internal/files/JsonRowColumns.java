@@ -108,8 +108,7 @@ final class JsonRowColumns {
     }
     if (current == null) {
       List<NestedField> all = inferred.columns().fields();
-      FieldComments.remarks(all.subList(before.size(), all.size()))
-          .forEach(table.context.progress()::note);
+      FieldComments.remarks(all.subList(before.size(), all.size())).forEach(table.context::note);
     }
     return current == null;
   }

@@ -6,9 +6,7 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.ReadAhead;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -108,16 +106,13 @@ final class RowBlock implements ReadAhead.Block {
       reader = requireNonNull(columns).new Reader(cells);
     }
     Decoder decoder = reader.decoder;
-    try {
-      if (decoderLine == 0) {
-        decoder.reset(requireNonNull(split));
-      }
-      while (decoderLine < line) {
-        decoderLine = decoder.next() ? decoder.line() : Long.MAX_VALUE;
-      }
-    } catch (IOException e) {
-      throw Failures.explain(e);
+    if (decoderLine == 0) {
+      decoder.reset(requireNonNull(split));
     }
+    while (decoderLine < line) {
+      decoderLine = decoder.next() ? decoder.line() : Long.MAX_VALUE;
+    }
+
     return decoderLine == line ? reader.add() : null;
   }
 

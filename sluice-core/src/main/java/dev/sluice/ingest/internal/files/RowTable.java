@@ -107,19 +107,7 @@ final class RowTable {
 
   /** The context for CSV, with these options and with what earlier files have shown. */
   ReadContext withCsv(CsvChoices csv) {
-    ReadSettings said = context.settings();
-    ReadSettings.Formats formats = said.formats();
-    return new ReadContext(
-        new ReadSettings(
-            said.shape(),
-            said.reading(),
-            new ReadSettings.Formats(
-                null, UTF_8, csv, formats.parquet(), formats.dumps(), formats.maxDepth())),
-        context.memory(),
-        context.spillDirectory(),
-        context.progress(),
-        context.rules(),
-        conventions.get());
+    return context.forCsv(settings.delimiter(), csv).remembering(conventions.get());
   }
 
   boolean isFollowing() {

@@ -27,27 +27,26 @@ record Text(InputStream in, String name, long firstLine, @Nullable Path file) {
 
   private static final class Restored extends BulkInput {
     private final InputStream start;
-    private final InputStream rest;
 
     Restored(InputStream start, InputStream rest) {
+      super(rest);
       this.start = start;
-      this.rest = rest;
     }
 
     @Override
     public int read(byte[] target, int from, int length) throws IOException {
       int count = start.readNBytes(target, from, length);
       if (count == 0) {
-        return rest.read(target, from, length);
+        return in.read(target, from, length);
       }
-      return count < length && rest.available() > 0
-          ? count + Math.max(0, rest.read(target, from + count, length - count))
+      return count < length && in.available() > 0
+          ? count + Math.max(0, in.read(target, from + count, length - count))
           : count;
     }
 
     @Override
     public int available() throws IOException {
-      return Math.max(start.available(), rest.available());
+      return Math.max(start.available(), in.available());
     }
   }
 }

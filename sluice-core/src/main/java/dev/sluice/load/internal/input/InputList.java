@@ -14,8 +14,6 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.Share;
-import dev.sluice.internal.io.StoredBytes;
-import dev.sluice.internal.io.Workers;
 import dev.sluice.load.LoadResult;
 import dev.sluice.load.LoadResult.Skipped.Code;
 import dev.sluice.load.internal.plan.LoadSettings;
@@ -23,10 +21,8 @@ import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -245,18 +241,8 @@ public final class InputList implements Closeable {
   private Input spool(String name, String recordedPath, InputStream stream, LongConsumer bytesRead)
       throws IOException {
     Path path = spool.resolve("input-" + spooled++);
-    StoredBytes stored = new StoredBytes(stream, bytesRead);
-    try (FileChannel file =
-        FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-      byte[] buffer = new byte[64 << 10];
-      long position = 0;
-      for (int count = stored.read(buffer); count >= 0; count = stored.read(buffer)) {
-        Workers.checkInterrupt();
-        LocalFiles.write(file, path, position, buffer, 0, count);
-        position += count;
-      }
-    }
-    return Input.of(name, path).knownAs(recordedPath, stored.digestOfWhatWasRead()).within(limits);
+    String digest = Input.copy(stream, path, bytesRead);
+    return Input.of(name, path).knownAs(recordedPath, digest).within(limits);
   }
 
   @Override

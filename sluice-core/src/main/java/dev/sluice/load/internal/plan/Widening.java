@@ -1,7 +1,6 @@
 package dev.sluice.load.internal.plan;
 
 import static dev.sluice.cells.Cells.MOST_DIGITS;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
@@ -137,14 +136,13 @@ public final class Widening {
     }
 
     @Override
-    public void handle(OpenInput input, Split split) throws IOException {
+    public void handle(OpenInput input, Split split) {
       Decoder rows = columns.decoderOf(input);
       rows.reset(split);
       while (rows.next()) {
-        row.buffer().clear();
-        row.buffer().ensure(rows.mostBytes());
+
         // A bad row is not stored, so it widens nothing.
-        if (rows.parse(row) == null) {
+        if (rows.parseAlone(row) == null) {
           see();
         }
       }
@@ -201,8 +199,6 @@ public final class Widening {
   }
 
   private static boolean fits(String text, Type type) {
-    Buffer bytes = Buffer.of(text.getBytes(UTF_8));
-    return ValueParsers.of(type, Spelling.ANY, null)
-        .parse(bytes.array(), 0, bytes.size(), new Buffer(0));
+    return ValueParsers.of(type, Spelling.ANY, null).parse(text, new Buffer(0));
   }
 }

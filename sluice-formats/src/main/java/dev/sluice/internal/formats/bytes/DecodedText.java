@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * else the one that the user named, or else UTF-8. UTF-8 is passed on unchecked, so that the
  * threads that parse it can check it.
  */
-public final class DecodedText extends BulkInput {
+public class DecodedText extends BulkInput {
   /** What to say after "is not valid UTF-8. ", without the full stop. */
   public static final String ENCODING_CURE =
       "Name the file's encoding: --encoding windows-1252 for Western Europe and the Americas, or"

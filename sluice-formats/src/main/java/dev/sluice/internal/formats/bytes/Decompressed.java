@@ -110,12 +110,11 @@ public final class Decompressed extends BulkInput {
 
   /** Notes a failure, which a decompressor would pass on as if it were its own. */
   private static final class Watched extends BulkInput {
-    private final InputStream in;
     private boolean failed;
     private long count;
 
     Watched(InputStream in) {
-      this.in = in;
+      super(in);
     }
 
     @Override
@@ -125,11 +124,6 @@ public final class Decompressed extends BulkInput {
       failed = false;
       count += Math.max(0, read);
       return read;
-    }
-
-    @Override
-    public void close() throws IOException {
-      in.close();
     }
   }
 }

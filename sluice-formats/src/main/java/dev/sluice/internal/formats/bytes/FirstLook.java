@@ -15,13 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class FirstLook extends BulkInput {
   private static final int MOST = 4096;
 
-  private final InputStream in;
   private final Consumer<String> check;
   private @Nullable ByteBuffer start;
 
   /** The check gets a character for each byte. */
   FirstLook(InputStream in, Consumer<String> check) {
-    this.in = in;
+    super(in);
     this.check = check;
   }
 
@@ -38,10 +37,5 @@ final class FirstLook extends BulkInput {
     int count = Math.min(length, start.remaining());
     start.get(target, from, count);
     return count;
-  }
-
-  @Override
-  public void close() throws IOException {
-    in.close();
   }
 }

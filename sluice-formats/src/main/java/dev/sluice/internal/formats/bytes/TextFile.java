@@ -1,15 +1,13 @@
 package dev.sluice.internal.formats.bytes;
 
-import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.StoredBytes;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link DecodedText} of a file. Its stored bytes are digested on the way. */
-public final class TextFile extends BulkInput {
+public final class TextFile extends DecodedText {
   private final StoredBytes stored;
-  private final DecodedText text;
 
   /**
    * Takes the bytes over, and closes them even if this fails.
@@ -18,31 +16,17 @@ public final class TextFile extends BulkInput {
    */
   public TextFile(StoredBytes stored, String name, @Nullable Charset named, UnpackLimits limits)
       throws IOException {
+    super(stored, name, named, limits);
     this.stored = stored;
-    this.text = new DecodedText(stored, name, named, limits);
-  }
-
-  public Charset encoding() {
-    return text.encoding();
   }
 
   /** Whether the text is the stored bytes, one for one. */
   public boolean isAsStored() {
-    return text.offset().orElse(-1) == 0;
-  }
-
-  @Override
-  public int read(byte[] target, int from, int length) throws IOException {
-    return text.read(target, from, length);
+    return offset().orElse(-1) == 0;
   }
 
   /** The SHA-256 of the whole file as stored. Reads whatever is left of it. */
   public String digest() throws IOException {
     return stored.digest();
-  }
-
-  @Override
-  public void close() throws IOException {
-    text.close();
   }
 }

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class Transcoded extends BulkInput {
   private static final int STEP = 16 << 10;
 
-  private final InputStream in;
   private final String name;
   private final CharsetDecoder decoder;
   private final CharsetEncoder encoder = UTF_8.newEncoder();
@@ -35,7 +34,7 @@ final class Transcoded extends BulkInput {
   private @Nullable SluiceException refusal;
 
   Transcoded(InputStream in, String name, Charset encoding) {
-    this.in = in;
+    super(in);
     this.name = name;
     this.decoder = encoding.newDecoder();
     this.characters = CharBuffer.allocate((int) (STEP * decoder.maxCharsPerByte()) + 2);
@@ -84,10 +83,5 @@ final class Transcoded extends BulkInput {
               message.formatted(name, line, decoder.charset()),
               ended ? new Damage(null) : null);
     }
-  }
-
-  @Override
-  public void close() throws IOException {
-    in.close();
   }
 }

@@ -3,18 +3,23 @@ package dev.sluice.internal.formats.csv;
 import dev.sluice.internal.csv.CsvBlock;
 import dev.sluice.internal.csv.CsvSplitter;
 import dev.sluice.internal.csv.CsvSyntax;
-import dev.sluice.internal.csv.RowLimit;
+import dev.sluice.internal.formats.Input;
+import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.bytes.TextFile;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Workers;
 import java.io.IOException;
+import java.io.InputStream;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts text into blocks of whole records. */
 public final class CsvBlocks implements Splits {
   private final TextFile text;
   private final CsvSplitter splitter;
+  private @Nullable LastLines lastLines;
 
   /** Whole records. */
   private record Records(CsvBlock csv) implements Split {
@@ -24,26 +29,24 @@ public final class CsvBlocks implements Splits {
     }
   }
 
-  /** Takes the text over, and closes it even if this fails. */
+  /** Leaves out the footer that the user names. */
   public CsvBlocks(
-      TextFile text,
-      String name,
-      CsvSyntax syntax,
-      int skippedLines,
-      int footerLines,
-      RowLimit limit)
+      Input input, ReadContext context, CsvSyntax syntax, int skippedLines, LongConsumer bytesRead)
       throws IOException {
     try (Closer undo = new Closer()) {
-      this.text = undo.add(text);
+      this.text = undo.add(context.text(input, bytesRead));
+      InputStream rows = Footer.leftOut(text, input.name(), context.csv().skipFooter());
       this.splitter =
-          new CsvSplitter(
-                  footerLines == 0 ? text : new Footer(text, name, footerLines),
-                  name,
-                  syntax,
-                  limit)
+          new CsvSplitter(rows, input.name(), syntax, context.memory().rowLimit())
               .skippingLines(skippedLines);
       undo.transfer();
     }
+  }
+
+  /** Has the text refused at its end, if that looks like a footer. */
+  CsvBlocks checkedBy(LastLines check) {
+    lastLines = check;
+    return this;
   }
 
   public static Split of(CsvBlock block) {
@@ -63,6 +66,11 @@ public final class CsvBlocks implements Splits {
   @Override
   public @Nullable Split next(Space space) throws IOException {
     CsvBlock block = splitter.next(space.size(), space.small(), space.large());
+    if (lastLines != null && block != null) {
+      lastLines.keep(block, nextLine());
+    } else if (lastLines != null) {
+      Workers.rethrow(lastLines.refusal(nextLine()).orElse(null));
+    }
     return block == null ? null : new Records(block);
   }
 

@@ -3,12 +3,14 @@ package dev.sluice.internal.formats.csv;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.Conventions;
+import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.NewColumns;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.TablePlan;
+import dev.sluice.load.CsvOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,9 +44,26 @@ public final class CsvFormat implements Format {
     this.quotesOnlyText = quotesOnlyText;
   }
 
-  /** For text in which a field has quotes if, and only if, its source typed it as text. */
-  public static CsvFormat withTextInQuotes(ReadContext context) {
-    return new CsvFormat(context, true);
+  /**
+   * For the text that has been made of workbooks, in which a field has quotes if, and only if, its
+   * cell held text. Its syntax is Sluice's own, so the user's options on that do not apply, and a
+   * table does not remember it.
+   */
+  public static CsvFormat ofSheets(ReadContext context) {
+    CsvChoices named = context.csv();
+    CsvChoices choices =
+        new CsvChoices(
+            CsvOptions.Dialect.RFC4180,
+            (int) '"',
+            named.header(),
+            named.skipLines(),
+            false,
+            named.keepEmptyRows(),
+            named.nulls(),
+            '.',
+            named.dateOrder(),
+            named.skipFooter());
+    return new CsvFormat(context.forCsv(',', choices), true);
   }
 
   @Override
@@ -100,12 +119,12 @@ public final class CsvFormat implements Format {
       Function<CsvInput, List<String>> names, Function<String, Kind> kinds, Effort effort)
       throws IOException {
     survey = new Survey(inputs, context, names, kinds).run(effort);
-    survey.remarks().stream().filter(remarked::add).forEach(context.progress()::note);
+    survey.remarks().stream().filter(remarked::add).forEach(context::note);
     return survey;
   }
 
   @Override
   public Optional<Conventions> conventions() {
-    return Optional.ofNullable(survey).map(Survey::conventions);
+    return Optional.ofNullable(quotesOnlyText ? null : survey).map(Survey::conventions);
   }
 }

@@ -63,7 +63,7 @@ public final class CsvInput implements OpenInput {
   }
 
   private static @Nullable List<String> nullsByName(ReadContext context) {
-    CsvChoices choices = context.settings().formats().csv();
+    CsvChoices choices = context.csv();
     return choices.nulls() != null
         ? choices.nulls()
         : choices.hasBackslashes() ? List.of() : context.conventions().namedNulls();
@@ -88,7 +88,7 @@ public final class CsvInput implements OpenInput {
   }
 
   CsvChoices choices() {
-    return context.settings().formats().csv();
+    return context.csv();
   }
 
   Notation notation() {
@@ -148,7 +148,7 @@ public final class CsvInput implements OpenInput {
   }
 
   TypeGuess newGuess() {
-    return context.settings().reading().timeZone() == null ? new TypeGuess() : TypeGuess.zoned();
+    return context.zone() == null ? new TypeGuess() : TypeGuess.zoned();
   }
 
   /** A file with no header would otherwise lose its first row to the names of the columns. */
@@ -160,12 +160,10 @@ public final class CsvInput implements OpenInput {
           "%s: the first row looks like data (%s), but it must name the columns. Add a header, or say --header off. If these are the names, say --header on."
               .formatted(place(header.line()), new ColumnNames(names())));
     } else if (header != null && header.basis() == CsvLayout.Basis.ASSUMED) {
-      context
-          .progress()
-          .note(
-              place(header.line())
-                  + " is taken as the header. If it is a row, load the file into a new table with"
-                  + " --header off.");
+      context.note(
+          place(header.line())
+              + " is taken as the header. If it is a row, load the file into a new table with"
+              + " --header off.");
     }
   }
 
@@ -214,19 +212,10 @@ public final class CsvInput implements OpenInput {
 
   @Override
   public Splits splits(LongConsumer bytesRead) throws IOException {
-    Splits splits =
-        new CsvBlocks(
-            input.text(bytesRead, layout.encoding()),
-            name(),
-            layout.syntax(),
-            layout.skippedLines(),
-            footerLines(),
-            context.memory().rowLimit());
-    return checksLastLine() ? new LastLines(this).checking(splits) : splits;
-  }
-
-  private boolean checksLastLine() {
-    return !Objects.equals(choices().skipFooter(), 0) && !choices().hasBackslashes();
+    CsvBlocks blocks = new CsvBlocks(input, context, syntax(), skippedLines(), bytesRead);
+    boolean mayHaveFooter =
+        !Objects.equals(choices().skipFooter(), 0) && !choices().hasBackslashes();
+    return mayHaveFooter ? blocks.checkedBy(new LastLines(this)) : blocks;
   }
 
   /**
@@ -237,7 +226,7 @@ public final class CsvInput implements OpenInput {
   public CsvSplitter splitterOf(InputStream text, long firstLine, @Nullable Integer footer)
       throws IOException {
     return CsvSplitter.ofArriving(
-            footer == null || footer == 0 ? text : new Footer(text, name(), footer),
+            Footer.leftOut(text, name(), footer),
             name(),
             syntax(),
             context.memory().rowLimit(),
@@ -308,7 +297,7 @@ public final class CsvInput implements OpenInput {
 
   private void noteOnce(String note) {
     if (noted.add(note)) {
-      context.progress().note(name() + note);
+      context.note(name() + note);
     }
   }
 

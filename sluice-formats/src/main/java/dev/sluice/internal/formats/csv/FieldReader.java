@@ -72,7 +72,7 @@ final class FieldReader {
             : ValueParsers.of(
                 verbatim ? Types.StringType.get() : type,
                 columns.spelling(column),
-                input.context().settings().reading().timeZone());
+                input.context().zone());
     Notation.Column notation = input.notation().columns().get(field);
     this.textHasQuotes = notation.textHasQuotes();
     this.respelling = new ValueNormalizer(notation, input.choices());

@@ -21,7 +21,8 @@ final class FileEvidence {
     this.columns = kinds.stream().map(kind -> new ColumnEvidence(input, kind)).toList();
   }
 
-  void see(Split split) {
+  /** Returns how many lines it has. */
+  long see(Split split) {
     FieldText value = new FieldText();
     Buffer scratch = new Buffer(0);
     Nulls named = input.namedNulls();
@@ -44,6 +45,7 @@ final class FileEvidence {
         }
       }
     }
+    return records.lastLine() + 1 - split.firstLine();
   }
 
   FileEvidence merge(FileEvidence other) {

@@ -5,12 +5,12 @@ import dev.sluice.SluiceException;
 import dev.sluice.internal.io.BulkInput;
 import java.io.IOException;
 import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Text without its last lines, whatever they hold. Blank lines at the very end are not counted. */
 final class Footer extends BulkInput {
   private static final int LONGEST = 64 << 10;
 
-  private final InputStream in;
   private final String name;
   private final int lines;
   private final byte[] held = new byte[2 * LONGEST + 1];
@@ -18,10 +18,14 @@ final class Footer extends BulkInput {
   private int to;
   private boolean ended;
 
-  Footer(InputStream in, String name, int lines) {
-    this.in = in;
+  private Footer(InputStream in, String name, int lines) {
+    super(in);
     this.name = name;
     this.lines = lines;
+  }
+
+  static InputStream leftOut(InputStream text, String name, @Nullable Integer lines) {
+    return lines == null || lines == 0 ? text : new Footer(text, name, lines);
   }
 
   @Override

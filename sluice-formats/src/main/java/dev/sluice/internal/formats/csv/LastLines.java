@@ -6,8 +6,6 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.internal.csv.CsvBlock;
-import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.formats.Splits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a footer among a file's last lines: a total, which may fit the type of every column, or
@@ -123,39 +120,5 @@ final class LastLines {
         || (row.field(0).isEmpty()
             && input.layout().hasLabels()
             && filled.stream().allMatch(NumberText::isNumber));
-  }
-
-  /** The same splits, whose end is checked. */
-  Splits checking(Splits splits) {
-    return new Splits() {
-      @Override
-      public @Nullable Split next(Space space) throws IOException {
-        Split split = splits.next(space);
-        if (split == null) {
-          Optional<SluiceException> footer = refusal(splits.nextLine());
-          if (footer.isPresent()) {
-            throw footer.get();
-          }
-        } else {
-          keep(CsvBlocks.csv(split), splits.nextLine());
-        }
-        return split;
-      }
-
-      @Override
-      public long nextLine() {
-        return splits.nextLine();
-      }
-
-      @Override
-      public String digest() throws IOException {
-        return splits.digest();
-      }
-
-      @Override
-      public void close() throws IOException {
-        splits.close();
-      }
-    };
   }
 }

@@ -54,9 +54,9 @@ final class LayoutFinder {
   LayoutFinder(Input input, ReadContext context) throws IOException {
     this.input = input;
     this.context = context;
-    this.choices = context.settings().formats().csv();
+    this.choices = context.csv();
     this.hasHeader = !Boolean.FALSE.equals(choices.header());
-    this.mostColumns = context.settings().reading().maxColumns();
+    this.mostColumns = context.maxColumns();
     try (TextFile text = context.text(input, bytes -> {})) {
       this.start = wholeLines(text.readNBytes(SNIFFED));
       this.encoding = text.encoding();
@@ -283,11 +283,9 @@ final class LayoutFinder {
             "%s: most of the header's names are empty (%s). If it is a title, say --skip-lines %d. If it is the header, say --header on."
                 .formatted(place, new ColumnNames(given), header.lastLine()));
       }
-      context
-          .progress()
-          .note(
-              "%s: the header has empty or repeated names. The columns are: %s."
-                  .formatted(place, new ColumnNames(names)));
+      context.note(
+          "%s: the header has empty or repeated names. The columns are: %s."
+              .formatted(place, new ColumnNames(names)));
     }
     String text =
         new String(

@@ -22,6 +22,9 @@ import java.util.stream.Stream;
 /** One look at the input, or at a sample, that settles how it is written and what types it has. */
 final class Survey {
   private static final int MOST_REMARKS = 5;
+  private static final int SAMPLE_FIELDS = 50_000;
+  private static final int SAMPLE_SPLIT = 16 << 10;
+  private static final long SAMPLE_BYTES = 4 << 20;
 
   /** How many columns of files are held in memory at once, for each thread. */
   private static final int COLUMNS_AT_ONCE = 4000;
@@ -37,6 +40,8 @@ final class Survey {
 
   private Nulls nulls = Nulls.named(List.of());
   private boolean whole = true;
+  private long sampledFields;
+  private long sampledBytes;
 
   /** The functions give the columns that a file's fields are for, and what a column holds. */
   Survey(
@@ -53,10 +58,10 @@ final class Survey {
   /** Sees every row also if a sample leaves something in doubt. Refuses what is still in doubt. */
   Survey run(Format.Effort effort) throws IOException {
     if (effort == Format.Effort.SAMPLE) {
-      CsvSample sample = new CsvSample();
+
       for (CsvInput input : inputs) {
         FileEvidence file = newEvidence(input);
-        whole &= sample.read(input, file::see);
+        whole &= input.look(SAMPLE_SPLIT, split -> addToSample(file, split));
         settle(file);
       }
     } else {
@@ -75,6 +80,19 @@ final class Survey {
     }
     inputs.forEach(input -> input.settle(nulls));
     return this;
+  }
+
+  /**
+   * A sample has at least a split of each file. It does not depend on the threads or the memory.
+   */
+  private boolean addToSample(FileEvidence file, Split split) {
+    boolean isFirst = split.firstLine() == file.input.skippedLines() + 1;
+    if (!isFirst && (sampledFields > SAMPLE_FIELDS || sampledBytes > SAMPLE_BYTES)) {
+      return false;
+    }
+    sampledFields += file.see(split) * file.columns.size();
+    sampledBytes += CsvBlocks.csv(split).text().size();
+    return true;
   }
 
   private void readEverything() throws IOException {
@@ -179,7 +197,7 @@ final class Survey {
   /** What the table is to remember, with what it did before. */
   Conventions conventions() {
     Conventions earlier = context.conventions();
-    List<String> named = context.settings().formats().csv().nulls();
+    List<String> named = context.csv().nulls();
     return new Conventions(
         Conventions.FORMAT,
         named != null ? named : earlier.namedNulls(),

@@ -10,7 +10,6 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.formats.ForwardingDecoder;
 import dev.sluice.internal.formats.RowRules;
 import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.mysql.Canonical;
@@ -40,6 +39,8 @@ public final class DefinedRules implements RowRules {
   private final boolean inOrder;
   private final @Nullable SqlColumn[] columns;
   private final int numbered;
+  private final ColumnLimits.@Nullable Limit[] limits;
+  private final @Nullable Canonical[] spellings;
 
   /** Used by one thread only, when the rows come in order. */
   private long nextNumber;
@@ -65,6 +66,15 @@ public final class DefinedRules implements RowRules {
     this.numbered =
         IntStream.range(0, columns.length).filter(this::canNumber).findFirst().orElse(-1);
     this.nextNumber = terms.firstNumber();
+    this.limits = new ColumnLimits.Limit[columns.length];
+    this.spellings = new Canonical[columns.length];
+    for (int position = 0; position < columns.length; position++) {
+      SqlColumn column = columns[position];
+      if (column != null) {
+        limits[position] = ColumnLimits.of(column, fields.get(position).type(), terms.onServer());
+        spellings[position] = Canonical.of(column, fields.get(position).type(), terms.onServer());
+      }
+    }
   }
 
   public static RowRules.Source of(SqlTable table, Terms terms) {
@@ -140,85 +150,68 @@ public final class DefinedRules implements RowRules {
 
   @Override
   public Decoder enforcedOn(Decoder rows) {
-    return new Enforcer(rows);
+    return rows.then(this::enforce);
   }
 
-  private final class Enforcer extends ForwardingDecoder {
-    private final ColumnLimits.@Nullable Limit[] limits = new ColumnLimits.Limit[columns.length];
-    private final @Nullable Canonical[] spellings = new Canonical[columns.length];
+  private @Nullable Fault enforce(Row row) {
+    if (numbered >= 0 && Cells.isNull(row.data(), row.cell(numbered))) {
+      if (!inOrder) {
+        throw new NeedsOrder();
+      }
+      row.replace(numbered, cell(numbered, BigDecimal.valueOf(nextNumber)));
+    }
+    Fault fault = null;
+    for (int position = 0; fault == null && position < columns.length; position++) {
+      fault = Cells.isNull(row.data(), row.cell(position)) ? null : check(row, position);
+    }
+    if (fault == null && numbered >= 0 && inOrder) {
+      BigDecimal taken =
+          new BigDecimal(
+              ValueText.ofCell(fields.get(numbered).type(), row.data(), row.cell(numbered)));
+      nextNumber =
+          Math.max(
+              nextNumber,
+              taken.add(BigDecimal.ONE).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
+    }
+    return fault;
+  }
 
-    Enforcer(Decoder rows) {
-      super(rows);
-      for (int position = 0; position < columns.length; position++) {
-        SqlColumn column = columns[position];
-        if (column != null) {
-          limits[position] = ColumnLimits.of(column, fields.get(position).type(), terms.onServer());
-          spellings[position] = Canonical.of(column, fields.get(position).type(), terms.onServer());
-        }
+  private Buffer cell(int position, Object value) {
+    Type type = fields.get(position).type();
+    if (value instanceof BigDecimal number && number.longValue() == Long.MAX_VALUE) {
+      throw new SluiceException(
+          ErrorCode.LIMIT_EXCEEDED,
+          "The column %s has run out of numbers. Give it a value in every row."
+              .formatted(ValueText.quote(fields.get(position).name())));
+    }
+    Buffer cell = new Buffer(0);
+    Values.add(
+        cell,
+        type,
+        value instanceof BigDecimal number && !(type instanceof Types.DecimalType)
+            ? (Object) number.longValue()
+            : value);
+    return cell;
+  }
+
+  private @Nullable Fault check(Row row, int position) {
+    ColumnLimits.Limit limit = limits[position];
+    String reason = limit == null ? null : limit.check(row.data(), row.cell(position));
+    Canonical spelling = spellings[position];
+    if (reason == null && spelling != null) {
+      String written = ColumnLimits.text(row.data(), row.cell(position));
+      String usual = spelling.of(written);
+      if (usual == null) {
+        reason = spelling.misfit();
+      } else if (!usual.equals(written)) {
+        row.replace(position, cell(position, usual));
       }
     }
-
-    @Override
-    public @Nullable Fault parse(Row row) {
-      Fault fault = rows.parse(row);
-      if (fault == null && numbered >= 0 && Cells.isNull(row.data(), row.cell(numbered))) {
-        if (!inOrder) {
-          throw new NeedsOrder();
-        }
-        row.replace(numbered, cell(numbered, BigDecimal.valueOf(nextNumber)));
-      }
-      for (int position = 0; fault == null && position < columns.length; position++) {
-        fault = Cells.isNull(row.data(), row.cell(position)) ? null : check(row, position);
-      }
-      if (fault == null && numbered >= 0 && inOrder) {
-        BigDecimal taken =
-            new BigDecimal(
-                ValueText.ofCell(fields.get(numbered).type(), row.data(), row.cell(numbered)));
-        nextNumber =
-            Math.max(
-                nextNumber,
-                taken.add(BigDecimal.ONE).min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
-      }
-      return fault;
+    if (reason == null) {
+      return null;
     }
-
-    private Buffer cell(int position, Object value) {
-      Type type = fields.get(position).type();
-      if (value instanceof BigDecimal number && number.longValue() == Long.MAX_VALUE) {
-        throw new SluiceException(
-            ErrorCode.LIMIT_EXCEEDED,
-            "The column %s has run out of numbers. Give it a value in every row."
-                .formatted(ValueText.quote(fields.get(position).name())));
-      }
-      Buffer cell = new Buffer(0);
-      Values.add(
-          cell,
-          type,
-          value instanceof BigDecimal number && !(type instanceof Types.DecimalType)
-              ? (Object) number.longValue()
-              : value);
-      return cell;
-    }
-
-    private @Nullable Fault check(Row row, int position) {
-      ColumnLimits.Limit limit = limits[position];
-      String reason = limit == null ? null : limit.check(row.data(), row.cell(position));
-      Canonical spelling = spellings[position];
-      if (reason == null && spelling != null) {
-        String written = ColumnLimits.text(row.data(), row.cell(position));
-        String usual = spelling.of(written);
-        if (usual == null) {
-          reason = spelling.misfit();
-        } else if (!usual.equals(written)) {
-          row.replace(position, cell(position, usual));
-        }
-      }
-      if (reason == null) {
-        return null;
-      }
-      NestedField field = fields.get(position);
-      String value = ValueText.ofCell(field.type(), row.data(), row.cell(position));
-      return new Fault(field.name(), Fault.shortened(value), reason, Fault.Doubt.NONE);
-    }
+    NestedField field = fields.get(position);
+    String value = ValueText.ofCell(field.type(), row.data(), row.cell(position));
+    return new Fault(field.name(), Fault.shortened(value), reason, Fault.Doubt.NONE);
   }
 }

@@ -18,11 +18,8 @@ import dev.sluice.internal.text.ValueParsers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.ZoneId;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +42,6 @@ public final class LiteralReader {
 
   /** Whether a plain string is in UTF-8, as it mostly is. */
   private final boolean utf8;
-
-  private final Buffer scratch = new Buffer(0);
 
   /**
    * What the values mean, beside their column.
@@ -83,8 +78,7 @@ public final class LiteralReader {
   }
 
   private static boolean hasCharset(SqlColumn column) {
-    return EnumSet.of(SqlType.Family.TEXT, SqlType.Family.ENUM, SqlType.Family.SET)
-            .contains(column.type().family())
+    return (column.isText() || column.type().hasLabels())
         && !column.collation().charset().equals("binary");
   }
 
@@ -181,21 +175,14 @@ public final class LiteralReader {
 
   /** In an ENUM a number counts the labels, and in a SET its bits choose among them. */
   private @Nullable String addNumberAsText(String written, Buffer out) {
-    List<String> labels = source.arguments();
-    long number = written.matches("\\d{1,18}") ? Long.parseLong(written) : -1;
-    if (source.family() == SqlType.Family.ENUM) {
-      return number < 1 || number > labels.size()
+    if (source.hasLabels()) {
+      String labels = written.matches("\\d{1,18}") ? source.labels(Long.parseLong(written)) : null;
+      if (labels != null) {
+        return parse(labels, out);
+      }
+      return source.family() == SqlType.Family.ENUM
           ? "is the number of none of the column's labels. Mend the value"
-          : parse(labels.get((int) number - 1), out);
-    } else if (source.family() == SqlType.Family.SET) {
-      return number < 0 || Long.SIZE - Long.numberOfLeadingZeros(number) > labels.size()
-          ? "chooses labels that the column lacks. Mend the value"
-          : parse(
-              IntStream.range(0, Math.min(labels.size(), Long.SIZE))
-                  .filter(bit -> (number >> bit & 1) != 0)
-                  .mapToObj(labels::get)
-                  .collect(Collectors.joining(",")),
-              out);
+          : "chooses labels that the column lacks. Mend the value";
     }
     return parse(
         written.length() <= LONGEST_NUMBER && written.matches("[-+]?\\d*\\.?\\d+")
@@ -268,9 +255,7 @@ public final class LiteralReader {
   }
 
   private @Nullable String parse(String text, Buffer out) {
-    byte[] encoded = text.getBytes(UTF_8);
-    scratch.set(encoded, 0, encoded.length);
-    return parser.parse(scratch.array(), 0, scratch.size(), out) ? null : misfit();
+    return parser.parse(text, out) ? null : misfit();
   }
 
   private String misfit() {

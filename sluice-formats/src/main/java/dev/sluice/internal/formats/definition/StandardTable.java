@@ -162,9 +162,7 @@ public final class StandardTable {
   private String keyColumn(Tokens part) {
     String name = part.next();
     if (part.take("COLLATE")) {
-      do {
-        part.next();
-      } while (part.take("."));
+      part.qualifiedName();
     }
     part.take("ASC", "DESC");
     part.take("NULLS FIRST", "NULLS LAST", "AUTOINCREMENT");

@@ -52,7 +52,7 @@ final class DelimitedInput implements DumpInput {
     this.input = input;
     this.definition = requireNonNull(table.definition());
     this.context = context;
-    this.choices = context.settings().formats().csv();
+    this.choices = context.csv();
     boolean tabs = !FileName.of(input.name()).extension().equals("csv");
     char delimiter =
         Objects.requireNonNullElse(context.settings().reading().delimiter(), tabs ? '\t' : ',');
@@ -90,7 +90,7 @@ final class DelimitedInput implements DumpInput {
   }
 
   private List<String> firstRecord() throws IOException {
-    int most = context.settings().reading().maxColumns();
+    int most = context.maxColumns();
     CsvRecords records = new CsvRecords(syntax, most);
     try (Splits blocks = splits(bytes -> {})) {
       Split block = blocks.next(Splits.Space.of(4 << 10));
@@ -146,13 +146,7 @@ final class DelimitedInput implements DumpInput {
 
   @Override
   public Splits splits(LongConsumer bytesRead) throws IOException {
-    return new CsvBlocks(
-        context.text(input, bytesRead),
-        name(),
-        syntax,
-        skippedLines(),
-        Objects.requireNonNullElse(choices.skipFooter(), 0),
-        context.memory().rowLimit());
+    return new CsvBlocks(input, context, syntax, skippedLines(), bytesRead);
   }
 
   @Override

@@ -5,13 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.FileName;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.definition.SqlDialect;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.mysql.Collation;
+import dev.sluice.internal.mysql.SqlTable;
 import dev.sluice.load.InputFormat;
 import java.io.Closeable;
 import java.io.IOException;
@@ -32,7 +33,6 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The tables in a load's inputs, if those are a dump. Closing removes its scratch files. */
 public final class Dump implements Closeable {
@@ -73,11 +73,10 @@ public final class Dump implements Closeable {
    */
   public static Optional<Dump> of(
       List<Input> inputs, Predicate<Input> wasNamed, ReadContext context) throws IOException {
-    InputFormat named = context.settings().formats().format();
+
     Set<Input> scripts = new HashSet<>();
     for (Input input : inputs) {
-      if ((named != null ? named : FileFormats.of(input, context.settings().formats().encoding()))
-          == InputFormat.SQL) {
+      if (context.formatOf(input) == InputFormat.SQL) {
         scripts.add(input);
       }
     }
@@ -266,29 +265,19 @@ public final class Dump implements Closeable {
     }
     Map<Path, Integer> order = new HashMap<>();
     inputs.forEach(input -> order.put(input.path(), order.size()));
-    return chosen.stream()
-        .map(
-            entry -> {
-              List<DumpTable.Piece> pieces =
-                  Stream.concat(
-                          entry.pieces.stream(),
-                          unclaimed.stream()
-                              .map(
-                                  input ->
-                                      new DumpTable.Piece(input, DumpTable.Form.ORDINARY, null)))
-                      .sorted(
-                          Comparator.comparing(
-                              piece -> requireNonNull(order.get(piece.input().path()))))
-                      .toList();
-              return new DumpTable(
-                  entry.name,
-                  entry.definition == null
-                      ? null
-                      : entry.definition.within(catalog.collationOf(entry.name.database())),
-                  entry.definedIn,
-                  pieces.isEmpty() ? List.of(requireNonNull(entry.defining)) : pieces);
-            })
-        .toList();
+    return chosen.stream().map(entry -> table(entry, order)).toList();
+  }
+
+  private DumpTable table(DumpCatalog.Entry entry, Map<Path, Integer> order) {
+    List<DumpTable.Piece> all = new ArrayList<>(entry.pieces);
+    unclaimed.forEach(input -> all.add(new DumpTable.Piece(input, DumpTable.Form.ORDINARY, null)));
+    all.sort(Comparator.comparing(piece -> requireNonNull(order.get(piece.input().path()))));
+    Map<Input, DumpTable.Piece> pieces = new LinkedHashMap<>();
+    (all.isEmpty() ? List.of(requireNonNull(entry.defining)) : all)
+        .forEach(piece -> pieces.put(piece.input(), piece));
+    Collation outer = catalog.collationOf(entry.name.database());
+    SqlTable definition = entry.definition == null ? null : entry.definition.within(outer);
+    return new DumpTable(entry.name, definition, entry.definedIn, pieces);
   }
 
   @Override

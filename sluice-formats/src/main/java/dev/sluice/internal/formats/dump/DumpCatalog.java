@@ -1,9 +1,8 @@
 package dev.sluice.internal.formats.dump;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.definition.SqlDialect;
+import dev.sluice.internal.formats.definition.SqliteTypes;
 import dev.sluice.internal.mysql.Collation;
 import dev.sluice.internal.mysql.CreateTable;
 import dev.sluice.internal.mysql.SqlKey;
@@ -15,8 +14,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +25,10 @@ final class DumpCatalog {
   private final Map<SqlName, Entry> tables = new LinkedHashMap<>();
   private final Map<String, Collation> databases = new HashMap<>();
   private final StandardStatements standard = new StandardStatements(this);
+
+  // The tables that have had rows in the file that is being read, and those that it has defined.
+  private Set<Entry> withRows = Set.of();
+  private List<Entry> defined = new ArrayList<>();
 
   /** What is known of one table. */
   static final class Entry {
@@ -86,86 +90,89 @@ final class DumpCatalog {
   }
 
   /**
-   * Applies a statement, and returns the table that it defines, if it does. The predicate tells
-   * which tables have had rows in the same file.
+   * Takes a view of the tables that the next file has given rows, and gives one of those that it
+   * has defined.
    */
-  Optional<Entry> apply(
-      String verb, Tokens rest, Session session, String place, Predicate<Entry> hasRows) {
+  List<Entry> startFile(Set<Entry> filled) {
+    withRows = filled;
+    defined = new ArrayList<>();
+    return defined;
+  }
+
+  void apply(Definition statement) {
+    boolean isStandard = statement.session().dialect().isStandard();
+    Consumer<Definition> action =
+        switch (statement.verb()) {
+          case "CREATE" -> isStandard ? standard::create : this::create;
+          case "ALTER" -> isStandard ? standard::alter : this::alter;
+          default -> this::remove;
+        };
     try {
-      if (session.dialect().isStandard() && verb.matches("CREATE|ALTER")) {
-        return verb.equals("CREATE")
-            ? standard.create(rest, session, place, hasRows)
-            : standard.alter(rest, session, place, hasRows);
-      }
-      switch (verb) {
-        case "CREATE" -> {
-          return create(rest, session, place, hasRows);
-        }
-        case "ALTER" -> alter(rest, session);
-        default -> {
-          if (!verb.equals("DROP") || rest.sees("TABLE")) {
-            rest.take("TABLE IF EXISTS", "TABLE", "FROM");
-            rest.take("ONLY");
-            for (Tokens part : rest.parts()) {
-              checkNoRows(known(SqlName.read(part, session)), verb, place, hasRows);
-            }
-          }
-        }
-      }
-      return Optional.empty();
+      action.accept(statement);
     } catch (CreateTable.Unreadable e) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: this %s TABLE %s. Load a dump of the table as it is afterwards, or mend the statement."
-              .formatted(place, verb, e.getMessage()),
-          e);
+      throw statement.refusal(
+          "this %s TABLE %s. Load a dump of the table as it is afterwards, or mend the statement"
+              .formatted(statement.verb(), e.getMessage()));
     }
   }
 
-  static void checkNoRows(
-      @Nullable Entry entry, String verb, String place, Predicate<Entry> hasRows) {
-    if (entry != null && !entry.isPassedOver && hasRows.test(entry.whole())) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: %s comes after rows of %s, and only a server can run that. Load a dump of the table as it is afterwards."
-              .formatted(place, verb, entry.name));
+  private void remove(Definition statement) {
+    Tokens rest = statement.rest();
+    if (!statement.verb().equals("DROP") || rest.sees("TABLE")) {
+      rest.take("TABLE IF EXISTS", "TABLE", "FROM");
+      rest.take("ONLY");
+      for (Tokens part : rest.parts()) {
+        checkNoRows(known(statement.nameIn(part)), statement.verb(), statement);
+      }
     }
   }
 
-  private Optional<Entry> create(
-      Tokens rest, Session session, String place, Predicate<Entry> hasRows) {
+  boolean hasRows(Entry entry) {
+    return withRows.contains(entry);
+  }
+
+  void checkNoRows(@Nullable Entry entry, String what, Definition statement) {
+    if (entry != null && !entry.isPassedOver && hasRows(entry.whole())) {
+      throw statement.refusal(
+          "%s comes after rows of %s, and only a server can run that. Load a dump of the table as it is afterwards"
+              .formatted(what, entry.name));
+    }
+  }
+
+  private void create(Definition statement) {
+    Tokens rest = statement.rest();
     rest.take("OR REPLACE");
     if (rest.take("TABLE")) {
-      rest.take("IF NOT EXISTS");
-      Entry entry = entry(SqlName.read(rest, session));
-      checkNoRows(entry, "CREATE TABLE", place, hasRows);
-      return define(entry, CreateTable.read(rest), session, place);
+      define(statement, entry -> CreateTable.read(rest));
     } else if (rest.take("DATABASE", "SCHEMA")) {
       rest.take("IF NOT EXISTS");
       databases.put(ColumnNames.fold(rest.next()), Collation.read(rest));
     } else if (rest.take("UNIQUE INDEX") && rest.skipPast("ON")) {
-      Entry entry = entry(SqlName.read(rest, session));
+      Entry entry = entry(statement.name());
       entry.definition =
           entry.definition == null ? null : entry.definition.with(SqlKey.read(rest, false));
     } else if (isView(rest)) {
       rest.take("IF NOT EXISTS");
-      entry(SqlName.read(rest, session)).isPassedOver = true;
+      entry(statement.name()).isPassedOver = true;
     }
-    return Optional.empty();
   }
 
-  static Optional<Entry> define(Entry entry, SqlTable definition, Session session, String place) {
+  /** Applies a CREATE TABLE from after those words. The reader takes what follows the name. */
+  void define(Definition statement, Function<Entry, SqlTable> reader) {
+    statement.rest().take("IF NOT EXISTS");
+    Entry entry = entry(statement.name());
+    entry.isPassedOver |= SqliteTypes.isInternal(statement.session().dialect(), entry.name.table());
+    checkNoRows(entry, "CREATE TABLE", statement);
+    SqlTable definition = reader.apply(entry);
     if (entry.definition != null
         && !(entry.definition.columns().equals(definition.columns())
             && entry.definition.keys().containsAll(definition.keys()))) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: %s is defined here otherwise than in an earlier file. Load the two apart."
-              .formatted(place, entry.name));
+      throw statement.refusal(
+          entry.name + " is defined here otherwise than in an earlier file. Load the two apart");
     }
     entry.definition = definition;
-    entry.definedIn = session;
-    return Optional.of(entry);
+    entry.definedIn = statement.session();
+    defined.add(entry);
   }
 
   /** Moves past the word that says what is made. */
@@ -187,9 +194,10 @@ final class DumpCatalog {
     return rest.take("VIEW");
   }
 
-  private void alter(Tokens rest, Session session) {
+  private void alter(Definition statement) {
+    Tokens rest = statement.rest();
     if (rest.take("TABLE", "IGNORE TABLE")) {
-      Entry entry = entry(SqlName.read(rest, session));
+      Entry entry = entry(statement.name());
       if (entry.definition != null) {
         entry.definition = CreateTable.alter(entry.definition, rest);
       } else if (!rest.has("DISABLE KEYS", "ENABLE KEYS")) {

@@ -6,18 +6,14 @@ import dev.sluice.cells.ValueText;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.definition.DefinedKeys;
 import dev.sluice.internal.mysql.SqlTable;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One table of a dump: its definition, if the dump has it, and the files with its rows. */
-public final class DumpTable {
-  private final SqlName name;
-  private final @Nullable SqlTable definition;
-  private final Session definedIn;
-  private final Map<Input, Piece> pieces = new LinkedHashMap<>();
+public record DumpTable(
+    SqlName name, @Nullable SqlTable definition, Session definedIn, Map<Input, Piece> pieces) {
 
   /** How a file has its rows. */
   enum Form {
@@ -30,28 +26,9 @@ public final class DumpTable {
   /** One file's share. The part is null if that is all of it. */
   record Piece(Input input, Form form, ScriptInput.@Nullable Part part) {}
 
-  DumpTable(SqlName name, @Nullable SqlTable definition, Session definedIn, List<Piece> pieces) {
-    this.name = name;
-    this.definition = definition;
-    this.definedIn = definedIn;
-    pieces.forEach(piece -> this.pieces.put(piece.input(), piece));
-  }
-
-  SqlName name() {
-    return name;
-  }
-
   /** Its name, without that of its database. */
   public String tableName() {
     return name.table();
-  }
-
-  public @Nullable SqlTable definition() {
-    return definition;
-  }
-
-  Session definedIn() {
-    return definedIn;
   }
 
   /** In input order. */

@@ -149,11 +149,9 @@ public final class LakeLimits {
           needs.stream().limit(MOST_SHOWN).map(Need::text).collect(Collectors.joining(" "))
               + " Nothing was loaded.");
     } else if (!exactKeys.isEmpty()) {
-      context
-          .progress()
-          .note(
-              "These key columns are compared exactly, not by their collation: %s."
-                  .formatted(listed(exactKeys)));
+      context.note(
+          "These key columns are compared exactly, not by their collation: %s."
+              .formatted(listed(exactKeys)));
     }
   }
 

@@ -88,7 +88,7 @@ final class LiteralGuess {
   }
 
   private List<Column> targets(Insert insert, int size, String place) {
-    int most = context.settings().reading().maxColumns();
+    int most = context.maxColumns();
     List<String> names =
         insert.columns() != null
             ? insert.columns()
@@ -123,10 +123,7 @@ final class LiteralGuess {
       this.name = name;
       // The zone of a script is that of its TIMESTAMP columns alone, and which those are is not
       // known.
-      this.guess =
-          !zoned && context.settings().reading().timeZone() != null
-              ? TypeGuess.zoned()
-              : new TypeGuess();
+      this.guess = !zoned && context.zone() != null ? TypeGuess.zoned() : new TypeGuess();
     }
 
     void see(Tuple tuple, int value) {

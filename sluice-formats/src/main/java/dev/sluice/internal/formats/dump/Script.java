@@ -15,6 +15,7 @@ import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Goes through a script from row to row, and follows the statements between them. */
@@ -27,7 +28,7 @@ final class Script {
   private final SqlDialect dialect;
   private final boolean recoded;
   private final int mostColumns;
-  private final Definitions definitions;
+  private final Consumer<Definition> definitions;
   private Session session;
   private Start statement;
   private @Nullable Insert insert;
@@ -44,13 +45,6 @@ final class Script {
     }
   }
 
-  /** Takes the statements that make, change, empty or drop something. */
-  interface Definitions {
-    Definitions IGNORED = (verb, rest, session, place) -> {};
-
-    void apply(String verb, Tokens rest, Session session, String place);
-  }
-
   /** The text is at the start that is given. If it is recoded, it is UTF-8 whatever it says. */
   Script(
       InputStream text,
@@ -58,7 +52,7 @@ final class Script {
       Start start,
       boolean recoded,
       int mostColumns,
-      Definitions definitions) {
+      Consumer<Definition> definitions) {
     this.in = new ScriptBytes(text, name, start.offset(), start.line());
     this.dialect = start.session().dialect();
     this.lexer = new ScriptLexer(in, dialect);
@@ -193,7 +187,7 @@ final class Script {
       if (verb.equals("CREATE") && Verbs.opensBody(rest, dialect)) {
         lexer.skipBody(session.hasBackslashEscapes());
       }
-      definitions.apply(verb, rest, session, in.place(statement.line()));
+      definitions.accept(new Definition(verb, rest, session, in.place(statement.line())));
     } else if (Verbs.isHarmless(verb, dialect)) {
       inTransaction = verb.matches("BEGIN|START") || (inTransaction && !verb.matches("COMMIT|END"));
       rest();

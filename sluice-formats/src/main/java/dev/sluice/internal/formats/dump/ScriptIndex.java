@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -37,7 +36,7 @@ final class ScriptIndex {
   private final DumpCatalog catalog;
   private final ReadContext context;
   private final Map<DumpCatalog.Entry, Found> found = new LinkedHashMap<>();
-  private final List<DumpCatalog.Entry> defined = new ArrayList<>();
+
   private boolean isOneDump;
 
   /** Gives places for plain copies. */
@@ -75,6 +74,7 @@ final class ScriptIndex {
     Script.Start start =
         Script.Start.ofFile(
             Session.start(ScriptMarks.dialect(input, context, usual)).using(database));
+    List<DumpCatalog.Entry> defined = catalog.startFile(found.keySet());
     boolean plain;
     try (TextFile text = context.text(input, bytes -> {})) {
       plain = text.isAsStored();
@@ -140,11 +140,8 @@ final class ScriptIndex {
             input.name(),
             start,
             recoded || context.settings().formats().encoding() != null,
-            context.settings().reading().maxColumns(),
-            (verb, rest, session, place) ->
-                catalog
-                    .apply(verb, rest, session, place, found::containsKey)
-                    .ifPresent(defined::add));
+            context.maxColumns(),
+            catalog::apply);
     readRows(script);
     isOneDump = script.isOneDump();
     if (script.isUnfinished() && !found.isEmpty()) {
@@ -155,9 +152,7 @@ final class ScriptIndex {
               + " Dump or copy it again. If it is a part that you cut out, remove the line that"
               + " says MySQL dump or MariaDB dump.");
     } else if (script.hasLargeObjects()) {
-      context
-          .progress()
-          .note(input.name() + " has large objects, which are in no table and are not loaded.");
+      context.note(input.name() + " has large objects, which are in no table and are not loaded.");
     }
   }
 

@@ -3,8 +3,6 @@ package dev.sluice.internal.formats.dump;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Input;
@@ -14,7 +12,6 @@ import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.bytes.TextFile;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.mysql.Tokens;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
@@ -107,8 +104,8 @@ record ScriptInput(
               name(),
               start,
               isRecoded || named != null,
-              context.settings().reading().maxColumns(),
-              part != null ? Script.Definitions.IGNORED : ScriptInput::refuseDefinition);
+              context.maxColumns(),
+              part != null ? definition -> {} : ScriptInput::refuseDefinition);
       ScriptBlocks blocks =
           new ScriptBlocks(input, text, script, part, context.memory().rowLimit());
       undo.transfer();
@@ -116,12 +113,11 @@ record ScriptInput(
     }
   }
 
-  private static void refuseDefinition(String verb, Tokens rest, Session session, String place) {
-    if (!rest.has("DISABLE KEYS", "ENABLE KEYS")) {
-      throw new SluiceException(
-          ErrorCode.BAD_INPUT,
-          "%s: %s has no place in a file of one table's rows. Load it apart from the folder."
-              .formatted(place, verb));
+  private static void refuseDefinition(Definition statement) {
+    if (!statement.rest().has("DISABLE KEYS", "ENABLE KEYS")) {
+      throw statement.refusal(
+          statement.verb()
+              + " has no place in a file of one table's rows. Load it apart from the folder");
     }
   }
 
@@ -132,7 +128,7 @@ record ScriptInput(
 
   @Override
   public Tuples newTuples() {
-    return new BlockTuples(context.settings().reading().maxColumns());
+    return new BlockTuples(context.maxColumns());
   }
 
   private static final class BlockTuples implements Tuples {

@@ -47,7 +47,7 @@ final class ScriptMarks {
    * Refuses SQL that Sluice does not read.
    */
   static SqlDialect dialect(Input input, ReadContext context, SqlDialect usual) throws IOException {
-    CsvOptions.Dialect named = context.settings().formats().csv().rules();
+    CsvOptions.Dialect named = context.csv().rules();
     if (named != CsvOptions.Dialect.RFC4180) {
       return named == CsvOptions.Dialect.MYSQL ? SqlDialect.MYSQL : SqlDialect.POSTGRES;
     }

@@ -46,28 +46,23 @@ public final class SqlFormat implements Format {
   public Guesses guess(Effort effort) throws IOException {
     SqlTable definition = table.definition();
     if (definition == null) {
-      context
-          .progress()
-          .note(
-              "There is no CREATE TABLE for %s, so its types are inferred and its keys are not known."
-                  .formatted(table.name()));
+      context.note(
+          "There is no CREATE TABLE for %s, so its types are inferred and its keys are not known."
+              .formatted(table.name()));
     }
     if (definition == null || table.definedIn().dialect() == SqlDialect.SQLITE) {
       return new LiteralGuess(context, definition).of(inputs);
     }
     boolean zoned = true;
-    if (context.settings().reading().timeZone() == null
-        && definition.stored().stream().anyMatch(SqlFormat::isInstant)) {
+    if (context.zone() == null && definition.stored().stream().anyMatch(SqlFormat::isInstant)) {
       for (DumpInput input : inputs) {
         zoned = zoned && input.statesZone();
       }
     }
     if (!zoned) {
-      context
-          .progress()
-          .note(
-              "The dump does not say which zone the TIMESTAMP values of %s are in, so they are kept as written, with none. --time-zone would make them instants."
-                  .formatted(table.name()));
+      context.note(
+          "The dump does not say which zone the TIMESTAMP values of %s are in, so they are kept as written, with none. --time-zone would make them instants."
+              .formatted(table.name()));
     }
     List<FoundColumn> columns = new ArrayList<>();
     for (SqlColumn column : definition.stored()) {

@@ -1,10 +1,7 @@
 package dev.sluice.internal.formats.dump;
 
 import dev.sluice.cells.ValueText;
-import dev.sluice.internal.mysql.Tokens;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -15,13 +12,6 @@ import java.util.stream.Collectors;
  *     is not stated.
  */
 record SqlName(String database, String table) {
-  static SqlName read(Tokens tokens, Session session) {
-    List<String> parts = new ArrayList<>();
-    do {
-      parts.add(tokens.next());
-    } while (tokens.take("."));
-    return session.resolve(parts);
-  }
 
   /** Whether a pattern for {@code --only} takes it. */
   boolean matches(String pattern) {

@@ -12,8 +12,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
 import org.apache.iceberg.types.Type;
 
 /** Applies the CREATE and ALTER statements of PostgreSQL and SQLite to a catalog. */
@@ -25,32 +23,28 @@ final class StandardStatements {
     this.catalog = catalog;
   }
 
-  /** Returns the table that the statement defines, if it does. */
-  Optional<DumpCatalog.Entry> create(
-      Tokens rest, Session session, String place, Predicate<DumpCatalog.Entry> hasRows) {
+  void create(Definition statement) {
+    Tokens rest = statement.rest();
+    Session session = statement.session();
     if (rest.take("TABLE", "UNLOGGED TABLE")) {
-      rest.take("IF NOT EXISTS");
-      DumpCatalog.Entry entry = catalog.entry(SqlName.read(rest, session));
-      entry.isPassedOver = SqliteTypes.isInternal(session.dialect(), entry.name.table());
-      DumpCatalog.checkNoRows(entry, "CREATE TABLE", place, hasRows);
-      return DumpCatalog.define(entry, readTable(entry, rest, session), session, place);
+      catalog.define(statement, entry -> readTable(entry, statement));
     } else if (rest.take("DOMAIN")) {
-      SqlName name = SqlName.read(rest, session);
+      SqlName name = statement.name();
       rest.take("AS");
       domains.put(name, type(rest, session));
     } else if (rest.take("UNIQUE INDEX") && rest.skipPast("ON")) {
       rest.take("ONLY");
-      DumpCatalog.Entry entry = catalog.known(SqlName.read(rest, session));
+      DumpCatalog.Entry entry = catalog.known(statement.name());
       if (entry != null && entry.definition != null) {
         entry.definition = tableOf(entry.definition, session).withUniqueIndex(rest);
       }
     }
-    return Optional.empty();
   }
 
-  private SqlTable readTable(DumpCatalog.Entry entry, Tokens rest, Session session) {
+  private SqlTable readTable(DumpCatalog.Entry entry, Definition statement) {
+    Tokens rest = statement.rest();
     if (rest.take("PARTITION OF")) {
-      DumpCatalog.Entry parent = catalog.entry(SqlName.read(rest, session));
+      DumpCatalog.Entry parent = catalog.entry(statement.name());
       attach(entry, parent);
       return definition(parent);
     }
@@ -58,9 +52,9 @@ final class StandardStatements {
     Tokens after = rest.rest();
     after.list();
     for (Tokens parent : after.take("INHERITS (") ? after.parts() : List.<Tokens>of()) {
-      inherited.addAll(definition(catalog.entry(SqlName.read(parent, session))).columns());
+      inherited.addAll(definition(catalog.entry(statement.nameIn(parent))).columns());
     }
-    return tableOf(new SqlTable(inherited, List.of(), 0, ""), session).created(rest);
+    return tableOf(new SqlTable(inherited, List.of(), 0, ""), statement.session()).created(rest);
   }
 
   private static SqlTable definition(DumpCatalog.Entry parent) {
@@ -79,25 +73,23 @@ final class StandardStatements {
     partition.parent = parent;
   }
 
-  /** Returns nothing, since no table is defined. */
-  Optional<DumpCatalog.Entry> alter(
-      Tokens rest, Session session, String place, Predicate<DumpCatalog.Entry> hasRows) {
+  void alter(Definition statement) {
+    Tokens rest = statement.rest();
     if (rest.take("TABLE")) {
       rest.take("IF EXISTS");
       rest.take("ONLY");
       // pg_dump also alters views and sequences so, and tables that it is about to drop.
-      DumpCatalog.Entry entry = catalog.known(SqlName.read(rest, session));
+      DumpCatalog.Entry entry = catalog.known(statement.name());
       if (entry != null && entry.definition != null && rest.take("ATTACH PARTITION")) {
-        DumpCatalog.Entry partition = catalog.entry(SqlName.read(rest, session));
-        DumpCatalog.checkNoRows(partition, "ATTACH PARTITION", place, hasRows);
+        DumpCatalog.Entry partition = catalog.entry(statement.name());
+        catalog.checkNoRows(partition, "ATTACH PARTITION", statement);
         attach(partition, entry);
       } else if (entry != null && entry.definition != null) {
-        entry.definition = tableOf(entry.definition, session).altered(rest);
-      } else if (entry != null && hasRows.test(entry)) {
+        entry.definition = tableOf(entry.definition, statement.session()).altered(rest);
+      } else if (entry != null && catalog.hasRows(entry)) {
         StandardTable.checkKeepsValues(rest);
       }
     }
-    return Optional.empty();
   }
 
   private StandardTable tableOf(SqlTable before, Session session) {

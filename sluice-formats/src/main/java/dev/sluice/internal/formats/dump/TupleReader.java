@@ -3,10 +3,9 @@ package dev.sluice.internal.formats.dump;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.connector.ColumnNames;
-import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.CursorDecoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.ReadContext;
-import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.formats.definition.Literal;
 import dev.sluice.internal.formats.definition.LiteralReader;
@@ -21,9 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns rows of literals into rows of the table. For one thread. */
-final class TupleReader implements Decoder {
+final class TupleReader extends CursorDecoder<Tuples> {
   private final DumpInput input;
-  private final Tuples tuples;
   private final @Nullable SqlTable definition;
   private final Map<String, SqlColumn> sources;
   private final TableColumns columns;
@@ -42,8 +40,8 @@ final class TupleReader implements Decoder {
 
   TupleReader(
       DumpInput input, @Nullable SqlTable definition, TableColumns columns, ReadContext context) {
+    super(input.newTuples());
     this.input = input;
-    this.tuples = input.newTuples();
     this.definition = definition;
     this.sources = definition == null ? Map.of() : definition.byName();
     this.columns = columns;
@@ -52,38 +50,18 @@ final class TupleReader implements Decoder {
   }
 
   @Override
-  public void reset(Split block) {
-    tuples.reset(block);
-  }
-
-  @Override
-  public boolean next() {
-    return tuples.next();
-  }
-
-  @Override
-  public long line() {
-    return tuples.line();
-  }
-
-  @Override
   public int mostBytes() {
-    return tuples.tuple().bytes() + columns.growth();
-  }
-
-  @Override
-  public String text(int mostBytes) {
-    return tuples.text(mostBytes);
+    return rows.tuple().bytes() + columns.growth();
   }
 
   @Override
   public @Nullable Fault parse(Row row) {
-    Fault fault = tuples.fault();
+    Fault fault = rows.fault();
     if (fault != null) {
       return fault;
     }
-    Tuple tuple = tuples.tuple();
-    int[] places = bind(tuples.insert(), tuple.size());
+    Tuple tuple = rows.tuple();
+    int[] places = bind(rows.insert(), tuple.size());
     if (places == null) {
       return Fault.ofRow(
           "the row has %d values for %d columns. Mend the row".formatted(tuple.size(), expected));
@@ -130,7 +108,7 @@ final class TupleReader implements Decoder {
           new LiteralReader.Setting(
               insert.charset(),
               input.isRecoded(),
-              insert.zone() != null ? insert.zone() : context.settings().reading().timeZone(),
+              insert.zone() != null ? insert.zone() : context.zone(),
               context.settings().formats().dumps().zeroDatesAsNull(),
               insert.dialect());
       Arrays.setAll(
@@ -146,8 +124,7 @@ final class TupleReader implements Decoder {
     bound = insert;
     boundSize = size;
     expected = names.size();
-    values =
-        size == expected && size <= context.settings().reading().maxColumns() ? match(names) : null;
+    values = size == expected && size <= context.maxColumns() ? match(names) : null;
     return values;
   }
 

@@ -1,16 +1,11 @@
 package dev.sluice.internal.formats.dump;
 
 import dev.sluice.internal.formats.Fault;
-import dev.sluice.internal.formats.Split;
+import dev.sluice.internal.formats.RowCursor;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one input's blocks, as literals. For one thread. */
-interface Tuples {
-  void reset(Split block);
-
-  boolean next();
-
-  long line();
+interface Tuples extends RowCursor {
 
   Insert insert();
 
@@ -20,6 +15,4 @@ interface Tuples {
   default @Nullable Fault fault() {
     return null;
   }
-
-  String text(int mostBytes);
 }

@@ -8,6 +8,7 @@ import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
 /**
@@ -44,10 +45,11 @@ final class CanalMessage implements Translator {
   private final String type;
   private final List<String> key;
 
-  /** Where the next element of each array starts, or -1. */
-  private int nextRow;
+  // Where the elements of the two arrays start.
+  private final int[] rows;
+  private final int[] olds;
 
-  private int nextOld;
+  private int next;
 
   /** The text has been checked, and is kept. */
   CanalMessage(Buffer message, JsonLimits limits, SchemaCache schemas) {
@@ -56,49 +58,23 @@ final class CanalMessage implements Translator {
     this.row = new JsonObject(limits);
     this.old = new JsonObject(limits);
     envelope.read(text, JsonText.skipSpace(text, 0));
-    readChild(MYSQL_TYPE, types);
-    readChild(TIDB, tidb);
-    this.type = String.valueOf(envelope.string(envelope.find(TYPE)));
-    this.key = Translator.strings(envelope, envelope.find(PK_NAMES));
-    this.nextRow = firstElement(DATA);
-    this.nextOld = type.equals("UPDATE") ? firstElement(OLD) : -1;
-    if (nextOld >= 0 && count(nextOld) != count(nextRow)) {
+    envelope.readChild(MYSQL_TYPE, types);
+    envelope.readChild(TIDB, tidb);
+    this.type = String.valueOf(envelope.string(TYPE));
+    this.key = envelope.strings(PK_NAMES);
+    this.rows = envelope.elements(DATA);
+    this.olds = type.equals("UPDATE") ? envelope.elements(OLD) : new int[0];
+    if (olds.length != rows.length) {
       checkNoKeyChanges();
     }
   }
 
-  private void readChild(byte[] name, JsonObject child) {
-    int member = envelope.find(name);
-    if (envelope.kind(member) == '{') {
-      child.read(text, envelope.start(member));
-    }
-  }
-
-  private int firstElement(byte[] name) {
-    int member = envelope.find(name);
-    int at =
-        envelope.kind(member) == '[' ? JsonText.skipSpace(text, envelope.start(member) + 1) : -1;
-    return at < 0 || text[at] == ']' ? -1 : at;
-  }
-
-  private int elementAfter(int element) {
-    int end = JsonText.skipSpace(text, JsonText.skipValue(text, element, Integer.MAX_VALUE));
-    return text[end] == ',' ? JsonText.skipSpace(text, end + 1) : -1;
-  }
-
-  private int count(int first) {
-    int count = 0;
-    for (int at = first; at >= 0; at = elementAfter(at)) {
-      count++;
-    }
-    return count;
-  }
-
   /** Canal leaves a row out of {@code old} if none of the columns that it sends has changed. */
   private void checkNoKeyChanges() {
-    for (; nextOld >= 0; nextOld = elementAfter(nextOld)) {
+    for (int at : olds) {
       if (key.isEmpty()
-          || (read(nextOld, old) && key.stream().anyMatch(name -> old.find(quoted(name)) >= 0))) {
+          || (old.readIfObject(text, at)
+              && key.stream().anyMatch(name -> old.find(quoted(name)) >= 0))) {
         throw JsonText.bad(
             "\"old\" and \"data\" differ in length, so nothing tells which row had which key. Have"
                 + " Canal send all columns");
@@ -106,39 +82,29 @@ final class CanalMessage implements Translator {
     }
   }
 
-  private boolean read(int element, JsonObject object) {
-    boolean isObject = element >= 0 && text[element] == '{';
-    if (isObject) {
-      object.read(text, element);
-    }
-    return isObject;
-  }
-
   @Override
   public boolean hasNext() {
-    return nextRow >= 0;
+    return next < rows.length;
   }
 
   @Override
   public void next(Translation out) {
-    int element = nextRow;
-    int oldElement = nextOld;
-    nextRow = -1;
+    int number = next;
+    next = rows.length;
     if (type.equals("TRUNCATE")) {
       out.operation(envelope, 't');
-    } else if (envelope.kind(envelope.find(IS_DDL)) == 't') {
+    } else if (envelope.kind(IS_DDL) == 't') {
       out.ddl(envelope, envelope.find(SQL));
     } else if (NO_CHANGE.contains(type)) {
       out.operation(envelope, 'm');
     } else {
       char op = operation();
-      nextRow = element < 0 ? -1 : elementAfter(element);
-      nextOld = oldElement < 0 ? -1 : elementAfter(oldElement);
-      if (!read(element, row)) {
+      next = number + 1;
+      if (rows.length == 0 || !row.readIfObject(text, rows[number])) {
         throw JsonText.bad(
             "the change has no row in \"data\". Set binlog_format=ROW in the database");
       }
-      change(op, read(oldElement, old), out);
+      change(op, olds.length == rows.length && old.readIfObject(text, olds[number]), out);
     }
   }
 
@@ -155,7 +121,8 @@ final class CanalMessage implements Translator {
   }
 
   private void change(char op, boolean hasOld, Translation out) {
-    if (op != 'd' && (tidb.kind(tidb.find(ONLY_HANDLE_KEY)) == 't' || hasClaimCheck())) {
+    boolean hasClaimCheck = !Objects.requireNonNullElse(tidb.string(CLAIM_CHECK), "").isEmpty();
+    if (op != 'd' && (tidb.kind(ONLY_HANDLE_KEY) == 't' || hasClaimCheck)) {
       throw JsonText.bad(
           "TiCDC has sent only the key of this row, as it was too large. Raise the changefeed's"
               + " max-message-bytes, and set large-message-handle-option to none");
@@ -164,11 +131,6 @@ final class CanalMessage implements Translator {
     key.forEach(column -> out.addToKey(row, Translation.keyMember(row, column)));
     out.schema = types.size() == 0 ? null : schema();
     out.provenance = op == 'c' ? provenance() : null;
-  }
-
-  private boolean hasClaimCheck() {
-    String location = tidb.string(tidb.find(CLAIM_CHECK));
-    return location != null && !location.isEmpty();
   }
 
   /** The columns are in the row's order, since TiCDC shuffles those of {@code mysqlType}. */

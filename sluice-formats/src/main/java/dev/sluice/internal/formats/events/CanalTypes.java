@@ -13,12 +13,10 @@ import dev.sluice.internal.mysql.Tokens;
 import dev.sluice.internal.text.ValueParser;
 import java.time.ZoneId;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -91,10 +89,8 @@ final class CanalTypes {
     if (type instanceof Types.BinaryType) {
       return strings(CanalTypes::addBytes);
     } else if (type instanceof Types.StringType && !source.arguments().isEmpty()) {
-      if (source.family() == SqlType.Family.ENUM) {
-        return strings((number, row) -> addLabel(source.arguments(), number, row));
-      } else if (source.family() == SqlType.Family.SET) {
-        return strings((bits, row) -> addLabels(source.arguments(), bits, row));
+      if (source.hasLabels()) {
+        return strings((number, row) -> addLabels(source, number, row));
       }
     } else if (source.family() == SqlType.Family.YEAR || type instanceof Types.BooleanType) {
       return strings((digits, row) -> addSmallNumber(digits, type, row));
@@ -126,26 +122,15 @@ final class CanalTypes {
     return true;
   }
 
-  /** An enum is the number of its label, from 1. Zero is MySQL's empty string for a wrong one. */
-  private static boolean addLabel(List<String> labels, String digits, Buffer row) {
-    long number = unsigned(digits).orElse(-1);
-    if (number < 0 || number > labels.size()) {
-      return false;
-    }
-    Cells.addBytes(row, (number == 0 ? "" : labels.get((int) number - 1)).getBytes(UTF_8));
-    return true;
-  }
-
-  /** A set has a bit for each label, the first one lowest. */
-  private static boolean addLabels(List<String> labels, String digits, Buffer row) {
+  /** They come as a number. Zero is MySQL's empty string for a wrong label. */
+  private static boolean addLabels(SqlType source, String digits, Buffer row) {
     OptionalLong number = unsigned(digits);
-    BitSet bits = BitSet.valueOf(new long[] {number.orElse(0)});
-    if (number.isEmpty() || bits.length() > labels.size()) {
-      return false;
+    String labels =
+        number.isEmpty() ? null : number.getAsLong() == 0 ? "" : source.labels(number.getAsLong());
+    if (labels != null) {
+      Cells.addBytes(row, labels.getBytes(UTF_8));
     }
-    String members = bits.stream().mapToObj(labels::get).collect(Collectors.joining(","));
-    Cells.addBytes(row, members.getBytes(UTF_8));
-    return true;
+    return labels != null;
   }
 
   /** Canal writes a set's 64th bit as a sign. */

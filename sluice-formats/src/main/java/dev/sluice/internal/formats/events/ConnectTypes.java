@@ -1,8 +1,7 @@
 package dev.sluice.internal.formats.events;
 
-import static dev.sluice.cells.Cells.MOST_DIGITS;
-
 import dev.sluice.internal.json.JsonObject;
+import dev.sluice.internal.postgres.PostgresTypes;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -86,12 +85,8 @@ final class ConnectTypes {
   }
 
   private static Type decimal(Map<String, String> parameters) {
-    int scale = scale(parameters);
-    int precision = Integer.parseInt(parameters.getOrDefault("connect.decimal.precision", "38"));
-    int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
-    return digits < 1 || digits > MOST_DIGITS
-        ? Types.StringType.get()
-        : Types.DecimalType.of(digits, Math.max(scale, 0));
+    String precision = parameters.getOrDefault("connect.decimal.precision", "38");
+    return PostgresTypes.numeric(Integer.parseInt(precision), scale(parameters));
   }
 
   /** The scale of the bytes of a {@link #DECIMAL}. */

@@ -1,7 +1,5 @@
 package dev.sluice.internal.formats.events;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Records;
 import dev.sluice.internal.json.JsonLimits;
@@ -39,18 +37,14 @@ final class DecimalParser implements ValueParser {
   }
 
   static boolean isVariable(JsonObject object) {
-    return object.size() == 2
-        && object.kind(object.find(VALUE)) == '"'
-        && !object.isNull(object.find(SCALE));
+    return object.size() == 2 && object.kind(VALUE) == '"' && !object.isNull(object.find(SCALE));
   }
 
   /** The value of such an object, or null. */
   static @Nullable BigDecimal ofVariable(JsonObject object) {
     int scale = object.find(SCALE);
     int value = object.find(VALUE);
-    String written =
-        new String(
-            object.text(), object.start(scale), object.end(scale) - object.start(scale), UTF_8);
+    String written = object.written(scale);
     return written.matches("-?\\d{1,6}")
         ? ofBase64(object.text(), object.start(value), object.end(value), Integer.parseInt(written))
         : null;

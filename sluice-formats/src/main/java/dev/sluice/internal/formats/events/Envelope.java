@@ -30,7 +30,7 @@ public enum Envelope {
 
   /** Whose an object is. Debezium's stands for all others too, since its rows may have none. */
   static Envelope of(JsonObject object) {
-    String type = object.string(object.find(TYPE));
+    String type = object.string(TYPE);
     if (type == null) {
       return DEBEZIUM;
     } else if (object.find(IS_DDL) >= 0 && (object.find(DATA) >= 0 || object.find(SQL) >= 0)) {
@@ -38,7 +38,7 @@ public enum Envelope {
     } else if (object.find(DATABASE) < 0 || object.find(TS) < 0) {
       return DEBEZIUM;
     }
-    boolean hasRow = object.kind(object.find(DATA)) == '{' || object.kind(object.find(OLD)) == '{';
+    boolean hasRow = object.kind(DATA) == '{' || object.kind(OLD) == '{';
     // TiCDC has types of its own for some DDL, and sends the table before and after with each.
     boolean hasDdl = object.find(SQL) >= 0;
     return (hasRow && hasDdl && object.find(quoted("def")) >= 0)

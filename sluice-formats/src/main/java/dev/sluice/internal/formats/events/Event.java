@@ -194,7 +194,7 @@ public final class Event {
               : schemas.rows(outer.text(), outer.start(member), outer.end(member));
     }
     int op = event.find(OP);
-    hasSource = event.kind(event.find(SOURCE)) == '{';
+    hasSource = event.kind(SOURCE) == '{';
     if (op >= 0 && (hasSource || (!alwaysFlat && hasImage()))) {
       flat = false;
       scanEnvelope(op);
@@ -262,8 +262,8 @@ public final class Event {
   }
 
   private void scanEnvelope(int op) {
-    before = event.kind(event.find(BEFORE)) == '{' ? beforeRow : null;
-    after = event.kind(event.find(AFTER)) == '{' ? afterRow : null;
+    before = event.kind(BEFORE) == '{' ? beforeRow : null;
+    after = event.kind(AFTER) == '{' ? afterRow : null;
     JsonObject row = after != null ? after : before;
     if (hasSource && (row == null || row.size() == 1)) {
       checkIsOfTable(row);
@@ -375,12 +375,12 @@ public final class Event {
 
   /** The statement, if this is a record of DDL. */
   public @Nullable String ddl() {
-    return hasSource ? event.string(event.find(DDL)) : null;
+    return hasSource ? event.string(DDL) : null;
   }
 
   /** The database in which a record of DDL was run. */
   public @Nullable String ddlDatabase() {
-    String named = event.string(event.find(DATABASE_NAME));
+    String named = event.string(DATABASE_NAME);
     return named == null || named.isEmpty() ? name(0) : named;
   }
 

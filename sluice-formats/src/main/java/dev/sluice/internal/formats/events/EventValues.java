@@ -98,7 +98,7 @@ public record EventValues(
   }
 
   @Override
-  public boolean isStandIn(byte[] text, int from, int to) {
-    return placeholders.matches(text, from, to);
+  public boolean isStandIn(JsonObject row, int member) {
+    return placeholders.matches(row, member);
   }
 }

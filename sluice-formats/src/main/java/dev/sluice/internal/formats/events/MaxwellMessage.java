@@ -74,7 +74,7 @@ final class MaxwellMessage implements Translator {
       throw JsonText.bad("this is not JSON, from byte %d on. Mend it".formatted(start + 1));
     }
     next = JsonText.skipSpace(text, envelope.read(text, start, depth));
-    String type = String.valueOf(envelope.string(envelope.find(TYPE)));
+    String type = String.valueOf(envelope.string(TYPE));
     switch (type) {
       case "insert" -> change('c', out);
       case "bootstrap-insert" -> change('r', out);
@@ -85,7 +85,7 @@ final class MaxwellMessage implements Translator {
         out.isSnapshotEdge = true;
       }
       default -> {
-        if (envelope.kind(envelope.find(SQL)) != '"') {
+        if (envelope.kind(SQL) != '"') {
           throw JsonText.bad(
               "the type is %s, and Maxwell's are insert, update and delete. Mend the event"
                   .formatted(ValueText.quote(type)));
@@ -101,7 +101,7 @@ final class MaxwellMessage implements Translator {
     }
     boolean hasOld = op == 'u' && read(OLD, old);
     out.change(envelope, op, row, hasOld ? old : null);
-    List<String> named = Translator.strings(envelope, envelope.find(KEY_COLUMNS));
+    List<String> named = envelope.strings(KEY_COLUMNS);
     for (String column : named.isEmpty() ? keyOfMessage : named) {
       out.addToKey(row, Translation.keyMember(row, column));
     }
@@ -110,12 +110,7 @@ final class MaxwellMessage implements Translator {
   }
 
   private boolean read(byte[] name, JsonObject object) {
-    int member = envelope.find(name);
-    if (envelope.kind(member) != '{') {
-      return false;
-    }
-    object.read(envelope.text(), envelope.start(member));
-    return object.size() > 0;
+    return envelope.readChild(name, object) && object.size() > 0;
   }
 
   /** A server numbers its transactions anew when it restarts, so the time is part of the name. */
@@ -128,10 +123,10 @@ final class MaxwellMessage implements Translator {
     }
     record.add(envelope, envelope.find(XID));
     long number =
-        envelope.kind(envelope.find(COMMIT)) == 't'
+        envelope.kind(COMMIT) == 't'
             ? LAST_ROW
             : Provenance.digits(envelope, envelope.find(XOFFSET), false);
-    Matcher place = BINLOG_PLACE.matcher(String.valueOf(envelope.string(envelope.find(POSITION))));
+    Matcher place = BINLOG_PLACE.matcher(String.valueOf(envelope.string(POSITION)));
     Provenance.Order order =
         place.matches()
             ? new Provenance.Order(

@@ -71,8 +71,11 @@ public final class Placeholders {
         Base64.getEncoder().encodeToString(wkb.putDouble(x).putDouble(y).array()));
   }
 
-  /** Whether a checked JSON value is a placeholder. */
-  public boolean matches(byte[] text, int from, int to) {
+  /** Whether the value of a member is a placeholder. */
+  public boolean matches(JsonObject row, int member) {
+    byte[] text = row.text();
+    int from = row.start(member);
+    int to = row.end(member);
     return switch (text[from]) {
       case '"' -> isString(text, from, to);
       case '[' -> isArray(text, from, to);

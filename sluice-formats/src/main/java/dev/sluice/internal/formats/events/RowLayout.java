@@ -57,8 +57,7 @@ public final class RowLayout {
       int member = columns.member(column);
       if (member < 0 || (old && !identifying[column])) {
         Cells.addNull(cells);
-      } else if (placeholders.matches(row.text(), row.start(member), row.end(member))
-          || !columns.tryAdd(column, row, cells)) {
+      } else if (placeholders.matches(row, member) || !columns.tryAdd(column, row, cells)) {
         return false;
       }
     }

@@ -1,8 +1,11 @@
 package dev.sluice.internal.formats.events;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.io.BytesMap;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.json.JsonText;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,15 +18,29 @@ final class SchemaCache {
   private final Buffer lastText = new Buffer(0);
   private @Nullable ConnectSchema last;
 
+  /** Text where it lies. A ByteBuffer would hash it a byte at a time. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Key(byte[] text, int from, int to) {
+    @Override
+    public int hashCode() {
+      return (int) (Bytes.hash(text, from, to - from) >>> 32);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key key && Arrays.equals(text, from, to, key.text, key.from, key.to);
+    }
+  }
+
   private static final class Parsed {
     /** It starts again once it holds this much text. */
     private static final int MOST_BYTES = 4 << 20;
 
-    private final BytesMap<ConnectSchema> schemas = new BytesMap<>();
+    private final Map<Key, ConnectSchema> schemas = new HashMap<>();
     private int bytes;
 
     synchronized ConnectSchema get(byte[] text, int from, int to, Supplier<ConnectSchema> parser) {
-      ConnectSchema schema = schemas.get(text, from, to);
+      ConnectSchema schema = schemas.get(new Key(text, from, to));
       if (schema == null) {
         schema = parser.get();
         bytes += to - from;
@@ -31,7 +48,7 @@ final class SchemaCache {
           schemas.clear();
           bytes = to - from;
         }
-        schemas.put(text, from, to, schema);
+        schemas.put(new Key(Arrays.copyOfRange(text, from, to), 0, to - from), schema);
       }
       return schema;
     }

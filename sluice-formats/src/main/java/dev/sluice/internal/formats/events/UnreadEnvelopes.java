@@ -4,7 +4,6 @@ import static dev.sluice.internal.json.JsonObject.quoted;
 
 import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
-import dev.sluice.internal.json.JsonText;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -119,12 +118,10 @@ final class UnreadEnvelopes {
 
   /** The object in a member, or the first in its array. It is empty if there is none. */
   private static JsonObject child(JsonObject object, String name) {
-    byte[] text = object.text();
-    int start = object.start(object.find(quoted(name)));
-    start = text[start] == '[' ? JsonText.skipSpace(text, start + 1) : start;
     JsonObject child = new JsonObject(JsonLimits.NONE);
-    if (text[start] == '{') {
-      child.read(text, start);
+    int[] elements = object.elements(quoted(name));
+    if (!object.readChild(quoted(name), child) && elements.length > 0) {
+      child.readIfObject(object.text(), elements[0]);
     }
     return child;
   }

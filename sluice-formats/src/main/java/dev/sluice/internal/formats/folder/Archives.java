@@ -13,27 +13,24 @@ import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.bytes.Compression;
 import dev.sluice.internal.formats.bytes.Damage;
 import dev.sluice.internal.formats.bytes.NotText;
+import dev.sluice.internal.io.BulkInput;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.NaturalOrder;
-import dev.sluice.internal.io.StoredBytes;
 import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
 
 /**
  * Unpacks zip and tar archives into scratch files, which closing removes. A member is named as if
@@ -51,7 +48,6 @@ public final class Archives implements Closeable {
   private static final Pattern HIDDEN = Pattern.compile("/\\.(?!\\.?/)|/__MACOSX/");
 
   private final LazyScratch scratch;
-  private final byte[] buffer = new byte[64 << 10];
   private int files;
 
   public Archives(Path spillDirectory) {
@@ -110,7 +106,7 @@ public final class Archives implements Closeable {
         }
       } else if (isCompressed && depth > 0) {
         try (InputStream plain = input.decompressed()) {
-          passOver(input, "compressed", plain);
+          IOUtils.consume(counted(input, "compressed", plain));
         }
       }
       return List.of(input);
@@ -134,8 +130,8 @@ public final class Archives implements Closeable {
         String name = "/" + decoded(member.name()).replaceFirst("^(\\.{0,2}/)++", "");
         InputStream content = member.content();
         if (name.endsWith("/") || HIDDEN.matcher(name).find()) {
-          passOver(
-              archive, kind, Objects.requireNonNullElse(content, InputStream.nullInputStream()));
+          IOUtils.consume(
+              counted(archive, kind, content == null ? InputStream.nullInputStream() : content));
         } else if (content == null
             || copies.put(name, copy(archive, name, kind, content)) != null) {
           throw new SluiceException(
@@ -157,35 +153,22 @@ public final class Archives implements Closeable {
     private Input copy(Input archive, String member, String kind, InputStream content)
         throws IOException {
       Path path = scratch.resolve("member-" + files++);
-      StoredBytes bytes = new StoredBytes(content, count -> {});
-      try (FileChannel file =
-          FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-        long position = 0;
-        for (int count; (count = read(archive, kind, bytes)) >= 0; position += count) {
-          LocalFiles.write(file, path, position, buffer, 0, count);
+      String digest = Input.copy(counted(archive, kind, content), path, count -> {});
+      return archive.part(archive.name() + member, member, path, digest);
+    }
+
+    /** What is passed over counts against the limit too. */
+    private InputStream counted(Input archive, String kind, InputStream content) {
+      return new BulkInput() {
+        @Override
+        public int read(byte[] target, int from, int length) throws IOException {
+          Workers.checkInterrupt();
+          int count = reading(archive, kind, () -> content.read(target, from, length));
+          unpacked += Math.max(0, count);
+          outermost.limits().checkExpansion(outermost.name(), outermost.bytes(), unpacked);
+          return count;
         }
-      }
-      Files.setLastModifiedTime(path, archive.modified());
-      String recorded = archive.recordedPath();
-      return Input.of(archive.name() + member, path)
-          .knownAs(
-              recorded.equals(Input.PIPED) ? recorded : recorded + member,
-              bytes.digestOfWhatWasRead())
-          .within(archive.limits());
-    }
-
-    /** What is not copied counts against the limit too. */
-    private void passOver(Input archive, String kind, InputStream content) throws IOException {
-      while (read(archive, kind, content) >= 0) {
-        Workers.checkInterrupt();
-      }
-    }
-
-    private int read(Input archive, String kind, InputStream content) throws IOException {
-      int count = reading(archive, kind, () -> content.read(buffer));
-      unpacked += Math.max(0, count);
-      outermost.limits().checkExpansion(outermost.name(), outermost.bytes(), unpacked);
-      return count;
+      };
     }
   }
 

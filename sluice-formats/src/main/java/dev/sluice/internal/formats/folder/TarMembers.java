@@ -27,20 +27,15 @@ final class TarMembers implements Members {
   /** Takes the stream over. */
   TarMembers(InputStream plain) {
     InputStream limited =
-        new BulkInput() {
+        new BulkInput(plain) {
           @Override
           public int read(byte[] target, int from, int length) throws IOException {
-            int count = plain.read(target, from, length);
+            int count = in.read(target, from, length);
             allowed -= count;
             if (allowed < 0) {
               throw new IOException("a header is over 1 MiB long");
             }
             return count;
-          }
-
-          @Override
-          public void close() throws IOException {
-            plain.close();
           }
         };
     this.bytes = new BufferedInputStream(limited);

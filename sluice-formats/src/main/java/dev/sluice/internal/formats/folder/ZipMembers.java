@@ -9,8 +9,6 @@ import dev.sluice.internal.io.Closer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.channels.NonWritableChannelException;
-import java.nio.channels.SeekableByteChannel;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -22,6 +20,7 @@ import java.util.zip.CheckedInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.compress.archivers.zip.ZipMethod;
+import org.apache.commons.compress.utils.MultiReadOnlySeekableByteChannel;
 import org.jspecify.annotations.Nullable;
 
 /** The files of a zip archive. */
@@ -48,12 +47,13 @@ final class ZipMembers implements Members {
   ZipMembers(Input input) throws IOException {
     this.input = input;
     try (Closer undo = new Closer()) {
-      Limited file = undo.add(new Limited(FileChannel.open(input.path())));
+      FileChannel stored = undo.add(FileChannel.open(input.path()));
+      Limited file = new Limited(stored);
       this.zip = ZipFile.builder().setSeekableByteChannel(file).setCharset(ISO_8859_1).get();
       file.allowed = Long.MAX_VALUE;
       List<ZipArchiveEntry> all = Collections.list(zip.getEntriesInPhysicalOrder());
       this.entries = all.iterator();
-      checkComplete(all, file.file);
+      checkComplete(all, stored);
       undo.transfer();
     }
   }
@@ -124,58 +124,21 @@ final class ZipMembers implements Members {
   }
 
   /** Stops the reader before its list of members outgrows the memory. */
-  private final class Limited implements SeekableByteChannel {
-    private final FileChannel file;
+  private final class Limited extends MultiReadOnlySeekableByteChannel {
     private long allowed = input.limits().memory() / GROWTH + SEARCH;
 
     Limited(FileChannel file) {
-      this.file = file;
+      super(List.of(file));
     }
 
     @Override
-    public int read(ByteBuffer target) throws IOException {
-      int count = file.read(target);
+    public synchronized int read(ByteBuffer target) throws IOException {
+      int count = super.read(target);
       allowed -= Math.max(0, count);
       if (allowed < 0) {
         throw Archives.tooManyMembers(input);
       }
       return count;
-    }
-
-    @Override
-    public long position() throws IOException {
-      return file.position();
-    }
-
-    @Override
-    public SeekableByteChannel position(long position) throws IOException {
-      file.position(position);
-      return this;
-    }
-
-    @Override
-    public long size() throws IOException {
-      return file.size();
-    }
-
-    @Override
-    public int write(ByteBuffer source) {
-      throw new NonWritableChannelException();
-    }
-
-    @Override
-    public SeekableByteChannel truncate(long size) {
-      throw new NonWritableChannelException();
-    }
-
-    @Override
-    public boolean isOpen() {
-      return file.isOpen();
-    }
-
-    @Override
-    public void close() throws IOException {
-      file.close();
     }
   }
 }

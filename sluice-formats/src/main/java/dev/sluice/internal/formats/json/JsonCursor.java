@@ -7,33 +7,42 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Utf8;
 import dev.sluice.internal.formats.Fault;
+import dev.sluice.internal.formats.RowCursor;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.bytes.DecodedText;
+import dev.sluice.internal.json.JsonLimits;
 import dev.sluice.internal.json.JsonObject;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.row.Row;
 import org.jspecify.annotations.Nullable;
 
 /** Goes through the rows of a block, and finds each one's members. For one thread. */
-final class JsonCursor {
+final class JsonCursor implements RowCursor {
+  /** Has the members of the row that was read. */
+  final JsonObject object;
+
   private final Origin input;
-  private final JsonBlock block;
-  private final JsonObject object;
-  private final boolean isUtf8;
-  private int row = -1;
+  private JsonBlock block = new JsonBlock(new Buffer(0), 0, 0, new int[0], 0);
+  private boolean isUtf8;
+  private int row;
 
   /** As {@link JsonInput} has them. */
-  record Origin(String name, boolean hasRowsOnLines) {
-    String place(long line) {
-      return name + (hasRowsOnLines ? ", line " : ", row ") + line;
-    }
+  record Origin(String name, boolean hasRowsOnLines) {}
+
+  JsonCursor(Origin input, JsonLimits limits) {
+    this.input = input;
+    this.object = new JsonObject(limits);
   }
 
-  JsonCursor(Origin input, Split block, JsonObject object) {
-    this.input = input;
-    this.block = (JsonBlock) block;
-    this.object = object;
-    this.isUtf8 = Utf8.isValid(bytes(), 0, this.block.text().size());
+  @Override
+  public void reset(Split split) {
+    block = (JsonBlock) split;
+    isUtf8 = Utf8.isValid(bytes(), 0, block.text().size());
+    row = -1;
+  }
+
+  String place() {
+    return input.name() + (input.hasRowsOnLines() ? ", line " : ", row ") + line();
   }
 
   private byte[] bytes() {
@@ -41,14 +50,16 @@ final class JsonCursor {
   }
 
   /** Passes over blank lines. */
-  boolean next() {
+  @Override
+  public boolean next() {
     do {
       row++;
     } while (row < block.rows() && length() == 0);
     return row < block.rows();
   }
 
-  long line() {
+  @Override
+  public long line() {
     return block.firstLine() + row;
   }
 
@@ -56,7 +67,8 @@ final class JsonCursor {
     return block.end(row) - block.start(row);
   }
 
-  String text(int mostBytes) {
+  @Override
+  public String text(int mostBytes) {
     return new String(bytes(), block.start(row), Math.min(length(), mostBytes), UTF_8);
   }
 
@@ -86,7 +98,7 @@ final class JsonCursor {
       throw new SluiceException(
           ErrorCode.BAD_INPUT,
           "%s, which starts on line %d: %s."
-              .formatted(input.place(line()), block.lineAt(start), e.rawMessage()),
+              .formatted(place(), block.lineAt(start), e.rawMessage()),
           e);
     }
     return null;
@@ -95,8 +107,7 @@ final class JsonCursor {
   /** Takes the clause that JSON's parsers throw. A row that is past a limit ends the load. */
   Fault fault(SluiceException clause) {
     if (clause.code() != ErrorCode.BAD_ROW) {
-      throw new SluiceException(
-          clause.code(), input.place(line()) + ": " + clause.rawMessage() + ".", clause);
+      throw new SluiceException(clause.code(), place() + ": " + clause.rawMessage() + ".", clause);
     }
     return Fault.ofRow(clause.rawMessage());
   }

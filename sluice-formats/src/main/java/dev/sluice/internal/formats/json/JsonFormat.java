@@ -15,7 +15,6 @@ import dev.sluice.internal.formats.InputReader;
 import dev.sluice.internal.formats.OpenInput;
 import dev.sluice.internal.formats.ReadContext;
 import dev.sluice.internal.formats.Split;
-import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.json.FieldComments;
 import dev.sluice.internal.json.JsonColumns;
@@ -55,7 +54,7 @@ public final class JsonFormat implements Format {
     this.context = context;
     this.limits =
         new JsonLimits(
-            context.settings().reading().maxColumns(),
+            context.maxColumns(),
             context.settings().formats().maxDepth(),
             context.memory().rowLimit().bytes() + context.memory().blockSize());
   }
@@ -116,7 +115,7 @@ public final class JsonFormat implements Format {
     }
     FieldComments.remarks(columns.stream().filter(each -> !uses.isDeclared(each.name())).toList())
         .filter(remarked::add)
-        .forEach(context.progress()::note);
+        .forEach(context::note);
     if (seen.rows() == 1) {
       noteWrapper(found);
     }
@@ -125,17 +124,9 @@ public final class JsonFormat implements Format {
 
   /** Returns whether the sample is all there is. */
   private boolean seeSample(RowShapes seen) throws IOException {
-    Splits.Space space = Splits.Space.of(SAMPLE_BLOCK);
-    long bytes = 0;
     for (JsonInput input : inputs) {
-      try (Splits blocks = input.splits(count -> {})) {
-        for (Split block = blocks.next(space); block != null; block = blocks.next(space)) {
-          if (bytes > SAMPLE_BYTES) {
-            return false;
-          }
-          seen.handle(input, block);
-          bytes += ((JsonBlock) block).text().size();
-        }
+      if (!input.look(SAMPLE_BLOCK, block -> seen.takeWithin(SAMPLE_BYTES, input, block))) {
+        return false;
       }
     }
     return true;
@@ -188,11 +179,9 @@ public final class JsonFormat implements Format {
         .findFirst()
         .ifPresent(
             column ->
-                context
-                    .progress()
-                    .note(
-                        "%s holds one object, so it is one row. If the rows are the elements of %s, pipe it through jq -c '.NAME[]'."
-                            .formatted(inputs.get(0).name(), ValueText.quote(column.name()))));
+                context.note(
+                    "%s holds one object, so it is one row. If the rows are the elements of %s, pipe it through jq -c '.NAME[]'."
+                        .formatted(inputs.get(0).name(), ValueText.quote(column.name()))));
   }
 
   ReadContext context() {
@@ -209,7 +198,7 @@ public final class JsonFormat implements Format {
         provisional.getOrDefault(field.name(), field.type()),
         FieldComments.isMixed(field),
         columns.isGuessed(column),
-        context.settings().reading().timeZone(),
+        context.zone(),
         limits);
   }
 }

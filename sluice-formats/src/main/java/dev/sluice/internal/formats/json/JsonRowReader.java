@@ -1,11 +1,9 @@
 package dev.sluice.internal.formats.json;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.csv.RowLimit;
-import dev.sluice.internal.formats.Decoder;
+import dev.sluice.internal.formats.CursorDecoder;
 import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
@@ -18,10 +16,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one file's objects into rows of the table. For one thread. */
-final class JsonRowReader implements Decoder {
+final class JsonRowReader extends CursorDecoder<JsonCursor> {
   private static final int FIRST_CREDIT = 8;
 
-  private final JsonCursor.Origin input;
   private final TableColumns columns;
   private final RowLimit limit;
   private final JsonObject object;
@@ -29,16 +26,15 @@ final class JsonRowReader implements Decoder {
   private final List<ColumnParser> parsers;
   private final boolean[] required;
   private final OnePassReader onePass;
-  private @Nullable JsonCursor cursor;
 
   /** The short cut is left for the rest of a split once it has failed more often than not. */
   private int credit;
 
   JsonRowReader(JsonFormat format, JsonCursor.Origin input, TableColumns columns) {
-    this.input = input;
+    super(new JsonCursor(input, format.limits()));
     this.columns = columns;
     this.limit = format.context().memory().rowLimit();
-    this.object = new JsonObject(format.limits());
+    this.object = rows.object;
     this.parsers =
         IntStream.range(0, columns.size())
             .mapToObj(column -> format.parser(columns, column))
@@ -55,53 +51,34 @@ final class JsonRowReader implements Decoder {
     }
   }
 
-  private JsonCursor cursor() {
-    return requireNonNull(cursor);
-  }
-
   @Override
   public void reset(Split block) {
-    cursor = new JsonCursor(input, block, object);
+    super.reset(block);
     credit = FIRST_CREDIT;
   }
 
   @Override
-  public boolean next() {
-    return cursor().next();
-  }
-
-  @Override
-  public long line() {
-    return cursor().line();
-  }
-
-  @Override
   public int mostBytes() {
-    if (cursor().length() > limit.bytes()) {
-      throw limit.exceeded(input.place(line()));
+    if (rows.length() > limit.bytes()) {
+      throw limit.exceeded(rows.place());
     }
-    return cursor().length() + columns.growth();
-  }
-
-  @Override
-  public String text(int mostBytes) {
-    return cursor().text(mostBytes);
+    return rows.length() + columns.growth();
   }
 
   @Override
   public @Nullable Fault parse(Row row) {
     if (credit > 0) {
-      if (cursor().tryRead(onePass, row)) {
+      if (rows.tryRead(onePass, row)) {
         credit++;
         return null;
       }
       credit--;
     }
-    Fault unreadable = cursor().read();
+    Fault unreadable = rows.read();
     try {
       return unreadable != null ? unreadable : addCells(row);
     } catch (SluiceException e) {
-      return cursor().fault(e);
+      return rows.fault(e);
     }
   }
 

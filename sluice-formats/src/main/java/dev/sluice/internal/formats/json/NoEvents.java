@@ -2,11 +2,9 @@ package dev.sluice.internal.formats.json;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.internal.formats.Splits;
 import dev.sluice.internal.formats.events.EventShapes;
 import java.io.IOException;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps a load from storing the envelopes of change events as rows, deletes included. */
 final class NoEvents {
@@ -17,28 +15,17 @@ final class NoEvents {
 
   /** Refuses an input that has an event among its first rows. */
   static void check(JsonInput input) throws IOException {
-    try (Splits splits = input.splits(count -> {})) {
-      for (int seen = 0; seen < BLOCK / 2; ) {
-        JsonBlock block = next(splits);
-        if (block == null) {
-          return;
-        }
-        check(input, block);
-        seen += block.text().size();
+    try {
+      input.look(BLOCK, block -> wantsMore(input, (JsonBlock) block));
+    } catch (SluiceException e) {
+      // Any other is reported when its turn comes.
+      if (e.code() == ErrorCode.UNSUPPORTED) {
+        throw e;
       }
     }
   }
 
-  private static @Nullable JsonBlock next(Splits splits) throws IOException {
-    try {
-      return (JsonBlock) splits.next(Splits.Space.of(BLOCK));
-    } catch (SluiceException e) {
-      // It is reported when its turn comes.
-      return null;
-    }
-  }
-
-  private static void check(JsonInput input, JsonBlock block) {
+  private static boolean wantsMore(JsonInput input, JsonBlock block) {
     for (int row = 0; row < Math.min(block.rows(), MOST_ROWS); row++) {
       Optional<String> format =
           EventShapes.nameOf(block.text().array(), block.start(row), block.end(row));
@@ -49,5 +36,6 @@ final class NoEvents {
                 .formatted(input.place(block.firstLine() + row), format.get()));
       }
     }
+    return block.text().size() < BLOCK / 2 && block.firstLine() + block.rows() < MOST_ROWS;
   }
 }

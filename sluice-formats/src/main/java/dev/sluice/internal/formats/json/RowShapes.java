@@ -24,9 +24,9 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
   private final ReadSettings.Shape shape;
   private final JsonLimits limits;
   private final MemberShapes members;
-  private final JsonObject object;
   private final Map<ValueShape, Use> uses = new HashMap<>();
   private long rows;
+  private long sampledBytes;
 
   /** Which values of a member count. */
   private enum Use {
@@ -39,18 +39,18 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
     this.shape = settings.shape();
     this.limits = limits;
     this.members = new MemberShapes(new PlainJson(settings.reading().timeZone()), limits);
-    this.object = new JsonObject(limits);
   }
 
   @Override
   public void handle(JsonInput input, Split block) {
-    JsonCursor cursor = new JsonCursor(input.origin(), block, object);
+    JsonCursor cursor = new JsonCursor(input.origin(), limits);
+    cursor.reset(block);
     while (cursor.next()) {
       rows++;
       if (cursor.read() == null) {
         members.startRow(RowIds.ofInput(input.number(), cursor.line()));
         try {
-          seeRow();
+          seeRow(cursor.object);
         } catch (SluiceException e) {
           // A bad row is reported when it is parsed.
           Fault unused = cursor.fault(e);
@@ -59,7 +59,17 @@ final class RowShapes implements InputReader.Handler<JsonInput> {
     }
   }
 
-  private void seeRow() {
+  /** Adds a block to a sample, unless that is larger than this already. */
+  boolean takeWithin(long mostBytes, JsonInput input, Split block) {
+    if (sampledBytes > mostBytes) {
+      return false;
+    }
+    handle(input, block);
+    sampledBytes += ((JsonBlock) block).text().size();
+    return true;
+  }
+
+  private void seeRow(JsonObject object) {
     for (int member = 0; member < object.size(); member++) {
       ValueShape values = members.shapeOf(object, member);
       Use use = uses.get(values);

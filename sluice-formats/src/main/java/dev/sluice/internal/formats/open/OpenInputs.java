@@ -9,7 +9,6 @@ import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CommonColumns;
 import dev.sluice.internal.formats.Conventions;
-import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.Format;
 import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
@@ -24,7 +23,6 @@ import dev.sluice.internal.formats.dump.SqlFormat;
 import dev.sluice.internal.formats.json.JsonFormat;
 import dev.sluice.internal.formats.orc.OrcFormat;
 import dev.sluice.internal.formats.parquet.ParquetFormat;
-import dev.sluice.internal.formats.xlsx.XlsxFormat;
 import dev.sluice.load.InputFormat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -52,18 +50,14 @@ public final class OpenInputs {
       throws IOException {
     this.context = context;
     this.dump = dump;
-    InputFormat named = context.settings().formats().format();
+
     for (Input file : files) {
       InputFormat format =
-          dump != null && dump.isDumped(file)
-              ? InputFormat.SQL
-              : named != null
-                  ? named
-                  : FileFormats.of(file, context.settings().formats().encoding());
+          dump != null && dump.isDumped(file) ? InputFormat.SQL : context.formatOf(file);
       firstFiles.putIfAbsent(format, file.name());
       Input placed =
           format != InputFormat.SQL && context.settings().formats().parquet().partitionFolders()
-              ? file.withPartitionFolders(context.settings().reading().timeZone())
+              ? file.withPartitionFolders(context.zone())
               : file;
       if (!placed.folders().values().isEmpty()) {
         inPartitions.put(placed, format);
@@ -79,7 +73,7 @@ public final class OpenInputs {
       case PARQUET -> new ParquetFormat(context);
       case AVRO -> new AvroFormat(context);
       case ORC -> new OrcFormat(context);
-      case XLSX -> new XlsxFormat(context);
+      case XLSX -> CsvFormat.ofSheets(context);
       case SQL -> new SqlFormat(context, requireNonNull(dump));
     };
   }
@@ -172,9 +166,7 @@ public final class OpenInputs {
                 + ". Add it with --schema-changes evolve, or leave it out with --partition-folders"
                 + " off.");
       } else if (foldersLeftOut.add(name)) {
-        context
-            .progress()
-            .note(lack + ", so that is left out. --schema-changes evolve would add it.");
+        context.note(lack + ", so that is left out. --schema-changes evolve would add it.");
       }
     }
   }

@@ -1,7 +1,5 @@
 package dev.sluice.internal.formats.typed;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.ValueText;
@@ -127,12 +125,10 @@ final class Casts {
   /** As if the value had been written to CSV, whose parsers refuse what would change. */
   private static Conversion throughText(Type from, Type to, @Nullable ZoneId zone) {
     ValueParser parser = ValueParsers.of(to, Spelling.ANY, zone);
-    Buffer text = new Buffer(0);
+
     return (data, cell, out) -> {
       String written = ValueText.ofCell(from, data, cell);
-      byte[] bytes = written.getBytes(UTF_8);
-      text.set(bytes, 0, bytes.length);
-      if (bytes.length == 0 || !parser.parse(text.array(), 0, text.size(), out)) {
+      if (written.isEmpty() || !parser.parse(written, out)) {
         throw Conversion.Misfit.of(Fault.shortened(written), to);
       }
     };

@@ -11,7 +11,6 @@ import dev.sluice.internal.formats.Fault;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.formats.TableColumns;
 import dev.sluice.internal.row.Row;
-import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
@@ -50,7 +49,7 @@ final class TypedRowReader implements Decoder {
     this.conversions = new Conversion[sources.length];
     this.required = new boolean[sources.length];
     this.cells = new int[fields.size() + 1];
-    Conversions fitting = new Conversions(input.name(), zone());
+    Conversions fitting = new Conversions(input.name(), input.format().context().zone());
     for (int column = 0; column < sources.length; column++) {
       int target = column;
       required[column] = columns.isRequired(column);
@@ -70,10 +69,6 @@ final class TypedRowReader implements Decoder {
                 && Stream.of(conversions).allMatch(Shortcut.class::isInstance)
             ? Arrays.copyOf(conversions, conversions.length, Shortcut[].class)
             : null;
-  }
-
-  private @Nullable ZoneId zone() {
-    return input.format().context().settings().reading().timeZone();
   }
 
   @Override

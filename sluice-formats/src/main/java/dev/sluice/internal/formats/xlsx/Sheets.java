@@ -13,14 +13,12 @@ import dev.sluice.internal.formats.FileFormats;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
-import dev.sluice.internal.formats.ReadSettings;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.TooLarge;
 import dev.sluice.load.InputFormat;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,12 +41,10 @@ public final class Sheets implements Closeable {
   }
 
   public List<Input> inPlaceOfWorkbooks(List<Input> inputs) throws IOException {
-    ReadSettings.Formats formats = context.settings().formats();
+
     List<Input> replaced = new ArrayList<>();
     for (Input input : inputs) {
-      InputFormat format =
-          formats.format() != null ? formats.format() : FileFormats.of(input, formats.encoding());
-      replaced.add(format == InputFormat.XLSX ? sheetOf(input) : input);
+      replaced.add(context.formatOf(input) == InputFormat.XLSX ? sheetOf(input) : input);
     }
     if (wanted != null && written == 0) {
       throw new SluiceException(
@@ -76,14 +72,8 @@ public final class Sheets implements Closeable {
       text.write(csv);
     }
     workbook.checkUnchanged();
-    Files.setLastModifiedTime(csv, workbook.modified());
-    Input sheet = Input.of(workbook.name(), csv);
-    String recorded = workbook.recordedPath();
-    return sheet
-        .knownAs(
-            wanted == null || recorded.equals(Input.PIPED) ? recorded : recorded + "#" + name,
-            sheet.digest(bytes -> {}))
-        .within(workbook.limits());
+    String digest = Input.of(workbook.name(), csv).digest(bytes -> {});
+    return workbook.part(workbook.name(), wanted == null ? "" : "#" + name, csv, digest);
   }
 
   /** Returns the name of the sheet. */

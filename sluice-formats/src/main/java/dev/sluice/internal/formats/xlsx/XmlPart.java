@@ -135,14 +135,13 @@ final class XmlPart implements Closeable {
 
   /** Holds an entry to the size and the checksum that the zip's directory gives. */
   private static final class Checked extends BulkInput {
-    private final InputStream in;
     private final ZipEntry entry;
     private final CRC32 crc = new CRC32();
     private long total;
     private long sinceEvent;
 
     Checked(InputStream in, ZipEntry entry) {
-      this.in = in;
+      super(in);
       this.entry = entry;
     }
 
@@ -161,11 +160,6 @@ final class XmlPart implements Closeable {
         throw tooLong();
       }
       return count;
-    }
-
-    @Override
-    public void close() throws IOException {
-      in.close();
     }
   }
 }
