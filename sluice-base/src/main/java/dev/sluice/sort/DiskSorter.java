@@ -4,14 +4,17 @@ import dev.sluice.ByteSize;
 import dev.sluice.MemoryBudget;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Task;
 import dev.sluice.internal.io.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -67,7 +70,19 @@ public final class DiskSorter implements ExternalSorter {
   }
 
   @Override
-  public synchronized EntryWriter newWriter() {
+  public EntryWriter newWriter() {
+    return newBufferWriter();
+  }
+
+  /**
+   * Opens a writer for a thread that is alone in writing. It fills each thread's buffer in turn,
+   * while other threads sort and store the full ones.
+   */
+  public EntryWriter newSoleWriter() {
+    return options.threads() == 1 ? newWriter() : new SoleWriter();
+  }
+
+  private synchronized BufferWriter newBufferWriter() {
     check(!closed, "The sorter is closed");
     check(writable, "Cannot write to a sorter once it has been told to sort");
     BufferWriter writer =
@@ -206,6 +221,49 @@ public final class DiskSorter implements ExternalSorter {
     }
   }
 
+  private final class SoleWriter implements EntryWriter {
+    private final Deque<Task<BufferWriter>> storing = new ArrayDeque<>();
+    private final Closer writers = new Closer();
+    private BufferWriter filling = writers.add(newBufferWriter());
+
+    @Override
+    public void put(
+        byte[] key, int keyOffset, int keyLength, byte[] value, int valueOffset, int valueLength)
+        throws IOException {
+      filling.admit(key, keyOffset, keyLength, value, valueOffset, valueLength);
+      while (!filling.shared.offer(key, keyOffset, keyLength, value, valueOffset, valueLength)) {
+        BufferWriter full = filling;
+        storing.add(
+            Task.start(
+                "sort",
+                () -> {
+                  full.flush();
+                  return full;
+                }));
+        filling =
+            storing.size() < options.threads()
+                ? writers.add(newBufferWriter())
+                : storing.remove().join();
+      }
+    }
+
+    @Override
+    public void flush() throws IOException {
+      filling.flush();
+      for (Task<BufferWriter> task : storing) {
+        task.join();
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      while (!storing.isEmpty()) {
+        writers.add(storing.remove()::join);
+      }
+      writers.close();
+    }
+  }
+
   private final class BufferWriter implements EntryWriter {
     private final WriteBuffer shared;
     private boolean open = true;
@@ -219,6 +277,12 @@ public final class DiskSorter implements ExternalSorter {
     public void put(
         byte[] key, int keyOffset, int keyLength, byte[] value, int valueOffset, int valueLength)
         throws IOException {
+      admit(key, keyOffset, keyLength, value, valueOffset, valueLength);
+      shared.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
+    }
+
+    private void admit(
+        byte[] key, int keyOffset, int keyLength, byte[] value, int valueOffset, int valueLength) {
       check(open, "The writer is closed");
       Objects.checkFromIndexSize(keyOffset, keyLength, key.length);
       Objects.checkFromIndexSize(valueOffset, valueLength, value.length);
@@ -229,7 +293,6 @@ public final class DiskSorter implements ExternalSorter {
       if (valueLength > largestValue.get()) {
         largestValue.accumulateAndGet(valueLength, Math::max);
       }
-      shared.put(key, keyOffset, keyLength, value, valueOffset, valueLength);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.sluice.sort;
 
+import dev.sluice.cells.Buffer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -46,6 +47,10 @@ public interface ExternalSorter extends Closeable {
 
     default void put(byte[] key, byte[] value) throws IOException {
       put(key, 0, key.length, value, 0, value.length);
+    }
+
+    default void put(Buffer key, Buffer value) throws IOException {
+      put(key.array(), 0, key.size(), value.array(), 0, value.size());
     }
 
     /** Writes out what is buffered, so that it is there when the sorter is reopened. */

@@ -1,5 +1,6 @@
 package dev.sluice.sort;
 
+import dev.sluice.cells.Buffer;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -17,6 +18,11 @@ public final class Slice {
     Slice slice = new Slice();
     slice.set(array, offset, length);
     return slice;
+  }
+
+  /** A view of what the buffer holds now. */
+  public static Slice of(Buffer bytes) {
+    return of(bytes.array(), 0, bytes.size());
   }
 
   void set(byte[] newArray, int newOffset, int newLength) {
@@ -45,6 +51,20 @@ public final class Slice {
   public boolean startsWith(byte[] prefix) {
     return length >= prefix.length
         && Arrays.equals(array, offset, offset + prefix.length, prefix, 0, prefix.length);
+  }
+
+  /** A view of what follows the first bytes. */
+  public Slice after(int bytes) {
+    return of(array, offset + bytes, length - bytes);
+  }
+
+  /** Replaces the buffer's contents. */
+  public void copyTo(Buffer out) {
+    out.set(array, offset, length);
+  }
+
+  public void addTo(Buffer out) {
+    out.add(array, offset, length);
   }
 
   public byte[] toByteArray() {

@@ -53,24 +53,31 @@ final class WriteBuffer {
   synchronized void put(
       byte[] key, int keyFrom, int keyLength, byte[] value, int valueFrom, int valueLength)
       throws IOException {
-    EntryBuffer entries = requireNonNull(buffer);
-    if (entries.add(key, keyFrom, keyLength, value, valueFrom, valueLength)) {
-      return;
-    }
-    flush();
-    int capacity = capacity(options, directory.runCount());
-    if (capacity > entries.capacity()) {
-      entries = new EntryBuffer(capacity);
-      buffer = entries;
-    }
-    if (!entries.add(key, keyFrom, keyLength, value, valueFrom, valueLength)) {
-      directory.writeRun(out -> out.add(key, keyFrom, keyLength, value, valueFrom, valueLength));
+    while (!offer(key, keyFrom, keyLength, value, valueFrom, valueLength)) {
+      flush();
     }
   }
 
+  /** Takes an entry, unless it must be flushed first. */
+  synchronized boolean offer(
+      byte[] key, int keyFrom, int keyLength, byte[] value, int valueFrom, int valueLength)
+      throws IOException {
+    EntryBuffer entries = requireNonNull(buffer);
+    if (entries.add(key, keyFrom, keyLength, value, valueFrom, valueLength)) {
+      return true;
+    } else if (!entries.isEmpty()) {
+      return false;
+    }
+    directory.writeRun(out -> out.add(key, keyFrom, keyLength, value, valueFrom, valueLength));
+    return true;
+  }
+
   synchronized void flush() throws IOException {
-    if (buffer != null && !buffer.isEmpty()) {
-      directory.writeRun(buffer::drainTo);
+    EntryBuffer entries = buffer;
+    if (entries != null && !entries.isEmpty()) {
+      directory.writeRun(entries::drainTo);
+      int capacity = capacity(options, directory.runCount());
+      buffer = capacity > entries.capacity() ? new EntryBuffer(capacity) : entries;
     }
   }
 

@@ -97,6 +97,26 @@ class DiskSorterTest {
         .toList();
   }
 
+  @Test
+  void aSoleWriterHasOthersStoreItsRunsWithinTheMemory() throws IOException {
+    try (DiskSorter sorter = open()) {
+      NavigableSet<byte[]> model = new TreeSet<>(Arrays::compareUnsigned);
+      Random random = new Random(1);
+      try (ExternalSorter.EntryWriter writer = sorter.newSoleWriter()) {
+        for (int i = 0; i < 10_000; i++) {
+          byte[] key = randomKey(random);
+          writer.put(key, valueOf(key));
+          model.add(key);
+        }
+      }
+      assertThat(runs()).hasSizeGreaterThan(10);
+      sorter.sort();
+      assertThat(budget.peak().bytes()).isLessThanOrEqualTo(32 << 10);
+      assertHolds(sorter, model);
+    }
+    assertThat(budget.available()).isEqualTo(budget.limit());
+  }
+
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
   void manyWritersAgreeWithAnInMemorySortWithinTheirMemory(long seed) throws IOException {

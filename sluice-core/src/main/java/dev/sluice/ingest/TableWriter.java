@@ -49,6 +49,12 @@ public interface TableWriter {
   /** As {@link #delete}, with a row as for {@link #insertCells}. */
   void deleteCells(@Nullable Position position, Buffer row);
 
+  /**
+   * Gives an empty buffer, with which another thread can do most of the work of inserts. It creates
+   * or changes the table if an event would.
+   */
+  InsertBuffer newInsertBuffer();
+
   /** Whether two rows have one whole key. It creates or changes the table if an event would. */
   boolean haveSameKey(Buffer first, Buffer second);
 }

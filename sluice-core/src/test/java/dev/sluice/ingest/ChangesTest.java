@@ -13,7 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.iceberg.DeleteFile;
@@ -299,6 +301,37 @@ class ChangesTest extends IngestFixture {
     memory = ByteSize.mebibytes(300);
     options.maxRowSize(ByteSize.mebibytes(18));
     assertThat(insert(9, ORDERS, 9L, "eu", "x".repeat(17 << 20)).rowsWritten()).isOne();
+  }
+
+  @Test
+  void unchangedValuesFollowAnyChainOfKeysWithinOneCommit() {
+    Random random = new Random(5);
+    Map<Long, String> notes = new TreeMap<>();
+    for (int run = 0; run < 3; run++) {
+      IngestResult result =
+          ingest(
+              in -> {
+                TableWriter writer = in.writer(ORDERS);
+                for (int event = 0; event < 200; event++) {
+                  long id = random.nextInt(40);
+                  long old = random.nextBoolean() ? id : random.nextInt(40);
+                  if (random.nextInt(8) == 0) {
+                    writer.delete(null, row(ORDERS, id));
+                    notes.remove(id);
+                  } else if (notes.containsKey(old)) {
+                    writer.update(null, row(ORDERS, old), row(ORDERS, id, "us"), NOTE);
+                    notes.put(id, notes.remove(old));
+                  } else {
+                    notes.put(id, "note " + random.nextInt());
+                    writer.insert(null, row(ORDERS, id, "us", notes.get(id)));
+                  }
+                }
+              });
+      assertThat(result.snapshots()).isOne();
+      assertThat(rows())
+          .containsExactlyInAnyOrderElementsOf(
+              notes.keySet().stream().map(id -> id + ",us," + notes.get(id)).toList());
+    }
   }
 
   @Test

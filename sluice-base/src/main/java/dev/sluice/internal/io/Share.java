@@ -48,7 +48,7 @@ public enum Share {
   // written.
 
   KEY_INDEX(6),
-  TOUCHED_KEYS(2),
+
   /** A batch that fills beside a second copy of a table shares this with it. */
   BATCH_EVENTS(20),
 
@@ -56,10 +56,9 @@ public enum Share {
 
   /** The lake's rows, to compare with a second copy. */
   STORED_ROWS(25),
-  BATCH_ROWS(25),
-  BATCH_OUTCOMES(10),
-  PARTIAL_ROWS(5),
-  UNCHANGED_VALUES(10),
+  BATCH_ROWS(20),
+  BATCH_OUTCOMES(9),
+  UNCHANGED_VALUES(5),
   /** Row groups, also in compaction and on Flink. */
   ENCODING(30),
   INDEX_CATCH_UP(25),

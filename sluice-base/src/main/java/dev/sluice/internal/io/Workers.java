@@ -1,5 +1,6 @@
 package dev.sluice.internal.io;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.Iterator;
@@ -40,6 +41,28 @@ public final class Workers {
         () -> {
           for (T item = shared.next(); item != null; item = shared.next()) {
             work.run(item);
+          }
+        });
+  }
+
+  /** What a thread does with one item, and with what it has opened for all of them. */
+  public interface OwnWork<R, T> {
+    void run(R own, T item) throws IOException;
+  }
+
+  /** Does each item once, where each thread first opens something of its own. */
+  public static <R extends Closeable, T> void drain(
+      String name, int threads, Iterator<T> items, Failures.Attempt<R> open, OwnWork<R, T> work)
+      throws IOException {
+    Shared<T> shared = new Shared<>(items);
+    run(
+        name,
+        threads,
+        () -> {
+          try (R own = open.run()) {
+            for (T item = shared.next(); item != null; item = shared.next()) {
+              work.run(own, item);
+            }
           }
         });
   }

@@ -38,6 +38,14 @@ public final class Row {
 
   /** Notes the starts of the cells that the buffer holds already. */
   public void index() {
+    index(0);
+  }
+
+  /** The same, for a row that starts at this cell. */
+  public void index(int first) {
+    if (cells.length > 0) {
+      cells[0] = first;
+    }
     for (int column = 1; column < cells.length; column++) {
       cells[column] = Cells.end(buffer.array(), cells[column - 1]);
     }

@@ -1,17 +1,21 @@
 package dev.sluice.internal.spill;
 
+import dev.sluice.MemoryBudget;
 import dev.sluice.Resources;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.DiskSorter;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Sorters in a scratch folder of their own, which closing removes. */
+/** Sorters in a scratch folder of their own, which closing removes. Thread-safe. */
 public final class Scratch implements Closeable {
   private final Closer closer;
   private final Sorters sorters;
+  private final MemoryBudget budget;
+  private int count;
 
   public Scratch(Resources resources) throws IOException {
+    this.budget = resources.memory();
     try (Closer undo = new Closer()) {
       SpillArea area = SpillArea.scratch(resources.spillDirectory());
       undo.add(area::delete);
@@ -20,12 +24,16 @@ public final class Scratch implements Closeable {
     }
   }
 
-  public ExternalSorter sorter(String name, long memory) throws IOException {
+  public DiskSorter sorter(String name, long memory) throws IOException {
     return sorter(name, memory, 1);
   }
 
-  public ExternalSorter sorter(String name, long memory, int threads) throws IOException {
-    return sorters.create(name, memory, threads);
+  public synchronized DiskSorter sorter(String name, long memory, int threads) throws IOException {
+    return sorters.create(name + "-" + count++, memory, threads);
+  }
+
+  public MemoryBudget budget() {
+    return budget;
   }
 
   @Override

@@ -9,7 +9,6 @@ import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.FileStage;
-import dev.sluice.internal.write.WriteSizes;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.StateTables;
 import java.util.List;
@@ -64,10 +63,8 @@ public record IngestContext(
   }
 
   /** What writes a batch's rows as data files. */
-  public FileStage fileStage(List<Destination> tables, int largestRow) {
-    long share = share(Share.ENCODING);
-    return new FileStage(
-        resources.memory(), WriteSizes.of(share, threads(), largestRow, 0).atMost(share), tables);
+  public FileStage fileStage(List<Destination> tables) {
+    return FileStage.within(resources.memory(), share(Share.ENCODING), threads(), tables);
   }
 
   /**

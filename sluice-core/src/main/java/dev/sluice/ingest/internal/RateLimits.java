@@ -46,10 +46,12 @@ public final class RateLimits implements Closeable {
     return throttles.computeIfAbsent(table, name -> throttle(Optional.of(name)));
   }
 
-  /** Counts a row of a table. Returns whether some limit applies to it. */
-  public boolean count(Throttle table, int bytes) {
-    boolean limited = overall.count(bytes, System::nanoTime);
-    return table.count(bytes, System::nanoTime) || limited;
+  /**
+   * Counts rows of a table, with so many bytes in all. Returns whether some limit applies to them.
+   */
+  public boolean count(Throttle table, int rows, int bytes) {
+    boolean limited = overall.count(rows, bytes, System::nanoTime);
+    return table.count(rows, bytes, System::nanoTime) || limited;
   }
 
   /** The nanoseconds until the table's next row is due, or 0 if that is too soon to sleep for. */

@@ -69,8 +69,8 @@ public final class Throttle {
     return was;
   }
 
-  /** Counts an event, and returns whether there is a limit. */
-  public boolean count(int bytes, LongSupplier clock) {
+  /** Counts events, and returns whether there is a limit. */
+  public boolean count(int events, int bytes, LongSupplier clock) {
     if (!used) {
       used = true;
     }
@@ -83,8 +83,8 @@ public final class Throttle {
     double cost =
         switch (now.kind()) {
           case BYTES -> bytes * NANOS / now.amount();
-          case AUTO -> NANOS / autoRate;
-          case ROWS, OFF -> NANOS / now.amount();
+          case AUTO -> events * NANOS / autoRate;
+          case ROWS, OFF -> events * NANOS / now.amount();
         };
     spent.add(cost);
     owed += cost / share;

@@ -20,26 +20,20 @@ import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.PartitionCheck;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.Places;
-import dev.sluice.internal.write.RowOrder;
-import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.ManifestSpool;
 import dev.sluice.lake.internal.NewFiles;
-import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
-import java.util.Iterator;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -58,11 +52,8 @@ final class Rewrite {
   private final IngestContext context;
   private final List<NestedField> lineage;
   private final Schema schema;
-  private final SortOrder order;
-  private final AtomicLong rows = new AtomicLong();
-  private final AtomicLong bytes = new AtomicLong();
-  private final AtomicInteger largestRow = new AtomicInteger();
-  private final AtomicBoolean sorted = new AtomicBoolean(true);
+
+  private final AtomicLong rowsRead = new AtomicLong();
 
   Rewrite(Lake lake, TableIdentifier name, Table table, Resources resources, Progress progress) {
     PartitionCheck.checkSpec(name, table);
@@ -74,7 +65,6 @@ final class Rewrite {
     this.lineage = TableUtil.formatVersion(table) >= 3 ? LINEAGE : List.of();
     this.schema =
         new Schema(Stream.concat(table.schema().columns().stream(), lineage.stream()).toList());
-    this.order = SortKeyEncoder.orderOf(table);
   }
 
   /** The sequence number is as a {@link ManifestSpool} takes it. */
@@ -85,48 +75,38 @@ final class Rewrite {
         .stage(
             "compact", files.stream().mapToLong(FileScanTask::length).sum(), Progress.Unit.BYTES);
     try (Scratch scratch = new Scratch(context.resources())) {
-      ExternalSorter sorter =
-          scratch.sorter("rows", context.share(Share.COMPACTED_ROWS), context.threads());
-      Iterator<Integer> numbers = IntStream.range(0, files.size()).iterator();
-      Workers.Shared<Integer> shared = new Workers.Shared<>(numbers);
-      Workers.run(
-          "read",
-          context.threads(),
-          () -> {
-            try (ExternalSorter.EntryWriter out = sorter.newWriter()) {
-              RowOrder keys = new RowOrder(name, schema, table.spec(), order);
-              for (Integer number = shared.next(); number != null; number = shared.next()) {
-                copy(files.get(number), number, keys, out);
-                context.progress().advance(files.get(number).length());
-              }
-            }
-          });
       Destination destination =
           Destination.of(
-              Destination.Portion.unkeyed(name, rows.get(), bytes.get()),
+              Destination.Target.only(name),
               table,
               schema,
               table.spec(),
-              order,
+              SortKeyEncoder.orderOf(table),
               names);
-      destination.orderIsExact().set(sorted.get());
+      PartitionedRows rows =
+          PartitionedRows.grouping(scratch, context.share(Share.COMPACTED_ROWS), context.threads());
+      Workers.drain(
+          "read",
+          context.threads(),
+          IntStream.range(0, files.size()).iterator(),
+          rows::newWriter,
+          (out, number) -> copy(files.get(number), number, destination, out));
       Outcomes outcomes =
           new Outcomes(
               scratch.sorter(
                   "outcomes", context.share(Share.COMPACTED_OUTCOMES), context.threads()));
       // A piece must fill several files, or it would leave what the next compaction takes up again.
       context
-          .fileStage(List.of(destination), largestRow.get())
+          .fileStage(List.of(destination))
           .inPiecesOf(16 * destination.fileBytes())
-          .run(new PartitionedRows(sorter), outcomes);
-      outcomes.sort();
+          .run(rows, outcomes);
       AddedFiles written;
       try (ManifestSpool manifests =
           new ManifestSpool(table, table.spec(), names, sequenceNumber)) {
         outcomes.forEachFile(destination, manifests::add);
         written = manifests.finish();
       }
-      if (written.rows() != rows.get()) {
+      if (written.rows() != rowsRead.get()) {
         throw new SluiceException(
             ErrorCode.CHECKSUM_MISMATCH,
             "The compacted files of "
@@ -137,13 +117,14 @@ final class Rewrite {
     }
   }
 
-  private void copy(FileScanTask file, int number, RowOrder keys, ExternalSorter.EntryWriter out)
+  private void copy(
+      FileScanTask file, int number, Destination destination, PartitionedRows.Writer out)
       throws IOException {
     TableReader reader = new TableReader(table);
     PositionedRows.Wanted live = reader.live(file);
     Buffer row = new Buffer(0);
     Buffer place = new Buffer(0);
-    Buffer key = new Buffer(0);
+    AtomicLong count = new AtomicLong();
     // Lineage takes Iceberg's slower reader, so it is read apart from the values.
     try (FileRows lineages =
         lineage.isEmpty() ? null : reader.rows(file, new Schema(lineage), live)) {
@@ -158,24 +139,11 @@ final class Rewrite {
                 }
                 place.clear();
                 Places.add(place, number, position);
-                add(keys, place, row, key, out);
+                out.add(destination, Slice.of(place), Slice.of(row));
+                count.incrementAndGet();
               });
     }
-  }
-
-  private void add(
-      RowOrder keys, Buffer place, Buffer row, Buffer key, ExternalSorter.EntryWriter out)
-      throws IOException {
-    key.clear();
-    TableNumbers.add(key, 0);
-    if (!keys.add(row, place, key)) {
-      sorted.set(false);
-    }
-    out.put(key.array(), 0, key.size(), row.array(), 0, row.size());
-    rows.incrementAndGet();
-    bytes.addAndGet(key.size() + row.size());
-    if (row.size() > largestRow.get()) {
-      largestRow.accumulateAndGet(row.size(), Math::max);
-    }
+    rowsRead.addAndGet(count.get());
+    context.progress().advance(file.length());
   }
 }

@@ -20,7 +20,7 @@ class ThrottleTest {
   private double seconds(Throttle throttle) {
     long started = now;
     for (int i = 0; i < 1000; i++) {
-      if (throttle.count(100, () -> now)) {
+      if (throttle.count(1, 100, () -> now)) {
         now += throttle.delay(now);
       }
     }

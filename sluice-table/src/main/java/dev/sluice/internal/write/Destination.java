@@ -1,14 +1,12 @@
 package dev.sluice.internal.write;
 
 import dev.sluice.cells.Cells;
-import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.parquet.PageCodec;
 import dev.sluice.internal.row.SortKeyEncoder;
 import dev.sluice.internal.row.Values;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.TableFacts;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
@@ -28,55 +26,76 @@ import org.apache.iceberg.util.PropertyUtil;
  * tables of a batch could be large.
  */
 public record Destination(
-    Portion portion,
+    Target target,
     Schema schema,
     PartitionSpec spec,
     SortOrder order,
-    AtomicBoolean orderIsExact,
+    Volume volume,
     PageCodec codec,
     MetricsConfig metrics,
     NewFiles files,
     long fileBytes,
     long groupBytes) {
-
   /**
-   * The rows that a batch has for one table.
+   * A table of a batch.
    *
-   * @param versionBytes how many bytes at the end of a row's key tell its versions apart, newest
-   *     first
+   * @param key empty if nobody needs to know where the rows go
    */
-  public record Portion(
-      int number,
-      TableIdentifier name,
-      List<Integer> key,
-      int versionBytes,
-      int events,
-      long bytes) {
-    /** Rows for the only table of a batch, whose places nobody needs to know. */
-    public static Portion unkeyed(TableIdentifier name, long rows, long bytes) {
-      return new Portion(0, name, List.of(), 0, Bytes.clamp(rows, 1, 1 << 30), bytes);
+  public record Target(int number, TableIdentifier name, List<Integer> key) {
+    /** The only table of a batch, with no key. */
+    public static Target only(TableIdentifier name) {
+      return new Target(0, name, List.of());
     }
   }
 
-  public static Destination of(Portion portion, Table table, NewFiles files) {
+  /** Adds up the rows that wait to be written. Thread-safe. */
+  public static final class Volume {
+    private long rows;
+    private long bytes;
+    private int largestRow;
+    private volatile boolean hasCutSortKeys;
 
-    return of(portion, table, table.schema(), table.spec(), SortKeyEncoder.orderOf(table), files);
+    public synchronized void add(long moreRows, long moreBytes, int largest) {
+      rows += moreRows;
+      bytes += moreBytes;
+      largestRow = Math.max(largestRow, largest);
+    }
+
+    public synchronized long rows() {
+      return rows;
+    }
+
+    synchronized long bytes() {
+      return bytes;
+    }
+
+    synchronized int largestRow() {
+      return largestRow;
+    }
+
+    void sortKeyWasCut() {
+      hasCutSortKeys = true;
+    }
+  }
+
+  public static Destination of(Target target, Table table, NewFiles files) {
+    return of(target, table, table.schema(), table.spec(), SortKeyEncoder.orderOf(table), files);
   }
 
   /** For rows that were laid out when the table had this schema, spec and order. */
   public static Destination of(
-      Portion portion,
+      Target target,
       Table table,
       Schema schema,
       PartitionSpec spec,
       SortOrder order,
       NewFiles files) {
     return new Destination(
-        portion,
+        target,
         schema,
         spec,
         order,
-        new AtomicBoolean(true),
+        new Volume(),
         PageCodec.forData(table.properties()),
         MetricsConfig.forTable(table),
         files,
@@ -88,20 +107,24 @@ public record Destination(
   }
 
   public int number() {
-    return portion.number();
+    return target.number();
+  }
+
+  public TableIdentifier name() {
+    return target.name();
+  }
+
+  public List<Integer> key() {
+    return target.key();
+  }
+
+  public boolean isKeyed() {
+    return !key().isEmpty();
   }
 
   /** The order that files may claim, once all rows have been sorted. */
   SortOrder writtenOrder() {
-    return orderIsExact.get() ? order : SortOrder.unsorted();
-  }
-
-  public boolean isKeyed() {
-    return !portion.key().isEmpty();
-  }
-
-  public TableIdentifier name() {
-    return portion.name();
+    return volume.hasCutSortKeys ? SortOrder.unsorted() : order;
   }
 
   /**

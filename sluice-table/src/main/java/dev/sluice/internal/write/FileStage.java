@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
 /**
@@ -29,6 +30,7 @@ public final class FileStage {
   private AtomicLong openFiles = new AtomicLong();
   private long leastPiece = LEAST_PIECE;
   private Progress progress = Progress.NONE;
+  private Predicate<Destination> dropsVersions = table -> false;
 
   /** Makes what takes the rows out of one thread's entries. */
   public interface Unpacking {
@@ -39,6 +41,23 @@ public final class FileStage {
     this.budget = budget;
     this.sizes = sizes;
     this.tables = tables;
+  }
+
+  /** One that encodes in this much memory, once all rows of these tables have been added up. */
+  public static FileStage within(
+      MemoryBudget budget, long memory, int threads, List<Destination> tables) {
+    int largestRow = tables.stream().mapToInt(table -> table.volume().largestRow()).max().orElse(0);
+    return new FileStage(
+        budget, WriteSizes.of(memory, threads, largestRow, 0).atMost(memory), tables);
+  }
+
+  /**
+   * In these tables keys end with {@link Versions}, newest first, and a row that follows a newer
+   * one is left out.
+   */
+  public FileStage droppingOldVersions(Predicate<Destination> versioned) {
+    dropsVersions = versioned;
+    return this;
   }
 
   /** The observer sees every value that is written. */
@@ -67,12 +86,12 @@ public final class FileStage {
 
   /** Uses the rows up. */
   public void run(PartitionedRows rows, Outcomes outcomes) throws IOException {
-    run(rows.sorter(), key -> PartitionedRows.groupLength(key, 0), SingleRows::new, outcomes);
-    rows.sorter().closeAndCleanup();
+    run(rows.sorter, key -> PartitionedRows.groupLength(key, 0), KeyedRows::new, outcomes);
+    rows.sorter.closeAndCleanup();
   }
 
   /**
-   * For entries of any form.
+   * For entries of any form. It leaves the outcomes sorted.
    *
    * @param partition the length of the prefix that a key shares with the others of its partition
    */
@@ -81,7 +100,7 @@ public final class FileStage {
       throws IOException {
     // Merging must have ended before the encoders' memory is reserved.
     sorter.sort();
-    long bytes = tables.stream().mapToLong(table -> table.portion().bytes()).sum();
+    long bytes = tables.stream().mapToLong(table -> table.volume().bytes()).sum();
     List<KeyRange> ranges =
         PartitionRanges.of(sorter, bytes, sizes.threads(), leastPiece, partition);
     try (MemoryBudget.Reservation memory =
@@ -102,74 +121,74 @@ public final class FileStage {
             }
           });
     }
+    outcomes.sorter().sort();
   }
 
   /** Unpacks {@link PartitionedRows}. */
-  private final class SingleRows implements KeyRange.Worker {
+  private final class KeyedRows implements KeyRange.Worker {
     private final RollingWriter files;
-    private Buffer rowKey = new Buffer(0);
-    private Buffer lastKey = new Buffer(0);
-    private int lastTable = -1;
+    private final Buffer lastKey = new Buffer(0);
     private int unreported;
 
-    SingleRows(RollingWriter files) {
+    KeyedRows(RollingWriter files) {
       this.files = files;
     }
 
     @Override
-    public void see(ExternalSorter.EntryIterator entry) throws IOException {
-      Slice key = entry.key();
-      Destination table = tables.get(TableNumbers.of(key));
-      if (table.isKeyed()) {
-        PartitionedRows.rowKey(table, key, rowKey);
-        if (table.number() == lastTable && isSuperseded(table)) {
-          return;
+    public void run(KeyRange range, ExternalSorter.EntryIterator entries) throws IOException {
+      int lastTable = -1;
+      boolean versioned = false;
+      for (boolean more = range.first(entries); more; more = range.next(entries)) {
+        Slice key = entries.key();
+        Destination table = tables.get(TableNumbers.of(key));
+        if (table.number() != lastTable) {
+          lastTable = table.number();
+          versioned = table.isKeyed() && dropsVersions.test(table);
+          lastKey.clear();
+        }
+        for (SegmentReader rows = new SegmentReader(entries.value()); rows.next(); ) {
+          if (!versioned || !isSuperseded(table, rows.key())) {
+            write(table, key, rows);
+          }
         }
       }
+      files.endFile();
+      report();
+    }
+
+    private void write(Destination table, Slice entry, SegmentReader row) throws IOException {
       int start = PartitionedRows.PARTITION_START;
       files.moveTo(
           table,
-          key.array(),
-          key.offset() + start,
-          PartitionedRows.groupLength(key.array(), key.offset()) - start);
-      Slice row = entry.value();
-      files.add(key, row.array(), row.offset(), row.length());
+          entry.array(),
+          entry.offset() + start,
+          PartitionedRows.groupLength(entry.array(), entry.offset()) - start);
+      files.add(entry, row.row());
+      if (table.isKeyed()) {
+        files.noteKey(row.key());
+      }
       if (++unreported == 1 << 14) {
         report();
       }
-      if (table.isKeyed()) {
-        files.noteKey(rowKey);
-        Buffer spare = lastKey;
-        lastKey = rowKey;
-        rowKey = spare;
-        lastTable = table.number();
-      }
     }
 
-    /** Whether the row that was just written is a later version of this one. */
-    private boolean isSuperseded(Destination table) {
-      int version = table.portion().versionBytes();
-      if (version == 0 || lastKey.size() != rowKey.size()) {
-        return false;
-      }
-      int size = rowKey.size();
-      int differs = Arrays.mismatch(lastKey.array(), 0, size, rowKey.array(), 0, size);
-      if (differs < size - version
-          || Byte.compareUnsigned(lastKey.array()[differs], rowKey.array()[differs]) > 0) {
+    /** Whether the row that was last written is a later version of this one. */
+    private boolean isSuperseded(Destination table, Slice key) {
+      int size = key.length();
+      int end = key.offset() + size;
+      int differs =
+          lastKey.size() != size
+              ? -1
+              : Arrays.mismatch(lastKey.array(), 0, size, key.array(), key.offset(), end);
+      if (differs < size - Versions.BYTES
+          || Byte.compareUnsigned(lastKey.array()[differs], key.array()[key.offset() + differs])
+              > 0) {
+        key.copyTo(lastKey);
         return false;
       }
       Versions.checkSameSender(
-          table.name(),
-          Versions.sender(lastKey.array(), size),
-          Versions.sender(rowKey.array(), size));
+          table.name(), Versions.sender(lastKey.array(), size), Versions.sender(key.array(), end));
       return true;
-    }
-
-    @Override
-    public void endRange() throws IOException {
-      files.endFile();
-      lastTable = -1;
-      report();
     }
 
     private void report() {

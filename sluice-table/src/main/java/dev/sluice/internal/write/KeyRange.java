@@ -20,11 +20,8 @@ public record KeyRange(byte[] start, byte[] end) {
 
   /** What a thread does with the entries of one range after another. */
   public interface Worker extends Closeable {
-    default void startRange(KeyRange range) throws IOException {}
-
-    void see(ExternalSorter.EntryIterator entry) throws IOException;
-
-    void endRange() throws IOException;
+    /** The iterator is the thread's own, to be moved by {@link #first} and {@link #next}. */
+    void run(KeyRange range, ExternalSorter.EntryIterator entries) throws IOException;
   }
 
   /**
@@ -60,7 +57,7 @@ public record KeyRange(byte[] start, byte[] end) {
           try (ExternalSorter.EntryIterator entries = sorter.newIterator();
               Worker worker = workers.run()) {
             for (KeyRange range = shared.next(); range != null; range = shared.next()) {
-              range.show(entries, worker);
+              worker.run(range, entries);
             }
           }
         });
@@ -86,13 +83,12 @@ public record KeyRange(byte[] start, byte[] end) {
     return end.length == 0 || key.compareTo(end) < 0;
   }
 
-  private void show(ExternalSorter.EntryIterator entries, Worker worker) throws IOException {
-    worker.startRange(this);
-    for (boolean more = entries.seek(start);
-        more && reaches(entries.key());
-        more = entries.next()) {
-      worker.see(entries);
-    }
-    worker.endRange();
+  /** Moves to the range's first entry, if it has one. */
+  public boolean first(ExternalSorter.EntryIterator entries) throws IOException {
+    return entries.seek(start) && reaches(entries.key());
+  }
+
+  public boolean next(ExternalSorter.EntryIterator entries) throws IOException {
+    return entries.next() && reaches(entries.key());
   }
 }

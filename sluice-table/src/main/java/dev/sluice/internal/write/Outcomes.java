@@ -28,10 +28,6 @@ public record Outcomes(ExternalSorter sorter) {
     void run(Slice key, Slice place) throws IOException;
   }
 
-  public void sort() throws IOException {
-    sorter.sort();
-  }
-
   public Writer newWriter() throws IOException {
     return new Writer(sorter.newWriter());
   }
@@ -80,9 +76,7 @@ public record Outcomes(ExternalSorter sorter) {
               && prefix.holds(entries.key().array(), entries.key().offset(), PREFIX)
               && range.reaches(entries.key());
           more = entries.next()) {
-        Slice key = entries.key();
-        work.run(
-            Slice.of(key.array(), key.offset() + PREFIX, key.length() - PREFIX), entries.value());
+        work.run(entries.key().after(PREFIX), entries.value());
       }
     }
   }
@@ -109,11 +103,11 @@ public record Outcomes(ExternalSorter sorter) {
       out.put(sorted.array(), 0, sorted.size(), place.array(), 0, 0);
     }
 
-    void written(Destination table, Buffer key, long fileId, long position) throws IOException {
-      start(sorted, table, KEY).add(key);
+    void written(Destination table, Slice key, long fileId, long position) throws IOException {
+      key.addTo(start(sorted, table, KEY));
       place.clear();
       Places.add(place, fileId, position);
-      out.put(sorted.array(), 0, sorted.size(), place.array(), 0, place.size());
+      out.put(sorted, place);
     }
 
     /** The rank starts with the partition, so that manifests can be skipped by that. */

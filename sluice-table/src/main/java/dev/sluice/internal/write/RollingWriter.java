@@ -85,10 +85,9 @@ public final class RollingWriter implements Closeable {
   private Encoding newEncoding(Destination table) {
     ParquetLayout layout = new ParquetLayout(table.schema());
     long wanted =
-        Math.min(table.groupBytes(), Math.min(table.fileBytes() / 2, 2 * table.portion().bytes()));
+        Math.min(table.groupBytes(), Math.min(table.fileBytes() / 2, 2 * table.volume().bytes()));
     int bytes = Bytes.clamp(wanted, 1, Math.max(1, sizes.batchBytes()));
-    int most =
-        Bytes.clamp(layout.isFlat() ? table.portion().events() : bytes, 1, sizes.batchRows());
+    int most = Bytes.clamp(layout.isFlat() ? table.volume().rows() : bytes, 1, sizes.batchRows());
     return new Encoding(
         table,
         layout,
@@ -101,17 +100,17 @@ public final class RollingWriter implements Closeable {
    *
    * @param key of the sorter's entry that has the row; files are listed in the order of their first
    */
-  public void add(Slice key, byte[] row, int from, int length) throws IOException {
+  public void add(Slice key, Slice row) throws IOException {
     OpenFile open = file;
-    if (open == null || !open.encoding().batch().hasRoomFor(length)) {
+    if (open == null || !open.encoding().batch().hasRoomFor(row.length())) {
       open = makeRoom(key);
     }
-    open.encoding().batch().add(row, from, length);
+    open.encoding().batch().add(row.array(), row.offset(), row.length());
     rows++;
   }
 
   /** Notes that the row that was just added is the one with this key. */
-  void noteKey(Buffer rowKey) throws IOException {
+  void noteKey(Slice rowKey) throws IOException {
     OpenFile open = requireNonNull(file);
     outcomes.written(open.encoding().table(), rowKey, open.id(), rows - 1);
   }

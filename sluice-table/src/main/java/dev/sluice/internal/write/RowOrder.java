@@ -13,8 +13,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the keys of one table's {@link PartitionedRows}, from the length of the partition on. For
- * one thread.
+ * Writes what orders a table's rows in its files: the length of the partition, the partition's
+ * cells, and the sort key if there is one. For one thread.
  */
 public final class RowOrder {
   private final TableIdentifier table;
@@ -22,7 +22,6 @@ public final class RowOrder {
   private final @Nullable SortKeyEncoder order;
   private final int columnsNeeded;
   private @Nullable Row view;
-  private int partitionBytes;
 
   public RowOrder(TableIdentifier table, Schema schema, PartitionSpec spec, SortOrder order) {
     this.table = table;
@@ -36,12 +35,12 @@ public final class RowOrder {
                 .orElse(-1);
   }
 
-  /** Returns false if the sort key had to be cut short. */
-  public boolean add(Buffer row, Buffer key, Buffer out) {
+  /** The row starts at this cell. Returns false if the sort key had to be cut short. */
+  public boolean add(Buffer row, int first, Buffer out) {
     if (view == null || view.buffer() != row) {
       view = new Row(row, columnsNeeded);
     }
-    view.index();
+    view.index(first);
     // Room for the length of the partition.
     out.add(0);
     out.add(0);
@@ -51,23 +50,13 @@ public final class RowOrder {
     } catch (PartitionEncoder.Overflow e) {
       throw unfit(String.valueOf(e.getMessage()));
     }
-    partitionBytes = out.size() - start;
+    int partitionBytes = out.size() - start;
     if (partitionBytes > PartitionCheck.LONGEST) {
       throw unfit("it is over 16 KiB");
     }
     out.array()[start - 2] = (byte) (partitionBytes >>> 8);
     out.array()[start - 1] = (byte) partitionBytes;
-    boolean exact = order == null || order.add(row.array(), 0, out);
-    out.add(key);
-    if (order != null) {
-      out.addInt(key.size());
-    }
-    return exact;
-  }
-
-  /** How many of the bytes that were last added are the partition, with its length. */
-  public int groupBytes() {
-    return 2 + partitionBytes;
+    return order == null || order.add(row.array(), first, out);
   }
 
   /**

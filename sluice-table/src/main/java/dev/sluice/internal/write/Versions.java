@@ -6,7 +6,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
 
 /** The versions that follow keys where several subtasks send rows. Each ends with its sender. */
 public final class Versions {
-  public static final int SENDER_BYTES = 3;
+  /** A stamp, and the three bytes of the sender. */
+  public static final int BYTES = Long.BYTES + 3;
 
   private Versions() {}
 

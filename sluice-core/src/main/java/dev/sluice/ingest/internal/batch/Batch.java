@@ -7,63 +7,62 @@ import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
-import dev.sluice.ingest.internal.unchanged.EventRow;
+import dev.sluice.ingest.internal.index.TableIndex;
+import dev.sluice.ingest.internal.reduce.Action;
+import dev.sluice.ingest.internal.reduce.EventRow;
+import dev.sluice.ingest.internal.reduce.Reduction;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.spill.Sorters;
-import dev.sluice.internal.spill.SpillArea;
+import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.TableNumbers;
 import dev.sluice.lake.internal.PendingCommit;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The events between two commits, or the whole of a {@link StagedCopy}, in a sorter.
  *
- * <p>An entry's key is its table's number, the row's key, and the event's number. Its value is
- * empty for a delete. Otherwise it is an {@link EventRow}, whose origin is the old key if the key
- * has changed. A copy that reconciles also gets the entries of {@link StoredRows}.
+ * <p>Its entries are those of a {@link Reduction}. An event's version is its number, counted down
+ * in a table with a key. A copy that reconciles also gets the entries of {@link StoredRows}.
  */
 final class Batch implements Closeable {
   private static final int MOST_EVENTS = 1 << 30;
 
-  /** The length of an event's number. */
-  final int numberBytes;
-
-  final SpillArea area;
-  final Sorters sorters;
+  final Scratch scratch;
   final ExternalSorter events;
   final List<Part> parts = new ArrayList<>();
-
+  private final int versionBytes;
   private final Closer closer;
   private final ExternalSorter.EntryWriter out;
   private final IdentityHashMap<OpenTable, Part> byTable = new IdentityHashMap<>();
-  private final long[] written;
   private final Buffer key = new Buffer(0);
   private final Buffer value = new Buffer(0);
+  private final Buffer origin = new Buffer(0);
   private long count;
   private long bytes;
-  private int largestRow;
 
   /** One table's share. */
   static final class Part {
     final int number;
     final TableLease lease;
     final Throttle throttle;
-    final boolean notesKeys;
+
     final List<Schema> schemas = new ArrayList<>();
     long events;
-    long bytes;
+
+    /** Whether any row lacks unchanged values. */
+    boolean hasPartialRows;
 
     /** Events with lower numbers were truncated away; -1 if there was no truncation. */
     long firstLiveEvent = -1;
@@ -85,13 +84,12 @@ final class Batch implements Closeable {
       this.number = number;
       this.lease = table.lease();
       this.throttle = table.throttle;
-      this.notesKeys = table.notesKeys;
+
       this.shape = table.shape();
     }
 
-    Destination.Portion portion() {
-      return new Destination.Portion(
-          number, lease.name(), shape.key(), 0, Bytes.clamp(events, 0, Integer.MAX_VALUE), bytes);
+    Destination.Target target() {
+      return new Destination.Target(number, lease.name(), shape.key());
     }
 
     TableCommit.Terms terms() {
@@ -103,29 +101,22 @@ final class Batch implements Closeable {
     }
   }
 
-  /**
-   * The words are for the hashes of written keys, and are cleared. Their number is a power of two.
-   */
-  static Batch ofEvents(IngestContext context, long memory, long[] written) throws IOException {
-    return new Batch(context, memory, written, Integer.BYTES);
+  static Batch ofEvents(IngestContext context, long memory) throws IOException {
+    return new Batch(context, memory, Integer.BYTES);
   }
 
   /** One that is never full. */
   static Batch ofCopy(IngestContext context, long memory) throws IOException {
-    return new Batch(context, memory, new long[1], Long.BYTES);
+    return new Batch(context, memory, Long.BYTES);
   }
 
-  private Batch(IngestContext context, long memory, long[] written, int numberBytes)
-      throws IOException {
-    this.numberBytes = numberBytes;
-    this.written = written;
-    Arrays.fill(written, 0);
+  private Batch(IngestContext context, long memory, int versionBytes) throws IOException {
+    this.versionBytes = versionBytes;
     try (Closer undo = new Closer()) {
-      this.area = SpillArea.scratch(context.resources().spillDirectory());
-      undo.add(area::delete);
-      this.sorters = undo.add(Sorters.fresh(area.resolve("sorters"), context.resources().memory()));
-      this.events = sorters.create("events", memory, context.threads());
-      this.out = events.newWriter();
+      this.scratch = undo.add(new Scratch(context.resources()));
+      DiskSorter sorter = scratch.sorter("events", memory, context.threads());
+      this.events = sorter;
+      this.out = undo.add(sorter.newSoleWriter());
       this.closer = undo.transfer();
     }
   }
@@ -140,57 +131,47 @@ final class Batch implements Closeable {
     return part;
   }
 
-  private Part start(OpenTable table, Buffer rowKey) {
-    Part part = part(table);
-    key.clear();
-    TableNumbers.add(key, part.number);
-    key.add(rowKey);
-    value.clear();
-    return part;
-  }
-
-  private int bit() {
-    return (int) (Bytes.hash(key.array(), 0, key.size()) >>> 32) & (written.length * Long.SIZE - 1);
-  }
-
-  /** Keys are noted only from the batch after the one in which this was first asked of a table. */
-  boolean mayHaveWritten(OpenTable table, Buffer rowKey) {
-    table.notesKeys = true;
-    Part part = start(table, rowKey);
-    int bit = bit();
-    return !part.notesKeys || (written[bit >>> 6] & (1L << bit)) != 0;
-  }
-
+  /** The old key is empty unless the row had another, which is then deleted. */
   void put(
       OpenTable table, Schema schema, Buffer rowKey, Buffer row, BitSet unchanged, Buffer oldKey)
       throws IOException {
-    Part part = start(table, rowKey);
-    if (part.notesKeys) {
-      int bit = bit();
-      written[bit >>> 6] |= 1L << bit;
-    }
+    Part part = part(table);
     if (part.schemas.isEmpty() || part.schemas.get(part.schemas.size() - 1) != schema) {
       part.schemas.add(schema);
     }
-    EventRow.write(part.schemas.size() - 1, row, unchanged, oldKey, value);
-    largestRow = Math.max(largestRow, row.size());
-    add(part);
+    part.hasPartialRows |= !unchanged.isEmpty();
+    origin.clear();
+    if (oldKey.size() > 0) {
+      add(part, oldKey, Action.MOVE.start(value));
+      Slice.of(key).after(TableNumbers.BYTES).addTo(origin);
+    }
+    EventRow.write(part.schemas.size() - 1, row, unchanged, origin, Action.UPDATE.start(value));
+    add(part, rowKey, value);
   }
 
   void delete(OpenTable table, Buffer rowKey) throws IOException {
-    add(start(table, rowKey));
+    add(part(table), rowKey, Action.DELETE.start(value));
   }
 
-  private void add(Part part) throws IOException {
-    if (numberBytes == Integer.BYTES) {
-      key.addInt(Integer.reverseBytes((int) count++));
+  private void add(Part part, Buffer rowKey, Buffer action) throws IOException {
+    key.clear();
+    TableNumbers.add(key, part.number);
+    key.add(rowKey);
+    long version = rowKey.size() > 0 ? newest() - count : count;
+    if (versionBytes == Integer.BYTES) {
+      key.addInt(Integer.reverseBytes((int) version));
     } else {
-      key.addLongBig(count++);
+      key.addLongBig(version);
     }
-    out.put(key.array(), 0, key.size(), value.array(), 0, value.size());
+    out.put(key, action);
+    count++;
     part.events++;
-    part.bytes += key.size() + value.size();
-    bytes += key.size() + value.size();
+    bytes += key.size() + action.size();
+  }
+
+  /** What the versions of a key are counted down from. */
+  private long newest() {
+    return versionBytes == Integer.BYTES ? Integer.MAX_VALUE : Long.MAX_VALUE;
   }
 
   void truncate(OpenTable table, boolean anew) {
@@ -199,12 +180,36 @@ final class Batch implements Closeable {
     part.startsAnew |= anew;
   }
 
-  /** The number of the event with this key in the sorter. */
-  long numberOf(Slice entry) {
-    int at = entry.offset() + entry.length() - numberBytes;
-    return numberBytes == Integer.BYTES
-        ? Integer.reverseBytes(Bytes.readInt(entry.array(), at))
-        : Bytes.readLongBig(entry.array(), at);
+  /**
+   * Whether the entry with this key was not truncated away. The table's own rows have versions
+   * below zero.
+   */
+  private boolean isLive(Part part, Slice entry) {
+    int at = entry.offset() + entry.length() - versionBytes;
+    long version =
+        versionBytes == Integer.BYTES
+            ? Integer.reverseBytes(Bytes.readInt(entry.array(), at))
+            : Bytes.readLongBig(entry.array(), at);
+    return version < 0
+        || (at > entry.offset() + TableNumbers.BYTES ? newest() - version : version)
+            >= part.firstLiveEvent;
+  }
+
+  /** The indexes are by the numbers of the tables that need one. */
+  Reduction reduction(List<Destination> tables, Map<Integer, TableIndex> indexes) {
+    return new Reduction(
+        events,
+        versionBytes,
+        parts.stream()
+            .map(
+                part ->
+                    new Reduction.Input(
+                        tables.get(part.number),
+                        part.schemas::get,
+                        entry -> part.firstLiveEvent < 0 || isLive(part, entry),
+                        part.reconciles,
+                        indexes.get(part.number)))
+            .toList());
   }
 
   long count() {
@@ -215,23 +220,23 @@ final class Batch implements Closeable {
     return bytes;
   }
 
-  int largestRow() {
-    return largestRow;
-  }
-
   /** Whether its numbers are running out. */
   boolean isFull() {
     return parts.size() >= TableNumbers.MOST || count >= MOST_EVENTS;
   }
 
   /** Ends the filling, and notes where each table has got to. */
-  void seal() throws IOException {
-    out.close();
+  void seal() {
     byTable.forEach(
         (table, part) -> {
           part.shape = table.shape();
           part.positions = table.positions();
         });
+  }
+
+  /** Stores the last events of a sealed batch. Any thread may. */
+  void flush() throws IOException {
+    out.close();
   }
 
   @Override

@@ -20,7 +20,6 @@ import dev.sluice.ingest.internal.RateLimits;
 import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
-import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Database;
 import dev.sluice.internal.io.Failures;
@@ -50,7 +49,7 @@ public final class BatchIngestion extends BaseIngestion {
   private final Checkpoints checkpoints;
   private final RateLimits limits;
   private final BatchWriter writer;
-  private final long[] writtenKeys;
+
   private final EventWriter.Scratch scratch = new EventWriter.Scratch();
 
   private final Map<TableIdentifier, OpenTable> tables = new HashMap<>();
@@ -70,11 +69,6 @@ public final class BatchIngestion extends BaseIngestion {
     try (Closer undo = new Closer()) {
       SourceState state = undo.add(new SourceState(context, stateDirectory));
       SpillArea.sweepScratch(context.resources().spillDirectory());
-      this.writtenKeys =
-          new long
-              [Integer.highestOneBit(
-                  Bytes.clamp(context.share(Share.TOUCHED_KEYS) / Long.BYTES, 1, 1 << 17))];
-      undo.add(context.reserve((long) writtenKeys.length * Long.BYTES, "the keys of a batch"));
       this.checkpoints = new Checkpoints(context);
       Checkpoints.Checkpoint saved = checkpoints.saved();
       resume(saved.state(), saved.positions(), saved.origins());
@@ -127,8 +121,8 @@ public final class BatchIngestion extends BaseIngestion {
             }
             table.applied(position, false);
             if (position != null) {
-              count(table, inTable);
-              took(table, position, 0, true);
+              count(table, 1, inTable);
+              took(table, position, 1, 0, true);
             }
           }
         });
@@ -273,25 +267,24 @@ public final class BatchIngestion extends BaseIngestion {
               context,
               copy == null
                   ? context.share(Share.BATCH_EVENTS)
-                  : context.share(Share.BATCH_EVENTS) / 2,
-              writtenKeys);
+                  : context.share(Share.BATCH_EVENTS) / 2);
     }
     return batch;
   }
 
-  /** Counts an event that is in the batch, or else only in the table's copy. */
-  void count(OpenTable table, boolean inBatch) {
+  /** Counts events that are in the batch, or else only in the table's copy. */
+  void count(OpenTable table, int count, boolean inBatch) {
     if (!inBatch) {
-      requireNonNull(table.copy).events++;
+      requireNonNull(table.copy).events += count;
     } else if (context.settings().isDeadLetter(table.name)) {
-      rejected++;
+      rejected += count;
     } else {
-      events++;
+      events += count;
     }
   }
 
-  /** Ends an event. */
-  void took(OpenTable table, @Nullable Position position, int bytes, boolean hurry)
+  /** Ends one event or several, of which the last has this position. */
+  void took(OpenTable table, @Nullable Position position, int count, int bytes, boolean hurry)
       throws IOException {
     if (position != null) {
       pass(position);
@@ -300,7 +293,7 @@ public final class BatchIngestion extends BaseIngestion {
     if (batch != null && (batch.isFull() || batch.bytes() / 2 >= commits.bytes())) {
       cut();
     }
-    boolean limited = limits.count(table.throttle, bytes);
+    boolean limited = limits.count(table.throttle, count, bytes);
     while (limited && !hurry && !interrupts.isPending()) {
       long now = System.nanoTime();
       long delay = limits.delay(table.throttle, now);
@@ -345,11 +338,7 @@ public final class BatchIngestion extends BaseIngestion {
   private void end(BatchWriter.@Nullable Checkpoint checkpoint) throws IOException {
     long filled = System.nanoTime() - batchStarted;
     if (batch != null) {
-      try {
-        batch.seal();
-      } catch (IOException | RuntimeException e) {
-        writer.fail(e);
-      }
+      batch.seal();
     }
     writer.await();
     writer.start(

@@ -1,5 +1,7 @@
 package dev.sluice.ingest.internal.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.MemoryBudget;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
@@ -10,6 +12,8 @@ import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.Totals;
 import dev.sluice.ingest.internal.index.IndexCatchUp;
+import dev.sluice.ingest.internal.index.TableIndex;
+import dev.sluice.ingest.internal.reduce.UnchangedValues;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.io.Share;
@@ -23,6 +27,7 @@ import dev.sluice.lake.internal.TableFacts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -142,8 +147,11 @@ final class BatchWriter implements Closeable {
   }
 
   private void write(Batch batch) throws IOException {
+    batch.flush();
     String writeId = UUID.randomUUID().toString();
     List<Destination> tables = new ArrayList<>();
+    Map<Integer, Table> lending = new HashMap<>();
+    Map<Integer, TableIndex> indexes = new HashMap<>();
     for (Batch.Part part : batch.parts) {
       Table table = context.lake().table(part.lease.name());
       part.lease.checkHeld(table);
@@ -156,33 +164,44 @@ final class BatchWriter implements Closeable {
         part.compared = TableFacts.head(table);
         StoredRows.addTo(batch, part, table, context);
       }
-      TableLease.checkWritable(part.lease.name(), table, part.portion().key());
+      TableLease.checkWritable(part.lease.name(), table, part.shape.key());
+      if (part.hasPartialRows && part.firstLiveEvent < 0) {
+        lending.put(part.number, table);
+        indexes.put(part.number, catchUp.current(table, part.shape.key()));
+      }
       tables.add(
           Destination.of(
-              part.portion(),
+              part.target(),
               table,
               new NewFiles(table, writeId, state.uncommitted.of(part.lease))));
     }
     Outcomes outcomes =
         new Outcomes(
-            batch.sorters.create(
+            batch.scratch.sorter(
                 "outcomes", context.share(Share.BATCH_OUTCOMES), context.threads()));
     try (Closer undo = new Closer()) {
       undo.add(state.uncommitted::delete);
       PartitionedRows rows =
-          new PartitionedRows(
-              batch.sorters.create("rows", context.share(Share.BATCH_ROWS), context.threads()));
-      PartialRows partial = new PartialRows(context, batch, tables, catchUp);
-      new Reduction(context, batch, tables).run(rows, outcomes, partial);
-      partial.fill(rows);
-      context
-          .fileStage(tables, Math.max(batch.largestRow(), partial.largestRow()))
-          .run(rows, outcomes);
+          PartitionedRows.grouping(
+              batch.scratch, context.share(Share.BATCH_ROWS), context.threads());
+      UnchangedValues unchanged =
+          new UnchangedValues(
+              batch.scratch.sorter(
+                  "partial", context.share(Share.UNCHANGED_VALUES), context.threads()));
+      batch.reduction(tables, indexes).run(context.threads(), rows, outcomes, unchanged);
+      for (Map.Entry<Integer, Table> lender : lending.entrySet()) {
+        Destination table = tables.get(lender.getKey());
+        if (!unchanged.fill(
+            table, lender.getValue(), lender.getValue().newScan().planFiles(), rows)) {
+          throw requireNonNull(indexes.get(table.number())).wrong(table.name());
+        }
+      }
+      context.fileStage(tables).run(rows, outcomes);
       checkpoints.checkNotFenced();
       undo.transfer();
     }
     state.uncommitted.forget();
-    outcomes.sort();
+
     TableCommit.forEach(
         context, tables, Destination::name, table -> commit(table, batch, outcomes));
     state.index.takeOffered();

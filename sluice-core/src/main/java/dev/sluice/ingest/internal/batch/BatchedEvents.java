@@ -40,7 +40,7 @@ final class BatchedEvents extends EventWriter {
   }
 
   @Override
-  protected void take(@Nullable Position position, boolean leavesRow, Event event) {
+  protected void take(@Nullable Position position, int count, boolean leavesRow, Event event) {
     boolean interrupted = ingestion.interrupts.hold();
     try {
       if (ingestion.isSaved(position)) {
@@ -64,8 +64,9 @@ final class BatchedEvents extends EventWriter {
       staged = boundTo == null ? null : boundTo.batch;
       int bytes = event.apply(binding);
       table.applied(position, leavesRow);
-      ingestion.count(table, boundTo == null || (position != null && stream(event, boundTo)));
-      ingestion.took(table, position, bytes, interrupted);
+      ingestion.count(
+          table, count, boundTo == null || (position != null && stream(event, boundTo)));
+      ingestion.took(table, position, count, bytes, interrupted);
     } catch (IOException | RuntimeException e) {
       throw ingestion.failed(e);
     } finally {
@@ -108,14 +109,6 @@ final class BatchedEvents extends EventWriter {
       // Until the copy is in, the table's earlier version of the row may be missing or stale.
       table.copy.streams = false;
       return;
-    } else if (movedFrom.size() > 0) {
-      // Values are looked for under another key only in the lake, so it must have them by then.
-      if (staged == null
-          && !unchanged.isEmpty()
-          && ingestion.batch().mayHaveWritten(table, movedFrom)) {
-        ingestion.cut();
-      }
-      addDelete(movedFrom);
     }
     batch().put(table, bound.schema, rowKey, values, unchanged, movedFrom);
   }

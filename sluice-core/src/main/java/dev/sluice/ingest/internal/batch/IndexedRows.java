@@ -10,10 +10,9 @@ import dev.sluice.ingest.internal.index.IndexCatchUp;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
-import dev.sluice.internal.io.LocalFiles;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
-import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.KeyRange;
 import dev.sluice.internal.write.Outcomes;
@@ -23,7 +22,6 @@ import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.sort.ExternalSorter;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -42,12 +40,11 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
   private final IngestContext context;
   private final IndexCatchUp catchUp;
   private final Destination destination;
-  private final boolean truncates;
-  private final @Nullable Long compared;
+  private final Batch.Part part;
   private final boolean mayUseThreads;
   private final int threads;
   private final Outcomes outcomes;
-  private final Path scratch;
+  private final Scratch scratch;
   private final Closer closer = new Closer();
   private TableIndex.@Nullable Update update;
 
@@ -61,40 +58,39 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
     this.context = context;
     this.catchUp = catchUp;
     this.destination = destination;
-    this.truncates = batch.parts.get(destination.number()).truncates();
-    this.compared = batch.parts.get(destination.number()).compared;
+    this.part = batch.parts.get(destination.number());
     this.mayUseThreads = batch.parts.size() == 1 && context.threads() > 1;
     this.threads =
         Bytes.clamp(
-            destination.portion().events() / LEAST_KEYS_IN_A_RANGE,
+            part.events / LEAST_KEYS_IN_A_RANGE,
             1,
             mayUseThreads ? Math.min(context.threads(), MOST_RANGES) : 1);
     this.outcomes = outcomes;
-    this.scratch = batch.area.resolve("table-" + destination.number());
-    closer.add(() -> LocalFiles.deleteTree(scratch));
+    this.scratch = batch.scratch;
   }
 
   @Override
   public PositionDeletes delete(Table table) throws IOException {
-    if (compared != null && !SnapshotUtil.currentAncestorIds(table).contains(compared)) {
+    if (part.compared != null && !SnapshotUtil.currentAncestorIds(table).contains(part.compared)) {
       // The rows that the copy found to be the same may not be there any more.
       throw new SluiceException(
           ErrorCode.COMMIT_CONFLICT,
           destination.name() + " may have been rolled back while it was copied. Run again.");
     }
     long share = context.share(Share.BATCH_DELETES) / context.committers();
-    Destination.Portion portion = destination.portion();
+
     int writers = mayUseThreads ? context.committers() : 1;
     PositionDeletes deletes = new PositionDeletes(table, NewFiles.unlisted(table), writers * share);
     if (!destination.isKeyed()) {
       return deletes;
     }
     TableIndex index =
-        truncates ? catchUp.emptied(table, portion.key()) : catchUp.current(table, portion.key());
+        part.truncates()
+            ? catchUp.emptied(table, destination.key())
+            : catchUp.current(table, destination.key());
     update = closer.add(index.newUpdate());
-    try (Sorters sorters = Sorters.fresh(scratch, context.resources().memory())) {
-      ExternalSorter stale =
-          sorters.create("stale", Math.min(share, 128L * portion.events()), threads);
+    ExternalSorter stale = scratch.sorter("stale", Math.min(share, 128L * part.events), threads);
+    try (Closeable used = stale::closeAndCleanup) {
       long expected = findStale(index, update, stale);
       if (expected > 0) {
         try (MemoryBudget.Reservation memory =

@@ -64,7 +64,7 @@ final class StagedCopy implements TableCopy, TableShape.Writing {
   public void flush() {}
 
   /** Ends the filling, and says how the batch is to be committed. */
-  void seal() throws IOException {
+  void seal() {
     batch.seal();
     Batch.Part part = batch.parts.get(0);
     part.shape = columns.shape();

@@ -14,6 +14,7 @@ import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.FileEntries;
 import dev.sluice.lake.internal.PositionDeletes;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -164,7 +165,7 @@ public final class DeleteStage implements Stage {
           kind,
           0,
           Outbox.NOTHING,
-          Outbox.all(
+          Slice.of(
               Buffer.of(
                   FileEntries.toJson(file, requireNonNull(table.specs().get(file.specId()))))));
     }

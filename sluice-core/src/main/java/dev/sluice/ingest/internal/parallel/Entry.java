@@ -3,7 +3,6 @@ package dev.sluice.ingest.internal.parallel;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
 
@@ -34,12 +33,10 @@ public final class Entry {
     ADDED_DELETES,
     /** One that it has merged into those. */
     REPLACED_DELETES,
-    /**
-     * Of the layout with this id: a key of {@link PartitionedRows} without the table, and a row.
-     */
+    /** Of the layout with this id: a key with its version, and a row. */
     ROW,
-    /** Likewise, with a sort key that was cut short. */
-    UNSORTED_ROW,
+    /** A writer must write every version that it holds of the rows of the table with this id. */
+    KEEP_VERSIONS,
     /** Of the layout with this id: a key, its version, and an {@link Action} that writes no row. */
     ROWLESS,
     /** One of the {@link KeyChanges} of the table and round with this id. */
@@ -53,10 +50,7 @@ public final class Entry {
     SPILLED,
 
     /** In a spill file: a key, its version and its {@link Action}. */
-    VERSION,
-
-    /** A writer must write every version that it holds of the rows of the table with this id. */
-    KEEP_VERSIONS
+    VERSION
   }
 
   public Entry(byte[] packet) {

@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal.parallel;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Buffer;
@@ -7,6 +8,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.ingest.internal.index.KeyIndex;
 import dev.sluice.ingest.internal.index.TableIndex;
+import dev.sluice.ingest.internal.reduce.Action;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Share;
@@ -157,13 +159,13 @@ public final class IndexStage implements Stage {
         for (boolean more = entries.seek(prefix);
             more && entries.key().startsWith(prefix);
             more = entries.next()) {
-          Slice versioned = after(entries.key(), prefix.length);
+          Slice versioned = entries.key().after(prefix.length);
           Slice value = entries.value();
           long barrier = Bytes.readLongBig(value.array(), value.offset());
           long stamp =
               Router.stampOf(versioned.array(), versioned.offset() + versioned.length(), true);
           if (barrier >= since && barrier < round.until() && stamp >= share.news().truncatedAt()) {
-            see(versioned, after(value, Long.BYTES), reader);
+            see(versioned, value.after(Long.BYTES), reader);
           }
         }
       }
@@ -171,17 +173,17 @@ public final class IndexStage implements Stage {
 
     private void see(Slice versioned, Slice stored, TableIndex.@Nullable Reader reader)
         throws IOException {
-      int length = versioned.length() - Router.VERSION_BYTES;
+      int length = versioned.length() - Versions.BYTES;
       int sender = Versions.sender(versioned.array(), versioned.offset() + versioned.length());
       Action action = Action.of(stored);
       if (!key.holds(versioned.array(), versioned.offset(), length)) {
         key.set(versioned.array(), versioned.offset(), length);
-        inBase = reader == null ? NOWHERE : reader.find(Outbox.all(key));
+        inBase = reader == null ? NOWHERE : reader.find(Slice.of(key));
         newestSender = sender;
         needed = action == Action.UPDATE;
         hasVersions = false;
         counts.rows.incrementAndGet();
-        spill.add(0, Entry.Kind.KEY, table, Outbox.all(key), Outbox.NOTHING);
+        spill.add(0, Entry.Kind.KEY, table, Slice.of(key), Outbox.NOTHING);
         forEachInBase(place -> replace(place, /* own= */ false));
       } else {
         Versions.checkSameSender(share.table().name(), newestSender, sender);
@@ -198,7 +200,7 @@ public final class IndexStage implements Stage {
     private void spillVersion(Slice versioned, Slice stored) {
       if (!hasVersions) {
         hasVersions = true;
-        versions.add(0, Entry.Kind.KEY, table, Outbox.all(key), Outbox.NOTHING);
+        versions.add(0, Entry.Kind.KEY, table, Slice.of(key), Outbox.NOTHING);
         forEachInBase(place -> add(versions, 0, place, /* own= */ false));
       }
       versions.add(0, Entry.Kind.VERSION, table, versioned, stored);
@@ -219,12 +221,8 @@ public final class IndexStage implements Stage {
       detail.clear();
       detail.addLongBig(table);
       detail.add(own ? 1 : 0);
-      to.add(group, Entry.Kind.PLACE, round.number(), place, Outbox.all(detail));
+      to.add(group, Entry.Kind.PLACE, round.number(), place, Slice.of(detail));
     }
-  }
-
-  private static Slice after(Slice all, int bytes) {
-    return Slice.of(all.array(), all.offset() + bytes, all.length() - bytes);
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.Places;
 import dev.sluice.lake.internal.AddedFiles;
 import java.io.IOException;
@@ -38,6 +39,10 @@ public final class Messages {
 
     long id() {
       return idOf(this);
+    }
+
+    Destination.Target target(int number) {
+      return new Destination.Target(number, name(), key);
     }
 
     Table load(IngestContext context) {

@@ -27,10 +27,6 @@ public final class Outbox {
     Arrays.setAll(packets, group -> new Buffer(0));
   }
 
-  static Slice all(Buffer bytes) {
-    return Slice.of(bytes.array(), 0, bytes.size());
-  }
-
   int groups() {
     return packets.length;
   }
@@ -53,8 +49,8 @@ public final class Outbox {
     packet.addLongBig(id);
     packet.addInt(key.length());
     packet.addInt(value.length());
-    packet.add(key.array(), key.offset(), key.length());
-    packet.add(value.array(), value.offset(), value.length());
+    key.addTo(packet);
+    value.addTo(packet);
     if (packet.size() >= packetBytes) {
       send(group);
     }
@@ -66,7 +62,7 @@ public final class Outbox {
   }
 
   void note(int group, Entry.Kind kind, Object note) {
-    add(group, kind, 0, NOTHING, all(Buffer.of(Json.write(note))));
+    add(group, kind, 0, NOTHING, Slice.of(Buffer.of(Json.write(note))));
   }
 
   /** Passes a note on to the first receiver. */

@@ -85,9 +85,9 @@ public final class Pacer implements Closeable {
     }
   }
 
-  /** Counts a row, and waits for its turn. */
-  void pace(Throttle table, int bytes) {
-    if (limits.count(table, bytes)) {
+  /** Counts rows, and waits for their turn. */
+  void pace(Throttle table, int rows, int bytes) {
+    if (limits.count(table, rows, bytes)) {
       long now = System.nanoTime();
       long delay = limits.delay(table, now);
       // The rows that are queued before a barrier go through at once, and are paid for after it.

@@ -1,5 +1,6 @@
 package dev.sluice.ingest.internal.parallel;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
@@ -69,7 +70,7 @@ final class RoutedEvents extends EventWriter {
   }
 
   @Override
-  protected void take(@Nullable Position position, boolean leavesRow, Event event) {
+  protected void take(@Nullable Position position, int count, boolean leavesRow, Event event) {
     try {
       if (positions.isSaved(position)) {
         return;
@@ -78,8 +79,8 @@ final class RoutedEvents extends EventWriter {
       if (!target.has(position)) {
         int bytes = event.apply(bound());
         target.applied(position);
-        router.counts.rows.incrementAndGet();
-        router.pacer.pace(target.throttle, bytes);
+        router.counts.rows.addAndGet(count);
+        router.pacer.pace(target.throttle, count, bytes);
       }
       if (position != null) {
         positions.pass(position);

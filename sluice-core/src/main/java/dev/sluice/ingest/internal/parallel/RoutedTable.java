@@ -49,7 +49,8 @@ final class RoutedTable implements TableShape.Writing {
   private boolean hasNews;
 
   /** How rows of one layout are sent, and which groups of writers have been told of it. */
-  record Route(Messages.Layout layout, long id, long tableId, RowOrder order, BitSet announced) {}
+  record Route(
+      Messages.Layout layout, long id, long tableId, RowOrder partitions, BitSet announced) {}
 
   RoutedTable(IngestContext context, TableIdentifier name, Table table, Throttle throttle)
       throws IOException {
@@ -131,7 +132,7 @@ final class RoutedTable implements TableShape.Writing {
                 layout,
                 layout.id(),
                 layout.table().id(),
-                new RowOrder(name, binding.schema, spec, order),
+                new RowOrder(name, binding.schema, spec, SortOrder.unsorted()),
                 new BitSet()));
   }
 

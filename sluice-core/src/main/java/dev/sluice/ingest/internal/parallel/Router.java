@@ -7,11 +7,13 @@ import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.TableLease;
+import dev.sluice.ingest.internal.reduce.Action;
+import dev.sluice.ingest.internal.reduce.EventRow;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.ingest.internal.schema.TableSetup;
-import dev.sluice.ingest.internal.unchanged.EventRow;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.write.Versions;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * In a table with a key the stamp is inverted, so that the newest sorts first.
  */
 public final class Router {
-  static final int VERSION_BYTES = Long.BYTES + Versions.SENDER_BYTES;
+
   private static final int STAMP_BITS = 20;
 
   final IngestContext context;
@@ -112,7 +114,7 @@ public final class Router {
   }
 
   static long stampOf(byte[] key, int end, boolean keyed) {
-    long written = Bytes.readLongBig(key, end - VERSION_BYTES);
+    long written = Bytes.readLongBig(key, end - Versions.BYTES);
     return keyed ? ~written : written;
   }
 
@@ -132,20 +134,14 @@ public final class Router {
   void put(RoutedTable.Route route, Buffer key, Buffer row) {
     addVersion(key);
     sorted.clear();
-    boolean exact = route.order().add(row, versioned, sorted);
-    long partition =
-        Bytes.mix(Bytes.hash(sorted.array(), 0, route.order().groupBytes()), route.tableId());
+    route.partitions().add(row, 0, sorted);
+    long partition = Bytes.mix(Bytes.hash(sorted.array(), 0, sorted.size()), route.tableId());
     int group =
         slicer.writer(
             partition,
             key.size() > 0 ? Bytes.hash(key.array(), 0, key.size()) : Bytes.mix(0, stamp));
     announce(route, group);
-    out.add(
-        group,
-        exact ? Entry.Kind.ROW : Entry.Kind.UNSORTED_ROW,
-        route.id(),
-        Outbox.all(sorted),
-        Outbox.all(row));
+    out.add(group, Entry.Kind.ROW, route.id(), Slice.of(versioned), Slice.of(row));
   }
 
   void delete(RoutedTable.Route route, Buffer key) {
@@ -175,7 +171,7 @@ public final class Router {
     addVersion(key);
     int group = out.groupOf(key.array(), 0, key.size());
     announce(route, group);
-    out.add(group, Entry.Kind.ROWLESS, route.id(), Outbox.all(versioned), Outbox.all(what));
+    out.add(group, Entry.Kind.ROWLESS, route.id(), Slice.of(versioned), Slice.of(what));
   }
 
   private void announce(RoutedTable.Route route, int group) {

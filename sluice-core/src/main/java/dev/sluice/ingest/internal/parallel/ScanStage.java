@@ -10,6 +10,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexKeys;
 import dev.sluice.ingest.internal.index.KeyChanges;
 import dev.sluice.internal.write.Places;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -52,7 +53,7 @@ public record ScanStage(IngestContext context, int number, int scanners, Outbox 
                         out.groupOf(change.array(), 0, KeyChanges.keyLength(change.size())),
                         Entry.Kind.CHANGE,
                         id,
-                        Outbox.all(change),
+                        Slice.of(change),
                         Outbox.NOTHING);
                   }));
     } catch (SluiceException e) {

@@ -13,6 +13,7 @@ import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.Places;
 import dev.sluice.sort.ExternalSorter;
+import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.util.List;
 import org.apache.iceberg.FileScanTask;
@@ -120,7 +121,7 @@ record SpilledKeys(IngestContext context, Messages.Share share, List<Messages.Sp
         }
         more = more && KeyChanges.apply(name, change, key, places);
         if (places.size() > 0) {
-          work.run(Outbox.all(key), Outbox.all(places));
+          work.run(Slice.of(key), Slice.of(places));
         }
       }
     }

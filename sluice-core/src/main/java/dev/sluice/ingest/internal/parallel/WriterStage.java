@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.ingest.internal.reduce.Action;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
@@ -11,9 +12,9 @@ import dev.sluice.internal.write.KeyRange;
 import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.TableNumbers;
+import dev.sluice.internal.write.Versions;
 import dev.sluice.lake.internal.AddedFiles;
 import dev.sluice.lake.internal.NewFiles;
-import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.time.Duration;
@@ -48,18 +49,15 @@ public final class WriterStage implements Stage {
 
   /** The rows of one layout. */
   private static final class Part {
-    final Messages.Layout layout;
+    final Messages.TableRef table;
     final long id;
-    final int number;
-    int events;
-    long bytes;
+    final Destination destination;
     long newest;
-    boolean sorted = true;
 
-    Part(Messages.Layout layout, long id, int number) {
-      this.layout = layout;
+    Part(Messages.TableRef table, long id, Destination destination) {
+      this.table = table;
       this.id = id;
-      this.number = number;
+      this.destination = destination;
     }
   }
 
@@ -68,11 +66,11 @@ public final class WriterStage implements Stage {
     final Scratch scratch = new Scratch(context.resources());
     final Map<Long, Part> parts = new LinkedHashMap<>();
     final Set<Long> keepingVersions = new HashSet<>();
-    final ExternalSorter rows = scratch.sorter("rows", context.share(Share.SLICE_ROWS));
-    final ExternalSorter.EntryWriter out = rows.newWriter();
+    final PartitionedRows rows =
+        PartitionedRows.sorting(scratch.sorter("rows", context.share(Share.SLICE_ROWS)));
+    final PartitionedRows.Writer out = rows.newWriter();
     @Nullable Part last;
     long bytes;
-    int largestRow;
 
     Held() throws IOException {}
   }
@@ -90,7 +88,7 @@ public final class WriterStage implements Stage {
   @Override
   public void accept(Entry entry) throws IOException {
     switch (entry.kind()) {
-      case ROW, UNSORTED_ROW -> hold(entry);
+      case ROW -> hold(entry);
       case ROWLESS -> sendKey(requireNonNull(tableIds.get(entry.id())), entry.key(), entry.value());
       case KEEP_VERSIONS -> {
         if (held != null) {
@@ -118,31 +116,33 @@ public final class WriterStage implements Stage {
     held = slice;
     Part part = slice.last;
     if (part == null || part.id != entry.id()) {
-      part =
-          slice.parts.computeIfAbsent(
-              entry.id(), id -> new Part(requireNonNull(layouts.get(id)), id, slice.parts.size()));
+      part = slice.parts.computeIfAbsent(entry.id(), id -> newPart(id, slice.parts.size()));
       slice.last = part;
     }
-    key.clear();
-    TableNumbers.add(key, part.number);
-    key.add(entry.array(), entry.keyStart(), entry.keyLength());
-    slice.out.put(
-        key.array(), 0, key.size(), entry.array(), entry.valueStart(), entry.valueLength());
-    int end =
-        key.size() - (part.layout.order() == SortOrder.unsorted().orderId() ? 0 : Integer.BYTES);
+    slice.out.add(part.destination, entry.key(), entry.value());
     part.newest =
         Math.max(
-            part.newest, Router.stampOf(key.array(), end, !part.layout.table().key().isEmpty()));
-    part.sorted &= entry.kind() == Entry.Kind.ROW;
-    part.events++;
-    part.bytes += key.size() + entry.valueLength();
-    slice.bytes += key.size() + entry.valueLength();
-    slice.largestRow = Math.max(slice.largestRow, entry.valueLength());
-    if (slice.bytes >= size.bytes()
-        || slice.parts.size() == TableNumbers.MOST
-        || part.events == 1 << 30) {
+            part.newest,
+            Router.stampOf(entry.array(), entry.valueStart(), part.destination.isKeyed()));
+    slice.bytes += entry.keyLength() + entry.valueLength();
+    if (slice.bytes >= size.bytes() || slice.parts.size() == TableNumbers.MOST) {
       write();
     }
+  }
+
+  private Part newPart(long id, int number) {
+    Messages.Layout layout = requireNonNull(layouts.get(id));
+    Table table = layout.table().load(context);
+    return new Part(
+        layout.table(),
+        id,
+        Destination.of(
+            layout.table().target(number),
+            table,
+            requireNonNull(table.schemas().get(layout.schema())),
+            requireNonNull(table.specs().get(layout.spec())),
+            table.sortOrders().getOrDefault(layout.order(), SortOrder.unsorted()),
+            NewFiles.unlisted(table)));
   }
 
   private void write() throws IOException {
@@ -155,25 +155,25 @@ public final class WriterStage implements Stage {
     try (Scratch scratch = slice.scratch) {
       slice.out.close();
       counts.spilledBytes.addAndGet(slice.bytes);
-      List<Destination> tables =
-          slice.parts.values().stream().map(part -> destination(slice, part)).toList();
+      List<Part> parts = List.copyOf(slice.parts.values());
       Outcomes outcomes =
           new Outcomes(scratch.sorter("outcomes", context.share(Share.SLICE_OUTCOMES)));
       context
-          .fileStage(tables, slice.largestRow)
+          .fileStage(parts.stream().map(part -> part.destination).toList())
+          .droppingOldVersions(
+              table -> !slice.keepingVersions.contains(parts.get(table.number()).table.id()))
           .countingOpenFiles(counts.openFiles)
-          .run(new PartitionedRows(slice.rows), outcomes);
-      outcomes.sort();
-      for (Part part : slice.parts.values()) {
-        Messages.TableRef table = part.layout.table();
+          .run(slice.rows, outcomes);
+      for (Part part : parts) {
+        Messages.TableRef table = part.table;
         long id = table.id();
-        AddedFiles files = outcomes.list(tables.get(part.number), table.load(context));
+        AddedFiles files = outcomes.list(part.destination, table.load(context));
         outcomes.forEachKey(
-            tables.get(part.number),
+            part.destination,
             KeyRange.ALL,
             (versioned, place) -> {
-              Action.WRITE.start(written).add(place.array(), place.offset(), place.length());
-              sendKey(id, versioned, Outbox.all(written));
+              place.addTo(Action.WRITE.start(written));
+              sendKey(id, versioned, Slice.of(written));
             });
         notes.note(0, Entry.Kind.FILES, new Messages.Files(table, files, part.newest));
         counts.rows.addAndGet(files.rows());
@@ -183,38 +183,16 @@ public final class WriterStage implements Stage {
     size.written(slice.bytes, System.nanoTime() - started);
   }
 
-  private Destination destination(Held slice, Part part) {
-    Messages.Layout layout = part.layout;
-    Table table = layout.table().load(context);
-    Destination destination =
-        Destination.of(
-            new Destination.Portion(
-                part.number,
-                layout.table().name(),
-                layout.table().key(),
-                slice.keepingVersions.contains(layout.table().id()) ? 0 : Router.VERSION_BYTES,
-                part.events,
-                part.bytes),
-            table,
-            requireNonNull(table.schemas().get(layout.schema())),
-            requireNonNull(table.specs().get(layout.spec())),
-            table.sortOrders().getOrDefault(layout.order(), SortOrder.unsorted()),
-            NewFiles.unlisted(table));
-    destination.orderIsExact().set(part.sorted);
-    return destination;
-  }
-
   private void sendKey(long table, Slice versioned, Slice action) {
     key.clear();
     key.addLongBig(lastBarrier);
-    key.add(action.array(), action.offset(), action.length());
+    action.addTo(key);
     keys.add(
-        keys.groupOf(
-            versioned.array(), versioned.offset(), versioned.length() - Router.VERSION_BYTES),
+        keys.groupOf(versioned.array(), versioned.offset(), versioned.length() - Versions.BYTES),
         Entry.Kind.KEY,
         table,
         versioned,
-        Outbox.all(key));
+        Slice.of(key));
   }
 
   @Override

@@ -25,7 +25,7 @@ import org.apache.iceberg.types.Types.NestedField;
 public final class Binding {
   private static final int LONGEST_KEY = 16 << 10;
 
-  private static final BitSet NONE = new BitSet();
+  static final BitSet NONE = new BitSet();
 
   public final Schema schema;
   public final List<Integer> key;
@@ -52,6 +52,16 @@ public final class Binding {
     this.view = mapping.newView();
     this.keyColumns = KeyColumns.positions(schema, key);
     this.keys = new IndexKeys(schema, key);
+  }
+
+  /** The same, for another thread. */
+  Binding copy() {
+    return new Binding(source, schema, key, mapping, partitions);
+  }
+
+  /** Whether another binding of the same source gives the same keys and rows. */
+  boolean isLike(Binding other) {
+    return schema == other.schema && key.equals(other.key);
   }
 
   /** Looks at a row, for the calls that follow. */
@@ -102,15 +112,20 @@ public final class Binding {
     return columns;
   }
 
-  /** The row is the one in view. */
-  void addRow(Buffer row, BitSet skipped, Buffer out) {
-    if (mapping.isIdentity() && skipped.isEmpty()) {
+  /**
+   * Returns the row in view as the table's: itself if that is the same, and otherwise in the spare
+   * buffer.
+   */
+  Buffer toRow(Buffer row, BitSet skipped, Buffer spare) {
+    Buffer mapped = mapping.isIdentity() && skipped.isEmpty() ? row : spare;
+    if (mapped == row) {
       mapping.checkRequired(view);
-      out.add(row);
     } else {
-      mapping.add(view, skipped, out);
+      spare.clear();
+      mapping.add(view, skipped, spare);
     }
-    partitions.check(out);
+    partitions.check(mapped);
+    return mapped;
   }
 
   /** Writes a record as the source's cells, with NULL where the predicate does not want them. */

@@ -4,6 +4,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.ingest.InsertBuffer;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableWriter;
@@ -54,6 +55,7 @@ public abstract class EventWriter implements TableWriter {
   public void insert(@Nullable Position position, Record record) {
     take(
         position,
+        1,
         true,
         bound -> {
           bound.encode(record, column -> true, cells);
@@ -66,6 +68,7 @@ public abstract class EventWriter implements TableWriter {
       @Nullable Position position, @Nullable Record before, Record after, Set<Integer> unchanged) {
     take(
         position,
+        1,
         true,
         bound -> {
           checkKeyed(bound, "an update");
@@ -81,6 +84,7 @@ public abstract class EventWriter implements TableWriter {
   public void delete(@Nullable Position position, Record record) {
     take(
         position,
+        1,
         false,
         bound -> {
           bound.encode(record, bound::isKey, cells);
@@ -90,7 +94,7 @@ public abstract class EventWriter implements TableWriter {
 
   @Override
   public void insertCells(@Nullable Position position, Buffer after) {
-    take(position, true, bound -> put(bound, null, after, Set.of()));
+    take(position, 1, true, bound -> put(bound, null, after, Set.of()));
   }
 
   @Override
@@ -98,6 +102,7 @@ public abstract class EventWriter implements TableWriter {
       @Nullable Position position, @Nullable Buffer before, Buffer after, Set<Integer> unchanged) {
     take(
         position,
+        1,
         true,
         bound -> {
           checkKeyed(bound, "an update");
@@ -107,7 +112,7 @@ public abstract class EventWriter implements TableWriter {
 
   @Override
   public void deleteCells(@Nullable Position position, Buffer before) {
-    take(position, false, bound -> remove(bound, before));
+    take(position, 1, false, bound -> remove(bound, before));
   }
 
   @Override
@@ -122,11 +127,17 @@ public abstract class EventWriter implements TableWriter {
     }
   }
 
+  @Override
+  public InsertBuffer newInsertBuffer() {
+    return new BufferedInserts(this, binding());
+  }
+
   /** The binding, for which the table is created or changed if need be. */
   protected abstract Binding binding();
 
-  /** Applies the event, unless the lake has it already. */
-  protected abstract void take(@Nullable Position position, boolean leavesRow, Event event);
+  /** Applies what stands for so many events, unless the lake has the last of them already. */
+  protected abstract void take(
+      @Nullable Position position, int count, boolean leavesRow, Event event);
 
   protected abstract void addDelete(Buffer rowKey) throws IOException;
 
@@ -141,7 +152,7 @@ public abstract class EventWriter implements TableWriter {
       throws IOException;
 
   /** Leaves the row in the binding's view. */
-  private static void setKey(Buffer out, Binding bound, Buffer cells) {
+  static void setKey(Buffer out, Binding bound, Buffer cells) {
     out.clear();
     bound.view(cells);
     bound.addKey(out);
@@ -163,17 +174,20 @@ public abstract class EventWriter implements TableWriter {
     return key.size();
   }
 
-  private int put(Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
-      throws IOException {
+  void checkSize(Buffer after) {
     if (after.size() > longestRow.bytes()) {
       throw new SluiceException(
           ErrorCode.BAD_ROW,
           "its row is over " + longestRow + ". Raise --max-row-size, or leave its table out");
     }
+  }
+
+  int put(Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
+      throws IOException {
+    checkSize(after);
     BitSet missing = bound.columnsOf(unchanged);
     setKey(key, bound, after);
-    row.clear();
-    bound.addRow(after, missing, row);
+    Buffer values = bound.toRow(after, missing, row);
     oldKey.clear();
     if (before != null) {
       bound.view(before);
@@ -184,7 +198,7 @@ public abstract class EventWriter implements TableWriter {
     if (oldKey.holds(key.array(), 0, key.size())) {
       oldKey.clear();
     }
-    addRow(bound, key, row, missing, oldKey);
-    return key.size() + row.size();
+    addRow(bound, key, values, missing, oldKey);
+    return key.size() + values.size();
   }
 }

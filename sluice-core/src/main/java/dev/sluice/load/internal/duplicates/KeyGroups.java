@@ -1,94 +1,78 @@
 package dev.sluice.load.internal.duplicates;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.Progress;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Bytes;
-import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.write.KeyRange;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.internal.stage.KeyEntries;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Walks one range of sorted {@link KeyEntries}, and stops at each key that an input row shares with
  * another input row or with a row of the table. Members are streamed: one key may cover every row.
  */
-final class KeyGroups implements Closeable {
+final class KeyGroups implements KeyRange.Worker {
   private static final int KEYS_PER_REPORT = 1 << 16;
 
-  private final ExternalSorter.EntryIterator input;
   private final ExternalSorter.EntryIterator existing;
-  private final Closer closer;
+  private final Resolver resolver;
   private final long idMask;
   private final Progress progress;
   private final Buffer key = new Buffer(32);
   private final Buffer partition = new Buffer(32);
-  private byte @Nullable [] end;
+  private ExternalSorter.@Nullable EntryIterator inputKeys;
   private boolean hasInput;
   private boolean hasExisting;
   private long id;
   private long entries;
 
+  /** It takes the table's keys and the resolver over. */
   KeyGroups(
-      ExternalSorter inputKeys, ExternalSorter existingKeys, OnDuplicate action, Progress progress)
-      throws IOException {
-    try (Closer undo = new Closer()) {
-      this.input = undo.add(inputKeys.newIterator());
-      this.existing = undo.add(existingKeys.newIterator());
-      this.closer = undo.transfer();
-    }
+      ExternalSorter.EntryIterator existing,
+      Resolver resolver,
+      OnDuplicate action,
+      Progress progress) {
+    this.existing = existing;
+    this.resolver = resolver;
     this.idMask = KeyEntries.idMask(action);
     this.progress = progress;
   }
 
-  /** Cuts the keys into ranges. A cut has no row id, so it never divides a group. */
-  static List<byte[]> rangeStarts(ExternalSorter inputKeys, int ranges) throws IOException {
-    TreeSet<byte[]> starts = new TreeSet<>(Arrays::compareUnsigned);
-    starts.add(new byte[0]);
-    inputKeys
-        .splitKeys(ranges)
-        .forEach(key -> starts.add(Arrays.copyOf(key, key.length - Long.BYTES)));
-    return List.copyOf(starts);
-  }
-
-  void moveTo(byte[] start, byte @Nullable [] rangeEnd) throws IOException {
-    end = rangeEnd;
-    key.clear();
-    hasInput = input.seek(start);
-    hasExisting = existing.seek(start);
-  }
-
-  /** Moves to the next shared key, with its first input row current. */
-  boolean nextGroup() throws IOException {
-    while (hasInput && isAtKey(input)) {
-      advanceInput();
-    }
-    while (hasInput) {
+  @Override
+  public void run(KeyRange range, ExternalSorter.EntryIterator input) throws IOException {
+    inputKeys = input;
+    hasInput = input.seek(range.start());
+    hasExisting = existing.seek(range.start());
+    while (hasInput && range.reaches(input.key())) {
       Slice entry = input.key();
-      if (end != null && entry.compareTo(end) >= 0) {
-        break;
-      }
       key.set(entry.array(), entry.offset(), entry.length() - Long.BYTES);
       takeInput();
       while (hasExisting && isBeforeKey(existing.key())) {
         hasExisting = existing.next();
       }
       if ((hasInput && isAtKey(input)) || (hasExisting && isAtKey(existing))) {
-        return true;
+        resolver.resolve(this);
+        while (hasInput && isAtKey(input)) {
+          advanceInput();
+        }
       }
     }
-    return false;
+  }
+
+  private ExternalSorter.EntryIterator input() {
+    return requireNonNull(inputKeys);
   }
 
   /** Makes the group's next input row current, if it has one. */
   boolean nextInput() throws IOException {
-    boolean more = hasInput && isAtKey(input);
+    boolean more = hasInput && isAtKey(input());
     if (more) {
       takeInput();
     }
@@ -107,7 +91,7 @@ final class KeyGroups implements Closeable {
 
   /** The id of the input row after the current one, which must be in the group. */
   long peekInput() {
-    return idOf(input.key());
+    return idOf(input().key());
   }
 
   /** The key's number and cells. */
@@ -124,14 +108,13 @@ final class KeyGroups implements Closeable {
   }
 
   private void takeInput() throws IOException {
-    id = idOf(input.key());
-    Slice value = input.value();
-    partition.set(value.array(), value.offset(), value.length());
+    id = idOf(input().key());
+    input().value().copyTo(partition);
     advanceInput();
   }
 
   private void advanceInput() throws IOException {
-    hasInput = input.next();
+    hasInput = input().next();
     if (++entries == KEYS_PER_REPORT) {
       progress.advance(entries);
       entries = 0;
@@ -161,6 +144,8 @@ final class KeyGroups implements Closeable {
   @Override
   public void close() throws IOException {
     progress.advance(entries);
-    closer.close();
+    try (existing) {
+      resolver.close();
+    }
   }
 }

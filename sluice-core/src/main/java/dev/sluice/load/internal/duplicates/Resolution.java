@@ -4,20 +4,17 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.io.Share;
-import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.write.KeyRange;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /** Decides the fate of the rows that share a key, in parallel ranges of the sorted keys. */
 public record Resolution(
     OnDuplicate action, long mostRecords, int keys, LoadMemory memory, Progress progress) {
-  private static final int RANGES_PER_THREAD = 4;
 
   /**
    * Leaves the {@link Losers} in the sorters. Under ERROR it returns the first duplicate instead.
@@ -58,23 +55,12 @@ public record Resolution(
   private void scan(
       ExternalSorter inputKeys, ExternalSorter existingKeys, Supplier<Resolver> resolvers)
       throws IOException {
-    List<byte[]> starts = KeyGroups.rangeStarts(inputKeys, memory.threads() * RANGES_PER_THREAD);
-    Workers.Shared<Integer> ranges =
-        new Workers.Shared<>(IntStream.range(0, starts.size()).iterator());
-    Workers.run(
+    // A cut has no row id, so it never divides a group.
+    KeyRange.forEach(
         "duplicates",
-        Math.min(memory.threads(), starts.size()),
-        () -> {
-          try (KeyGroups groups = new KeyGroups(inputKeys, existingKeys, action, progress);
-              Resolver resolver = resolvers.get()) {
-            for (Integer range = ranges.next(); range != null; range = ranges.next()) {
-              groups.moveTo(
-                  starts.get(range), range + 1 < starts.size() ? starts.get(range + 1) : null);
-              while (groups.nextGroup()) {
-                resolver.resolve(groups);
-              }
-            }
-          }
-        });
+        inputKeys,
+        memory.threads(),
+        key -> key.length - Long.BYTES,
+        () -> new KeyGroups(existingKeys.newIterator(), resolvers.get(), action, progress));
   }
 }

@@ -27,8 +27,10 @@ import dev.sluice.internal.row.Row;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.spill.Sorters;
+import dev.sluice.internal.write.SegmentWriter;
 import dev.sluice.load.internal.plan.LoadSettings;
 import dev.sluice.sort.DiskSorter;
+import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.SorterOptions;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -162,6 +164,7 @@ public final class ParseStage {
   }
 
   private final class Worker implements InputReader.Handler<OpenInput> {
+    private final ExternalSorter.EntryWriter out;
     private final SegmentWriter segments;
     private final KeyEntries keys;
     private final BadRows badRows;
@@ -173,11 +176,23 @@ public final class ParseStage {
     private Storage[] storage = Storage.of(step.plan().schema());
     private @Nullable Decoder lastReader;
     private int lastInput = -1;
+    private Row row = new Row(new Buffer(0), storage.length);
+
+    /** The id of the split's first line. A row's tag is counted from it. */
+    private long blockId;
+
     private long count;
     private long sum;
+    private long ownBytes;
+    private int ownLargest;
 
     Worker(DiskSorter rows, DiskSorter keySorter, BadRows badRows) {
-      this.segments = new SegmentWriter(rows.newWriter(), memory.blockSize(), storage.length);
+      this.out = rows.newWriter();
+      this.segments =
+          new SegmentWriter(
+              out,
+              memory.blockSize(),
+              (data, tag, key) -> key.addLongBig(blockId + Cells.number(data, tag)));
       this.keys =
           new KeyEntries(
               keySorter.newWriter(), plan.schema(), plan.keys(), settings.rules().onDuplicate());
@@ -187,7 +202,7 @@ public final class ParseStage {
     @Override
     public void handle(OpenInput input, Split split) throws IOException {
       Decoder rows = decoder(input, split);
-      segments.startBlock(RowIds.ofInput(input.number(), split.firstLine()));
+      blockId = RowIds.ofInput(input.number(), split.firstLine());
       boolean wanted = true;
       int read = 0;
       for (; wanted && rows.next(); read++) {
@@ -206,6 +221,8 @@ public final class ParseStage {
         wanted = fault == null || reject(input, rows, id, fault);
       }
       segments.flush();
+      // The last buffer may be that of a long row.
+      row = new Row(partition, storage.length);
       rowsRead.addAndGet(input.number(), read);
     }
 
@@ -240,7 +257,10 @@ public final class ParseStage {
 
     /** Nothing of a row is written until all of it is known to be good. */
     private @Nullable Fault stage(OpenInput input, Decoder rows, long id) throws IOException {
-      Row row = segments.startRow(id, rows.mostBytes());
+      Buffer cells = segments.startRow(rows.mostBytes());
+      row = row.buffer() == cells ? row : new Row(cells, storage.length);
+      Cells.addNumber(cells, id - blockId);
+      int cell = Cells.open(cells);
       Fault fault = rows.parse(row);
       if (fault != null) {
         return fault;
@@ -252,7 +272,7 @@ public final class ParseStage {
       try {
         partitions.add(row, partition);
       } catch (PartitionEncoder.Overflow overflow) {
-        return unpartitionable(row, overflow);
+        return unpartitionable(overflow);
       }
       if (!keys.encode(row) || partition.size() > KeyEntries.LONGEST) {
         return Fault.ofRow(
@@ -266,13 +286,16 @@ public final class ParseStage {
         sum += RowHash.of(storage, row.data(), row.cell(0));
       }
       if (step.generation() > 0) {
-        Cells.addNumber(row.buffer(), step.generation());
+        Cells.addNumber(cells, step.generation());
       }
+      ownBytes += cells.size() - cell - 1;
+      ownLargest = Math.max(ownLargest, cells.size() - cell - 1);
+      Cells.close(cells, cell);
       segments.endRow(partition);
       return null;
     }
 
-    private Fault unpartitionable(Row row, PartitionEncoder.Overflow overflow) {
+    private Fault unpartitionable(PartitionEncoder.Overflow overflow) {
       NestedField column = step.columns().field(overflow.column());
       return new Fault(
           column.name(),
@@ -302,12 +325,12 @@ public final class ParseStage {
 
     @Override
     public void close() throws IOException {
-      try (segments;
+      try (out;
           keys) {
         synchronized (ParseStage.this) {
           parsed = parsed.plus(new Checksum(count, sum));
-          bytes += segments.bytes();
-          largestRow = Math.max(largestRow, segments.largestRow());
+          bytes += ownBytes;
+          largestRow = Math.max(largestRow, ownLargest);
           keyRanges.merge(ranges);
         }
       }

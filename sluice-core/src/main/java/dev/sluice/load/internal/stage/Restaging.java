@@ -15,6 +15,8 @@ import dev.sluice.internal.spill.Sorters;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
+import dev.sluice.internal.write.KeyRange;
+import dev.sluice.internal.write.SegmentReader;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
@@ -76,18 +78,7 @@ final class Restaging {
         Bytes.clamp(
             free / 2 / (2L * staged.largestRow() + memory.blockSize()), 1, memory.threads());
     ExternalSorter out = sorters.create(Staged.ROWS, free / 2, threads);
-    List<byte[]> starts = new ArrayList<>(in.splitKeys(threads));
-    starts.add(0, new byte[0]);
-    Workers.forEach(
-        "widen",
-        threads,
-        starts.size(),
-        range ->
-            copy(
-                in,
-                starts.get(range),
-                range + 1 < starts.size() ? starts.get(range + 1) : null,
-                out));
+    KeyRange.forEach("widen", in, threads, key -> key.length, () -> new Copying(out.newWriter()));
     in.closeAndCleanup();
     out.sort();
     synchronized (this) {
@@ -102,34 +93,40 @@ final class Restaging {
     }
   }
 
-  private void copy(ExternalSorter in, byte[] start, byte @Nullable [] end, ExternalSorter out)
-      throws IOException {
-    Buffer segment = new Buffer(0);
-    try (ExternalSorter.EntryIterator entries = in.newIterator();
-        ExternalSorter.EntryWriter writer = out.newWriter()) {
-      for (boolean more = entries.seek(start);
-          more && (end == null || entries.key().compareTo(end) < 0);
-          more = entries.next()) {
+  private final class Copying implements KeyRange.Worker {
+    private final ExternalSorter.EntryWriter writer;
+    private final Buffer segment = new Buffer(0);
+
+    Copying(ExternalSorter.EntryWriter writer) {
+      this.writer = writer;
+    }
+
+    @Override
+    public void run(KeyRange range, ExternalSorter.EntryIterator entries) throws IOException {
+      for (boolean more = range.first(entries); more; more = range.next(entries)) {
         Workers.checkInterrupt();
-        convertSegment(entries.value(), segment);
+        convertSegment(new SegmentReader(entries.value()), segment);
         Slice key = entries.key();
         writer.put(key.array(), key.offset(), key.length(), segment.array(), 0, segment.size());
       }
     }
+
+    @Override
+    public void close() throws IOException {
+      writer.close();
+    }
   }
 
-  private void convertSegment(Slice segment, Buffer out) {
-    byte[] data = segment.array();
+  private void convertSegment(SegmentReader rows, Buffer out) {
     long hashes = 0;
     long lengths = 0;
     int largest = 0;
     out.clear();
-    for (int at = segment.offset(); at < segment.offset() + segment.length(); ) {
-      Cells.addCell(out, data, at);
-      int row = Cells.end(data, at);
-      at = Cells.end(data, row);
+    while (rows.next()) {
+      Cells.addNumber(out, rows.number());
       int cell = Cells.open(out);
-      convertRow(data, Cells.payload(data, row), at, out);
+      Slice row = rows.row();
+      convertRow(row.array(), row.offset(), row.offset() + row.length(), out);
       Cells.close(out, cell);
       int first = Cells.payload(out.array(), cell);
       hashes += hashing ? RowHash.of(storage, out.array(), first) : 0;

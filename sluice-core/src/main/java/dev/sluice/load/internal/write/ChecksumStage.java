@@ -57,17 +57,12 @@ public final class ChecksumStage {
             .threads();
     try (MemoryBudget.Reservation reserved = memory.reserve(free, "reading the files back");
         CloseableIterable<DataFile> files = written.files().entries(table)) {
-      Workers.Shared<Part> parts = new Workers.Shared<>(parts(files, threads).iterator());
-      Workers.run(
+      Workers.drain(
           "checksum",
           threads,
-          () -> {
-            try (ReadBack reader = new ReadBack(layout)) {
-              for (Part part = parts.next(); part != null; part = parts.next()) {
-                add(read(reader, part));
-              }
-            }
-          });
+          parts(files, threads).iterator(),
+          () -> new ReadBack(layout),
+          (reader, part) -> add(read(reader, part)));
     }
     Checksum found = stored.plus(written.dropped());
     if (!found.equals(staged.parsed())) {

@@ -1,11 +1,11 @@
 package dev.sluice.load.internal.write;
 
 import dev.sluice.Progress;
-import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.Checksum;
 import dev.sluice.internal.row.RowHash;
 import dev.sluice.internal.row.Storage;
 import dev.sluice.internal.write.KeyRange;
+import dev.sluice.internal.write.SegmentReader;
 import dev.sluice.load.internal.stage.Segments;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
@@ -23,7 +23,7 @@ final class SurvivingRows implements KeyRange.Worker {
   interface Taker extends Closeable {
     default void startSegment(Slice key) throws IOException {}
 
-    void add(Slice segmentKey, long rowId, byte[] row, int from, int length) throws IOException;
+    void add(Slice segmentKey, long rowId, Slice row) throws IOException;
 
     default void endRange() throws IOException {}
   }
@@ -33,7 +33,7 @@ final class SurvivingRows implements KeyRange.Worker {
   private final Taker taker;
   private final Consumer<Checksum> allDropped;
   private final Progress progress;
-  private KeyRange range = KeyRange.ALL;
+
   private boolean hasDrop;
   private long droppedRows;
   private long droppedSum;
@@ -55,32 +55,32 @@ final class SurvivingRows implements KeyRange.Worker {
   }
 
   @Override
-  public void startRange(KeyRange next) throws IOException {
-    range = next;
-    hasDrop = drops.seek(next.start());
+  public void run(KeyRange range, ExternalSorter.EntryIterator segments) throws IOException {
+    hasDrop = drops.seek(range.start());
+    for (boolean more = range.first(segments); more; more = range.next(segments)) {
+      unpack(segments.key(), segments.value());
+    }
+    if (hasDrop && range.reaches(drops.key())) {
+      throw new IllegalStateException(
+          "A row that lost to a duplicate was not among the staged rows");
+    }
+    taker.endRange();
+    report();
   }
 
-  @Override
-  public void see(ExternalSorter.EntryIterator entry) throws IOException {
-    Slice key = entry.key();
-    Slice segment = entry.value();
+  private void unpack(Slice key, Slice segment) throws IOException {
     taker.startSegment(key);
-    byte[] data = segment.array();
     long blockId = Segments.blockId(key, segment);
     long nextDrop = nextDrop(key);
-    int end = segment.offset() + segment.length();
-    for (int position = segment.offset(); position < end; unreported++) {
-      long id = blockId + Cells.number(data, position);
-      int rowCell = Cells.end(data, position);
-      int from = Cells.payload(data, rowCell);
-      position = Cells.end(data, rowCell);
+    for (SegmentReader rows = new SegmentReader(segment); rows.next(); unreported++) {
+      long id = blockId + rows.number();
       if (id == nextDrop) {
         droppedRows++;
-        droppedSum += hashed == null ? 0 : RowHash.of(hashed, data, from);
+        droppedSum += hashed == null ? 0 : RowHash.of(hashed, segment.array(), rows.row().offset());
         hasDrop = drops.next();
         nextDrop = nextDrop(key);
       } else {
-        taker.add(key, id, data, from, position - from);
+        taker.add(key, id, rows.row());
       }
     }
     if (unreported >= 1 << 14) {
@@ -100,16 +100,6 @@ final class SurvivingRows implements KeyRange.Worker {
   private void report() {
     progress.advance(unreported);
     unreported = 0;
-  }
-
-  @Override
-  public void endRange() throws IOException {
-    if (hasDrop && range.reaches(drops.key())) {
-      throw new IllegalStateException(
-          "A row that lost to a duplicate was not among the staged rows");
-    }
-    taker.endRange();
-    report();
   }
 
   @Override

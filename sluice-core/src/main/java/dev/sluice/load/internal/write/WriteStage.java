@@ -48,11 +48,7 @@ public final class WriteStage {
       ValueObserver observer) {
     this.table = table;
     this.staged = staged;
-    this.destination =
-        Destination.of(
-            Destination.Portion.unkeyed(name, staged.parsed().rows(), staged.bytes()),
-            table,
-            names);
+    this.destination = Destination.of(Destination.Target.only(name), table, names);
     this.memory = memory;
     this.progress = progress;
     this.observer = observer;
@@ -72,7 +68,7 @@ public final class WriteStage {
       long half = (free() - staged.largestRow()) / 2;
       int threads = Bytes.clamp(half / (readerBytes + staged.largestRow()), 1, memory.threads());
       DiskSorter sorter = scratch.create("sorted", half, threads);
-      PartitionedRows ordered = new PartitionedRows(sorter);
+      PartitionedRows ordered = PartitionedRows.sorting(sorter);
       KeyRange.forEach(
           "sort",
           rows,
@@ -87,6 +83,7 @@ public final class WriteStage {
           .reportingTo(progress)
           .run(ordered, outcomes);
     } else {
+      destination.volume().add(staged.parsed().rows(), staged.bytes(), staged.largestRow());
       fileStage(listBytes, readerBytes)
           .run(
               rows,
@@ -95,7 +92,7 @@ public final class WriteStage {
                   new SurvivingRows(dropped, hashed, new Writing(files), this::addLost, progress),
               outcomes);
     }
-    outcomes.sort();
+
     return new Written(outcomes.list(destination, table, destination.files()), lost);
   }
 
@@ -127,9 +124,8 @@ public final class WriteStage {
     }
 
     @Override
-    public void add(Slice segmentKey, long rowId, byte[] row, int from, int length)
-        throws IOException {
-      files.add(segmentKey, row, from, length);
+    public void add(Slice segmentKey, long rowId, Slice row) throws IOException {
+      files.add(segmentKey, row);
     }
 
     @Override
@@ -149,19 +145,16 @@ public final class WriteStage {
   private final class Sorting implements SurvivingRows.Taker {
     private final PartitionedRows.Writer out;
     private final Buffer id = new Buffer(Long.BYTES);
-    private final Buffer cells = new Buffer(0);
 
     Sorting(PartitionedRows.Writer out) {
       this.out = out;
     }
 
     @Override
-    public void add(Slice segmentKey, long rowId, byte[] row, int from, int length)
-        throws IOException {
+    public void add(Slice segmentKey, long rowId, Slice row) throws IOException {
       id.clear();
       id.addLongBig(rowId);
-      cells.set(row, from, length);
-      out.add(destination, id, cells);
+      out.add(destination, Slice.of(id), row);
     }
 
     @Override

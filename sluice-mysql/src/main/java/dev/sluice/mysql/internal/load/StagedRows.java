@@ -1,21 +1,20 @@
 package dev.sluice.mysql.internal.load;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.cells.Cells;
 import dev.sluice.internal.row.Row;
+import dev.sluice.internal.write.SegmentReader;
 import dev.sluice.load.internal.stage.Segments;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.Closeable;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** The staged rows of a table with no partitions, in input order. */
 final class StagedRows implements Closeable {
   private final ExternalSorter.EntryIterator segments;
   private final Row row;
-  private byte[] segment = new byte[0];
-  private int position;
-  private int end;
+  private @Nullable SegmentReader segment;
   private long blockId;
   private long id;
 
@@ -25,21 +24,16 @@ final class StagedRows implements Closeable {
   }
 
   boolean next() throws IOException {
-    if (position == end) {
+    while (segment == null || !segment.next()) {
       if (!segments.next()) {
         return false;
       }
       Slice value = segments.value();
-      segment = value.array();
-      position = value.offset();
-      end = position + value.length();
+      segment = new SegmentReader(value);
       blockId = Segments.blockId(segments.key(), value);
     }
-    int cells = Cells.end(segment, position);
-    int from = Cells.payload(segment, cells);
-    id = blockId + Cells.number(segment, position);
-    position = Cells.end(segment, cells);
-    row.buffer().set(segment, from, position - from);
+    id = blockId + segment.number();
+    segment.row().copyTo(row.buffer());
     row.index();
     return true;
   }

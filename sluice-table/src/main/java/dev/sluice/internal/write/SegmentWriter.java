@@ -1,26 +1,27 @@
-package dev.sluice.load.internal.stage;
+package dev.sluice.internal.write;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.cells.Cells;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.BytesIndex;
-import dev.sluice.internal.row.Row;
 import dev.sluice.sort.ExternalSorter;
-import java.io.Closeable;
 import java.io.IOException;
 
 /**
- * Gathers the rows of a block, groups them by partition, and gives the sorter {@link Segments}.
+ * Gathers a block of rows, groups them by partition, and gives a sorter each group as segments.
  * With few partitions the sorter then moves thousands of rows for each key that it compares. For
  * one thread, which holds {@link #bytesNeeded}, and one long row.
+ *
+ * <p>A segment has two cells for each row: a tag, which tells it from the others, and the row's own
+ * cells as bytes. Its key is the partition and the rank of its first row.
  */
-final class SegmentWriter implements Closeable {
+public final class SegmentWriter {
   private static final int BYTES_PER_ROW = 64;
 
   private final ExternalSorter.EntryWriter out;
+  private final Ranks ranks;
   private final int blockSize;
   private final int segmentSize;
-  private final Buffer partitions;
+  private final Buffer partitions = new Buffer(0);
   private final Buffer key = new Buffer(0);
   private final Buffer segment;
   private final BytesIndex groups;
@@ -28,22 +29,21 @@ final class SegmentWriter implements Closeable {
   private final int[] nextInGroup;
   private final int[] firstOfGroup;
   private final int[] lastOfGroup;
-  private final int columns;
-  private Row row;
+  private Buffer block;
   private int rows;
-  private long blockId;
-  private int cellsStart;
-  private long bytes;
-  private int largestRow;
 
-  SegmentWriter(ExternalSorter.EntryWriter out, int blockSize, int columns) {
+  /** Adds to a key what orders the row with this tag within its partition. */
+  public interface Ranks {
+    void add(byte[] data, int tag, Buffer key);
+  }
+
+  public SegmentWriter(ExternalSorter.EntryWriter out, int blockSize, Ranks ranks) {
     int mostRows = blockSize / BYTES_PER_ROW;
     this.out = out;
+    this.ranks = ranks;
     this.blockSize = blockSize;
     this.segmentSize = blockSize / 32;
-    this.columns = columns;
-    this.row = new Row(new Buffer(blockSize), columns);
-    this.partitions = new Buffer(0);
+    this.block = new Buffer(blockSize);
     this.segment = new Buffer(segmentSize);
     this.groups = new BytesIndex(mostRows);
     this.rowStarts = new int[mostRows + 1];
@@ -53,35 +53,23 @@ final class SegmentWriter implements Closeable {
   }
 
   /** The rows, their index, and their partitions. */
-  static long bytesNeeded(int blockSize) {
+  public static long bytesNeeded(int blockSize) {
     return 3L * blockSize;
   }
 
-  /** Starts a block whose first line has this row id. */
-  void startBlock(long id) {
-    blockId = id;
-  }
-
-  /** Returns the row to add cells to. It is forgotten unless {@link #endRow} follows. */
-  Row startRow(long id, int mostBytes) throws IOException {
+  /** Returns where to add a row's two cells. They are forgotten unless {@link #endRow} follows. */
+  public Buffer startRow(int mostBytes) throws IOException {
     if (rows == nextInGroup.length
         || mostBytes > blockSize - rowStarts[rows]
         || partitions.size() > blockSize / 4) {
       flush();
     }
-    Buffer buffer = row.buffer();
-    buffer.resize(rowStarts[rows]);
-    buffer.ensure(mostBytes + Bytes.PADDING);
-    Cells.addNumber(buffer, id - blockId);
-    // Room for the tag of a short row.
-    buffer.add(0);
-    cellsStart = buffer.size();
-    return row;
+    block.resize(rowStarts[rows]);
+    block.ensure(mostBytes + Bytes.PADDING);
+    return block;
   }
 
-  /** Keeps the row, whose cells may move. */
-  void endRow(Buffer partition) {
-    writeTag();
+  public void endRow(Buffer partition) {
     int start = partitions.size();
     partitions.add(partition);
     int known = groups.size();
@@ -94,17 +82,10 @@ final class SegmentWriter implements Closeable {
     }
     lastOfGroup[group] = rows;
     nextInGroup[rows] = -1;
-    rowStarts[++rows] = row.buffer().size();
+    rowStarts[++rows] = block.size();
   }
 
-  private void writeTag() {
-    int length = row.buffer().size() - cellsStart;
-    Cells.close(row.buffer(), cellsStart - 1);
-    bytes += length;
-    largestRow = Math.max(largestRow, length);
-  }
-
-  void flush() throws IOException {
+  public void flush() throws IOException {
     for (int group = 0; group < groups.size(); group++) {
       for (int next = firstOfGroup[group]; next >= 0; ) {
         next = writeSegment(group, next);
@@ -113,16 +94,16 @@ final class SegmentWriter implements Closeable {
     rows = 0;
     partitions.clear();
     groups.reset(nextInGroup.length);
-    if (row.data().length > 2 * blockSize) {
-      row = new Row(new Buffer(blockSize), columns);
+    if (block.array().length > 2 * blockSize) {
+      block = new Buffer(blockSize);
     }
   }
 
   /** Writes as many of the group's rows as fit a segment, and returns the next row or -1. */
   private int writeSegment(int group, int first) throws IOException {
-    byte[] data = row.data();
+    byte[] data = block.array();
     key.set(partitions.array(), groups.start(group), groups.length(group));
-    key.addLongBig(blockId + Cells.number(data, rowStarts[first]));
+    ranks.add(data, rowStarts[first], key);
     if (length(first) > segmentSize) {
       out.put(key.array(), 0, key.size(), data, rowStarts[first], length(first));
       return nextInGroup[first];
@@ -132,24 +113,11 @@ final class SegmentWriter implements Closeable {
     for (; next >= 0 && length(next) <= segmentSize - segment.size(); next = nextInGroup[next]) {
       segment.add(data, rowStarts[next], length(next));
     }
-    out.put(key.array(), 0, key.size(), segment.array(), 0, segment.size());
+    out.put(key, segment);
     return next;
   }
 
   private int length(int number) {
     return rowStarts[number + 1] - rowStarts[number];
-  }
-
-  long bytes() {
-    return bytes;
-  }
-
-  int largestRow() {
-    return largestRow;
-  }
-
-  @Override
-  public void close() throws IOException {
-    out.close();
   }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.ingest.internal.unchanged;
+package dev.sluice.ingest.internal.reduce;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
@@ -9,6 +9,7 @@ import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.ingest.internal.schema.RowMapping;
 import dev.sluice.internal.write.Destination;
+import dev.sluice.sort.Slice;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 
@@ -38,18 +39,18 @@ public final class EventRow {
   }
 
   /** Adds the stored form of this row, which is in its table's newest schema. */
-  public void write(Buffer out) {
+  void write(Buffer out) {
     write(0, cells, missing, origin, out);
   }
 
-  public static int schemaOf(Buffer stored) {
-    return (int) Cells.number(stored.array(), 0);
+  static int schemaOf(Slice stored) {
+    return (int) Cells.number(stored.array(), stored.offset());
   }
 
   /** Becomes the row that {@link #write(Buffer)} stored. */
-  public void read(Buffer stored) {
+  void read(Slice stored) {
     byte[] data = stored.array();
-    int cell = Cells.end(data, 0);
+    int cell = Cells.end(data, stored.offset());
     missing.clear();
     origin.clear();
     if (!Cells.isNull(data, cell)) {
@@ -60,11 +61,11 @@ public final class EventRow {
       origin.add(data, from, Cells.end(data, cell) - from);
     }
     int start = Cells.end(data, cell);
-    cells.set(data, start, stored.size() - start);
+    cells.set(data, start, stored.offset() + stored.length() - start);
   }
 
   /** Becomes a stored row, mapped from its own schema to the one that the table is written in. */
-  public void read(Buffer stored, RowMapping upgrade, Destination table) {
+  void read(Slice stored, RowMapping upgrade, Destination table) {
     read(stored);
     if (upgrade.isIdentity()) {
       return;
@@ -88,21 +89,21 @@ public final class EventRow {
     takeSpare();
   }
 
-  public Buffer cells() {
+  Buffer cells() {
     return cells;
   }
 
-  public boolean isWhole() {
+  boolean isWhole() {
     return missing.isEmpty();
   }
 
-  /** The key that the earlier version has, or empty. The caller may change it. */
-  public Buffer origin() {
+  /** The key and version of the move by which the row came, or empty. */
+  Buffer origin() {
     return origin;
   }
 
   /** Takes what it lacks from the version before it. What both lack is at that one's origin. */
-  public void inherit(EventRow earlier, Destination table) {
+  void inherit(EventRow earlier, Destination table) {
     RowView view = new RowView(table.schema().columns().size());
     view.view(earlier.cells);
     fillFrom(view);
@@ -133,7 +134,7 @@ public final class EventRow {
   }
 
   /** The error for a row that cannot be completed. */
-  public SluiceException nowhere(Destination table) {
+  SluiceException nowhere(Destination table) {
     RowView view = new RowView(table.schema().columns().size());
     view.view(cells);
     return new SluiceException(
@@ -141,7 +142,7 @@ public final class EventRow {
         "An update to the row of %1$s with %2$s leaves out its unchanged %3$s, and the table has no one earlier version to take it from. From a database, run with --resnapshot %1$s. Otherwise load that row into the table, and run again."
             .formatted(
                 table.name(),
-                RowText.identify(table.schema(), table.portion().key(), view),
+                RowText.identify(table.schema(), table.key(), view),
                 ValueText.quote(table.schema().columns().get(missing.nextSetBit(0)).name())));
   }
 }
