@@ -195,9 +195,7 @@ public final class Delivery implements Closeable {
     followTarget(session);
     Optional<OpenWindow> open = journal.openWindow();
     if (givesWayToReload()) {
-      session.abandon(
-          new SinkWindow(
-              open.get(), journal.cursor(), journal, new ByteSize(sinkMemory), false, false));
+      session.abandon(sinkWindow(open.get(), false, false));
       journal.abandonWindow();
       journal.setRefusal(null);
     } else if (!reloadWanted && open.isEmpty() && journal.awaitsReload()) {
@@ -262,14 +260,17 @@ public final class Delivery implements Closeable {
 
   private Window forSink(OpenWindow window, boolean isOpen) throws IOException {
     boolean confirmed = !sink.keepsCursor() && isConfirmed(window, isOpen);
-    return new SinkWindow(
+    return sinkWindow(
         window,
-        journal.cursor(),
-        journal,
-        new ByteSize(Math.max(sinkMemory, window.chunkBytes())),
         confirmed,
         // Whoever has just compared every row knows what the target holds.
         options.trustState || (window.repair() != null && window.equals(planned)));
+  }
+
+  private Window sinkWindow(OpenWindow window, boolean confirmed, boolean trusted) {
+    ByteSize memory = new ByteSize(Math.max(sinkMemory, window.chunkBytes()));
+    return new SinkWindow(
+        window, journal.cursor(), journal, memory, resources.threads(), confirmed, trusted);
   }
 
   private boolean isConfirmed(OpenWindow window, boolean isOpen) throws IOException {
@@ -371,9 +372,7 @@ public final class Delivery implements Closeable {
           unfinished
               ? journal.openWindow().get()
               : source.plan(session, reloadWanted, false, chunkBytes(), workspace).window();
-      Window window =
-          new SinkWindow(
-              open, journal.cursor(), journal, new ByteSize(sinkMemory), false, options.trustState);
+      Window window = sinkWindow(open, false, options.trustState);
       try {
         return new PlanReport(
             window, open, unfinished, session.check(forSink(open, unfinished)), Optional.empty());

@@ -16,6 +16,7 @@ record SinkWindow(
     Optional<Cursor> from,
     Journal journal,
     ByteSize sinkMemory,
+    int threads,
     boolean stateIsConfirmed,
     boolean stateIsTrusted)
     implements Window {

@@ -61,6 +61,9 @@ public interface Window {
   /** What the sink may take from the budget for requests. At least one chunk. */
   ByteSize sinkMemory();
 
+  /** How many cores the delivery may keep busy, for a target that works inside this process. */
+  int threads();
+
   /**
    * Whether the table's tags, or the window's being planned just now, show that no other copy of
    * the state has sent anything beyond what this one knows.

@@ -24,7 +24,10 @@ import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDataChunkReader;
 import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBFunctions;
 import org.duckdb.DuckDBPreparedStatement;
+import org.duckdb.DuckDBTableFunction;
+import org.duckdb.DuckDBTableFunctionBuilder;
 
 /** An open DuckDB file. Names are always quoted, and values bound. For one thread at a time. */
 final class DuckDbConnection implements Closeable {
@@ -42,6 +45,8 @@ final class DuckDbConnection implements Closeable {
 
   /** Nobody else can change the file, and parsing a query is most of a small window's cost. */
   private final Map<List<String>, List<List<String>>> answers = new HashMap<>();
+
+  private int functions;
 
   DuckDbConnection(Path file, ByteSize memory) throws IOException {
     Properties settings = new Properties();
@@ -163,9 +168,13 @@ final class DuckDbConnection implements Closeable {
     }
   }
 
-  /** The same, a chunk of columns at a time. Returns how many rows there were. */
+  /**
+   * The same, a chunk of columns at a time, on a connection of its own: any thread may call.
+   * Returns how many rows there were.
+   */
   long forEachChunk(String sql, Consumer<DuckDBDataChunkReader> work) throws IOException {
-    try (DuckDBPreparedStatement statement = connection.prepare(sql);
+    try (DuckDBConnection own = connection.duplicate();
+        DuckDBPreparedStatement statement = own.prepare(sql);
         DuckDBChunkedResult chunks = statement.query()) {
       long rows = 0;
       for (; chunks.nextChunk(); rows += chunks.chunk().rowCount()) {
@@ -176,6 +185,23 @@ final class DuckDbConnection implements Closeable {
     } catch (SQLException e) {
       throw failure(e);
     }
+  }
+
+  /** Returns the name by which SQL calls the function. */
+  String register(DuckDBTableFunction<?, ?, ?> function) {
+    String name = "sluice_rows_" + functions++;
+    try (DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
+      builder.withName(name).withFunction(function).register(connection);
+      return name;
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Several threads insert rows in any order, since keeping it would take one. */
+  void useThreads(int threads) {
+    run("SET threads = " + threads);
+    run("SET preserve_insertion_order = " + (threads == 1));
   }
 
   private PreparedStatement prepare(String sql, String... values) throws SQLException {

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -42,21 +41,15 @@ final class DuckDbLimits {
               ? null
               : "is not valid UTF-8";
       case LIST, MAP, STRUCT -> problemInside(type, data, cell);
-      case BOOLEAN,
-          INTEGER,
-          LONG,
-          FLOAT,
-          DOUBLE,
-          DECIMAL,
-          TIME,
-          UUID,
-          FIXED,
-          BINARY,
-          GEOMETRY,
-          GEOGRAPHY,
-          VARIANT,
-          UNKNOWN ->
-          null;
+      default -> null;
+    };
+  }
+
+  /** Whether any value of the type can have a {@link #problem}. */
+  static boolean limits(Type type) {
+    return switch (type.typeId()) {
+      case DATE, TIMESTAMP, TIMESTAMP_NANO, STRING, LIST, MAP, STRUCT -> true;
+      default -> false;
     };
   }
 

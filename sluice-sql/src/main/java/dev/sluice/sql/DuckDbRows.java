@@ -2,14 +2,16 @@ package dev.sluice.sql;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.ColumnMap;
+import dev.sluice.verify.Copy;
 import java.io.IOException;
 import java.sql.Array;
 import java.sql.SQLException;
 import java.sql.Struct;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -17,14 +19,21 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBDataChunkReader;
 import org.duckdb.DuckDBReadableVector;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a delivered table back, as a {@link Copy} gives it. */
-record DuckDbRows(DuckDbTable table) {
-  void read(List<NestedField> columns, Consumer<List<@Nullable Object>> rows) throws IOException {
+record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
+  /** The rows in one of DuckDB's row groups. */
+  private static final long LEAST_PART_ROWS = 122_880;
+
+  /** Generous for what a query holds for each column. */
+  private static final long COLUMN_BYTES = 1 << 20;
+
+  private String query() {
     Map<String, String> types = table.typesByFoldedName();
     for (NestedField column : columns) {
       if (!DuckDbColumn.isType(
@@ -36,26 +45,16 @@ record DuckDbRows(DuckDbTable table) {
                     table, ValueText.quote(column.name()), DuckDbColumn.sqlType(column.type())));
       }
     }
-    String query =
-        columns.stream()
-            .map(column -> select("t." + DuckDbConnection.quote(column.name()), column.type(), 0))
-            .collect(
-                Collectors.joining(", ", "SELECT ", " FROM " + table.qualifiedName() + " AS t"));
-    if (columns.stream().noneMatch(column -> column.type().isNestedType())) {
-      // The driver takes a failure between two chunks for the end.
-      if (table.connection().forEachChunk(query, chunk -> readChunk(chunk, rows))
-          != table.countRows()) {
-        throw new SluiceException(
-            ErrorCode.TARGET_FAILED,
-            "DuckDB stopped before the end of %s. Read the table in DuckDB to see why, or raise --memory."
-                .formatted(table));
-      }
-      return;
-    }
+    return columns.stream()
+        .map(column -> select("t." + DuckDbConnection.quote(column.name()), column.type(), 0))
+        .collect(Collectors.joining(", ", "SELECT ", " FROM " + table.qualifiedName() + " AS t"));
+  }
+
+  void read(Consumer<List<@Nullable Object>> rows) throws IOException {
     table
         .connection()
         .forEach(
-            query,
+            query(),
             found -> {
               List<@Nullable Object> row = new ArrayList<>(columns.size());
               for (int i = 1; i <= columns.size(); i++) {
@@ -65,33 +64,66 @@ record DuckDbRows(DuckDbTable table) {
             });
   }
 
-  /** Several times as fast as a result set, but the driver gives no nested value this way. */
-  private static void readChunk(
-      DuckDBDataChunkReader chunk, Consumer<List<@Nullable Object>> rows) {
+  /**
+   * Ranges of row ids, no more than DuckDB has room to read at once. Their vectors are several
+   * times as fast as a result set, but give no nested value. Bytes of a fixed length are left out
+   * too, since only {@link #read} tells a key of another length from one that the lake could hold.
+   */
+  List<Copy.Part> parts() {
+    String query = query();
+    if (columns.stream()
+        .map(NestedField::type)
+        .anyMatch(type -> !type.isPrimitiveType() || type instanceof Types.FixedType)) {
+      return List.of();
+    }
+    long room = table.connection().memory().bytes() / COLUMN_BYTES / columns.size();
+    long count = Math.min(room, table.countRows() / LEAST_PART_ROWS);
+    // A column with that name hides the ids.
+    if (count < 2 || table.typesByFoldedName().containsKey("rowid")) {
+      return List.of(part(query, ""));
+    }
+    long step = table.number("max(rowid)", "") / count + 1;
+    return LongStream.range(0, count)
+        .mapToObj(i -> " WHERE rowid >= %d AND rowid < %d".formatted(i * step, (i + 1) * step))
+        .map(range -> part(query, range))
+        .toList();
+  }
+
+  private Copy.Part part(String query, String range) {
+    long expected = table.number("count(*)", range);
+    return rows -> {
+      List<DuckDbCarrier> carriers =
+          columns.stream().map(column -> new DuckDbCarrier(column.type())).toList();
+      Buffer data = new Buffer(0);
+      // The driver takes a failure between two chunks for the end.
+      if (table.connection().forEachChunk(query + range, chunk -> show(chunk, carriers, data, rows))
+          != expected) {
+        throw new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "DuckDB stopped before the end of %s. Read the table in DuckDB to see why, or raise --memory."
+                .formatted(table));
+      }
+    };
+  }
+
+  private static void show(
+      DuckDBDataChunkReader chunk,
+      List<DuckDbCarrier> carriers,
+      Buffer data,
+      Consumer<RowView> rows) {
     DuckDBReadableVector[] vectors =
         LongStream.range(0, chunk.columnCount())
             .mapToObj(chunk::vector)
             .toArray(DuckDBReadableVector[]::new);
-    @Nullable Object[] values = new Object[vectors.length];
-    List<@Nullable Object> view = Arrays.asList(values);
-    for (long row = 0; row < chunk.rowCount(); row++) {
+    RowView view = new RowView(vectors.length);
+    for (int row = 0; row < chunk.rowCount(); row++) {
+      data.clear();
       for (int column = 0; column < vectors.length; column++) {
-        values[column] = vectors[column].isNull(row) ? null : value(vectors[column], row);
+        carriers.get(column).read(vectors[column], row, data);
       }
+      view.view(data);
       rows.accept(view);
     }
-  }
-
-  private static Object value(DuckDBReadableVector vector, long row) {
-    return switch (vector.getType()) {
-      case BOOLEAN -> vector.getBoolean(row);
-      case INTEGER -> vector.getInt(row);
-      case BIGINT -> vector.getLong(row);
-      case FLOAT -> vector.getFloat(row);
-      case DOUBLE -> vector.getDouble(row);
-      case DECIMAL -> vector.getBigDecimal(row);
-      default -> vector.getString(row);
-    };
   }
 
   /** Times come as counts, which neither the driver's calendar nor a time zone can change. */

@@ -31,7 +31,12 @@ final class DuckDbSession implements TableSink.Session, Copy {
   @Override
   public void read(List<NestedField> columns, Consumer<List<@Nullable Object>> rows)
       throws IOException {
-    new DuckDbRows(table).read(columns, rows);
+    new DuckDbRows(table, columns).read(rows);
+  }
+
+  @Override
+  public List<Part> parts(List<NestedField> columns) {
+    return new DuckDbRows(table, columns).parts();
   }
 
   @Override

@@ -106,9 +106,13 @@ record DuckDbTable(DuckDbConnection connection, String schema, String name) {
   }
 
   long countRows() {
-    return !exists()
-        ? 0
-        : Long.parseLong(connection.query("SELECT count(*) FROM " + qualifiedName()).get(0).get(0));
+    return exists() ? number("count(*)", "") : 0;
+  }
+
+  /** An aggregate of the rows that a WHERE clause selects, if there is one. */
+  long number(String aggregate, String where) {
+    return Long.parseLong(
+        connection.query("SELECT " + aggregate + " FROM " + qualifiedName() + where).get(0).get(0));
   }
 
   Optional<Kept> read() throws IOException {

@@ -15,12 +15,14 @@ import dev.sluice.deliver.TableSink;
 import dev.sluice.deliver.Window;
 import dev.sluice.deliver.Windows;
 import java.io.IOException;
+import java.io.Writer;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.types.Type;
 import org.duckdb.DuckDBAppender;
+import org.jspecify.annotations.Nullable;
 
 /** One window: its DDL, its rows and its cursor commit together, or not at all. */
 final class DuckDbTransaction implements TableSink.WindowWriter {
@@ -35,18 +37,22 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   private final DuckDbConnection connection;
   private final Window window;
   private final List<DuckDbColumn> columns;
+  private final List<DuckDbColumn> limited;
   private final List<DuckDbColumn> key;
   private final ColumnMap map;
 
   /** Whether rows go to a temporary table first, to replace others or to find their columns. */
   private final boolean staged;
 
+  /** Null if rows go through an appender. */
+  private final @Nullable ParallelInsert insert;
+
   private boolean open = true;
   private long batch;
   private long batchBytes;
 
   /** The transaction has begun. */
-  DuckDbTransaction(DuckDbTable table, Window window, DuckDbLayout layout) {
+  DuckDbTransaction(DuckDbTable table, Window window, DuckDbLayout layout) throws IOException {
     this.table = table;
     this.connection = table.connection();
     this.window = window;
@@ -55,6 +61,8 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
         window.key().stream()
             .flatMap(id -> columns.stream().filter(column -> column.field().fieldId() == id))
             .toList();
+    this.limited =
+        columns.stream().filter(column -> DuckDbLimits.limits(column.field().type())).toList();
     this.map = layout.map();
     layout.statements().forEach(connection::execute);
 
@@ -72,29 +80,41 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
                       Collectors.joining(
                           ", ", " (", ", " + IS_DELETE + " BOOLEAN, " + BATCH + " BIGINT)")));
     }
+    int threads = staged ? 1 : ParallelInsert.threadsFor(window, connection.memory());
+    this.insert = threads > 1 ? new ParallelInsert(table, window, threads) : null;
   }
 
   @Override
   public int parallelism() {
-    return 1;
+    return insert == null ? 1 : insert.threads();
   }
 
   @Override
   public Receipt send(Chunk chunk) throws IOException {
+    try (ChangeRows rows = chunk.rows()) {
+      return Receipt.of(insert == null ? append(rows) : enqueue(rows, insert.new Writer()));
+    }
+  }
+
+  private long enqueue(ChangeRows rows, ParallelInsert.Writer out) throws IOException {
+    long count = 0;
+    for (; rows.next(); count++) {
+      out.add(checked(rows));
+    }
+    out.flush();
+    return count;
+  }
+
+  private long append(ChangeRows rows) throws IOException {
     long count = 0;
     try (DuckDBAppender appender =
-            staged
-                ? connection.newAppender("temp", "main", CHANGES)
-                : connection.newAppender(DuckDbConnection.CATALOG, table.schema(), table.name());
-        ChangeRows rows = chunk.rows()) {
+        staged
+            ? connection.newAppender("temp", "main", CHANGES)
+            : connection.newAppender(DuckDbConnection.CATALOG, table.schema(), table.name())) {
       for (; rows.next(); count++) {
-        if (rows.isDelete() && key.isEmpty()) {
-          throw new IllegalStateException("A window in append mode has a delete");
-        }
-        RowView row = rows.cells();
+        RowView row = checked(rows);
         appender.beginRow();
         for (DuckDbColumn column : columns) {
-          check(column, row);
           column.append(appender, row);
         }
         if (staged) {
@@ -108,7 +128,7 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     } catch (SQLException e) {
       throw connection.failure(e);
     }
-    return Receipt.of(count);
+    return count;
   }
 
   /**
@@ -125,6 +145,18 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
       batchBytes += 4L * (Cells.end(row.data(column.position()), cell) - cell);
     }
     return batch;
+  }
+
+  /** The current row, unless DuckDB would change one of its values. */
+  private RowView checked(ChangeRows rows) {
+    if (rows.isDelete() && (key.isEmpty() || !staged)) {
+      throw new IllegalStateException("A window that only adds rows has a delete");
+    }
+    RowView row = rows.cells();
+    for (DuckDbColumn column : limited) {
+      check(column, row);
+    }
+    return row;
   }
 
   private void check(DuckDbColumn column, RowView row) {
@@ -145,10 +177,18 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   }
 
   @Override
-  public void commit(Acknowledgement acknowledgement) {
+  public void commit(Acknowledgement acknowledgement) throws IOException {
     acknowledgement.checkIsFor(window);
     if (staged) {
       applyChanges();
+    } else if (insert != null) {
+      insert.finish();
+      if (table.countRows() != acknowledgement.rows()) {
+        throw new SluiceException(
+            ErrorCode.TARGET_FAILED,
+            "DuckDB did not take every row of the window into %s. Nothing was committed. Run again, with --threads 1."
+                .formatted(table));
+      }
     }
     table.write(new DuckDbTable.Kept(acknowledgement.cursor(), table.countRows(), map));
     // A commit that fails has ended the transaction too.
@@ -192,7 +232,10 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
+    if (insert != null) {
+      insert.close();
+    }
     if (open) {
       open = false;
       connection.execute("ROLLBACK");

@@ -38,6 +38,7 @@ abstract class DuckDbFixture {
   Lake lake;
   Path database;
   ByteSize memory = ByteSize.mebibytes(256);
+  int threads = 2;
   TableIdentifier name = TableIdentifier.of("shop", "orders");
 
   @BeforeEach
@@ -53,7 +54,7 @@ abstract class DuckDbFixture {
   }
 
   Resources resources() {
-    return new Resources(MemoryBudget.of(ByteSize.mebibytes(32)), 1, folder.resolve("spill"));
+    return new Resources(MemoryBudget.of(ByteSize.mebibytes(32)), threads, folder.resolve("spill"));
   }
 
   Deliverer deliverer() {

@@ -237,6 +237,8 @@ class DuckDbValuesTest extends DuckDbFixture {
     deliverer()
         .deliver(copied, sink, DeliveryOptions.builder().fullReload(true).build(), Progress.NONE);
     assertThat(deliverer().verify(copied, sink, Progress.NONE).findings()).as("%s", type).isEmpty();
+    assertThat(sql("SELECT id, v::TEXT FROM shop.copied ORDER BY id"))
+        .isEqualTo(sql("SELECT id, v::TEXT FROM shop.orders ORDER BY id LIMIT " + values.size()));
     sql("UPDATE shop.copied SET v = NULL");
     assertThat(deliverer().verify(copied, sink, Progress.NONE).count(Verification.Kind.CHANGED))
         .isEqualTo(values.stream().filter(Objects::nonNull).count());
