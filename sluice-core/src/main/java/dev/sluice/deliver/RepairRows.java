@@ -97,7 +97,7 @@ final class RepairRows {
     }
 
     @Override
-    public boolean next() throws IOException {
+    protected boolean move() throws IOException {
       return number < last
           && database.any(
               found -> {

@@ -36,7 +36,7 @@ interface Source {
 
   /**
    * Keeps what the journal's cursor and open window need, and lets go of the rest, as {@link
-   * Pins#update}.
+   * SnapshotTags#update}.
    */
   void pin(boolean vouched, Progress progress) throws IOException;
 

@@ -5,11 +5,13 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.changes.ChangeRows;
 import dev.sluice.changes.internal.ChangeSource;
 import dev.sluice.changes.internal.Cut;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Workers;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 
 /** Sends the journal's open window, and commits it when every chunk is acknowledged. */
@@ -38,11 +40,25 @@ record WindowSender(Journal journal, Resources resources, Tally tally, Progress 
     }
   }
 
+  /** A chunk that counts its rows as the sink takes them. */
+  private record CountedChunk(long number, Cut cut, ChangeSource changes, AtomicLong rowsRead)
+      implements Chunk {
+    @Override
+    public ChangeRows rows() throws IOException {
+      return changes.read(cut).countingTo(rowsRead::set);
+    }
+
+    /** Whether the rows were read to their end, and this is their number. */
+    boolean hasExactly(long rows) {
+      return rows >= 0 && rowsRead.get() == rows;
+    }
+  }
+
   private void send(TableSink.WindowWriter writer, long number, ChangeSource changes)
       throws IOException {
     Cut cut = journal.cuts().get(number);
     if (!journal.isAcknowledged(number)) {
-      CountedChunk chunk = new CountedChunk(number, cut, changes);
+      CountedChunk chunk = new CountedChunk(number, cut, changes, new AtomicLong(-1));
       Receipt receipt = writer.send(chunk);
       if (!chunk.hasExactly(receipt.rows())) {
         throw new SluiceException(

@@ -2,6 +2,8 @@ package dev.sluice.changes.internal;
 
 import dev.sluice.cells.Records;
 import dev.sluice.changes.ChangeRows;
+import java.io.IOException;
+import java.util.function.LongConsumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
@@ -12,8 +14,30 @@ public abstract class CellRows implements ChangeRows {
 
   private final Types.StructType type;
 
+  private long count;
+  private LongConsumer atEnd = rows -> {};
+
   protected CellRows(Schema schema) {
     this.type = schema.asStruct();
+  }
+
+  /** Moves as {@link #next} does. */
+  protected abstract boolean move() throws IOException;
+
+  /** Tells how many rows there were, if they are read to their end. */
+  public final CellRows countingTo(LongConsumer total) {
+    atEnd = total;
+    return this;
+  }
+
+  @Override
+  public final boolean next() throws IOException {
+    if (move()) {
+      count++;
+      return true;
+    }
+    atEnd.accept(count);
+    return false;
   }
 
   @Override

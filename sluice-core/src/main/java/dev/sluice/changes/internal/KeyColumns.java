@@ -7,13 +7,13 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
+import dev.sluice.connector.ColumnNames;
 import dev.sluice.connector.Json;
 import dev.sluice.lake.internal.SluiceProperties;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -43,22 +43,11 @@ public final class KeyColumns {
 
   /** In the order given. */
   public static List<Integer> ids(Schema schema, List<String> names) {
-    List<Integer> ids = new ArrayList<>();
-    for (String name : names) {
-      NestedField field = schema.asStruct().field(name);
-      field = field != null ? field : schema.asStruct().caseInsensitiveField(name);
-      if (field == null) {
-        throw new SluiceException(
-            ErrorCode.INVALID_ARGUMENT,
-            "The key names the column %s, but the columns are: %s."
-                .formatted(
-                    ValueText.quote(name),
-                    schema.columns().stream()
-                        .map(NestedField::name)
-                        .collect(Collectors.joining(", "))));
-      }
-      ids.add(field.fieldId());
-    }
+    ColumnNames columns = ColumnNames.of(schema);
+    List<Integer> ids =
+        names.stream()
+            .map(name -> schema.columns().get(columns.require(name, "The key")).fieldId())
+            .toList();
     for (int id : ids) {
       if (!isUsable(schema, id)) {
         throw new SluiceException(

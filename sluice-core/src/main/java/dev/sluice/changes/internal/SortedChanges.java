@@ -172,7 +172,7 @@ final class SortedChanges implements ChangeSource {
     }
 
     @Override
-    public boolean next() throws IOException {
+    protected boolean move() throws IOException {
       if (left == 0 || !advance()) {
         return false;
       }

@@ -97,7 +97,7 @@ final class StreamedChanges implements ChangeSource {
     }
 
     @Override
-    public boolean next() throws IOException {
+    protected boolean move() throws IOException {
       while (rows == null || !rows.next()) {
         close();
         if (left == 0 || nextFile == fileCount) {

@@ -1,5 +1,7 @@
 package dev.sluice.internal.scan;
 
+import dev.sluice.cells.Records;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.PositionedRows;
 import java.io.IOException;
 import java.util.BitSet;
@@ -55,9 +57,24 @@ public final class TableReader {
     return files.cost(FileReader.File.of(file.file()), constants(file), projection);
   }
 
-  /** The live rows of a file, as generic records. */
+  /**
+   * The live rows of a file, as generic records. Each iterator opens it, and closes it at its end.
+   */
   public CloseableIterable<Record> records(FileScanTask file, Schema projection) {
-    return new GenericRecords(() -> rows(file, projection), projection);
+    return CloseableIterable.concat(
+        CloseableIterable.transform(
+            CloseableIterable.withNoopClose(List.of(file)),
+            each -> asRecords(Failures.explaining(() -> rows(each, projection)), projection)));
+  }
+
+  private static CloseableIterable<Record> asRecords(FileRows rows, Schema projection) {
+    return CloseableIterable.combine(
+        () ->
+            Stream.generate(rows::next)
+                .takeWhile(more -> more)
+                .map(more -> Records.read(projection.asStruct(), rows.cells()))
+                .iterator(),
+        rows);
   }
 
   private static Map<Integer, ?> constants(FileScanTask file) {
