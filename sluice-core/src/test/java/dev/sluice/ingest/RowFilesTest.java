@@ -146,6 +146,20 @@ class RowFilesTest extends FileFixture {
   }
 
   @Test
+  void aGuessFromTheFirstRowsGivesWayToALateDateOrderWordForNullOrFirstValue() {
+    ingest(
+        file(
+            "a.csv",
+            "id,day,n",
+            60_000,
+            i -> i + (i == 59_999 ? ",13/02/2025,N/A" : ",01/01/2025,1")));
+    assertThat(rows()).hasSize(60_000).contains("59999,2025-02-13,NULL");
+
+    ingest(file("b.csv", "id,late", 60_000, i -> (60_000 + i) + "," + (i == 59_999 ? "7" : "")));
+    assertThat(columns()).containsExactly("id long", "day date", "n long", "late long");
+  }
+
+  @Test
   void jsonFractionsAreDecimalsIfTheirWriterPadsThemOrADoubleWouldChangeThem() {
     Path file =
         append(

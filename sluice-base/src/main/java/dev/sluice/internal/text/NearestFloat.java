@@ -15,6 +15,12 @@ final class NearestFloat {
   private static final int MOST_EXPONENT = 99;
   private static final double MARGIN = 1 + 0x1p-20;
 
+  // Below these limits both factors are doubles, so one operation rounds rightly (Clinger, "How to
+  // read
+  // floating point numbers accurately", 1990), and a double gives back any 15 digits.
+  private static final long EXACT_DIGITS = 1_000_000_000_000_000L;
+  private static final int MOST_EXACT_POWER = 22;
+
   // A power of ten is the sum of its entries in these two.
   private static final double[] POWERS = new double[MOST_EXPONENT + 1];
   private static final double[] POWER_RESTS = new double[MOST_EXPONENT + 1];
@@ -46,6 +52,9 @@ final class NearestFloat {
     }
     double power = POWERS[Math.abs(exponent)];
     double powerRest = POWER_RESTS[Math.abs(exponent)];
+    if (!single && digits < EXACT_DIGITS && Math.abs(exponent) <= MOST_EXACT_POWER) {
+      return exponent < 0 ? digits / power : digits * power;
+    }
     double head = (double) digits;
     double tail = (double) (digits - (long) head);
     double rough;

@@ -7,6 +7,7 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Utf8;
 import dev.sluice.connector.Json;
 import dev.sluice.internal.formats.bytes.DecodedText;
+import dev.sluice.internal.io.Bytes;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -125,10 +126,20 @@ public final class JsonObject {
   }
 
   private boolean holds(int from, int to, byte[] expected) {
-    // Names mostly differ in their length or their last letter, and a call costs more than that.
-    return to - from == expected.length
-        && (to - from < 2 || text[to - 2] == expected[to - from - 2])
-        && Arrays.equals(text, from, to, expected, 0, expected.length);
+    int length = expected.length;
+    if (to - from != length) {
+      return false;
+    } else if (length < Integer.BYTES || length > 2 * Long.BYTES) {
+      return Arrays.equals(text, from, to, expected, 0, length);
+    }
+    // Two words, which may overlap, cover a usual name, and a call costs more than they do.
+    return length < Long.BYTES
+        ? Bytes.readInt(text, from) == Bytes.readInt(expected, 0)
+            && Bytes.readInt(text, to - Integer.BYTES)
+                == Bytes.readInt(expected, length - Integer.BYTES)
+        : Bytes.readLong(text, from) == Bytes.readLong(expected, 0)
+            && Bytes.readLong(text, to - Long.BYTES)
+                == Bytes.readLong(expected, length - Long.BYTES);
   }
 
   public byte[] text() {

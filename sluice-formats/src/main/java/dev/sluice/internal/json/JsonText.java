@@ -20,6 +20,7 @@ import java.util.Set;
 public final class JsonText {
   private static final long QUOTES = Bytes.repeat('"');
   private static final long BACKSLASHES = Bytes.repeat('\\');
+  private static final long LINE_FEEDS = Bytes.repeat('\n');
   private static final long SPACES = Bytes.repeat(' ');
   private static final long ONES = Bytes.repeat(1);
   private static final long ZEROS = Bytes.repeat('0');
@@ -43,6 +44,24 @@ public final class JsonText {
   public static void load(Buffer buffer, byte[] text, int from, int to) {
     buffer.set(text, from, to - from);
     buffer.array()[buffer.size()] = 0;
+  }
+
+  /** The buffer's first line feed from here on, or its end. Writes one there, into the padding. */
+  public static int lineEnd(Buffer buffer, int from) {
+    byte[] text = buffer.array();
+    text[buffer.size()] = '\n';
+    for (int at = from; ; at += 2 * Long.BYTES) {
+      long first = Bytes.readLong(text, at) ^ LINE_FEEDS;
+      long second = Bytes.readLong(text, at + Long.BYTES) ^ LINE_FEEDS;
+      if (((((first - ONES) & ~first) | ((second - ONES) & ~second)) & Bytes.HIGH_BITS) != 0) {
+        int inFirst = Long.numberOfTrailingZeros(Bytes.matches(first, 0)) >>> 3;
+        return at
+            + inFirst
+            + (inFirst < Long.BYTES
+                ? 0
+                : Long.numberOfTrailingZeros(Bytes.matches(second, 0)) >>> 3);
+      }
+    }
   }
 
   public static int skipSpace(byte[] text, int from) {

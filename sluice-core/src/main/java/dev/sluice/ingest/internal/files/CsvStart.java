@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.internal.formats.ColumnUses;
 import dev.sluice.internal.formats.CsvChoices;
 import dev.sluice.internal.formats.Format;
-import dev.sluice.internal.formats.FoundColumn;
+import dev.sluice.internal.formats.Guesses;
 import dev.sluice.internal.formats.Input;
 import dev.sluice.internal.formats.LazyScratch;
 import dev.sluice.internal.formats.ReadContext;
@@ -32,6 +33,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.orc.Reader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -159,23 +161,29 @@ final class CsvStart implements Closeable {
    * closing.
    */
   RowColumns columns() {
-    columns = columns != null ? columns : study();
+    if (columns == null) {
+      columns = study(Format.Effort.SAMPLE);
+      format.conventions().ifPresent(table.conventions::set);
+    }
     return columns;
   }
 
-  /** The columns have the table's types, or the user's, or those that the start shows. */
-  private RowColumns study() {
+  /**
+   * The columns have the table's types, or the user's, or those that the start shows. As in a load,
+   * a guess from a sample stands unless a row contradicts it, since decoding rows costs far less
+   * than studying them.
+   */
+  private RowColumns study(Format.Effort effort) {
     List<NestedField> known = table.knownColumns();
     ColumnNames knownNames = ColumnNames.of(known);
     ColumnUses uses = table.context.uses();
     boolean exists = known.stream().anyMatch(column -> !uses.isDeclared(column.name()));
     int tag = new ColumnNames(input.names()).find(table.tagColumn());
     List<String> names = names(knownNames, tag, exists);
-    boolean guesses = !exists || names.stream().anyMatch(column -> knownNames.find(column) < 0);
-    List<FoundColumn> found =
-        guesses
-            ? uninterruptibly(() -> format.guess(Format.Effort.EVERYTHING).columns())
-            : List.of();
+    Guesses guesses =
+        !exists || names.stream().anyMatch(column -> knownNames.find(column) < 0)
+            ? uninterruptibly(() -> format.guess(effort))
+            : new Guesses(List.of(), true);
     check(new ColumnNames(names), knownNames, exists);
     if (tag < 0 && table.settings.format().changeColumn().isPresent()) {
       throw refusal(
@@ -188,18 +196,37 @@ final class CsvStart implements Closeable {
       int field = fields.size() + (tag >= 0 && tag <= fields.size() ? 1 : 0);
       fields.add(
           NestedField.optional(
-              0, column, position >= 0 ? known.get(position).type() : found.get(field).type()));
+              0,
+              column,
+              position >= 0 ? known.get(position).type() : guesses.columns().get(field).type()));
     }
     // With no header, the columns must be in the order of the fields.
     int tagPlace = input.headerLine() > 0 ? 0 : tag >= 0 ? tag : fields.size();
     RowColumns studied =
         new RowColumns(table, name, fields, tagPlace, column -> true, null, input::newDecoder);
     if (exists) {
-      Format.Effort effort = guesses ? Format.Effort.EVERYTHING : Format.Effort.SAMPLE;
-      uninterruptibly(() -> format.study(studied.plan(), effort));
+      boolean sawAll = guesses.complete() && !guesses.columns().isEmpty();
+      uninterruptibly(
+          () -> format.study(studied.plan(), sawAll ? Format.Effort.EVERYTHING : effort));
     }
-    format.conventions().ifPresent(table.conventions::set);
-    return studied;
+    boolean stands =
+        guesses.complete()
+            || (guesses.unseen().isEmpty() && uninterruptibly(() -> allFit(studied)));
+    return stands ? studied : study(Format.Effort.EVERYTHING);
+  }
+
+  private boolean allFit(RowColumns guessed) throws IOException {
+    Buffer cells = new Buffer(0);
+    RowColumns.Reader reader = guessed.new Reader(cells);
+    return input.look(
+        RowBlock.SIZE,
+        split -> {
+          boolean fit = true;
+          for (reader.decoder.reset(split); fit && reader.decoder.next(); cells.clear()) {
+            fit = reader.add().fault() == null;
+          }
+          return fit;
+        });
   }
 
   /** The names of the fields other than the tag. With no header they are the table's first. */

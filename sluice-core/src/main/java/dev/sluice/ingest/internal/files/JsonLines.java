@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.internal.files.TextRecord.Ending;
 import dev.sluice.internal.csv.RowLimit;
-import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.json.JsonText;
 import dev.sluice.internal.json.LongLine;
 import java.io.IOException;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * than was asked is not waited on.
  */
 final class JsonLines {
-  private static final long LINE_FEEDS = Bytes.repeat('\n');
   private static final int STEP = 128 << 10;
   private static final int LOOK_AHEAD = 4 << 20;
 
@@ -53,7 +51,7 @@ final class JsonLines {
   @Nullable TextRecord next(boolean mayWait) throws IOException {
     for (int blanks = 0; mayWait || blanks < STEP; blanks++) {
       LongLine longLine = null;
-      int feed = lineFeed(next);
+      int feed = JsonText.lineEnd(buffer, next);
       while (feed == buffer.size() && !ended) {
         if (!mayWait && (feed - next > Math.min(STEP, limit.bytes()) || in.available() == 0)) {
           return null;
@@ -66,7 +64,7 @@ final class JsonLines {
         feed -= next;
         dropTaken();
         read();
-        feed = lineFeed(feed);
+        feed = JsonText.lineEnd(buffer, feed);
       }
       if (next == buffer.size() && longLine == null) {
         return null;
@@ -102,18 +100,6 @@ final class JsonLines {
     line.add(buffer.array(), next, end);
     next = end;
     return line;
-  }
-
-  /** The first line feed from here on, or the end of the buffer. */
-  private int lineFeed(int from) {
-    byte[] text = buffer.array();
-    text[buffer.size()] = '\n';
-    for (int at = from; ; at += Long.BYTES) {
-      long marks = Bytes.matches(Bytes.readLong(text, at), LINE_FEEDS);
-      if (marks != 0) {
-        return at + (Long.numberOfTrailingZeros(marks) >>> 3);
-      }
-    }
   }
 
   private int trimmed(int to) {
@@ -153,7 +139,7 @@ final class JsonLines {
     }
     int at = (int) Math.max(next, shown - dropped);
     while (at < buffer.size()) {
-      int feed = lineFeed(at);
+      int feed = JsonText.lineEnd(buffer, at);
       if (feed == buffer.size() && !ended) {
         break;
       }

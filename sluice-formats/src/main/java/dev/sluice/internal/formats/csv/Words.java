@@ -2,6 +2,7 @@ package dev.sluice.internal.formats.csv;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -22,6 +23,8 @@ final class Words {
                   "NULL", "null", "Null", "\\N", "\\\\N", "N/A", "n/a", "#N/A", "<NA>", "(null)",
                   "<null>", "NaT"))
           .toList();
+  private static final BitSet NULL_STARTS =
+      NULLS.stream().mapToInt(word -> word.charAt(0)).collect(BitSet::new, BitSet::set, BitSet::or);
   private static final List<String> NOT_FINITE =
       List.of("NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity");
 
@@ -36,7 +39,9 @@ final class Words {
   private Words() {}
 
   static @Nullable String usualNull(byte[] text, int from, int to) {
-    return mayBeWord(text, from, to) ? find(NULLS, text, from, to) : null;
+    return mayBeWord(text, from, to) && NULL_STARTS.get(text[from] & 0xFF)
+        ? find(NULLS, text, from, to)
+        : null;
   }
 
   static boolean isUsualNull(String word) {

@@ -1,32 +1,19 @@
 package dev.sluice.internal.formats.json;
 
 import dev.sluice.cells.Buffer;
-import dev.sluice.internal.io.Bytes;
+import dev.sluice.internal.json.JsonText;
 
 /** JSON Lines: each line is a row, whatever it holds. */
 final class LineFinder extends RowFinder {
-  private static final long LINE_FEEDS = Bytes.repeat('\n');
 
   @Override
   void scan(Buffer text) {
-    byte[] bytes = text.array();
-    int size = text.size();
-    for (int at = scanned; at < size; at += Long.BYTES) {
-      for (long marks = Bytes.matches(Bytes.readLong(bytes, at), LINE_FEEDS);
-          marks != 0;
-          marks &= marks - 1) {
-        int feed = at + (Long.numberOfTrailingZeros(marks) >>> 3);
-        if (feed < size) {
-          boolean room = addLine(bytes, feed);
-          cut = feed + 1;
-          lines++;
-          if (!room) {
-            return;
-          }
-        }
-      }
+    boolean room = true;
+    while (room && (scanned = JsonText.lineEnd(text, scanned)) < text.size()) {
+      room = addLine(text.array(), scanned);
+      cut = ++scanned;
+      lines++;
     }
-    scanned = size;
   }
 
   @Override
