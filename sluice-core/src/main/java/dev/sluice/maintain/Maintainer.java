@@ -16,6 +16,8 @@ import dev.sluice.maintain.internal.Expiry;
 import dev.sluice.maintain.internal.Steps;
 import dev.sluice.maintain.internal.Tally;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
@@ -64,5 +66,15 @@ public final class Maintainer {
     }
     batches.betweenBatches(
         new AutoMaintenance(lake, options.policy, batches.progress(), deliverer::status));
+  }
+
+  /**
+   * The same for a writer that has no state directory, such as the Flink sink. Call the result
+   * after each commit, from one thread, with the tables that were written and the memory that it
+   * may use. Only the deliveries that tag their snapshots keep them.
+   */
+  public static BiConsumer<List<TableIdentifier>, Resources> afterCommits(
+      Lake lake, MaintenanceOptions options, Progress progress) {
+    return new AutoMaintenance(lake, options.policy, progress, List::of);
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.capture.internal.kafka.KafkaAddress;
 import dev.sluice.capture.internal.kafka.TopicReader;
 import dev.sluice.cli.internal.command.LakeProperties;
 import dev.sluice.cli.internal.command.Parsing;
+import dev.sluice.cli.internal.ingest.AutoMaintenanceFlags;
 import dev.sluice.cli.internal.ingest.FormatFlags;
 import dev.sluice.cli.internal.ingest.KafkaFlags;
 import dev.sluice.cli.internal.ingest.StreamFlags;
@@ -54,6 +55,7 @@ final class JobFlags {
   @Mixin private FormatFlags format;
 
   @Mixin private KafkaFlags kafka;
+  @Mixin AutoMaintenanceFlags maintenance;
 
   @Option(
       names = "--warehouse",
@@ -104,6 +106,7 @@ final class JobFlags {
       LakeProperties.checkedUri(catalog);
       LakeProperties.checkNoSecrets(catalogProperties);
     }
+    maintenance.build();
     ClientSettings.check(topics(), kafka.properties());
   }
 

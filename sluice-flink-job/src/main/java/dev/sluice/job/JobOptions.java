@@ -5,7 +5,9 @@ import dev.sluice.flink.internal.Setup;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.lake.Lake;
+import dev.sluice.maintain.MaintenanceOptions;
 import java.util.List;
+import java.util.Optional;
 
 /** The job's arguments, which each task manager parses again, with its own environment. */
 record JobOptions(List<String> arguments) implements Setup.Options {
@@ -16,6 +18,11 @@ record JobOptions(List<String> arguments) implements Setup.Options {
   @Override
   public IngestOptions ingest() {
     return flags().ingest();
+  }
+
+  @Override
+  public Optional<MaintenanceOptions> maintenance() {
+    return flags().maintenance.build();
   }
 
   @Override

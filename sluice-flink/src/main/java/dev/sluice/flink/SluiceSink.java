@@ -97,6 +97,7 @@ public final class SluiceSink<T>
     private String rateLimit = "off";
     private MemorySize maxRowSize = new MemorySize(IngestSettings.DEFAULT_ROW_SIZE.bytes());
     private boolean assumeNoRollback;
+    private boolean maintain = true;
     private OptionNames names = OptionNames.FLINK_BUILDER;
 
     private Builder(String sourceId, TableRouter<T> router) {
@@ -160,6 +161,12 @@ public final class SluiceSink<T>
       return this;
     }
 
+    /** Compacts the tables and expires their snapshots between checkpoints. On by default. */
+    public Builder<T> maintain(boolean on) {
+      maintain = on;
+      return this;
+    }
+
     /** How the job's errors name options. By default as this builder does. */
     public Builder<T> optionNames(OptionNames style) {
       names = requireNonNull(style, "style");
@@ -176,6 +183,7 @@ public final class SluiceSink<T>
               rateLimit,
               maxRowSize,
               assumeNoRollback,
+              maintain,
               names);
       options.ingest();
       return new SluiceSink<>(router, Setup.of(options, memory));

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.deliver.DeliveryStatus;
-import dev.sluice.ingest.internal.batch.MaintenanceHook;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewTables;
@@ -18,6 +17,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataOperations;
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * Maintains an ingestion's tables between its batches. A table has its turn after a number of
  * commits, and only as many tables go after one batch as keep up with that.
  */
-public final class AutoMaintenance implements MaintenanceHook {
+public final class AutoMaintenance implements BiConsumer<List<TableIdentifier>, Resources> {
   private static final int COMMITS_BETWEEN = 20;
 
   /**
@@ -79,7 +79,7 @@ public final class AutoMaintenance implements MaintenanceHook {
   }
 
   @Override
-  public void run(List<TableIdentifier> written, Resources share) {
+  public void accept(List<TableIdentifier> written, Resources share) {
     for (TableIdentifier name : written) {
       commits.compute(name, (same, count) -> count == null ? unmaintained(name) : count + 1);
     }

@@ -37,6 +37,19 @@ final class Budget {
                 requireNonNullElse(setup.memory(), DEFAULT).getMebiBytes() * role.percent / 100.0));
   }
 
+  /**
+   * A quarter of a subtask's. Flink gives a committer no managed memory, and does not tell it of
+   * the slots.
+   */
+  static long ofMaintenance(Setup setup) {
+    MemorySize stated = setup.memory();
+    long subtask =
+        stated != null
+            ? stated.getBytes()
+            : Math.min(DEFAULT.getBytes(), Runtime.getRuntime().maxMemory() / 3);
+    return Math.max(Setup.LEAST_MEMORY.getBytes(), subtask / 4);
+  }
+
   /** Returns the stage's bytes, which the closer gives back. */
   static long reserve(AbstractStreamOperator<?> operator, Setup setup, Role role, Closer closer) {
     Environment task = operator.getContainingTask().getEnvironment();

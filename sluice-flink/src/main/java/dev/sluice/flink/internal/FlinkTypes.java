@@ -65,6 +65,7 @@ public final class FlinkTypes {
               : Types.TimestampType.withZone();
       case ARRAY -> list(type.getChildren().get(0), column);
       case MAP, MULTISET -> map(type.getChildren().get(0), valueOf(type), column);
+      case VARIANT -> Types.VariantType.get();
       case ROW -> struct((RowType) type);
       default ->
           throw new SluiceException(

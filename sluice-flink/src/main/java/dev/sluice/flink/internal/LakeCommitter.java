@@ -1,17 +1,24 @@
 package dev.sluice.flink.internal;
 
+import dev.sluice.Resources;
+import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.parallel.Counts;
 import dev.sluice.ingest.internal.parallel.Messages;
 import dev.sluice.ingest.internal.parallel.RoundCommitter;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.maintain.Maintainer;
+import dev.sluice.maintain.MaintenanceOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** Flink's committer. It opens the lake only in the subtask that has something to commit. */
@@ -48,9 +55,20 @@ final class LakeCommitter implements Committer<byte[]> {
 
   private RoundCommitter committer() {
     if (committer == null) {
-      committer = new RoundCommitter(setup.smallContext(closer), restored, counts);
+      IngestContext context = setup.smallContext(closer);
+      committer = new RoundCommitter(context, restored, counts, maintenance(context));
     }
     return committer;
+  }
+
+  private Consumer<List<TableIdentifier>> maintenance(IngestContext context) {
+    MaintenanceOptions options = setup.options().maintenance().orElse(null);
+    if (options == null) {
+      return tables -> {};
+    }
+    BiConsumer<List<TableIdentifier>, Resources> work =
+        Maintainer.afterCommits(context.lake(), options, context.progress());
+    return tables -> work.accept(tables, context.part(Budget.ofMaintenance(setup)));
   }
 
   @Override

@@ -22,6 +22,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.variant.BinaryVariant;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -111,6 +112,7 @@ public final class RowCells {
               Records.add(out, type, ((TimestampData) value).toInstant().atOffset(ZoneOffset.UTC));
       case STRUCT -> struct((RowType) flink, type.asStructType().fields());
       case LIST -> list(flink.getChildren().get(0), type.asListType().fields().get(0));
+      case VARIANT -> RowCells::addVariant;
       case MAP -> map(flink, type.asMapType().fields());
       default -> (value, out) -> Records.add(out, type, value);
     };
@@ -134,6 +136,14 @@ public final class RowCells {
     if (!Utf8.isValid(out.array(), out.size() - bytes.length, out.size())) {
       throw new ArithmeticException("not UTF-8");
     }
+  }
+
+  /** Flink has Parquet's encoding of variants, as Iceberg does. */
+  private static void addVariant(Object value, Buffer out) {
+    int cell = Cells.open(out);
+    Cells.addBytes(out, ((BinaryVariant) value).getMetadata());
+    Cells.addBytes(out, ((BinaryVariant) value).getValue());
+    Cells.close(out, cell);
   }
 
   private static Writer decimal(Types.DecimalType type) {

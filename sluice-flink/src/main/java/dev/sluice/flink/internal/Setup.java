@@ -13,9 +13,11 @@ import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.parallel.Lineage;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.lake.Lake;
+import dev.sluice.maintain.MaintenanceOptions;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.sql.Driver;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,9 @@ public record Setup(Options options, @Nullable MemorySize memory, String lineage
   public interface Options extends Serializable {
     /** They name the source's id. */
     IngestOptions ingest();
+
+    /** Empty if the tables are not to be maintained. */
+    Optional<MaintenanceOptions> maintenance();
 
     /** How the user has named them. */
     OptionNames names();

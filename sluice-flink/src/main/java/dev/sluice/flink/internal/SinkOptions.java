@@ -6,6 +6,8 @@ import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.lake.Lake;
+import dev.sluice.maintain.MaintenanceOptions;
+import java.util.Optional;
 import org.apache.flink.configuration.MemorySize;
 
 /** What a sink's builder has gathered. */
@@ -17,6 +19,7 @@ public record SinkOptions(
     String rateLimit,
     MemorySize maxRowSize,
     boolean assumeNoRollback,
+    boolean maintain,
     OptionNames names)
     implements Setup.Options {
   @Override
@@ -29,6 +32,11 @@ public record SinkOptions(
         .maxRowSize(new ByteSize(maxRowSize.getBytes()))
         .assumeNoRollback(assumeNoRollback)
         .build();
+  }
+
+  @Override
+  public Optional<MaintenanceOptions> maintenance() {
+    return maintain ? Optional.of(MaintenanceOptions.DEFAULTS) : Optional.empty();
   }
 
   @Override

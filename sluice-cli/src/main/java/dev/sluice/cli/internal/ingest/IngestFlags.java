@@ -1,8 +1,6 @@
 package dev.sluice.cli.internal.ingest;
 
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Switch;
-import dev.sluice.cli.internal.maintain.MaintenanceFlags;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.maintain.MaintenanceOptions;
@@ -12,7 +10,6 @@ import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** The options of {@code ingest}, which are also the keys of a pipeline's source. */
 @Command
@@ -23,13 +20,7 @@ public final class IngestFlags {
   @Mixin private FormatFlags format;
   @Mixin private Sources sources;
 
-  @Option(
-      names = "--maintain",
-      paramLabel = "on|off",
-      description = "Maintain the tables between batches. Default: on.")
-  private Switch maintain = Switch.ON;
-
-  @Mixin private MaintenanceFlags maintenance;
+  @Mixin private AutoMaintenanceFlags maintenance;
 
   /** Refuses a value that is wrong in itself. */
   public IngestOptions.Builder options() {
@@ -52,6 +43,6 @@ public final class IngestFlags {
 
   /** Empty if the tables are not to be maintained. */
   public Optional<MaintenanceOptions> maintenance() {
-    return maintain == Switch.ON ? Optional.of(maintenance.build()) : Optional.empty();
+    return maintenance.build();
   }
 }

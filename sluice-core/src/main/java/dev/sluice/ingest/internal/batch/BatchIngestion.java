@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -217,11 +218,15 @@ public final class BatchIngestion extends BaseIngestion {
     replays = listener;
   }
 
-  public void betweenBatches(MaintenanceHook maintenance) {
+  /**
+   * Has the tables that each batch wrote maintained, in that batch's memory and while the next one
+   * fills. None of the ingestion's commits can get in the way.
+   */
+  public void betweenBatches(BiConsumer<List<TableIdentifier>, Resources> maintenance) {
     writer.maintenance =
         (written, share) -> {
           if (!interrupts.isPending()) {
-            maintenance.run(written, share);
+            maintenance.accept(written, share);
           }
         };
   }

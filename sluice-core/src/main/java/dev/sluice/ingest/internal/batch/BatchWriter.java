@@ -3,6 +3,7 @@ package dev.sluice.ingest.internal.batch;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.MemoryBudget;
+import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
@@ -33,6 +34,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +54,7 @@ final class BatchWriter implements Closeable {
   private final IndexCatchUp catchUp;
   private final Map<String, Checkpoints.Reached> moved = new ConcurrentHashMap<>();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
-  volatile MaintenanceHook maintenance = (tables, share) -> {};
+  volatile BiConsumer<List<TableIdentifier>, Resources> maintenance = (tables, share) -> {};
   private volatile @Nullable Task<?> running;
 
   record Checkpoint(String state, Map<String, Position> positions, Runnable onStored) {}
@@ -142,7 +144,7 @@ final class BatchWriter implements Closeable {
   private void runMaintenance(List<TableIdentifier> tables) {
     long memory = context.share(Share.MAINTENANCE);
     try (MemoryBudget.Reservation reserved = context.reserve(memory, "maintaining tables")) {
-      maintenance.run(tables, context.part(memory));
+      maintenance.accept(tables, context.part(memory));
     }
   }
 

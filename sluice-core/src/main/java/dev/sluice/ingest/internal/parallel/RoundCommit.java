@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Table;
@@ -34,6 +35,7 @@ final class RoundCommit {
   private final Checkpoints checkpoints;
   private final long restored;
   private final Counts counts;
+  private final Consumer<List<TableIdentifier>> maintenance;
   private final Map<TableIdentifier, TableLease> leases = new ConcurrentHashMap<>();
 
   /**
@@ -45,7 +47,9 @@ final class RoundCommit {
       IngestContext stages,
       Checkpoints checkpoints,
       long restored,
-      Counts counts) {
+      Counts counts,
+      Consumer<List<TableIdentifier>> maintenance) {
+    this.maintenance = maintenance;
     this.context = context;
     this.stages = stages;
     this.checkpoints = checkpoints;
@@ -65,7 +69,10 @@ final class RoundCommit {
     } else if (!round.id().equals(checkpoints.stored().positions().get(round.id().lane()))) {
       long started = System.nanoTime();
       announce(round);
-      finish(round, commitTables(committable));
+      Map<String, Checkpoints.Reached> moved = commitTables(committable);
+      // The planner waits for the checkpoint, so the next round's base has the compacted files.
+      maintenance.accept(round.shares().stream().map(share -> share.table().name()).toList());
+      finish(round, moved);
       counts.commitMillis.set(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started));
     }
     Table home = Checkpoints.table(stages);

@@ -8,10 +8,12 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.internal.io.Retry;
 import dev.sluice.lake.internal.CommitLoop;
 import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,10 +27,21 @@ public final class RoundCommitter {
   private final IngestContext context;
   private final long restored;
   private final Counts counts;
+  private final Consumer<List<TableIdentifier>> maintenance;
   private @Nullable RoundCommit leased;
 
-  /** The number is of the checkpoint that the job was restored from, or 0. */
-  public RoundCommitter(IngestContext context, long restored, Counts counts) {
+  /**
+   * Starts.
+   *
+   * @param restored the checkpoint that the job was restored from, or 0
+   * @param maintenance is given the tables of each round, once they have it
+   */
+  public RoundCommitter(
+      IngestContext context,
+      long restored,
+      Counts counts,
+      Consumer<List<TableIdentifier>> maintenance) {
+    this.maintenance = maintenance;
     this.context = context;
     this.restored = restored;
     this.counts = counts;
@@ -46,7 +59,8 @@ public final class RoundCommitter {
         context,
         new Checkpoints(source, Lineage.writerPrefix(lineage), check),
         restored,
-        counts);
+        counts,
+        maintenance);
   }
 
   public void commit(Messages.Committable committable) throws IOException {

@@ -154,7 +154,7 @@ class StagesTest {
                       deliver(packet, committables::accept);
                     })));
     stages.stream().flatMap(List::stream).forEach(closer::add);
-    committer = new RoundCommitter(context(), checkpoint, counts);
+    committer = new RoundCommitter(context(), checkpoint, counts, tables -> {});
     if (state == null) {
       committer.begin(lineage);
     }

@@ -54,6 +54,9 @@ public final class SluiceTableFactory implements DynamicTableSinkFactory {
   private static final ConfigOption<Boolean> ASSUME_NO_ROLLBACK =
       ConfigOptions.key(OWN + "assume-no-rollback").booleanType().noDefaultValue();
 
+  private static final ConfigOption<Boolean> MAINTAIN =
+      ConfigOptions.key(OWN + "maintain").booleanType().noDefaultValue();
+
   @Override
   public String factoryIdentifier() {
     return "sluice";
@@ -78,7 +81,8 @@ public final class SluiceTableFactory implements DynamicTableSinkFactory {
         MAX_ROW_SIZE,
         RATE_LIMIT,
         SCHEMA_CHANGES,
-        ASSUME_NO_ROLLBACK);
+        ASSUME_NO_ROLLBACK,
+        MAINTAIN);
   }
 
   @Override
@@ -123,6 +127,7 @@ public final class SluiceTableFactory implements DynamicTableSinkFactory {
     options.getOptional(RATE_LIMIT).ifPresent(sink::rateLimit);
     options.getOptional(SCHEMA_CHANGES).ifPresent(sink::schemaChanges);
     options.getOptional(ASSUME_NO_ROLLBACK).ifPresent(sink::assumeNoRollback);
+    options.getOptional(MAINTAIN).ifPresent(sink::maintain);
     return new SluiceTableSink(
         sink.build(),
         "sluice:" + options.getOptional(SOURCE_ID).orElse(name),
