@@ -76,9 +76,16 @@ public final class Deadline implements AutoCloseable {
     this.server = server;
     this.probe = probe;
     this.cut = cut;
-    long nanos = tick.toNanos();
-    ticking = TIMER.scheduleWithFixedDelay(this::tick, nanos, nanos, TimeUnit.NANOSECONDS);
+    ticking = every(tick, this::tick);
     OPEN.add(this);
+  }
+
+  /**
+   * Runs an alarm, which must not block, each time that the period passes, until it is cancelled.
+   */
+  public static Future<?> every(Duration period, Runnable alarm) {
+    long nanos = period.toNanos();
+    return TIMER.scheduleWithFixedDelay(alarm, nanos, nanos, TimeUnit.NANOSECONDS);
   }
 
   /** The longest silence that is put up with. */

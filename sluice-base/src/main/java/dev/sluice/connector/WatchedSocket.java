@@ -168,8 +168,8 @@ public final class WatchedSocket extends Socket {
     }
   }
 
-  /** Drivers make it by its name. */
-  public static final class Factory extends SocketFactory {
+  /** Drivers make it by its name. A subclass may give other sockets. */
+  public static class Factory extends SocketFactory {
     @Override
     public Socket createSocket() {
       return new WatchedSocket(PROBE.get());

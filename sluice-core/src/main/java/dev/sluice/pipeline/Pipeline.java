@@ -12,6 +12,7 @@ import dev.sluice.deliver.Deliverer;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingester;
+import dev.sluice.internal.io.Task;
 import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import dev.sluice.maintain.MaintenanceOptions;
@@ -26,7 +27,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -178,22 +178,16 @@ public final class Pipeline {
       String role, List<T> workers, Consumer<T> work, PipelineListener listener) {
     List<CompletableFuture<?>> ends = new ArrayList<>();
     for (T worker : workers) {
-      String name = "sluice-" + role + ends.size();
-      Executor ownThread =
-          task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            thread.start();
-          };
+      String name = role + ends.size();
       ends.add(
-          CompletableFuture.runAsync(() -> work.accept(worker), ownThread)
+          CompletableFuture.runAsync(() -> work.accept(worker), task -> Task.spawn(name, task::run))
               .exceptionally(
                   error -> {
                     // Workers outlive their failures. One that could not is left to whatever
                     // restarts the process.
                     broken = true;
                     stop();
-                    listener.warn(name + " has ended: " + error.getCause());
+                    listener.warn("sluice-" + name + " has ended: " + error.getCause());
                     return null;
                   }));
     }

@@ -2,8 +2,8 @@ package dev.sluice.lake.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Retry;
 import dev.sluice.internal.io.Failures;
-import dev.sluice.internal.io.Retry;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.util.Objects;
@@ -54,7 +54,7 @@ public final class CommitLoop {
    */
   public <T> T run(Failures.Attempt<T> attempt) throws IOException {
     try {
-      return new Retry(ATTEMPTS, this::mayPass).run(attempt);
+      return new Retry(ATTEMPTS, this::mayPass).run(attempt::run);
     } catch (CommitFailedException | CommitStateUnknownException e) {
       mayPass(e);
       throw unknown != null
@@ -67,7 +67,7 @@ public final class CommitLoop {
     }
   }
 
-  private boolean mayPass(RuntimeException failure) {
+  private boolean mayPass(Exception failure) {
     if (failure instanceof CommitStateUnknownException) {
       unknown = Objects.requireNonNullElse(failure.getCause(), failure);
       return true;

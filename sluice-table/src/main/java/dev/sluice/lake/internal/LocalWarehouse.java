@@ -1,7 +1,7 @@
 package dev.sluice.lake.internal;
 
 import dev.sluice.connector.Digests;
-import dev.sluice.internal.io.Retry;
+import dev.sluice.connector.Retry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,7 +67,7 @@ public final class LocalWarehouse {
   public static String identity(Catalog catalog) {
     return catalog instanceof LocalCatalog local
         ? LocalFileIO.location(local.directory)
-        : catalog instanceof RemoteCatalogs.Identified remote ? remote.identity() : catalog.name();
+        : RemoteCatalogs.identity(catalog);
   }
 
   static boolean isLocal(Catalog catalog) {

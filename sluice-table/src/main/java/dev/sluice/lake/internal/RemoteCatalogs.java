@@ -12,9 +12,11 @@ import java.io.IOException;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.TableOperations;
@@ -36,11 +38,15 @@ public final class RemoteCatalogs {
   /** JDBC catalogs insist on a warehouse, even to read. */
   static final String NO_WAREHOUSE = "unset:";
 
+  /** What tells each catalog that was opened here from others of its name. */
+  private static final Map<Catalog, String> IDENTITIES =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
   private RemoteCatalogs() {}
 
-  /** A catalog that can be told from others of its name. */
-  interface Identified {
-    String identity();
+  /** A digest of its address, or its name if someone else has opened it. */
+  static String identity(Catalog catalog) {
+    return IDENTITIES.getOrDefault(catalog, catalog.name());
   }
 
   public static Catalog open(String uri, Map<String, String> given) throws IOException {
@@ -65,9 +71,9 @@ public final class RemoteCatalogs {
       properties.put(CatalogProperties.URI, uri);
       properties.putIfAbsent(DELEGATION, "vended-credentials");
       properties.remove(DELEGATION, "");
-      catalog = new Rest(identity);
+      catalog = new RESTCatalog();
     } else if (uri.matches("(?i)glue(:|://)?")) {
-      catalog = Glue.create(identity);
+      catalog = new GlueCatalog();
     } else if (uri.startsWith("jdbc:")) {
       checkDriver(uri);
       properties.put(CatalogProperties.URI, uri);
@@ -78,7 +84,7 @@ public final class RemoteCatalogs {
         // Iceberg would take another database's tables for this one's, and so not create them.
         properties.putIfAbsent("jdbc.nullDatabaseMeansCurrent", "true");
       }
-      catalog = new Jdbc(identity);
+      catalog = new JdbcCatalog();
     } else {
       throw new SluiceException(
           ErrorCode.INVALID_ARGUMENT,
@@ -96,6 +102,7 @@ public final class RemoteCatalogs {
               .formatted(Failures.reason(e).replaceFirst("\\.$", "")),
           e);
     }
+    IDENTITIES.put(catalog, identity);
     return catalog;
   }
 
@@ -149,48 +156,5 @@ public final class RemoteCatalogs {
   public static boolean hasNarrowNames(Catalog catalog) {
     return Stream.<Class<?>>iterate(catalog.getClass(), Objects::nonNull, Class::getSuperclass)
         .anyMatch(type -> type.getSimpleName().equals("GlueCatalog"));
-  }
-
-  private static final class Rest extends RESTCatalog implements Identified {
-    private final String identity;
-
-    Rest(String identity) {
-      this.identity = identity;
-    }
-
-    @Override
-    public String identity() {
-      return identity;
-    }
-  }
-
-  private static final class Jdbc extends JdbcCatalog implements Identified {
-    private final String identity;
-
-    Jdbc(String identity) {
-      this.identity = identity;
-    }
-
-    @Override
-    public String identity() {
-      return identity;
-    }
-  }
-
-  private static final class Glue extends GlueCatalog implements Identified {
-    private final String identity;
-
-    private Glue(String identity) {
-      this.identity = identity;
-    }
-
-    static Catalog create(String identity) {
-      return new Glue(identity);
-    }
-
-    @Override
-    public String identity() {
-      return identity;
-    }
   }
 }

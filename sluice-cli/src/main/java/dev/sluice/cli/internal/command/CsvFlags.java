@@ -2,100 +2,59 @@ package dev.sluice.cli.internal.command;
 
 import dev.sluice.internal.text.OptionText;
 import dev.sluice.load.CsvOptions;
-import java.util.List;
+import dev.sluice.load.CsvOptions.Builder;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 
 /** How {@code load} and {@code ingest} read CSV. */
-public final class CsvFlags {
-  @Option(
-      names = "--dialect",
-      paramLabel = "NAME",
-      description =
-          "rfc4180 (default); or mysql or postgres, for their backslash escapes and \\N as NULL."
-              + " Also whose SQL a script is.")
-  private CsvOptions.@Nullable Dialect dialect;
-
-  @Option(
-      names = "--quote",
-      paramLabel = "CHAR",
-      description = "One character, or none. Default: a double quote.")
-  private @Nullable String quote;
-
-  @Option(
-      names = "--header",
-      paramLabel = "on|off",
-      description = "Whether the first row names the columns. Default: on.")
-  private @Nullable Switch header;
-
-  @Option(
-      names = "--skip-lines",
-      paramLabel = "N",
-      description = "Lines above the header. Default: a title, if there plainly is one.")
-  private @Nullable Integer skipLines;
-
-  @Option(
-      names = "--skip-footer",
-      paramLabel = "N",
-      description = "Lines to pass over at the end, such as a total.")
-  private @Nullable Integer skipFooter;
-
-  @Option(
-      names = "--trim",
-      paramLabel = "on|off",
-      description = "Drop spaces around text. Default: on if the header or most fields have them.")
-  private @Nullable Switch trim;
-
-  @Option(
-      names = "--keep-empty-rows",
-      description = "Take a line of delimiters alone as a row of NULLs, not as a blank line.")
-  private boolean keepEmptyRows;
-
-  @Option(
-      names = "--null",
-      paramLabel = "WORDS",
-      description =
-          "What means NULL, such as NULL,N/A, or '' for nothing but an empty field. Default: the"
-              + " usual words, where they stand among numbers or dates.")
-  private @Nullable List<String> nulls;
-
-  @Option(
-      names = "--decimal-mark",
-      paramLabel = "MARK",
-      description = "point or comma. Default: told from each file's numbers.")
-  private @Nullable String decimalMark;
-
-  @Option(
-      names = "--date-order",
-      paramLabel = "ORDER",
-      description = "dmy, mdy or ymd. Default: told from each file's dates.")
-  private CsvOptions.@Nullable DateOrder dateOrder;
+public final class CsvFlags extends Flags<Builder> {
+  public CsvFlags() {
+    flag(
+            "--dialect NAME",
+            "rfc4180 (default); or mysql or postgres, for their backslash escapes and \\N as NULL."
+                + " Also whose SQL a script is.")
+        .as(CsvOptions.Dialect.class, Builder::dialect);
+    flag("--quote CHAR", "One character, or none. Default: a double quote.").text(CsvFlags::quote);
+    flag("--header on|off", "Whether the first row names the columns. Default: on.")
+        .onOff(Builder::header);
+    flag("--skip-lines N", "Lines above the header. Default: a title, if there plainly is one.")
+        .as(Integer.class, Builder::skipLines);
+    flag("--skip-footer N", "Lines to pass over at the end, such as a total.")
+        .as(Integer.class, Builder::skipFooter);
+    flag(
+            "--trim on|off",
+            "Drop spaces around text. Default: on if the header or most fields have them.")
+        .onOff(Builder::trim);
+    flag(
+            "--keep-empty-rows",
+            "Take a line of delimiters alone as a row of NULLs, not as a blank line.")
+        .alone(Builder::keepEmptyRows);
+    flag(
+            "--null WORDS",
+            "What means NULL, such as NULL,N/A, or '' for nothing but an empty field. Default: the"
+                + " usual words, where they stand among numbers or dates.")
+        .all(String.class, (csv, lists) -> csv.nulls(OptionText.names(String.join(",", lists))));
+    flag("--decimal-mark MARK", "point or comma. Default: told from each file's numbers.")
+        .text(CsvFlags::decimalMark);
+    flag("--date-order ORDER", "dmy, mdy or ymd. Default: told from each file's dates.")
+        .as(CsvOptions.DateOrder.class, Builder::dateOrder);
+  }
 
   public CsvOptions options() {
-    CsvOptions.Builder options = CsvOptions.builder().keepEmptyRows(keepEmptyRows);
-    Optional.ofNullable(dialect).ifPresent(options::dialect);
-    Optional.ofNullable(header).ifPresent(value -> options.header(value == Switch.ON));
-    Optional.ofNullable(skipLines).ifPresent(options::skipLines);
-    Optional.ofNullable(skipFooter).ifPresent(options::skipFooter);
-    Optional.ofNullable(trim).ifPresent(value -> options.trim(value == Switch.ON));
-    Optional.ofNullable(nulls)
-        .ifPresent(lists -> options.nulls(OptionText.names(String.join(",", lists))));
-    Optional.ofNullable(decimalMark)
-        .map(
-            mark ->
-                Map.of("point", ".", "comma", ",")
-                    .getOrDefault(mark.toLowerCase(Locale.ROOT), mark))
-        .ifPresent(mark -> options.decimalMark(only(mark)));
-    Optional.ofNullable(dateOrder).ifPresent(options::dateOrder);
-    if (quote != null && (quote.isEmpty() || quote.equalsIgnoreCase("none"))) {
-      options.noQuote();
-    } else if (quote != null) {
-      options.quote(only(quote));
+    return addTo(CsvOptions.builder()).build();
+  }
+
+  private static void quote(Builder csv, String text) {
+    if (text.isEmpty() || text.equalsIgnoreCase("none")) {
+      csv.noQuote();
+    } else {
+      csv.quote(only(text));
     }
-    return options.build();
+  }
+
+  private static void decimalMark(Builder csv, String text) {
+    csv.decimalMark(
+        only(Map.of("point", ".", "comma", ",").getOrDefault(text.toLowerCase(Locale.ROOT), text)));
   }
 
   /** Text of another length becomes a character that the option refuses. */

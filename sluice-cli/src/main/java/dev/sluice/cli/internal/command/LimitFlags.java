@@ -1,43 +1,19 @@
 package dev.sluice.cli.internal.command;
 
 import dev.sluice.ByteSize;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import java.util.function.BiConsumer;
 
-/** The options that bound the input and its rows. */
-public final class LimitFlags {
-  @Option(names = "--max-row-size", paramLabel = "SIZE", description = "Default: 16m.")
-  private @Nullable ByteSize rowSize;
-
-  @Option(names = "--max-columns", paramLabel = "N", description = "Default: 10000.")
-  private @Nullable Integer columns;
-
-  @Option(
-      names = "--max-depth",
-      paramLabel = "N",
-      description = "How deep values may nest. Default: 64.")
-  private @Nullable Integer depth;
-
-  @Option(
-      names = "--max-expansion",
-      paramLabel = "N",
-      description = "How many times its size a compressed file may become. Default: 200.")
-  private @Nullable Integer expansion;
-
-  public Optional<Integer> expansion() {
-    return Optional.ofNullable(expansion);
-  }
-
-  public Optional<ByteSize> rowSize() {
-    return Optional.ofNullable(rowSize);
-  }
-
-  public Optional<Integer> columns() {
-    return Optional.ofNullable(columns);
-  }
-
-  public Optional<Integer> depth() {
-    return Optional.ofNullable(depth);
+/** The options that bound the input and its rows, for either builder that has them. */
+public final class LimitFlags<B> extends Flags<B> {
+  public LimitFlags(
+      BiConsumer<B, ByteSize> rowSize,
+      BiConsumer<B, Integer> columns,
+      BiConsumer<B, Integer> depth,
+      BiConsumer<B, Integer> expansion) {
+    flag("--max-row-size SIZE", "Default: 16m.").as(ByteSize.class, rowSize);
+    flag("--max-columns N", "Default: 10000.").as(Integer.class, columns);
+    flag("--max-depth N", "How deep values may nest. Default: 64.").as(Integer.class, depth);
+    flag("--max-expansion N", "How many times its size a compressed file may become. Default: 200.")
+        .as(Integer.class, expansion);
   }
 }

@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.deliver;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.SluiceException;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.command.TableResults;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.Delivery;
@@ -13,14 +13,12 @@ import dev.sluice.deliver.TableSink;
 import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
-import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice deliver}. */
 @Command(
@@ -30,9 +28,6 @@ import picocli.CommandLine.ParentCommand;
       "The first delivery sends every row, and later ones only what has changed.",
       "Credentials come from DORIS_USER and DORIS_PASSWORD, or MYSQL_USER and MYSQL_PASSWORD."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice deliver shop.orders --to doris://fe:8030/shop/orders --follow",
@@ -40,9 +35,7 @@ import picocli.CommandLine.ParentCommand;
       "  sluice deliver shop.orders --to duckdb:analytics.duckdb --dry-run"
     })
 @SuppressWarnings("NullAway.Init")
-public final class DeliverCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class DeliverCommand extends Subcommand {
   @Parameters(
       paramLabel = "DB.TABLE",
       description = "The table, or 'DB.*' for every table of a namespace.")

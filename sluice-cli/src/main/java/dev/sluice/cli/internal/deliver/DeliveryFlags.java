@@ -34,7 +34,7 @@ public final class DeliveryFlags {
   }
 
   public DeliveryOptions options() {
-    return windows.build();
+    return windows.addTo(DeliveryOptions.builder()).build();
   }
 
   /** Refuses what a service would do again each time that it is started. */

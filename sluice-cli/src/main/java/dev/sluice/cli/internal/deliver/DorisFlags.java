@@ -1,140 +1,63 @@
 package dev.sluice.cli.internal.deliver;
 
 import dev.sluice.ByteSize;
+import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.doris.DorisSink;
+import dev.sluice.doris.DorisSink.Builder;
 import dev.sluice.internal.text.OptionText;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** The options of a Doris target. */
-@SuppressWarnings("NullAway.Init")
-public final class DorisFlags {
-  @Spec private CommandSpec spec;
+public final class DorisFlags extends Flags<Builder> {
+  public DorisFlags() {
+    flag("--be-url URL", "Load straight into this backend, such as http://be:8040.")
+        .text(Builder::beUrl);
+    flag(
+            "--query-port PORT",
+            "The frontends' MySQL port, for SQL; 0 sends SQL over HTTP. Default: look for it.")
+        .as(Integer.class, Builder::queryPort);
+    flag(
+            "--compute-group NAME",
+            "The compute group that loads, in separated mode. Default: the account's.")
+        .text(Builder::computeGroup);
+    flag("--format json|csv", "How rows are sent. CSV is for flat tables. Default: json.")
+        .as(DorisSink.Format.class, Builder::format);
+    flag("--in-flight N", "The most loads at once. Default: 4.")
+        .as(Integer.class, Builder::inFlight);
+    flag("--connect-timeout TIME", "Default: 10s.").as(Duration.class, Builder::connectTimeout);
+    flag("--request-timeout TIME", "For a whole request. Default: 300s.")
+        .as(Duration.class, Builder::requestTimeout);
+    flag("--retries N", "How often to repeat a failed request. Default: 5.")
+        .as(Integer.class, Builder::retries);
+    flag("--exclude COLUMNS", "Columns that are not delivered.")
+        .all(String.class, (sink, lists) -> Parsing.names(lists).forEach(sink::exclude));
+    flag(
+            "--column-type COLUMN=TYPE",
+            "A column's Doris type, such as 'note=VARCHAR(200)'. Repeatable.")
+        .pairs(DorisFlags::columnTypes);
+    flag("--max-string-size SIZE", "What the cluster's STRING columns hold. Default: 1m.")
+        .as(ByteSize.class, Builder::maxStringSize);
+    flag("--replication N", "The copies of a new table. Default: the cluster's, usually 3.")
+        .as(Integer.class, Builder::replication);
+    flag("--buckets N", "The buckets of a new table. Default: AUTO.")
+        .as(Integer.class, Builder::buckets);
+    flag("--partitions SQL", "The PARTITION BY clause of a new table.").text(Builder::partitions);
+  }
 
-  @Option(
-      names = "--be-url",
-      paramLabel = "URL",
-      description = "Load straight into this backend, such as http://be:8040.")
-  private @Nullable String backend;
-
-  @Option(
-      names = "--query-port",
-      paramLabel = "PORT",
-      description =
-          "The frontends' MySQL port, for SQL; 0 sends SQL over HTTP. Default: look for it.")
-  private @Nullable Integer queryPort;
-
-  @Option(
-      names = "--compute-group",
-      paramLabel = "NAME",
-      description = "The compute group that loads, in separated mode. Default: the account's.")
-  private @Nullable String computeGroup;
-
-  @Option(
-      names = "--format",
-      paramLabel = "json|csv",
-      description = "How rows are sent. CSV is for flat tables. Default: json.")
-  private DorisSink.@Nullable Format format;
-
-  @Option(
-      names = "--in-flight",
-      paramLabel = "N",
-      description = "The most loads at once. Default: 4.")
-  private @Nullable Integer inFlight;
-
-  @Option(names = "--connect-timeout", paramLabel = "TIME", description = "Default: 10s.")
-  private @Nullable Duration connectTimeout;
-
-  @Option(
-      names = "--request-timeout",
-      paramLabel = "TIME",
-      description = "For a whole request. Default: 300s.")
-  private @Nullable Duration requestTimeout;
-
-  @Option(
-      names = "--retries",
-      paramLabel = "N",
-      description = "How often to repeat a failed request. Default: 5.")
-  private @Nullable Integer retries;
-
-  @Option(
-      names = "--exclude",
-      paramLabel = "COLUMNS",
-      description = "Columns that are not delivered.")
-  private List<String> excluded = new ArrayList<>();
-
-  @Option(
-      names = "--column-type",
-      paramLabel = "COLUMN=TYPE",
-      description = "A column's Doris type, such as 'note=VARCHAR(200)'. Repeatable.")
-  private Map<String, String> types = new LinkedHashMap<>();
-
-  @Option(
-      names = "--max-string-size",
-      paramLabel = "SIZE",
-      description = "What the cluster's STRING columns hold. Default: 1m.")
-  private @Nullable ByteSize maxStringSize;
-
-  @Option(
-      names = "--replication",
-      paramLabel = "N",
-      description = "The copies of a new table. Default: the cluster's, usually 3.")
-  private @Nullable Integer replication;
-
-  @Option(
-      names = "--buckets",
-      paramLabel = "N",
-      description = "The buckets of a new table. Default: AUTO.")
-  private @Nullable Integer buckets;
-
-  @Option(
-      names = "--partitions",
-      paramLabel = "SQL",
-      description = "The PARTITION BY clause of a new table.")
-  private @Nullable String partitions;
-
-  /** The name of one of these options that the command line has. */
-  Optional<String> firstGiven() {
-    return spec.options().stream()
-        .filter(option -> !option.originalStringValues().isEmpty())
-        .map(OptionSpec::longestName)
-        .findFirst();
+  private static void columnTypes(Builder sink, Map<String, String> types) {
+    types.forEach((column, type) -> sink.columnType(OptionText.unquote(column), type));
   }
 
   /** The columns that the options name. */
   List<String> columns() {
+    List<String> excluded = this.<List<String>>value("--exclude").orElse(List.of());
+    Map<String, String> types = this.<Map<String, String>>value("--column-type").orElse(Map.of());
     return Stream.concat(
             Parsing.names(excluded).stream(), types.keySet().stream().map(OptionText::unquote))
         .toList();
-  }
-
-  DorisSink.Builder builder(String uri, Map<String, String> environment) {
-    DorisSink.Builder sink = DorisSink.to(uri).environment(environment);
-    Optional.ofNullable(backend).ifPresent(sink::beUrl);
-    Optional.ofNullable(queryPort).ifPresent(sink::queryPort);
-    Optional.ofNullable(computeGroup).ifPresent(sink::computeGroup);
-    Optional.ofNullable(format).ifPresent(sink::format);
-    Optional.ofNullable(inFlight).ifPresent(sink::inFlight);
-    Optional.ofNullable(connectTimeout).ifPresent(sink::connectTimeout);
-    Optional.ofNullable(requestTimeout).ifPresent(sink::requestTimeout);
-    Optional.ofNullable(retries).ifPresent(sink::retries);
-    Optional.ofNullable(maxStringSize).ifPresent(sink::maxStringSize);
-    Optional.ofNullable(replication).ifPresent(sink::replication);
-    Optional.ofNullable(buckets).ifPresent(sink::buckets);
-    Optional.ofNullable(partitions).ifPresent(sink::partitions);
-    Parsing.names(excluded).forEach(sink::exclude);
-    types.forEach((column, type) -> sink.columnType(OptionText.unquote(column), type));
-    return sink;
   }
 }

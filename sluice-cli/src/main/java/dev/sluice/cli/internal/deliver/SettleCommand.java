@@ -2,16 +2,14 @@ package dev.sluice.cli.internal.deliver;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice settle}. */
 @Command(
@@ -20,17 +18,12 @@ import picocli.CommandLine.ParentCommand;
       "Answers a delivery that stopped with LOAD_IN_DOUBT: whether Doris has the rows of a load.",
       "Look for the row that the refusal names first. A wrong answer loses or doubles rows."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExample:",
       "  sluice settle sluice_shop_orders_w7_3f9a0c1d2e4b5a697887_c2 --loaded"
     })
 @SuppressWarnings("NullAway.Init")
-public final class SettleCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class SettleCommand extends Subcommand {
   @Parameters(paramLabel = "LABEL", description = "The load's label, as the refusal gives it.")
   private String label;
 

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.deliver;
 
 import dev.sluice.cells.ValueText;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.Figures;
@@ -16,10 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice status}. */
 @Command(
@@ -28,14 +26,8 @@ import picocli.CommandLine.ParentCommand;
       "Shows each delivery's cursor, its lag and its last refusal.",
       "Exits with 3 while a refusal stands."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {"%nExamples:", "  sluice status", "  sluice status --json"})
-@SuppressWarnings("NullAway.Init")
-public final class StatusCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class StatusCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     List<DeliveryStatus> all;

@@ -4,13 +4,13 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
-import dev.sluice.cli.internal.command.Parsing;
+import dev.sluice.connector.Provider;
+import dev.sluice.deliver.SinkProvider;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.doris.DorisSink;
 import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
 import dev.sluice.sql.DuckDbSink;
-import dev.sluice.sql.MySqlTarget;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,27 +48,37 @@ public record Targets(
   /** The sink for one of the tables that the user has asked for. It connects to nothing yet. */
   public TableSink sink(TableIdentifier asked, TableIdentifier name) {
     if (address.startsWith("doris")) {
-      DorisSink.Builder sink = doris.builder(address, environment);
+      DorisSink.Builder sink = doris.addTo(DorisSink.to(address).environment(environment));
       return (Namespaces.isNamespace(asked) || address.matches("[^/]*//[^/]*/[^/]+/?")
               ? sink.table(name.name())
               : sink)
           .build();
-    } else if (!Parsing.isMySql(address) && !isDuckDb()) {
-      throw usage(
-          "--to must be doris://HOST:PORT/DATABASE/TABLE, mysql://HOST:PORT/DATABASE/TABLE or"
-              + " duckdb:FILE.");
     }
+    SinkProvider provider =
+        isDuckDb()
+            ? null
+            : Provider.find(SinkProvider.class, address)
+                .orElseThrow(
+                    () ->
+                        usage(
+                            "--to must be doris://HOST:PORT/DATABASE/TABLE,"
+                                + " mysql://HOST:PORT/DATABASE/TABLE or duckdb:FILE."));
     Optional<String> misplaced = doris.firstGiven();
     if (misplaced.isPresent()) {
       throw usage(misplaced.get() + " is for a Doris target only. Leave it out.");
+    } else if (provider == null) {
+      return duckDb(name);
     }
-    if (Parsing.isMySql(address)) {
-      MySqlTarget server = MySqlTarget.of(address, environment);
-      if (Namespaces.isNamespace(asked) && server.namesTable()) {
-        throw usage("A namespace goes to a database. Leave the table out of the address.");
-      }
-      return (server.namesTable() ? server : server.withTable(name.name())).sink();
+    TableSink sink = provider.sink(address, name, environment);
+    TableIdentifier other = TableIdentifier.of(name.namespace(), name.name() + "_other");
+    if (Namespaces.isNamespace(asked)
+        && provider.sink(address, other, environment).address().equals(sink.address())) {
+      throw usage("A namespace goes to a database. Leave the table out of the address.");
     }
+    return sink;
+  }
+
+  private TableSink duckDb(TableIdentifier name) {
     // A shell expands ~ only at the start of a word.
     String file = address.substring(DUCKDB.length());
     Path path =

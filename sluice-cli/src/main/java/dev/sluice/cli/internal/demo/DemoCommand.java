@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.demo;
 
 import dev.sluice.ByteSize;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.LocalFiles;
@@ -12,10 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice demo}. */
 @Command(
@@ -24,18 +22,12 @@ import picocli.CommandLine.ParentCommand;
       "Generates messy orders, loads and changes them, delivers them to DuckDB, and queries them.",
       "It works in a temporary folder and removes it, unless --warehouse names one to work in."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice demo",
       "  sluice demo --warehouse lake && sluice scan demo.orders --warehouse lake --limit 5"
     })
-@SuppressWarnings("NullAway.Init")
-public final class DemoCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class DemoCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     ByteSize duckDbMemory = sluice.memory().duckDb();

@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.ingest;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.Resources;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ProgressDisplay;
 import dev.sluice.ingest.EventSource;
@@ -15,11 +15,9 @@ import dev.sluice.lake.Lake;
 import dev.sluice.maintain.Maintainer;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice ingest}. */
 @Command(
@@ -29,9 +27,6 @@ import picocli.CommandLine.ParentCommand;
           + " missing.",
       "Run it again, and it goes on from where it stopped. Ctrl-C commits what was read."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice ingest events.json --key id",
@@ -40,9 +35,7 @@ import picocli.CommandLine.ParentCommand;
       "      --partition-by 'shop.orders=day(created_at)'"
     })
 @SuppressWarnings("NullAway.Init")
-public final class IngestCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class IngestCommand extends Subcommand {
   @Parameters(
       paramLabel = "SOURCE",
       arity = "1..*",

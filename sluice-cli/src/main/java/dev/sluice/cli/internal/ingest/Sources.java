@@ -3,13 +3,13 @@ package dev.sluice.cli.internal.ingest;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.capture.KafkaSource;
-import dev.sluice.capture.MySqlSource;
-import dev.sluice.capture.PostgresSource;
 import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.connector.Provider;
 import dev.sluice.ingest.EventFormat;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.FileSource;
 import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.SourceProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,18 +46,15 @@ final class Sources {
           (kafka.startsAtEarliest() ? "--start" : "--kafka-property")
               + " is only for a kafka:// source.");
     }
-    if (scheme.equals("mysql") || scheme.equals("mariadb")) {
-      return MySqlSource.of(address, environment);
-    }
-    if (scheme.isEmpty()) {
-      return files(address, options, format, sluice);
-    }
-    if (scheme.equals("postgres") || scheme.equals("postgresql")) {
-      return PostgresSource.of(address, environment);
-    }
-    throw usage(
-        "A source is a file, a folder, - for standard input, or a kafka://, postgres:// or mysql://"
-            + " URI.");
+    return scheme.isEmpty()
+        ? files(address, options, format, sluice)
+        : Provider.find(SourceProvider.class, address)
+            .orElseThrow(
+                () ->
+                    usage(
+                        "A source is a file, a folder, - for standard input, or a kafka://,"
+                            + " postgres:// or mysql:// URI."))
+            .source(address, environment);
   }
 
   private static EventSource files(

@@ -1,6 +1,7 @@
 package dev.sluice.cli.internal.launch;
 
 import dev.sluice.connector.Json;
+import dev.sluice.internal.io.Task;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
@@ -30,9 +31,7 @@ public final class Preloading {
 
   public static void start() {
     if (Boolean.getBoolean(WANTED)) {
-      Thread thread = new Thread(Preloading::load, "sluice-preload");
-      thread.setDaemon(true);
-      thread.start();
+      Task.spawn("preload", Preloading::load);
     }
   }
 

@@ -37,8 +37,9 @@ final class Request {
 
   private static final Set<String> HELP = Set.of("--help", "-h", "--version");
   private static final Set<String> STORAGE = Set.of("s3", "s3a", "s3n");
-  private static final Set<String> SERVERS =
-      Set.of("kafka", "postgres", "postgresql", "mysql", "mariadb");
+
+  /** Any other scheme is a source's, whose client needs room. */
+  private static final Set<String> NOT_SERVERS = Set.of("", "http", "https", "file");
 
   private final Map<String, String> options = new HashMap<>();
   private final Set<Trait> traits = new HashSet<>();
@@ -100,7 +101,7 @@ final class Request {
     String scheme = word.substring(0, Math.max(0, word.indexOf("://")));
     if (STORAGE.contains(scheme)) {
       traits.add(Trait.REMOTE_LAKE);
-    } else if (SERVERS.contains(scheme)) {
+    } else if (!NOT_SERVERS.contains(scheme)) {
       traits.add(Trait.SERVER);
     }
   }

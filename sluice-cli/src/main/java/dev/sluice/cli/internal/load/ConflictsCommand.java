@@ -2,9 +2,9 @@ package dev.sluice.cli.internal.load;
 
 import dev.sluice.Resources;
 import dev.sluice.cells.ValueText;
-import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.cli.internal.command.RowOutput;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.text.ValueJson;
 import dev.sluice.lake.Lake;
@@ -17,7 +17,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -26,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice conflicts}. */
 @Command(
@@ -34,16 +32,13 @@ import picocli.CommandLine.ParentCommand;
     description =
         "Prints the duplicates and the bad rows that a table's loads have recorded, oldest load"
             + " first.",
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice conflicts shop.orders --limit 20",
       "  sluice conflicts shop.orders --format jsonl"
     })
 @SuppressWarnings("NullAway.Init")
-public final class ConflictsCommand implements Callable<Integer> {
+public final class ConflictsCommand extends Subcommand {
   /** For people. */
   public static final List<String> BRIEF = List.of("kind", "row", "key or column", "why");
 
@@ -70,8 +65,6 @@ public final class ConflictsCommand implements Callable<Integer> {
    */
   private static final Pattern BEFORE_FORMULA =
       Pattern.compile("^(?=[\\t\\r\\n])|(?<=^|[;\\t\\r\\n])(?=[\\p{Zs}\"]*+[-=+@－＝＋＠])");
-
-  @ParentCommand private Invocation sluice;
 
   @Parameters(
       paramLabel = "DB.TABLE",

@@ -4,7 +4,7 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Resources;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.ProgressDisplay;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.DatabaseLoader;
@@ -14,14 +14,12 @@ import dev.sluice.load.Loader;
 import dev.sluice.sql.MySqlTarget;
 import java.io.IOException;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice load}. */
 @Command(
@@ -32,9 +30,6 @@ import picocli.CommandLine.ParentCommand;
       "Files that the table has already loaded are skipped, so without --force it is safe to run"
           + " again."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice load exports/*.csv --table shop.orders --key order_id --unique email \\",
@@ -45,9 +40,7 @@ import picocli.CommandLine.ParentCommand;
       "  zcat big.tsv.gz | sluice load - --table shop.items --schema 'id long, price decimal(12,2)'"
     })
 @SuppressWarnings("NullAway.Init")
-public final class LoadCommand implements Callable<Integer> {
-
-  @ParentCommand private Invocation sluice;
+public final class LoadCommand extends Subcommand {
 
   @Option(
       names = "--table",

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.maintain;
 
 import dev.sluice.cells.ValueText;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.cli.internal.output.ProgressDisplay;
@@ -12,12 +12,10 @@ import dev.sluice.maintain.MaintenanceResult;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.apache.iceberg.catalog.TableIdentifier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice maintain}. */
 @Command(
@@ -26,18 +24,13 @@ import picocli.CommandLine.ParentCommand;
       "Compacts a table, folds its deletes in, expires old snapshots and removes Sluice's orphans.",
       "It changes no row, and is safe beside other writers."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice maintain shop.orders",
       "  sluice maintain shop.orders --keep-snapshots 1h"
     })
 @SuppressWarnings("NullAway.Init")
-public final class MaintainCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class MaintainCommand extends Subcommand {
   @Parameters(paramLabel = "DB.TABLE", description = "The table.")
   private TableIdentifier name;
 

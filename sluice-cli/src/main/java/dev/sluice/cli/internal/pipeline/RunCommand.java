@@ -3,7 +3,7 @@ package dev.sluice.cli.internal.pipeline;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
 import dev.sluice.cells.ValueText;
-import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.Figures;
 import java.io.IOException;
@@ -12,13 +12,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
@@ -30,13 +28,9 @@ import picocli.CommandLine.Spec;
           + " process.",
       "It logs JSON lines, and serves a status page, /metrics and /health. Ctrl-C commits and ends."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {"%nExamples:", "  sluice run pipeline.yaml --check", "  sluice run pipeline.yaml"})
 @SuppressWarnings("NullAway.Init")
-public final class RunCommand implements Callable<Integer> {
-  @ParentCommand private Invocation command;
+public final class RunCommand extends Subcommand {
   @Spec private CommandSpec spec;
 
   @Parameters(paramLabel = "FILE", description = "The pipeline, in YAML.")
@@ -50,13 +44,13 @@ public final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    PipelineFile source = new PipelineFile(file, command, overrides());
+    PipelineFile source = new PipelineFile(file, sluice, overrides());
     PipelineDefinition pipeline = source.pipeline();
     checkLauncher(pipeline);
-    Console console = command.console();
+    Console console = sluice.console();
     if (!check) {
       return new PipelineRun(source, once).run();
-    } else if (command.json()) {
+    } else if (sluice.json()) {
       console.printJson(
           new TreeMap<>(
               Map.of(

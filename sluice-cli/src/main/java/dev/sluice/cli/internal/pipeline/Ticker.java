@@ -2,6 +2,7 @@ package dev.sluice.cli.internal.pipeline;
 
 import dev.sluice.cli.internal.watch.EventLog;
 import dev.sluice.internal.io.Failures;
+import dev.sluice.internal.io.Task;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -12,9 +13,7 @@ final class Ticker implements AutoCloseable {
   private final CountDownLatch closed = new CountDownLatch(1);
 
   Ticker(Duration pause, EventLog log, Runnable work) {
-    Thread thread = new Thread(() -> repeat(pause, log, work), "sluice-watch");
-    thread.setDaemon(true);
-    thread.start();
+    Task.spawn("watch", () -> repeat(pause, log, work));
   }
 
   private void repeat(Duration pause, EventLog log, Runnable work) {

@@ -1,12 +1,11 @@
 package dev.sluice.cli.internal.scan;
 
-import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.RowOutput;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.RowPrinter;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.Record;
@@ -15,24 +14,18 @@ import org.apache.iceberg.types.Types.NestedField;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice scan}. */
 @Command(
     name = "scan",
     description = "Prints a table's rows.",
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice scan shop.orders --limit 10",
       "  sluice scan shop.orders --format csv > orders.csv"
     })
 @SuppressWarnings("NullAway.Init")
-public final class ScanCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class ScanCommand extends Subcommand {
   @Parameters(paramLabel = "DB.TABLE", description = "The table.")
   private TableIdentifier name;
 

@@ -5,15 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.capture.MySqlSource;
 import dev.sluice.capture.PostgresSource;
-import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.command.Parsing;
+import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.command.Switch;
 import dev.sluice.cli.internal.command.TableResults;
 import dev.sluice.cli.internal.deliver.DorisFlags;
 import dev.sluice.cli.internal.deliver.Targets;
 import dev.sluice.cli.internal.output.ProgressDisplay;
+import dev.sluice.connector.Provider;
 import dev.sluice.deliver.Deliverer;
 import dev.sluice.deliver.DeliveryOptions;
+import dev.sluice.deliver.SinkProvider;
 import dev.sluice.deliver.TableSink;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.internal.tables.Namespaces;
@@ -25,14 +27,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.ParentCommand;
 
 /** {@code sluice verify}. */
 @Command(
@@ -41,9 +41,6 @@ import picocli.CommandLine.ParentCommand;
       "Checks a table's files and keys, or compares its rows with a target's or a source's.",
       "Exits with 3 if anything is wrong."
     },
-    abbreviateSynopsis = true,
-    sortOptions = false,
-    usageHelpWidth = 100,
     footer = {
       "%nExamples:",
       "  sluice verify shop.orders",
@@ -51,9 +48,7 @@ import picocli.CommandLine.ParentCommand;
       "  sluice verify 'shop.*' --against postgres://db:5432/shop"
     })
 @SuppressWarnings("NullAway.Init")
-public final class VerifyCommand implements Callable<Integer> {
-  @ParentCommand private Invocation sluice;
-
+public final class VerifyCommand extends Subcommand {
   @Parameters(
       paramLabel = "DB.TABLE",
       description = "The table, or 'DB.*' for every table of a namespace.")
@@ -94,7 +89,8 @@ public final class VerifyCommand implements Callable<Integer> {
     if (repair && against == null) {
       throw usage("--repair mends a target. Name it with --against.");
     } else if (against != null
-        && !against.matches("(?s)(doris|duckdb:|postgres|mysql|mariadb).+")) {
+        && !against.matches("(?s)(doris|duckdb:|postgres).+")
+        && Provider.find(SinkProvider.class, against).isEmpty()) {
       throw usage("--against takes a doris://, duckdb:, mysql:// or postgres:// address.");
     } else if (sourceTable != null && (against == null || Namespaces.isNamespace(table))) {
       throw usage("--source-table is for one table, and needs --against.");

@@ -2,10 +2,10 @@ package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Retry;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
-import dev.sluice.internal.io.Retry;
 import dev.sluice.lake.internal.CommitLoop;
 import java.io.IOException;
 import java.util.List;

@@ -1,15 +1,12 @@
 package dev.sluice.doris.internal.client;
 
-import dev.sluice.connector.Errors;
+import dev.sluice.connector.Retry;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.OptionalInt;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +29,6 @@ public record Connecting(
     Duration requestTimeout,
     int retries,
     Duration firstPause) {
-  private static final int MOST_DOUBLINGS = 6;
 
   /** What the scheme of the address asks for. */
   public enum Transport {
@@ -65,15 +61,8 @@ public record Connecting(
   }
 
   /** Waits before retry number 0, 1, 2 and so on. */
-  public void pause(int retry) throws InterruptedIOException {
-    long nanos = firstPause.toNanos() << Math.min(retry, MOST_DOUBLINGS);
-    try {
-      // Spread out, so that loads that failed together do not come back together.
-      TimeUnit.NANOSECONDS.sleep(nanos + ThreadLocalRandom.current().nextLong(nanos / 4 + 1));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      Errors.checkInterrupt();
-    }
+  public void pause(int retry) throws IOException {
+    Retry.doubling(firstPause).before(retry);
   }
 
   /** Something to look at again and again. */
@@ -93,7 +82,7 @@ public record Connecting(
     return true;
   }
 
-  void pauseBetweenLooks(int look) throws InterruptedIOException {
+  void pauseBetweenLooks(int look) throws IOException {
     pause(Math.min(look / 4, 3));
   }
 }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.UriQuery;
 import java.net.URI;
-import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.List;
@@ -54,15 +54,11 @@ public record DorisAddress(
                                     "--to must name each frontend as HOST:PORT, with commas between"
                                         + " them.")))
             .toList();
-    try {
-      return new DorisAddress(
-          transport,
-          frontends,
-          decode(parts.group(3)),
-          decode(requireNonNullElse(parts.group(4), "")));
-    } catch (IllegalArgumentException e) {
-      throw invalid("--to has a % that starts no escape. Write it as %25.");
-    }
+    return new DorisAddress(
+        transport,
+        frontends,
+        UriQuery.decode(parts.group(3)),
+        UriQuery.decode(requireNonNullElse(parts.group(4), "")));
   }
 
   /** Reads {@code --be-url}. */
@@ -109,10 +105,6 @@ public record DorisAddress(
           option
               + " must not hold a user or a password. Set DORIS_USER and DORIS_PASSWORD instead.");
     }
-  }
-
-  private static String decode(String part) {
-    return URLDecoder.decode(part.replace("+", "%2B"), UTF_8);
   }
 
   static String encode(String part) {

@@ -2,13 +2,12 @@ package dev.sluice.doris.internal.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.connector.WatchedSocket;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Properties;
-import javax.net.SocketFactory;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 import org.mariadb.jdbc.Driver;
@@ -37,30 +36,10 @@ public final class DriverSockets {
   }
 
   /** Gives the socket, which is connected already. */
-  public static final class Plain extends SocketFactory {
+  public static final class Plain extends WatchedSocket.Factory {
     @Override
     public Socket createSocket() {
       return requireNonNull(CURRENT.get()).socket;
-    }
-
-    @Override
-    public Socket createSocket(String host, int port) {
-      return createSocket();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port) {
-      return createSocket();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port, InetAddress local, int localPort) {
-      return createSocket();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) {
-      return createSocket();
     }
   }
 

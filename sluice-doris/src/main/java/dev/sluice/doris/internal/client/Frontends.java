@@ -5,6 +5,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Deadline;
+import dev.sluice.connector.Retry;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;
@@ -225,19 +226,24 @@ public final class Frontends {
 
   /** Tries the frontends in turn, and all of them again after a pause, until one answers. */
   <T, E extends Exception> T onAny(boolean repeatable, Call<T, E> call) throws IOException, E {
-    int count = address.frontends().size();
-    for (int attempt = 0; ; attempt++) {
-      int chosen = current;
-      try {
-        return call.on(address.frontends().get(chosen));
-      } catch (Unanswered e) {
-        current = (chosen + 1) % count;
-        if ((e.mayHaveRun && !repeatable) || attempt + 1 == count * (connecting.retries() + 1)) {
-          throw e.failure;
-        } else if (attempt % count == count - 1) {
-          connecting.pause(attempt / count);
-        }
-      }
+    Predicate<Exception> mayPass =
+        e -> e instanceof Unanswered lost && (repeatable || !lost.mayHaveRun);
+    Retry eachFrontend = new Retry(address.frontends().size(), mayPass, retry -> {});
+    try {
+      return new Retry(connecting.retries() + 1, mayPass, connecting::pause)
+          .<T, E>run(() -> eachFrontend.<T, E>run(() -> onCurrent(call)));
+    } catch (Unanswered e) {
+      throw e.failure;
+    }
+  }
+
+  private <T, E extends Exception> T onCurrent(Call<T, E> call) throws IOException, E {
+    int chosen = current;
+    try {
+      return call.on(address.frontends().get(chosen));
+    } catch (Unanswered e) {
+      current = (chosen + 1) % address.frontends().size();
+      throw e;
     }
   }
 

@@ -6,13 +6,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Json;
+import dev.sluice.connector.WriteBehind;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.FutureTask;
 import javax.net.ssl.SSLSocket;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -21,6 +21,7 @@ import org.apache.hc.core5.http.HttpException;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.impl.io.DefaultBHttpClientConnection;
 import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
+import org.slf4j.LoggerFactory;
 
 /**
  * One request on a connection of its own, with a deadline for all of it.
@@ -105,30 +106,31 @@ final class Http {
     request.headers().forEach(head::addHeader);
     connection.sendRequestHeader(head);
     connection.flush();
-    FutureTask<Boolean> writing =
-        new FutureTask<>(
-            () -> {
-              channel.getOutputStream().write(request.body().array(), 0, request.body().size());
-              return true;
-            });
-    if (!request.headers().containsKey("Expect")) {
-      writing.run();
+    boolean waitsToSend = request.headers().containsKey("Expect");
+    if (!waitsToSend) {
+      write(request.body(), channel);
     }
-    // The reply decides. A write that fails shows as a reply that does not come.
-    Thread writer = TimedSocket.daemon(writing, "sluice-body");
-    try {
+    // The body's buffer is reused, so its writer must be gone. Once its socket is closed, it soon
+    // is.
+    try (WriteBehind writer = new WriteBehind();
+        socket) {
       ClassicHttpResponse response = receive(connection);
       for (; response.getCode() < 200; response = receive(connection)) {
-        if (response.getCode() == 100
-            && request.body().size() > 0
-            && writer.getState() == Thread.State.NEW) {
-          writer.start();
+        if (response.getCode() == 100 && request.body().size() > 0 && waitsToSend) {
+          waitsToSend = false;
+          writer.start(() -> write(request.body(), channel));
         }
       }
       return reply(server, connection, response);
-    } finally {
-      socket.close();
-      awaitEnd(writer);
+    }
+  }
+
+  /** The reply decides. A write that fails shows as a reply that does not come. */
+  private static void write(Buffer body, Socket channel) {
+    try {
+      channel.getOutputStream().write(body.array(), 0, body.size());
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Http.class).debug("A request's body was not taken whole", e);
     }
   }
 
@@ -158,23 +160,6 @@ final class Http {
             ? new byte[0]
             : response.getEntity().getContent().readNBytes(LONGEST_REPLY);
     return new Reply(server, response.getCode(), Optional.empty(), new String(body, UTF_8));
-  }
-
-  /**
-   * The body's buffer is reused, so its writer must be gone. Its socket is closed, so it soon is.
-   */
-  private static void awaitEnd(Thread writer) {
-    boolean interrupted = Thread.interrupted();
-    while (writer.isAlive()) {
-      try {
-        writer.join();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
   }
 
   /** Sends the same request, with every header, wherever it may be redirected. */

@@ -2,6 +2,7 @@ package dev.sluice.doris.internal.client;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Retry;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -59,22 +60,28 @@ public final class SqlClient {
       List<String> statements, boolean repeatable, Precondition precondition)
       throws IOException, SqlRefused {
     long deadline = System.nanoTime() + connecting.requestTimeout().toNanos();
-    for (int look = 0; ; look++) {
-      precondition.check();
-      try {
-        return frontends.onAny(repeatable, frontend -> runOn(frontend, statements));
-      } catch (SqlRefused e) {
-        if (!e.isBusy()) {
-          throw e;
-        } else if (System.nanoTime() - deadline > 0) {
-          throw new SluiceException(
-              ErrorCode.TARGET_FAILED,
-              "Doris is running a job on the table, and alters nothing until it ends: %s. SHOW ALTER TABLE COLUMN and SHOW ALTER TABLE ROLLUP list the jobs. Running again is safe."
-                  .formatted(e.getMessage()),
-              e);
-        }
-        connecting.pauseBetweenLooks(look);
+    try {
+      return new Retry(
+              Integer.MAX_VALUE,
+              e ->
+                  e instanceof SqlRefused refused
+                      && refused.isBusy()
+                      && System.nanoTime() - deadline <= 0,
+              connecting::pauseBetweenLooks)
+          .run(
+              () -> {
+                precondition.check();
+                return frontends.onAny(repeatable, frontend -> runOn(frontend, statements));
+              });
+    } catch (SqlRefused e) {
+      if (!e.isBusy()) {
+        throw e;
       }
+      throw new SluiceException(
+          ErrorCode.TARGET_FAILED,
+          "Doris is running a job on the table, and alters nothing until it ends: %s. SHOW ALTER TABLE COLUMN and SHOW ALTER TABLE ROLLUP list the jobs. Running again is safe."
+              .formatted(e.getMessage()),
+          e);
     }
   }
 

@@ -7,6 +7,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Errors;
+import dev.sluice.connector.Retry;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
@@ -78,32 +79,15 @@ public final class StreamLoad {
 
   /** The load is in doubt from the start if an earlier process may have sent it. */
   public Finished run(Load load, boolean inDoubtFromStart, Forgotten forgotten) throws IOException {
-    Attempts attempts = new Attempts(load, inDoubtFromStart);
-    for (int attempt = 0; ; ) {
-      Frontends.LabelState state =
-          attempts.inDoubt ? settled(load.label()) : Frontends.LabelState.ABORTED;
-      if (state.isLoaded()) {
-        return new Finished(
-            false, attempts.sent, state == Frontends.LabelState.VISIBLE, Optional.empty());
-      } else if (attempt > connecting.retries()) {
-        throw requireNonNull(attempts.failure);
-      } else if (attempt > 0) {
-        connecting.pause(attempt - 1 + attempts.extraDoublings);
-      }
-      // After the pause, in which labels may have been evicted.
-      if (state == Frontends.LabelState.UNKNOWN) {
-        forgotten.checkResending();
-      }
-      Errors.checkInterrupt();
-      boolean unsuspecting = !attempts.inDoubt;
-      Finished finished = attempts.next();
-      if (finished != null) {
-        return finished;
-      }
-      // Coming upon a load that an earlier process left running is no failure of this one.
-      boolean foundEarlier = unsuspecting && attempts.inDoubt && !attempts.sent;
-      attempt += foundEarlier ? 0 : 1;
-    }
+    Attempts attempts = new Attempts(load, inDoubtFromStart, forgotten);
+    Finished earlier = attempts.lookUp();
+    return earlier != null
+        ? earlier
+        : new Retry(
+                connecting.retries() + 1,
+                e -> e.equals(attempts.failure),
+                retry -> connecting.pause(retry + attempts.extraDoublings))
+            .run(attempts::attempt);
   }
 
   /** The label's state once it is no longer running. Doris aborts a load at the same deadline. */
@@ -207,18 +191,48 @@ public final class StreamLoad {
 
   private final class Attempts {
     private final Load load;
+    private final Forgotten forgotten;
+    private Frontends.LabelState state = Frontends.LabelState.ABORTED;
     private boolean inDoubt;
     private boolean sent;
     private int extraDoublings;
     private @Nullable SluiceException failure;
 
-    Attempts(Load load, boolean inDoubt) {
+    Attempts(Load load, boolean inDoubt, Forgotten forgotten) {
+      this.forgotten = forgotten;
       this.load = load;
       this.inDoubt = inDoubt;
     }
 
+    /** Returns the load, if it is in doubt and turns out to have finished. */
+    @Nullable Finished lookUp() throws IOException {
+      state = inDoubt ? settled(load.label()) : state;
+      return state.isLoaded()
+          ? new Finished(false, sent, state == Frontends.LabelState.VISIBLE, Optional.empty())
+          : null;
+    }
+
+    /** Throws {@link #failure} if another attempt may do better. */
+    Finished attempt() throws IOException {
+      // After the pause, in which labels may have been evicted.
+      if (state == Frontends.LabelState.UNKNOWN) {
+        forgotten.checkResending();
+      }
+      Errors.checkInterrupt();
+      boolean unsuspecting = !inDoubt;
+      Finished finished = send();
+      finished = finished != null ? finished : lookUp();
+      if (finished != null) {
+        return finished;
+      } else if (unsuspecting && inDoubt && !sent) {
+        // Coming upon a load that an earlier process left running is no failure of this one.
+        return attempt();
+      }
+      throw requireNonNull(failure);
+    }
+
     /** Returns null after a failure that may pass. */
-    @Nullable Finished next() throws IOException {
+    private @Nullable Finished send() throws IOException {
       Map<String, String> headers = headers(load.headers());
       URI backend = connecting.backend();
       if (backend == null) {

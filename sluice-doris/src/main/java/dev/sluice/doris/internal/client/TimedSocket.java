@@ -14,8 +14,6 @@ import java.net.UnknownHostException;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
@@ -26,7 +24,6 @@ import javax.net.ssl.SSLSocket;
  * timer closes it, which also ends a write to a server that has stopped reading.
  */
 final class TimedSocket implements Closeable {
-  private static final ScheduledThreadPoolExecutor DEADLINES = deadlines();
 
   final Socket socket = new Socket(Proxy.NO_PROXY);
   private final URI server;
@@ -44,47 +41,31 @@ final class TimedSocket implements Closeable {
     this.connecting = connecting;
     this.allowed = connecting.connectTimeout();
     this.deadline = schedule();
-    long patience = Deadline.limit().dividedBy(8).toNanos();
-    this.stopWatch =
-        DEADLINES.scheduleWithFixedDelay(
-            this::cutIfStopping, patience, patience, TimeUnit.NANOSECONDS);
-  }
-
-  private static ScheduledThreadPoolExecutor deadlines() {
-    ScheduledThreadPoolExecutor timer =
-        new ScheduledThreadPoolExecutor(1, task -> daemon(task, "sluice-deadlines"));
-    timer.setRemoveOnCancelPolicy(true);
-    timer.setKeepAliveTime(10, TimeUnit.SECONDS);
-    timer.allowCoreThreadTimeOut(true);
-    return timer;
-  }
-
-  static Thread daemon(Runnable task, String name) {
-    Thread thread = new Thread(task, name);
-    thread.setDaemon(true);
-    return thread;
+    this.stopWatch = Deadline.every(Deadline.limit().dividedBy(8), this::cutIfStopping);
   }
 
   private Future<?> schedule() {
-    return DEADLINES.schedule(
+    return Deadline.every(
+        allowed,
         () -> {
           late = true;
-          socket.close();
-          return true;
-        },
-        allowed.toNanos(),
-        TimeUnit.NANOSECONDS);
+          cut();
+        });
   }
 
   /** A process that has been told to end does not sit out a long request. */
   private void cutIfStopping() {
     if (Deadline.isHurried()) {
       stopped = true;
-      try {
-        socket.close();
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      cut();
+    }
+  }
+
+  private void cut() {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

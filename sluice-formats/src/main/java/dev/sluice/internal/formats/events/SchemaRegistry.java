@@ -10,9 +10,11 @@ import dev.sluice.cells.Buffer;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Deadline;
 import dev.sluice.connector.Json;
+import dev.sluice.connector.Retry;
 import dev.sluice.internal.io.Failures;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -37,8 +39,7 @@ public final class SchemaRegistry implements AvroSchemas.Source {
 
   private static final int LONGEST_REPLY = 4 << 20;
 
-  private static final long FIRST_PAUSE_MILLIS = 100;
-  private static final long LONGEST_PAUSE_MILLIS = 5000;
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(60);
 
   /** A request may take this part of the deadline, so that one lost reply is not the end. */
   private static final int LEAST_ATTEMPTS = 4;
@@ -62,38 +63,27 @@ public final class SchemaRegistry implements AvroSchemas.Source {
   /** Tries again until the deadline, while the registry is away or overloaded. */
   @Override
   public String fetch(int id) throws InterruptedIOException {
-    Duration limit = Deadline.limit();
-    long end = System.nanoTime() + limit.toNanos();
+    long end = System.nanoTime() + Deadline.limit().toNanos();
     try {
-      for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-        String problem;
-        try {
-          Reply reply = get("/schemas/ids/" + id, limit.dividedBy(LEAST_ATTEMPTS));
-          if (reply.status() < 500 && reply.status() != 408 && reply.status() != 429) {
-            return schemaIn(reply, id);
-          }
-          problem = "HTTP status " + reply.status();
-        } catch (ExecutionException e) {
-          problem = Failures.reason(e);
-        } catch (TimeoutException e) {
-          problem = "no answer";
-        }
-        if (System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(pause) > end) {
-          throw failure(
-              ErrorCode.SOURCE_FAILED,
-              "did not give the schema %d (%s). Check that it is running, and run again"
-                  .formatted(id, problem));
-        }
-        Thread.sleep(pause);
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("Stopped");
+      return schemaIn(
+          new Retry(
+                  Integer.MAX_VALUE,
+                  e -> e instanceof ConnectException && System.nanoTime() - end < 0,
+                  Retry.doubling(FIRST_PAUSE))
+              .run(() -> get("/schemas/ids/" + id)),
+          id);
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      throw failure(
+          ErrorCode.SOURCE_FAILED,
+          "did not give the schema %d (%s). Check that it is running, and run again"
+              .formatted(id, e.getMessage()));
     }
   }
 
-  private Reply get(String path, Duration timeout)
-      throws ExecutionException, TimeoutException, InterruptedException {
+  /** Throws {@link ConnectException} for a failure that may pass. */
+  private Reply get(String path) throws IOException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(address + path))
             .header("Accept", "application/vnd.schemaregistry.v1+json, application/json");
@@ -108,7 +98,17 @@ public final class SchemaRegistry implements AvroSchemas.Source {
             request.build(),
             HttpResponse.BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(keep)));
     try {
-      return new Reply(reply.get(timeout.toNanos(), TimeUnit.NANOSECONDS).statusCode(), body);
+      int status =
+          reply.get(Deadline.limit().toNanos() / LEAST_ATTEMPTS, TimeUnit.NANOSECONDS).statusCode();
+      if (status >= 500 || status == 408 || status == 429) {
+        throw new ConnectException("HTTP status " + status);
+      }
+      return new Reply(status, body);
+    } catch (ExecutionException | TimeoutException e) {
+      throw new ConnectException(e instanceof TimeoutException ? "no answer" : Failures.reason(e));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("Stopped");
     } finally {
       reply.cancel(true);
     }
