@@ -90,6 +90,39 @@ class ParsingAheadTest extends FileFixture {
         .isEqualTo(IntStream.range(0, count).mapToObj(Integer::toString).sorted().toList());
   }
 
+  /** Blocks of new rows are added in one step, up to a row that is bad or is no insert. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void blocksOfNewRowsKeepTheirOrderPositionsAndBatches(int count) {
+    threads = count;
+    Map<Integer, String> model = new HashMap<>();
+    StringBuilder text = new StringBuilder("_change_type,id,n,note\n");
+    String note = "a note that makes the rows fill many blocks";
+    for (int row = 0; row < ROWS; row++) {
+      int id = row % 25_000;
+      if (row == 41_000) {
+        text.append(",,1,no key\n");
+      } else if (row == 52_000) {
+        text.append("DELETE,").append(id - 1).append(",,\n");
+        model.remove(id - 1);
+      } else {
+        text.append(",%d,%d,%s\n".formatted(id, row, note));
+        model.put(id, id + "," + row);
+      }
+    }
+    options.commitRows(40_000);
+    Path file = append("a.csv", text.toString());
+    assertThat(stops(ErrorCode.BAD_EVENT, () -> ingest(file))).contains("line 41002");
+    assertThat(table().snapshots())
+        .extracting(each -> each.summary().get("added-records"))
+        .containsSubsequence("25000", "1000");
+
+    options.deadLetter(TableIdentifier.of("db", "bad"));
+    assertThat(ingest(file).events()).isEqualTo(ROWS - 41_001);
+    assertThat(rows("db.t", "id", "n")).isEqualTo(model.values().stream().sorted().toList());
+    assertThat(ingest(append("a.csv", ",-1,0,\n")).events()).isEqualTo(1);
+  }
+
   private static String goodRows(int first) {
     return IntStream.range(first, first + ROWS)
         .mapToObj(id -> id + ",1,a note of some length\n")

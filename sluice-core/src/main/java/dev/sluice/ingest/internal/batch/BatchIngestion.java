@@ -18,6 +18,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.RateLimits;
 import dev.sluice.ingest.internal.TableLease;
+import dev.sluice.ingest.internal.Throttle;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import dev.sluice.internal.io.Closer;
@@ -319,6 +320,16 @@ public final class BatchIngestion extends BaseIngestion {
         || (batch != null && batch.bytes() >= commits.bytes())
         || !writer.isHealthy()
         || System.nanoTime() - batchStarted >= commits.interval().toNanos();
+  }
+
+  /**
+   * Whether so many rows may come in one step, and the batch's limits and any rate still be kept
+   * to.
+   */
+  public boolean takesAtOnce(int rows, int bytes) {
+    return events + rejected + rows <= commits.rows()
+        && (batch == null ? 0 : batch.bytes()) + bytes <= commits.bytes()
+        && limits.all().values().stream().noneMatch(Throttle::isLimited);
   }
 
   /** Ends the batch without a checkpoint. */

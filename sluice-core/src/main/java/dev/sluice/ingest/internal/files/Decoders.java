@@ -87,7 +87,7 @@ final class Decoders {
   }
 
   private Opened rows(RowRecords.Source source, Layout layout) {
-    return new Opened(new RowRecords(source, tagged, ingestion.threads()), layout);
+    return new Opened(new RowRecords(source, tagged, ingestion), layout);
   }
 
   /** Whether the input that was opened last has plain rows, which name no table. */

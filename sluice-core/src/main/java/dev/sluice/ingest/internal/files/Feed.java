@@ -142,6 +142,12 @@ public final class Feed {
       } else if (known == null) {
         records.send(position);
         mayCommit = records.isHeader() || input.sent(position);
+        // Had the table been ahead, it would have said so by now.
+        if (replays.isSettled()) {
+          for (Position later : records.sendGathered(next -> lane.advance(next, offset))) {
+            mayCommit = input.sent(later);
+          }
+        }
       } else if (record.line() >= knownLine) {
         if (!position.equals(known)) {
           throw differs(name, knownLine);

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.ingest.InsertBuffer;
+import dev.sluice.ingest.TableWriter;
 import dev.sluice.internal.formats.Decoder;
 import dev.sluice.internal.formats.Split;
 import dev.sluice.internal.io.ReadAhead;
@@ -29,6 +31,11 @@ final class RowBlock implements ReadAhead.Block {
   final List<TextRecord> records = new ArrayList<>();
 
   private final Buffer cells = new Buffer(0);
+  private final Buffer scratch = new Buffer(0);
+
+  /** Gathers the plain new rows that follow the first record. It is kept for the next filling. */
+  private @Nullable InsertBuffer inserts;
+
   private long lines;
   private @Nullable Supplier<Split> finder;
   private @Nullable Split split;
@@ -67,6 +74,7 @@ final class RowBlock implements ReadAhead.Block {
 
   private void use(@Nullable RowColumns next) {
     reader = Objects.equals(columns, next) ? reader : null;
+    inserts = reader != null && inserts != null && inserts.rows() == 0 ? inserts : null;
     columns = next;
     decoderLine = 0;
     outcomes.clear();
@@ -79,7 +87,7 @@ final class RowBlock implements ReadAhead.Block {
 
   @Override
   public long bytes() {
-    return 3L * Math.max(SIZE, text.size()) + RECORD_BYTES * lines;
+    return 5L * Math.max(SIZE, text.size()) + RECORD_BYTES * lines;
   }
 
   /** Stops after a bad row, which may change the columns. */
@@ -94,11 +102,29 @@ final class RowBlock implements ReadAhead.Block {
         starts[record + 1] = cells.size();
         outcomes.add(outcome);
         good = outcome == null || outcome.fault() == null;
+        gather(record, outcome);
       }
     } catch (SluiceException e) {
       // It is met again when its turn comes.
       decoderLine = 0;
     }
+  }
+
+  private void gather(int record, RowColumns.@Nullable Outcome outcome) {
+    if (inserts != null
+        && inserts.rows() == record - 1
+        && outcome != null
+        && outcome.isNewRow()
+        && records.get(record).ending() == TextRecord.Ending.WHOLE) {
+      scratch.set(cells.array(), starts[record], cells.size() - starts[record]);
+      inserts.add(scratch);
+    }
+  }
+
+  /** The rows that were gathered, if any. The writer has just taken the first record. */
+  InsertBuffer gathered(TableWriter writer) {
+    inserts = inserts != null ? inserts : writer.newInsertBuffer();
+    return inserts;
   }
 
   private RowColumns.@Nullable Outcome decode(long line) {

@@ -73,8 +73,8 @@ final class RowChanges {
                 ValueText.quote(new String(text, from, to - from, UTF_8)), TaggedChanges.TAG));
   }
 
-  /** The row's text and cells need not last. */
-  void accept(Change row) {
+  /** Returns whether the row was written at once. Its text and cells need not last. */
+  boolean accept(Change row) {
     boolean holds = oldRow != null || loneUpdate != null;
     boolean mustWait =
         row.fault() == null
@@ -84,9 +84,8 @@ final class RowChanges {
       TextRecord text = row.text().copiedTo(new Buffer(0));
       Buffer cells = Buffer.of(row.cells().toByteArray());
       hold(new Change(row.position(), text, row.tag(), cells, row.writer(), row.fault()));
-    } else {
-      apply(row, null);
     }
+    return !mustWait && apply(row, null);
   }
 
   private void hold(Change row) {
@@ -151,7 +150,8 @@ final class RowChanges {
     return Optional.ofNullable(oldRow).map(row -> row.text().place());
   }
 
-  private void apply(Change row, @Nullable Buffer before) {
+  /** Returns whether the row was good. */
+  private boolean apply(Change row, @Nullable Buffer before) {
     SluiceException fault = row.fault();
     try {
       if (row.writer() != null && before != null) {
@@ -165,6 +165,7 @@ final class RowChanges {
     if (fault != null) {
       BadEvents.report(ingestion, fault, row.position(), row.text().place(), row.text()::value);
     }
+    return fault == null;
   }
 
   private static void write(TableWriter writer, Position position, ChangeTag tag, Buffer row) {

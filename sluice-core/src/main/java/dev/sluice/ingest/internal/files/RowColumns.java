@@ -131,6 +131,10 @@ final class RowColumns {
     static Outcome good(ChangeTag tag) {
       return GOOD.get(tag.ordinal());
     }
+
+    boolean isNewRow() {
+      return tag == ChangeTag.INSERT && fault == null;
+    }
   }
 
   /** Decodes the rows of splits into one buffer. For one thread at a time. */

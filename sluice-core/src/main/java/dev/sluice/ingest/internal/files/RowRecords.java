@@ -5,26 +5,35 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.ingest.InsertBuffer;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.TableWriter;
+import dev.sluice.ingest.internal.batch.BatchIngestion;
+import dev.sluice.ingest.internal.debezium.BadEvents;
 import dev.sluice.internal.io.ReadAhead;
 import java.io.IOException;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The records of CSV or JSON Lines, whose rows go through the decoders that {@code load} uses. */
 final class RowRecords implements InputRecords {
   /** Room for about two blocks. */
-  private static final long AHEAD_BYTES_PER_THREAD = 1 << 20;
+  private static final long AHEAD_BYTES_PER_THREAD = 3 << 19;
 
   /** More threads would only wait for the source's. */
   private static final int MOST_THREADS = 8;
 
+  private final BatchIngestion ingestion;
   private final Source source;
   private final RowChanges changes;
   private final ReadAhead<RowBlock> blocks;
   private final Buffer cells = new Buffer(0);
   private @Nullable RowBlock block;
   private int index;
+
+  /** Whether the last record was a row, and the writer took it. */
+  private boolean written;
 
   /** The blocks of one input in one format. */
   interface Source extends ReadAhead.Source<RowBlock> {
@@ -45,8 +54,9 @@ final class RowRecords implements InputRecords {
     }
   }
 
-  RowRecords(Source source, RowChanges changes, int threads) {
-    int useful = Math.min(threads, MOST_THREADS);
+  RowRecords(Source source, RowChanges changes, BatchIngestion ingestion) {
+    int useful = Math.min(ingestion.threads(), MOST_THREADS);
+    this.ingestion = ingestion;
     this.source = source;
     this.changes = changes;
     this.blocks =
@@ -82,6 +92,7 @@ final class RowRecords implements InputRecords {
   @Override
   public void send(Position position) {
     RowColumns.Outcome outcome;
+    written = false;
     try {
       outcome = isHeader() ? null : decode();
     } catch (SluiceException e) {
@@ -97,7 +108,35 @@ final class RowRecords implements InputRecords {
     } catch (SluiceException e) {
       fault = e;
     }
-    changes.accept(new RowChanges.Change(position, record(), outcome.tag(), cells, writer, fault));
+    written =
+        changes.accept(
+            new RowChanges.Change(position, record(), outcome.tag(), cells, writer, fault));
+  }
+
+  @Override
+  public List<Position> sendGathered(Function<TextRecord, Position> advance) {
+    if (index != 0 || !written) {
+      return List.of();
+    }
+    InsertBuffer rows = requireNonNull(block).gathered(source.columns().writer());
+    if (rows.rows() == 0 || !ingestion.takesAtOnce(rows.rows(), rows.bytes())) {
+      return List.of();
+    }
+    List<Position> positions =
+        block.records.subList(1, 1 + rows.rows()).stream().map(advance).toList();
+    while (rows.rows() > 0) {
+      try {
+        rows.apply(
+            number -> {
+              index = number + 1;
+              return positions.get(number);
+            });
+      } catch (SluiceException e) {
+        BadEvents.report(ingestion, e, positions.get(index - 1), record().place(), record()::value);
+      }
+    }
+    index = positions.size();
+    return positions;
   }
 
   private RowColumns.@Nullable Outcome decode() {

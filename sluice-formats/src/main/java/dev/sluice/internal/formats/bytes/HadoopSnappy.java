@@ -17,13 +17,14 @@ final class HadoopSnappy extends BulkInput {
   /** Hadoop's default is a quarter of this. */
   static final int LARGEST_CHUNK = 1 << 20;
 
-  private final DataInputStream in;
+  private final DataInputStream data;
   private final SnappyDecompressor snappy = new SnappyDecompressor();
   private ByteBuffer chunk = ByteBuffer.allocate(0);
   private int leftInBlock;
 
   HadoopSnappy(InputStream in) {
-    this.in = new DataInputStream(in);
+    super(in);
+    this.data = new DataInputStream(in);
   }
 
   /**
@@ -63,7 +64,7 @@ final class HadoopSnappy extends BulkInput {
       if (first < 0) {
         return -1;
       }
-      leftInBlock = first << 24 | in.readUnsignedByte() << 16 | in.readUnsignedShort();
+      leftInBlock = first << 24 | data.readUnsignedByte() << 16 | data.readUnsignedShort();
     }
     int count = Math.min(length, chunk.remaining());
     chunk.get(target, from, count);
@@ -71,20 +72,15 @@ final class HadoopSnappy extends BulkInput {
   }
 
   private void readChunk() throws IOException {
-    int size = in.readInt();
+    int size = data.readInt();
     if (leftInBlock < 0 || size <= 0 || size > mostCompressed(LARGEST_CHUNK)) {
       throw new IOException("a block has a wrong length");
     }
     byte[] compressed = new byte[size];
-    in.readFully(compressed);
+    data.readFully(compressed);
     int room = Math.min(leftInBlock, LARGEST_CHUNK);
     chunk = chunk.capacity() < room ? ByteBuffer.allocate(room) : chunk.clear();
     chunk.limit(snappy.decompress(compressed, 0, size, chunk.array(), 0, room));
     leftInBlock -= chunk.limit();
-  }
-
-  @Override
-  public void close() throws IOException {
-    in.close();
   }
 }
