@@ -1,5 +1,6 @@
 package dev.sluice.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -56,7 +57,7 @@ class LocalLoadsTest {
   private void insert(String... tuples) throws IOException {
     ServerTable table = new ServerTable(connection, database, "t");
     SqlBatch batch = SqlBatch.inserts(table, table.definition().orElseThrow().stored(), "");
-    List.of(tuples).forEach(batch::add);
+    List.of(tuples).forEach(tuple -> batch.add(tuple.getBytes(UTF_8)));
     assertThat(batch.flush()).isEqualTo(tuples.length);
   }
 

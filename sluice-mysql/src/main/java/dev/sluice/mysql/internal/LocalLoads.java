@@ -1,9 +1,9 @@
 package dev.sluice.mysql.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.internal.mysql.SqlColumn;
 import dev.sluice.internal.mysql.SqlType;
 import java.io.IOException;
@@ -56,14 +56,14 @@ final class LocalLoads {
   }
 
   /** Within a transaction, stores all of the tuples exactly, or returns false and stores none. */
-  boolean store(String statement, String tuples, int count) {
+  boolean store(String statement, Buffer tuples, int count) {
     if (!enabled) {
       return false;
     }
     connection.execute("SAVEPOINT sluice_rows");
     SluiceException failure = null;
     try {
-      if (connection.runsCleanly(statement, tuples.getBytes(UTF_8), count)) {
+      if (connection.runsCleanly(statement, tuples, count)) {
         return true;
       }
     } catch (SluiceException e) {

@@ -2,6 +2,7 @@ package dev.sluice.mysql.internal;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Digests;
 import dev.sluice.connector.Errors;
 import java.io.ByteArrayInputStream;
@@ -29,7 +30,7 @@ public final class MySqlConnection implements Closeable {
   private static final Set<Integer> MISSING = Set.of(1049, 1146);
   private static final int DUPLICATE_ENTRY = 1062;
   private static final int SECONDS_TO_WAIT = 5;
-  private static final byte[] NO_FILE = new byte[0];
+  private static final Buffer NO_FILE = new Buffer(0);
 
   /** Room in a packet for what surrounds a statement. */
   private static final int PACKET_OVERHEAD = 1024;
@@ -110,7 +111,7 @@ public final class MySqlConnection implements Closeable {
   }
 
   /** Whether the statement, given these bytes as its file, changed so many rows with no warning. */
-  boolean runsCleanly(String sql, byte[] file, long rows) {
+  boolean runsCleanly(String sql, Buffer file, long rows) {
     try (Statement statement = newStatement(file)) {
       statement.execute(sql);
       return statement.getLargeUpdateCount() == rows && statement.getWarnings() == null;
@@ -131,13 +132,13 @@ public final class MySqlConnection implements Closeable {
    * A server may answer any statement by asking for a file. Each has bytes to send in its place, so
    * the driver never opens one.
    */
-  private Statement newStatement(byte[] file) throws SQLException {
+  private Statement newStatement(Buffer file) throws SQLException {
     Statement statement = connection.createStatement();
     statement.setEscapeProcessing(false);
     if (takesStreams()) {
       statement
           .unwrap(org.mariadb.jdbc.Statement.class)
-          .setLocalInfileInputStream(new ByteArrayInputStream(file));
+          .setLocalInfileInputStream(new ByteArrayInputStream(file.array(), 0, file.size()));
     }
     return statement;
   }

@@ -1,5 +1,9 @@
 package dev.sluice.mysql.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.cells.Ascii;
+import dev.sluice.cells.Buffer;
 import dev.sluice.connector.WriteBehind;
 import dev.sluice.internal.mysql.SqlColumn;
 import java.io.IOException;
@@ -12,14 +16,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SqlBatch {
   private static final int MOST_PARTS = 2000;
-  private static final int MOST_CHARACTERS = 256 << 10;
+  private static final int MOST_BYTES = 256 << 10;
 
   private final MySqlConnection connection;
   private final String start;
   private final String between;
   private final String end;
   private final @Nullable String load;
-  private StringBuilder text = new StringBuilder();
+  private Buffer text = new Buffer(0);
   private int parts;
   private long changed;
 
@@ -51,7 +55,7 @@ public final class SqlBatch {
         onDuplicate.isEmpty() ? LocalLoads.statement(table, columns) : null);
   }
 
-  /** Takes conditions. */
+  /** Takes conditions that have no OR in them. */
   public static SqlBatch deletes(ServerTable table) {
     return new SqlBatch(
         table.connection(), "DELETE FROM " + table.quoted() + " WHERE ", " OR ", "", null);
@@ -62,39 +66,43 @@ public final class SqlBatch {
     return connection.longestStatement() - 3L * (start.length() + end.length());
   }
 
-  /** May run the parts before it. */
-  public void add(String part) {
-    if (isFullFor(part)) {
+  /** Takes a part in UTF-8, and may run those before it. */
+  public void add(byte[] part) {
+    if (isFullFor(part.length)) {
       flush();
     }
-    text.append(parts++ == 0 ? "" : between).append(part);
+    append(part, part.length);
   }
 
   /** The same, but the server works on those parts while the caller makes the next. */
-  public void add(String part, WriteBehind behind) throws IOException {
-    if (isFullFor(part) && parts > 0) {
+  public void add(Buffer part, WriteBehind behind) throws IOException {
+    if (isFullFor(part.size()) && parts > 0) {
       behind.start(take()::run);
     }
-    add(part);
+    append(part.array(), part.size());
   }
 
-  private boolean isFullFor(String part) {
-    // A character takes up to three bytes.
+  private void append(byte[] part, int length) {
+    Ascii.add(parts++ == 0 ? "" : between, text);
+    text.add(part, 0, length);
+  }
+
+  private boolean isFullFor(int length) {
     return parts == MOST_PARTS
-        || text.length() + part.length() > Math.min(MOST_CHARACTERS, longestPart() / 3);
+        || text.size() + between.length() + length > Math.min(MOST_BYTES, longestPart());
   }
 
   /** Returns what runs the parts so far. */
   private Runnable take() {
-    String all = text.toString();
+    Buffer all = text;
     int count = parts;
-    text = new StringBuilder();
+    text = new Buffer(Math.min(all.size(), MOST_BYTES));
     parts = 0;
     return () ->
         changed +=
             load != null && connection.localLoads.store(load, all, count)
                 ? count
-                : connection.execute(start + all + end);
+                : connection.execute(start + new String(all.array(), 0, all.size(), UTF_8) + end);
   }
 
   /** Runs what is left, and returns how many rows all of its statements have changed. */

@@ -18,14 +18,13 @@ import dev.sluice.sort.Slice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
 
 /**
  * Sends the rows that survive, in input order, in batches that each commit with the load's state.
  */
 final class BatchSender {
   private static final int ROWS_PER_BATCH = 10_000;
-  private static final int CHARACTERS_PER_BATCH = 1 << 20;
+  private static final int BYTES_PER_BATCH = 1 << 20;
 
   /** The most that a number, a time or NULL outgrows its cell by, as SQL. */
   private static final int GROWTH_PER_COLUMN = 48;
@@ -36,9 +35,10 @@ final class BatchSender {
   private final StoredLoads loads;
   private final long number;
   private final Progress progress;
-  private final List<String> inserts = new ArrayList<>();
-  private final List<String> deletes = new ArrayList<>();
-  private long characters;
+  private final List<byte[]> inserts = new ArrayList<>();
+  private final List<byte[]> deletes = new ArrayList<>();
+  private final Buffer tuple = new Buffer(0);
+  private long bytes;
   private long dropped;
   private long sumChange;
 
@@ -98,7 +98,7 @@ final class BatchSender {
         } else {
           insert(rows.row());
         }
-        if (inserts.size() + dropped == ROWS_PER_BATCH || characters >= CHARACTERS_PER_BATCH) {
+        if (inserts.size() + dropped == ROWS_PER_BATCH || bytes >= BYTES_PER_BATCH) {
           state = commit(state, rows.id(), behind);
         }
       }
@@ -116,30 +116,32 @@ final class BatchSender {
   }
 
   private void insert(Row row) {
-    StringJoiner values = new StringJoiner(",", "(", ")");
+    tuple.clear();
     for (int column = 0; column < target.columns().size(); column++) {
-      values.add(
-          SqlText.value(
-              target.columns().get(column),
-              target.types().get(column),
-              row.data(),
-              row.cell(column)));
+      tuple.add(column == 0 ? '(' : ',');
+      SqlText.addValue(
+          target.columns().get(column),
+          target.types().get(column),
+          row.data(),
+          row.cell(column),
+          tuple);
     }
+    tuple.add(')');
     sumChange += hashes.hash(row);
-    keep(inserts, values.toString());
+    keep(inserts, tuple.toByteArray());
   }
 
-  private void keep(List<String> parts, String part) {
+  private void keep(List<byte[]> parts, byte[] part) {
     parts.add(part);
-    characters += part.length();
+    bytes += part.length;
   }
 
   /** The server takes this batch while the next is made. */
   private LoadState commit(LoadState before, long lastRow, WriteBehind behind) throws IOException {
     Workers.checkInterrupt();
     LoadState after = before.after(lastRow, inserts.size(), dropped, deletes.size(), sumChange);
-    List<String> inserted = List.copyOf(inserts);
-    List<String> deleted = List.copyOf(deletes);
+    List<byte[]> inserted = List.copyOf(inserts);
+    List<byte[]> deleted = List.copyOf(deletes);
     long rows = inserts.size() + dropped;
     behind.start(
         () -> {
@@ -148,13 +150,13 @@ final class BatchSender {
         });
     inserts.clear();
     deletes.clear();
-    characters = 0;
+    bytes = 0;
     dropped = 0;
     sumChange = 0;
     return after;
   }
 
-  private void write(LoadState before, LoadState after, List<String> inserted, List<String> deleted)
+  private void write(LoadState before, LoadState after, List<byte[]> inserted, List<byte[]> deleted)
       throws IOException {
     MySqlConnection connection = target.connection();
     connection.execute("BEGIN");

@@ -25,7 +25,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
@@ -117,24 +116,21 @@ final class ServerKeys {
   }
 
   /** SQL that finds the one row with such cells, by its first key that has no NULL. */
-  String condition(byte[] data, int first) {
-    Map<Integer, StringJoiner> conditions = new TreeMap<>();
+  byte[] condition(byte[] data, int first) {
+    Map<Integer, Buffer> conditions = new TreeMap<>();
     Set<Integer> withNull = new HashSet<>();
     int cell = first;
     for (Part part : parts) {
-      conditions
-          .computeIfAbsent(part.key, key -> new StringJoiner(" AND ", "(", ")"))
-          .add(
-              SqlText.name(part.column.name())
-                  + " = "
-                  + SqlText.value(part.column, part.type, data, cell));
+      Buffer sql = conditions.computeIfAbsent(part.key, key -> new Buffer(0));
+      SqlText.addEquals(part.column, sql.size() == 0, sql);
+      SqlText.addValue(part.column, part.type, data, cell, sql);
       if (Cells.isNull(data, cell)) {
         withNull.add(part.key);
       }
       cell = Cells.end(data, cell);
     }
     conditions.keySet().removeAll(withNull);
-    return conditions.values().iterator().next().toString();
+    return conditions.values().iterator().next().toByteArray();
   }
 
   /** Writes {@link KeyEntries}, a batch at a time. */

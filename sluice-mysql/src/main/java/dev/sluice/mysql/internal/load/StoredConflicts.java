@@ -48,7 +48,9 @@ final class StoredConflicts {
 
   void add(ConflictRecord conflict) {
     inserts.add(
-        "(%s,%d,%d,%s)".formatted(table.key(), load, ++count, SqlText.string(Json.text(conflict))));
+        "(%s,%d,%d,%s)"
+            .formatted(table.key(), load, ++count, SqlText.string(Json.text(conflict)))
+            .getBytes(UTF_8));
   }
 
   void flush() {

@@ -2,6 +2,7 @@ package dev.sluice.mysql.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cells.Ascii;
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.Records;
@@ -25,6 +26,7 @@ final class MySqlColumn {
   final SqlColumn column;
   private final boolean inKey;
   private final Type cells;
+  private final boolean converts;
   private final ValueText.Parser parser;
   private final ColumnLimits.@Nullable Limit limit;
   private final @Nullable Canonical spelling;
@@ -45,6 +47,7 @@ final class MySqlColumn {
     this.column = column;
     this.inKey = inKey;
     this.cells = SqlText.cellType(column);
+    this.converts = !field.type().equals(cells) && !(cells instanceof Types.BinaryType);
     this.parser = ValueText.parser(cells);
     this.limit = ColumnLimits.of(column, cells, true);
     this.spelling = Canonical.of(column, cells, true);
@@ -54,15 +57,16 @@ final class MySqlColumn {
     return SqlText.name(column.name());
   }
 
-  String sql(RowView row) throws Unfit {
+  void addSql(RowView row, Buffer out) throws Unfit {
     byte[] data = row.data(position);
     int cell = row.cell(position);
     if (Cells.isNull(data, cell)) {
       if (inKey || !column.nullable()) {
         throw new Unfit(inKey ? "cannot be in a key of MySQL" : "is not allowed in the column");
       }
-      return "NULL";
-    } else if (!field.type().equals(cells) && !(cells instanceof Types.BinaryType)) {
+      Ascii.add("NULL", out);
+      return;
+    } else if (converts) {
       convert(requireNonNull(Records.read(field.type(), data, cell)));
       data = converted.array();
       cell = 0;
@@ -74,7 +78,7 @@ final class MySqlColumn {
     if (problem != null) {
       throw new Unfit(problem.replaceFirst("\\. Mend the value.*", ""));
     }
-    return SqlText.value(column, cells, data, cell);
+    SqlText.addValue(column, cells, data, cell, out);
   }
 
   /** How the server would alter or confuse a value that it takes. */

@@ -1,11 +1,11 @@
 package dev.sluice.mysql.internal.sink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cells.Buffer;
 import dev.sluice.cells.RowText;
 import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
@@ -29,7 +29,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -50,6 +49,7 @@ final class MySqlTransaction implements TableSink.WindowWriter {
   private final ColumnMap map;
   private final List<MySqlColumn> columns = new ArrayList<>();
   private final List<MySqlColumn> key;
+  private final Buffer sql = new Buffer(0);
   private final SqlBatch inserts;
   private final SqlBatch deletes;
 
@@ -172,25 +172,27 @@ final class MySqlTransaction implements TableSink.WindowWriter {
     return Receipt.of(count);
   }
 
-  private String condition(RowView row) throws IOException {
+  private Buffer condition(RowView row) throws IOException {
     if (key.isEmpty()) {
       throw new IllegalStateException("A window in append mode has a delete");
     }
-    StringJoiner condition = new StringJoiner(" AND ", "(", ")");
+    sql.clear();
     for (MySqlColumn part : key) {
-      condition.add(part.quoted() + " = " + value(part, row));
+      SqlText.addEquals(part.column, sql.size() == 0, sql);
+      addValue(part, row);
     }
-    return condition.toString();
+    return sql;
   }
 
-  private String tuple(List<MySqlColumn> some, RowView row) throws IOException {
-    StringJoiner values = new StringJoiner(",", "(", ")");
+  private Buffer tuple(List<MySqlColumn> some, RowView row) throws IOException {
+    sql.clear();
     for (MySqlColumn column : some) {
-      values.add(value(column, row));
+      sql.add(sql.size() == 0 ? '(' : ',');
+      addValue(column, row);
     }
-    String tuple = values.toString();
+    sql.add(')');
     long most = Math.min(inserts.longestPart(), window.sinkMemory().bytes() / COPIES);
-    if (3L * tuple.length() > most && tuple.getBytes(UTF_8).length > most) {
+    if (sql.size() > most) {
       throw new SluiceException(
           ErrorCode.VALUE_REFUSED,
           "The row with %s is longer as SQL than %s. Raise %s, and run again."
@@ -199,12 +201,12 @@ final class MySqlTransaction implements TableSink.WindowWriter {
                   new ByteSize(most),
                   most < inserts.longestPart() ? "--memory" : "the server's max_allowed_packet"));
     }
-    return tuple;
+    return sql;
   }
 
-  private String value(MySqlColumn column, RowView row) throws IOException {
+  private void addValue(MySqlColumn column, RowView row) throws IOException {
     try {
-      return column.sql(row);
+      column.addSql(row, sql);
     } catch (MySqlColumn.Unfit e) {
       throw new SluiceException(
           ErrorCode.VALUE_REFUSED,
