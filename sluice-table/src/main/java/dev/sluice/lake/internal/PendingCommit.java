@@ -60,18 +60,6 @@ public final class PendingCommit {
   private final Set<String> superseded = ConcurrentHashMap.newKeySet();
   private boolean truncates;
 
-  /** How an attempt to commit ended. */
-  public sealed interface Outcome {
-    /** The snapshot is in the table. */
-    record Committed() implements Outcome {}
-
-    /** Another writer got there first, and this commit never will. */
-    record Lost() implements Outcome {}
-
-    /** The snapshot is not in the table now, but a request may still be on its way. */
-    record Unknown(RuntimeException cause) implements Outcome {}
-  }
-
   private PendingCommit(Transaction transaction, @Nullable TableMetadata base) {
     this.transaction = (BaseTransaction) transaction;
     this.staged = ((HasTableOperations) transaction.table()).operations();
@@ -242,19 +230,16 @@ public final class PendingCommit {
         staged.current(), change.apply(TableMetadata.buildFrom(staged.current())).build());
   }
 
-  /** Like {@link #commit}, for an attempt of a {@link CommitLoop}. */
+  /**
+   * Swaps the change in, if there is one.
+   *
+   * @throws CommitFailedException if another writer got there first, so that this commit never will
+   * @throws CommitStateUnknownException if it is not in the table now, but a request may still be
+   *     on its way
+   */
   public void commitOrThrow() {
-    Outcome outcome = commit();
-    if (outcome instanceof Outcome.Unknown unknown) {
-      throw new CommitStateUnknownException(unknown.cause());
-    } else if (outcome instanceof Outcome.Lost) {
-      throw new CommitFailedException("Another writer has changed %s", transaction.tableName());
-    }
-  }
-
-  public Outcome commit() {
     if (staged.current().equals(base)) {
-      return new Outcome.Committed();
+      return;
     }
     try {
       transaction.underlyingOps().commit(base, staged.current());
@@ -264,14 +249,10 @@ public final class PendingCommit {
         // With no new snapshot to look for, the catalog's word stands.
         throw e;
       }
-      Outcome outcome = afterError(e);
-      if (outcome instanceof Outcome.Lost) {
-        removeStaged();
-      }
-      return outcome;
+      checkLanded(e);
+      return;
     }
     CatalogUtil.deleteFiles(staged.io(), superseded, "merged manifest");
-    return new Outcome.Committed();
   }
 
   /**
@@ -296,24 +277,26 @@ public final class PendingCommit {
   }
 
   /** Even a conflict can be this very commit, sent twice, so the table has the last word. */
-  private Outcome afterError(RuntimeException error) {
+  private void checkLanded(RuntimeException error) {
     try {
       TableMetadata now = transaction.underlyingOps().refresh();
       if (now != null && now.snapshot(staged.current().currentSnapshot().snapshotId()) != null) {
-        return new Outcome.Committed();
+        return;
       }
     } catch (RuntimeException e) {
       error.addSuppressed(e);
       if (base != null || !(e instanceof NoSuchTableException)) {
-        return new Outcome.Unknown(error);
+        throw new CommitStateUnknownException(error);
       }
     }
     if (error instanceof NotAuthorizedException || error instanceof ForbiddenException) {
       throw error;
     }
     Failures.stopIfNothingCanBeWritten(error);
-    boolean refused =
-        error instanceof CommitFailedException || error instanceof AlreadyExistsException;
-    return refused ? new Outcome.Lost() : new Outcome.Unknown(error);
+    if (error instanceof CommitFailedException || error instanceof AlreadyExistsException) {
+      removeStaged();
+      throw new CommitFailedException("Another writer has changed %s", transaction.tableName());
+    }
+    throw new CommitStateUnknownException(error);
   }
 }

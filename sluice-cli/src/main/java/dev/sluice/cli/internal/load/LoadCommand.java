@@ -3,13 +3,10 @@ package dev.sluice.cli.internal.load;
 import static dev.sluice.cli.internal.command.Parsing.usage;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.Resources;
 import dev.sluice.cli.internal.command.Subcommand;
 import dev.sluice.cli.internal.output.ProgressDisplay;
-import dev.sluice.lake.Lake;
 import dev.sluice.load.DatabaseLoader;
 import dev.sluice.load.LoadRequest;
-import dev.sluice.load.LoadResult;
 import dev.sluice.load.Loader;
 import dev.sluice.sql.MySqlTarget;
 import java.io.IOException;
@@ -85,20 +82,14 @@ public final class LoadCommand extends Subcommand {
   private LoadOutcome loadLake(TableIdentifier name) throws IOException {
     LoadRequest request = flags.request(sluice, LoadRequest.into(name));
     long started = System.nanoTime();
-    LoadResult result;
-    if (dryRun) {
-      try (Rehearsal rehearsal = new Rehearsal(sluice);
-          ProgressDisplay progress = sluice.progress()) {
-        result = new Loader(rehearsal.lake(), rehearsal.resources()).preview(request, progress);
-      }
-    } else {
-      Resources resources = sluice.resources();
-      try (Lake lake = sluice.createLake();
-          ProgressDisplay progress = sluice.progress()) {
-        result = new Loader(lake, resources).load(request, progress);
-      }
+    try (LoadSite site = new LoadSite(sluice, dryRun);
+        ProgressDisplay progress = sluice.progress()) {
+      Loader loader = site.loader();
+      return LoadOutcome.since(
+          started,
+          name.toString(),
+          dryRun ? loader.preview(request, progress) : loader.load(request, progress));
     }
-    return LoadOutcome.since(started, name.toString(), result);
   }
 
   private LoadOutcome loadServer(String uri) throws IOException {
@@ -106,15 +97,14 @@ public final class LoadCommand extends Subcommand {
     LoadRequest request = flags.request(sluice, LoadRequest.into(target.table()));
     String name = target.address() + "/" + target.table().namespace() + "/" + target.table().name();
     long started = System.nanoTime();
-    LoadResult result;
-    try (Rehearsal rehearsal = dryRun ? new Rehearsal(sluice) : null;
+    try (LoadSite site = new LoadSite(sluice, dryRun);
         ProgressDisplay progress = sluice.progress()) {
-      result =
-          rehearsal != null
-              ? new DatabaseLoader(target, rehearsal.resources()).preview(request, progress)
-              : new DatabaseLoader(target, sluice.resources()).load(request, progress);
+      DatabaseLoader loader = new DatabaseLoader(target, site.resources());
+      return LoadOutcome.since(
+          started,
+          name,
+          dryRun ? loader.preview(request, progress) : loader.load(request, progress));
     }
-    return LoadOutcome.since(started, name, result);
   }
 
   private void report(LoadOutcome outcome) throws IOException {

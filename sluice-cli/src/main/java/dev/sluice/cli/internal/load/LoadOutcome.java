@@ -20,7 +20,10 @@ public record LoadOutcome(String table, LoadResult result, double seconds) {
   }
 
   public void print(Console console) throws IOException {
-    if (result instanceof LoadPreview preview) {
+    LoadReport.printInputs(console, result);
+    if (result.filesLoaded().isEmpty()) {
+      console.print("Nothing new to load into %s. To load these files again, add --force.", table);
+    } else if (result instanceof LoadPreview preview) {
       PreviewReport.print(console, table, preview);
     } else {
       LoadReport.print(console, table, result, seconds);

@@ -21,11 +21,6 @@ final class LoadReport {
 
   static void print(Console console, String table, LoadResult result, double seconds)
       throws IOException {
-    printInputs(console, result);
-    if (result.filesLoaded().isEmpty()) {
-      console.print("Nothing new to load into %s. To load these files again, add --force.", table);
-      return;
-    }
     console.print(
         "Loaded %s into %s%s in %s.",
         Figures.count(result.filesLoaded().size(), "file"),

@@ -2,14 +2,12 @@ package dev.sluice.cli.internal.load;
 
 import static dev.sluice.cli.internal.command.Parsing.usage;
 
-import dev.sluice.Resources;
 import dev.sluice.cells.ValueText;
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.cli.internal.output.ProgressDisplay;
 import dev.sluice.lake.Lake;
 import dev.sluice.load.LoadRequest;
 import dev.sluice.load.LoadResult;
-import dev.sluice.load.Loader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -38,18 +36,13 @@ final class NamespaceLoad {
   }
 
   void run(boolean dryRun) throws IOException {
-    try (ProgressDisplay progress = sluice.progress()) {
+    try (LoadSite site = new LoadSite(sluice, dryRun);
+        ProgressDisplay progress = sluice.progress()) {
       if (dryRun) {
-        try (Rehearsal rehearsal = new Rehearsal(sluice)) {
-          new Loader(rehearsal.lake(), rehearsal.resources())
-              .previewAll(request, progress, (name, preview) -> report(progress, name, preview));
-        }
+        site.loader()
+            .previewAll(request, progress, (name, preview) -> report(progress, name, preview));
       } else {
-        Resources resources = sluice.resources();
-        try (Lake lake = sluice.createLake()) {
-          new Loader(lake, resources)
-              .loadAll(request, progress, (name, result) -> report(progress, name, result));
-        }
+        site.loader().loadAll(request, progress, (name, result) -> report(progress, name, result));
       }
     }
     if (sluice.json()) {

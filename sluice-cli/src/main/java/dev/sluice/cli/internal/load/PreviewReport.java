@@ -21,12 +21,8 @@ final class PreviewReport {
   private PreviewReport() {}
 
   static void print(Console console, String table, LoadPreview preview) throws IOException {
-    LoadReport.printInputs(console, preview);
-    if (preview.schema().isEmpty()) {
-      console.print("Nothing new to load into %s. To load these files again, add --force.", table);
-      return;
-    }
-    console.print("Columns: %s", LoadReport.columns(preview.schema().get()));
+
+    console.print("Columns: %s", LoadReport.columns(preview.schema().orElseThrow()));
     StringWriter rows = new StringWriter();
     new TablePrinter(rows, names(preview))
         .printAll(preview.firstRows(), RowPrinter::values, Long.MAX_VALUE);

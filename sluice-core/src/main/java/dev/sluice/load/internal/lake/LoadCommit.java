@@ -42,6 +42,8 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a load's data files, with its deletes, conflicts, history and statistics, at once. */
@@ -175,15 +177,15 @@ final class LoadCommit {
     }
     context.area().save(reached.withOffered(true));
     journal.setAside();
-    PendingCommit.Outcome outcome = pending.commit();
-    if (outcome instanceof PendingCommit.Outcome.Unknown unknown) {
+    try {
+      pending.commitOrThrow();
+    } catch (CommitStateUnknownException e) {
       throw new SluiceException(
           ErrorCode.COMMIT_UNKNOWN,
           "The catalog did not confirm the commit to %s: %s. Run the same command again: it finds out, and loads nothing twice."
-              .formatted(settings.table(), Failures.reason(unknown.cause())),
-          unknown.cause());
-    }
-    if (outcome instanceof PendingCommit.Outcome.Lost) {
+              .formatted(settings.table(), Failures.reason(e)),
+          e.getCause());
+    } catch (CommitFailedException e) {
       journal.takeBack();
       journal.discardExcept(requireNonNull(reached.loadId()));
       context.area().save(reached.withOffered(false));
