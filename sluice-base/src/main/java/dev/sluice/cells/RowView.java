@@ -63,7 +63,10 @@ public final class RowView {
     byte[] bytes = row.array();
     int cell = 0;
     for (int column = 0; column < cells.length; column++) {
-      data[column] = bytes;
+      // Storing a reference costs far more than comparing one.
+      if (data[column] != bytes) {
+        data[column] = bytes;
+      }
       cells[column] = cell;
       cell = Cells.end(bytes, cell);
     }

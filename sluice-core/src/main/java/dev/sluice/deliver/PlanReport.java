@@ -53,7 +53,7 @@ record PlanReport(
 
   @Override
   public long addedRows() {
-    return open.plan().counts().addedRows();
+    return window.addedRows();
   }
 
   @Override

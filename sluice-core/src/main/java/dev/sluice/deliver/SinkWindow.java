@@ -81,6 +81,11 @@ record SinkWindow(
   }
 
   @Override
+  public long addedRows() {
+    return open.plan().counts().addedRows();
+  }
+
+  @Override
   public boolean startsAtSnapshot() {
     return open.base() != null;
   }

@@ -49,6 +49,9 @@ public interface Window {
   /** Whether the rows are sent as they are read. They are then all inserts. */
   boolean streams();
 
+  /** The rows of the files that the window adds, deleted ones included. */
+  long addedRows();
+
   /** Whether the window holds changes since a snapshot, as opposed to all of the table's rows. */
   boolean startsAtSnapshot();
 

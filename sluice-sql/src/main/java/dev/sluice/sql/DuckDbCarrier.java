@@ -114,16 +114,15 @@ final class DuckDbCarrier {
     }
   }
 
-  /** Adds the cell of a value that {@link DuckDbRows} has selected. */
+  /**
+   * Adds the cell of a value that {@link DuckDbRows} has selected. It is no NULL, and no string.
+   */
   void read(DuckDBReadableVector values, int row, Buffer out) {
-    if (values.isNull(row)) {
-      Cells.addNull(out);
-    } else if (isNumber || carrier == DuckDBColumnType.BOOLEAN) {
+    if (isNumber || carrier == DuckDBColumnType.BOOLEAN) {
       Cells.addNumber(out, readNumber(values, row));
     } else if (carrier == DuckDBColumnType.DECIMAL) {
       Records.add(out, type, values.getBigDecimal(row));
-    } else if (type instanceof Types.StringType) {
-      Cells.addBytes(out, values.getString(row).getBytes(UTF_8));
+
     } else {
       // A UUID's text is its bytes in hexadecimal too, but for the hyphens.
       Cells.addBytes(out, HexFormat.of().parseHex(values.getString(row).replace("-", "")));

@@ -49,7 +49,21 @@ final class DuckDbLimits {
   static boolean limits(Type type) {
     return switch (type.typeId()) {
       case DATE, TIMESTAMP, TIMESTAMP_NANO, STRING, LIST, MAP, STRUCT -> true;
-      default -> false;
+      case BOOLEAN,
+          INTEGER,
+          LONG,
+          FLOAT,
+          DOUBLE,
+          DECIMAL,
+          TIME,
+          UUID,
+          FIXED,
+          BINARY,
+          GEOMETRY,
+          GEOGRAPHY,
+          VARIANT,
+          UNKNOWN ->
+          false;
     };
   }
 

@@ -2,8 +2,6 @@ package dev.sluice.sql;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
-import dev.sluice.cells.Buffer;
-import dev.sluice.cells.RowView;
 import dev.sluice.cells.ValueText;
 import dev.sluice.deliver.ColumnMap;
 import dev.sluice.verify.Copy;
@@ -21,19 +19,14 @@ import java.util.stream.LongStream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.duckdb.DuckDBDataChunkReader;
-import org.duckdb.DuckDBReadableVector;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a delivered table back, as a {@link Copy} gives it. */
 record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
-  /** The rows in one of DuckDB's row groups. */
-  private static final long LEAST_PART_ROWS = 122_880;
-
   /** Generous for what a query holds for each column. */
   private static final long COLUMN_BYTES = 1 << 20;
 
-  private String query() {
+  private String query(String selection) {
     Map<String, String> types = table.typesByFoldedName();
     for (NestedField column : columns) {
       if (!DuckDbColumn.isType(
@@ -45,16 +38,14 @@ record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
                     table, ValueText.quote(column.name()), DuckDbColumn.sqlType(column.type())));
       }
     }
-    return columns.stream()
-        .map(column -> select("t." + DuckDbConnection.quote(column.name()), column.type(), 0))
-        .collect(Collectors.joining(", ", "SELECT ", " FROM " + table.qualifiedName() + " AS t"));
+    return "SELECT " + selection + " FROM " + table.qualifiedName() + " AS t";
   }
 
   void read(Consumer<List<@Nullable Object>> rows) throws IOException {
     table
         .connection()
         .forEach(
-            query(),
+            query(columns.stream().map(DuckDbRows::select).collect(Collectors.joining(", "))),
             found -> {
               List<@Nullable Object> row = new ArrayList<>(columns.size());
               for (int i = 1; i <= columns.size(); i++) {
@@ -70,14 +61,15 @@ record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
    * too, since only {@link #read} tells a key of another length from one that the lake could hold.
    */
   List<Copy.Part> parts() {
-    String query = query();
+
     if (columns.stream()
         .map(NestedField::type)
         .anyMatch(type -> !type.isPrimitiveType() || type instanceof Types.FixedType)) {
       return List.of();
     }
+    String query = query(DuckDbCells.selection(columns, DuckDbRows::select));
     long room = table.connection().memory().bytes() / COLUMN_BYTES / columns.size();
-    long count = Math.min(room, table.countRows() / LEAST_PART_ROWS);
+    long count = Math.min(room, table.countRows() / DuckDbTable.ROW_GROUP);
     // A column with that name hides the ids.
     if (count < 2 || table.typesByFoldedName().containsKey("rowid")) {
       return List.of(part(query, ""));
@@ -92,11 +84,9 @@ record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
   private Copy.Part part(String query, String range) {
     long expected = table.number("count(*)", range);
     return rows -> {
-      List<DuckDbCarrier> carriers =
-          columns.stream().map(column -> new DuckDbCarrier(column.type())).toList();
-      Buffer data = new Buffer(0);
+      DuckDbCells cells = new DuckDbCells(columns);
       // The driver takes a failure between two chunks for the end.
-      if (table.connection().forEachChunk(query + range, chunk -> show(chunk, carriers, data, rows))
+      if (table.connection().forEachChunk(query + range, chunk -> cells.show(chunk, rows))
           != expected) {
         throw new SluiceException(
             ErrorCode.TARGET_FAILED,
@@ -106,24 +96,8 @@ record DuckDbRows(DuckDbTable table, List<NestedField> columns) {
     };
   }
 
-  private static void show(
-      DuckDBDataChunkReader chunk,
-      List<DuckDbCarrier> carriers,
-      Buffer data,
-      Consumer<RowView> rows) {
-    DuckDBReadableVector[] vectors =
-        LongStream.range(0, chunk.columnCount())
-            .mapToObj(chunk::vector)
-            .toArray(DuckDBReadableVector[]::new);
-    RowView view = new RowView(vectors.length);
-    for (int row = 0; row < chunk.rowCount(); row++) {
-      data.clear();
-      for (int column = 0; column < vectors.length; column++) {
-        carriers.get(column).read(vectors[column], row, data);
-      }
-      view.view(data);
-      rows.accept(view);
-    }
+  private static String select(NestedField column) {
+    return select("t." + DuckDbConnection.quote(column.name()), column.type(), 0);
   }
 
   /** Times come as counts, which neither the driver's calendar nor a time zone can change. */

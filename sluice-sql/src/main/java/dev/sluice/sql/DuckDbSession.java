@@ -21,8 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** One round of deliveries to a table, for which its file is open. */
 final class DuckDbSession implements TableSink.Session, Copy {
   private final DuckDbTable table;
+  private final long rowsPerThread;
 
-  DuckDbSession(Path file, TableIdentifier name, ByteSize memory) throws IOException {
+  DuckDbSession(Path file, TableIdentifier name, ByteSize memory, long rowsPerThread)
+      throws IOException {
+    this.rowsPerThread = rowsPerThread;
     this.table =
         new DuckDbTable(
             new DuckDbConnection(file, memory), name.namespace().toString(), name.name());
@@ -73,7 +76,7 @@ final class DuckDbSession implements TableSink.Session, Copy {
     table.connection().createFile();
     table.connection().begin();
     try {
-      return new DuckDbTransaction(table, window, layout(window));
+      return new DuckDbTransaction(table, window, layout(window), rowsPerThread);
     } catch (IOException | RuntimeException | Error e) {
       Errors.closeAfter(e, () -> table.connection().execute("ROLLBACK"));
       throw e;

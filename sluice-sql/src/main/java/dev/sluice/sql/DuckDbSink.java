@@ -15,11 +15,13 @@ public final class DuckDbSink implements TableSink {
   private final Path file;
   private final TableIdentifier name;
   private final ByteSize memory;
+  private final long rowsPerThread;
 
-  private DuckDbSink(Path file, TableIdentifier name, ByteSize memory) {
+  private DuckDbSink(Path file, TableIdentifier name, ByteSize memory, long rowsPerThread) {
     this.file = file;
     this.name = name;
     this.memory = memory;
+    this.rowsPerThread = rowsPerThread;
   }
 
   /**
@@ -28,7 +30,13 @@ public final class DuckDbSink implements TableSink {
    * @param memory DuckDB's own limit, which is outside the Java heap
    */
   public static DuckDbSink of(Path file, TableIdentifier table, ByteSize memory) {
-    return new DuckDbSink(file.toAbsolutePath().normalize(), table, memory);
+    return new DuckDbSink(
+        file.toAbsolutePath().normalize(), table, memory, ParallelInsert.ROWS_PER_THREAD);
+  }
+
+  /** Lets a test take a small table for a large one. */
+  DuckDbSink withRowsPerThread(long rows) {
+    return new DuckDbSink(file, name, memory, rows);
   }
 
   @Override
@@ -43,6 +51,6 @@ public final class DuckDbSink implements TableSink {
 
   @Override
   public Session open(Notes notes) throws IOException {
-    return new DuckDbSession(file, name, memory);
+    return new DuckDbSession(file, name, memory, rowsPerThread);
   }
 }

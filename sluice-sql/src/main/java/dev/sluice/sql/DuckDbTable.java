@@ -18,6 +18,9 @@ import java.util.stream.Stream;
 
 /** One target table, and its row in {@code _sluice.cursors}. */
 record DuckDbTable(DuckDbConnection connection, String schema, String name) {
+  /** The rows in one of DuckDB's row groups. */
+  static final long ROW_GROUP = 122_880;
+
   private static final String CURSORS = DuckDbConnection.CATALOG + "._sluice.cursors";
 
   private static final String COMMIT_PREFIX = "commit-";

@@ -52,7 +52,8 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
   private long batchBytes;
 
   /** The transaction has begun. */
-  DuckDbTransaction(DuckDbTable table, Window window, DuckDbLayout layout) throws IOException {
+  DuckDbTransaction(DuckDbTable table, Window window, DuckDbLayout layout, long rowsPerThread)
+      throws IOException {
     this.table = table;
     this.connection = table.connection();
     this.window = window;
@@ -80,7 +81,8 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
                       Collectors.joining(
                           ", ", " (", ", " + IS_DELETE + " BOOLEAN, " + BATCH + " BIGINT)")));
     }
-    int threads = staged ? 1 : ParallelInsert.threadsFor(window, connection.memory());
+    int threads =
+        staged ? 1 : ParallelInsert.threadsFor(window, connection.memory(), rowsPerThread);
     this.insert = threads > 1 ? new ParallelInsert(table, window, threads) : null;
   }
 
@@ -239,6 +241,9 @@ final class DuckDbTransaction implements TableSink.WindowWriter {
     if (open) {
       open = false;
       connection.execute("ROLLBACK");
+      if (insert != null) {
+        connection.useThreads(1);
+      }
     }
   }
 }

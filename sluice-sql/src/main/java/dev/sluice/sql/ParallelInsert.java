@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  * threads, where an appender has one. The connection can do nothing else until it is finished.
  */
 final class ParallelInsert implements Closeable {
+  /** Four row groups. The unfilled last one of each thread is compressed again, by one thread. */
+  static final long ROWS_PER_THREAD = 4 * DuckDbTable.ROW_GROUP;
+
   /** The size of DuckDB's vectors. */
   private static final int BATCH_ROWS = 2048;
 
@@ -63,15 +66,17 @@ final class ParallelInsert implements Closeable {
   @SuppressWarnings("ArrayRecordComponent")
   private record Batch(Buffer cells, int[] starts) {}
 
-  /** How many threads DuckDB has room for. One if the window needs an appender. */
-  static int threadsFor(Window window, ByteSize memory) {
+  /** How many threads DuckDB has room and rows for. One if the window needs an appender. */
+  static int threadsFor(Window window, ByteSize memory, long rowsPerThread) {
     List<NestedField> fields = window.schema().columns();
     // The driver never forgets a function, so the many later windows must not make one each.
-    return Windows.startsEmpty(window)
-            && fields.stream().allMatch(field -> field.type().isPrimitiveType())
-        ? (int)
-            Math.max(1, Math.min(window.threads(), memory.bytes() / COLUMN_BYTES / fields.size()))
-        : 1;
+    if (!Windows.startsEmpty(window)
+        || !fields.stream().allMatch(field -> field.type().isPrimitiveType())) {
+      return 1;
+    }
+    long room = memory.bytes() / COLUMN_BYTES / fields.size();
+    long busy = window.addedRows() / rowsPerThread;
+    return (int) Math.max(1, Math.min(window.threads(), Math.min(room, busy)));
   }
 
   /** The table has just the window's columns. */

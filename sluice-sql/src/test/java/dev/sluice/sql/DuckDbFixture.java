@@ -62,7 +62,7 @@ abstract class DuckDbFixture {
   }
 
   DuckDbSink sink() {
-    return DuckDbSink.of(database, name, memory);
+    return DuckDbSink.of(database, name, memory).withRowsPerThread(1);
   }
 
   void load(String csv, UnaryOperator<LoadRequest.Builder> options) {

@@ -10,7 +10,7 @@ import dev.sluice.verify.Verification;
 import java.sql.SQLException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -19,8 +19,7 @@ import org.junit.jupiter.api.Test;
 class DuckDbThreadsTest extends DuckDbFixture {
   private static final int ROWS = 400_000;
 
-  @BeforeEach
-  void loadRows() {
+  private void loadRows() {
     threads = 3;
     loadById(
         IntStream.range(0, ROWS)
@@ -30,6 +29,7 @@ class DuckDbThreadsTest extends DuckDbFixture {
 
   @Test
   void everyRowArrivesOnceAndEveryPartIsCompared() throws SQLException {
+    loadRows();
     assertThat(deliver(DeliveryOptions.builder().chunkSize(ByteSize.mebibytes(1)))).isEqualTo(ROWS);
     assertThat(
             sql(
@@ -49,7 +49,25 @@ class DuckDbThreadsTest extends DuckDbFixture {
   }
 
   @Test
+  void textThatHasMovedToTheNextColumnDiffers() throws SQLException {
+    name = TableIdentifier.of("shop", "texts");
+    loadById("id,a,b\n1,é😀,x\n2,ab,c\n3,,d\n4,,\n");
+    deliver();
+    sql("ALTER TABLE shop.texts ALTER a TYPE VARCHAR COLLATE NOCASE");
+    sql("ALTER TABLE shop.texts ALTER b TYPE VARCHAR COLLATE NOACCENT");
+    assertThat(deliverer().verify(name, sink(), Progress.NONE).isClean()).isTrue();
+
+    sql("UPDATE shop.texts SET a = 'a', b = 'bc' WHERE id = 2");
+    sql("UPDATE shop.texts SET a = '' WHERE id = 3");
+
+    assertThat(deliverer().verify(name, sink(), Progress.NONE).findings())
+        .map(Verification.Finding::where)
+        .containsExactly("id=\"2\"", "id=\"3\"");
+  }
+
+  @Test
   void aRefusalPartWayStopsTheSendersAndLeavesNoRow() throws SQLException {
+    loadRows();
     sql("CREATE SCHEMA shop; CREATE TABLE shop.orders (id BIGINT CHECK (id <> 150000), name TEXT)");
 
     assertStops(this::deliver, ErrorCode.TARGET_REFUSED, "CHECK");

@@ -233,7 +233,7 @@ class DuckDbValuesTest extends DuckDbFixture {
             },
             IngestOptions.builder().formatVersion(3).build(),
             Progress.NONE);
-    DuckDbSink sink = DuckDbSink.of(database, copied, memory);
+    DuckDbSink sink = DuckDbSink.of(database, copied, memory).withRowsPerThread(1);
     deliverer()
         .deliver(copied, sink, DeliveryOptions.builder().fullReload(true).build(), Progress.NONE);
     assertThat(deliverer().verify(copied, sink, Progress.NONE).findings()).as("%s", type).isEmpty();

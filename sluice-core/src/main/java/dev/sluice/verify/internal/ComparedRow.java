@@ -81,22 +81,35 @@ final class ComparedRow {
   }
 
   private ComparedRow set(RowView row, int[] places) {
-    bytes.clear();
+    byte[] out = bytes.array();
+    int at = 0;
     for (int i = 0; i < places.length; i++) {
       byte[] data = row.data(places[i]);
       int cell = row.cell(places[i]);
-      if (asStored[i]) {
-        int length = Cells.end(data, cell) - cell;
-        byte[] out = bytes.ensure(1 + length);
-        out[starts[i]] = VALUE;
-        Bytes.copyPadded(data, cell, out, starts[i] + 1, length);
-        bytes.resize(starts[i] + 1 + length);
+      int length = Cells.end(data, cell) - cell;
+      if (asStored[i] && length < out.length - Bytes.PADDING - at) {
+        out[at] = VALUE;
+        Bytes.copyPadded(data, cell, out, at + 1, length);
+        at += 1 + length;
       } else {
-        add(types[i], Records.read(types[i], data, cell));
+        bytes.resize(at);
+        add(i, data, cell);
+        out = bytes.array();
+        at = bytes.size();
       }
-      starts[i + 1] = bytes.size();
+      starts[i + 1] = at;
     }
+    bytes.resize(at);
     return this;
+  }
+
+  private void add(int column, byte[] data, int cell) {
+    if (asStored[column]) {
+      bytes.add(VALUE);
+      Cells.addCell(bytes, data, cell);
+    } else {
+      add(types[column], Records.read(types[column], data, cell));
+    }
   }
 
   ComparedRow setFromCopy(List<@Nullable Object> values) {
@@ -132,7 +145,8 @@ final class ComparedRow {
   Buffer key() {
     keyBytes.clear();
     for (int column : key) {
-      keyBytes.add(bytes.array(), starts[column], starts[column + 1] - starts[column]);
+      keyBytes.add(bytes.array()[starts[column]]);
+      Cells.addCell(keyBytes, bytes.array(), starts[column] + 1);
     }
     return key.length == 0 ? bytes : keyBytes;
   }
