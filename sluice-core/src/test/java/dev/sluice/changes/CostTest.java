@@ -12,15 +12,19 @@ import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.data.Record;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,6 +117,37 @@ class CostTest {
     ChangeWindow window = orders.window(before, after, "id");
     assertThat(window.rereadRows()).isEqualTo(2);
     assertThat(ScratchTable.text(window)).containsExactly("-4");
+  }
+
+  @Test
+  @Tag("slow")
+  void threadsThatShareOneFileTakeEachRowOnce() throws IOException {
+    ScratchTable orders = new ScratchTable(spill, 2);
+    long before = orders.append(orders.row(-1L));
+    DataFile file =
+        orders.files.data(LongStream.range(0, 200_000).mapToObj(orders::row).toList()).get(0);
+    orders.table.newAppend().appendFile(file).commit();
+    List<PlacedRow> gone = new ArrayList<>(orders.find(-1L));
+    // The file's three parts meet at 66,666 and 133,333.
+    List<Long> deleted = List.of(0L, 66_665L, 133_333L, 199_999L);
+    deleted.forEach(id -> gone.add(new PlacedRow(file, id, orders.row(id))));
+    long after = orders.mergeOnRead(gone);
+
+    List<String> found =
+        ScratchTable.text(
+            ChangeWindow.between(
+                orders.table,
+                OptionalLong.of(before),
+                after,
+                List.of("id"),
+                new Resources(MemoryBudget.of(ByteSize.mebibytes(64)), 4, spill)));
+
+    Set<String> expected = new HashSet<>(Set.of("--1"));
+    LongStream.range(0, 200_000)
+        .filter(id -> !deleted.contains(id))
+        .forEach(id -> expected.add("+" + id));
+    assertThat(found.size()).isEqualTo(expected.size());
+    assertThat(expected.equals(new HashSet<>(found))).isTrue();
   }
 
   @Test
