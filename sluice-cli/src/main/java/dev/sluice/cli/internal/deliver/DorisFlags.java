@@ -4,7 +4,6 @@ import dev.sluice.ByteSize;
 import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.doris.DorisSink;
-import dev.sluice.doris.DorisSink.Builder;
 import dev.sluice.internal.text.OptionText;
 import java.time.Duration;
 import java.util.List;
@@ -12,27 +11,28 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The options of a Doris target. */
-public final class DorisFlags extends Flags<Builder> {
+public final class DorisFlags extends Flags<DorisSink.Builder> {
   public DorisFlags() {
     flag("--be-url URL", "Load straight into this backend, such as http://be:8040.")
-        .text(Builder::beUrl);
+        .text(DorisSink.Builder::beUrl);
     flag(
             "--query-port PORT",
             "The frontends' MySQL port, for SQL; 0 sends SQL over HTTP. Default: look for it.")
-        .as(Integer.class, Builder::queryPort);
+        .as(Integer.class, DorisSink.Builder::queryPort);
     flag(
             "--compute-group NAME",
             "The compute group that loads, in separated mode. Default: the account's.")
-        .text(Builder::computeGroup);
+        .text(DorisSink.Builder::computeGroup);
     flag("--format json|csv", "How rows are sent. CSV is for flat tables. Default: json.")
-        .as(DorisSink.Format.class, Builder::format);
+        .as(DorisSink.Format.class, DorisSink.Builder::format);
     flag("--in-flight N", "The most loads at once. Default: 4.")
-        .as(Integer.class, Builder::inFlight);
-    flag("--connect-timeout TIME", "Default: 10s.").as(Duration.class, Builder::connectTimeout);
+        .as(Integer.class, DorisSink.Builder::inFlight);
+    flag("--connect-timeout TIME", "Default: 10s.")
+        .as(Duration.class, DorisSink.Builder::connectTimeout);
     flag("--request-timeout TIME", "For a whole request. Default: 300s.")
-        .as(Duration.class, Builder::requestTimeout);
+        .as(Duration.class, DorisSink.Builder::requestTimeout);
     flag("--retries N", "How often to repeat a failed request. Default: 5.")
-        .as(Integer.class, Builder::retries);
+        .as(Integer.class, DorisSink.Builder::retries);
     flag("--exclude COLUMNS", "Columns that are not delivered.")
         .all(String.class, (sink, lists) -> Parsing.names(lists).forEach(sink::exclude));
     flag(
@@ -40,15 +40,16 @@ public final class DorisFlags extends Flags<Builder> {
             "A column's Doris type, such as 'note=VARCHAR(200)'. Repeatable.")
         .pairs(DorisFlags::columnTypes);
     flag("--max-string-size SIZE", "What the cluster's STRING columns hold. Default: 1m.")
-        .as(ByteSize.class, Builder::maxStringSize);
+        .as(ByteSize.class, DorisSink.Builder::maxStringSize);
     flag("--replication N", "The copies of a new table. Default: the cluster's, usually 3.")
-        .as(Integer.class, Builder::replication);
+        .as(Integer.class, DorisSink.Builder::replication);
     flag("--buckets N", "The buckets of a new table. Default: AUTO.")
-        .as(Integer.class, Builder::buckets);
-    flag("--partitions SQL", "The PARTITION BY clause of a new table.").text(Builder::partitions);
+        .as(Integer.class, DorisSink.Builder::buckets);
+    flag("--partitions SQL", "The PARTITION BY clause of a new table.")
+        .text(DorisSink.Builder::partitions);
   }
 
-  private static void columnTypes(Builder sink, Map<String, String> types) {
+  private static void columnTypes(DorisSink.Builder sink, Map<String, String> types) {
     types.forEach((column, type) -> sink.columnType(OptionText.unquote(column), type));
   }
 

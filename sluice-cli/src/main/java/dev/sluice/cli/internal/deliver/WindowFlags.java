@@ -8,21 +8,21 @@ import dev.sluice.changes.DeleteLookup;
 import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.deliver.DeliveryMode;
-import dev.sluice.deliver.DeliveryOptions.Builder;
+import dev.sluice.deliver.DeliveryOptions;
 import java.util.Optional;
 import java.util.OptionalLong;
 
 /** The options that decide what a delivery sends. */
-final class WindowFlags extends Flags<Builder> {
+final class WindowFlags extends Flags<DeliveryOptions.Builder> {
   WindowFlags() {
     flag("--mode append|upsert", "Default: the target's; for a new one, upsert if there is a key.")
-        .as(DeliveryMode.class, Builder::mode);
+        .as(DeliveryMode.class, DeliveryOptions.Builder::mode);
     flag("--key COLUMNS", "The key for upserts. Default: the table's, or the target's.")
         .all(String.class, (options, lists) -> options.key(Parsing.names(lists)));
     flag("--branch NAME", "The branch to follow. Default: the last one delivered, or main.")
-        .text(Builder::branch);
+        .text(DeliveryOptions.Builder::branch);
     flag("--full-reload", "Replace all of the target's rows, through a staging table.")
-        .alone(Builder::fullReload);
+        .alone(DeliveryOptions.Builder::fullReload);
     flag(
             "--from-snapshot ID|none",
             "With no cursor yet: the snapshot that the target holds. none sends everything.")
@@ -31,24 +31,24 @@ final class WindowFlags extends Flags<Builder> {
             "--max-reread-rows N",
             "Refuse a window whose overwrites and equality deletes re-read more. Default:"
                 + " 50000000.")
-        .as(Long.class, Builder::maxRereadRows);
+        .as(Long.class, DeliveryOptions.Builder::maxRereadRows);
     flag(
             "--max-window-rows N",
             "Cut a backlog into windows of about this many changes. Default: 10000000.")
-        .as(Long.class, Builder::maxWindowRows);
+        .as(Long.class, DeliveryOptions.Builder::maxWindowRows);
     flag("--chunk-size SIZE", "The most in one load. Default: 64m.")
-        .as(ByteSize.class, Builder::chunkSize);
+        .as(ByteSize.class, DeliveryOptions.Builder::chunkSize);
     flag("--pin on|off", "Tag the snapshots that the delivery needs, against expiry. Default: on.")
-        .onOff(Builder::pin);
+        .onOff(DeliveryOptions.Builder::pin);
     flag("--read-compactions", "Compare a compaction's files instead of stepping over it.")
-        .alone(Builder::readCompactions);
+        .alone(DeliveryOptions.Builder::readCompactions);
     flag(
             "--look-up-deletes auto|on|off",
             "Keep a deleted key that another row still has. Default: auto, unless the key is proved"
                 + " unique.")
-        .as(DeleteLookup.class, Builder::lookUpDeletes);
+        .as(DeleteLookup.class, DeliveryOptions.Builder::lookUpDeletes);
     flag("--trust-state", "Go on where nothing shows that the state is its newest and only copy.")
-        .alone(Builder::trustState);
+        .alone(DeliveryOptions.Builder::trustState);
   }
 
   /** Whether an option makes sense for one table only. */

@@ -2,37 +2,38 @@ package dev.sluice.cli.internal.ingest;
 
 import dev.sluice.ByteSize;
 import dev.sluice.cli.internal.command.Flags;
-import dev.sluice.ingest.IngestOptions.Builder;
+import dev.sluice.ingest.IngestOptions;
 import java.time.Duration;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** The options of {@code ingest} that say how a stream is read and committed. */
-public final class StreamFlags extends Flags<Builder> {
+public final class StreamFlags extends Flags<IngestOptions.Builder> {
   public StreamFlags() {
     flag("--follow", "Wait for more at the end of the input, until stopped.")
-        .alone(Builder::follow);
+        .alone(IngestOptions.Builder::follow);
     flag("--commit-interval TIME", "How often to commit. Default: 30s.")
-        .as(Duration.class, Builder::commitInterval);
-    flag("--commit-rows N", "Also commit after N events.").as(Long.class, Builder::commitRows);
+        .as(Duration.class, IngestOptions.Builder::commitInterval);
+    flag("--commit-rows N", "Also commit after N events.")
+        .as(Long.class, IngestOptions.Builder::commitRows);
     flag("--commit-size SIZE", "Also commit when the rows are this large. Default: 256m.")
-        .as(ByteSize.class, Builder::commitSize);
+        .as(ByteSize.class, IngestOptions.Builder::commitSize);
     flag(
             "--rate-limit [DB.TABLE=]LIMIT",
             "Rows a second such as 5000, bytes such as 20mb, auto or off (default).")
         .each(String.class, StreamFlags::rateLimit);
     flag("--dead-letter DB.TABLE", "Store bad events in this table, instead of stopping.")
-        .as(TableIdentifier.class, Builder::deadLetter);
+        .as(TableIdentifier.class, IngestOptions.Builder::deadLetter);
     flag(
             "--source-id NAME",
             "The name under which the lake keeps the position. Standard input needs one to resume.")
-        .text(Builder::sourceId);
+        .text(IngestOptions.Builder::sourceId);
     flag(
             "--assume-no-rollback",
             "Trust a table's position where expired history cannot confirm it.")
-        .alone(Builder::assumeNoRollback);
+        .alone(IngestOptions.Builder::assumeNoRollback);
   }
 
-  private static void rateLimit(Builder options, String text) {
+  private static void rateLimit(IngestOptions.Builder options, String text) {
     TableValue limit = TableValue.parse(text);
     options.rateLimit(limit.table().orElse(null), limit.value());
   }

@@ -1,7 +1,7 @@
 package dev.sluice.cli.internal.ingest;
 
 import dev.sluice.cli.internal.command.Flags;
-import dev.sluice.ingest.IngestOptions.Builder;
+import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.text.OptionText;
 import java.util.HashMap;
@@ -14,14 +14,14 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** The options of {@code ingest} that choose tables and shape them. */
-public final class TableFlags extends Flags<Builder> {
+public final class TableFlags extends Flags<IngestOptions.Builder> {
   private interface TableOption {
-    void set(Builder options, @Nullable TableIdentifier table, String value);
+    void set(IngestOptions.Builder options, @Nullable TableIdentifier table, String value);
   }
 
   public TableFlags() {
     flag("--table DB.TABLE", "The one table that takes every event. Needed for CSV and JSON Lines.")
-        .as(TableIdentifier.class, Builder::table);
+        .as(TableIdentifier.class, IngestOptions.Builder::table);
     flag("--tables PATTERNS", "Take only these tables, such as 'public.*,shop.orders'.")
         .withCommas()
         .each(String.class, (options, pattern) -> options.tables(List.of(pattern.strip())));
@@ -38,24 +38,24 @@ public final class TableFlags extends Flags<Builder> {
             "--schema [DB.TABLE=]COLUMNS",
             "Types, such as 'id long, price decimal(12,2)'. The rest are the source's, or"
                 + " inferred.")
-        .all(String.class, byTable(Builder::schema));
+        .all(String.class, byTable(IngestOptions.Builder::schema));
     flag(
             "--partition-by [DB.TABLE=]FIELDS",
             "Columns, or year(c), month(c), day(c), hour(c), bucket(N, c), truncate(N, c).")
-        .all(String.class, byTable(Builder::partitionBy));
+        .all(String.class, byTable(IngestOptions.Builder::partitionBy));
     flag(
             "--format-version 2|3",
             "The Iceberg format of new tables. 3 suits scattered updates. Default: 2.")
-        .as(Integer.class, Builder::formatVersion);
+        .as(Integer.class, IngestOptions.Builder::formatVersion);
     flag("--schema-changes POLICY", "evolve (default), ignore or fail.")
-        .as(SchemaPolicy.class, Builder::schemaChanges);
+        .as(SchemaPolicy.class, IngestOptions.Builder::schemaChanges);
     flag("--resnapshot DB.TABLE", "Read this table of a database again. Repeatable.")
         .withCommas()
-        .each(TableIdentifier.class, Builder::resnapshot);
+        .each(TableIdentifier.class, IngestOptions.Builder::resnapshot);
   }
 
   /** An option that is given twice for a table has both lists. */
-  private BiConsumer<Builder, List<String>> byTable(TableOption option) {
+  private BiConsumer<IngestOptions.Builder, List<String>> byTable(TableOption option) {
     return (options, given) -> {
       Map<Optional<TableIdentifier>, String> lists = new HashMap<>();
       for (String text : given) {

@@ -10,7 +10,6 @@ import dev.sluice.cli.internal.command.Parsing;
 import dev.sluice.internal.text.OptionText;
 import dev.sluice.load.InputFormat;
 import dev.sluice.load.LoadRequest;
-import dev.sluice.load.LoadRequest.Builder;
 import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.ParquetOptions;
 import dev.sluice.load.SchemaChanges;
@@ -27,7 +26,7 @@ import picocli.CommandLine.Parameters;
 
 /** What {@code load} reads, and by which rules, whatever it loads into. */
 @SuppressWarnings("NullAway.Init")
-final class LoadFlags extends Flags<Builder> {
+final class LoadFlags extends Flags<LoadRequest.Builder> {
   private static final Pattern PATTERN = Pattern.compile("(?s)s3[an]?://.*|.*[*?\\[{].*");
 
   @Parameters(
@@ -63,34 +62,35 @@ final class LoadFlags extends Flags<Builder> {
             "--on-duplicate ACTION",
             "replace (the last row wins; default), ignore (the first wins), error, or remove (none"
                 + " wins).")
-        .as(OnDuplicate.class, Builder::onDuplicate);
+        .as(OnDuplicate.class, LoadRequest.Builder::onDuplicate);
     flag(
             "--schema COLUMNS",
             "Types, such as 'id long, price decimal(12,2)'. The rest are inferred.")
-        .each(String.class, Builder::schema);
+        .each(String.class, LoadRequest.Builder::schema);
     flag(
             "--schema-changes POLICY",
             "evolve (add and widen an existing table's columns), or fail (default).")
-        .as(SchemaChanges.class, Builder::schemaChanges);
+        .as(SchemaChanges.class, LoadRequest.Builder::schemaChanges);
     flag(
             "--partition-by FIELDS",
             "Columns, or year(c), month(c), day(c), hour(c), bucket(N, c), truncate(N, c).")
-        .each(String.class, Builder::partitionBy);
+        .each(String.class, LoadRequest.Builder::partitionBy);
     flag("--format-version 2|3", "The Iceberg format of a new table. Default: 2.")
-        .as(Integer.class, Builder::formatVersion);
+        .as(Integer.class, LoadRequest.Builder::formatVersion);
     flag("--max-errors N", "Set up to N bad rows aside, instead of refusing the load. Default: 0.")
-        .as(Long.class, Builder::maxErrors);
+        .as(Long.class, LoadRequest.Builder::maxErrors);
     flag("--max-error-records N", "Record up to N duplicates for 'conflicts'. Default: 10000.")
-        .as(Long.class, Builder::maxErrorRecords);
+        .as(Long.class, LoadRequest.Builder::maxErrorRecords);
     flag("--checksum on|off", "Read the files back before committing. Default: on.")
-        .onOff(Builder::checksum);
+        .onOff(LoadRequest.Builder::checksum);
     flag("--analyze on|off", "Store distinct-value statistics. Default: on.")
-        .onOff(Builder::analyze);
-    flag("--force", "Load files even if the table has loaded them before.").alone(Builder::force);
+        .onOff(LoadRequest.Builder::analyze);
+    flag("--force", "Load files even if the table has loaded them before.")
+        .alone(LoadRequest.Builder::force);
     flag(
             "--assume-no-rollback",
             "Trust the record of loaded files where expired history cannot confirm it.")
-        .alone(Builder::assumeNoRollback);
+        .alone(LoadRequest.Builder::assumeNoRollback);
   }
 
   private void declareFormats() {
@@ -99,13 +99,13 @@ final class LoadFlags extends Flags<Builder> {
             "csv, json, parquet, avro, orc, xlsx or sql. Default: told from each file's content and"
                 + " name.")
         .readBy(LoadFlags::format)
-        .as(InputFormat.class, Builder::format);
+        .as(InputFormat.class, LoadRequest.Builder::format);
     flag(
             "--encoding NAME",
             "Of text with no byte-order mark, such as windows-1252 or GBK. Default: UTF-8.")
-        .as(Charset.class, Builder::encoding);
+        .as(Charset.class, LoadRequest.Builder::encoding);
     flag("--sheet NAME", "The sheet of an Excel workbook. Default: the only one that has values.")
-        .text(Builder::sheet);
+        .text(LoadRequest.Builder::sheet);
     CsvFlags csv = new CsvFlags();
     include(csv, load -> load.csv(csv.options()));
     flag(
@@ -121,7 +121,7 @@ final class LoadFlags extends Flags<Builder> {
     flag(
             "--only TABLE",
             "Of a dump, only the tables that match, such as orders or 'shop.*'. Repeatable.")
-        .each(String.class, Builder::only);
+        .each(String.class, LoadRequest.Builder::only);
     flag(
             "--collation binary",
             "Compare a dump's keys exactly, where their collation would take a for A.")
@@ -136,10 +136,13 @@ final class LoadFlags extends Flags<Builder> {
             "--time-zone ZONE",
             "The zone of times without an offset, such as UTC. Makes inferred timestamps"
                 + " timestamptz.")
-        .as(ZoneId.class, Builder::timeZone);
+        .as(ZoneId.class, LoadRequest.Builder::timeZone);
     include(
         new LimitFlags<>(
-            Builder::maxRowSize, Builder::maxColumns, Builder::maxDepth, Builder::maxExpansion));
+            LoadRequest.Builder::maxRowSize,
+            LoadRequest.Builder::maxColumns,
+            LoadRequest.Builder::maxDepth,
+            LoadRequest.Builder::maxExpansion));
   }
 
   private ParquetOptions parquet() {
@@ -148,7 +151,7 @@ final class LoadFlags extends Flags<Builder> {
         .orElse(ParquetOptions.DEFAULTS);
   }
 
-  LoadRequest request(Invocation sluice, Builder request) {
+  LoadRequest request(Invocation sluice, LoadRequest.Builder request) {
     for (String path : paths) {
       if (path.equals("-")) {
         request.input(sluice.console().in());

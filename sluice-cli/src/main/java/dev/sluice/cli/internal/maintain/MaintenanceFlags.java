@@ -2,26 +2,25 @@ package dev.sluice.cli.internal.maintain;
 
 import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.maintain.MaintenanceOptions;
-import dev.sluice.maintain.MaintenanceOptions.Builder;
 import java.time.Duration;
 
 /** How tables are maintained, by {@code maintain} or beside an ingestion. */
-public final class MaintenanceFlags extends Flags<Builder> {
+public final class MaintenanceFlags extends Flags<MaintenanceOptions.Builder> {
   public MaintenanceFlags() {
     flag("--compact on|off", "Merge small files and fold deletes in. Default: on.")
-        .onOff(Builder::compact);
+        .onOff(MaintenanceOptions.Builder::compact);
     flag(
             "--keep-snapshots TIME",
             "How long snapshots stay. Default: the table's history.expire.max-snapshot-age-ms, or"
                 + " 120h, in which ingest keeps one for each hour or day.")
-        .as(Duration.class, Builder::keepSnapshots);
+        .as(Duration.class, MaintenanceOptions.Builder::keepSnapshots);
     flag(
             "--keep-orphans TIME",
             "How long a file may wait for its commit. Default: 72h, or 840h where Flink writes."
                 + " Least: 24h.")
-        .as(Duration.class, Builder::keepOrphans);
+        .as(Duration.class, MaintenanceOptions.Builder::keepOrphans);
     flag("--keep-conflicts TIME", "How long a load's conflicts stay. Default: 720h.")
-        .as(Duration.class, Builder::keepConflicts);
+        .as(Duration.class, MaintenanceOptions.Builder::keepConflicts);
   }
 
   public MaintenanceOptions build() {
