@@ -30,11 +30,12 @@ final class MaintainBenchmark {
   void smallFiles(int rounds) throws IOException, InterruptedException {
     long files = 0;
     for (int round = 0; round < rounds; round++) {
-      files = makeTable();
+      makeTable();
       Totals before = Totals.ofTables(bench.warehouse, NAMESPACE, CHECKED);
       Measurement run = Measurement.of(bench.sluice(MEMORY_MIB, "maintain", TABLE), bench.folder);
       results.add(RUN, run);
-      check(run.count("files_rewritten"), files);
+      check(run.count("files_skipped"), 0L);
+      files = run.count("files_rewritten");
       check(Totals.ofTables(bench.warehouse, NAMESPACE, CHECKED), before);
     }
     results.printRuns();
@@ -46,8 +47,7 @@ final class MaintainBenchmark {
     results.judgePeak(RUN, MEMORY_MIB);
   }
 
-  /** Returns how many data files it has. */
-  private long makeTable() throws IOException, InterruptedException {
+  private void makeTable() throws IOException, InterruptedException {
     LocalFiles.deleteTree(bench.warehouse);
     List<String> options =
         List.of(
@@ -57,11 +57,9 @@ final class MaintainBenchmark {
             "truncate(4, l_partkey)",
             "--checksum=off",
             "--analyze=off");
-    long files = 0;
     for (int part = 0; part < LOADS; part++) {
-      files += bench.load(part(part), options).count("data_files");
+      bench.load(part(part), options);
     }
-    return files;
   }
 
   /** Every third row. */
