@@ -76,8 +76,8 @@ public enum Share {
 
   // On Flink each subtask divides a budget of its own.
 
-  SLICE_ROWS(50),
-  SLICE_OUTCOMES(15),
+  SLICE_ROWS(60),
+  SLICE_OUTCOMES(5),
   /** Each of an index shard's two. */
   SHARD_INBOX(38),
   SHARD_INDEX(16),

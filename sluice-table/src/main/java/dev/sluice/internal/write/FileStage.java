@@ -5,6 +5,7 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.cells.Buffer;
 import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.parquet.ValueObserver;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the rows of a sorter as data files. Threads take ranges of it and share nothing. A
@@ -30,11 +32,17 @@ public final class FileStage {
   private AtomicLong openFiles = new AtomicLong();
   private long leastPiece = LEAST_PIECE;
   private Progress progress = Progress.NONE;
+  private @Nullable Placed placed;
   private Predicate<Destination> dropsVersions = table -> false;
 
   /** Makes what takes the rows out of one thread's entries. */
   public interface Unpacking {
     KeyRange.Worker into(RollingWriter files) throws IOException;
+  }
+
+  /** Hears where the row with a key has gone. */
+  public interface Placed {
+    void add(Destination table, Slice key, Slice place) throws IOException;
   }
 
   public FileStage(MemoryBudget budget, WriteSizes sizes, List<Destination> tables) {
@@ -57,6 +65,15 @@ public final class FileStage {
    */
   public FileStage droppingOldVersions(Predicate<Destination> versioned) {
     dropsVersions = versioned;
+    return this;
+  }
+
+  /**
+   * Writes on the caller's thread alone, and passes places on at once instead of sorting them among
+   * the outcomes.
+   */
+  public FileStage passingPlacesTo(Placed receiver) {
+    placed = receiver;
     return this;
   }
 
@@ -103,23 +120,26 @@ public final class FileStage {
     long bytes = tables.stream().mapToLong(table -> table.volume().bytes()).sum();
     List<KeyRange> ranges =
         PartitionRanges.of(sorter, bytes, sizes.threads(), leastPiece, partition);
+    Failures.Attempt<KeyRange.Worker> workers =
+        () -> {
+          try (Closer undo = new Closer()) {
+            KeyRange.Worker worker =
+                rows.into(
+                    undo.add(new RollingWriter(sizes, observer, outcomes.newWriter(), openFiles)));
+            undo.transfer();
+            return worker;
+          }
+        };
     try (MemoryBudget.Reservation memory =
         budget.reserve(new ByteSize(sizes.reserved()), "encoding row groups")) {
-      KeyRange.forEach(
-          "write",
-          sorter,
-          sizes.threads(),
-          ranges,
-          () -> {
-            try (Closer undo = new Closer()) {
-              KeyRange.Worker worker =
-                  rows.into(
-                      undo.add(
-                          new RollingWriter(sizes, observer, outcomes.newWriter(), openFiles)));
-              undo.transfer();
-              return worker;
-            }
-          });
+      if (placed == null) {
+        KeyRange.forEach("write", sorter, sizes.threads(), ranges, workers);
+      } else {
+        try (ExternalSorter.EntryIterator entries = sorter.newIterator();
+            KeyRange.Worker worker = workers.run()) {
+          worker.run(KeyRange.ALL, entries);
+        }
+      }
     }
     outcomes.sorter().sort();
   }
@@ -127,11 +147,14 @@ public final class FileStage {
   /** Unpacks {@link PartitionedRows}. */
   private final class KeyedRows implements KeyRange.Worker {
     private final RollingWriter files;
+    private final Placed places;
+    private final Buffer place = new Buffer(Places.BYTES);
     private final Buffer lastKey = new Buffer(0);
     private int unreported;
 
     KeyedRows(RollingWriter files) {
       this.files = files;
+      this.places = placed != null ? placed : files.outcomes::written;
     }
 
     @Override
@@ -165,7 +188,8 @@ public final class FileStage {
           PartitionedRows.groupLength(entry.array(), entry.offset()) - start);
       files.add(entry, row.row());
       if (table.isKeyed()) {
-        files.noteKey(row.key());
+        files.lastPlace(place);
+        places.add(table, row.key(), Slice.of(place));
       }
       if (++unreported == 1 << 14) {
         report();

@@ -22,6 +22,7 @@ public record Outcomes(ExternalSorter sorter) {
   private static final int FILE = 0;
   private static final int KEY = 1;
   private static final int PREFIX = TableNumbers.BYTES + 1;
+  private static final Slice NOWHERE = Slice.of(new Buffer(0));
 
   /** The place is empty if the key is deleted. */
   public interface KeyWork {
@@ -92,22 +93,18 @@ public record Outcomes(ExternalSorter sorter) {
   public static final class Writer implements Closeable {
     private final ExternalSorter.EntryWriter out;
     private final Buffer sorted = new Buffer(0);
-    private final Buffer place = new Buffer(Places.BYTES);
 
     private Writer(ExternalSorter.EntryWriter out) {
       this.out = out;
     }
 
     public void deleted(Destination table, Buffer key) throws IOException {
-      start(sorted, table, KEY).add(key);
-      out.put(sorted.array(), 0, sorted.size(), place.array(), 0, 0);
+      written(table, Slice.of(key), NOWHERE);
     }
 
-    void written(Destination table, Slice key, long fileId, long position) throws IOException {
+    void written(Destination table, Slice key, Slice place) throws IOException {
       key.addTo(start(sorted, table, KEY));
-      place.clear();
-      Places.add(place, fileId, position);
-      out.put(sorted, place);
+      out.put(sorted.array(), 0, sorted.size(), place.array(), place.offset(), place.length());
     }
 
     /** The rank starts with the partition, so that manifests can be skipped by that. */

@@ -38,7 +38,7 @@ public final class RollingWriter implements Closeable {
 
   private final WriteSizes sizes;
   private final ValueObserver observer;
-  private final Outcomes.Writer outcomes;
+  final Outcomes.Writer outcomes;
   private final AtomicLong openFiles;
   private final Buffer partitionCells = new Buffer(0);
   private final Deque<Closing> closing = new ArrayDeque<>();
@@ -109,10 +109,10 @@ public final class RollingWriter implements Closeable {
     rows++;
   }
 
-  /** Notes that the row that was just added is the one with this key. */
-  void noteKey(Slice rowKey) throws IOException {
-    OpenFile open = requireNonNull(file);
-    outcomes.written(open.encoding().table(), rowKey, open.id(), rows - 1);
+  /** Gives the buffer the place of the row that was just added. */
+  void lastPlace(Buffer place) {
+    place.clear();
+    Places.add(place, requireNonNull(file).id(), rows - 1);
   }
 
   private OpenFile makeRoom(Slice key) throws IOException {

@@ -8,7 +8,6 @@ import dev.sluice.ingest.internal.reduce.Action;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
-import dev.sluice.internal.write.KeyRange;
 import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.TableNumbers;
@@ -50,12 +49,14 @@ public final class WriterStage implements Stage {
   /** The rows of one layout. */
   private static final class Part {
     final Messages.TableRef table;
+    final long tableId;
     final long id;
     final Destination destination;
     long newest;
 
     Part(Messages.TableRef table, long id, Destination destination) {
       this.table = table;
+      this.tableId = table.id();
       this.id = id;
       this.destination = destination;
     }
@@ -161,21 +162,17 @@ public final class WriterStage implements Stage {
       context
           .fileStage(parts.stream().map(part -> part.destination).toList())
           .droppingOldVersions(
-              table -> !slice.keepingVersions.contains(parts.get(table.number()).table.id()))
+              table -> !slice.keepingVersions.contains(parts.get(table.number()).tableId))
           .countingOpenFiles(counts.openFiles)
+          .passingPlacesTo(
+              (table, versioned, place) -> {
+                place.addTo(Action.WRITE.start(written));
+                sendKey(parts.get(table.number()).tableId, versioned, Slice.of(written));
+              })
           .run(slice.rows, outcomes);
       for (Part part : parts) {
-        Messages.TableRef table = part.table;
-        long id = table.id();
-        AddedFiles files = outcomes.list(part.destination, table.load(context));
-        outcomes.forEachKey(
-            part.destination,
-            KeyRange.ALL,
-            (versioned, place) -> {
-              place.addTo(Action.WRITE.start(written));
-              sendKey(id, versioned, Slice.of(written));
-            });
-        notes.note(0, Entry.Kind.FILES, new Messages.Files(table, files, part.newest));
+        AddedFiles files = outcomes.list(part.destination, part.table.load(context));
+        notes.note(0, Entry.Kind.FILES, new Messages.Files(part.table, files, part.newest));
         counts.rows.addAndGet(files.rows());
         counts.files.addAndGet(files.count());
       }

@@ -34,6 +34,10 @@ public final class Binding {
   private final RowMapping mapping;
   private final PartitionCheck partitions;
   private final RowView view;
+
+  /** Shows no more columns than must be looked at in a row that is stored as it is. */
+  private final RowView head;
+
   private final int[] keyColumns;
   private final IndexKeys keys;
   private final Buffer cell = new Buffer(0);
@@ -52,6 +56,8 @@ public final class Binding {
     this.view = mapping.newView();
     this.keyColumns = KeyColumns.positions(schema, key);
     this.keys = new IndexKeys(schema, key);
+    int last = Math.max(Arrays.stream(keyColumns).max().orElse(-1), mapping.lastRequired());
+    this.head = mapping.isIdentity() ? new RowView(last + 1) : view;
   }
 
   /** The same, for another thread. */
@@ -66,14 +72,14 @@ public final class Binding {
 
   /** Looks at a row, for the calls that follow. */
   void view(Buffer row) {
-    view.view(row);
+    head.view(row);
   }
 
   /** Whether the row has a value in every column of the key. */
   boolean hasKey() {
     for (int column : keyColumns) {
       int from = mapping.sourceOf(column);
-      if (from < 0 || Cells.isNull(view.data(from), view.cell(from))) {
+      if (from < 0 || Cells.isNull(head.data(from), head.cell(from))) {
         return false;
       }
     }
@@ -83,7 +89,7 @@ public final class Binding {
   void addKey(Buffer out) {
     for (int part = 0; part < keyColumns.length; part++) {
       cell.clear();
-      mapping.addCell(view, keyColumns[part], cell);
+      mapping.addCell(head, keyColumns[part], cell);
       if (Cells.isNull(cell.array(), 0)) {
         throw RowMapping.missing(schema.columns().get(keyColumns[part]));
       }
@@ -119,8 +125,11 @@ public final class Binding {
   Buffer toRow(Buffer row, BitSet skipped, Buffer spare) {
     Buffer mapped = mapping.isIdentity() && skipped.isEmpty() ? row : spare;
     if (mapped == row) {
-      mapping.checkRequired(view);
+      mapping.checkRequired(head);
     } else {
+      if (mapping.isIdentity()) {
+        view.view(row);
+      }
       spare.clear();
       mapping.add(view, skipped, spare);
     }

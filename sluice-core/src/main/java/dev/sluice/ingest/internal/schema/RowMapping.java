@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
@@ -101,9 +102,17 @@ public final class RowMapping {
     }
   }
 
-  /** Refuses a row that needs no rewriting, but lacks a value that it must have. */
+  /** The last column that must have a value, or -1. */
+  int lastRequired() {
+    return IntStream.range(0, required.length).filter(column -> required[column]).max().orElse(-1);
+  }
+
+  /**
+   * Refuses a row that needs no rewriting, but lacks a value that it must have. The view may end
+   * after the last of those.
+   */
   void checkRequired(RowView row) {
-    for (int column = 0; column < required.length; column++) {
+    for (int column = 0; column < row.columns(); column++) {
       if (required[column] && Cells.isNull(row.data(column), row.cell(column))) {
         throw missing(to.get(column));
       }

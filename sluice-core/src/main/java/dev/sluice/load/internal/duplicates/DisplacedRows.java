@@ -4,6 +4,7 @@ import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
 import dev.sluice.internal.formats.LoadMemory;
 import dev.sluice.internal.formats.RowIds;
+import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Share;
 import dev.sluice.lake.internal.PositionDeletes;
 import dev.sluice.sort.ExternalSorter;
@@ -13,6 +14,8 @@ import org.apache.iceberg.TableScan;
 /** Turns the ids of displaced rows into position deletes, a data file to a thread. */
 public record DisplacedRows(
     ExternalSorter displaced, ExistingRows files, LoadMemory memory, Progress progress) {
+  /** They mostly wait for the storage. */
+  private static final int WRITERS_PER_THREAD = 4;
 
   /** The scan is the one whose files were numbered. It is planned again rather than kept. */
   public void delete(TableScan scan, PositionDeletes deletes) throws IOException {
@@ -27,7 +30,9 @@ public record DisplacedRows(
           scan.planFiles(),
           displaced,
           location -> RowIds.prefixOfExisting(files.number(location)),
-          memory.threads(),
+          memory.threads() == 1
+              ? 1
+              : Bytes.clamp(expected, 1, WRITERS_PER_THREAD * memory.threads()),
           progress);
     }
     if (deletes.rows() != expected) {
