@@ -8,18 +8,12 @@ import dev.sluice.lake.internal.RemoteCatalogs;
 import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.util.Map;
-import java.util.Objects;
-import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** Changes a table's property only if the table is still as it was when the value was chosen. */
@@ -48,67 +42,29 @@ final class PropertySwap {
   private static Table attempt(
       Lake lake, TableIdentifier name, String property, Choice choice, @Nullable DataFile only)
       throws IOException {
-    TableOperations operations = ((HasTableOperations) lake.table(name)).operations();
-    TableMetadata base = operations.current();
-    Table table = new BaseTable(operations, name.toString());
+    Table found = lake.table(name);
+    PendingCommit pending = PendingCommit.changing(found);
+    Table table = pending.table();
     String value = choice.of(table);
+    if (value.equals(table.properties().get(property))) {
+      return table;
+    }
     try {
-      TableMetadata changed =
-          TableMetadata.buildFrom(base).setProperties(Map.of(property, value)).build();
-      if (value.equals(base.properties().get(property))) {
-        return fixedAt(changed, operations, name);
-      } else if (only != null || RemoteCatalogs.overwritesProperties(operations)) {
-        return fixedAt(
-            commitWithSnapshot(table, base, Map.of(property, value), name, only), operations, name);
+      if (only != null) {
+        pending.replaceAllWith(only);
+      } else if (RemoteCatalogs.overwritesProperties(((HasTableOperations) found).operations())) {
+        // A REST catalog checks only that a branch has not moved. So the property goes with a
+        // snapshot that changes no row, and any writer that read the table before it then loses.
+        pending.addEmptySnapshot(name.namespace().equals(StateTables.NAMESPACE));
       }
-      operations.commit(base, changed);
-      return fixedAt(changed, operations, name);
+      pending.setProperties(Map.of(property, value));
+      pending.commitOrThrow();
+      return table;
     } catch (RuntimeException e) {
       Failures.stopIfNothingCanBeWritten(e);
       throw e instanceof CommitFailedException || e instanceof CommitStateUnknownException
           ? e
           : new CommitStateUnknownException(e);
     }
-  }
-
-  /**
-   * Keeps the operations, since a REST catalog closes a table's storage once nothing holds them.
-   */
-  private static Table fixedAt(
-      TableMetadata metadata, TableOperations operations, TableIdentifier name) {
-    return new BaseTable(
-        new StaticTableOperations(metadata, operations.io()) {
-          @Override
-          public FileIO io() {
-            return operations.io();
-          }
-        },
-        name.toString());
-  }
-
-  /**
-   * A REST catalog checks only that a branch has not moved. So the property goes with a snapshot
-   * that changes no row, and any writer that read the table before it then loses.
-   */
-  private static TableMetadata commitWithSnapshot(
-      Table table,
-      TableMetadata base,
-      Map<String, String> properties,
-      TableIdentifier name,
-      @Nullable DataFile only)
-      throws IOException {
-    PendingCommit pending = PendingCommit.changing(table);
-    if (!Objects.equals(pending.table().currentSnapshot(), base.currentSnapshot())
-        || !pending.table().properties().equals(base.properties())) {
-      throw new CommitFailedException("Another writer has changed %s", name);
-    }
-    if (only == null) {
-      pending.addEmptySnapshot(name.namespace().equals(StateTables.NAMESPACE));
-    } else {
-      pending.replaceAllWith(only);
-    }
-    pending.setProperties(properties);
-    pending.commitOrThrow();
-    return ((HasTableOperations) pending.table()).operations().current();
   }
 }

@@ -93,7 +93,7 @@ public final class KeyChanges {
         TableIndex.Reader reader = index.newReader()) {
       for (boolean more = entries.seek(prefix); more && entries.key().startsWith(prefix); ) {
         key.set(entries.key().array(), entries.key().offset(), keyLength(entries.key().length()));
-        Slice wanted = Slice.of(key.array(), prefix.length, key.size() - prefix.length);
+        Slice wanted = Slice.of(key).after(prefix.length);
         // Rows that left come first. If that was the key's only one, as in a compaction, the index
         // has nothing to add, and asking it would be most of the work.
         places.clear();
@@ -102,7 +102,7 @@ public final class KeyChanges {
           places.add(known, 0, known.length);
         }
         more = apply(table, entries, key, places);
-        update.put(wanted, Slice.of(places.array(), 0, places.size()));
+        update.put(wanted, Slice.of(places));
       }
     }
   }

@@ -1,12 +1,12 @@
 package dev.sluice.ingest.internal.parallel;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
 import dev.sluice.cells.Buffer;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.internal.BaseIngestion;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
@@ -20,29 +20,18 @@ import org.jspecify.annotations.Nullable;
 final class RoutedEvents extends EventWriter {
   private final Router router;
   private final TableSetup setup;
-  private final Positions positions;
+  private final @Nullable BaseIngestion positions;
   private @Nullable RoutedTable table;
   private @Nullable Binding binding;
   private RoutedTable.@Nullable Route route;
 
-  /** Keeps track of a source's positions. */
-  interface Positions {
-    Positions NONE = new Positions() {};
-
-    /** Whether the source's checkpoint covers the event. */
-    default boolean isSaved(@Nullable Position position) {
-      return false;
-    }
-
-    default void pass(Position position) {}
-  }
-
+  /** The ingestion keeps track of the events' positions, if they have any. */
   RoutedEvents(
       Router router,
       SourceTable source,
       IngestSettings.Shapes shapes,
       ByteSize longestRow,
-      Positions positions) {
+      @Nullable BaseIngestion positions) {
     super(source, router.scratch, longestRow);
     this.router = router;
     this.setup = new TableSetup(source, shapes);
@@ -72,7 +61,7 @@ final class RoutedEvents extends EventWriter {
   @Override
   protected void take(@Nullable Position position, int count, boolean leavesRow, Event event) {
     try {
-      if (positions.isSaved(position)) {
+      if (positions != null && positions.isSaved(position)) {
         return;
       }
       RoutedTable target = table();
@@ -82,7 +71,7 @@ final class RoutedEvents extends EventWriter {
         router.counts.rows.addAndGet(count);
         router.pacer.pace(target.throttle, count, bytes);
       }
-      if (position != null) {
+      if (positions != null && position != null) {
         positions.pass(position);
       }
     } catch (IOException e) {

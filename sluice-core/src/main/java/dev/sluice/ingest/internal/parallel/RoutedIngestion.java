@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * An {@link Ingestion} that hands its rows to a router. A commit only passes on what was read, with
  * the source's position: Flink's next checkpoint takes both to the lake.
  */
-public final class RoutedIngestion extends BaseIngestion implements RoutedEvents.Positions {
+public final class RoutedIngestion extends BaseIngestion {
   private static final long LARGEST_CHUNK = 4 << 20;
   private static final long POLL = TimeUnit.MILLISECONDS.toNanos(200);
 

@@ -76,8 +76,7 @@ public final class Router {
 
   /** For events that have no positions. */
   public TableWriter writer(SourceTable source, IngestSettings.Shapes shapes) {
-    return new RoutedEvents(
-        this, source, shapes, context.settings().maxRowSize(), RoutedEvents.Positions.NONE);
+    return new RoutedEvents(this, source, shapes, context.settings().maxRowSize(), null);
   }
 
   /** The table, which is created for this source if there is one. Empty only without. */

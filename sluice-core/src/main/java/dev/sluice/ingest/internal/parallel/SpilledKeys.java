@@ -100,7 +100,7 @@ record SpilledKeys(IngestContext context, Messages.Share share, List<Messages.Sp
   private static void put(ExternalSorter.EntryWriter out, Buffer key, Buffer places)
       throws IOException {
     if (key.size() > 0) {
-      out.put(key.array(), 0, key.size(), places.array(), 0, places.size());
+      out.put(key, places);
     }
     places.clear();
   }
@@ -115,7 +115,7 @@ record SpilledKeys(IngestContext context, Messages.Share share, List<Messages.Sp
       for (boolean more = change.next(); spilled.next(); ) {
         byte[] wanted = spilled.key().toByteArray();
         key.set(wanted, 0, wanted.length);
-        places.set(spilled.value().array(), spilled.value().offset(), spilled.value().length());
+        spilled.value().copyTo(places);
         while (more && change.key().compareTo(wanted) < 0) {
           more = change.next();
         }

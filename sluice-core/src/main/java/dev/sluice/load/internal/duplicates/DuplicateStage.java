@@ -8,7 +8,6 @@ import dev.sluice.internal.formats.TablePlan;
 import dev.sluice.internal.io.Share;
 import dev.sluice.internal.spill.Sorters;
 import dev.sluice.load.internal.plan.LoadSettings;
-import dev.sluice.load.internal.stage.KeyEntries;
 import dev.sluice.load.internal.stage.KeyFilter;
 import dev.sluice.load.internal.stage.KeyRanges;
 import dev.sluice.load.internal.stage.Staged;
@@ -72,8 +71,8 @@ public final class DuplicateStage {
         ExistingRows.readKeys(
             candidates(table, plan, staged),
             plan,
-            schema ->
-                new KeyEntries(existingKeys.newWriter(), schema, plan.keys(), rules.onDuplicate()),
+            existingKeys,
+            rules.onDuplicate(),
             filterBytes == 0 ? KeyFilter.ALL : KeyFilter.of(inputKeys, filterBytes),
             numbering,
             memory.threads(),

@@ -10,6 +10,7 @@ import dev.sluice.internal.io.Share;
 import dev.sluice.internal.io.Workers;
 import dev.sluice.internal.scan.TableReader;
 import dev.sluice.internal.spill.Sorters;
+import dev.sluice.load.OnDuplicate;
 import dev.sluice.load.internal.stage.KeyEntries;
 import dev.sluice.load.internal.stage.KeyFilter;
 import dev.sluice.sort.DiskSorter;
@@ -58,7 +59,8 @@ public final class ExistingRows implements Closeable {
   static void readKeys(
       TableScan scan,
       TablePlan plan,
-      KeyWriters writers,
+      ExternalSorter existingKeys,
+      OnDuplicate action,
       KeyFilter wanted,
       ExternalSorter numbering,
       int threads,
@@ -75,7 +77,8 @@ public final class ExistingRows implements Closeable {
           "existing",
           threads,
           () -> {
-            try (KeyEntries keys = writers.open(projection);
+            try (KeyEntries keys =
+                    new KeyEntries(existingKeys.newWriter(), projection, plan.keys(), action);
                 ExternalSorter.EntryWriter names = numbering.newWriter()) {
               for (FileScanTask file = tasks.next(); file != null; file = tasks.next()) {
                 int number = count.getAndIncrement();
@@ -94,11 +97,6 @@ public final class ExistingRows implements Closeable {
             }
           });
     }
-  }
-
-  /** Opens a thread's writer for rows of a schema. */
-  interface KeyWriters {
-    KeyEntries open(Schema rows) throws IOException;
   }
 
   private static byte[] byNumber(int number) {

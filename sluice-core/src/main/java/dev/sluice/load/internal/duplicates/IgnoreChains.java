@@ -78,7 +78,7 @@ final class IgnoreChains {
       Cells.addNumber(value, first ^ id);
       Cells.addBytes(value, group.key().array(), 0, group.key().size());
       Cells.addBytes(value, group.partition().array(), 0, group.partition().size());
-      out.put(key.array(), 0, key.size(), value.array(), 0, value.size());
+      out.put(key, value);
     }
 
     @Override
@@ -136,7 +136,7 @@ final class IgnoreChains {
     private long first;
 
     void set(long id, Slice value) {
-      cells.set(value.array(), value.offset(), value.length());
+      value.copyTo(cells);
       group = Cells.number(cells.array(), 0);
       first = Cells.number(cells.array(), Cells.end(cells.array(), 0)) ^ id;
     }
@@ -208,7 +208,7 @@ final class IgnoreChains {
         noteKey.addLongBig(member.group);
         noteKey.add(role);
         noteKey.addLongBig(id);
-        notes.put(noteKey.array(), 0, noteKey.size(), member.cells.array(), 0, member.cells.size());
+        notes.put(noteKey, member.cells);
       }
     }
   }

@@ -147,7 +147,7 @@ public final class Losers {
         value.clear();
         value.addLongBig(rivalId);
         value.add(key);
-        notes.put(entry.array(), 0, entry.size(), value.array(), 0, value.size());
+        notes.put(entry, value);
       }
     }
 

@@ -90,7 +90,7 @@ public final class KeyEntries implements Closeable {
     for (Buffer key : keys) {
       if (key.size() > 0) {
         key.addLongBig(rowId ^ idMask);
-        out.put(key.array(), 0, key.size(), partition.array(), 0, partition.size());
+        out.put(key, partition);
       }
     }
   }
