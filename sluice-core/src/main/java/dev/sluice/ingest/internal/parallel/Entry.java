@@ -2,6 +2,7 @@ package dev.sluice.ingest.internal.parallel;
 
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.internal.index.KeyChanges;
+import dev.sluice.ingest.internal.reduce.Action;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
