@@ -58,6 +58,7 @@ public enum Share {
   STORED_ROWS(25),
   BATCH_ROWS(20),
   BATCH_OUTCOMES(9),
+  /** Each of two sorters. */
   UNCHANGED_VALUES(5),
   /** Row groups, also in compaction and on Flink. */
   ENCODING(30),

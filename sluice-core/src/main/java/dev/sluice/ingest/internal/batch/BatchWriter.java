@@ -187,10 +187,14 @@ final class BatchWriter implements Closeable {
           PartitionedRows.grouping(
               batch.scratch, context.share(Share.BATCH_ROWS), context.threads());
       UnchangedValues unchanged =
-          new UnchangedValues(
-              batch.scratch.sorter(
-                  "partial", context.share(Share.UNCHANGED_VALUES), context.threads()));
-      batch.reduction(tables, indexes).run(context.threads(), rows, outcomes, unchanged);
+          batch
+              .reduction(tables, indexes)
+              .run(
+                  batch.scratch,
+                  context.share(Share.UNCHANGED_VALUES),
+                  context.threads(),
+                  rows,
+                  outcomes);
       for (Map.Entry<Integer, Table> lender : lending.entrySet()) {
         Destination table = tables.get(lender.getKey());
         if (!unchanged.fill(

@@ -54,13 +54,11 @@ record SpilledUpdates(
           PartitionedRows.grouping(scratch, context.share(Share.COMMITTER_ROWS), 1);
       Outcomes outcomes =
           new Outcomes(scratch.sorter("outcomes", context.share(Share.BATCH_OUTCOMES)));
+      Reduction.Input input =
+          new Reduction.Input(destination, this::schema, entry -> true, false, null);
       UnchangedValues unchanged =
-          new UnchangedValues(scratch.sorter("partial", context.share(Share.COMMITTER_SORTER)));
-      new Reduction(
-              versions,
-              Versions.BYTES,
-              List.of(new Reduction.Input(destination, this::schema, entry -> true, false, null)))
-          .run(1, rows, outcomes, unchanged);
+          new Reduction(versions, Versions.BYTES, List.of(input))
+              .run(scratch, context.share(Share.COMMITTER_SORTER) / 2, 1, rows, outcomes);
       if (!unchanged.fill(destination, table, keys.files(table), rows)) {
         throw keys.wrong();
       }

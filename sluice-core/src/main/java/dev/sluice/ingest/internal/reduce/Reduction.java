@@ -3,16 +3,21 @@ package dev.sluice.ingest.internal.reduce;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.ingest.internal.schema.RowMapping;
+import dev.sluice.internal.io.Closer;
+import dev.sluice.internal.spill.Scratch;
 import dev.sluice.internal.write.Destination;
 import dev.sluice.internal.write.KeyRange;
 import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.TableNumbers;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,11 +33,11 @@ import org.jspecify.annotations.Nullable;
  * <p>An entry's key is a table's number, the row's key, and a version that sorts the newest first.
  * Its value is an {@link Action}. A row that lacks unchanged values takes them from one version
  * after another, until it is whole or reaches one that is in a file. A change of key leads on to
- * the versions of the old key.
+ * the versions of the old key. Such rows wait for a second pass, in the order of their old keys.
  */
 public record Reduction(ExternalSorter versions, int versionBytes, List<Input> tables) {
-  /** A seek reads every run again, and keys that change together often lie close. */
-  private static final int STEPS_BEFORE_SEEKING = 256;
+  /** A seek reads several blocks of every run, which costs about as much as this many steps. */
+  private static final int STEPS_BEFORE_SEEKING = 4096;
 
   /**
    * One table's versions.
@@ -49,16 +54,34 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
       boolean compares,
       @Nullable TableIndex index) {}
 
-  /** Uses the versions up. Rows that need values from files are left with the last argument. */
-  public void run(int threads, PartitionedRows rows, Outcomes outcomes, UnchangedValues unchanged)
+  /**
+   * Uses the versions up, and returns the rows that need values from files.
+   *
+   * @param memory for each of two sorters of rows that lack values
+   */
+  public UnchangedValues run(
+      Scratch scratch, long memory, int threads, PartitionedRows rows, Outcomes outcomes)
       throws IOException {
+    UnchangedValues unchanged = new UnchangedValues(scratch.sorter("partial", memory, threads));
+    DiskSorter moved = scratch.sorter("moved", memory, threads);
     KeyRange.forEach(
         "reduce",
         versions,
         threads,
         key -> groupLength(Slice.of(key, 0, key.length)),
-        () -> new Worker(rows.newWriter(), outcomes.newWriter(), unchanged.new Writer()));
+        () ->
+            new NewestFirst(
+                rows.newWriter(), unchanged.new Writer(), outcomes.newWriter(), moved.newWriter()));
+    if (moved.largestValue() > 0) {
+      KeyRange.forEach(
+          "moves",
+          moved,
+          threads,
+          key -> key.length,
+          () -> new ByOldKey(rows.newWriter(), unchanged.new Writer(), versions.newIterator()));
+    }
     versions.closeAndCleanup();
+    return unchanged;
   }
 
   /** What an entry shares with the other versions of its row. Without a key there are none. */
@@ -67,36 +90,29 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
         - (tables.get(TableNumbers.of(entry)).table().isKeyed() ? versionBytes : 0);
   }
 
-  private final class Worker implements KeyRange.Worker {
-    private final PartitionedRows.Writer rows;
+  /** The first pass. */
+  private final class NewestFirst extends Worker {
     private final Outcomes.Writer outcomes;
-    private final UnchangedValues.Writer unchanged;
-    private final Map<Integer, RowMapping> upgrades = new HashMap<>();
+    private final ExternalSorter.EntryWriter moved;
     private final RowDigest digest = new RowDigest();
-    private final EventRow row = new EventRow();
-    private final EventRow earlier = new EventRow();
-    private final Buffer key = new Buffer(0);
-    private Input input = tables.get(0);
-    private @Nullable Cursor oldKeys;
 
-    Worker(
-        PartitionedRows.Writer rows, Outcomes.Writer outcomes, UnchangedValues.Writer unchanged) {
-      this.rows = rows;
-      this.outcomes = outcomes;
-      this.unchanged = unchanged;
+    NewestFirst(
+        PartitionedRows.Writer rows,
+        UnchangedValues.Writer unchanged,
+        Outcomes.Writer outcomes,
+        ExternalSorter.EntryWriter moved) {
+      super(rows, unchanged);
+      this.outcomes = closer.add(outcomes);
+      this.moved = closer.add(moved);
     }
 
     @Override
     public void run(KeyRange range, ExternalSorter.EntryIterator entries) throws IOException {
       Cursor version = new Cursor(entries);
       for (version.more = range.first(entries); version.more && range.reaches(entries.key()); ) {
-        if (TableNumbers.of(entries.key()) != input.table().number()) {
-          input = tables.get(TableNumbers.of(entries.key()));
-          upgrades.clear();
-        }
+        useTableOf(entries.key());
         version.startGroup();
-        key.set(
-            version.group.array(), TableNumbers.BYTES, version.group.size() - TableNumbers.BYTES);
+        Slice.of(version.group).after(TableNumbers.BYTES).copyTo(key);
         reduce(version);
       }
     }
@@ -104,6 +120,9 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
     /** Takes the cursor from a key's newest version to the next key's. */
     private void reduce(Cursor version) throws IOException {
       Action last = version.action();
+      if (last == Action.UPDATE) {
+        read(version, row);
+      }
       boolean whole = last == Action.UPDATE && complete(version);
       int stored = 0;
       boolean same = false;
@@ -127,38 +146,130 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
     }
 
     /**
-     * Follows the versions back from a key's newest. Returns false if the row must wait for a file.
+     * The entry's key is the old key's move and the row's key. Its value is the update's entry and
+     * the row.
      */
-    private boolean complete(Cursor newest) throws IOException {
-      Cursor version = newest;
-      read(version, row);
-      while (!row.isWhole()) {
-        boolean found;
-        if (row.origin().size() > 0) {
-          byte[] update = version.entries.key().toByteArray();
-          Buffer move = new Buffer(0);
-          TableNumbers.add(move, input.table().number());
-          move.add(row.origin());
-          oldKeys = oldKeys != null ? oldKeys : new Cursor(versions.newIterator());
-          version = oldKeys;
-          // A change of key that is delivered twice has moved the row already.
-          found = version.toRowBefore(move.toByteArray()) || version.toRowBefore(update);
-        } else {
-          found = version.toEarlierRow();
+    @Override
+    boolean toOldKey(Cursor update) throws IOException {
+      Buffer sorted = move();
+      sorted.add(key);
+      Buffer value = new Buffer(0);
+      Cells.addBytes(value, update.entries.key().toByteArray());
+      row.write(value);
+      moved.put(sorted, value);
+      return false;
+    }
+  }
+
+  /** The second pass. */
+  private final class ByOldKey extends Worker {
+    private final Cursor version;
+
+    ByOldKey(
+        PartitionedRows.Writer rows,
+        UnchangedValues.Writer unchanged,
+        ExternalSorter.EntryIterator versions) {
+      super(rows, unchanged);
+      this.version = new Cursor(closer.add(versions));
+    }
+
+    @Override
+    public void run(KeyRange range, ExternalSorter.EntryIterator entries) throws IOException {
+      for (boolean more = range.first(entries); more; more = range.next(entries)) {
+        useTableOf(entries.key());
+        Slice value = entries.value();
+        int from = Cells.payload(value.array(), value.offset());
+        int end = Cells.end(value.array(), value.offset());
+        row.read(value.after(end - value.offset()));
+        entries.key().after(TableNumbers.BYTES + row.origin().size()).copyTo(key);
+        toRowBefore(Arrays.copyOfRange(value.array(), from, end));
+        if (inherit(version) && complete(version)) {
+          rows.add(input.table(), Slice.of(key), Slice.of(row.cells()));
         }
-        if (!found) {
+      }
+    }
+
+    @Override
+    boolean toOldKey(Cursor update) throws IOException {
+      toRowBefore(update.entries.key().toByteArray());
+      return true;
+    }
+
+    private void toRowBefore(byte[] update) throws IOException {
+      // A change of key that is delivered twice has moved the row already.
+      if (!version.toRowBefore(move().toByteArray()) && !version.toRowBefore(update)) {
+        throw row.nowhere(input.table());
+      }
+    }
+  }
+
+  /** Completes one row after another. */
+  private abstract class Worker implements KeyRange.Worker {
+    final Closer closer = new Closer();
+    final PartitionedRows.Writer rows;
+    final EventRow row = new EventRow();
+    final Buffer key = new Buffer(0);
+    Input input = tables.get(0);
+    private final UnchangedValues.Writer unchanged;
+    private final Map<Integer, RowMapping> upgrades = new HashMap<>();
+    private final EventRow earlier = new EventRow();
+
+    Worker(PartitionedRows.Writer rows, UnchangedValues.Writer unchanged) {
+      this.rows = closer.add(rows);
+      this.unchanged = closer.add(unchanged);
+    }
+
+    /**
+     * Moves from the update that changed the row's key to the row before it, or returns false if
+     * the row must wait.
+     */
+    abstract boolean toOldKey(Cursor update) throws IOException;
+
+    void useTableOf(Slice entry) {
+      if (TableNumbers.of(entry) != input.table().number()) {
+        input = tables.get(TableNumbers.of(entry));
+        upgrades.clear();
+      }
+    }
+
+    /** The key of the entry by which the row left its old key. */
+    Buffer move() {
+      Buffer move = new Buffer(0);
+      TableNumbers.add(move, input.table().number());
+      move.add(row.origin());
+      return move;
+    }
+
+    /**
+     * Follows the versions back from the one that was read last. Returns false if the row must
+     * wait.
+     */
+    boolean complete(Cursor version) throws IOException {
+      while (!row.isWhole()) {
+        boolean hasMoved = row.origin().size() > 0;
+        if (!hasMoved && !version.toEarlierRow()) {
           throw row.nowhere(input.table());
-        } else if (version.places != null) {
-          unchanged.add(input.table(), key, row, version.places);
+        } else if ((hasMoved && !toOldKey(version)) || !inherit(version)) {
           return false;
         }
-        read(version, earlier);
-        row.inherit(earlier, input.table());
       }
       return true;
     }
 
-    private void read(Cursor version, EventRow into) throws IOException {
+    /**
+     * Takes values from the row that the cursor has moved to. Returns false if that is in a file.
+     */
+    boolean inherit(Cursor version) throws IOException {
+      if (version.places != null) {
+        unchanged.add(input.table(), key, row, version.places);
+        return false;
+      }
+      read(version, earlier);
+      row.inherit(earlier, input.table());
+      return true;
+    }
+
+    void read(Cursor version, EventRow into) throws IOException {
       Slice stored = Action.detail(version.entries.value());
       RowMapping upgrade = upgrades.get(EventRow.schemaOf(stored));
       if (upgrade == null) {
@@ -172,17 +283,11 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
 
     @Override
     public void close() throws IOException {
-      try (rows;
-          outcomes;
-          unchanged) {
-        if (oldKeys != null) {
-          oldKeys.entries.close();
-        }
-      }
+      closer.close();
     }
 
     /** A position among the sorted versions. */
-    private final class Cursor {
+    final class Cursor {
       final ExternalSorter.EntryIterator entries;
       final Buffer group = new Buffer(0);
       boolean more;

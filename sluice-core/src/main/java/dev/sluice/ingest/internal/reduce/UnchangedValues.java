@@ -8,6 +8,7 @@ import dev.sluice.internal.write.Outcomes;
 import dev.sluice.internal.write.PartitionedRows;
 import dev.sluice.internal.write.Places;
 import dev.sluice.internal.write.TableNumbers;
+import dev.sluice.sort.DiskSorter;
 import dev.sluice.sort.ExternalSorter;
 import dev.sluice.sort.Slice;
 import java.io.Closeable;
@@ -19,33 +20,32 @@ import java.util.concurrent.atomic.LongAdder;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Completes rows from the earlier versions that their tables' files have. The rows are sorted by
  * the place of that version, so that each file is read once.
  */
 public final class UnchangedValues {
-  private final ExternalSorter byPlace;
+  private final DiskSorter byPlace;
   private final Map<Integer, LongAdder> waiting = new ConcurrentHashMap<>();
 
   /** It takes an empty sorter over. */
-  public UnchangedValues(ExternalSorter byPlace) {
+  UnchangedValues(DiskSorter byPlace) {
     this.byPlace = byPlace;
   }
 
-  /** For one thread. It takes memory only once it has a row. */
+  /** For one thread. */
   final class Writer implements Closeable {
     private final Buffer sorted = new Buffer(0);
     private final Buffer value = new Buffer(0);
-    private ExternalSorter.@Nullable EntryWriter out;
+    private final ExternalSorter.EntryWriter out = byPlace.newWriter();
 
     /** Refuses a row unless its earlier version has exactly one place. */
     void add(Destination table, Buffer key, EventRow row, byte[] places) throws IOException {
       if (places.length != Places.BYTES) {
         throw row.nowhere(table);
       }
-      out = out != null ? out : byPlace.newWriter();
+
       sorted.set(places, 0, places.length);
       TableNumbers.add(sorted, table.number());
       sorted.add(key);
@@ -57,9 +57,7 @@ public final class UnchangedValues {
 
     @Override
     public void close() throws IOException {
-      if (out != null) {
-        out.close();
-      }
+      out.close();
     }
   }
 
