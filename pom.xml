@@ -42,7 +42,6 @@
     <hadoop.version>3.5.0</hadoop.version>
     <aws.version>2.59.7</aws.version>
     <arrow.version>19.0.0</arrow.version>
-    <debezium.version>3.7.1.Final</debezium.version>
     <kafka.version>4.4.0</kafka.version>
     <flink.version>2.1.1</flink.version>
     <junit.version>6.1.3</junit.version>
@@ -188,39 +187,9 @@
         <version>${kafka.version}</version>
       </dependency>
       <dependency>
-        <groupId>org.apache.kafka</groupId>
-        <artifactId>connect-api</artifactId>
-        <version>${kafka.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.apache.kafka</groupId>
-        <artifactId>connect-json</artifactId>
-        <version>${kafka.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.apache.kafka</groupId>
-        <artifactId>connect-runtime</artifactId>
-        <version>${kafka.version}</version>
-      </dependency>
-      <dependency>
         <groupId>io.debezium</groupId>
-        <artifactId>debezium-embedded</artifactId>
-        <version>${debezium.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.debezium</groupId>
-        <artifactId>debezium-connector-postgres</artifactId>
-        <version>${debezium.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.debezium</groupId>
-        <artifactId>debezium-connector-mysql</artifactId>
-        <version>${debezium.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.debezium</groupId>
-        <artifactId>debezium-connector-mariadb</artifactId>
-        <version>${debezium.version}</version>
+        <artifactId>mysql-binlog-connector-java</artifactId>
+        <version>0.41.5</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
@@ -644,6 +613,12 @@
         <module>sluice-bench</module>
         <module>sluice-bench/flink</module>
         <module>sluice-bench/flink-sink</module>
+      </modules>
+    </profile>
+    <profile>
+      <id>debezium</id>
+      <modules>
+        <module>sluice-bench/debezium</module>
       </modules>
     </profile>
     <profile>

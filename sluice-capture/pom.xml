@@ -30,17 +30,13 @@
       <artifactId>kafka-clients</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-postgres</artifactId>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
     </dependency>
-    <!-- Named again because sluice-sql leaves them out, and Maven may meet that first. -->
+    <!-- Named again because sluice-sql leaves it out, and Maven may meet that first. -->
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mysql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mariadb</artifactId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
     </dependency>
     <!-- The compiler reads these annotations on the classes of PostgreSQL's driver. -->
     <dependency>

@@ -60,6 +60,9 @@ public enum ErrorCode {
   LAKE_REFUSED(Kind.REFUSED),
   /** A source failed, or cannot be reached. */
   SOURCE_FAILED(Kind.FAILED),
+
+  /** In a pipeline: a table or a target is further behind its source than the limit. */
+  LAGGING(Kind.FAILED),
   /** The delivery target has another shape, or other rows, than it must. */
   TARGET_MISMATCH(Kind.REFUSED),
   /** The delivery target failed. */

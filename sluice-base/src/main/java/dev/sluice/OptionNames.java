@@ -31,7 +31,8 @@ public enum OptionNames {
   private static final String REGULAR =
       """
       be-url branch buckets change-column checksum chunk-size column-type commit-interval
-      commit-rows commit-size compute-group connect-timeout date-order dead-letter decimal-mark
+      commit-rows commit-size compute-group connect-timeout copy-connections copy-only publication slot start
+      date-order dead-letter decimal-mark
       decimal-mode delimiter dialect encoding exclude exclude-tables follow force from-snapshot
       full-reload header in-flight infinity interval keep-conflicts keep-empty-rows keep-orphans
       keep-snapshots look-up-deletes max-columns max-depth max-error-records max-errors
@@ -69,7 +70,7 @@ public enum OptionNames {
       to | the target's address
       source-table | sourceTable
       kafka-property | the client's properties
-      start earliest | startingAtEarliest()
+      resnapshot all | resnapshotAll()
       format | format()/kind()
       format json | format(JSON)
       format sql | format(SQL)
@@ -93,7 +94,7 @@ public enum OptionNames {
 
   /** What follows a flag is its value if it cannot be the sentence's next word. */
   private static final String VALUE =
-      "'[^']*'|on|off|none|null|binary|earliest|point|jsonl?|sql|avro|flattened|"
+      "'[^']*'|on|off|all|none|null|binary|earliest|point|jsonl?|sql|avro|flattened|"
           + CONSTANT
           + "|[A-Z]+|-?\\d+|[\\w`*-]+(?:(?:[.=]|-(?=\\d))[\\w`*-]+)+";
 

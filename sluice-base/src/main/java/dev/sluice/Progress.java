@@ -22,4 +22,7 @@ public interface Progress {
 
   /** Something happened that a person watching would want to know. */
   default void note(String message) {}
+
+  /** A source that follows a database says this about once a second. */
+  default void status(SourceStatus status) {}
 }

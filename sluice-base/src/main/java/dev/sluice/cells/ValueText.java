@@ -7,7 +7,6 @@ import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.row.Values;
 import dev.sluice.internal.text.Spelling;
 import dev.sluice.internal.text.ValueJson;
-import dev.sluice.internal.text.ValueParser;
 import dev.sluice.internal.text.ValueParsers;
 import dev.sluice.internal.text.VariantJson;
 import java.math.BigDecimal;
@@ -63,6 +62,16 @@ public final class ValueText {
         : Failures.explaining(() -> ValueJson.text(value));
   }
 
+  /** As {@link Parser}, for text in UTF-8 that is not empty, in a padded array. Thread-safe. */
+  public interface BytesParser {
+    boolean add(byte[] padded, int from, int to, Buffer row);
+  }
+
+  /** As {@link #parser}. A string's bytes are taken unchecked. */
+  public static BytesParser bytesParser(Type type) {
+    return ValueParsers.of(type, Spelling.ANY, ZoneOffset.UTC)::parse;
+  }
+
   /** Reads text into cells. For one thread. */
   public interface Parser {
     /** Adds the cell, or returns false and adds nothing if the type cannot hold it exactly. */
@@ -71,12 +80,12 @@ public final class ValueText {
 
   /** The parser for a primitive type. A timestamp with no offset is in UTC. */
   public static Parser parser(Type type) {
-    ValueParser parser = ValueParsers.of(type, Spelling.ANY, ZoneOffset.UTC);
+    BytesParser parser = bytesParser(type);
     Buffer padded = new Buffer(0);
     return (text, row) -> {
       byte[] bytes = text.getBytes(UTF_8);
       padded.set(bytes, 0, bytes.length);
-      return parser.parse(padded.array(), 0, padded.size(), row);
+      return parser.add(padded.array(), 0, padded.size(), row);
     };
   }
 

@@ -2,7 +2,10 @@ package dev.sluice.connector;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -28,12 +31,25 @@ public final class WatchedSocket extends Socket {
   /** A frozen server's machine goes on taking short writes for hours, so they show nothing. */
   private static final int SHORTEST_TELLING_WRITE = 1 << 10;
 
+  private static final int BUFFER_BYTES = 64 << 10;
+
+  /**
+   * A server that streams may send each row by itself, and waking a reader for each costs both
+   * sides more than the row. So after this many reads with no write, a read that finds nothing
+   * pauses first.
+   */
+  private static final int READS_OF_A_STREAM = 64;
+
+  private static final long GATHERING_NANOS = 1_000_000;
+
   // A driver makes its factory by name, so nothing can be passed to that but through the thread.
   private static final ThreadLocal<Deadline.Probe> PROBE =
       ThreadLocal.withInitial(() -> Deadline.Probe.NONE);
 
   private final Deadline.Probe probe;
+  private final AtomicLong readsSinceWrite = new AtomicLong();
   private volatile @Nullable Deadline deadline;
+  private @Nullable InputStream input;
 
   public WatchedSocket(Deadline.Probe probe) {
     this.probe = probe;
@@ -77,7 +93,10 @@ public final class WatchedSocket extends Socket {
 
   @Override
   public InputStream getInputStream() throws IOException {
-    return new Input(super.getInputStream(), requireNonNull(deadline));
+    if (input == null) {
+      input = new BufferedInputStream(new Input(super.getInputStream(), requireNonNull(deadline)), BUFFER_BYTES);
+    }
+    return input;
   }
 
   @Override
@@ -93,7 +112,7 @@ public final class WatchedSocket extends Socket {
     }
   }
 
-  private static final class Input extends InputStream {
+  private final class Input extends InputStream {
     private final InputStream in;
     private final Deadline deadline;
 
@@ -110,6 +129,9 @@ public final class WatchedSocket extends Socket {
 
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
+      if (readsSinceWrite.incrementAndGet() > READS_OF_A_STREAM && available() == 0) {
+        LockSupport.parkNanos(GATHERING_NANOS);
+      }
       try {
         int count = deadline.await(() -> in.read(bytes, offset, length));
         deadline.renew();
@@ -131,7 +153,7 @@ public final class WatchedSocket extends Socket {
     }
   }
 
-  private static final class Output extends OutputStream {
+  private final class Output extends OutputStream {
     private final OutputStream out;
     private final Deadline deadline;
 
@@ -147,6 +169,7 @@ public final class WatchedSocket extends Socket {
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
+      readsSinceWrite.set(0);
       for (int done = 0; done < length; ) {
         int from = offset + done;
         int count = Math.min(length - done, LONGEST_WRITE);

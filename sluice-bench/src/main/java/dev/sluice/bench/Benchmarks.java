@@ -53,6 +53,9 @@ public final class Benchmarks {
         new Benchmark("memory", 1, (b, r, n) -> new DeliverBenchmark(b, r).peakMemory(n)),
         new Benchmark("reading", 3, (b, r, n) -> new ReadingBenchmark(b, r).againstDuckDb(n)),
         new Benchmark("mariadb", 3, (b, r, n) -> new MariaDbBenchmark(b, r).againstLoadData(n)),
+        live("postgres", bench -> new LivePostgres(bench, LivePostgres.Shape.LINE_ITEMS)),
+        live("wide", bench -> new LivePostgres(bench, LivePostgres.Shape.WIDE)),
+        live("mariadb", LiveMariaDb::new),
         new Benchmark("maintain", 1, (b, r, n) -> new MaintainBenchmark(b, r).smallFiles(n)),
         new Benchmark("verify", 1, (b, r, n) -> new VerifyBenchmark(b, r).findAndRepair(n)),
         new Benchmark("pipeline", 1, (b, r, n) -> new PipelineBenchmark(b, r).peakMemory(n)),
@@ -61,6 +64,10 @@ public final class Benchmarks {
             "endurance/tables", 1, (b, r, n) -> new EnduranceBenchmark(b, r).manyTables()),
         new Benchmark("startup", 15, (b, r, n) -> new StartupBenchmark(b, r).shortCommands(n)),
         scale(SCALE));
+  }
+
+  private static Benchmark live(String name, LiveDatabase.Starter database) {
+    return new Benchmark("live/" + name, 3, (b, r, n) -> new LiveBenchmark(b, r).run(database, n));
   }
 
   private static Benchmark scale(String name) {

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Times filling a table of MariaDB, in turn with the server's own {@code LOAD DATA}. */
 final class MariaDbBenchmark {
@@ -66,15 +67,17 @@ final class MariaDbBenchmark {
     }
   }
 
-  private static MySqlServer start() throws IOException {
+  static MySqlServer start(String... more) throws IOException {
     try {
-      return new MySqlServer(false, "--innodb-buffer-pool-size=2g", "--innodb-log-file-size=512m");
+      Stream<String> roomy =
+          Stream.of("--innodb-buffer-pool-size=2g", "--innodb-log-file-size=512m");
+      return new MySqlServer(false, Stream.concat(roomy, Stream.of(more)).toArray(String[]::new));
     } catch (Exception e) {
       throw new IOException("MariaDB did not start", e);
     }
   }
 
-  private static ProcessBuilder loadData(MySqlServer server, Path input) {
+  static ProcessBuilder loadData(MySqlServer server, Path input) {
     return new ProcessBuilder(
         "mariadb",
         "--no-defaults",
@@ -86,16 +89,20 @@ final class MariaDbBenchmark {
             .formatted(input));
   }
 
-  /** Has the command fill a new table. Returns the count of its rows, and a hash of their text. */
-  private List<String> fill(
-      MySqlServer server, String name, ProcessBuilder command, Map<String, String> login)
-      throws IOException, InterruptedException, SQLException {
+  static void createTable(MySqlServer server) throws SQLException {
     server.sql(
         "DROP DATABASE IF EXISTS bench",
         "CREATE DATABASE bench",
         "CREATE TABLE bench.lineitem (%s, PRIMARY KEY (%s))"
             .formatted(
                 Reference.COLUMNS.declarations().replace("string", "varchar(64)"), Reference.KEY));
+  }
+
+  /** Has the command fill a new table. Returns the count of its rows, and a hash of their text. */
+  private List<String> fill(
+      MySqlServer server, String name, ProcessBuilder command, Map<String, String> login)
+      throws IOException, InterruptedException, SQLException {
+    createTable(server);
     command.environment().putAll(login);
     Duration before = server.cpuTime();
     results.add(name, Measurement.of(command, bench.folder));

@@ -18,12 +18,18 @@ import java.util.regex.Pattern;
 /**
  * One whole process, from its start to its exit.
  *
+ * @param cpuSeconds of all its threads, in the kernel too
  * @param peakBytes the kernel's high-water mark of resident memory, last read within 10 ms of the
  *     exit
  * @param residentBytes a reading for each second, of a process that ran until it was stopped
  */
 record Measurement(
-    double seconds, long peakBytes, List<Long> residentBytes, String output, String errors) {
+    double seconds,
+    double cpuSeconds,
+    long peakBytes,
+    List<Long> residentBytes,
+    String output,
+    String errors) {
   private static final Pattern PEAK = Pattern.compile("VmHWM:\\s+(\\d+) kB");
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s+(\\d+) kB");
   private static final Duration PATIENCE = Duration.ofMinutes(30);
@@ -52,6 +58,7 @@ record Measurement(
     new ProcessBuilder("sync").start().waitFor();
     Path output = folder.resolve("output.txt");
     Path errors = folder.resolve("errors.txt");
+    double cpuBefore = cpuOfEndedChildren();
     long started = System.nanoTime();
     Process process =
         command.redirectOutput(output.toFile()).redirectError(errors.toFile()).start();
@@ -75,7 +82,12 @@ record Measurement(
     double seconds = (System.nanoTime() - started) / 1e9;
     Measurement run =
         new Measurement(
-            seconds, peak, resident, Files.readString(output), Files.readString(errors));
+            seconds,
+            cpuOfEndedChildren() - cpuBefore,
+            peak,
+            resident,
+            Files.readString(output),
+            Files.readString(errors));
     if (!allowedExits.contains(process.exitValue())) {
       throw run.failure(
           seconds > patience.toSeconds() ? "Stopped" : "Exit status " + process.exitValue());
@@ -85,6 +97,13 @@ record Measurement(
       throw run.failure("/proc showed no memory");
     }
     return run;
+  }
+
+  /** The 16th and 17th fields, in hundredths of a second. The second is a name in brackets. */
+  private static double cpuOfEndedChildren() throws IOException {
+    String status = Files.readString(Path.of("/proc/self/stat"));
+    String[] fromThird = status.substring(status.lastIndexOf(')') + 2).split(" ", -1);
+    return (Long.parseLong(fromThird[13]) + Long.parseLong(fromThird[14])) / 100.0;
   }
 
   private IOException failure(String what) {

@@ -19,7 +19,7 @@ final class Reference {
   static final Columns COLUMNS = columns();
 
   /** Few enough to be read quickly at ten times the size. */
-  private static final List<String> CHECKED = List.of("l_orderkey", "l_extendedprice", "l_comment");
+  static final List<String> CHECKED = List.of("l_orderkey", "l_extendedprice", "l_comment");
 
   private Reference() {}
 

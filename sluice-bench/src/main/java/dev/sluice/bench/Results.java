@@ -49,6 +49,10 @@ final class Results {
     return median(seconds(name));
   }
 
+  double medianCpuSeconds(String name) {
+    return median(rounds(name).stream().mapToDouble(Measurement::cpuSeconds));
+  }
+
   private DoubleStream seconds(String name) {
     return rounds(name).stream().mapToDouble(Measurement::seconds);
   }
@@ -73,12 +77,11 @@ final class Results {
   }
 
   void compareSpeed(String ours, String theirs, double timesAsFast) {
-    double measured = ratio(theirs, ours);
-    verdict(
-        ours + ": times as fast as " + theirs,
-        hundredths(measured),
-        "at least " + hundredths(timesAsFast),
-        measured >= timesAsFast);
+    judgeAtLeast(ours + ": times as fast as " + theirs, ratio(theirs, ours), timesAsFast);
+  }
+
+  void judgeAtLeast(String what, double measured, double atLeast) {
+    verdict(what, hundredths(measured), "at least " + hundredths(atLeast), measured >= atLeast);
   }
 
   /** The median of the rounds' ratios, since the machine's speed drifts from round to round. */

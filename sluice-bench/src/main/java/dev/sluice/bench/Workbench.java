@@ -173,9 +173,29 @@ final class Workbench {
         partitioning);
   }
 
+  /** Has Debezium's engine give so many changes of a PostgreSQL to Iceberg's Flink sink. */
+  Measurement debezium(int port, String password, long changes)
+      throws IOException, InterruptedException {
+    Path table = folder.resolve("debezium");
+    LocalFiles.deleteTree(table);
+    return runOnFlink(
+        "debezium",
+        "8g",
+        "debezium.DebeziumPeer",
+        Integer.toString(port),
+        password,
+        Long.toString(changes),
+        table.toString());
+  }
+
   private Measurement onFlink(String module, String heap, String main, String... arguments)
       throws IOException, InterruptedException {
     LocalFiles.deleteTree(warehouse);
+    return runOnFlink(module, heap, main, arguments);
+  }
+
+  private Measurement runOnFlink(String module, String heap, String main, String... arguments)
+      throws IOException, InterruptedException {
     Path built = modules.resolve(module).resolve("target/launcher");
     return java(
         List.of("-XX:+UseParallelGC", "-Xms" + heap, "-Xmx" + heap),

@@ -17,12 +17,12 @@ import java.util.Map;
 public final class KafkaSource implements EventSource {
   private final KafkaAddress address;
   private final ClientSettings settings;
-  private final TopicReader.Reading reading;
+  private final EventFormat format;
 
-  private KafkaSource(KafkaAddress address, ClientSettings settings, TopicReader.Reading reading) {
+  private KafkaSource(KafkaAddress address, ClientSettings settings, EventFormat format) {
     this.address = address;
     this.settings = settings;
-    this.reading = reading;
+    this.format = format;
   }
 
   /**
@@ -44,15 +44,7 @@ public final class KafkaSource implements EventSource {
     return new KafkaSource(
         address,
         new ClientSettings(address, properties, environment),
-        new TopicReader.Reading(requireNonNull(format, "format"), false));
-  }
-
-  /**
-   * The same source, but it takes a new topic whose first messages have expired, as {@code --start
-   * earliest} does. By default that is refused, since rows may be missing.
-   */
-  public KafkaSource startingAtEarliest() {
-    return new KafkaSource(address, settings, new TopicReader.Reading(reading.format(), true));
+        requireNonNull(format, "format"));
   }
 
   /** The brokers without the topics, so that a topic keeps its place when another is added. */
@@ -63,6 +55,11 @@ public final class KafkaSource implements EventSource {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
-    TopicReader.run(ingestion, address, settings, reading, topic -> true);
+    TopicReader.run(
+        ingestion,
+        address,
+        settings,
+        TopicReader.Reading.of(format, ingestion.options()),
+        topic -> true);
   }
 }

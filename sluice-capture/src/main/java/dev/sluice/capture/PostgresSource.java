@@ -44,17 +44,18 @@ public final class PostgresSource implements EventSource, SourceDatabase {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
-    try (PostgresDatabase database = new PostgresDatabase(address, ingestion)) {
+    Address server = address.locate();
+    try (PostgresDatabase database = new PostgresDatabase(server, ingestion)) {
       Capture.run(ingestion, database);
     } catch (SQLException e) {
-      throw address.explain(e);
+      throw server.explain(e);
     }
   }
 
   @Override
   public List<String> columnsOf(String table) {
     try {
-      return new PostgresRows(address).columnsOf(table);
+      return new PostgresRows(address.locate()).columnsOf(table);
     } catch (SQLException e) {
       throw address.explain(e);
     }
@@ -63,7 +64,7 @@ public final class PostgresSource implements EventSource, SourceDatabase {
   @Override
   public void read(String table, List<NestedField> columns, Consumer<List<@Nullable Object>> rows) {
     try {
-      new PostgresRows(address).read(table, columns, rows);
+      new PostgresRows(address.locate()).read(table, columns, rows);
     } catch (SQLException e) {
       throw address.explain(e);
     }

@@ -1,63 +1,74 @@
 package dev.sluice.cdc;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
 import dev.sluice.cdc.CaptureState.Phase;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Errors;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Ingestion;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Copies the tables that are owed it, one at a time and a chunk at a time.
+ * Copies the tables that are owed it, several chunks at a time, in turns with the log.
  *
  * <p>Changes that the first chunk's moment showed are passed over, and all others are applied. A
- * chunk is never older than a change that has been applied. It may be newer than those still to
- * come, but each row ends as the last change to it says. A table with no key is read at a single
- * moment, since its rows cannot be replaced.
+ * chunk is never older than an update or a delete that has been applied, since those wait for the
+ * table's open chunks. It may be newer than those still to come, but each row ends as the last
+ * change to it says. A table with no key is read at a single moment, since its rows cannot be
+ * replaced.
  *
  * <p>A table that readers have already gets its copy in one commit, once the log has caught up with
  * the last chunk. The copy is then the table as it was at that place in the log.
  */
 final class Backfill<D extends Definition<D>> implements AutoCloseable {
-  static final int CHUNK_ROWS = 20_000;
+  private static final long TURN_NANOS = Duration.ofMillis(250).toNanos();
 
-  /** Wide rows, or a rate limit, end a chunk early, so that the log gets its turn. */
-  private static final long LONGEST_TURN_NANOS = Duration.ofSeconds(2).toNanos();
+  /** A chunk that is slower than was thought ends early, lest it hold up the log or a vacuum. */
+  private static final long LONGEST_WAIT_NANOS = Duration.ofSeconds(2).toNanos();
 
+  private static final long LONGEST_CHUNK_NANOS = Duration.ofSeconds(15).toNanos();
+  private static final int QUEUE_BYTES = 2 << 20;
+  private static final int RANGES_PER_CONNECTION = 4;
+
+  private final Context<D> context;
   private final Ingestion ingestion;
-  private final Database<D> database;
   private final CapturedTables<D> tables;
-  private @Nullable CapturedTable<D> table;
-  private @Nullable Reading reading;
+  private final Handover<ChunkReader.Block<D>> blocks = new Handover<>(QUEUE_BYTES);
+  private final List<ChunkReader<D>> open = new ArrayList<>();
   private boolean copied;
 
-  Backfill(Ingestion ingestion, Database<D> database, CapturedTables<D> tables) {
-    this.ingestion = ingestion;
-    this.database = database;
+  Backfill(Context<D> context, CapturedTables<D> tables) {
+    this.context = context;
+    this.ingestion = context.ingestion();
     this.tables = tables;
   }
 
   boolean isPending() {
-    return tables.all().stream().anyMatch(this::isPending);
+    return tables.all().stream().anyMatch(CapturedTable::isUnfinished);
   }
 
-  private boolean isPending(CapturedTable<D> next) {
-    return next.isUnfinished() && (tables.isStreaming() || !next.needsLog());
+  boolean isReading() {
+    return !open.isEmpty();
   }
 
   /** The log has given every change that the rows read so far may show. */
   void caughtUp() {
-    if (table != null && table.isRead()) {
-      table.endCopy();
-      tables.checkpoint();
+    for (CapturedTable<D> table : tables.all()) {
+      if (table.isStaged() && table.progress().isRead()) {
+        try {
+          table.endCopy();
+          tables.checkpoint();
+        } catch (SluiceException e) {
+          tables.setAside(table, e);
+        }
+      }
     }
   }
 
@@ -68,118 +79,216 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
     return was;
   }
 
-  /** Copies a chunk, unless the database cannot give one just now. */
+  /** Copies for a short while. Returns false if the database has no rows to give just now. */
   boolean step() throws SQLException, InterruptedException {
-    if (table != null && table.phase() != Phase.COPYING) {
-      close();
-      table = null;
+    openChunks();
+    boolean busy = !open.isEmpty();
+    long end = System.nanoTime() + TURN_NANOS;
+    while (!open.isEmpty() && !copied && System.nanoTime() - end < 0 && !ingestion.isCommitDue()) {
+      if (takeBlock(LONGEST_CHUNK_NANOS)) {
+        openChunks();
+      }
     }
-    if (reading == null && !open()) {
-      return false;
-    }
-    copy(requireNonNull(table), requireNonNull(reading));
-    return true;
+    return busy;
   }
 
-  /** Whether rows of this table are still to come from a moment that is already past. */
-  boolean isReading(CapturedTable<D> other) {
-    return reading != null && other.equals(table);
+  /** Returns once no rows of the table are still to come from a moment that is past. */
+  void finishReading(CapturedTable<D> table) throws SQLException, InterruptedException {
+    while (!open.isEmpty()
+        && open.stream().anyMatch(reader -> reader.table == table && isWanted(reader))) {
+      takeBlock(LONGEST_WAIT_NANOS);
+      if (ingestion.isCommitDue()) {
+        tables.checkpoint();
+      }
+    }
   }
 
   void finishReading() throws SQLException, InterruptedException {
-    while (reading != null && requireNonNull(table).phase() == Phase.COPYING) {
-      step();
+    for (ChunkReader<D> reader : List.copyOf(open)) {
+      finishReading(reader.table);
     }
-    close();
   }
 
-  private boolean open() throws SQLException {
-    for (CapturedTable<D> next : candidates()) {
-      Reading opened = database.read(next.definition(), next.cursor(), CHUNK_ROWS);
-      if (opened != null) {
-        reading = opened;
-        if (!next.equals(table)) {
-          ingestion
-              .progress()
-              .stage("Copying " + CapturedTables.shown(next.definition()), 0, Progress.Unit.ROWS);
-        }
-        table = next;
-        if (next.phase() != Phase.COPYING) {
-          next.beginCopy(opened.moment(), tables.isStreaming());
-        }
-        return true;
-      }
+  private boolean isWanted(ChunkReader<D> reader) {
+    if (!reader.table.isCopyingBy(reader.progress)) {
+      reader.cancel();
     }
-    return false;
+    return !reader.isCancelled();
   }
 
   /** A table that is locked, or is copied over and over, must not hold up the rest. */
-  private List<CapturedTable<D>> candidates() {
-    if (table != null && table.isStaged()) {
-      return table.isRead() ? List.of() : List.of(table);
+  private void openChunks() throws SQLException {
+    if (open.size() >= context.options().copyConnections()) {
+      return;
     }
-    return tables.all().stream()
-        .filter(this::isPending)
-        .sorted(
-            Comparator.comparing((CapturedTable<D> next) -> !next.equals(table))
-                .thenComparing(CapturedTable::copiesBegun))
-        .toList();
-  }
-
-  private void copy(CapturedTable<D> into, Reading from) throws SQLException, InterruptedException {
-    boolean keyed = !into.definition().key().isEmpty();
-    long start = System.nanoTime();
-    for (int rows = 1; rows <= CHUNK_ROWS; rows++) {
-      List<@Nullable Object> row = from.next();
-      if (row == null) {
-        ingestion.progress().advance(rows - 1L);
-        close();
-        into.endReading();
-        copied = true;
-        return;
+    List<CapturedTable<D>> candidates =
+        tables.all().stream()
+            .filter(CapturedTable::isUnfinished)
+            .sorted(
+                Comparator.comparing((CapturedTable<D> table) -> table.phase() != Phase.COPYING)
+                    .thenComparing(CapturedTable::copiesBegun))
+            .toList();
+    for (CapturedTable<D> table : candidates) {
+      try {
+        boolean more = true;
+        while (more && open.size() < context.options().copyConnections()) {
+          more = openChunk(table);
+        }
+      } catch (SluiceException e) {
+        tables.setAside(table, e);
       }
-      insert(into, row);
-      boolean due = ingestion.isCommitDue();
-      boolean last = rows == CHUNK_ROWS || System.nanoTime() - start > LONGEST_TURN_NANOS;
-      if (keyed && (due || last)) {
-        into.copiedUpTo(from.cursorAfter(row));
-      }
-      if (due) {
-        tables.checkpoint();
-      }
-      if (Thread.interrupted()) {
-        throw new InterruptedException();
-      }
-      if (last) {
-        ingestion.progress().advance(rows);
-        break;
-      }
-    }
-    if (keyed) {
-      close();
     }
   }
 
-  private void insert(CapturedTable<D> into, List<@Nullable Object> row) {
+  private boolean openChunk(CapturedTable<D> table) throws SQLException {
+    boolean first = table.phase() != Phase.COPYING;
+    long started = System.nanoTime();
+    if (started - table.nextAttempt < 0
+        || (first
+            && tables.all().stream().anyMatch(CapturedTable::isStaged)
+            && table.wouldStage(tables.isStreaming()))
+        || (table.hasLargeRows
+            && open.stream()
+                .anyMatch(reader -> reader.chunk.oversized().equals(Oversized.VALUE)))) {
+      return false;
+    }
+    CopyProgress progress =
+        first
+            ? new CopyProgress(
+                List.of(KeyRange.ALL),
+                table.definition().key().isEmpty() || context.options().copyOnly())
+            : table.progress();
+    CopyProgress.Part part = progress.idlePart().orElse(null);
+    if (part == null) {
+      return false;
+    }
+    Chunk chunk =
+        progress.chunkOf(
+            part, first, table.hasLargeRows ? Oversized.VALUE : Oversized.SIDE_BY_SIDE);
+    Reading reading = context.database().read(table.definition(), chunk);
+    if (reading == null) {
+      // Waiting for its lock may take only a small share of the time.
+      long now = System.nanoTime();
+      table.nextAttempt = now + 4 * (now - started);
+      return false;
+    }
     try {
-      into.feed().insert(null, row);
-    } catch (SluiceException e) {
-      if (e.code() != ErrorCode.BAD_ROW) {
-        throw e;
+      if (first) {
+        ingestion
+            .progress()
+            .stage("Copying " + TableOptions.shown(table.definition()), 0, Progress.Unit.ROWS);
+        tables.beginCopy(table, reading.moment(), progress);
       }
-      Map<String, @Nullable String> values = RowFeed.describe(into.columns(), row);
-      ingestion.reject(
-          null, into.place(values), e.rawMessage(), Json.write(Map.of("after", values)));
-      into.noteRejection();
+      ChunkReader<D> reader = new ChunkReader<>(table, part, chunk, reading, blocks);
+      part.open = true;
+      open.add(reader);
+      blocks.start("copy", reader::run);
+      return true;
+    } catch (RuntimeException | Error e) {
+      Errors.closeAfter(e, reading);
+      throw e;
     }
   }
 
-  @Override
-  public void close() throws SQLException {
-    Reading open = reading;
-    reading = null;
-    if (open != null) {
-      open.close();
+  /** Returns whether a connection has become free. */
+  private boolean takeBlock(long longestChunk) throws SQLException, InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
     }
+    ChunkReader.Block<D> block = blocks.poll(Capture.PAUSE);
+    if (block == null) {
+      return false;
+    }
+    ChunkReader<D> reader = block.reader;
+    if (block.outcome != null) {
+      open.remove(reader);
+    }
+    try {
+      if (isWanted(reader)) {
+        write(block);
+        long age = System.nanoTime() - reader.opened;
+        if (block.outcome != null) {
+          end(reader, block.outcome, age);
+        } else if (block.cursor != null && age > longestChunk) {
+          reader.progress.tookRows(reader.taken, age);
+          reader.cancel();
+        }
+      }
+    } catch (SluiceException e) {
+      tables.setAside(reader.table, e);
+    }
+    return block.outcome != null;
+  }
+
+  private void write(ChunkReader.Block<D> block) {
+    CapturedTable<D> table = block.reader.table;
+    RowFeed feed = table.feed();
+    Buffer row = context.scratch().after();
+    for (int i = 0, from = 0; i < block.rows; from = block.ends[i++]) {
+      row.set(block.cells.array(), from, block.ends[i] - from);
+      try {
+        feed.copy(row);
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.BAD_ROW) {
+          throw e;
+        }
+        reject(table, new ChunkReader.Rejected(feed.encoder.describe(row), e.rawMessage()));
+      }
+    }
+    if (block.rejected != null) {
+      reject(table, block.rejected);
+    }
+    if (block.cursor != null) {
+      block.reader.part.moveTo(block.cursor);
+    }
+    block.reader.taken += block.rows;
+    ingestion.progress().advance(block.rows);
+  }
+
+  private void reject(CapturedTable<D> table, ChunkReader.Rejected row) {
+    ingestion.reject(
+        null, table.place(row.values()), row.cause(), Json.write(Map.of("after", row.values())));
+    table.noteRejection();
+  }
+
+  private void end(ChunkReader<D> reader, ChunkReader.Outcome outcome, long nanos)
+      throws SQLException {
+    CapturedTable<D> table = reader.table;
+    CopyProgress progress = reader.progress;
+    reader.part.open = false;
+    switch (outcome) {
+      case LIMIT_REACHED -> {
+        progress.tookRows(reader.taken, nanos);
+        int connections = context.options().copyConnections();
+        if (progress.takeSplitDue() && connections > 1) {
+          progress.split(
+              context
+                  .database()
+                  .split(
+                      table.definition(),
+                      reader.part.range.after(),
+                      RANGES_PER_CONNECTION * connections));
+        }
+      }
+      case ROW_TOO_LARGE -> {
+        table.hasLargeRows = true;
+        if (progress.atOneMoment) {
+          table.owe(table.definition());
+        }
+      }
+      case RANGE_ENDED -> {
+        progress.finish(reader.part);
+        copied |= progress.isRead();
+        if (progress.isRead() && !table.isStaged()) {
+          table.endCopy();
+        }
+      }
+    }
+  }
+
+  /** The readers end at their next block, or when the database closes their connections. */
+  @Override
+  public void close() {
+    blocks.close();
   }
 }

@@ -1,18 +1,25 @@
 package dev.sluice.cdc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
-import dev.sluice.ingest.EventSource;
+import dev.sluice.SourceStatus;
+import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.connector.Json;
 import dev.sluice.ingest.Ingestion;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 
 /**
- * One run of a database into the lake: the first copy of its tables, then its log. Later copies
- * take turns with the log.
+ * One run of a database into the lake: its log, and in turns with that the copies of its tables.
  *
  * <p>A checkpoint may fall anywhere between two changes. Its bookmark is the boundary before them,
  * and the engine skips what it already has of that transaction.
@@ -21,16 +28,22 @@ import java.util.List;
  */
 public final class Capture<D extends Definition<D>> {
   static final Duration PAUSE = Duration.ofMillis(50);
-  private static final int ENTRIES_A_TURN = Backfill.CHUNK_ROWS;
+  private static final long TURN_NANOS = Duration.ofMillis(250).toNanos();
 
+  /**
+   * A turn or a batch that is due to end waits this long for the end of the transaction. A table
+   * that has half of one when its server fails over is copied again.
+   */
+  private static final long GRACE_NANOS = Duration.ofMillis(100).toNanos();
+
+  private final Context<D> context;
   private final Ingestion ingestion;
-  private final Database<D> database;
   private final CapturedTables<D> tables;
   private final Backfill<D> backfill;
+  private final Reviews<D> reviews;
+  private final Cascades<D> cascades;
+  private final Slices<D> slices;
   private final ChangeRouter<D> router;
-
-  /** The last boundary of the log. */
-  private long reached = Long.MIN_VALUE;
 
   /** Where the log must get to for the tables to be whole, and as new as the start of the run. */
   private long goal;
@@ -38,30 +51,29 @@ public final class Capture<D extends Definition<D>> {
   /** Where the log will have passed everything that was read from the tables. */
   private long horizon;
 
-  private Capture(Ingestion ingestion, Database<D> database) throws IOException {
-    this.ingestion = ingestion;
-    this.database = database;
-    this.tables = new CapturedTables<>(ingestion, database);
-    this.backfill = new Backfill<>(ingestion, database, tables);
-    this.router = new ChangeRouter<>(ingestion, database, tables, backfill);
+  private Capture(Context<D> context) throws IOException {
+    this.context = context;
+    this.ingestion = context.ingestion();
+    this.tables = new CapturedTables<>(context);
+    this.backfill = new Backfill<>(context, tables);
+    this.reviews = new Reviews<>(context, tables, backfill);
+    this.cascades = new Cascades<>(context, tables, backfill, reviews);
+    this.slices = new Slices<>(context, tables);
+    this.router = new ChangeRouter<>(context, tables, backfill, reviews, cascades);
   }
 
-  /** Does what {@link EventSource#run} promises. */
+  /**
+   * Does what {@link EventSource#run} promises. A run that does not follow, and has set tables
+   * aside, ends with their refusals once the others are in the lake.
+   */
   public static <D extends Definition<D>> void run(Ingestion ingestion, Database<D> database)
       throws IOException, SQLException {
-    Capture<D> capture = new Capture<>(ingestion, database);
+    Capture<D> capture = new Capture<>(new Context<>(ingestion, database));
     try (Backfill<D> backfill = capture.backfill) {
       capture.run();
     } catch (InterruptedException e) {
       // Being interrupted is how a run is told to end.
-      if (capture.tables.bookmark() != null) {
-        capture.tables.store();
-      }
-    } catch (SluiceException e) {
-      if (e.code() == ErrorCode.BAD_EVENT) {
-        capture.tables.store();
-      }
-      throw e;
+      capture.tables.store();
     }
   }
 
@@ -69,109 +81,161 @@ public final class Capture<D extends Definition<D>> {
    * Makes the checks that a first run will make, for a database that wants them before it changes
    * anything.
    */
-  public static void checkFirstRun(Ingestion ingestion, List<? extends Definition<?>> chosen) {
-    CapturedTables.checkChoice(ingestion.options(), chosen);
-    ingestion.checkReplaceable(chosen.stream().map(Definition::lakeName).toList());
+  public static <D extends Definition<D>> void checkFirstRun(
+      Ingestion ingestion, List<Database.Chosen<D>> chosen) {
+    List<D> all = chosen.stream().map(Database.Chosen::table).toList();
+    TableOptions.checkChoice(ingestion.options(), all);
+    TableOptions.checkKeys(ingestion.options(), all);
+    Set<String> refused = TableOptions.refusals(ingestion.options(), chosen).keySet();
+    if (ingestion.options().start().isEmpty()) {
+      ingestion.checkReplaceable(
+          all.stream()
+              .filter(table -> !refused.contains(table.id()))
+              .map(Definition::lakeName)
+              .toList());
+    }
+  }
+
+  /** What a source's state says of its tables. Empty if it is not the state of a database. */
+  public static Optional<SourceStatus> statusIn(String state) {
+    JsonNode root;
+    try {
+      root = Json.read(state.getBytes(UTF_8), JsonNode.class);
+    } catch (IOException notJson) {
+      return Optional.empty();
+    }
+    return root.has("bookmark") && root.has("currentAsOf")
+        ? Optional.of(CaptureState.read(Optional.of(state)).status())
+        : Optional.empty();
   }
 
   private void run() throws SQLException, InterruptedException {
+    Database<D> database = context.database();
     String bookmark =
-        database.open(
-            tables.bookmark(),
-            kept -> {
-              tables.moveTo(kept);
-              tables.store();
-            });
-    tables.moveTo(bookmark);
-    tables.start();
-    while (!tables.isStreaming() && backfill.isPending()) {
-      if (!backfill.step()) {
-        Thread.sleep(PAUSE.toMillis());
-      }
-      tables.reviewIfDue();
+        context.options().copyOnly() ? null : database.open(tables.bookmark(), tables);
+    if (bookmark != null) {
+      tables.startAt(bookmark);
     }
-    if (!tables.isStreaming()) {
-      // In a batch of its own, the first copy has no deletes.
-      tables.checkpoint();
-    }
-    try (Log log = database.follow(bookmark)) {
-      tables.startStreaming(log);
+    reviews.start();
+    try (Log log = bookmark == null ? new NoLog() : database.follow(bookmark)) {
+      tables.follow(log);
       try {
         stream(log);
       } catch (InterruptedException e) {
-        ingestion.progress().note("Stopping.");
+        context.note("Stopping.");
+        tables.store();
+        return;
+      } catch (SluiceException e) {
+        if (e.code() == ErrorCode.BAD_EVENT) {
+          tables.store();
+        }
+        throw e;
       }
       tables.store();
+      tables.report();
+    }
+    List<SluiceException> refusals =
+        tables.all().stream()
+            .map(CapturedTable::refusal)
+            .filter(Objects::nonNull)
+            .map(Refusal::cause)
+            .toList();
+    if (!refusals.isEmpty()) {
+      SluiceException all = TableOptions.together(refusals);
+      throw new SluiceException(
+          all.code(), "The other tables are up to date. " + all.rawMessage(), all.getCause());
     }
   }
 
   private void stream(Log log) throws SQLException, InterruptedException {
     ingestion.progress().stage("Reading the log", 0, Progress.Unit.ROWS);
-    backfill.takeCopied();
-    goal = database.end();
+    reviews.reviewIfDue();
+    goal = context.endOfLog();
     horizon = goal;
     do {
-      boolean copying = backfill.isPending() && backfill.step();
+      boolean copying = backfill.step();
+      if (!tables.isStreaming() && !backfill.isPending()) {
+        // In a batch of its own, the first copy has few deletes.
+        tables.endFirstCopy();
+        tables.checkpoint();
+      }
       takeTurn(log, copying ? Duration.ZERO : PAUSE);
-      if (backfill.takeCopied()) {
-        goal = database.end();
+      boolean copied = backfill.takeCopied();
+      if (copied && !backfill.isReading()) {
+        ingestion.progress().stage("Reading the log", 0, Progress.Unit.ROWS);
+      }
+      if (slices.step() || copied) {
+        goal = context.endOfLog();
         horizon = goal;
-      } else if (reached >= goal) {
+      }
+      if (tables.reached() >= goal) {
         backfill.caughtUp();
-        if (reached >= horizon) {
+        if (tables.reached() >= horizon) {
           settle();
         }
       }
-      tables.reviewIfDue();
-    } while (ingestion.options().follow() || !isCaughtUp());
+      reviews.reviewIfDue();
+    } while (context.options().follow() || !isCaughtUp());
   }
 
   private void takeTurn(Log log, Duration wait) throws SQLException, InterruptedException {
-    long end = System.nanoTime() + Duration.ofMillis(500).toNanos();
-    boolean more = true;
-    for (int i = 0; more && i < ENTRIES_A_TURN && System.nanoTime() - end < 0; i++) {
-      LogEntry entry = log.next(i == 0 ? wait : PAUSE);
-      if (entry instanceof LogEntry.Change change) {
-        router.route(change);
-        ingestion.progress().advance(1);
-      } else if (entry instanceof LogEntry.Redefined) {
-        tables.review();
-      } else if (entry instanceof LogEntry.Rewritten rewritten) {
-        router.copyAgain(rewritten);
-      } else if (entry instanceof LogEntry.Missed missed) {
-        router.copyOnceMore(missed);
-      } else if (entry instanceof LogEntry.Renamed renamed) {
-        router.rename(renamed);
-      } else if (entry instanceof LogEntry.Boundary boundary) {
-        ingestion.pass(boundary.position());
-        tables.moveTo(boundary.bookmark());
-        more = reached >= goal || boundary.position().major() < goal;
-        reached = boundary.position().major();
-      } else {
-        more = false;
+    long end = System.nanoTime() + TURN_NANOS;
+    int changes = 0;
+    boolean between = true;
+    for (boolean ending = false; !ending || (!between && System.nanoTime() - end < 0); ) {
+      LogEntry entry = log.next(between ? wait : PAUSE);
+      if (entry == null) {
+        break;
       }
-      if (ingestion.isCommitDue()) {
-        tables.checkpoint();
+      between = entry instanceof LogEntry.Boundary;
+      if (entry instanceof Change change) {
+        router.route(change);
+        changes++;
+      } else if (entry instanceof LogEntry.Boundary boundary) {
+        boolean passesGoal = tables.reached() < goal && boundary.reached() >= goal;
+        tables.reach(boundary);
+        if (passesGoal) {
+          break;
+        }
+      } else {
+        router.take(entry);
       }
       if (Thread.interrupted()) {
         throw new InterruptedException();
+      } else if (!ending && (isCommitDue() || System.nanoTime() - end >= 0)) {
+        ending = true;
+        end = System.nanoTime() + GRACE_NANOS;
       }
     }
+    ingestion.progress().advance(changes);
+    if (isCommitDue()) {
+      cascades.resolve();
+      tables.checkpoint();
+    }
+  }
+
+  private boolean isCommitDue() {
+    return ingestion.isCommitDue() || cascades.isDue();
   }
 
   private void settle() throws SQLException {
     if (router.takeReadAhead()) {
-      horizon = database.end();
+      horizon = context.endOfLog();
     } else {
-      tables.all().forEach(CapturedTable::settle);
+      tables.all().forEach(table -> table.settle(horizon));
+      slices.settle();
     }
   }
 
-  private boolean isCaughtUp() throws SQLException {
-    if (reached < goal || backfill.isPending()) {
+  private boolean isCaughtUp() throws SQLException, InterruptedException {
+    if (tables.reached() < goal || backfill.isPending()) {
       return false;
     }
-    tables.review();
-    return !backfill.isPending();
+    reviews.review();
+    cascades.resolve();
+    return !backfill.isPending()
+        && !reviews.awaitsLog()
+        && !cascades.isPending()
+        && !slices.isPending();
   }
 }

@@ -1,7 +1,11 @@
 package dev.sluice.cdc;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.SourceStatus;
 import dev.sluice.cdc.CaptureState.Phase;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
@@ -11,40 +15,50 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One table, and how far the lake has come with it.
  *
- * <p>The catalog is read as it is now, while the log lags. So a change may have older columns than
- * the definition: those added since are NULL in it, and those dropped since are left out.
- *
  * <p>A first copy fills the lake's table as it goes. Any other is a {@link TableCopy}, which a kill
  * loses, so until that is finished the checkpoint says that the table is owed one.
  */
 final class CapturedTable<D extends Definition<D>> {
+  /** Its {@link #changedUpTo} until the transaction has ended. */
+  static final long IN_TRANSACTION = Long.MAX_VALUE;
+
+  final Suspects suspects = new Suspects();
+
+  /** Those that have come or gone, until the log has passed the reading of their rows. */
+  final List<Slice> slices = new ArrayList<>();
+
+  /** Where in the log the last transaction that changed it ends. */
+  long changedUpTo;
+
+  /** In milliseconds, as {@link Lag} last worked it out. */
+  long currentAsOf;
+
+  /** When a chunk may next be asked for. */
+  long nextAttempt = System.nanoTime();
+
+  /** Whether it has rows that are too large to read side by side. */
+  boolean hasLargeRows;
+
+  private final Context<D> context;
   private final Ingestion ingestion;
-  private final Set<String> dropped = new TreeSet<>();
   private D definition;
-  private List<String> columns;
+  private ColumnMatch match;
   private Phase phase = Phase.OWED;
-  private List<String> cursor = List.of();
+  private @Nullable CopyProgress progress;
   private @Nullable String moment;
   private boolean asked;
   private boolean rejected;
   private @Nullable RowFeed feed;
-  private @Nullable List<String> matched;
-  private int[] places = {};
   private Renames renames = Renames.NONE;
   private @Nullable TableCopy staged;
-
-  /** Whether all of the staged copy's rows have been read. */
-  private boolean read;
+  private @Nullable Refusal refusal;
 
   /** Whether the log has left out changes since the last copy began. */
   private boolean missed;
@@ -54,52 +68,82 @@ final class CapturedTable<D extends Definition<D>> {
 
   private long copiesBegun;
 
-  CapturedTable(Ingestion ingestion, D definition) {
-    this.ingestion = ingestion;
+  CapturedTable(Context<D> context, D definition) {
+    this.context = context;
+    this.ingestion = context.ingestion();
     this.definition = definition;
-    this.columns = names(definition);
+    this.match = new ColumnMatch(definition);
   }
 
-  CapturedTable(Ingestion ingestion, D definition, CaptureState.Entry saved) {
-    this(ingestion, definition);
-    renames = saved.renamed() == null ? Renames.NONE : new Renames(saved.renamed());
-    // With no cursor there is no telling which rows the lake took before the run ended.
-    if (saved.phase() != Phase.COPYING || !saved.cursor().isEmpty()) {
+  CapturedTable(Context<D> context, D definition, CaptureState.Entry saved) {
+    this(context, definition);
+    renames = new Renames(requireNonNullElse(saved.renamed(), Map.of()));
+    changedUpTo = requireNonNullElse(saved.changedUpTo(), IN_TRANSACTION);
+    suspects.restore(requireNonNullElse(saved.suspects(), List.of()));
+    if (saved.standing() != null) {
+      SluiceException cause = saved.standing().exception();
+      refusal = cause == null ? null : new Refusal(cause);
+      currentAsOf = saved.standing().currentAsOf();
+    }
+    if (saved.phase() != Phase.COPYING || !saved.rangesLeft().isEmpty()) {
       phase = saved.phase();
-      cursor = saved.cursor();
+      progress = phase == Phase.COPYING ? new CopyProgress(saved.rangesLeft(), false) : null;
       moment = saved.moment();
       asked = saved.asked();
       rejected = saved.rejected();
-      dropped.addAll(saved.dropped());
+      match =
+          new ColumnMatch(
+              definition, saved.dropped(), requireNonNullElse(saved.aliases(), Map.of()));
       shown = phase == Phase.OWED ? null : true;
     }
   }
 
-  private static List<String> names(Definition<?> definition) {
-    return definition.schema().columns().stream().map(Types.NestedField::name).toList();
+  /** It is stored as owed a copy if the checkpoint cannot say what the lake lacks. */
+  CaptureState.Entry entry(boolean withSuspects) {
+    boolean owed =
+        phase != Phase.LEFT
+            && (staged != null
+                || missed
+                || !slices.isEmpty()
+                || context.options().copyOnly()
+                || (!withSuspects && !definition.cascadingKeys().isEmpty()));
+    SluiceException cause = refusal == null ? null : refusal.cause();
+    boolean behind = !isCurrent() || context.options().copyOnly();
+    return new CaptureState.Entry(
+        definition,
+        owed ? Phase.OWED : phase,
+        match.dropped(),
+        match.aliases(),
+        null,
+        owed || progress == null ? null : progress.ranges(),
+        owed ? null : moment,
+        asked,
+        rejected,
+        renames.latest(),
+        changedUpTo,
+        withSuspects ? suspects.store() : null,
+        new CaptureState.Standing(
+            definition.lakeName().toString(),
+            behind,
+            behind ? currentAsOf : 0,
+            cause == null ? null : cause.code(),
+            cause == null ? null : cause.rawMessage()));
   }
 
-  CaptureState.Entry entry() {
-    return staged != null || missed
-        ? new CaptureState.Entry(
-            definition, Phase.OWED, List.of(), List.of(), null, asked, false, renames.latest())
-        : new CaptureState.Entry(
-            definition,
-            phase,
-            List.copyOf(dropped),
-            cursor,
-            moment,
-            asked,
-            rejected,
-            renames.latest());
+  SourceStatus.Table status() {
+    return new SourceStatus.Table(
+        definition.lakeName().toString(),
+        Lag.instant(currentAsOf),
+        isUnfinished(),
+        refusal == null ? null : refusal.cause());
   }
 
   D definition() {
     return definition;
   }
 
-  List<String> columns() {
-    return columns;
+  ColumnMatch match() {
+    return match;
   }
 
   Phase phase() {
@@ -110,32 +154,59 @@ final class CapturedTable<D extends Definition<D>> {
     return phase == Phase.COPYING || phase == Phase.LIVE;
   }
 
-  /** Whether it is being copied, or waits for that. */
-  boolean isUnfinished() {
-    return phase == Phase.OWED || phase == Phase.COPYING || missed;
+  /** Whether it lacks nothing but the changes that are on their way. */
+  boolean isCurrent() {
+    return phase == Phase.LIVE && !missed && slices.isEmpty() && !suspects.hasNew();
   }
 
-  /** Whether its copy must be staged, and so can end only once the log is being read. */
-  boolean needsLog() {
-    if (phase == Phase.COPYING) {
-      return staged != null;
-    } else if (shown == null) {
+  /** Whether it is being copied, or waits for that. */
+  boolean isUnfinished() {
+    return (phase == Phase.OWED || phase == Phase.COPYING || missed)
+        && (refusal == null || refusal.isTrying());
+  }
+
+  /** Whether the lake has every row, and none from ahead of the log. */
+  boolean isSettled() {
+    return phase == Phase.LIVE && moment == null && !missed && !rejected && slices.isEmpty();
+  }
+
+  /** Whether readers may have the lake's table already. */
+  boolean isShown() {
+    if (shown == null) {
       shown = ingestion.hasRows(definition.lakeName());
     }
     return shown;
+  }
+
+  /**
+   * Whether a copy that began now would be staged.
+   *
+   * @param streaming whether the first copy of the tables is over. From then on even an empty table
+   *     may be a whole one
+   */
+  boolean wouldStage(boolean streaming) {
+    return streaming || isShown();
   }
 
   boolean isStaged() {
     return staged != null;
   }
 
-  /** Whether only the log must catch up before the staged copy is finished. */
-  boolean isRead() {
-    return read;
+  /** Only while it is being copied. */
+  CopyProgress progress() {
+    return requireNonNull(progress);
+  }
+
+  boolean isCopyingBy(CopyProgress copy) {
+    return copy.equals(progress);
   }
 
   long copiesBegun() {
     return copiesBegun;
+  }
+
+  boolean isAsked() {
+    return asked;
   }
 
   boolean hasMissed() {
@@ -147,6 +218,17 @@ final class CapturedTable<D extends Definition<D>> {
     missed = true;
   }
 
+  @Nullable Refusal refusal() {
+    return refusal;
+  }
+
+  /** It takes no more changes, and is owed a copy. */
+  Refusal setAside(SluiceException cause) {
+    reset(Phase.OWED);
+    refusal = refusal != null ? refusal : new Refusal(cause);
+    return refusal;
+  }
+
   /** Returns whether a copy has to start over for these, since it began with the old names. */
   boolean noteRenamed(Map<String, String> step) {
     if (phase == Phase.OWED || staged != null || missed) {
@@ -155,15 +237,39 @@ final class CapturedTable<D extends Definition<D>> {
     return staged != null && !dueRenames().isEmpty();
   }
 
+  /** Whether the lake's table can follow these renames with no copy. */
+  boolean canRename(Map<String, String> step) {
+    if (!takesEvents()
+        || staged != null
+        || !suspects.isEmpty()
+        || !slices.isEmpty()
+        || !match.canRename(step)) {
+      return false;
+    }
+    ColumnNames held = ColumnNames.of(ingestion.knownColumns(definition.lakeName()));
+    return step.values().stream().allMatch(name -> held.find(name) < 0);
+  }
+
+  /** The lake follows in {@link #followRenames}, once the checkpoint knows. */
+  void rename(Map<String, String> step) {
+    definition = definition.withRenamed(step);
+    match.rename(step);
+    renames = renames.then(step);
+    feed = null;
+  }
+
+  void followRenames() {
+    if (takesEvents() && staged == null && !dueRenames().isEmpty()) {
+      ingestion.table(definition.lakeName()).renameColumns(dueRenames());
+      renames = missed ? renames : Renames.NONE;
+    }
+  }
+
   private Map<String, String> dueRenames() {
     return renames.latest().isEmpty()
         ? Map.of()
         : renames.due(
-            ColumnNames.of(ingestion.knownColumns(definition.lakeName())).names(), columns);
-  }
-
-  List<String> cursor() {
-    return cursor;
+            ColumnNames.of(ingestion.knownColumns(definition.lakeName())).names(), match.columns());
   }
 
   @Nullable String moment() {
@@ -181,7 +287,7 @@ final class CapturedTable<D extends Definition<D>> {
 
   /** The columns that tell a row from the others in the lake. May be empty. */
   List<String> key() {
-    List<String> named = CapturedTables.namedKey(ingestion.options(), definition);
+    List<String> named = TableOptions.namedKey(ingestion.options(), definition);
     return named.isEmpty() ? definition.key() : named;
   }
 
@@ -194,12 +300,12 @@ final class CapturedTable<D extends Definition<D>> {
                     .formatted(
                         ValueText.printable(column),
                         ValueText.quote(String.valueOf(row.get(column)))))
-        .collect(Collectors.joining("", CapturedTables.shown(definition), ""));
+        .collect(Collectors.joining("", TableOptions.shown(definition), ""));
   }
 
   RowFeed feed() {
     if (feed == null) {
-      feed = new RowFeed(ingestion, definition, columns);
+      feed = new RowFeed(context, definition, match.columns());
     }
     return feed;
   }
@@ -212,9 +318,8 @@ final class CapturedTable<D extends Definition<D>> {
     return now.silentChangeSince(definition)
         .or(
             () ->
-                names(now).stream()
-                    .filter(dropped::contains)
-                    .findFirst()
+                match
+                    .reusedName(now)
                     .map(
                         name ->
                             "the column %s was dropped and added again"
@@ -226,23 +331,28 @@ final class CapturedTable<D extends Definition<D>> {
     Schema held =
         new Schema(takesEvents() ? ingestion.knownColumns(definition.lakeName()) : List.of());
     ColumnNames names = ColumnNames.of(held);
-    return columns.stream()
+    return match.columns().stream()
         .filter(name -> !held.columns().isEmpty() && names.find(name) < 0)
         .findFirst();
   }
 
-  /** Takes a definition that differs by nothing that changes rows. */
+  /** Takes a definition that differs by nothing that changes rows, but for its slices. */
   void evolve(D now) {
-    if (!now.schema().sameSchema(definition.schema())) {
-      feed = new RowFeed(ingestion, now, columns);
-    }
-    dropped.addAll(columns);
-    define(now);
-    columns.forEach(dropped::remove);
+    feed =
+        now.schema().sameSchema(definition.schema())
+            ? null
+            : new RowFeed(context, now, match.columns());
+    slices.addAll(now.slicesSince(definition));
+    definition = now;
+    match.evolve(now);
   }
 
   void owe(D now) {
-    define(now);
+    renames = renames.then(now.renamedSince(definition));
+    if (!now.lakeName().equals(definition.lakeName())) {
+      shown = null;
+    }
+    definition = now;
     reset(Phase.OWED);
   }
 
@@ -266,18 +376,18 @@ final class CapturedTable<D extends Definition<D>> {
     }
   }
 
-  void leave() {
-    reset(Phase.LEFT);
+  /** It takes changes with no copy. The lake may lack any row, as after a dead letter. */
+  void adopt() {
+    feed();
+    context.database().adopt(definition);
+    phase = Phase.LIVE;
+    rejected = true;
+    shown = true;
   }
 
-  private void define(D now) {
-    renames = renames.then(now.renamedSince(definition));
-    if (!now.lakeName().equals(definition.lakeName())) {
-      shown = null;
-    }
-    definition = now;
-    columns = names(now);
-    matched = null;
+  void leave() {
+    reset(Phase.LEFT);
+    refusal = null;
   }
 
   private void reset(Phase next) {
@@ -285,24 +395,19 @@ final class CapturedTable<D extends Definition<D>> {
       staged.close();
       staged = null;
     }
-    read = false;
     missed = false;
     phase = next;
-    cursor = List.of();
+    progress = null;
     moment = null;
     feed = null;
     rejected = false;
-    dropped.clear();
+    slices.clear();
+    match = new ColumnMatch(definition);
   }
 
-  /**
-   * Starts from the first row.
-   *
-   * @param streaming whether the first copy of the tables is over. From then on even an empty table
-   *     may be a whole one
-   */
-  void beginCopy(String at, boolean streaming) {
-    boolean stages = streaming || needsLog();
+  /** Starts from the first row. */
+  void beginCopy(String at, CopyProgress copy, boolean streaming) {
+    boolean stages = wouldStage(streaming);
     reset(Phase.OWED);
     staged = stages ? ingestion.copyAgain(definition.lakeName(), dueRenames()).orElse(null) : null;
     if (staged == null) {
@@ -310,22 +415,10 @@ final class CapturedTable<D extends Definition<D>> {
     }
     shown = true;
     copiesBegun++;
-    feed = new RowFeed(ingestion, definition, columns);
+    feed();
     phase = Phase.COPYING;
+    progress = copy;
     moment = at;
-  }
-
-  void copiedUpTo(List<String> last) {
-    cursor = last;
-  }
-
-  /** The last row has been read. */
-  void endReading() {
-    if (staged == null) {
-      endCopy();
-    } else {
-      read = true;
-    }
   }
 
   /** With a staged copy, the log must have given every change that its rows may show. */
@@ -334,42 +427,22 @@ final class CapturedTable<D extends Definition<D>> {
       staged.finish();
       staged = null;
     }
-    read = false;
+    if (refusal != null) {
+      context.note(TableOptions.shown(definition) + " is up to date again.");
+    }
     renames = missed ? renames : Renames.NONE;
     phase = Phase.LIVE;
-    cursor = List.of();
+    progress = null;
     asked = false;
+    refusal = null;
+    currentAsOf = context.options().copyOnly() ? System.currentTimeMillis() : currentAsOf;
   }
 
-  /** The log has passed every change that the copy may have shown. */
-  void settle() {
-    if (phase == Phase.LIVE) {
+  /** The log has reached a place after every change that the copy may have shown. */
+  void settle(long place) {
+    if (phase == Phase.LIVE && moment != null) {
       moment = null;
+      changedUpTo = Math.max(changedUpTo, place);
     }
-  }
-
-  /**
-   * Whether added and dropped columns explain a change's. If so, {@link #arrange} takes its rows.
-   */
-  @SuppressWarnings("ReferenceEquality") // The log keeps one list for as long as the columns stay.
-  boolean match(List<String> logged) {
-    if (logged == matched) {
-      return true;
-    }
-    List<String> kept = logged.stream().filter(name -> !dropped.contains(name)).toList();
-    if (!kept.equals(columns.stream().filter(Set.copyOf(kept)::contains).toList())) {
-      return false;
-    }
-    places = columns.stream().mapToInt(logged::indexOf).toArray();
-    matched = logged;
-    return true;
-  }
-
-  List<@Nullable Object> arrange(List<@Nullable Object> logged) {
-    List<@Nullable Object> row = new ArrayList<>(places.length);
-    for (int i = 0; i < places.length && !logged.isEmpty(); i++) {
-      row.add(places[i] < 0 ? null : logged.get(places[i]));
-    }
-    return row;
   }
 }

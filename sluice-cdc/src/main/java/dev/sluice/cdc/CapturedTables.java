@@ -4,53 +4,59 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.SourceStatus;
 import dev.sluice.cdc.CaptureState.Phase;
-import dev.sluice.cells.ValueText;
-import dev.sluice.connector.ColumnNames;
 import dev.sluice.connector.Json;
-import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.SchemaPolicy;
 import java.io.IOException;
-import java.sql.SQLException;
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The tables and the bookmark: keeps them in step with the catalog, and stores them in the lake.
- */
-final class CapturedTables<D extends Definition<D>> {
-  private static final long REVIEW_NANOS = Duration.ofSeconds(1).toNanos();
+/** The tables and the place in the log, as the lake's checkpoint is to have them. */
+final class CapturedTables<D extends Definition<D>> implements Database.Checkpoint {
+  /** An idle source's checkpoint changes this often, just to say that it is still current. */
+  private static final long IDLE_MILLIS = 30_000;
 
-  /** A large catalog is read less often, so that it takes this small a part of the time. */
-  private static final int REVIEW_SHARE = 20;
+  private static final int MOST_SPOILED_COPIES = 10;
 
+  final Lag lag;
+  private final Context<D> context;
   private final Ingestion ingestion;
-  private final Database<D> database;
   private final Map<String, CapturedTable<D>> tables = new LinkedHashMap<>();
+  private final List<CapturedTable<D>> inTransaction = new ArrayList<>();
+  private final Map<String, Integer> spoiledCopies = new HashMap<>();
+  private CaptureState stored;
   private @Nullable String bookmark;
+  private volatile @Nullable Log log;
   private boolean streaming;
-  private volatile Consumer<String> onStored = stored -> {};
-  private long nextReview;
+  private long reached = Long.MIN_VALUE;
 
-  CapturedTables(Ingestion ingestion, Database<D> database) throws IOException {
-    this.ingestion = ingestion;
-    this.database = database;
-    CaptureState saved = CaptureState.read(ingestion.savedState());
-    bookmark = saved.bookmark();
-    streaming = saved.streaming();
-    for (CaptureState.Entry entry : saved.tables()) {
-      D definition = Json.read(Json.write(entry.definition()), database.definitionType());
-      tables.put(definition.id(), new CapturedTable<>(ingestion, definition, entry));
+  CapturedTables(Context<D> context) throws IOException {
+    this.context = context;
+    this.ingestion = context.ingestion();
+    stored = CaptureState.read(ingestion.savedState());
+    bookmark = stored.bookmark();
+    streaming = stored.streaming();
+    lag = new Lag(stored.currentAsOf());
+    for (CaptureState.Entry entry : stored.tables()) {
+      D definition = Json.read(Json.write(entry.definition()), context.database().definitionType());
+      CapturedTable<D> table = new CapturedTable<>(context, definition, entry);
+      tables.put(definition.id(), table);
+      if (table.isCurrent()) {
+        table.currentAsOf = stored.currentAsOf();
+      }
+      if (table.changedUpTo == CapturedTable.IN_TRANSACTION) {
+        inTransaction.add(table);
+      }
     }
   }
 
@@ -62,29 +68,118 @@ final class CapturedTables<D extends Definition<D>> {
     return tables.get(id);
   }
 
+  CapturedTable<D> add(D definition) {
+    CapturedTable<D> table = new CapturedTable<>(context, definition);
+    tables.put(definition.id(), table);
+    return table;
+  }
+
+  /** The one that the run starts from. */
   @Nullable String bookmark() {
     return bookmark;
   }
 
-  void moveTo(String next) {
+  void startAt(String first) {
+    bookmark = first;
+  }
+
+  void follow(Log opened) {
+    log = opened;
+  }
+
+  @Override
+  public void keep(String next) {
     bookmark = next;
+    store();
+  }
+
+  @Override
+  public void changeLog(long sharedUpTo, Set<String> doubtful) {
+    for (CapturedTable<D> table : tables.values()) {
+      D definition = table.definition();
+      if (table.takesEvents()
+          && (table.changedUpTo > sharedUpTo
+              || table.moment() != null
+              || !table.suspects.isEmpty()
+              || doubtful.contains(definition.id())
+              || ingestion.table(definition.lakeName()).isAheadOfCheckpoint())) {
+        try {
+          if (!TableOptions.isAskedFor(context.options(), definition)) {
+            announceCopy(
+                definition,
+                "the lake may have changes of it that the new server lacks, or would give again");
+          }
+          table.owe(definition);
+        } catch (SluiceException e) {
+          table.setAside(e);
+        }
+      }
+      table.changedUpTo = 0;
+    }
+    inTransaction.clear();
+  }
+
+  /** The last boundary of the log. */
+  long reached() {
+    return reached;
+  }
+
+  void reach(LogEntry.Boundary boundary) {
+    if (boundary.position() != null) {
+      ingestion.pass(boundary.position());
+    }
+    reached = boundary.reached();
+    inTransaction.forEach(table -> table.changedUpTo = reached);
+    inTransaction.clear();
+    lag.reach(reached, requireNonNull(log).commitTime());
+  }
+
+  /** The transaction that the log is giving has changed the table. */
+  void changed(CapturedTable<D> table) {
+    if (table.changedUpTo != CapturedTable.IN_TRANSACTION) {
+      table.changedUpTo = CapturedTable.IN_TRANSACTION;
+      inTransaction.add(table);
+    }
+    lag.changed(table.definition().id(), requireNonNull(log).commitTime());
   }
 
   boolean isStreaming() {
     return streaming;
   }
 
-  void startStreaming(Log log) {
+  void endFirstCopy() {
     streaming = true;
-    onStored = log::acknowledge;
   }
 
   void checkpoint() {
-    String at = requireNonNull(bookmark, "bookmark");
-    List<CaptureState.Entry> entries = tables.values().stream().map(CapturedTable::entry).toList();
+    Log open = log;
+    String at = context.options().copyOnly() ? null : open != null ? open.bookmark() : bookmark;
+    boolean withSuspects =
+        all().stream().mapToInt(table -> table.suspects.size()).sum() <= Suspects.MOST_STORED;
+    List<CaptureState.Entry> entries =
+        all().stream().map(table -> table.entry(withSuspects)).toList();
+    String toStore = at == null ? bookmark : context.database().toStore(at);
+    boolean idle =
+        Objects.equals(toStore, stored.bookmark())
+            && entries.equals(stored.tables())
+            && lag.readUpTo() - stored.currentAsOf() < IDLE_MILLIS;
+    stored =
+        new CaptureState(
+            CaptureState.FORMAT,
+            toStore,
+            streaming,
+            entries,
+            idle ? stored.currentAsOf() : lag.readUpTo(),
+            idle ? stored.logBytes() : lag.logBytes());
+    Runnable batchStored = lag.endBatch();
     ingestion.commit(
-        Json.text(new CaptureState(CaptureState.FORMAT, database.toStore(at), streaming, entries)),
-        () -> onStored.accept(at));
+        Json.text(stored),
+        () -> {
+          batchStored.run();
+          if (open != null && at != null) {
+            open.acknowledge(at);
+          }
+        });
   }
 
   /** Returns once the lake has everything so far. */
@@ -93,88 +188,52 @@ final class CapturedTables<D extends Definition<D>> {
     ingestion.await();
   }
 
-  /** The first review of a run, which also takes the tables that the user wants read again. */
-  void start() throws SQLException {
-    List<D> chosen = database.tables();
-    IngestOptions options = ingestion.options();
-    checkChoice(options, chosen);
-    for (D now : chosen) {
-      CapturedTable<D> table =
-          tables.computeIfAbsent(now.id(), id -> new CapturedTable<>(ingestion, now));
-      if (options.resnapshot().stream().anyMatch(name -> isNamed(now, name))) {
-        table.ask(now);
-      } else if (options.schemaChanges() == SchemaPolicy.EVOLVE) {
-        table
-            .columnNotInLake()
-            .ifPresent(
-                column -> owe(table, now, "the lake lacks its column " + ValueText.quote(column)));
+  void report() {
+    lag.reach(reached, 0);
+    List<SourceStatus.Table> shown = new ArrayList<>();
+    for (CapturedTable<D> table : tables.values()) {
+      if (table.isCurrent() && !context.options().copyOnly()) {
+        table.currentAsOf = lag.currentAsOf(table.definition().id());
+      }
+      if (table.phase() != Phase.LEFT) {
+        shown.add(table.status());
       }
     }
-    compare(chosen);
-    ingestion.checkReplaceable(
-        tables.values().stream()
-            .filter(table -> table.phase() == Phase.OWED)
-            .map(table -> table.definition().lakeName())
-            .toList());
+    ingestion.progress().status(new SourceStatus(shown, lag.logBytes()));
+  }
+
+  /**
+   * Lets the other tables go on without one that is refused. If the error is not the table's own,
+   * or no other table could go on, it is thrown, and the place in the log stays.
+   */
+  void setAside(CapturedTable<D> table, SluiceException error) {
+    if (!Refusal.isOfOneTable(error)
+        || all().stream().noneMatch(other -> other != table && mayGoOn(other))) {
+      throw error;
+    }
+    // A batch that has failed is thrown here, though its error may look like this table's.
+    ingestion.await();
+    announceRefusal(table, error);
+    table.setAside(error).failed(error);
     store();
   }
 
-  void reviewIfDue() throws SQLException {
-    if (System.nanoTime() - nextReview >= 0) {
-      review();
-    }
+  private static boolean mayGoOn(CapturedTable<?> table) {
+    Refusal refusal = table.refusal();
+    return table.phase() != Phase.LEFT
+        && (refusal == null || refusal.isTrying() || refusal.isDue());
   }
 
-  /** Looks for tables that have come, gone or changed. */
-  void review() throws SQLException {
-    long start = System.nanoTime();
-    List<D> chosen = database.tables();
-    long took = System.nanoTime() - start;
-    if (compare(chosen)) {
-      store();
+  /** Returns whether this is news. */
+  boolean announceRefusal(CapturedTable<D> table, SluiceException error) {
+    Refusal known = table.refusal();
+    boolean news = known == null || !known.cause().rawMessage().equals(error.rawMessage());
+    if (news) {
+      context.note(
+          "%s is set aside, and the other tables go on. %s"
+              .formatted(TableOptions.shown(table.definition()), error.rawMessage()));
     }
-    nextReview = System.nanoTime() + Math.max(REVIEW_NANOS, took * REVIEW_SHARE);
-  }
-
-  /** Returns whether any table's phase has changed. */
-  private boolean compare(List<D> chosen) {
-    nextReview = System.nanoTime() + REVIEW_NANOS;
-    checkTables(ingestion.options(), chosen);
-    boolean changed = false;
-    for (D now : chosen) {
-      changed |= compare(now);
-    }
-    Set<String> ids = chosen.stream().map(Definition::id).collect(Collectors.toSet());
-    for (CapturedTable<D> table : tables.values()) {
-      if (table.phase() != Phase.LEFT && !ids.contains(table.definition().id())) {
-        ingestion
-            .progress()
-            .note(
-                "%s is gone, or no longer chosen. %s stays as it is."
-                    .formatted(shown(table.definition()), table.definition().lakeName()));
-        table.leave();
-        changed = true;
-      }
-    }
-    return changed;
-  }
-
-  private boolean compare(D now) {
-    CapturedTable<D> table = tables.get(now.id());
-    if (table == null) {
-      tables.put(now.id(), new CapturedTable<>(ingestion, now));
-      return true;
-    } else if (table.phase() == Phase.OWED) {
-      boolean renamed = !now.renamedSince(table.definition()).isEmpty();
-      table.owe(now);
-      return renamed;
-    } else if (table.phase() != Phase.LEFT && now.equals(table.definition())) {
-      return false;
-    }
-    Optional<String> reason =
-        table.phase() == Phase.LEFT ? Optional.of("it is back") : table.reasonToCopy(now);
-    reason.ifPresentOrElse(why -> owe(table, now, why), () -> table.evolve(now));
-    return reason.isPresent();
+    return news;
   }
 
   /** The caller must {@link #store} before the copy begins. */
@@ -183,71 +242,88 @@ final class CapturedTables<D extends Definition<D>> {
     table.owe(now);
   }
 
+  /** For something in the log that the table's rows cannot follow. */
+  void copyAgain(CapturedTable<D> table, String reason) {
+    countSpoiled(table, reason);
+    owe(table, table.definition(), reason);
+    store();
+  }
+
+  /**
+   * The table goes on meanwhile. A run that follows has time for any number of these, and each
+   * brings the table up to date.
+   */
+  void copyOnceMore(CapturedTable<D> table, String reason) {
+    if (table.takesEvents() && !table.hasMissed()) {
+      try {
+        if (!context.options().follow()) {
+          countSpoiled(table, reason);
+        }
+        announceCopy(table.definition(), reason);
+        table.noteMissed();
+        store();
+      } catch (SluiceException e) {
+        setAside(table, e);
+      }
+    }
+  }
+
+  private void countSpoiled(CapturedTable<D> table, String reason) {
+    String id = table.definition().id();
+    int inARow = table.moment() == null ? 0 : spoiledCopies.getOrDefault(id, 0) + 1;
+    spoiledCopies.put(id, inARow);
+    if (inARow >= MOST_SPOILED_COPIES) {
+      throw new SluiceException(
+          ErrorCode.SOURCE_REFUSED,
+          "%s was out of date before its copy had ended %d times in a row, last because %s. Put a stop to that, or leave the table out with --exclude-tables."
+              .formatted(TableOptions.shown(table.definition()), inARow, reason));
+    }
+  }
+
   /** Says why a table is to be copied again, or refuses if the policy forbids that. */
   void announceCopy(D now, String reason) {
-    if (ingestion.options().schemaChanges() == SchemaPolicy.FAIL) {
+    if (context.options().schemaChanges() == SchemaPolicy.FAIL) {
       throw new SluiceException(
           ErrorCode.SNAPSHOT_NEEDED,
           "%s must be read again, because %s, and --schema-changes is fail. Run once with --resnapshot %s."
-              .formatted(shown(now), reason, now.lakeName()));
+              .formatted(TableOptions.shown(now), reason, now.lakeName()));
     }
-    ingestion.progress().note("%s will be read again, because %s.".formatted(shown(now), reason));
+    context.note("%s will be read again, because %s.".formatted(TableOptions.shown(now), reason));
   }
 
-  /** Refuses options that do not fit the tables at the start of a run. */
-  static void checkChoice(IngestOptions options, List<? extends Definition<?>> chosen) {
-    if (chosen.isEmpty() && !options.follow()) {
-      throw new SluiceException(
-          ErrorCode.INPUT_NOT_FOUND,
-          "No table of the database is chosen. Check --tables and --exclude-tables.");
+  void beginCopy(CapturedTable<D> table, String moment, CopyProgress progress) {
+    dropSuspects(table);
+    table.beginCopy(moment, progress, streaming);
+  }
+
+  /**
+   * The table's own rows will be put right by a copy. They then no longer show which rows below
+   * them a cascade has reached, so those tables are copied too.
+   */
+  void dropSuspects(CapturedTable<D> table) {
+    if (!table.suspects.isEmpty()) {
+      Set<CapturedTable<D>> below = below(table);
+      below.remove(table);
+      below.forEach(
+          child -> copyOnceMore(child, LogEntry.Cascaded.reason(table.definition().id())));
+      table.suspects.clear();
     }
-    for (TableIdentifier name : options.resnapshot()) {
-      if (chosen.stream().noneMatch(table -> isNamed(table, name))) {
-        throw new SluiceException(
-            ErrorCode.INVALID_ARGUMENT,
-            "--resnapshot names %s, which is not among the chosen tables. Check the name and --tables."
-                .formatted(name));
+  }
+
+  /** The tables that cascades can reach from this one. */
+  Set<CapturedTable<D>> below(CapturedTable<D> parent) {
+    Set<CapturedTable<D>> found = new LinkedHashSet<>();
+    addTablesBelow(parent, found);
+    return found;
+  }
+
+  private void addTablesBelow(CapturedTable<D> parent, Set<CapturedTable<D>> found) {
+    String id = parent.definition().id();
+    for (CapturedTable<D> table : tables.values()) {
+      if (table.definition().cascadingKeys().stream().anyMatch(key -> key.parent().equals(id))
+          && found.add(table)) {
+        addTablesBelow(table, found);
       }
     }
-    checkTables(options, chosen);
-  }
-
-  private static boolean isNamed(Definition<?> table, TableIdentifier name) {
-    return table.lakeName().equals(name) || table.id().equals(name.toString());
-  }
-
-  private static void checkTables(IngestOptions options, List<? extends Definition<?>> chosen) {
-    if (options.table().isPresent() && chosen.size() > 1) {
-      throw new SluiceException(
-          ErrorCode.INVALID_ARGUMENT,
-          "--table takes one table, but both %s and %s are chosen. Leave it out, or narrow --tables."
-              .formatted(shown(chosen.get(0)), shown(chosen.get(1))));
-    }
-    chosen.forEach(table -> checkKey(options, table));
-  }
-
-  private static void checkKey(IngestOptions options, Definition<?> table) {
-    for (String column : namedKey(options, table)) {
-      if (!table.identifiesBy(column)) {
-        throw new SluiceException(
-            ErrorCode.SOURCE_REFUSED,
-            "--key names the column %s of %s, whose old value is not in the log, so deletes would be lost. Leave --key out, or have the database log whole rows."
-                .formatted(ValueText.quote(column), shown(table)));
-      }
-    }
-  }
-
-  /** The columns that {@code --key} names, as the table spells them. The engine refuses others. */
-  static List<String> namedKey(IngestOptions options, Definition<?> table) {
-    ColumnNames names = ColumnNames.of(table.schema());
-    return options.key(table.lakeName()).stream()
-        .map(names::find)
-        .filter(position -> position >= 0)
-        .map(names.names()::get)
-        .toList();
-  }
-
-  static String shown(Definition<?> table) {
-    return ValueText.printable(table.id());
   }
 }

@@ -2,37 +2,41 @@ package dev.sluice.cdc;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cdc.CaptureState.Phase;
 import dev.sluice.cdc.LogEntry.Change;
 import dev.sluice.cdc.LogEntry.Kind;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the log's changes to the tables that they belong to. */
+/** Applies the log's entries to the tables that they belong to. */
 final class ChangeRouter<D extends Definition<D>> {
-  private static final int MOST_SPOILED_COPIES = 10;
-
   private final Ingestion ingestion;
   private final Database<D> database;
   private final CapturedTables<D> tables;
   private final Backfill<D> backfill;
-  private final Map<String, Integer> spoiledCopies = new HashMap<>();
+  private final Reviews<D> reviews;
+  private final Cascades<D> cascades;
   private boolean readAhead;
 
   ChangeRouter(
-      Ingestion ingestion, Database<D> database, CapturedTables<D> tables, Backfill<D> backfill) {
-    this.ingestion = ingestion;
-    this.database = database;
+      Context<D> context,
+      CapturedTables<D> tables,
+      Backfill<D> backfill,
+      Reviews<D> reviews,
+      Cascades<D> cascades) {
+    this.ingestion = context.ingestion();
+    this.database = context.database();
     this.tables = tables;
     this.backfill = backfill;
+    this.reviews = reviews;
+    this.cascades = cascades;
   }
 
   /** Whether a value was taken from ahead of the log since this was last asked. */
@@ -42,25 +46,40 @@ final class ChangeRouter<D extends Definition<D>> {
     return was;
   }
 
-  /** Whatever looks wrong may come of DDL, so the catalog is read again before it is believed. */
   void route(Change change) throws SQLException, InterruptedException {
     CapturedTable<D> table = tables.find(change.table());
-    for (boolean reviewed = false; table != null && wants(table, change); reviewed = true) {
+    if (table != null) {
+      tables.changed(table);
       try {
-        if (change.kind() != Kind.TRUNCATE
-            && !(table.match(change.columns()) && database.explains(table.definition(), change))) {
+        route(table, change);
+      } catch (SluiceException e) {
+        tables.setAside(table, e);
+      }
+    }
+    ingestion.pass(change.position());
+  }
+
+  /** Whatever looks wrong may come of DDL, so the catalog is read again before it is believed. */
+  private void route(CapturedTable<D> table, Change change)
+      throws SQLException, InterruptedException {
+    if (change.kind() != Kind.INSERT && table.phase() == Phase.COPYING && wants(table, change)) {
+      backfill.finishReading(table);
+    }
+    for (boolean reviewed = false; wants(table, change); reviewed = true) {
+      try {
+        if (change.kind() != Kind.TRUNCATE && !isExplained(table, change)) {
           if (reviewed) {
             tables.owe(
                 table,
                 table.definition(),
                 "the log has changes from before some DDL that left no other trace");
             tables.store();
-            break;
+            return;
           }
         } else if (apply(table, change)) {
           return;
         } else {
-          // The open reading may hold the lock that the look-up is waiting behind.
+          // An open reading may hold the lock that the look-up is waiting behind.
           backfill.finishReading();
           Thread.sleep(Capture.PAUSE.toMillis());
         }
@@ -72,53 +91,67 @@ final class ChangeRouter<D extends Definition<D>> {
           return;
         }
       }
-      tables.review();
+      reviews.review();
     }
-    ingestion.pass(change.position());
   }
 
-  void copyAgain(LogEntry.Rewritten entry) throws SQLException {
-    CapturedTable<D> table = tables.find(entry.table());
-    if (table != null && table.takesEvents()) {
-      tables.review();
-    }
-    if (table == null || !table.takesEvents()) {
-      return;
-    }
-    countSpoiled(table, entry.reason());
-    tables.owe(table, table.definition(), entry.reason());
-    tables.store();
+  private boolean isExplained(CapturedTable<D> table, Change change) {
+    return table.match().match(change.columns())
+        && database.explains(
+            table.definition(), change, table.match().currentNames(), table.slices);
   }
 
-  /** A run that follows has time for any number of these, and each brings the table up to date. */
-  void copyOnceMore(LogEntry.Missed entry) {
-    CapturedTable<D> table = tables.find(entry.table());
-    if (table != null && table.takesEvents() && !table.hasMissed()) {
-      if (!ingestion.options().follow()) {
-        countSpoiled(table, entry.reason());
+  /** For any entry but a change and a boundary. */
+  void take(LogEntry entry) throws SQLException, InterruptedException {
+    if (entry instanceof LogEntry.Cascaded cascaded) {
+      cascades.take(cascaded);
+    } else if (entry instanceof LogEntry.Rewritten rewritten) {
+      apply(rewritten.table(), table -> copyAgain(table, rewritten.reason()));
+    } else if (entry instanceof LogEntry.Missed missed) {
+      apply(missed.table(), table -> tables.copyOnceMore(table, missed.reason()));
+    } else if (entry instanceof LogEntry.Renamed renamed) {
+      apply(renamed.table(), table -> rename(table, renamed));
+    } else {
+      reviews.review();
+    }
+  }
+
+  private interface Action<D extends Definition<D>> {
+    void run(CapturedTable<D> table) throws SQLException, InterruptedException;
+  }
+
+  private void apply(String id, Action<D> action) throws SQLException, InterruptedException {
+    CapturedTable<D> table = tables.find(id);
+    if (table != null) {
+      tables.changed(table);
+      try {
+        action.run(table);
+      } catch (SluiceException e) {
+        tables.setAside(table, e);
       }
-      tables.announceCopy(table.definition(), entry.reason());
-      table.noteMissed();
-      tables.store();
     }
   }
 
-  void rename(LogEntry.Renamed entry) {
-    CapturedTable<D> table = tables.find(entry.table());
-    if (table != null && table.noteRenamed(entry.columns())) {
+  private void copyAgain(CapturedTable<D> table, String reason)
+      throws SQLException, InterruptedException {
+    if (table.takesEvents()) {
+      reviews.review();
+    }
+    if (table.takesEvents()) {
+      tables.copyAgain(table, reason);
+    }
+  }
+
+  private void rename(CapturedTable<D> table, LogEntry.Renamed entry)
+      throws SQLException, InterruptedException {
+    if (entry.followed() && table.takesEvents()) {
+      if (reviews.rename(table, entry.columns())) {
+        return;
+      }
+      tables.owe(table, table.definition(), "its columns were renamed");
+    }
+    if (table.noteRenamed(entry.columns())) {
       table.owe(table.definition());
-    }
-  }
-
-  private void countSpoiled(CapturedTable<D> table, String reason) {
-    String id = table.definition().id();
-    int inARow = table.moment() == null ? 0 : spoiledCopies.getOrDefault(id, 0) + 1;
-    spoiledCopies.put(id, inARow);
-    if (inARow >= MOST_SPOILED_COPIES) {
-      throw new SluiceException(
-          ErrorCode.SOURCE_REFUSED,
-          "%s was out of date before its copy had ended %d times in a row, last because %s. Put a stop to that, or leave the table out with --exclude-tables."
-              .formatted(CapturedTables.shown(table.definition()), inARow, reason));
     }
   }
 
@@ -128,50 +161,58 @@ final class ChangeRouter<D extends Definition<D>> {
   }
 
   /** Returns false if the change must be tried again. */
-  private boolean apply(CapturedTable<D> table, Change change)
-      throws SQLException, InterruptedException {
-    if (change.kind() != Kind.INSERT && backfill.isReading(table)) {
-      backfill.finishReading();
-    }
-    Position position = change.position();
+  private boolean apply(CapturedTable<D> table, Change change) throws SQLException {
+    int[] places = table.match().places();
     switch (change.kind()) {
-      case INSERT -> table.feed().insert(position, table.arrange(change.after()));
-      case DELETE -> table.feed().delete(position, table.arrange(change.before()));
-      case TRUNCATE -> ingestion.truncate(position, table.definition().lakeName());
+      case INSERT -> table.feed().insert(change, places);
+      case DELETE -> table.feed().delete(change, places);
+      case TRUNCATE -> ingestion.truncate(change.position(), table.definition().lakeName());
       case UPDATE -> {
-        return update(table, change);
+        if (!update(table, change, places)) {
+          return false;
+        }
       }
+    }
+    cascades.wrote(table, change);
+    return true;
+  }
+
+  private boolean update(CapturedTable<D> table, Change change, int[] places) throws SQLException {
+    List<String> key =
+        table.isSettled() || !leavesValuesOut(change, places) ? List.of() : keyToLookUp(table);
+    if (key.isEmpty()) {
+      table.feed().update(change, places, Row.NONE);
+      return true;
+    }
+    Map<String, String> values = new LinkedHashMap<>();
+    for (String name : key) {
+      int column = table.match().columns().indexOf(name);
+      Row row =
+          change.after().isUnchanged(places[column]) && !change.before().isNone()
+              ? change.before()
+              : change.after();
+      values.put(name, String.valueOf(table.feed().encoder.text(column, row, places[column])));
+    }
+    Database.Found found = database.find(table.definition(), values, change);
+    if (found == null) {
+      return false;
+    }
+    readAhead |= found.superseded() && (table.moment() != null || !table.slices.isEmpty());
+    if (found.row().isNone()) {
+      table.feed().delete(change, places);
+    } else {
+      table.feed().update(change, places, found.row());
     }
     return true;
   }
 
-  private boolean update(CapturedTable<D> table, Change change) throws SQLException {
-    List<@Nullable Object> before = table.arrange(change.before());
-    List<@Nullable Object> after = table.arrange(change.after());
-    for (int i = 0; i < before.size(); i++) {
-      if (before.get(i) != null && Change.UNCHANGED.equals(after.get(i))) {
-        after.set(i, before.get(i));
-      }
-    }
-    List<String> key = after.contains(Change.UNCHANGED) ? keyToLookUp(table) : List.of();
-    if (!key.isEmpty()) {
-      Database.Found found = database.find(table.definition(), key, change, after);
-      if (found == null) {
-        return false;
-      }
-      readAhead |= found.superseded() && table.moment() != null;
-      if (found.row().isEmpty()) {
-        table.feed().delete(change.position(), before.isEmpty() ? after : before);
+  private static boolean leavesValuesOut(Change change, int[] places) {
+    for (int place : places) {
+      if (place >= 0 && RowFeed.isLeftOut(change, place)) {
         return true;
       }
-      for (int i = 0; i < after.size(); i++) {
-        if (Change.UNCHANGED.equals(after.get(i))) {
-          after.set(i, found.row().get(i));
-        }
-      }
     }
-    table.feed().update(change.position(), before, after);
-    return true;
+    return false;
   }
 
   /**
@@ -180,18 +221,19 @@ final class ChangeRouter<D extends Definition<D>> {
    */
   private List<String> keyToLookUp(CapturedTable<D> table) {
     List<String> own = table.definition().key();
-    if (own.isEmpty() && table.hasRejected()) {
-      return CapturedTables.namedKey(ingestion.options(), table.definition());
-    }
-    return table.hasRejected() || table.moment() != null ? own : List.of();
+    return own.isEmpty() && table.hasRejected() ? table.key() : own;
   }
 
-  private void reject(CapturedTable<D> table, Change change, String cause) {
+  private void reject(CapturedTable<D> table, Change change, String cause) throws SQLException {
     Position position = change.position();
+    int[] places = table.match().places();
+    RowEncoder encoder = table.feed().encoder;
+    Map<String, @Nullable String> before =
+        encoder.describe(change.before(), column -> places[column]);
+    Map<String, @Nullable String> after =
+        encoder.describe(change.after(), column -> places[column]);
     Map<String, Object> event = new LinkedHashMap<>();
     event.put("op", change.kind().name().toLowerCase(Locale.ROOT));
-    Map<String, @Nullable String> before = RowFeed.describe(change.columns(), change.before());
-    Map<String, @Nullable String> after = RowFeed.describe(change.columns(), change.after());
     event.put("before", before);
     event.put("after", after);
     String place =
@@ -200,7 +242,7 @@ final class ChangeRouter<D extends Definition<D>> {
                 table.place(after.isEmpty() ? before : after), position.major(), position.minor());
     ingestion.reject(position, place, cause, Json.write(event));
     if (changesKey(table, change)) {
-      leaveOldKey(table, change);
+      leaveOldKey(table, change, places);
     }
     if (!table.hasRejected()) {
       // Once the table has a later change, a replay would skip this one without rejecting it.
@@ -210,19 +252,22 @@ final class ChangeRouter<D extends Definition<D>> {
   }
 
   private boolean changesKey(CapturedTable<D> table, Change change) {
-    if (change.kind() != Kind.UPDATE || change.before().isEmpty()) {
-      return false;
-    }
-    return table.key().stream()
-        .mapToInt(change.columns()::indexOf)
-        .filter(i -> i >= 0 && !Change.UNCHANGED.equals(change.after().get(i)))
-        .anyMatch(i -> !Objects.deepEquals(change.before().get(i), change.after().get(i)));
+    return change.kind() == Kind.UPDATE
+        && !change.before().isNone()
+        && table.key().stream()
+            .mapToInt(table.match().currentNames()::indexOf)
+            .anyMatch(
+                i ->
+                    i >= 0
+                        && !change.after().isUnchanged(i)
+                        && !change.before().agreesWith(change.after(), i));
   }
 
   /** No later change will name the key that a rejected update moved its row from. */
-  private void leaveOldKey(CapturedTable<D> table, Change change) {
+  private void leaveOldKey(CapturedTable<D> table, Change change, int[] places)
+      throws SQLException {
     try {
-      table.feed().delete(change.position(), table.arrange(change.before()));
+      table.feed().delete(change, places);
     } catch (SluiceException e) {
       // The lake has no row with a key that it cannot store.
       if (e.code() != ErrorCode.BAD_ROW) {

@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.types.Type;
 
 /**
  * A source's table as its catalog showed it at one time. It is a value, and is stored as JSON.
@@ -37,11 +36,21 @@ public interface Definition<D extends Definition<D>> {
     return Map.of();
   }
 
-  /**
-   * Turns a value of the log or of a {@link Reading} into one for Iceberg's generic records.
-   *
-   * @param type the column's type in {@link #schema}, or string if the lake keeps it as text
-   * @throws IllegalArgumentException with the cause, if the type cannot hold the value exactly
-   */
-  Object convert(int column, Type type, Object value);
+  /** The same, with these new names for columns, by their present ones. */
+  D withRenamed(Map<String, String> names);
+
+  /** Whether a rename that only the log can show would explain the difference. */
+  default boolean mayHideRenameSince(D earlier) {
+    return false;
+  }
+
+  /** The rows that have come or gone with no event, if there is no {@link #silentChangeSince}. */
+  default List<Slice> slicesSince(D earlier) {
+    return List.of();
+  }
+
+  /** The foreign keys whose changes to this table the log leaves out. */
+  default List<ForeignKey> cascadingKeys() {
+    return List.of();
+  }
 }

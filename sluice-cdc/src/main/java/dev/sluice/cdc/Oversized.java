@@ -1,15 +1,14 @@
 package dev.sluice.cdc;
 
 import dev.sluice.ByteSize;
-import java.io.Serializable;
 
 /**
- * Stands in a row for a value that was passed over on its way from the server, because the row is
- * too large to hold. The row's small values, and so its key, are still there.
+ * Says which values are passed over on their way from the server, because their row is too large to
+ * hold. The row's small values, and so its key, are still there.
  *
  * @param limit the bytes that a row may have, as the server sends it
  */
-public record Oversized(long limit) implements Serializable {
+public record Oversized(long limit) {
   /**
    * A value of this many bytes or fewer is never passed over. That covers the longest key that the
    * lake takes, 16 KiB, even in hexadecimal.
@@ -22,14 +21,14 @@ public record Oversized(long limit) implements Serializable {
   public static final Oversized VALUE =
       new Oversized(Math.min(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 30));
 
+  /**
+   * For the readings that run side by side. A row beyond it is read again, under the full limit.
+   */
+  static final Oversized SIDE_BY_SIDE = new Oversized(VALUE.limit / 16);
+
   /** Whether to pass over a value, after keeping this many bytes of its row. */
   public boolean standsFor(long length, long kept) {
     return length > SMALL && kept + length > limit;
-  }
-
-  /** Whether the heap has no room for several rows of this size at once. */
-  public boolean isNear(long length) {
-    return length > limit / 4;
   }
 
   /** Why its row is a bad event, and the cure. */

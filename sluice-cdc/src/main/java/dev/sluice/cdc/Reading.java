@@ -2,18 +2,23 @@ package dev.sluice.cdc;
 
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** Rows of one table, all as they were at one moment. */
+/** Rows of one table, all as they were at one moment. Any one thread may read and close it. */
 public interface Reading extends AutoCloseable {
+  /** Takes a row with the definition's columns. It holds only until the call returns. */
+  interface Rows {
+    /** Returns whether to go on. */
+    boolean take(Row row) throws SQLException;
+  }
+
   /** Names the moment, for {@link Database#shows}. */
   String moment();
 
-  /** The next row, with a value for each of the definition's columns, or null at the end. */
-  @Nullable List<@Nullable Object> next() throws SQLException;
+  /** Runs the query. Call it once. */
+  void forEach(Rows rows) throws SQLException;
 
-  /** What makes a later reading start after this row. Only for a table with a key. */
-  List<String> cursorAfter(List<@Nullable Object> row);
+  /** What makes a {@link KeyRange} start after this row. Only for a table with a key. */
+  List<String> cursorAfter(Row row) throws SQLException;
 
   @Override
   void close() throws SQLException;

@@ -1,73 +1,77 @@
 package dev.sluice.cdc;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
 import dev.sluice.cdc.LogEntry.Change;
-import dev.sluice.cells.ValueText;
-import dev.sluice.connector.ColumnNames;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Cells;
 import dev.sluice.ingest.Ingestion;
-import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableWriter;
+import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.data.GenericRecord;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * Writes rows that have a definition's columns. Every method that writes throws {@link
  * ErrorCode#BAD_ROW}, and changes nothing, for a value that cannot be stored exactly.
+ *
+ * <p>Where a method takes places, they say where each column is in a change's rows, or -1.
  */
 final class RowFeed {
   private final Ingestion ingestion;
   private final Definition<?> definition;
-  private final List<Types.NestedField> columns;
-  private final GenericRecord blank;
+  private final Scratch scratch;
+  private final List<NestedField> columns;
+  private final Supplier<RowEncoder> encoders;
+  final RowEncoder encoder;
+
+  /**
+   * The columns by which the lake may know a row. A table without a key may have been given one.
+   */
+  private final boolean[] identifying;
+
   private TableWriter writer;
+
+  /** One set serves all tables, since each buffer grows to the largest row that it has held. */
+  record Scratch(Buffer before, Buffer after) {}
 
   /**
    * Creates or changes the lake's table.
    *
    * @param earlier the names of the columns that the source's table had until now
    */
-  RowFeed(Ingestion ingestion, Definition<?> definition, List<String> earlier) {
-    this.ingestion = ingestion;
+  <D extends Definition<D>> RowFeed(Context<D> context, D definition, List<String> earlier) {
+    this.ingestion = context.ingestion();
+    this.scratch = context.scratch();
     this.definition = definition;
-    Set<String> keptAsText =
-        ingestion.knownColumns(definition.lakeName()).stream()
-            .filter(column -> column.type().typeId() == Type.TypeID.STRING)
-            .map(column -> ColumnNames.fold(column.name()))
-            .collect(Collectors.toSet());
-    columns = new ArrayList<>(definition.schema().columns());
-    columns.replaceAll(
-        column ->
-            keptAsText.contains(ColumnNames.fold(column.name())) && isNarrow(column.type())
-                ? asText(column)
-                : column);
+    List<NestedField> typed =
+        RowEncoder.columnsOf(definition, ingestion.knownColumns(definition.lakeName()));
+    encoders = () -> new RowEncoder(context.database(), definition, typed);
+    encoder = encoders.get();
+    columns = new ArrayList<>(typed);
     // The catalog has shown that a new column began as NULL, whatever was done to it since.
     columns.replaceAll(column -> earlier.contains(column.name()) ? column : column.asOptional());
-    List<Types.NestedField> kept =
+    List<NestedField> kept =
         columns.stream().filter(column -> earlier.contains(column.name())).toList();
     if (kept.size() < columns.size()) {
-      // The catalog has shown that this is no rename, which in one step the engine would take it
-      // for.
+      // The catalog has shown that this is no rename, which in one step would look like one.
       prepare(kept);
     }
     writer = prepare(columns);
-    blank = GenericRecord.create(new Schema(columns));
+    List<String> named = TableOptions.namedKey(ingestion.options(), definition);
+    identifying = new boolean[columns.size()];
+    for (int i = 0; i < identifying.length; i++) {
+      String name = columns.get(i).name();
+      identifying[i] =
+          definition.key().isEmpty() || definition.key().contains(name) || named.contains(name);
+    }
   }
 
-  private TableWriter prepare(List<Types.NestedField> fields) {
+  private TableWriter prepare(List<NestedField> fields) {
     SourceTable table =
         SourceTable.of(
             definition.lakeName(),
@@ -78,111 +82,99 @@ final class RowFeed {
     return ingestion.writer(table);
   }
 
+  /** For another thread. */
+  RowEncoder newEncoder() {
+    return encoders.get();
+  }
+
+  /** Writes a row that was read from the table itself. */
+  void copy(Buffer cells) {
+    writer.insertCells(null, cells);
+  }
+
+  /** Removes a row that the table itself no longer has. Only the cells of the key count. */
+  void remove(Buffer cells) {
+    writer.deleteCells(null, cells);
+  }
+
+  void insert(Change change, int[] places) throws SQLException {
+    newRow(change, places, Row.NONE);
+    writer.insertCells(change.position(), scratch.after());
+  }
+
+  /** Values that the change leaves out come from the row that was found, or else from the lake. */
+  void update(Change change, int[] places, Row found) throws SQLException {
+    Set<Integer> unchanged = newRow(change, places, found);
+    writer.updateCells(
+        change.position(),
+        change.before().isNone() ? null : oldRow(change.before(), places),
+        scratch.after(),
+        unchanged);
+  }
+
+  /** Deletes the row that an update or a delete has started from. */
+  void delete(Change change, int[] places) throws SQLException {
+    writer.deleteCells(
+        change.position(),
+        oldRow(change.before().isNone() ? change.after() : change.before(), places));
+  }
+
+  /** Returns the columns whose values are still missing. */
+  private Set<Integer> newRow(Change change, int[] places, Row found) throws SQLException {
+    Buffer out = scratch.after();
+    out.clear();
+    Row row = change.after();
+    Set<Integer> unchanged = Set.of();
+    for (int column = 0; column < places.length; column++) {
+      int place = places[column];
+      if (place < 0 || row.isNull(place)) {
+        allowNull(column);
+        Cells.addNull(out);
+      } else if (!row.isUnchanged(place)) {
+        encoder.addCell(column, row, place, out);
+      } else if (!isLeftOut(change, place)) {
+        encoder.addCell(column, change.before(), place, out);
+      } else if (!found.isNone()) {
+        if (found.isNull(column)) {
+          allowNull(column);
+        }
+        encoder.addCell(column, found, column, out);
+      } else {
+        unchanged = unchanged.isEmpty() ? new HashSet<>() : unchanged;
+        unchanged.add(column);
+        Cells.addNull(out);
+      }
+    }
+    return unchanged;
+  }
+
+  /** Whether neither of an update's rows has the value at this place. */
+  static boolean isLeftOut(Change change, int place) {
+    Row before = change.before();
+    return change.after().isUnchanged(place)
+        && (before.isNone() || before.isNull(place) || before.isUnchanged(place));
+  }
+
   /** A change may be from before its column was made NOT NULL, or was added. */
-  private void allowNulls(List<@Nullable Object> row) {
-    for (int i = 0; i < columns.size(); i++) {
-      Types.NestedField column = columns.get(i);
-      if (row.get(i) == null && column.isRequired() && !definition.key().contains(column.name())) {
-        columns.set(i, column.asOptional());
-        writer = prepare(columns);
-      }
+  private void allowNull(int index) {
+    NestedField column = columns.get(index);
+    if (column.isRequired() && !definition.key().contains(column.name())) {
+      columns.set(index, column.asOptional());
+      writer = prepare(columns);
     }
-  }
-
-  /** Whether a database has values of this kind that Iceberg's type has no room for. */
-  static boolean isNarrow(Type type) {
-    return EnumSet.of(
-            Type.TypeID.DECIMAL,
-            Type.TypeID.DATE,
-            Type.TypeID.TIME,
-            Type.TypeID.TIMESTAMP,
-            Type.TypeID.LIST)
-        .contains(type.typeId());
-  }
-
-  private static Types.NestedField asText(Types.NestedField column) {
-    return Types.NestedField.from(column).ofType(Types.StringType.get()).build();
-  }
-
-  void insert(@Nullable Position position, List<@Nullable Object> row) {
-    allowNulls(row);
-    writer.insert(position, record(row));
-  }
-
-  void update(Position position, List<@Nullable Object> before, List<@Nullable Object> after) {
-    allowNulls(after);
-    Set<Integer> unchanged = new HashSet<>();
-    for (int i = 0; i < after.size(); i++) {
-      if (Change.UNCHANGED.equals(after.get(i))) {
-        unchanged.add(i);
-      }
-    }
-    writer.update(position, before.isEmpty() ? null : oldRecord(before), record(after), unchanged);
-  }
-
-  void delete(Position position, List<@Nullable Object> row) {
-    writer.delete(position, oldRecord(row));
   }
 
   /** Only its key counts, so a value that the lake could not take does not stop its own removal. */
-  private Record oldRecord(List<@Nullable Object> row) {
-    Record record = blank.copy();
-    for (int i = 0; i < columns.size(); i++) {
-      Object value = row.get(i);
-      try {
-        record.set(
-            i,
-            value == null || value instanceof Oversized
-                ? null
-                : definition.convert(i, columns.get(i).type(), value));
-      } catch (IllegalArgumentException e) {
-        record.set(i, null);
+  private Buffer oldRow(Row row, int[] places) throws SQLException {
+    Buffer out = scratch.before();
+    out.clear();
+    for (int column = 0; column < places.length; column++) {
+      if (!identifying[column]
+          || places[column] < 0
+          || !encoder.tryToAddCell(column, row, places[column], out)) {
+        Cells.addNull(out);
       }
     }
-    return record;
-  }
-
-  private Record record(List<@Nullable Object> row) {
-    Record record = blank.copy();
-    for (int i = 0; i < columns.size(); i++) {
-      Object value = row.get(i);
-      if (value != null && !Change.UNCHANGED.equals(value)) {
-        record.set(i, convert(i, value));
-      }
-    }
-    return record;
-  }
-
-  private Object convert(int index, Object value) {
-    Types.NestedField column = columns.get(index);
-    if (value instanceof Oversized large) {
-      throw new SluiceException(
-          ErrorCode.BAD_ROW, "column " + ValueText.quote(column.name()) + ": " + large.cause());
-    }
-    try {
-      return definition.convert(index, column.type(), value);
-    } catch (IllegalArgumentException e) {
-      throw new SluiceException(
-          ErrorCode.BAD_ROW,
-          "column %s: %s. To keep the column as text, run with --schema '%s=%s string' --resnapshot %3$s"
-              .formatted(
-                  ValueText.quote(column.name()),
-                  e.getMessage(),
-                  definition.lakeName(),
-                  ValueText.printable(column.name())),
-          e);
-    }
-  }
-
-  /** A row as JSON, for the dead-letter table. */
-  static Map<String, @Nullable String> describe(List<String> names, List<@Nullable Object> row) {
-    Map<String, @Nullable String> values = new LinkedHashMap<>();
-    for (int i = 0; i < row.size(); i++) {
-      Object value = row.get(i);
-      if (!Change.UNCHANGED.equals(value)) {
-        values.put(names.get(i), value == null ? null : ValueText.of(value));
-      }
-    }
-    return values;
+    return out;
   }
 }

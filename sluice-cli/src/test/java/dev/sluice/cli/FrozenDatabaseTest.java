@@ -170,8 +170,8 @@ class FrozenDatabaseTest {
         sluice.await("the log after a pause", () -> db.rows("t").size() == 3);
 
         relay.frozen = true;
-        assertThat(sluice.finish()).isEqualTo(1);
-        assertThat(sluice.output()).contains("[SOURCE_FAILED]", NO_ANSWER);
+        sluice.await("the failure", () -> sluice.output().contains("[SOURCE_FAILED] Starting again"));
+        assertThat(sluice.output()).contains(NO_ANSWER);
       }
     }
   }

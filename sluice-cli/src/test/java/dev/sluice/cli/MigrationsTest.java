@@ -52,7 +52,6 @@ class MigrationsTest {
         db.sql(
             "CREATE TABLE t2 (LIKE t INCLUDING ALL)",
             "ALTER TABLE t ATTACH PARTITION t2 FOR VALUES FROM (10000000) TO (20000000)");
-        run.awaitNote("a partition was attached");
         db.sql("INSERT INTO t VALUES (10000000, 0, 'attached')");
         run.awaitTarget("SELECT COUNT(*) FROM t WHERE id = 10000000", 1);
         db.sql("ALTER TABLE t RENAME COLUMN note TO remark");
@@ -82,7 +81,8 @@ class MigrationsTest {
                     "INSERT INTO t (id, n, note, parent) VALUES (-1 - %d, 0, 'child', %1$d)"
                         .formatted(step),
                     "DELETE FROM parent WHERE id < %d".formatted(step - 3)));
-        run.pipeline.process.await("copy after copy", () -> run.notes("a foreign key") >= 3);
+        run.awaitTarget("SELECT -MIN(id) FROM t", 100);
+        assertThat(run.notes("a foreign key")).isZero();
         run.write(writer, MigrationsTest::ordinaryWrites);
         db.sql("ALTER TABLE t ADD COLUMN status VARCHAR(9) DEFAULT 'open'");
         run.killInMidCopy();

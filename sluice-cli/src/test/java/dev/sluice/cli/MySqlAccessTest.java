@@ -121,7 +121,7 @@ class MySqlAccessTest {
   }
 
   @Test
-  void aPurgedLogIsRefusedUntilTheSourceStartsAnew() throws Exception {
+  void aPurgedLogIsRefusedUntilTheTablesAreCompared() throws Exception {
     try (MySqlFixture db = withOneTable()) {
       db.ingest().succeeded();
       String read = last(db.texts("SHOW BINARY LOGS"));
@@ -134,8 +134,10 @@ class MySqlAccessTest {
             "DO SLEEP(0.1)");
       }
       assertThat(db.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
-          .contains(read, "--source-id");
-      db.ingest("--source-id", "again", "--resnapshot", db.database + ".t").succeeded();
+          .contains(read, "--resnapshot all");
+      db.ingest("--resnapshot", "all").succeeded();
+      db.sql("INSERT INTO t VALUES (3)");
+      db.ingest().succeeded();
       db.assertSame("t");
     }
   }
@@ -156,24 +158,21 @@ class MySqlAccessTest {
         MySqlFixture db = new MySqlFixture(server, folder)) {
       String reset = MySqlServer.IS_MARIADB ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
       db.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", reset);
-      db.ingest("--source-id", "before").succeeded();
-      try (Child sluice =
-          db.start("--follow", "--commit-interval", "100ms", "--resnapshot", db.database + ".t")) {
+      try (Child sluice = db.start("--follow", "--commit-interval", "100ms")) {
         sluice.await("the copy", () -> sluice.output().contains("\"batch\":"));
         db.sql("INSERT INTO t VALUES (2)");
         sluice.await("the row", () -> db.rows("t").size() == 2);
         server.kill();
-        assertThat(sluice.finish()).as(sluice.output()).isEqualTo(1);
-        assertThat(sluice.output()).contains("[SOURCE_FAILED]");
+        sluice.await("the failure", () -> sluice.output().contains("[SOURCE_FAILED]"));
+        server.start();
+        db.reconnect();
+        db.sql("INSERT INTO t VALUES (3)");
+        sluice.await("the next row", () -> db.rows("t").size() == 3);
       }
-      server.start();
-      db.reconnect();
-      db.sql("INSERT INTO t VALUES (3)");
       db.ingest().succeeded();
       db.assertSame("t");
       db.sql(reset, "INSERT INTO t VALUES (4)");
-      assertThat(db.ingest("--source-id", "before").stopped(3, ErrorCode.POSITION_LOST).err())
-          .contains("was reset");
+      assertThat(db.ingest().stopped(3, ErrorCode.POSITION_LOST).err()).contains("reset");
     }
   }
 }

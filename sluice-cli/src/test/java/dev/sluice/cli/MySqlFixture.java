@@ -33,11 +33,14 @@ import org.apache.iceberg.types.Types;
 final class MySqlFixture implements AutoCloseable {
   private static final AtomicInteger COUNT = new AtomicInteger();
 
-  final MySqlServer server;
+  MySqlServer server;
   final String database = "shop" + COUNT.incrementAndGet();
   final Map<String, String> environment =
       new HashMap<>(Map.of("MYSQL_USER", MySqlServer.USER, "MYSQL_PASSWORD", MySqlServer.PASSWORD));
   String query = "";
+
+  /** The hosts of the source's address, if they are not just the server's. */
+  String hosts;
 
   private final Path folder;
   private final Lake lake;
@@ -85,7 +88,7 @@ final class MySqlFixture implements AutoCloseable {
   }
 
   private IngestRuns runs() {
-    String uri = "mysql://127.0.0.1:%d/%s%s".formatted(server.port, database, query);
+    String uri = "mysql://%s/%s%s".formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, database, query);
     return new IngestRuns(folder, uri, environment);
   }
 

@@ -60,6 +60,7 @@ class MySqlKillTest {
       }
       db.ingest().succeeded();
       db.assertSame(db.texts("SHOW TABLES").toArray(String[]::new));
+      RowCounts.assertStaysWhole(db.table("steady"), MySqlWorkload.STEADY_ROWS);
     }
   }
 

@@ -80,6 +80,11 @@ class MySqlSchemaTest {
             + " BIT(3))",
         "UPDATE @ SET x = id, y = 'y', w = 5 WHERE id > 2");
     when(
+        "renamed",
+        "UPDATE @ SET note = 'before' WHERE id = 1",
+        "ALTER TABLE @ RENAME COLUMN note TO remark",
+        "UPDATE @ SET remark = 'after' WHERE id = 2");
+    when(
         "dropped",
         "/* why */ ALTER TABLE `@` DROP COLUMN n",
         "UPDATE @ SET note = 'x' WHERE id = 1");
@@ -144,7 +149,6 @@ class MySqlSchemaTest {
         "ALTER TABLE @ ALTER x SET DEFAULT NULL");
     when("required", "ALTER TABLE @ ADD x INT NOT NULL", "ALTER TABLE @ MODIFY x INT NULL");
     when("tightened", "ALTER TABLE @ MODIFY n INT NOT NULL", "ALTER TABLE @ MODIFY n INT");
-    when("renamed", "ALTER TABLE @ RENAME COLUMN note TO remark");
     when("retyped", "ALTER TABLE @ MODIFY n VARCHAR(9)");
     when(
         "rounded",

@@ -10,6 +10,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Random writes and DDL. */
 final class MySqlWorkload {
+  /** The table {@code steady} always has this many. */
+  static final int STEADY_ROWS = 3000;
+
   private static final int KEYS = 2000;
 
   private final Connection connection;
@@ -27,7 +30,14 @@ final class MySqlWorkload {
               + " (id INT PRIMARY KEY, n INT, price DECIMAL(9,2), note VARCHAR(40))");
       db.fill(table, KEYS, "n, n MOD 9, n / 7, CONCAT('row ', n)");
     }
-    db.sql("CREATE TABLE journal (n INT, note TEXT)");
+    db.sql(
+        "CREATE TABLE journal (n INT, note TEXT)",
+        "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES plain (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+        "CREATE TABLE grandchild (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES child (id) ON DELETE SET NULL)");
+    db.fill("child", 2 * KEYS, "n, 1 + n MOD " + KEYS);
+    db.fill("grandchild", 2 * KEYS, "n, n");
+    db.sql("CREATE TABLE steady (id INT PRIMARY KEY, n INT)");
+    db.fill("steady", STEADY_ROWS, "n, 0");
   }
 
   void runUntil(AtomicBoolean stop) {
@@ -54,7 +64,7 @@ final class MySqlWorkload {
     for (int left = random.nextInt(6); left >= 0; left--) {
       String table = List.of("plain", "shifting", "swapped").get(random.nextInt(3));
       int id = random.nextInt(KEYS);
-      switch (random.nextInt(7)) {
+      switch (random.nextInt(10)) {
         case 0, 1 ->
             sql(
                 "REPLACE INTO %s (id, n, price, note) VALUES (%d, %d, %2$d / 3, 'é %d')",
@@ -67,6 +77,12 @@ final class MySqlWorkload {
             sql("UPDATE IGNORE %s SET id = %d WHERE id = %d", table, random.nextInt(2 * KEYS), id);
         case 4 -> sql("DELETE FROM %s WHERE id BETWEEN %d AND %2$d + 1", table, id);
         case 5 -> sql("INSERT INTO journal VALUES (%d, 'twice'), (%1$d, 'twice')", id % 5);
+        case 6 -> sql("INSERT IGNORE INTO child VALUES (%d, %d)", random.nextInt(3 * KEYS), id);
+        case 7 ->
+            sql(
+                "UPDATE IGNORE %s SET parent = %d WHERE id = %d",
+                random.nextBoolean() ? "child" : "grandchild", id, random.nextInt(2 * KEYS));
+        case 8 -> sql("UPDATE steady SET n = n + 1 WHERE id = %d", id);
         default ->
             sql(
                 "UPDATE shifting SET %s = %d WHERE id BETWEEN %d AND %3$d + 20",
@@ -78,7 +94,7 @@ final class MySqlWorkload {
 
   private void define() throws SQLException {
     String name = "x" + serial++;
-    switch (random.nextInt(extras.isEmpty() ? 8 : 12)) {
+    switch (random.nextInt(extras.isEmpty() ? 9 : 13)) {
       case 0, 1, 2 -> {
         sql(
             "ALTER TABLE shifting ADD %s INT %s",
@@ -99,9 +115,10 @@ final class MySqlWorkload {
               random.nextInt(2));
       case 6 -> sql("FLUSH BINARY LOGS");
       case 7 -> sql("ALTER TABLE swapped MODIFY price DECIMAL(9,%d)", random.nextInt(3));
-      case 8, 9 ->
+      case 8 -> sql("ALTER TABLE steady ADD %s INT DEFAULT 1", name);
+      case 9, 10 ->
           sql("ALTER TABLE shifting DROP %s", extras.remove(random.nextInt(extras.size())));
-      case 10 ->
+      case 11 ->
           sql("ALTER TABLE shifting MODIFY %s BIGINT", extras.get(random.nextInt(extras.size())));
       default -> sql("ALTER TABLE shifting RENAME COLUMN %s TO %s", extras.set(0, name), name);
     }

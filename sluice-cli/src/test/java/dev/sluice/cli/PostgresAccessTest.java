@@ -33,7 +33,7 @@ class PostgresAccessTest {
     String error = refusal(db);
     assertThat(error).contains(start);
     assertThat(db.slots()).isEmpty();
-    db.sql(error.substring(error.indexOf(start)).split(", or |\\. \\[|\\. Other", 2)[0]);
+    db.sql(error.substring(error.indexOf(start)).split(", or |\\. ", 2)[0]);
   }
 
   @Test
@@ -47,6 +47,7 @@ class PostgresAccessTest {
       assertThat(refusal(db)).contains("PGPASSWORD");
       db.environment.put("PGPASSWORD", "open");
 
+      assertThat(refusal(db)).contains("REPLICATION", "GRANT CREATE", "GRANT USAGE");
       obey(db, "ALTER ROLE \"Reader\" REPLICATION");
       obey(db, "GRANT USAGE ON SCHEMA public");
       obey(db, "GRANT SELECT ON public.t");
@@ -231,7 +232,7 @@ class PostgresAccessTest {
           sluice.await("the log", () -> db.column("t", "id").size() == 2);
           db.sql("INSERT INTO t VALUES (3)");
           server.restart("ssl=on");
-          assertThat(sluice.finish()).isEqualTo(1);
+          sluice.await("the log after the crash", () -> db.column("t", "id").size() == 3);
           assertThat(sluice.output()).contains("[SOURCE_FAILED]");
         }
         db.reconnect();

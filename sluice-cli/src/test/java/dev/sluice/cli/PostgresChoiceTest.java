@@ -67,8 +67,8 @@ class PostgresChoiceTest {
     db.sql(CITIES, CAPITALS);
     String error = refusal();
     assertThat(error).contains("public.cities", "public.capitals");
-    assertThat(db.slots()).isEmpty();
-    assertThat(db.published()).isEmpty();
+    assertThat(db.find("cities")).isEmpty();
+    db.assertSame("capitals");
 
     String tables = advised(error, "--tables");
     db.ingest("--tables", tables).succeeded();
@@ -82,18 +82,17 @@ class PostgresChoiceTest {
   }
 
   @Test
-  void aChildThatAppearsDuringARunStopsItAndLosesNothing() throws Exception {
+  void aChildThatAppearsDuringARunSetsItsParentAsideAndLosesNothing() throws Exception {
     db.sql(CITIES);
     try (Child sluice =
         db.start("--tables", "public.*", "--follow", "--commit-interval", "200ms")) {
       sluice.await("the copy", () -> db.column("cities", "id").size() == 1);
       db.sql(CAPITALS);
-      sluice.await("the refusal", () -> sluice.output().contains("[SOURCE_REFUSED]"));
-      assertThat(sluice.finish()).isEqualTo(3);
+      sluice.await("the refusal", () -> sluice.output().contains("public.cities is set aside"));
     }
     db.sql("INSERT INTO cities VALUES (3)");
     String tables = advised(refusal("--tables", "public.*"), "--tables");
-    assertThat(db.ingest("--tables", tables).succeeded().err()).doesNotContain("read again");
+    db.ingest("--tables", tables).succeeded();
     db.assertSame("ONLY cities", db.table("cities"));
     db.assertSame("capitals");
   }
@@ -173,7 +172,7 @@ class PostgresChoiceTest {
     String error = refusal();
     assertThat(db.column("a", "twice")).containsExactly(2);
 
-    db.sql(error.replaceFirst("(?s).*(ALTER TABLE .* DROP EXPRESSION).*", "$1"));
+    db.sql(error.replaceFirst("(?s).*(ALTER TABLE public.a .*? DROP EXPRESSION).*", "$1"));
     assertThat(refusal()).contains("public.b");
     db.table("b").updateSchema().deleteColumn("twice").commit();
     db.ingest().succeeded();

@@ -40,7 +40,10 @@ final class PostgresFixture implements AutoCloseable {
       new HashMap<>(Map.of("PGUSER", PostgresServer.USER, "PGPASSWORD", PostgresServer.PASSWORD));
   String query = "";
 
-  private final PostgresServer server;
+  /** The hosts of the source's address, if they are not just the server's. */
+  String hosts;
+
+  private PostgresServer server;
   private final Path folder;
   private Connection connection;
   private final Lake lake;
@@ -71,6 +74,12 @@ final class PostgresFixture implements AutoCloseable {
   void reconnect() throws SQLException {
     connection.close();
     connection = connect();
+  }
+
+  /** From now on the test's own SQL goes to another server. */
+  void moveTo(PostgresServer next) throws SQLException {
+    server = next;
+    reconnect();
   }
 
   static void execute(Connection connection, String sql) throws SQLException {
@@ -111,7 +120,7 @@ final class PostgresFixture implements AutoCloseable {
   }
 
   private IngestRuns runs() {
-    String uri = "postgres://127.0.0.1:%d/%s%s".formatted(server.port, encoded(), query);
+    String uri = "postgres://%s/%s%s".formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, encoded(), query);
     return new IngestRuns(folder, uri, environment);
   }
 

@@ -70,6 +70,7 @@ class PostgresKillTest {
       }
       db.ingest(options.toArray(String[]::new)).succeeded();
       db.assertSame(PostgresWorkload.TABLES);
+      RowCounts.assertStaysWhole(db.table("steady"), PostgresWorkload.FIRST_ROWS);
       assertThat(db.slots()).hasSize(1);
     }
   }

@@ -6,6 +6,7 @@ import dev.sluice.ErrorCode;
 import dev.sluice.testkit.process.Child;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -43,7 +44,15 @@ class PostgresSchemaTest {
           "ALTER TABLE @ REPLICA IDENTITY FULL; UPDATE @ SET id = 20 WHERE id = 2",
           "parted: CREATE TABLE @_c PARTITION OF @ FOR VALUES FROM (20) TO (30) | UPDATE @ SET id ="
               + " 21 WHERE id = 1",
-          "parted: CREATE TABLE @_c PARTITION OF @ DEFAULT; INSERT INTO @ VALUES (50, 1)");
+          "parted: CREATE TABLE @_c PARTITION OF @ DEFAULT; INSERT INTO @ VALUES (50, 1)",
+          "UPDATE @ SET n = 7; ALTER TABLE @ RENAME s TO t; UPDATE @ SET t = 'z' WHERE id = 1",
+          "parted: TRUNCATE @_a",
+          "parted: DROP TABLE @_a",
+          "parted: UPDATE @ SET n = 7 | ALTER TABLE @ DETACH PARTITION @_a | UPDATE @_a SET n = 8",
+          "parted: CREATE TABLE @_c (LIKE @); ALTER TABLE @ ATTACH PARTITION @_c FOR VALUES FROM"
+              + " (20) TO (30) | INSERT INTO @ VALUES (25, 1)",
+          "parted: CREATE TABLE @_c (LIKE @); INSERT INTO @_c VALUES (25, 1); ALTER TABLE @ ATTACH"
+              + " PARTITION @_c FOR VALUES FROM (20) TO (30) | UPDATE @ SET n = 2");
 
   /** These change rows with no event. */
   private static final List<String> SILENT =
@@ -52,7 +61,6 @@ class PostgresSchemaTest {
           "ALTER TABLE @ ADD c int DEFAULT 4; ALTER TABLE @ ALTER c DROP DEFAULT | VACUUM FULL @",
           "ALTER TABLE @ ADD c float8 DEFAULT random()",
           "ALTER TABLE @ ADD c serial",
-          "UPDATE @ SET n = 7; ALTER TABLE @ RENAME s TO t; UPDATE @ SET t = 'z' WHERE id = 1",
           "ALTER TABLE @ DROP s; ALTER TABLE @ ADD s varchar(10)",
           "ALTER TABLE @ DROP m | ALTER TABLE @ ADD m @_mood",
           "ALTER TABLE @ ADD c int; UPDATE @ SET c = 1; ALTER TABLE @ DROP c; ALTER TABLE @ ADD c"
@@ -77,8 +85,6 @@ class PostgresSchemaTest {
               + " INTO @ VALUES (8, 8)",
           "ALTER PUBLICATION $slot DROP TABLE @; DELETE FROM @ WHERE id = 1; ALTER PUBLICATION"
               + " $slot ADD TABLE @",
-          "parted: TRUNCATE @_a",
-          "parted: DROP TABLE @_a",
           "parted: ALTER TABLE @ DETACH PARTITION @_a; DELETE FROM @_a WHERE id = 1; ALTER TABLE @"
               + " ATTACH PARTITION @_a FOR VALUES FROM (0) TO (3)",
           "parted: CREATE TABLE @_c (LIKE @); INSERT INTO @_c VALUES (25, 1); ALTER TABLE @ ATTACH"
@@ -140,15 +146,16 @@ class PostgresSchemaTest {
       alterAll();
       log = db.ingest().succeeded().err();
     }
+    List<String> unexpected = new ArrayList<>();
     for (int i = 0; i < CASES.size(); i++) {
       db.assertSame("t" + i);
       // While running, a review between two statements of a case may tell a different story.
-      if (!whileRunning || !CASES.get(i).contains(" | ")) {
-        assertThat(log.contains("public.t%d will be read again".formatted(i)))
-            .as("%s\n%s", CASES.get(i), log)
-            .isEqualTo(i >= HARMLESS.size());
+      if ((!whileRunning || !CASES.get(i).contains(" | "))
+          && log.contains("public.t%d will be read again".formatted(i)) != i >= HARMLESS.size()) {
+        unexpected.add(CASES.get(i));
       }
     }
+    assertThat(unexpected).as("the cases that were copied and are harmless, or neither").isEmpty();
     assertThat(db.table("t5").schema().findType("d")).isEqualTo(Types.DecimalType.of(20, 2));
     assertThat(db.column("t2", "s"))
         .as("a dropped column stays, and gets NULL")

@@ -115,8 +115,11 @@ class PostgresSlotTest {
       sluice.await("the new table", () -> db.column("late", "id").size() == 1);
 
       db.sql("ALTER TABLE late DROP CONSTRAINT late_pkey");
-      assertThat(sluice.finish()).as(sluice.output()).isEqualTo(3);
-      db.sql("UPDATE late SET id = 2");
+      sluice.await("the table to be released", () -> db.published().equals(List.of("t")));
+      db.sql("UPDATE late SET id = 2", "INSERT INTO t VALUES (3, 3)");
+      sluice.await("the other table", () -> db.column("t", "id").size() == 3);
+      db.sql("ALTER TABLE late ADD PRIMARY KEY (id)");
+      sluice.await("the mended table", () -> db.column("late", "id").equals(List.of(2)));
     }
   }
 
@@ -138,26 +141,29 @@ class PostgresSlotTest {
   }
 
   @Test
-  void aSlotThatCannotGiveEveryChangeIsRefused() throws Exception {
+  void aSlotThatCannotGiveEveryChangeIsRefusedUntilTheTablesAreCompared() throws Exception {
     List<String> mishaps =
         List.of(
             "SELECT pg_replication_slot_advance('@', pg_current_wal_lsn())",
             "SELECT pg_drop_replication_slot('@')",
             "DROP PUBLICATION @");
-    for (int i = 0; i < mishaps.size(); i++) {
-      db.ingest("--source-id", "try" + i, "--resnapshot", db.database + ".t").succeeded();
-      db.assertSame("t");
+    db.ingest().succeeded();
+    for (String mishap : mishaps) {
       String slot = db.slots().get(0);
       while (slot("active")) {
         Thread.sleep(20);
       }
-      db.sql("UPDATE t SET id = id + 10", mishaps.get(i).replace("@", slot));
+      db.sql("UPDATE t SET n = n + 1 WHERE id = 1", mishap.replace("@", slot));
 
-      String error = db.ingest("--source-id", "try" + i).stopped(3, ErrorCode.POSITION_LOST).err();
-      assertThat(error).contains(slot, "new --source-id");
-      db.sql(error.replaceFirst("(?s).*the old with: (.*)\\. \\[.*", "$1"));
-      assertThat(db.slots()).isEmpty();
-      assertThat(db.published()).isEmpty();
+      assertThat(db.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
+          .contains(slot, "--resnapshot all");
+      assertThat(db.ingest("--resnapshot", "all", "--json").succeeded().json().get("rows_written").asInt())
+          .isOne();
+      db.sql("UPDATE t SET n = n + 1 WHERE id = 2");
+      db.ingest().succeeded();
+      db.assertSame("t");
+      assertThat(db.slots()).hasSize(1);
+      assertThat(db.published()).containsExactly("t");
     }
   }
 

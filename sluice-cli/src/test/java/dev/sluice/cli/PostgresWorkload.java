@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 
 /** Random transactions on several connections, and random DDL, until it is closed. */
 final class PostgresWorkload implements AutoCloseable {
-  static final String[] TABLES = {"plain", "toasted", "parted", "changing", "history"};
+  static final String[] TABLES = {"plain", "toasted", "parted", "changing", "history", "steady"};
+
+  /** Each table starts with this many, and {@code steady} keeps them. */
+  static final int FIRST_ROWS = 1501;
 
   private static final int KEYS = 3000;
   private static final String LARGE = PostgresValuesTest.LARGE;
@@ -34,6 +37,7 @@ final class PostgresWorkload implements AutoCloseable {
         "CREATE TABLE parted (id int PRIMARY KEY, n int) PARTITION BY RANGE (id)",
         "CREATE TABLE low PARTITION OF parted FOR VALUES FROM (MINVALUE) TO (1000); CREATE TABLE"
             + " high PARTITION OF parted DEFAULT",
+        "CREATE TABLE steady (id int PRIMARY KEY, n int, a int)",
         "CREATE TABLE changing (id int PRIMARY KEY, n int, a int)",
         "CREATE TABLE history (id int, n int); ALTER TABLE history REPLICA IDENTITY FULL");
     for (String table : TABLES) {
@@ -99,6 +103,8 @@ final class PostgresWorkload implements AutoCloseable {
             .formatted(table, random.nextInt(100), key, key + 3);
     if (table.equals("history")) {
       return insert;
+    } else if (table.equals("steady")) {
+      return "UPDATE steady SET n = n + 1 WHERE " + near;
     }
     return switch (random.nextInt(7)) {
       case 0 -> insert;
@@ -129,6 +135,13 @@ final class PostgresWorkload implements AutoCloseable {
                 + " changing RENAME x TO n",
             "ALTER TABLE toasted ALTER n TYPE int USING n + 1",
             "ALTER TABLE history ALTER n TYPE int USING n + 1",
+            "ALTER TABLE steady ALTER n TYPE int USING n + 1",
+            "ALTER TABLE steady ADD IF NOT EXISTS %s int DEFAULT 1".formatted(column),
+            "DO $$ BEGIN EXECUTE (SELECT format('ALTER TABLE steady RENAME %%I TO a%d', attname) FROM pg_attribute WHERE attrelid = 'steady'::regclass AND attnum = 3); END $$"
+                .formatted(random.nextInt(1 << 30)),
+            "CREATE TABLE IF NOT EXISTS top PARTITION OF parted FOR VALUES FROM (5000) TO (6000); INSERT INTO parted VALUES (%d, 1)"
+                .formatted(5000 + random.nextInt(1000)),
+            "DROP TABLE IF EXISTS top",
             "ALTER TABLE plain ALTER n DROP NOT NULL",
             "CLUSTER plain USING plain_pkey",
             "TRUNCATE "

@@ -1,5 +1,9 @@
 package dev.sluice.cli;
 
+import java.util.ArrayList;
+import dev.sluice.testkit.lake.TableRows;
+import org.apache.iceberg.Table;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -25,5 +29,12 @@ final class RowCounts {
                             + row.getKey().replaceAll("(\\w{40})\\w{60,}", "$1...")))
         .as("rows that the lake has more often than %s", source)
         .isEmpty();
+  }
+
+  /** Once the table has been whole, no snapshot of it has another number of rows. */
+  static void assertStaysWhole(Table table, int rows) {
+    List<Integer> counts = new ArrayList<>();
+    table.snapshots().forEach(each -> counts.add(TableRows.at(table, each.snapshotId()).size()));
+    assertThat(counts.stream().dropWhile(count -> count < rows)).containsOnly(rows);
   }
 }

@@ -80,7 +80,7 @@ public final class FileSource implements EventSource {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
-    if (!ingestion.options().resnapshot().isEmpty()) {
+    if (!ingestion.options().resnapshot().isEmpty() || ingestion.options().resnapshotsAll()) {
       throw new SluiceException(
           ErrorCode.INVALID_ARGUMENT,
           "--resnapshot is for databases. To read a file again, give it a new --source-id.");

@@ -43,6 +43,12 @@ public final class IngestOptions {
   private final List<Pattern> excluded;
   private final Set<TableIdentifier> resnapshot;
   private final boolean follow;
+  private final boolean resnapshotsAll;
+  private final @Nullable String start;
+  private final boolean copyOnly;
+  private final int copyConnections;
+  private final @Nullable String slot;
+  private final @Nullable String publication;
 
   private IngestOptions(Builder builder) {
     Map<Optional<TableIdentifier>, RateLimit> limits = Map.copyOf(builder.rateLimits);
@@ -68,6 +74,12 @@ public final class IngestOptions {
     this.excluded = List.copyOf(builder.excluded);
     this.resnapshot = Set.copyOf(builder.resnapshot);
     this.follow = builder.follow;
+    this.resnapshotsAll = builder.resnapshotsAll;
+    this.start = builder.start;
+    this.copyOnly = builder.copyOnly;
+    this.copyConnections = builder.copyConnections;
+    this.slot = builder.slot;
+    this.publication = builder.publication;
   }
 
   public static Builder builder() {
@@ -107,6 +119,31 @@ public final class IngestOptions {
     return resnapshot;
   }
 
+  public boolean resnapshotsAll() {
+    return resnapshotsAll;
+  }
+
+  /** Where a new source begins with no copy. Empty if it begins with one. */
+  public Optional<String> start() {
+    return Optional.ofNullable(start);
+  }
+
+  public boolean copyOnly() {
+    return copyOnly;
+  }
+
+  public int copyConnections() {
+    return copyConnections;
+  }
+
+  public Optional<String> slot() {
+    return Optional.ofNullable(slot);
+  }
+
+  public Optional<String> publication() {
+    return Optional.ofNullable(publication);
+  }
+
   public boolean follow() {
     return follow;
   }
@@ -140,6 +177,12 @@ public final class IngestOptions {
     private ByteSize commitSize = ByteSize.mebibytes(256);
     private boolean follow;
     private boolean assumeNoRollback;
+    private boolean resnapshotsAll;
+    private @Nullable String start;
+    private boolean copyOnly;
+    private int copyConnections = Math.min(4, Runtime.getRuntime().availableProcessors());
+    private @Nullable String slot;
+    private @Nullable String publication;
     private ByteSize maxRowSize = IngestSettings.DEFAULT_ROW_SIZE;
 
     private Builder() {}
@@ -265,6 +308,59 @@ public final class IngestOptions {
       return this;
     }
 
+    /** Has a database source read every table again, even if its place in the log is lost. */
+    public Builder resnapshotAll() {
+      resnapshotsAll = true;
+      return this;
+    }
+
+    /**
+     * Where a new database source begins: {@code copy}, the default, or with no copy {@code now},
+     * {@code earliest} or a position in its log. A source that has a checkpoint goes on from that.
+     */
+    public Builder start(String where) {
+      check(!where.isBlank(), "--start must be copy, now, earliest or a position in the log.");
+      start = where.equals("copy") ? null : where;
+      return this;
+    }
+
+    /**
+     * Copies a database's tables and reads no log. A later run writes only the rows that differ.
+     */
+    public Builder copyOnly(boolean on) {
+      copyOnly = on;
+      return this;
+    }
+
+    /**
+     * How many connections copy a database's tables at once. By default one for each core, up to 4.
+     */
+    public Builder copyConnections(int count) {
+      check(count >= 1 && count <= 16, "--copy-connections must be from 1 to 16.");
+      copyConnections = count;
+      return this;
+    }
+
+    /**
+     * The name of PostgreSQL's replication slot. Sluice makes it if need be, and never drops it.
+     */
+    public Builder slot(String name) {
+      check(
+          name.matches("[a-z0-9_]{1,63}"),
+          "--slot must be at most 63 lower-case letters, digits and underscores.");
+      slot = name;
+      return this;
+    }
+
+    /** A publication in PostgreSQL that someone else manages. Sluice never alters it. */
+    public Builder publication(String name) {
+      check(
+          name.matches("[\\w$-]{1,63}"),
+          "--publication must be at most 63 letters, digits, underscores and hyphens.");
+      publication = name;
+      return this;
+    }
+
     /** Whether the source waits for more at the end of its input. */
     public Builder follow(boolean on) {
       follow = on;
@@ -278,6 +374,10 @@ public final class IngestOptions {
     }
 
     public IngestOptions build() {
+      check(
+          !copyOnly || (!follow && start == null && slot == null && publication == null),
+          "--copy-only reads no log, so it does not go with --follow, --start, --slot or"
+              + " --publication.");
       return new IngestOptions(this);
     }
   }

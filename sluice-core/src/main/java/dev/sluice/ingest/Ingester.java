@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.Progress;
 import dev.sluice.Resources;
 import dev.sluice.SluiceException;
+import dev.sluice.ingest.internal.Checkpoints;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.batch.BatchIngestion;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.lake.Lake;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * Applies streams of changes to the tables of a lake. Every method throws {@link SluiceException}.
@@ -36,6 +39,26 @@ public final class Ingester {
             ingestion.await();
             return ingestion.result();
           }
+        });
+  }
+
+  /** By the id of each source, the state of its last checkpoint. It fences nobody. */
+  public Map<String, String> savedStates() {
+    return Failures.explaining(
+        () -> {
+          Map<String, String> states = new TreeMap<>();
+          for (String id : Checkpoints.sources(lake)) {
+            String state =
+                Checkpoints.view(
+                        IngestContext.of(
+                            lake, resources, id, IngestOptions.DEFAULTS.settings, Progress.NONE))
+                    .saved()
+                    .state();
+            if (state != null) {
+              states.put(id, state);
+            }
+          }
+          return states;
         });
   }
 

@@ -66,6 +66,9 @@ public interface Ingestion extends Closeable {
    */
   Optional<TableCopy> copyAgain(TableIdentifier table, Map<String, String> renames);
 
+  /** For a source that has to look at what the lake holds. The table need not exist. */
+  LakeTable table(TableIdentifier name);
+
   /** Whether the table exists and has rows, as of the last commit. */
   boolean hasRows(TableIdentifier table);
 

@@ -7,6 +7,7 @@ import dev.sluice.deliver.TableSink;
 import dev.sluice.internal.io.Failures;
 import dev.sluice.internal.tables.Namespaces;
 import dev.sluice.lake.Lake;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,8 +31,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeliveryScheduler {
   /** Deliveries, and how many threads they share. */
-  record Group(List<PipelineDelivery> deliveries, int threads) {}
+  record Group(List<PipelineDelivery> deliveries, int threads, Duration maxLag) {}
 
+  private final Duration maxLag;
+  private final List<PipelineTask> sources;
   private final Lake lake;
   private final Supplier<Deliverer> deliverers;
   private final List<PipelineTask> tasks;
@@ -50,6 +53,8 @@ final class DeliveryScheduler {
       Supplier<Deliverer> deliverers,
       List<PipelineTask> tasks,
       PipelineListener listener) {
+    this.maxLag = group.maxLag();
+    this.sources = tasks.stream().filter(PipelineTask::isSource).toList();
     this.lake = lake;
     this.deliverers = deliverers;
     this.tasks = tasks;
@@ -157,6 +162,7 @@ final class DeliveryScheduler {
     private PipelineTask addTask(TableIdentifier name, String target) {
       PipelineTask task =
           new PipelineTask(name.toString(), target, delivery, listener, InstantSource.system());
+      task.maxLag = maxLag;
       tasks.add(task);
       return task;
     }
@@ -168,6 +174,12 @@ final class DeliveryScheduler {
           name,
           delivery.maxPause,
           () -> deliverers.get().open(name, sink, delivery.options),
+          () ->
+              sources.stream()
+                  .map(each -> each.table(name.toString()))
+                  .filter(Objects::nonNull)
+                  .findFirst()
+                  .orElse(null),
           addTask(name, sink.address()));
     }
 

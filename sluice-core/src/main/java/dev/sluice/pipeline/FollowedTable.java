@@ -2,6 +2,7 @@ package dev.sluice.pipeline;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.SourceStatus;
 import dev.sluice.deliver.Delivery;
 import dev.sluice.deliver.DeliveryResult;
 import dev.sluice.internal.io.Failures;
@@ -26,6 +27,7 @@ final class FollowedTable {
   private final TableIdentifier name;
   private final Duration maxPause;
   private final Supplier<Delivery> opener;
+  private final Supplier<SourceStatus.@Nullable Table> source;
   private @Nullable Delivery delivery;
 
   /** The table as the last round found it. Empty after a failure. */
@@ -38,7 +40,9 @@ final class FollowedTable {
       TableIdentifier name,
       Duration maxPause,
       Supplier<Delivery> opener,
+      Supplier<SourceStatus.@Nullable Table> source,
       PipelineTask task) {
+    this.source = source;
     this.lake = lake;
     this.name = name;
     this.maxPause = maxPause;
@@ -56,6 +60,7 @@ final class FollowedTable {
     try {
       task.working();
       Instant asOf = Instant.now();
+      SourceStatus.Table standing = source.get();
       List<Object> version = version(lake.table(name));
       if (due || !version.equals(delivered)) {
         delivery = delivery != null ? delivery : opener.get();
@@ -68,7 +73,7 @@ final class FollowedTable {
         }
         task.listener.delivered(task, result, time);
       }
-      task.caughtUp(asOf);
+      task.delivered(asOf, standing);
     } catch (RuntimeException | Error e) {
       SluiceException failure = Failures.explain(e);
       delivered = List.of();

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs sources into a lake, and the lake's tables to their targets, each on a thread of its own.
@@ -46,6 +48,7 @@ public final class Pipeline {
 
   private final List<SourceWorker.Source> sources;
   private final List<DeliveryScheduler.Group> groups;
+  private final Duration maxLag;
   private final Lake lake;
   private final Resources resources;
   private final long share;
@@ -59,6 +62,7 @@ public final class Pipeline {
   private Pipeline(Builder builder, Lake lake, Resources resources, Path stateDirectory) {
     this.sources = List.copyOf(builder.sources.values());
     this.groups = builder.groups();
+    this.maxLag = builder.lagLimit();
     this.lake = requireNonNull(lake, "lake");
     this.resources = resources;
     this.share = resources.memory().available().bytes() / builder.shares();
@@ -151,6 +155,7 @@ public final class Pipeline {
 
   private SourceWorker worker(SourceWorker.Source source, PipelineListener listener) {
     PipelineTask task = new PipelineTask(source.id(), null, null, listener, InstantSource.system());
+    task.maxLag = maxLag;
     tasks.add(task);
     return new SourceWorker(source, lake, () -> shares(SHARES_OF_A_SOURCE), stateDirectory, task);
   }
@@ -201,7 +206,34 @@ public final class Pipeline {
     /** By the name of their thread, or each by itself. */
     private final Map<Object, List<PipelineDelivery>> deliveries = new LinkedHashMap<>();
 
+    private @Nullable Duration maxLag;
+
     private Builder() {}
+
+    /**
+     * How far a database's table or a target may be behind, before the pipeline is unhealthy. By
+     * default two minutes, and twice the longest intervals of commits and deliveries.
+     */
+    public Builder maxLag(Duration time) {
+      check(time.compareTo(Duration.ZERO) > 0, "max-lag must be more than nothing.");
+      maxLag = time;
+      return this;
+    }
+
+    private Duration lagLimit() {
+      Duration commits =
+          sources.values().stream()
+              .map(each -> each.options().commitInterval())
+              .max(Comparator.naturalOrder())
+              .orElse(Duration.ZERO);
+      Duration rounds =
+          deliveries.values().stream()
+              .flatMap(List::stream)
+              .map(each -> each.interval)
+              .max(Comparator.naturalOrder())
+              .orElse(Duration.ZERO);
+      return maxLag != null ? maxLag : commits.plus(rounds).multipliedBy(2).plusMinutes(2);
+    }
 
     /**
      * Adds a source, whose tables are maintained between its batches. Unless its options say {@code
@@ -256,7 +288,8 @@ public final class Pipeline {
                       List.copyOf(group),
                       group.get(0).thread == null && Namespaces.isNamespace(group.get(0).table)
                           ? 2
-                          : 1))
+                          : 1,
+                      lagLimit()))
           .toList();
     }
 

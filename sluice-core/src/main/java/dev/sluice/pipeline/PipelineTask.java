@@ -3,12 +3,19 @@ package dev.sluice.pipeline;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.SourceStatus;
 import dev.sluice.connector.NoAnswerException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How one source, or one table's delivery, is getting on. It is live, and thread-safe. */
@@ -32,6 +39,20 @@ public final class PipelineTask {
   private Instant recoversAt = Instant.MAX;
   private volatile Instant stallsAt = Instant.MAX;
   private int failures;
+  private volatile @Nullable SourceStatus status;
+  private volatile Map<String, SourceStatus.Table> tables = Map.of();
+
+  /** False until a target has first caught up, and while its table is being copied or set aside. */
+  private volatile boolean lagCounts;
+
+  volatile Duration maxLag = ChronoUnit.FOREVER.getDuration();
+
+  /**
+   * Something that needs a look.
+   *
+   * @param table the one of a source's tables that it concerns
+   */
+  public record Problem(Optional<String> table, State state, SluiceException error) {}
 
   /**
    * Totals since the pipeline started.
@@ -47,7 +68,9 @@ public final class PipelineTask {
     RUNNING,
     /** It has been failing for less than a minute. */
     RETRYING,
-    /** It has been failing for longer, or a round has made no progress for five minutes. */
+    /**
+     * It has been failing for longer, a round has made no progress for five minutes, or it lags.
+     */
     FAILING,
     /** It needs a person. The problem's message names the way out. */
     REFUSED;
@@ -94,7 +117,10 @@ public final class PipelineTask {
     return counts;
   }
 
-  /** Since a source last committed, or since a target was last known to have all of its table. */
+  /**
+   * Since a source last committed, or since a target was last known to have all of its table. If
+   * the table is a database's, that counts from the database's commits.
+   */
   public synchronized Duration lag() {
     Duration lag = Duration.between(currentAsOf, clock.instant());
     return lag.isNegative() ? Duration.ZERO : lag;
@@ -114,7 +140,65 @@ public final class PipelineTask {
     }
   }
 
+  /** How far the lake is behind a database. Empty for any other source, and for a delivery. */
+  public Optional<SourceStatus> status() {
+    return Optional.ofNullable(status);
+  }
+
+  void setStatus(@Nullable SourceStatus latest) {
+    status = latest;
+    tables =
+        latest == null
+            ? Map.of()
+            : latest.tables().stream()
+                .collect(
+                    Collectors.toMap(
+                        SourceStatus.Table::name, table -> table, (first, later) -> later));
+  }
+
+  SourceStatus.@Nullable Table table(String lakeName) {
+    return tables.get(lakeName);
+  }
+
+  /** Its own problem, a source's tables that are set aside, and lag beyond the limit. */
+  public List<Problem> problems() {
+    List<Problem> all = new ArrayList<>();
+    problem().ifPresent(error -> all.add(new Problem(Optional.empty(), ownState(), error)));
+    List<SourceStatus.Table> followed = status().map(SourceStatus::tables).orElse(List.of());
+    for (SourceStatus.Table table : followed) {
+      if (table.refusal() != null) {
+        all.add(new Problem(Optional.of(table.name()), State.REFUSED, table.refusal()));
+      }
+    }
+    Instant now = clock.instant();
+    Optional<SourceStatus.Table> last =
+        followed.stream()
+            .filter(table -> !table.copying() && table.refusal() == null)
+            .max(Comparator.comparing(table -> table.lag(now).orElse(Duration.ZERO)));
+    Duration worst =
+        last.flatMap(table -> table.lag(now)).orElse(lagCounts ? lag() : Duration.ZERO);
+    if (worst.compareTo(maxLag) > 0) {
+      String message =
+          "Its rows are up to %d s behind the source, and the limit is %d s. Look for what holds it up, or raise max-lag."
+              .formatted(worst.toSeconds(), maxLag.toSeconds());
+      all.add(
+          new Problem(
+              last.map(SourceStatus.Table::name),
+              State.FAILING,
+              new SluiceException(ErrorCode.LAGGING, message)));
+    }
+    return all;
+  }
+
+  /** The gravest among its {@link #problems}. */
   public State state() {
+    return problems().stream()
+        .map(Problem::state)
+        .max(Comparator.naturalOrder())
+        .orElse(State.RUNNING);
+  }
+
+  private State ownState() {
     Optional<SluiceException> now = problem();
     synchronized (this) {
       if (now.isEmpty()) {
@@ -154,6 +238,12 @@ public final class PipelineTask {
       public void note(String message) {
         listener.note(PipelineTask.this, message);
       }
+
+      @Override
+      public void status(SourceStatus latest) {
+        setStatus(latest);
+        heard.status(latest);
+      }
     };
   }
 
@@ -175,6 +265,17 @@ public final class PipelineTask {
       currentAsOf = asOf;
     }
     recoverIf(() -> true);
+  }
+
+  /**
+   * A target has all that its table had at that time.
+   *
+   * @param source how the table stood then, if it is a database's
+   */
+  void delivered(Instant asOf, SourceStatus.@Nullable Table source) {
+    Instant ofSource = source == null ? null : source.currentAsOf();
+    caughtUp(ofSource != null && ofSource.isBefore(asOf) ? ofSource : asOf);
+    lagCounts = source == null || (!source.copying() && source.refusal() == null);
   }
 
   /** The listener is called outside the lock, since it may ask for other tasks' states. */

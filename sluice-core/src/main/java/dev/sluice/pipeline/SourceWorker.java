@@ -23,8 +23,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one source of a pipeline running. Its tables share one position, so when one of them fails
- * they all stop: reading on would lose that table's changes.
+ * Keeps one source of a pipeline running. A database sets a refused table aside, since it can copy
+ * that again. Any other source stops, since reading on would lose the table's changes.
  */
 final class SourceWorker {
   /**
@@ -69,6 +69,7 @@ final class SourceWorker {
     while (stopped.getCount() > 0) {
       try {
         ingest();
+        task.setStatus(null);
         task.caughtUp(Instant.now());
         return;
       } catch (RuntimeException | Error e) {

@@ -107,6 +107,7 @@ final class JobFlags {
       LakeProperties.checkNoSecrets(catalogProperties);
     }
     maintenance.build();
+    reading();
     ClientSettings.check(topics(), kafka.properties());
   }
 
@@ -119,7 +120,7 @@ final class JobFlags {
   }
 
   TopicReader.Reading reading() {
-    return new TopicReader.Reading(format.build(), kafka.startsAtEarliest());
+    return TopicReader.Reading.of(format.build(), ingest());
   }
 
   @Nullable MemorySize memory() {

@@ -1,8 +1,11 @@
 package dev.sluice.capture;
 
 import dev.sluice.Progress;
+import dev.sluice.SluiceException;
 import dev.sluice.cdc.Capture;
+import dev.sluice.cdc.Database;
 import dev.sluice.cdc.SourceRows;
+import dev.sluice.connector.Errors;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.mysql.internal.source.MySqlAddress;
@@ -46,18 +49,22 @@ public final class MySqlSource implements EventSource, SourceDatabase {
 
   @Override
   public void run(Ingestion ingestion) throws IOException {
+    Errors.check(
+        ingestion.options().slot().isEmpty() && ingestion.options().publication().isEmpty(),
+        "--slot and --publication are only for a postgres:// source.");
+    MySqlAddress server = address.locate();
     try (MySqlDatabase database =
-        new MySqlDatabase(address, ingestion.options(), ingestion.progress())) {
+        new MySqlDatabase(server, ingestion.options(), ingestion.progress())) {
       Capture.run(ingestion, database);
     } catch (SQLException e) {
-      throw address.explain(e);
+      throw server.explain(e);
     }
   }
 
   @Override
   public List<String> columnsOf(String table) throws IOException {
     try (MySqlDatabase database = open(table)) {
-      return SourceRows.ofOnly(database.tables(), table).columns();
+      return find(database, table).columns();
     } catch (SQLException e) {
       throw address.explain(e);
     }
@@ -67,14 +74,26 @@ public final class MySqlSource implements EventSource, SourceDatabase {
   public void read(String table, List<NestedField> columns, Consumer<List<@Nullable Object>> rows)
       throws IOException {
     try (MySqlDatabase database = open(table)) {
-      SourceRows<MySqlTable> found = SourceRows.ofOnly(database.tables(), table);
-      found.forEach(database.readWhole(found.definition()), columns, rows);
+      SourceRows<MySqlTable> found = find(database, table);
+      found.forEach(database.readWhole(found.definition()), database, columns, rows);
     } catch (SQLException e) {
       throw address.explain(e);
     }
   }
 
-  private MySqlDatabase open(String table) throws IOException, SQLException {
-    return new MySqlDatabase(address, SourceRows.choosing(table), Progress.NONE);
+  private static SourceRows<MySqlTable> find(MySqlDatabase database, String table)
+      throws SQLException {
+    List<Database.Chosen<MySqlTable>> chosen = database.tables();
+    SourceRows<MySqlTable> found =
+        SourceRows.ofOnly(chosen.stream().map(Database.Chosen::table).toList(), table);
+    SluiceException refusal = chosen.get(0).refusal();
+    if (refusal != null) {
+      throw refusal;
+    }
+    return found;
+  }
+
+  private MySqlDatabase open(String table) throws SQLException {
+    return new MySqlDatabase(address.locate(), SourceRows.choosing(table), Progress.NONE);
   }
 }

@@ -184,7 +184,10 @@ public abstract class BaseIngestion implements Ingestion {
   /** A table that the options name to be read again may have anyone's rows. */
   protected final void checkRowsAreOurs(List<TableIdentifier> names) throws IOException {
     TableLease.checkRowsAreOurs(
-        context, names.stream().filter(name -> !options.resnapshot().contains(name)).toList());
+        context,
+        names.stream()
+            .filter(name -> !options.resnapshotsAll() && !options.resnapshot().contains(name))
+            .toList());
   }
 
   @Override

@@ -10,12 +10,14 @@ import dev.sluice.connector.Digests;
 import dev.sluice.connector.Json;
 import dev.sluice.connector.Retry;
 import dev.sluice.ingest.Position;
+import dev.sluice.lake.Lake;
 import dev.sluice.lake.internal.NewFiles;
 import dev.sluice.lake.internal.SluiceFolder;
 import dev.sluice.lake.internal.StateTables;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.Reference;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -156,6 +158,28 @@ public final class Checkpoints {
           check.accept(old);
           return Json.text(old.writer().equals(writer) ? old : old.takenBy(writer));
         });
+  }
+
+  /** The ids of the sources that have a checkpoint. None if the catalog does not list them. */
+  public static List<String> sources(Lake lake) throws IOException {
+    List<String> ids = new ArrayList<>();
+    try {
+      for (TableIdentifier name : lake.tables(StateTables.NAMESPACE)) {
+        String json =
+            name.name().startsWith("source_") ? lake.table(name).properties().get(PROPERTY) : null;
+        if (json != null) {
+          ids.add(
+              Json.readVersioned(
+                      json.getBytes(UTF_8), Head.class, HEAD_FORMAT, "The checkpoint in " + name)
+                  .source());
+        }
+      }
+    } catch (RuntimeException e) {
+      if (!StateTables.isRefusal(e)) {
+        throw e;
+      }
+    }
+    return ids;
   }
 
   public static TableIdentifier nameOf(IngestContext context) {

@@ -28,12 +28,24 @@ public final class MySqlServer implements AutoCloseable {
 
   public final int port = Servers.freePort();
   public final Path folder;
+  public final boolean isMariaDb;
   private final List<String> command = new ArrayList<>();
   private Child process;
 
   public MySqlServer(boolean tls, String... settings) throws Exception {
-    Path server =
-        IS_MARIADB ? program("mariadbd") : Path.of(System.getenv("SLUICE_MYSQL_BIN"), "mysqld");
+    this(
+        IS_MARIADB ? program("mariadbd") : Path.of(System.getenv("SLUICE_MYSQL_BIN"), "mysqld"),
+        tls,
+        settings);
+  }
+
+  /** Oracle's MySQL, whatever the other tests use. */
+  public static MySqlServer ofOracle(String... settings) throws Exception {
+    return new MySqlServer(Servers.newPrograms("mysql").resolve("mysqld"), true, settings);
+  }
+
+  private MySqlServer(Path server, boolean tls, String... settings) throws Exception {
+    isMariaDb = server.endsWith("mariadbd");
     folder = Scratch.newFolder("sluice-mysql");
     List<String> common =
         new ArrayList<>(
@@ -45,10 +57,10 @@ public final class MySqlServer implements AutoCloseable {
                 "--user=" + System.getProperty("user.name"),
                 "--innodb-buffer-pool-size=32m",
                 "--innodb-flush-log-at-trx-commit=2"));
-    common.add(IS_MARIADB ? "--innodb-log-file-size=16m" : "--performance-schema=OFF");
+    common.add(isMariaDb ? "--innodb-log-file-size=16m" : "--performance-schema=OFF");
     List<String> install = new ArrayList<>(common);
-    install.add(0, (IS_MARIADB ? program("mariadb-install-db") : server).toString());
-    install.add(IS_MARIADB ? "--auth-root-authentication-method=normal" : "--initialize-insecure");
+    install.add(0, (isMariaDb ? program("mariadb-install-db") : server).toString());
+    install.add(isMariaDb ? "--auth-root-authentication-method=normal" : "--initialize-insecure");
     run(install);
     command.add(server.toString());
     command.addAll(common);
@@ -62,7 +74,7 @@ public final class MySqlServer implements AutoCloseable {
             "--default-time-zone=+05:45",
             "--character-set-server=utf8mb4",
             "--max-allowed-packet=64m"));
-    command.addAll(IS_MARIADB ? List.of() : List.of("--mysqlx=OFF"));
+    command.addAll(isMariaDb ? List.of() : List.of("--mysqlx=OFF"));
     command.addAll(
         tls
             ? List.of(
@@ -77,7 +89,7 @@ public final class MySqlServer implements AutoCloseable {
         "FLUSH PRIVILEGES",
         "CREATE USER %s IDENTIFIED BY '%s'".formatted(USER, PASSWORD),
         "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT%s ON *.* TO %s"
-            .formatted(IS_MARIADB ? "" : ", LOCK TABLES", USER));
+            .formatted(isMariaDb ? "" : ", LOCK TABLES", USER));
   }
 
   private static Path program(String name) {
@@ -123,6 +135,20 @@ public final class MySqlServer implements AutoCloseable {
             return false;
           }
         });
+  }
+
+  /** Makes this a replica, by GTIDs. Both servers forget their logs so far. */
+  public void replicate(MySqlServer primary) throws SQLException {
+    String reset = isMariaDb ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
+    primary.sql(reset);
+    sql(
+        reset,
+        "SET GLOBAL read_only = ON",
+        (isMariaDb
+                ? "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos"
+                : "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, SOURCE_SSL = 1")
+            .formatted(primary.port, USER, PASSWORD),
+        "START REPLICA");
   }
 
   public Duration cpuTime() {

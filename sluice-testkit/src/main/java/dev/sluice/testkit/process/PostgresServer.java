@@ -28,10 +28,45 @@ public final class PostgresServer implements AutoCloseable {
   private final Path initdb;
   private Child process;
 
-  public PostgresServer(String... settings) throws Exception {
-    initdb = Servers.program("initdb", "postgresql", debianFolders()).toRealPath();
+  private PostgresServer(Path initdb) throws IOException {
+    this.initdb = initdb.toRealPath();
     folder = Scratch.newFolder("sluice-postgres");
     own(folder);
+  }
+
+  public PostgresServer(String... settings) throws Exception {
+    this(Servers.program("initdb", "postgresql", debianFolders()));
+    create(settings);
+  }
+
+  /** A server of version 18 or later. */
+  public static PostgresServer ofNewVersion(String... settings) throws Exception {
+    PostgresServer server = new PostgresServer(Servers.newPrograms("postgresql").resolve("initdb"));
+    server.create(settings);
+    return server;
+  }
+
+  /** Starts a standby of this server, which holds the log for it in the slot {@code standby}. */
+  public PostgresServer newStandby(String... settings) throws Exception {
+    PostgresServer standby = new PostgresServer(initdb);
+    standby.run(
+        "pg_basebackup",
+        "--pgdata=data",
+        "--dbname=host=127.0.0.1 port=%d user=%s dbname=postgres".formatted(port, USER),
+        "--write-recovery-conf",
+        "--create-slot",
+        "--slot=standby",
+        "--checkpoint=fast",
+        "--no-sync");
+    standby.start(settings);
+    return standby;
+  }
+
+  public void promote() throws Exception {
+    run("pg_ctl", "--pgdata=data", "promote");
+  }
+
+  private void create(String... settings) throws Exception {
     write("password", PASSWORD);
     run(
         "initdb",
@@ -93,7 +128,7 @@ public final class PostgresServer implements AutoCloseable {
                 : List.of());
     command.add(program(program).toString());
     command.addAll(arguments);
-    return Child.start(folder, Map.of(), command);
+    return Child.start(folder, Map.of("PGPASSWORD", PASSWORD), command);
   }
 
   private void run(String program, String... arguments) throws Exception {
@@ -116,7 +151,7 @@ public final class PostgresServer implements AutoCloseable {
         .forEach(setting -> arguments.add("--" + setting));
     process = launch("postgres", arguments);
     process.await(
-        "PostgreSQL to start", () -> process.output().contains("ready to accept connections"));
+        "PostgreSQL to start", () -> process.output().contains("is ready to accept"));
   }
 
   /** Stops the server as a power cut would, and starts it with these settings. */
@@ -125,9 +160,12 @@ public final class PostgresServer implements AutoCloseable {
     start(settings);
   }
 
-  private void stop() throws Exception {
-    run("pg_ctl", "--pgdata=data", "--mode=immediate", "stop");
-    process.finish();
+  /** As a power cut would. */
+  public void stop() throws Exception {
+    if (process.isAlive()) {
+      run("pg_ctl", "--pgdata=data", "--mode=immediate", "stop");
+      process.finish();
+    }
   }
 
   public Connection connect(String database) throws SQLException {

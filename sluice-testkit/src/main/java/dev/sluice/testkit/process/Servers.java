@@ -37,6 +37,18 @@ public final class Servers {
         .orElseThrow(() -> missing("%s was not found. Install %s.".formatted(name, source)));
   }
 
+  /**
+   * The programs of a server that is newer than Debian's, from the folder that {@code
+   * SLUICE_NEW_SERVERS} names.
+   */
+  static Path newPrograms(String server) {
+    String all = System.getenv("SLUICE_NEW_SERVERS");
+    if (all == null) {
+      throw missing("SLUICE_NEW_SERVERS is not set, so there is no new " + server + ".");
+    }
+    return Path.of(all, server, "bin");
+  }
+
   static RuntimeException missing(String message) {
     if ("1".equals(System.getenv("SLUICE_REQUIRE_SERVERS"))) {
       return new IllegalStateException(message);

@@ -20,23 +20,32 @@ public final class FlinkPeer {
 
   /** Takes the CSV file and the table's folder, and prints the rows that the table's files hold. */
   public static void main(String[] arguments) throws Exception {
+    upsert(LineItemJob.rows(arguments[0]), arguments[1], true);
+  }
+
+  /** Runs the job into a new table in a folder, prints the rows that its files hold, and exits. */
+  public static void upsert(DataStream<RowData> rows, String folder, boolean byMonth)
+      throws Exception {
     Schema schema =
         FlinkSchemaUtil.convert(
             ResolvedSchema.physical(
                 LineItemJob.TYPE.getFieldNames(),
                 LineItemJob.TYPE.getChildren().stream().map(DataTypes::of).toList()));
-    Table table =
-        new HadoopTables()
-            .create(
-                schema, PartitionSpec.builderFor(schema).month("l_shipdate").build(), arguments[1]);
-    DataStream<RowData> rows = LineItemJob.rows(arguments[0]);
+    PartitionSpec spec =
+        byMonth
+            ? PartitionSpec.builderFor(schema).month("l_shipdate").build()
+            : PartitionSpec.unpartitioned();
+    Table table = new HadoopTables().create(schema, spec, folder);
     IcebergSink.forRowData(rows)
-        .tableLoader(TableLoader.fromHadoopTable(arguments[1]))
+        .tableLoader(TableLoader.fromHadoopTable(folder))
         .distributionMode(DistributionMode.HASH)
         .writeParallelism(rows.getExecutionEnvironment().getParallelism())
         .upsert(true)
         // The sink insists on the partition's column.
-        .equalityFieldColumns(List.of("l_orderkey", "l_linenumber", "l_shipdate"))
+        .equalityFieldColumns(
+            byMonth
+                ? List.of("l_orderkey", "l_linenumber", "l_shipdate")
+                : List.of("l_orderkey", "l_linenumber"))
         .append();
     rows.getExecutionEnvironment().execute();
     table.refresh();

@@ -53,7 +53,7 @@ public final class LineItemJob {
 
   private LineItemJob() {}
 
-  public static DataStream<RowData> rows(String file) {
+  public static StreamExecutionEnvironment environment() {
     Configuration settings = new Configuration();
     settings.set(RestartStrategyOptions.RESTART_STRATEGY, "none");
     settings.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
@@ -63,8 +63,12 @@ public final class LineItemJob {
             Runtime.getRuntime().availableProcessors(), settings);
     flink.enableCheckpointing(Duration.ofSeconds(30).toMillis());
     flink.getConfig().enableObjectReuse();
+    return flink;
+  }
+
+  public static DataStream<RowData> rows(String file) {
     // Upserts must stay in order, so one task reads and parses.
-    return flink
+    return environment()
         .fromSource(
             FileSource.forRecordStreamFormat(new TextLineInputFormat(), new Path(file)).build(),
             WatermarkStrategy.noWatermarks(),

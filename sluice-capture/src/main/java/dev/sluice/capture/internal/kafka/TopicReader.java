@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import dev.sluice.connector.Errors;
 import dev.sluice.ingest.EventFormat;
+import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.TopicDecoder;
@@ -55,7 +57,14 @@ public final class TopicReader {
    *
    * @param startsAtEarliest whether a new topic may lack its first messages
    */
-  public record Reading(EventFormat format, boolean startsAtEarliest) {}
+  public record Reading(EventFormat format, boolean startsAtEarliest) {
+    public static Reading of(EventFormat format, IngestOptions options) {
+      Errors.check(
+          options.start().orElse("earliest").equals("earliest"),
+          "For a kafka:// source, --start can only be earliest.");
+      return new Reading(format, options.start().isPresent());
+    }
+  }
 
   record Fetched(TopicPartition partition, String lane, ConsumerRecord<byte[], byte[]> record)
       implements TopicDecoder.Message {

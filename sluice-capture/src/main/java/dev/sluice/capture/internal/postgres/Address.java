@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
+import dev.sluice.cdc.Hosts;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.Deadline;
 import dev.sluice.connector.NoAnswerException;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -33,7 +35,10 @@ public final class Address {
   // java.net.URI would refuse a host with an underscore, which containers often have.
   private static final Pattern FORM =
       Pattern.compile(
-          "(?i)postgres(?:ql)?://(?:(?<user>[^:@/?]+)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?/(?<database>[^/?#@]+)(?:\\?(?<query>.*))?");
+          "(?i)postgres(?:ql)?://(?:(?<user>[^:@/?]+)@)?(?<hosts>[^/?#@]+)/(?<database>[^/?#@]+)(?:\\?(?<query>.*))?");
+  private static final Pattern HOST =
+      Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?");
+  private static final String WANTED = "targetSessionAttrs";
   private static final Pattern SECRET =
       Pattern.compile("(?is)^\\w+://[^/@]*:.*@|[?&](ssl)?password=");
 
@@ -46,18 +51,19 @@ public final class Address {
           "sslcert",
           "sslkey",
           "sslNegotiation",
-          "channelBinding");
+          "channelBinding",
+          WANTED);
 
   private static final String CLEARTEXT_REFUSED = "not allowed by requireAuth";
 
-  private final String host;
-  private final int port;
+  /** Each as {@code host:port}. The first names the source, and takes the connections. */
+  private final List<String> hosts;
+
   private final String database;
   private final Map<String, String> settings;
 
-  private Address(String host, int port, String database, Map<String, String> settings) {
-    this.host = host;
-    this.port = port;
+  private Address(List<String> hosts, String database, Map<String, String> settings) {
+    this.hosts = hosts;
     this.database = database;
     this.settings = Map.copyOf(settings);
   }
@@ -71,11 +77,10 @@ public final class Address {
           "holds a password, which other users of this machine can see. Put it in PGPASSWORD, or"
               + " that of a key in PGSSLPASSWORD");
     }
-    int port =
-        matches && parts.group("port") != null ? Integer.parseInt(parts.group("port")) : 5432;
-    if (!matches || port == 0 || port > 65_535) {
-      throw wrong("is malformed. Write it as postgres://HOST:PORT/DATABASE");
+    if (!matches) {
+      throw malformed();
     }
+    List<String> hosts = Stream.of(parts.group("hosts").split(",", -1)).map(Address::host).toList();
     Map<String, String> settings = new HashMap<>(Map.of("user", System.getProperty("user.name")));
     for (String name :
         Stream.concat(PARAMETERS.stream(), Stream.of("password", "sslpassword")).toList()) {
@@ -94,11 +99,47 @@ public final class Address {
       }
     }
     secure(settings);
-    return new Address(
-        parts.group("host").toLowerCase(Locale.ROOT),
-        port,
-        decode(parts.group("database")),
-        settings);
+    if (!settings.getOrDefault(WANTED, "primary").matches("primary|read-write|standby")) {
+      throw wrong("has a target_session_attrs other than primary and standby");
+    }
+    return new Address(hosts, decode(parts.group("database")), settings);
+  }
+
+  private static String host(String text) {
+    Matcher parts = HOST.matcher(text);
+    int port =
+        !parts.matches() ? 0 : parts.group(2) != null ? Integer.parseInt(parts.group(2)) : 5432;
+    if (port == 0 || port > 65_535) {
+      throw malformed();
+    }
+    return parts.group(1).toLowerCase(Locale.ROOT) + ":" + port;
+  }
+
+  private static SluiceException malformed() {
+    return wrong("is malformed. Write it as postgres://HOST:PORT/DATABASE");
+  }
+
+  /**
+   * The one host that a run is to use: of several, the first that is a primary, or a standby if
+   * that is asked for. All of a run's connections must go to one server.
+   */
+  public Address locate() {
+    boolean standby = "standby".equals(settings.get(WANTED));
+    if (hosts.size() == 1 && !settings.containsKey(WANTED)) {
+      return this;
+    }
+    List<SluiceException> failures = new ArrayList<>();
+    for (String host : hosts) {
+      Address one = new Address(List.of(host), database, settings);
+      try (Session session = new Session(one)) {
+        if (session.isOnStandby() == standby) {
+          return one;
+        }
+      } catch (SQLException e) {
+        failures.add(one.explain(e));
+      }
+    }
+    throw Hosts.noneIs(standby ? "a standby" : "a primary", hosts, failures);
   }
 
   /**
@@ -158,15 +199,16 @@ public final class Address {
     return URLEncoder.encode(database, UTF_8).replace("+", "%20");
   }
 
-  /** With these properties of the driver's. Only a {@link Session} is fit to read values. */
-  Connection connect(Map<String, String> more) throws SQLException {
+  /** For the commands of replication. Only a {@link Session} is fit to read tables. */
+  Connection connectForReplication() throws SQLException {
     try {
-      return Backend.open(this, more, List.of()).connection();
+      return Backend.open(
+              this, Map.of("replication", "database", "preferQueryMode", "simple"), List.of())
+          .connection();
     } catch (SQLException e) {
       // A pooler either refuses to pass the request on, or drops it and gives a plain connection.
-      if (more.containsKey("replication")
-          && ("42601".equals(e.getSQLState())
-              || String.valueOf(e.getMessage()).contains("unsupported startup parameter"))) {
+      if ("42601".equals(e.getSQLState())
+          || String.valueOf(e.getMessage()).contains("unsupported startup parameter")) {
         throw refused(
             "it is a pooler that does not pass replication connections on",
             "Name the host and port of the server itself",
@@ -187,7 +229,7 @@ public final class Address {
     properties.putAll(more);
     return WatchedSocket.open(
         new Driver(),
-        "jdbc:postgresql://%s:%d/%s".formatted(host, port, encodedDatabase()),
+        "jdbc:postgresql://%s/%s".formatted(hosts.get(0), encodedDatabase()),
         properties,
         probe);
   }
@@ -226,6 +268,6 @@ public final class Address {
 
   @Override
   public String toString() {
-    return "postgres://%s:%d/%s".formatted(host, port, encodedDatabase());
+    return "postgres://%s/%s".formatted(hosts.get(0), encodedDatabase());
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.cdc.Oversized;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Field;
@@ -26,13 +27,13 @@ final class BoundedMessages extends InputStream {
 
   private final VisibleBufferedInputStream in;
   private final boolean replication;
-  private final long limit = Oversized.VALUE.limit();
+
   private Deque<ByteBuffer> shortened = new ArrayDeque<>();
 
   /** The bytes to come of a message that passes as it is. */
   private long passing;
 
-  private volatile int lastLength;
+  private Oversized inCopy = Oversized.VALUE;
   private List<Integer> copyKey = List.of();
 
   private BoundedMessages(VisibleBufferedInputStream in, boolean replication) {
@@ -77,6 +78,10 @@ final class BoundedMessages extends InputStream {
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
     if (passing == 0 && shortened.isEmpty() && !nextMessage()) {
+      if (replication) {
+        // A driver that polls would take the end for silence.
+        throw new EOFException("the server has closed the connection");
+      }
       return -1;
     } else if (passing > 0) {
       int count = in.read(bytes, offset, (int) Math.min(length, passing));
@@ -98,20 +103,20 @@ final class BoundedMessages extends InputStream {
     }
     byte type = in.getBuffer()[in.getIndex()];
     int length = ByteConverter.int4(in.getBuffer(), in.getIndex() + 1);
-    lastLength = length;
-    if (length <= limit || (type != 'd' && type != 'D')) {
+    Oversized oversized = type == 'd' ? inCopy : Oversized.VALUE;
+    if (length <= oversized.limit() || (type != 'd' && type != 'D')) {
       passing = 1L + length;
       return true;
     }
     in.skipNBytes(HEADER_BYTES);
-    ShortenedRow row = new ShortenedRow(in, length - Integer.BYTES);
+    ShortenedRow row = new ShortenedRow(in, length - Integer.BYTES, oversized);
     in.setTimeoutRequested(false);
     if (type == 'D') {
       row.readResult();
     } else if (replication) {
       row.readChange();
     } else {
-      row.readCopyLine(copyKey);
+      row.readCopyRow(copyKey);
     }
     in.setTimeoutRequested(true);
     shortened = row.message(type);
@@ -119,13 +124,9 @@ final class BoundedMessages extends InputStream {
   }
 
   /** Names the key's columns in the next {@code COPY}, counted from zero. */
-  void expectCopy(List<Integer> key) {
+  void expectCopy(List<Integer> key, Oversized oversized) {
     copyKey = key;
-  }
-
-  /** Of the last message, as the server sent it. */
-  int lastLength() {
-    return lastLength;
+    inCopy = oversized;
   }
 
   @Override

@@ -38,7 +38,8 @@ final class Catalog {
   private static final String TABLES =
       """
       SELECT c.oid, nspname, relname, relnatts, quote_ident(nspname) AS quoted_schema, quote_ident(current_user) AS me,
-        r.oid || '.' || p.xmin AS published_as,
+        CASE WHEN puballtables THEN 'all' ELSE coalesce(r.oid, {schema})::text END || '.' || p.xmin AS published_as,
+        relkind = 'p' AND NOT pubviaroot AS by_partition,
         coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL AS filtered,
         pg_has_role(relowner, 'USAGE') AS owned, has_schema_privilege(n.oid, 'USAGE') AS reachable,
         has_table_privilege(c.oid, 'SELECT') IS NOT false AS readable, row_security_active(c.oid) AS secured,
@@ -46,14 +47,29 @@ final class Catalog {
           FROM pg_inherits JOIN pg_class k ON k.oid = inhrelid JOIN pg_namespace s ON s.oid = k.relnamespace
           WHERE c.relkind = 'r' AND inhparent = c.oid AND k.relpersistence <> 't' ORDER BY inhrelid LIMIT 1) AS child
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-        LEFT JOIN (pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid AND pubname = ?) ON prrelid = c.oid
+        LEFT JOIN pg_publication p ON pubname = ? LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
       WHERE c.oid = ANY (?::oid[]) ORDER BY nspname, relname
       """;
   private static final String COLUMNS =
       """
-      SELECT attrelid, attnum, attname, atttypid, atttypmod, attndims, attnotnull, attgenerated <> ''
+      SELECT attrelid, attnum, attname, atttypid, atttypmod, attndims, attnotnull, attgenerated::text
       FROM pg_attribute WHERE attrelid = ANY (?::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum
       """;
+
+  private static final String PUBLISHED_SCHEMA =
+      "(SELECT s.oid FROM pg_publication_namespace s WHERE pnpubid = p.oid AND pnnspid = n.oid)";
+
+  /**
+   * The kind of generated column that the log has, or will once Sluice has made its publication.
+   */
+  private static final String SENT_COLUMNS =
+      """
+      SELECT coalesce(
+        (SELECT coalesce(nullif(to_jsonb(p) ->> 'pubgencols', 'n'), '') FROM pg_publication p WHERE pubname = ?),
+        CASE WHEN current_setting('server_version_num')::int >= 180000 THEN 's' ELSE '' END)
+      """;
+
+  private static final String STORED = "s";
 
   private final String database;
   private final IngestOptions options;
@@ -65,6 +81,7 @@ final class Catalog {
    * @param problem sentences with the cause and the cure
    * @param endangered whether being published makes the server fail its updates
    * @param generated the names of the columns that are left out
+   * @param lacksStoredColumns whether some of those are stored
    * @param inheritance null unless it has children, and more than its own rows are meant
    */
   record Described(
@@ -73,6 +90,7 @@ final class Catalog {
       boolean endangered,
       boolean owned,
       List<String> generated,
+      boolean lacksStoredColumns,
       @Nullable Inheritance inheritance) {}
 
   /**
@@ -83,8 +101,15 @@ final class Catalog {
    */
   record Choice(List<Described> chosen, List<String> leftOut) {}
 
+  /** Its kind is empty, unless it is generated. */
   private record Attribute(
-      long table, int number, String name, ColumnType type, boolean required, boolean generated) {}
+      long table,
+      int number,
+      String name,
+      ColumnType type,
+      boolean required,
+      String kind,
+      boolean sent) {}
 
   private record Name(long oid, String schema, String table) {
     String qualified() {
@@ -154,7 +179,8 @@ final class Catalog {
   }
 
   private List<Described> describe(Session session, long[] oids) throws SQLException {
-    Map<Long, PartitionTree> trees = PartitionTree.read(session, oids);
+    String sent = session.text(SENT_COLUMNS, publication);
+    Map<Long, PartitionTree> trees = PartitionTree.read(session, oids, sent);
     TypeCatalog types = TypeCatalog.read(session, oids);
     Session.Row<Attribute> attribute =
         row ->
@@ -164,27 +190,30 @@ final class Catalog {
                 row.getString(3),
                 types.resolve(row.getLong(4), row.getInt(5), row.getInt(6)),
                 row.getBoolean(7),
-                row.getBoolean(8));
+                row.getString(8),
+                row.getString(8).isEmpty() || row.getString(8).equals(sent) || options.copyOnly());
     Map<Long, List<Attribute>> attributes =
         session.list(COLUMNS, attribute, oids).stream()
             .collect(Collectors.groupingBy(Attribute::table));
     return session.list(
-        TABLES,
+        TABLES.replace("{schema}", session.majorVersion() >= 15 ? PUBLISHED_SCHEMA : "NULL"),
         row ->
             describe(
                 row,
+                session.isOnStandby(),
                 requireNonNull(trees.get(row.getLong("oid"))),
                 attributes.getOrDefault(row.getLong("oid"), List.of())),
         publication,
         oids);
   }
 
-  private Described describe(ResultSet row, PartitionTree tree, List<Attribute> attributes)
+  private Described describe(
+      ResultSet row, boolean standby, PartitionTree tree, List<Attribute> attributes)
       throws SQLException {
     Name name = name(row);
     List<Column> columns =
         attributes.stream()
-            .filter(each -> !each.generated())
+            .filter(Attribute::sent)
             .map(
                 each ->
                     new Column(
@@ -204,17 +233,22 @@ final class Catalog {
             row.getInt("relnatts"),
             tree.key(),
             columns.stream().map(Column::name).filter(tree::logs).toList(),
-            tree.parts());
+            tree.parts(),
+            tree.partitionColumn());
     Optional<String> unidentified = tree.unfitIdentity();
     Optional<String> denied = missingRight(row, table.id());
+    Optional<String> unlogged =
+        unidentified
+            .or(tree::missingLog)
+            .or(() -> unplaceable(table, standby))
+            .filter(text -> !options.copyOnly());
     String child = row.getString("child");
     Inheritance inheritance =
         child == null || isMeantAlone(name) ? null : new Inheritance(name.qualified(), child);
     String problem =
         Optional.ofNullable(inheritance)
             .map(found -> found.forIngest(options.tables()))
-            .or(() -> unidentified)
-            .or(tree::missingLog)
+            .or(() -> unlogged)
             .or(() -> unusableColumns(table))
             .or(() -> denied)
             .map(
@@ -222,10 +256,27 @@ final class Catalog {
                     "%s, or leave it out with --exclude-tables '%s'."
                         .formatted(text, name.qualified()))
             .orElse(null);
-    List<String> generated =
-        attributes.stream().filter(Attribute::generated).map(Attribute::name).toList();
+    List<Attribute> generated = attributes.stream().filter(each -> !each.sent()).toList();
     return new Described(
-        table, problem, unidentified.isPresent(), row.getBoolean("owned"), generated, inheritance);
+        table,
+        problem,
+        unidentified.isPresent(),
+        row.getBoolean("owned"),
+        generated.stream().map(Attribute::name).toList(),
+        generated.stream().anyMatch(each -> each.kind().equals(STORED)),
+        inheritance);
+  }
+
+  /**
+   * A standby does not say which transactions a snapshot shows, and such rows cannot be replaced.
+   */
+  private static Optional<String> unplaceable(PostgresTable table, boolean standby) {
+    return standby && table.key().isEmpty()
+        ? Optional.of(
+            table.id()
+                + " has no key, so its copy cannot be placed in a standby's log. Give it a primary"
+                + " key, or read the primary")
+        : Optional.empty();
   }
 
   private static Optional<String> unusableColumns(PostgresTable table) {
@@ -262,6 +313,10 @@ final class Catalog {
     } else if (row.getBoolean("filtered")) {
       return Optional.of(
           "Only some rows or columns of %s are published. Run ALTER PUBLICATION %s DROP TABLE ONLY %1$s"
+              .formatted(table, publication));
+    } else if (row.getBoolean("by_partition")) {
+      return Optional.of(
+          "The changes of %s are published under its partitions' names. Run ALTER PUBLICATION %s SET (publish_via_partition_root = true)"
               .formatted(table, publication));
     }
     return Optional.empty();

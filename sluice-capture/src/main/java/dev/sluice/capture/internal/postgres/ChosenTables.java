@@ -1,7 +1,7 @@
 package dev.sluice.capture.internal.postgres;
 
-import dev.sluice.Progress;
 import dev.sluice.capture.internal.postgres.Catalog.Described;
+import dev.sluice.cdc.Database.Chosen;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.Ingestion;
@@ -18,7 +18,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the publication to the chosen tables. Once a table is published, the server fails its
+ * Keeps Sluice's publication to the chosen tables. Once a table is published, the server fails its
  * updates and deletes unless it has a replica identity, so that is checked first.
  */
 final class ChosenTables {
@@ -26,54 +26,82 @@ final class ChosenTables {
 
   private final Session session;
   private final Catalog catalog;
-  private final Publication publication;
   private final Ingestion ingestion;
-  private final Progress progress;
 
   /** By table, the generated columns that the lake was found not to have. */
   private final Map<String, List<String>> absentFromLake = new HashMap<>();
 
   private Set<String> noted = Set.of();
-  private boolean started;
 
-  ChosenTables(Session session, Catalog catalog, Publication publication, Ingestion ingestion) {
+  ChosenTables(Session session, Catalog catalog, Ingestion ingestion) {
     this.session = session;
     this.catalog = catalog;
-    this.publication = publication;
     this.ingestion = ingestion;
-    this.progress = ingestion.progress();
   }
 
   /** The tables, without publishing any. */
-  List<PostgresTable> preview() throws SQLException {
-    return usable(new HashSet<>()).stream().map(Described::table).toList();
+  List<Chosen<PostgresTable>> preview() throws SQLException {
+    return describe(new HashSet<>()).stream().map(each -> chosen(each, problem(each))).toList();
   }
 
   /** The tables, of which those that were locked may not be published yet. */
-  List<PostgresTable> publish() throws SQLException {
+  List<Chosen<PostgresTable>> publish(Publication publication) throws SQLException {
     Set<String> notes = new LinkedHashSet<>();
-    List<Described> usable = usable(notes);
-    publication.create(usable.stream().map(Described::table).toList());
     publication.checkOptions();
-    if (add(usable, notes)) {
-      usable = usable(notes);
+    List<Described> all = describe(notes);
+    boolean changed =
+        all.stream().anyMatch(Described::lacksStoredColumns) && publication.sendGeneratedColumns();
+    Map<String, String> unpublished = new HashMap<>();
+    for (Described each : all) {
+      if (each.table().publishedAs() == null && problem(each) == null) {
+        changed |= add(publication, each, notes, unpublished);
+      }
     }
-    Set<String> ids = usable.stream().map(each -> each.table().id()).collect(Collectors.toSet());
-    for (String member : publication.members()) {
-      if (!ids.contains(member)) {
-        withdraw(member, notes);
+    if (changed) {
+      all = describe(notes);
+    }
+    Set<String> kept =
+        all.stream()
+            .filter(each -> !each.endangered())
+            .map(each -> each.table().id())
+            .collect(Collectors.toSet());
+    for (String member : publication.isGiven ? List.<String>of() : publication.members()) {
+      if (!kept.contains(member)
+          && !(publication.isOwned() && publication.alter(publication.dropping(member)))) {
+        notes.add(
+            "%s is still published, and should not be. Its owner can run: %s."
+                .formatted(member, publication.dropping(member)));
+      }
+    }
+    List<Chosen<PostgresTable>> tables = new ArrayList<>();
+    for (Described each : all) {
+      String problem = problem(each);
+      tables.add(chosen(each, problem != null ? problem : unpublished.get(each.table().id())));
+      for (String column : problem == null ? each.generated() : List.<String>of()) {
+        notes.add(
+            "The generated column %s of %s is left out, because the log does not have it."
+                .formatted(ValueText.quote(column), each.table().id()));
       }
     }
     notes.stream()
         .filter(note -> !noted.contains(note))
         .map(ValueText::printable)
-        .forEach(progress::note);
+        .forEach(ingestion.progress()::note);
     noted = notes;
-    started = true;
-    return usable.stream().map(Described::table).toList();
+    return tables;
   }
 
-  private List<Described> usable(Set<String> notes) throws SQLException {
+  private static Chosen<PostgresTable> chosen(Described described, @Nullable String problem) {
+    return new Chosen<>(
+        described.table(),
+        problem == null ? null : Preflight.refusal(ValueText.printable(problem)));
+  }
+
+  private @Nullable String problem(Described described) {
+    return described.problem() != null ? described.problem() : generatedInLake(described);
+  }
+
+  private List<Described> describe(Set<String> notes) throws SQLException {
     session.beginSnapshot();
     Catalog.Choice choice = catalog.choose(session);
     session.execute("COMMIT");
@@ -85,38 +113,7 @@ final class ChosenTables {
                   leftOut.stream().limit(MOST_NAMES_SHOWN).collect(Collectors.joining(", ")),
                   leftOut.size() > MOST_NAMES_SHOWN ? " and others" : ""));
     }
-    List<Described> usable = new ArrayList<>();
-    List<String> refusals = new ArrayList<>();
-    for (Described each : choice.chosen()) {
-      PostgresTable table = each.table();
-      String problem = each.problem() != null ? each.problem() : generatedInLake(each);
-      if (problem == null) {
-        usable.add(each);
-        each.generated()
-            .forEach(
-                column ->
-                    notes.add(
-                        "The generated column %s of %s is left out, because the log does not have it."
-                            .formatted(ValueText.quote(column), table.id())));
-      } else if (started && table.publishedAs() == null) {
-        // A migration often adds the key or the grant a moment after it makes the table.
-        notes.add("A new table is not read yet. " + problem);
-      } else {
-        refusals.add(problem);
-        if (each.endangered() && table.publishedAs() != null) {
-          withdraw(table.id(), notes);
-        }
-      }
-    }
-    if (!refusals.isEmpty()) {
-      notes.stream().map(ValueText::printable).forEach(progress::note);
-      throw Preflight.refusal(
-          ValueText.printable(refusals.get(0))
-              + (refusals.size() > 1
-                  ? " Other tables that cannot be read: %d.".formatted(refusals.size() - 1)
-                  : ""));
-    }
-    return usable;
+    return choice.chosen();
   }
 
   /** A query of a column that the lake lacks fails. One that the lake has would answer NULL. */
@@ -138,40 +135,27 @@ final class ChosenTables {
     return null;
   }
 
-  /**
-   * Returns whether any was added. Each has its own transaction, so that none waits for another.
-   */
-  private boolean add(List<Described> usable, Set<String> notes) throws SQLException {
-    List<Described> missing =
-        usable.stream().filter(each -> each.table().publishedAs() == null).toList();
-    if (!missing.isEmpty()
-        && !(publication.isOwned() && missing.stream().allMatch(Described::owned))) {
-      String problem =
+  /** Returns whether it was added. Each has its own transaction, so that none waits for another. */
+  private static boolean add(
+      Publication publication, Described each, Set<String> notes, Map<String, String> problems)
+      throws SQLException {
+    String id = each.table().id();
+    String adding = publication.adding(each.table());
+    if (publication.isGiven) {
+      problems.put(
+          id,
+          "%s is not in the publication. Leave it out with --exclude-tables, or run: %s."
+              .formatted(id, adding));
+    } else if (!each.owned() || !publication.isOwned()) {
+      problems.put(
+          id,
           "Only the owner of both a table and the publication may publish it. Grant the owner's role to the user, or have a superuser run: %s."
-              .formatted(publication.adding(missing.stream().map(Described::table).toList()));
-      if (!started) {
-        throw Preflight.refusal(ValueText.printable(problem));
-      }
-      notes.add("A new table is not read yet. " + problem);
-      usable.removeAll(missing);
-      return false;
+              .formatted(adding));
+    } else if (publication.alter(adding)) {
+      return true;
+    } else {
+      notes.add("Waiting for a lock on %s, to publish it.".formatted(id));
     }
-    boolean added = false;
-    for (Described each : missing) {
-      if (publication.alter(publication.adding(List.of(each.table())))) {
-        added = true;
-      } else {
-        notes.add("Waiting for a lock on %s, to publish it.".formatted(each.table().id()));
-      }
-    }
-    return added;
-  }
-
-  private void withdraw(String table, Set<String> notes) throws SQLException {
-    if (!publication.isOwned() || !publication.alter(publication.dropping(table))) {
-      notes.add(
-          "%s is still published, and should not be. Its owner can run: %s."
-              .formatted(table, publication.dropping(table)));
-    }
+    return false;
   }
 }

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A column's type, with its domains resolved.
@@ -32,7 +33,19 @@ public record ColumnType(
     return list ? Types.ListType.ofOptional(elementId, scalar) : scalar;
   }
 
-  private String builtIn() {
+  /** Null unless one of the lake's types is made from this one's binary form. */
+  @Nullable BinaryForm binaryForm(boolean inKey) {
+    Type type = inLake(inKey, 0);
+    return list || type instanceof Types.StringType ? null : BinaryForm.of(builtIn());
+  }
+
+  /** Whether its binary form is its text. */
+  boolean isSentAsText() {
+    return !list
+        && (!labels.isEmpty() || Set.of("text", "varchar", "bpchar", "json").contains(builtIn()));
+  }
+
+  String builtIn() {
     return schema.equals("pg_catalog") ? name : "";
   }
 

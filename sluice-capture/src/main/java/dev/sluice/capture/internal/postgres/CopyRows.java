@@ -1,33 +1,55 @@
 package dev.sluice.capture.internal.postgres;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import dev.sluice.capture.internal.postgres.PostgresTable.Column;
+import dev.sluice.cdc.Oversized;
 import dev.sluice.cdc.Reading;
+import dev.sluice.cdc.Row;
+import dev.sluice.cells.Buffer;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 
-/** The rows of a {@code COPY} in text form. Closing it ends the session's transaction. */
+/** The rows of a {@code COPY} in binary. Closing it ends the session's transaction. */
 final class CopyRows implements Reading {
-  private final Session session;
-  private final CopyOut copy;
-  private final TransactionSnapshot snapshot;
-  private final List<Integer> key;
-  private final int limit;
-  private int rows;
+  /** A signature, flags and the length of no extension come before the first row. */
+  static final int HEADER_BYTES = 19;
 
-  /** The limit is that of the query, or -1. */
+  /** No row has as many columns as the signature's first two bytes would say. */
+  static final int SIGNATURE = 'P' << 8 | 'G';
+
+  private final Session session;
+  private final PostgresTable table;
+  private final TransactionSnapshot snapshot;
+  private final String rest;
+  private final Oversized oversized;
+  private final Consumer<Session> whenFree;
+  private final List<Integer> key;
+  private @Nullable CopyOut copy;
+
+  /**
+   * Runs nothing yet.
+   *
+   * @param rest the query from its FROM on
+   * @param whenFree takes the session back, unless it had to be closed
+   */
   CopyRows(
-      Session session, PostgresTable table, TransactionSnapshot snapshot, String query, int limit)
-      throws SQLException {
+      Session session,
+      PostgresTable table,
+      TransactionSnapshot snapshot,
+      String rest,
+      Oversized oversized,
+      Consumer<Session> whenFree) {
     this.session = session;
+    this.table = table;
     this.snapshot = snapshot;
-    this.limit = limit;
+    this.rest = rest;
+    this.oversized = oversized;
+    this.whenFree = whenFree;
     this.key = table.key().stream().map(table.columnNames()::indexOf).toList();
-    this.copy = session.copy(query, key);
   }
 
   @Override
@@ -36,46 +58,75 @@ final class CopyRows implements Reading {
   }
 
   @Override
-  public @Nullable List<@Nullable Object> next() throws SQLException {
-    byte[] line = copy.isActive() ? copy.readFromCopy() : null;
-    rows++;
-    return line == null ? null : fields(line);
-  }
-
-  /** Unescapes in place. The server writes only the escapes with a letter, never numbers. */
-  static List<@Nullable Object> fields(byte[] line) {
-    List<@Nullable Object> fields = new ArrayList<>();
-    int length = 0;
-    boolean isNull = false;
-    for (int i = 0; i < line.length; i++) {
-      byte next = line[i];
-      if (next == '\t' || next == '\n') {
-        fields.add(isNull ? null : ShortenedRow.unmarked(new String(line, 0, length, UTF_8)));
-        length = 0;
-        isNull = false;
-      } else if (next == '\\') {
-        byte letter = line[++i];
-        isNull = letter == 'N';
-        int control = "btnvfr".indexOf(letter);
-        line[length++] = control < 0 ? letter : (byte) ('\b' + control);
-      } else {
-        line[length++] = next;
+  public void forEach(Rows rows) throws SQLException {
+    int[] forms = new int[table.columns().size()];
+    StringJoiner selected = new StringJoiner(", ", "SELECT ", rest);
+    for (int i = 0; i < forms.length; i++) {
+      Column column = table.columns().get(i);
+      boolean binary = table.binaryForm(i) != null;
+      forms[i] = binary ? ColumnValues.BINARY : ColumnValues.TEXT;
+      // A cast to text would differ from the log for some types, such as inet.
+      selected.add(
+          (binary || column.type().isSentAsText()
+                  ? "%s"
+                  : "CASE WHEN num_nonnulls(%1$s) = 1 THEN concat(%1$s) END")
+              .formatted(Session.name(column.name())));
+    }
+    CopyOut out = session.copy(selected.toString(), key, oversized);
+    copy = out;
+    Buffer padded = new Buffer(0);
+    Row row = new Row(padded.array(), forms);
+    for (byte[] message = out.readFromCopy(); message != null; message = out.readFromCopy()) {
+      padded.set(message, 0, message.length);
+      if (read(padded.array(), row) && !rows.take(row)) {
+        return;
       }
     }
-    return fields;
+  }
+
+  /** A message is a count, and that many lengths with their bytes. Returns false at the end. */
+  static boolean read(byte[] message, Row row) {
+    int at = BinaryForm.int16(message, 0) == SIGNATURE ? HEADER_BYTES : 0;
+    if (BinaryForm.int16(message, at) < 0) {
+      return false;
+    }
+    at += Short.BYTES;
+    row.setData(message);
+    for (int column = 0; column < row.columns(); column++) {
+      at = readValue(message, at, row, column);
+    }
+    return true;
+  }
+
+  /** Reads a length and the bytes, as the log has them too. Returns where they end. */
+  static int readValue(byte[] message, int at, Row row, int column) {
+    int length = BinaryForm.int32(message, at);
+    int from = at + Integer.BYTES;
+    if (length >= 0) {
+      row.set(column, from, from + length);
+      return from + length;
+    } else if (length == ShortenedRow.PASSED_OVER) {
+      row.setOversized(column);
+    } else {
+      row.setNull(column);
+    }
+    return from;
   }
 
   @Override
-  public List<String> cursorAfter(List<@Nullable Object> row) {
-    return key.stream().map(column -> (String) requireNonNull(row.get(column))).toList();
+  public List<String> cursorAfter(Row row) {
+    return key.stream()
+        .map(column -> new ColumnValues(table, column, Types.StringType.get()).text(row, column))
+        .toList();
   }
 
   @Override
   public void close() throws SQLException {
-    if (copy.isActive() && (rows != limit || copy.readFromCopy() != null)) {
+    if (copy != null && copy.isActive()) {
       session.abort();
     } else if (!session.isClosed()) {
       session.execute("ROLLBACK");
+      whenFree.accept(session);
     }
   }
 }

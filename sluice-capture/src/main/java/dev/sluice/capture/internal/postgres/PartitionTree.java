@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table and its partitions, if it has any. Each has its own file and its own replica identity.
@@ -20,12 +21,18 @@ final class PartitionTree {
   // A deferrable key is no key: within a statement, two rows may share it.
   private static final String QUERY =
       """
-      WITH RECURSIVE tree(root, part, attached_by) AS (
-        SELECT root, root, 0::int8 FROM unnest(?::oid[]) root
+      WITH RECURSIVE tree(root, part, attached_by, bound) AS (
+        SELECT root, root, 0::int8, NULL::text COLLATE "C" FROM unnest(?::oid[]) root
         UNION ALL
-        SELECT root, inhrelid, i.xmin::text::int8
+        SELECT root, inhrelid, i.xmin::text::int8, coalesce(bound, pg_get_expr(relpartbound, 0))
         FROM tree JOIN pg_inherits i ON inhparent = part JOIN pg_class c ON c.oid = inhrelid AND relispartition)
-      SELECT root, part, attached_by, c.relfilenode, c.relkind, c.relpersistence, c.relreplident,
+      SELECT root, part, attached_by, bound,
+        (SELECT attname FROM pg_partitioned_table, pg_attribute, pg_opclass o
+          WHERE partrelid = part AND partnatts = 1 AND attrelid = part AND attnum = partattrs[0]
+            AND o.oid = partclass[0] AND opcdefault
+            AND NOT EXISTS (SELECT FROM pg_collation l WHERE l.oid = partcollation[0] AND NOT collisdeterministic)
+          ) AS partition_column,
+        c.relfilenode, c.relkind, c.relpersistence, c.relreplident,
         format('%I.%I', nspname, c.relname) AS name,
         columns.*, coalesce(u.oid, x.oid) AS key_oid, x.relfilenode AS key_file,
         ARRAY(
@@ -40,7 +47,7 @@ final class PartitionTree {
         LATERAL (
           SELECT sum(a.xmin::text::int8) AS version, bool_or(a.xmin = s.xmin AND a.cmin = s.cmin) AS born,
             array_agg(a.attname::text) FILTER (WHERE a.atthasmissing) AS filled,
-            array_agg(a.attname::text) FILTER (WHERE a.attgenerated <> '' AND NOT a.attisdropped
+            array_agg(a.attname::text) FILTER (WHERE a.attgenerated <> '' AND a.attgenerated::text <> ? AND NOT a.attisdropped
               AND current_setting('server_version_num')::int >= 180000) AS barred
           FROM pg_attribute a, pg_attribute s
           WHERE a.attrelid = part AND a.attnum > 0 AND s.attrelid = part AND s.attnum = -1) columns
@@ -65,7 +72,8 @@ final class PartitionTree {
       String identity,
       List<String> key,
       List<String> filled,
-      List<String> barred) {
+      List<String> barred,
+      @Nullable String partitionColumn) {
     boolean logsWholeRows() {
       return identity.equals("f");
     }
@@ -85,9 +93,14 @@ final class PartitionTree {
     this.nodes = nodes;
   }
 
-  /** By the oid of the root. */
-  static Map<Long, PartitionTree> read(Session session, long[] roots) throws SQLException {
-    return session.list(QUERY, PartitionTree::node, roots).stream()
+  /**
+   * By the oid of the root.
+   *
+   * @param published the kind of generated column that the log has, or nothing
+   */
+  static Map<Long, PartitionTree> read(Session session, long[] roots, String published)
+      throws SQLException {
+    return session.list(QUERY, PartitionTree::node, roots, published).stream()
         .collect(
             Collectors.groupingBy(
                 Node::root, Collectors.collectingAndThen(Collectors.toList(), PartitionTree::new)));
@@ -103,14 +116,16 @@ final class PartitionTree {
             row.getLong("version"),
             row.getLong("attached_by"),
             row.getBoolean("born"),
-            new KeyIndex(row.getLong("key_oid"), row.getLong("key_file"))),
+            new KeyIndex(row.getLong("key_oid"), row.getLong("key_file")),
+            row.getString("bound")),
         row.getString("name"),
         !kind.equals("p"),
         !kind.equals("f") && row.getString("relpersistence").equals("p"),
         row.getString("relreplident"),
         Session.texts(row, "key"),
         Session.texts(row, "filled"),
-        Session.texts(row, "barred"));
+        Session.texts(row, "barred"),
+        row.getString("partition_column"));
   }
 
   String name() {
@@ -119,6 +134,10 @@ final class PartitionTree {
 
   List<String> key() {
     return nodes.get(0).key();
+  }
+
+  @Nullable String partitionColumn() {
+    return nodes.get(0).partitionColumn();
   }
 
   List<Part> parts() {

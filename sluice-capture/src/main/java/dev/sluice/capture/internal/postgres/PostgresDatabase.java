@@ -3,25 +3,28 @@ package dev.sluice.capture.internal.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Progress;
-import dev.sluice.cdc.Capture;
+import dev.sluice.cdc.Chunk;
 import dev.sluice.cdc.Database;
-import dev.sluice.cdc.Database.Found;
 import dev.sluice.cdc.Log;
 import dev.sluice.cdc.LogEntry.Change;
 import dev.sluice.cdc.Reading;
+import dev.sluice.cdc.Slice;
+import dev.sluice.cdc.ValueDecoder;
+import dev.sluice.connector.Errors;
 import dev.sluice.ingest.Ingestion;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** One run's use of a PostgreSQL server. */
 public final class PostgresDatabase implements Database<PostgresTable>, AutoCloseable {
-  private static final long HEARTBEAT_NANOS = Duration.ofSeconds(2).toNanos();
   private static final long REPORT_NANOS = Duration.ofMinutes(5).toNanos();
 
   private final Address address;
@@ -30,33 +33,31 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   private final Session session;
   private final Visibility visibility;
   private final Map<Long, String> ids = new HashMap<>();
+  private final Map<String, LoggedColumns> logged = new HashMap<>();
 
   /** The furthest place that the lake is known to hold. */
   private final AtomicLong held = new AtomicLong();
 
-  private @Nullable Opened opened;
+  private ChosenTables chosen;
+  private TableQueries queries;
+
+  /** Null in a run that only copies. */
+  private @Nullable Bookmark start;
+
   private @Nullable PostgresLog log;
   private @Nullable TransactionSnapshot lastMoment;
-  private long nextHeartbeat = System.nanoTime();
   private long nextReport = System.nanoTime();
 
-  private record Opened(
-      Bookmark start,
-      Slot slot,
-      Publication publication,
-      ChosenTables chosen,
-      TableQueries queries) {}
-
+  /** The address has one host. */
   public PostgresDatabase(Address address, Ingestion ingestion) throws SQLException {
     this.address = address;
     this.ingestion = ingestion;
     this.progress = ingestion.progress();
     this.session = new Session(address);
     this.visibility = new Visibility(session, progress);
-  }
-
-  private Opened opened() {
-    return requireNonNull(opened);
+    Catalog catalog = new Catalog(address.database(), ingestion.options(), "");
+    this.chosen = new ChosenTables(session, catalog, ingestion);
+    this.queries = new TableQueries(address, catalog, null);
   }
 
   @Override
@@ -65,56 +66,56 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   }
 
   @Override
-  public String open(@Nullable String saved, Consumer<String> keep)
+  public ValueDecoder decoder(PostgresTable table, int column, Type type) {
+    return new ColumnValues(table, column, type);
+  }
+
+  @Override
+  public String open(@Nullable String saved, Checkpoint checkpoint)
       throws SQLException, InterruptedException {
-    Preflight.check(address, session);
-    Bookmark bookmark = saved == null ? Bookmark.first(address.database()) : Bookmark.read(saved);
-    Slot slot = new Slot(session, bookmark.slot());
-    Publication publication = new Publication(session, bookmark.slot());
-    Catalog catalog = new Catalog(address.database(), ingestion.options(), bookmark.slot());
-    ChosenTables chosen = new ChosenTables(session, catalog, publication, ingestion);
-    slot.awaitRelease(progress);
-    if (bookmark.lsn() == 0) {
-      // The name is stored first, so that no kill leaves a slot that nobody knows of. The slot is
-      // made last, so that no refusal leaves it holding the log.
-      keep.accept(bookmark.json());
-      slot.checkRoom();
-      Capture.checkFirstRun(ingestion, chosen.preview());
-      chosen.publish();
-      visibility.awaitRunningTransactions();
-      bookmark = bookmark.through(publication.oid()).at(slot.create());
-      keep.accept(bookmark.json());
-    }
+    Bookmark bookmark =
+        new LogStart(address, session, ingestion, checkpoint, visibility).find(saved);
+    Catalog catalog =
+        new Catalog(address.database(), ingestion.options(), bookmark.publicationName());
+    chosen = new ChosenTables(session, catalog, ingestion);
+    queries = new TableQueries(address, catalog, visibility);
+    start = bookmark;
     held.set(bookmark.lsn());
-    opened =
-        new Opened(
-            bookmark, slot, publication, chosen, new TableQueries(address, catalog, visibility));
-    checkLog();
     return bookmark.json();
   }
 
+  private Slot slot() {
+    return new Slot(session, requireNonNull(start));
+  }
+
   private void checkLog() throws SQLException {
-    opened().slot().check(held::get);
-    if (opened().publication().oid() != opened().start().publication()) {
-      throw opened().slot().lost("has lost its publication");
+    LogStart.check(session, requireNonNull(start), held::get);
+    // The setting can change at any time, and commits would then wait for Sluice.
+    Optional<String> awaited = Preflight.awaited(address, session);
+    if (awaited.isPresent()) {
+      throw Preflight.refusal(awaited.get());
+    } else if (session.isOnStandby() && !session.holds("SELECT pg_is_in_recovery()")) {
+      throw new SQLException("it has been promoted", "08006");
     }
   }
 
   @Override
-  public List<PostgresTable> tables() throws SQLException {
-    checkLog();
-    List<PostgresTable> tables = opened().chosen().publish();
-    visibility.review(tables);
-    ids.clear();
-    tables.forEach(table -> ids.put(table.oid(), table.id()));
-    long now = System.nanoTime();
-    if (now - nextReport >= 0) {
-      nextReport = now + REPORT_NANOS;
-      opened().slot().report(progress);
+  public List<Chosen<PostgresTable>> tables() throws SQLException {
+    if (start == null) {
+      Preflight.checkVersion(address, session);
+      return chosen.preview();
     }
-    if (log != null && now - nextHeartbeat >= 0) {
-      nextHeartbeat = now + HEARTBEAT_NANOS;
-      end();
+    Publication publication = new Publication(session, start);
+    checkLog();
+    List<Chosen<PostgresTable>> tables = chosen.publish(publication);
+    List<PostgresTable> all = tables.stream().map(Chosen::table).toList();
+    visibility.review(all);
+    ids.clear();
+    all.forEach(table -> ids.put(table.oid(), table.id()));
+    logged.keySet().retainAll(new HashSet<>(ids.values()));
+    if (System.nanoTime() - nextReport >= 0) {
+      nextReport = System.nanoTime() + REPORT_NANOS;
+      slot().report(progress);
     }
     return tables;
   }
@@ -122,28 +123,66 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   @Override
   public Log follow(String bookmark) throws SQLException {
     checkLog();
-    Preflight.checkNotAwaited(address, session);
-    log = new PostgresLog(address, Bookmark.read(bookmark), new Listener());
-    return log;
+    PostgresLog opened =
+        new PostgresLog(
+            address,
+            Bookmark.read(bookmark),
+            slot(),
+            held,
+            (oid, transaction) -> {
+              visibility.given(transaction);
+              return ids.getOrDefault(oid, "");
+            });
+    try {
+      // Only now is the slot safe from others.
+      checkLog();
+    } catch (SQLException | RuntimeException e) {
+      Errors.closeAfter(e, opened);
+      throw e;
+    }
+    log = opened;
+    return opened;
   }
 
-  /** Commits a transaction that changes no table. The log gives no position except at a commit. */
   @Override
   public long end() throws SQLException {
-    // The setting can change at any time, and this commit would then wait for Sluice itself.
-    Preflight.checkNotAwaited(address, session);
+    return session.isOnStandby() ? slot().existing().end() : commitMessage(session);
+  }
+
+  /** Commits a transaction that changes no table, which also makes every earlier commit durable. */
+  static long commitMessage(Session session) throws SQLException {
     return session.number("SELECT pg_logical_emit_message(true, 'sluice', '') - '0/0'");
   }
 
   @Override
-  public @Nullable Reading read(PostgresTable table, List<String> after, int limit)
-      throws SQLException {
-    Reading reading = opened().queries().read(table, after, limit);
-    if (reading != null) {
-      // This flushes any asynchronous commit that the reading shows, so no crash can undo it.
+  public Backlog backlog() throws SQLException {
+    Slot.State slot = slot().existing();
+    return new Backlog(
+        slot.end(), slot.restart() == 0 ? 0 : Math.max(0, slot.end() - slot.restart()));
+  }
+
+  @Override
+  public @Nullable Reading read(PostgresTable table, Chunk chunk) throws SQLException {
+    return durable(queries.read(table, chunk));
+  }
+
+  @Override
+  public @Nullable Reading read(PostgresTable table, Slice slice) throws SQLException {
+    return durable(queries.read(table, (PartitionSlice) slice));
+  }
+
+  /** Flushes any asynchronous commit that the reading shows, so that no crash can undo it. */
+  private @Nullable Reading durable(@Nullable Reading reading) throws SQLException {
+    if (reading != null && start != null) {
       end();
     }
     return reading;
+  }
+
+  @Override
+  public List<List<String>> split(PostgresTable table, List<String> after, int ranges)
+      throws SQLException {
+    return queries.split(table, after, ranges);
   }
 
   @Override
@@ -155,58 +194,29 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   }
 
   @Override
-  public boolean explains(PostgresTable table, Change change) {
-    return !SilentChanges.showIn(table, change, requireNonNull(log).lastPartition());
+  public boolean explains(
+      PostgresTable table, Change change, List<String> columns, List<Slice> slices) {
+    LoggedColumns known = logged.get(table.id());
+    if (known == null || !known.isOf(table, columns)) {
+      known = new LoggedColumns(table, columns);
+      logged.put(table.id(), known);
+    }
+    return known.explain(change.after(), requireNonNull(log).decoder.lastPartition(), slices);
   }
 
   @Override
-  public @Nullable Found find(
-      PostgresTable table, List<String> key, Change change, List<@Nullable Object> row)
+  public @Nullable Found find(PostgresTable table, Map<String, String> key, Change change)
       throws SQLException {
-    return opened().queries().find(session, table, key, change, row);
+    return queries.find(session, table, key, change);
   }
 
   @Override
   public void close() throws SQLException {
     try (session;
-        TableQueries queries = opened == null ? null : opened.queries()) {
-      if (opened != null && !session.isClosed()) {
+        TableQueries open = queries) {
+      if (start != null && !session.isClosed()) {
         session.execute("ROLLBACK");
-        opened.slot().report(progress);
-      }
-    }
-  }
-
-  private final class Listener implements PostgresLog.Listener {
-    @Override
-    public void started() {
-      try {
-        // Only now is the slot safe from others, and the connector would remake one that was gone.
-        checkLog();
-      } catch (SQLException e) {
-        throw address.explain(e);
-      }
-    }
-
-    @Override
-    public String tableOf(long oid, long transaction) {
-      visibility.given(transaction);
-      return ids.getOrDefault(oid, "");
-    }
-
-    @Override
-    public void confirming(long lsn) {
-      held.accumulateAndGet(lsn, Math::max);
-    }
-
-    @Override
-    public void stopping() {
-      try {
-        opened().slot().awaitConfirmed(held.get());
-      } catch (SQLException e) {
-        throw address.explain(e);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
+        slot().report(progress);
       }
     }
   }

@@ -22,7 +22,8 @@ public record PostgresRows(Address address) {
       session.beginSnapshot();
       SourceRows<PostgresTable> found = find(session, table);
       session.execute("COMMIT");
-      found.forEach(TableQueries.whole(session, found.definition()), columns, rows);
+      found.forEach(
+          TableQueries.whole(session, found.definition()), ColumnValues::new, columns, rows);
     }
   }
 

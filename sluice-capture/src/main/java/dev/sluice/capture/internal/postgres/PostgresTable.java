@@ -1,12 +1,13 @@
 package dev.sluice.capture.internal.postgres;
 
 import dev.sluice.cdc.Definition;
-import dev.sluice.internal.postgres.TextValues;
+import dev.sluice.cdc.Slice;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Type;
@@ -20,10 +21,11 @@ import org.jspecify.annotations.Nullable;
  * @param lakePath the levels of its name in the lake
  * @param publishedAs changes if the publication may have left any of its changes out. Null if it is
  *     not published
- * @param columns without the generated ones
+ * @param columns without the generated ones that the log lacks
  * @param lastColumn the highest number that a column has ever had
  * @param identity the columns whose old values are in the log
  * @param parts the table itself, and then its partitions at every level
+ * @param partitionColumn null unless one column's values decide the partitions of the first level
  */
 public record PostgresTable(
     String id,
@@ -33,7 +35,8 @@ public record PostgresTable(
     int lastColumn,
     List<String> key,
     List<String> identity,
-    List<Part> parts)
+    List<Part> parts,
+    @Nullable String partitionColumn)
     implements Definition<PostgresTable> {
 
   /**
@@ -51,9 +54,16 @@ public record PostgresTable(
    * @param columnsVersion changes whenever a column is added or altered
    * @param attachedBy the transaction that made it a partition
    * @param born whether it has been a partition since it was created
+   * @param bound that of the partition of the first level that it is, or is in, as SQL writes it
    */
   public record Part(
-      long oid, long file, long columnsVersion, long attachedBy, boolean born, KeyIndex keyIndex) {}
+      long oid,
+      long file,
+      long columnsVersion,
+      long attachedBy,
+      boolean born,
+      KeyIndex keyIndex,
+      @Nullable String bound) {}
 
   /**
    * What keeps a key unique. Zeros if there is none.
@@ -73,6 +83,11 @@ public record PostgresTable(
 
   List<String> columnNames() {
     return columns.stream().map(Column::name).toList();
+  }
+
+  /** Null if a copy reads the column as text. */
+  @Nullable BinaryForm binaryForm(int column) {
+    return columns.get(column).type().binaryForm(key.contains(columns.get(column).name()));
   }
 
   boolean partitioned() {
@@ -123,7 +138,31 @@ public record PostgresTable(
   }
 
   @Override
-  public Object convert(int column, Type type, Object value) {
-    return TextValues.parse(type, (String) value);
+  public PostgresTable withRenamed(Map<String, String> names) {
+    UnaryOperator<String> renamed = name -> names.getOrDefault(name, name);
+    return new PostgresTable(
+        id,
+        lakePath,
+        publishedAs,
+        columns.stream()
+            .map(
+                each ->
+                    new Column(
+                        each.number(),
+                        renamed.apply(each.name()),
+                        each.type(),
+                        each.required(),
+                        each.filled()))
+            .toList(),
+        lastColumn,
+        key.stream().map(renamed).toList(),
+        identity.stream().map(renamed).toList(),
+        parts,
+        partitionColumn == null ? null : renamed.apply(partitionColumn));
+  }
+
+  @Override
+  public List<Slice> slicesSince(PostgresTable earlier) {
+    return List.copyOf(PartitionSlice.between(earlier, this).orElse(List.of()));
   }
 }

@@ -3,19 +3,25 @@ package dev.sluice.capture.internal.postgres;
 import dev.sluice.cells.ValueText;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The server's list of the tables whose changes go to the slot. */
 final class Publication {
   private static final String OPTIONS =
       "publish = 'insert, update, delete, truncate', publish_via_partition_root = true";
+  private static final int SENDS_GENERATED_COLUMNS = 18;
 
   private final Session session;
   private final String name;
 
-  Publication(Session session, String name) {
+  /** Whether someone else manages it. */
+  final boolean isGiven;
+
+  Publication(Session session, Bookmark bookmark) {
     this.session = session;
-    this.name = name;
+    this.name = bookmark.publicationName();
+    this.isGiven = bookmark.givenPublication() != null;
   }
 
   /** Zero if there is none. */
@@ -24,41 +30,71 @@ final class Publication {
         "SELECT coalesce(max(oid::int8), 0) FROM pg_publication WHERE pubname = ?", name);
   }
 
-  /** Makes it with no tables, unless someone with more rights already has. */
-  void create(List<PostgresTable> chosen) throws SQLException {
+  private String options() throws SQLException {
+    return OPTIONS + (canSendGeneratedColumns() ? ", publish_generated_columns = stored" : "");
+  }
+
+  private boolean canSendGeneratedColumns() throws SQLException {
+    return session.majorVersion() >= SENDS_GENERATED_COLUMNS;
+  }
+
+  /** Why it neither exists nor can be made, and the cure. */
+  Optional<String> obstacle(List<PostgresTable> chosen) throws SQLException {
     if (oid() != 0) {
-      return;
+      return Optional.empty();
     }
-    if (!session.holds("SELECT has_database_privilege(current_database(), 'CREATE')")) {
-      throw Preflight.refusal(
+    String creating =
+        "CREATE PUBLICATION %s%s WITH (%s)"
+            .formatted(sqlName(), chosen.isEmpty() ? "" : " FOR TABLE " + only(chosen), options());
+    if (isGiven) {
+      return Optional.of(
           ValueText.printable(
-              "Sluice may not make a publication. Run %s, or have a superuser run: CREATE PUBLICATION %s%s WITH (%s)."
-                  .formatted(
-                      session.text(
-                          "SELECT format('GRANT CREATE ON DATABASE %I TO %I', current_database(),"
-                              + " current_user)"),
-                      name,
-                      chosen.isEmpty() ? "" : " FOR TABLE " + only(chosen),
-                      OPTIONS)));
+              "--publication names %s, which does not exist. Run: %s.".formatted(name, creating)));
+    } else if (session.holds("SELECT has_database_privilege(current_database(), 'CREATE')")) {
+      return Optional.empty();
     }
-    session.execute("CREATE PUBLICATION %s WITH (%s)".formatted(name, OPTIONS));
+    return Optional.of(
+        ValueText.printable(
+            "Sluice may not make a publication. Run %s, or have a superuser run: %s."
+                .formatted(
+                    session.text(
+                        "SELECT format('GRANT CREATE ON DATABASE %I TO %I', current_database(),"
+                            + " current_user)"),
+                    creating)));
+  }
+
+  /** Makes it with no tables, unless someone with more rights already has. */
+  void create() throws SQLException {
+    if (oid() == 0) {
+      session.execute("CREATE PUBLICATION %s WITH (%s)".formatted(name, options()));
+    }
+  }
+
+  void drop() throws SQLException {
+    if (!isGiven && isOwned()) {
+      session.execute("DROP PUBLICATION " + name);
+    }
   }
 
   void checkOptions() throws SQLException {
     if (session.holds(
-        "SELECT NOT (pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot) FROM"
-            + " pg_publication WHERE pubname = ?",
+        "SELECT NOT (pubinsert AND pubupdate AND pubdelete AND pubtruncate) FROM pg_publication"
+            + " WHERE pubname = ?",
         name)) {
       throw Preflight.refusal(
           "The publication %1$s leaves changes out. Run: ALTER PUBLICATION %1$s SET (%2$s)."
-              .formatted(name, OPTIONS));
-    } else if (session.holds(
-        "SELECT to_jsonb(p) ->> 'pubgencols' = 's' IS TRUE FROM pg_publication p WHERE pubname = ?",
-        name)) {
-      throw Preflight.refusal(
-          "The publication %1$s has generated columns, which Sluice does not read. Run: ALTER PUBLICATION %1$s SET (publish_generated_columns = none)."
-              .formatted(name));
+              .formatted(sqlName(), OPTIONS));
     }
+  }
+
+  /**
+   * Has one that was made on an older server send stored columns. Returns whether it has changed.
+   */
+  boolean sendGeneratedColumns() throws SQLException {
+    return !isGiven
+        && canSendGeneratedColumns()
+        && isOwned()
+        && alter("ALTER PUBLICATION %s SET (publish_generated_columns = stored)".formatted(name));
   }
 
   /** The names of its tables, as {@link PostgresTable#id}. */
@@ -73,12 +109,16 @@ final class Publication {
         row -> row.getString(1), name);
   }
 
-  String adding(List<PostgresTable> tables) {
-    return "ALTER PUBLICATION %s ADD TABLE %s".formatted(name, only(tables));
+  private String sqlName() {
+    return isGiven ? Session.name(name) : name;
+  }
+
+  String adding(PostgresTable table) {
+    return "ALTER PUBLICATION %s ADD TABLE %s".formatted(sqlName(), only(List.of(table)));
   }
 
   String dropping(String table) {
-    return "ALTER PUBLICATION %s DROP TABLE ONLY %s".formatted(name, table);
+    return "ALTER PUBLICATION %s DROP TABLE ONLY %s".formatted(sqlName(), table);
   }
 
   // Without ONLY, tables that inherit from these would be published too. Partitions always are.

@@ -1,5 +1,6 @@
 package dev.sluice.capture.internal.postgres;
 
+import dev.sluice.cdc.Oversized;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -122,20 +123,20 @@ final class Session implements AutoCloseable {
   }
 
   /** Runs several queries in one transaction and one round trip, and gives their rows as text. */
-  List<List<@Nullable Object>> rowsOfAll(String queries) throws SQLException {
+  List<List<@Nullable String>> rowsOfAll(String queries) throws SQLException {
     return withSettings(() -> queryAll(queries));
   }
 
-  private List<List<@Nullable Object>> queryAll(String queries) throws SQLException {
-    List<List<@Nullable Object>> rows = new ArrayList<>();
+  private List<List<@Nullable String>> queryAll(String queries) throws SQLException {
+    List<List<@Nullable String>> rows = new ArrayList<>();
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       for (boolean more = statement.execute(queries); more; more = statement.getMoreResults()) {
         ResultSet result = statement.getResultSet();
         while (result.next()) {
-          List<@Nullable Object> row = new ArrayList<>();
+          List<@Nullable String> row = new ArrayList<>();
           for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
-            row.add(ShortenedRow.unmarked(result.getString(i)));
+            row.add(result.getString(i));
           }
           rows.add(row);
         }
@@ -162,12 +163,21 @@ final class Session implements AutoCloseable {
    *
    * @param key the columns, counted from zero, that are read however large their row is
    */
-  CopyOut copy(String query, List<Integer> key) throws SQLException {
-    backend.messages().expectCopy(key);
+  CopyOut copy(String query, List<Integer> key, Oversized oversized) throws SQLException {
+    backend.messages().expectCopy(key, oversized);
     return connection
         .unwrap(PGConnection.class)
         .getCopyAPI()
-        .copyOut("COPY (" + query + ") TO STDOUT");
+        .copyOut("COPY (" + query + ") TO STDOUT (FORMAT binary)");
+  }
+
+  /** As it was when the session began. */
+  boolean isOnStandby() {
+    return backend.standby();
+  }
+
+  int majorVersion() throws SQLException {
+    return connection.getMetaData().getDatabaseMajorVersion();
   }
 
   boolean isClosed() throws SQLException {

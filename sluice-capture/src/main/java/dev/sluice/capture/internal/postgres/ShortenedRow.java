@@ -6,23 +6,28 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one message of the server's, and writes it again with a mark in the place of each value
- * that is {@link Oversized}. The mark is a zero byte, which no text of PostgreSQL's can have.
+ * that is {@link Oversized}. For the driver, the mark is a zero byte, which no text of PostgreSQL's
+ * can have.
  */
 final class ShortenedRow {
-  private static final String MARK = "\0";
+  /** The mark in a copy and in the log: a length that no value has. */
+  static final int PASSED_OVER = -2;
+
+  /** The mark in the result of a query. */
+  static final String MARK = "\0";
+
   private static final int PIECE_BYTES = 64 << 10;
 
   /** Two places in the log, and a time. */
   private static final int WAL_HEADER_BYTES = 3 * Long.BYTES;
 
   private final InputStream in;
+  private final Oversized oversized;
   private final Deque<ByteBuffer> pieces = new ArrayDeque<>();
   private int left;
 
@@ -30,20 +35,35 @@ final class ShortenedRow {
   private long kept;
 
   /** The stream is at the message's body, which has this length. */
-  ShortenedRow(InputStream in, int length) {
+  ShortenedRow(InputStream in, int length, Oversized oversized) {
+    this.oversized = oversized;
     this.in = in;
     this.left = length;
-  }
-
-  /** What a value that the driver has decoded stands for. */
-  static @Nullable Object unmarked(@Nullable Object value) {
-    return MARK.equals(value) ? Oversized.VALUE : value;
   }
 
   /** A query's row is a count, and that many values. */
   void readResult() throws IOException {
     for (int values = copy(Short.BYTES).getShort(0); values > 0; values--) {
-      value();
+      ByteBuffer length = value(false);
+      if (length.getInt(0) == PASSED_OVER) {
+        length.putInt(0, 1);
+        pieces.add(ByteBuffer.allocate(1));
+      }
+    }
+  }
+
+  /**
+   * So is a copy's, but the first comes after a header.
+   *
+   * @param key the columns that are never passed over. Their index keeps them under a megabyte
+   */
+  void readCopyRow(List<Integer> key) throws IOException {
+    int values = copy(Short.BYTES).getShort(0);
+    if (values == CopyRows.SIGNATURE) {
+      values = copy(CopyRows.HEADER_BYTES).getShort(CopyRows.HEADER_BYTES - Short.BYTES);
+    }
+    for (int column = 0; column < values; column++) {
+      value(key.contains(column));
     }
   }
 
@@ -70,63 +90,23 @@ final class ShortenedRow {
     kept = 0;
     for (int columns = copy(1 + Short.BYTES).getShort(1); columns > 0; columns--) {
       if (copy(1).get(0) == 't') {
-        value();
+        value(false);
       }
     }
   }
 
-  /** A length, which is -1 for NULL, and the bytes. */
-  private void value() throws IOException {
+  /** A length, which is -1 for NULL, and the bytes. Returns the length as it is written again. */
+  private ByteBuffer value(boolean needed) throws IOException {
     ByteBuffer length = copy(Integer.BYTES);
     int bytes = Math.max(0, length.getInt(0));
-    if (Oversized.VALUE.standsFor(bytes, kept)) {
+    if (!needed && oversized.standsFor(bytes, kept)) {
       skip(bytes);
-      length.putInt(0, 1);
-      pieces.add(ByteBuffer.allocate(1));
+      length.putInt(0, PASSED_OVER);
     } else {
       kept += bytes;
       copy(bytes);
     }
-  }
-
-  /**
-   * Each value ends at a tab or a newline. Those within it are escaped.
-   *
-   * @param key the columns that are never passed over. Their index keeps them under a megabyte
-   */
-  void readCopyLine(List<Integer> key) throws IOException {
-    int column = 0;
-    List<ByteBuffer> value = new ArrayList<>();
-    long length = 0;
-    while (left > 0) {
-      byte[] piece = take(Math.min(left, PIECE_BYTES));
-      for (int from = 0, to; from < piece.length; from = to + 1) {
-        to = endOfValue(piece, from);
-        length += to - from;
-        boolean oversized = Oversized.VALUE.standsFor(length, kept) && !key.contains(column);
-        if (oversized) {
-          value.clear();
-        } else if (to > from) {
-          value.add(ByteBuffer.wrap(piece, from, to - from));
-        }
-        if (to < piece.length) {
-          pieces.addAll(oversized ? List.of(ByteBuffer.allocate(1)) : value);
-          pieces.add(ByteBuffer.wrap(new byte[] {piece[to]}));
-          kept += oversized ? 0 : length;
-          value.clear();
-          length = 0;
-          column++;
-        }
-      }
-    }
-  }
-
-  private static int endOfValue(byte[] piece, int from) {
-    int end = from;
-    while (end < piece.length && piece[end] != '\t' && piece[end] != '\n') {
-      end++;
-    }
-    return end;
+    return length;
   }
 
   private ByteBuffer copy(int length) throws IOException {

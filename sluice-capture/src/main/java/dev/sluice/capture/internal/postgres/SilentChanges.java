@@ -3,15 +3,11 @@ package dev.sluice.capture.internal.postgres;
 import dev.sluice.capture.internal.postgres.PostgresTable.Column;
 import dev.sluice.capture.internal.postgres.PostgresTable.KeyIndex;
 import dev.sluice.capture.internal.postgres.PostgresTable.Part;
-import dev.sluice.cdc.LogEntry.Change;
 import dev.sluice.cells.ValueText;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds DDL that may have changed rows with no event. The log does not have DDL, so this compares
@@ -83,59 +79,11 @@ final class SilentChanges {
         : Optional.empty();
   }
 
-  // The truncation of a single partition is not in the log, so here any new file counts.
   private static Optional<String> inPartitions(PostgresTable earlier, PostgresTable now) {
-    Map<Long, Part> known = new HashMap<>();
-    earlier.parts().forEach(part -> known.put(part.oid(), part));
-    for (Part part : now.parts()) {
-      Part was = known.remove(part.oid());
-      if (was == null ? !part.born() : was.attachedBy() != part.attachedBy()) {
-        return Optional.of("a partition was attached");
-      } else if (part.file() != 0 && part.file() != (was == null ? part.oid() : was.file())) {
-        return Optional.of("a partition was truncated or rewritten");
-      }
-    }
-    return known.isEmpty() ? Optional.empty() : Optional.of("a partition was detached or dropped");
-  }
-
-  /**
-   * Whether a change has a trace of something that both came and changed between two readings: a
-   * partition that is gone, or a column or a label that has another name by now.
-   *
-   * @param partition the oid of the one that the change was made in, or zero if the log did not say
-   */
-  static boolean showIn(PostgresTable table, Change change, long partition) {
-    if (partition != 0 && table.parts().stream().noneMatch(part -> part.oid() == partition)) {
-      return true;
-    }
-    // Columns are only ever added at the end, so those that the change has are the first ones.
-    int place = -1;
-    boolean ended = false;
-    for (Column column : table.columns()) {
-      place = indexFrom(change.columns(), column.name(), place + 1);
-      if (place < 0) {
-        ended = true;
-      } else if (ended
-          || (!change.after().isEmpty()
-              && isUnknownLabel(column.type(), change.after().get(place)))) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static int indexFrom(List<String> names, String name, int from) {
-    for (int i = from; i < names.size(); i++) {
-      if (names.get(i).equals(name)) {
-        return i;
-      }
-    }
-    return -1;
-  }
-
-  private static boolean isUnknownLabel(ColumnType type, @Nullable Object value) {
-    return !type.labels().isEmpty()
-        && value instanceof String label
-        && !type.labels().containsKey(label);
+    return PartitionSlice.between(earlier, now).isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            "a partition was attached, detached, dropped or rewritten, and its rows cannot be told"
+                + " from the others");
   }
 }

@@ -4,7 +4,9 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
 import dev.sluice.SluiceException;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.LongSupplier;
@@ -15,8 +17,11 @@ final class Slot {
   /** By default a server takes a minute to notice that a reader has vanished. */
   private static final Duration RELEASE_WAIT = Duration.ofSeconds(90);
 
+  private static final int FAILOVER_SLOTS = 17;
+
   private final Session session;
   private final String name;
+  private final Bookmark bookmark;
 
   /**
    * As the server shows it.
@@ -25,19 +30,22 @@ final class Slot {
    * @param confirmed zero while it is being made
    * @param end where the server's log ends
    */
-  private record State(int reader, boolean invalid, long confirmed, long restart, long end) {}
+  record State(int reader, boolean invalid, long confirmed, long restart, long end) {}
 
-  Slot(Session session, String name) {
+  Slot(Session session, Bookmark bookmark) {
+    this.bookmark = bookmark;
     this.session = session;
-    this.name = name;
+    this.name = bookmark.slot();
   }
 
-  private Optional<State> state() throws SQLException {
+  Optional<State> state() throws SQLException {
     return session
         .list(
             """
-            SELECT active_pid, wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
-              confirmed_flush_lsn - '0/0', restart_lsn - '0/0', pg_current_wal_lsn() - '0/0'
+            SELECT active_pid, wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL
+                OR to_jsonb(s) ->> 'conflicting' = 'true',
+              confirmed_flush_lsn - '0/0', restart_lsn - '0/0',
+              CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - '0/0'
             FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()
             """,
             row ->
@@ -71,32 +79,54 @@ final class Slot {
     return state().map(State::reader).orElse(0);
   }
 
-  void checkRoom() throws SQLException {
-    if (state().isEmpty()
-        && session.holds(
-            "SELECT count(*) >= current_setting('max_replication_slots')::int FROM"
-                + " pg_replication_slots")) {
-      throw Preflight.refusal(
-          "The server has no replication slot to spare. Drop one that is unused, or raise"
-              + " max_replication_slots and restart the server.");
-    }
-  }
-
   /** Returns where its log begins. One that an earlier run made, and never used, will do. */
-  long create() throws SQLException {
+  long create(Progress progress) throws SQLException {
     if (state().isEmpty()) {
+      if (session.isOnStandby()) {
+        progress.note(
+            "A slot on a standby waits for the primary. If that is idle, run SELECT"
+                + " pg_log_standby_snapshot() there.");
+      }
       // It waits for running transactions as for locks, and holds up nobody meanwhile.
       session.execute(
-          "SELECT set_config('lock_timeout', '0', true); SELECT pg_create_logical_replication_slot(%s, 'pgoutput')"
-              .formatted(Session.literal(name)));
+          "SELECT set_config('lock_timeout', '0', true); SELECT pg_create_logical_replication_slot(%s, 'pgoutput'%s)"
+              .formatted(Session.literal(name), canFailOver() ? ", failover => true" : ""));
+    } else if (!session.holds(
+        "SELECT plugin = 'pgoutput' FROM pg_replication_slots WHERE slot_name = ?", name)) {
+      throw Preflight.refusal(
+          "The replication slot %s has another plugin than pgoutput. Name another with --slot."
+              .formatted(name));
     }
     return existing().confirmed();
   }
 
-  private State existing() throws SQLException {
+  private boolean canFailOver() throws SQLException {
+    return session.majorVersion() >= FAILOVER_SLOTS && !session.isOnStandby();
+  }
+
+  /** Has standbys keep a copy of a slot that Sluice made before that was possible. */
+  void allowFailover(Address address) throws SQLException {
+    if (bookmark.ownsSlot()
+        && canFailOver()
+        && session.holds(
+            "SELECT NOT failover FROM pg_replication_slots WHERE slot_name = ?", name)) {
+      try (Connection connection = address.connectForReplication();
+          Statement statement = connection.createStatement()) {
+        statement.execute("ALTER_REPLICATION_SLOT %s (FAILOVER true)".formatted(name));
+      }
+    }
+  }
+
+  void drop() throws SQLException {
+    if (state().isPresent()) {
+      session.execute("SELECT pg_drop_replication_slot(%s)".formatted(Session.literal(name)));
+    }
+  }
+
+  State existing() throws SQLException {
     Optional<State> state = state();
     if (state.isEmpty()) {
-      throw lost("is gone, as after a failover or a restore");
+      throw lost("is gone, as after a restore, or a failover to a standby that did not have it");
     }
     return state.get();
   }
@@ -115,24 +145,21 @@ final class Slot {
       throw lost(
           "has been moved to %s, past the lake's checkpoint at %s"
               .formatted(shown(state.confirmed()), shown(lsn)));
-    } else if (state.end() < lsn && session.number("SELECT pg_current_wal_lsn() - '0/0'") < lsn) {
+    } else if (state.end() < lsn && existing().end() < lsn) {
       throw lost(
           "is in a log that ends before the lake's checkpoint at %s, as after a restore"
               .formatted(shown(lsn)));
     }
   }
 
-  SluiceException lost(String problem) throws SQLException {
+  SluiceException lost(String problem) {
     return new SluiceException(
         ErrorCode.POSITION_LOST,
-        "The replication slot %1$s %2$s, so changes may be missing. To read every table again, run with a new --source-id, and that once with --resnapshot for the tables. Clear away the old with: %3$sDROP PUBLICATION IF EXISTS %1$s."
-            .formatted(
-                name,
-                problem,
-                state().isEmpty() ? "" : "SELECT pg_drop_replication_slot('" + name + "'); "));
+        "The replication slot %s %s, so changes may be missing. Run once with --resnapshot all, which compares every table with the lake and writes the rows that differ."
+            .formatted(name, problem));
   }
 
-  private static String shown(long lsn) {
+  static String shown(long lsn) {
     return LogSequenceNumber.valueOf(lsn).asString();
   }
 
@@ -157,10 +184,10 @@ final class Slot {
   /** A confirmation has no reply, and is lost if the connection closes before it is read. */
   void awaitConfirmed(long lsn) throws SQLException, InterruptedException {
     for (int i = 0;
-        i < 100
+        i < 200
             && state().filter(state -> state.reader() != 0 && state.confirmed() < lsn).isPresent();
         i++) {
-      Thread.sleep(20);
+      Thread.sleep(10);
     }
   }
 }

@@ -1,10 +1,22 @@
 package dev.sluice.capture.internal.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.cdc.Chunk;
 import dev.sluice.cdc.Database.Found;
+import dev.sluice.cdc.KeyRange;
 import dev.sluice.cdc.LogEntry.Change;
+import dev.sluice.cdc.Oversized;
 import dev.sluice.cdc.Reading;
+import dev.sluice.cdc.Row;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -12,38 +24,72 @@ import org.jspecify.annotations.Nullable;
 
 /** Queries the user's tables. */
 final class TableQueries implements AutoCloseable {
+  /** A split looks at about this many pages for each range. */
+  private static final int PAGES_A_RANGE = 20;
+
   private final Address address;
   private final Catalog catalog;
-  private final Visibility visibility;
+  private final @Nullable Visibility visibility;
 
-  /** An open reading has a connection to itself. */
-  private @Nullable Session copying;
+  /** An open reading has a connection to itself, and gives it back from its own thread. */
+  private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
 
-  TableQueries(Address address, Catalog catalog, Visibility visibility) {
+  private final List<Session> opened = new ArrayList<>();
+
+  /** With no visibility, no log is followed. */
+  TableQueries(Address address, Catalog catalog, @Nullable Visibility visibility) {
     this.address = address;
     this.catalog = catalog;
     this.visibility = visibility;
   }
 
-  @Nullable Reading read(PostgresTable table, List<String> after, int limit) throws SQLException {
-    if (!visibility.isCovered(table)) {
-      return null;
-    } else if (copying == null || copying.isClosed()) {
-      copying = new Session(address);
-    }
-    TransactionSnapshot snapshot = begin(copying, table);
-    if (snapshot == null) {
-      return null;
-    } else if (table.key().isEmpty()) {
-      return new CopyRows(copying, table, snapshot, select(table, ""), -1);
-    }
-    String where = after.isEmpty() ? "" : where(table, table.key(), ">", after);
-    return new CopyRows(
-        copying,
+  @Nullable Reading read(PostgresTable table, Chunk chunk) throws SQLException {
+    String rest =
+        chunk.isWholeTable()
+            ? ""
+            : "%s ORDER BY %s LIMIT %d"
+                .formatted(within(table, chunk.range()), order(table), chunk.limit());
+    return read(table, table.key(), rest, chunk.oversized());
+  }
+
+  @Nullable Reading read(PostgresTable table, PartitionSlice slice) throws SQLException {
+    List<String> column = List.of(slice.column());
+    return read(
         table,
-        snapshot,
-        "%s%s ORDER BY %s LIMIT %d".formatted(select(table, ""), where, names(table.key()), limit),
-        limit);
+        column,
+        " WHERE "
+            + slice.condition(
+                (operator, value) -> compare(table, column, operator, List.of(value))),
+        Oversized.VALUE);
+  }
+
+  private @Nullable Reading read(
+      PostgresTable table, List<String> compared, String rest, Oversized oversized)
+      throws SQLException {
+    if (visibility != null && !visibility.isCovered(table)) {
+      return null;
+    }
+    Session session = take();
+    TransactionSnapshot snapshot = begin(session, table, compared);
+    if (snapshot == null) {
+      idle.add(session);
+      return null;
+    }
+    return new CopyRows(session, table, snapshot, from(table) + rest, oversized, idle::add);
+  }
+
+  private Session take() throws SQLException {
+    Session session = idle.poll();
+    if (session == null) {
+      for (Iterator<Session> each = opened.iterator(); each.hasNext(); ) {
+        if (each.next().isClosed()) {
+          each.remove();
+        }
+      }
+      session = new Session(address);
+      opened.add(session);
+    }
+    return session;
   }
 
   /** All of the rows, whatever the log has given. */
@@ -51,32 +97,65 @@ final class TableQueries implements AutoCloseable {
     session.beginSnapshot();
     session.execute("SET LOCAL lock_timeout = '1min'");
     lock(session, table);
-    return new CopyRows(session, table, TransactionSnapshot.now(session), select(table, ""), -1);
+    return new CopyRows(
+        session, table, TransactionSnapshot.now(session), from(table), Oversized.VALUE, free -> {});
+  }
+
+  /** Takes the quantiles of the keys on a sample of the table's pages. */
+  List<List<String>> split(PostgresTable table, List<String> after, int ranges)
+      throws SQLException {
+    Session session = take();
+    List<List<String>> cursors = new ArrayList<>();
+    if (begin(session, table, table.key()) != null) {
+      long pages =
+          session.number(
+              "SELECT (coalesce(sum(pg_relation_size(part)), 0) /"
+                  + " current_setting('block_size')::int)::int8 FROM unnest(?::oid[]) part",
+              table.parts().stream().mapToLong(PostgresTable.Part::oid).toArray());
+      String key = names(table.key());
+      String query =
+          "SELECT DISTINCT ON (t.part) %s FROM (SELECT %s, ntile(%d) OVER (ORDER BY %s) AS part%s TABLESAMPLE SYSTEM (%s)%s) t(%s, part) WHERE t.part > 1 ORDER BY t.part, %8$s"
+              .formatted(
+                  numbered(table, "concat(k%d)"),
+                  key,
+                  ranges,
+                  key,
+                  from(table),
+                  Math.min(100, 100.0 * PAGES_A_RANGE * ranges / Math.max(1, pages)),
+                  within(table, new KeyRange(after, List.of())),
+                  numbered(table, "k%d"));
+      session
+          .rowsOfAll(query)
+          .forEach(row -> cursors.add(row.stream().map(String::valueOf).toList()));
+      session.execute("ROLLBACK");
+    }
+    idle.add(session);
+    return cursors;
+  }
+
+  private static String numbered(PostgresTable table, String pattern) {
+    return IntStream.range(0, table.key().size())
+        .mapToObj(pattern::formatted)
+        .collect(Collectors.joining(", "));
   }
 
   /**
    * Takes one round trip, since a busy table needs many. The definition is not checked: if DDL has
    * changed the values, the next review has the whole table read again.
    */
-  @Nullable Found find(
-      Session session,
-      PostgresTable table,
-      List<String> key,
-      Change change,
-      List<@Nullable Object> row)
+  @Nullable Found find(Session session, PostgresTable table, Map<String, String> key, Change change)
       throws SQLException {
-    List<String> columns = table.columnNames();
-    List<String> values =
-        key.stream().map(column -> String.valueOf(row.get(columns.indexOf(column)))).toList();
-    List<List<@Nullable Object>> rows;
+    List<String> columns = List.copyOf(key.keySet());
+    List<List<@Nullable String>> rows;
     try {
       rows =
           session.rowsOfAll(
-              "SELECT pg_current_snapshot(), set_config('search_path', %s, true); %s%s; SELECT %s::regclass::oid"
+              "SELECT pg_current_snapshot(), set_config('search_path', %s, true); SELECT %s, xmin%s WHERE %s; SELECT %s::regclass::oid"
                   .formatted(
-                      Session.literal(operatorSchemas(table, key)),
-                      select(table, ", xmin"),
-                      where(table, key, "=", values),
+                      Session.literal(operatorSchemas(table, columns)),
+                      names(table.columnNames()),
+                      from(table),
+                      compare(table, columns, "=", List.copyOf(key.values())),
                       Session.literal(table.id())));
     } catch (SQLException e) {
       if (Session.metDdl(e) || !catalog.isAsDefinedNow(session, table)) {
@@ -84,27 +163,33 @@ final class TableQueries implements AutoCloseable {
       }
       throw e;
     }
-    if (!visibility.showsAllGiven(TransactionSnapshot.parse(String.valueOf(rows.get(0).get(0))))
+    if (!requireNonNull(visibility)
+            .showsAllGiven(TransactionSnapshot.parse(String.valueOf(rows.get(0).get(0))))
         || !Long.toString(table.oid()).equals(rows.get(rows.size() - 1).get(0))) {
       return null;
     } else if (rows.size() == 2) {
-      return new Found(List.of(), true);
+      return new Found(Row.NONE, true);
     }
-    List<@Nullable Object> found = rows.get(1);
-    Object writer = found.remove(found.size() - 1);
-    return new Found(found, !Long.toString(change.transaction()).equals(writer));
+    List<@Nullable String> values = rows.get(1);
+    String writer = values.remove(values.size() - 1);
+    Row row = Row.ofTexts(values);
+    IntStream.range(0, values.size())
+        .filter(i -> ShortenedRow.MARK.equals(values.get(i)))
+        .forEach(row::setOversized);
+    return new Found(row, !Long.toString(change.transaction()).equals(writer));
   }
 
   /** Returns null, with no transaction open, if the table cannot be read just now. */
-  private @Nullable TransactionSnapshot begin(Session session, PostgresTable table)
-      throws SQLException {
+  private @Nullable TransactionSnapshot begin(
+      Session session, PostgresTable table, List<String> compared) throws SQLException {
     session.beginSnapshot();
     try {
       // The lock comes first: to a snapshot from before a rewrite, the table looks empty.
       lock(session, table);
       TransactionSnapshot snapshot = TransactionSnapshot.now(session);
-      if (visibility.showsAllGiven(snapshot) && catalog.isAsDefined(session, table)) {
-        session.execute("SET LOCAL search_path = " + operatorSchemas(table, table.key()));
+      if ((visibility == null || visibility.showsAllGiven(snapshot))
+          && catalog.isAsDefined(session, table)) {
+        session.execute("SET LOCAL search_path = " + operatorSchemas(table, compared));
         return snapshot;
       }
     } catch (SQLException e) {
@@ -135,12 +220,30 @@ final class TableQueries implements AutoCloseable {
     return (table.partitioned() ? "" : "ONLY ") + table.id();
   }
 
-  private static String select(PostgresTable table, String more) {
-    return "SELECT " + names(table.columnNames()) + more + " FROM " + relation(table);
+  private static String from(PostgresTable table) {
+    return " FROM " + relation(table) + " AS source";
+  }
+
+  /** A bare name could mean a column of the result. */
+  private static String order(PostgresTable table) {
+    return table.key().stream()
+        .map(name -> "source." + Session.name(name))
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String within(PostgresTable table, KeyRange range) {
+    StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+    if (!range.after().isEmpty()) {
+      conditions.add(compare(table, table.key(), ">", range.after()));
+    }
+    if (!range.upTo().isEmpty()) {
+      conditions.add(compare(table, table.key(), "<=", range.upTo()));
+    }
+    return conditions.toString();
   }
 
   /** The NULL gives each literal its column's type, which the operator alone does not always. */
-  private static String where(
+  private static String compare(
       PostgresTable table, List<String> key, String operator, List<String> values) {
     String literals =
         IntStream.range(0, key.size())
@@ -150,17 +253,22 @@ final class TableQueries implements AutoCloseable {
                         .formatted(
                             table.id(), Session.name(key.get(i)), Session.literal(values.get(i))))
             .collect(Collectors.joining(", "));
-    return " WHERE (%s) %s (%s)".formatted(names(key), operator, literals);
+    return "(%s) %s (%s)".formatted(names(key), operator, literals);
   }
 
   private static String names(List<String> names) {
     return names.stream().map(Session::name).collect(Collectors.joining(", "));
   }
 
+  /** Ends the readings that are still open. */
   @Override
   public void close() throws SQLException {
-    if (copying != null) {
-      copying.close();
+    for (Session session : opened) {
+      if (idle.contains(session)) {
+        session.close();
+      } else {
+        session.abort();
+      }
     }
   }
 }

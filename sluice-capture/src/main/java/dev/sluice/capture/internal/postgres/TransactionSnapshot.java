@@ -12,7 +12,9 @@ import java.util.stream.Collectors;
  */
 record TransactionSnapshot(String text, long oldest, long end, Set<Long> running) {
   static TransactionSnapshot now(Session session) throws SQLException {
-    return parse(session.text("SELECT pg_current_snapshot()"));
+    TransactionSnapshot snapshot = parse(session.text("SELECT pg_current_snapshot()"));
+    // A standby lists no running transactions, so only those before the oldest are surely shown.
+    return session.isOnStandby() ? parse(snapshot.oldest + ":" + snapshot.oldest + ":") : snapshot;
   }
 
   static TransactionSnapshot parse(String text) {

@@ -26,14 +26,19 @@ final class Visibility {
   private Map<String, Long> horizons = Map.of();
 
   private @Nullable Waiting waiting;
+  private long lastGiven;
 
   Visibility(Session session, Progress progress) {
     this.session = session;
     this.progress = progress;
   }
 
+  /** A standby shows a commit before it sends it. */
   void given(long transaction) {
-    given.add(transaction);
+    if (transaction != lastGiven && !session.isOnStandby()) {
+      given.add(transaction);
+      lastGiven = transaction;
+    }
   }
 
   /** Takes each review's tables. The first also covers whatever the log gave to an earlier run. */
@@ -49,7 +54,12 @@ final class Visibility {
   }
 
   private long newTransaction() throws SQLException {
-    return session.number("SELECT pg_current_xact_id()");
+    return session.number(
+        session.isOnStandby()
+            // It starts none. Ages count from the number that it expects next.
+            ? "SELECT x::text::int8 + age(xid(x)) - 1 FROM pg_snapshot_xmax(pg_current_snapshot())"
+                + " x"
+            : "SELECT pg_current_xact_id()");
   }
 
   boolean showsAllGiven(TransactionSnapshot snapshot) {

@@ -1,6 +1,6 @@
 /**
- * PostgreSQL as a {@link dev.sluice.cdc.Database}. Every value comes as the server prints it, from
- * {@code COPY} and from the log alike, and one parser reads both.
+ * PostgreSQL as a {@link dev.sluice.cdc.Database}. Tables are read with {@code COPY} in binary, and
+ * the log from a replication slot with {@code pgoutput}.
  */
 @NullMarked
 package dev.sluice.capture.internal.postgres;

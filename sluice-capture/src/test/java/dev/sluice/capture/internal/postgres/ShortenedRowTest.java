@@ -22,7 +22,8 @@ class ShortenedRowTest {
     delete.put((byte) 't').putInt(delete.remaining() - Integer.BYTES);
 
     ShortenedRow row =
-        new ShortenedRow(new ByteArrayInputStream(delete.array()), delete.capacity());
+        new ShortenedRow(
+            new ByteArrayInputStream(delete.array()), delete.capacity(), Oversized.VALUE);
     row.readChange();
 
     assertThat(row.message((byte) 'd').stream().filter(piece -> piece.remaining() > 100))

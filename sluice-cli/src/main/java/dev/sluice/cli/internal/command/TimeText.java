@@ -8,12 +8,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads lengths of time such as {@code 30s}. */
-final class TimeText {
+public final class TimeText {
   private static final Pattern SYNTAX = Pattern.compile("([0-9]{1,6})(ms|s|m|h|)");
 
   private TimeText() {}
 
-  static Duration parse(String text) {
+  public static Duration parse(String text) {
     Matcher time = SYNTAX.matcher(text);
     if (!time.matches()) {
       throw usage(

@@ -7,6 +7,7 @@ import dev.sluice.cli.internal.output.ErrorReport;
 import dev.sluice.cli.internal.output.Figures;
 import dev.sluice.deliver.Cursor;
 import dev.sluice.deliver.DeliveryStatus;
+import dev.sluice.ingest.Ingester;
 import dev.sluice.lake.Lake;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
@@ -23,7 +26,8 @@ import picocli.CommandLine.Command;
 @Command(
     name = "status",
     description = {
-      "Shows each delivery's cursor, its lag and its last refusal.",
+      "Shows how far the lake is behind each database, and each delivery's cursor, lag and last"
+          + " refusal.",
       "Exits with 3 while a refusal stands."
     },
     footer = {"%nExamples:", "  sluice status", "  sluice status --json"})
@@ -31,20 +35,38 @@ public final class StatusCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     List<DeliveryStatus> all;
+    SourcesReport sources;
     try (Lake lake = sluice.openLake()) {
       all = sluice.deliverer(lake).status();
+      sources = new SourcesReport(new Ingester(lake, sluice.resources(), sluice.stateDirectory()));
     }
     Console console = sluice.console();
     if (sluice.json()) {
-      console.printJson(Map.of("deliveries", all.stream().map(StatusCommand::json).toList()));
-    } else if (all.isEmpty()) {
+      console.printJson(
+          new TreeMap<>(
+              Map.of(
+                  "deliveries",
+                  all.stream().map(each -> json(each, sources)).toList(),
+                  "sources",
+                  sources.json())));
+    } else if (all.isEmpty() && sources.isEmpty()) {
       console.print("No deliveries in %s.", sluice.stateDirectory());
     } else {
+      sources.print(console);
       for (DeliveryStatus delivery : all) {
-        print(console, delivery);
+        print(console, delivery, sources);
       }
     }
-    return ErrorReport.worstStatus(all.stream().flatMap(delivery -> delivery.refusal().stream()));
+    return ErrorReport.worstStatus(
+        Stream.concat(
+            sources.refusals(), all.stream().flatMap(delivery -> delivery.refusal().stream())));
+  }
+
+  /** The lake's lag behind the database, and the target's behind the lake, one after the other. */
+  private static Optional<Long> sourceLagSeconds(DeliveryStatus delivery, SourcesReport sources) {
+    return sources
+        .lagSeconds(delivery.source())
+        .flatMap(lake -> lagSeconds(delivery).map(own -> lake + own));
   }
 
   private static Optional<Long> lagSeconds(DeliveryStatus delivery) {
@@ -56,7 +78,8 @@ public final class StatusCommand extends Subcommand {
         .map(since -> Math.max(0, Duration.between(since, Instant.now()).toSeconds()));
   }
 
-  private static Map<String, @Nullable Object> json(DeliveryStatus delivery) {
+  private static Map<String, @Nullable Object> json(
+      DeliveryStatus delivery, SourcesReport sources) {
     Map<String, @Nullable Object> json = new LinkedHashMap<>();
     json.put("table", delivery.source());
     json.put("target", delivery.target());
@@ -72,12 +95,14 @@ public final class StatusCommand extends Subcommand {
         "lag_snapshots",
         delivery.snapshotsBehind().isPresent() ? delivery.snapshotsBehind().getAsLong() : null);
     json.put("lag_seconds", lagSeconds(delivery).orElse(null));
+    json.put("source_lag_seconds", sourceLagSeconds(delivery, sources).orElse(null));
     json.put("refusal", delivery.refusal().map(ErrorReport::json).orElse(null));
     json.put("state", delivery.stateDirectory().toString());
     return json;
   }
 
-  private static void print(Console console, DeliveryStatus delivery) throws IOException {
+  private static void print(Console console, DeliveryStatus delivery, SourcesReport sources)
+      throws IOException {
     console.print("%s", ValueText.printable(delivery.source() + " -> " + delivery.target()));
     String cursor =
         delivery
@@ -104,6 +129,10 @@ public final class StatusCommand extends Subcommand {
               ? "none"
               : Figures.count(behind, "snapshot")
                   + lagSeconds(delivery).map(seconds -> ", " + Figures.time(seconds)).orElse(""));
+    }
+    Optional<Long> behindSource = sourceLagSeconds(delivery, sources);
+    if (behindSource.isPresent()) {
+      console.print("           about %s behind the database", Figures.time(behindSource.get()));
     }
     if (delivery.refusal().isPresent()) {
       console.print("  %s", console.inRed(ErrorReport.text("refused  ", delivery.refusal().get())));

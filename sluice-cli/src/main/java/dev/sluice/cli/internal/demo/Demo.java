@@ -170,8 +170,9 @@ final class Demo {
     FileSource source = FileSource.of(changes, EventFormat.DEFAULTS);
     IngestReport report = new IngestReport(source.id());
     IngestResult result = ingester.run(source, IngestOptions.DEFAULTS, Progress.NONE);
-    report.print(console, result);
-    return report.json(result, false);
+    report.add(result);
+    report.print(console);
+    return report.json(false);
   }
 
   private void step(String story, String command) throws IOException {

@@ -8,9 +8,7 @@ import dev.sluice.cli.internal.output.Console;
 import dev.sluice.cli.internal.output.ProgressDisplay;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
-import dev.sluice.ingest.IngestResult;
 import dev.sluice.ingest.Ingester;
-import dev.sluice.ingest.Ingestion;
 import dev.sluice.lake.Lake;
 import dev.sluice.maintain.Maintainer;
 import java.io.IOException;
@@ -47,7 +45,7 @@ public final class IngestCommand extends Subcommand {
   @Mixin private IngestFlags flags;
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() throws IOException, InterruptedException {
     if (addresses.size() > 1) {
       throw usage(
           "ingest takes one source, not %d. For several files, name their folder."
@@ -58,37 +56,24 @@ public final class IngestCommand extends Subcommand {
     Resources resources = sluice.resources();
     Console console = sluice.console();
     IngestReport report = new IngestReport(options.sourceId().orElseGet(source::id));
-    IngestResult result;
     boolean stopped;
     try (StopSignals signals = new StopSignals();
         Lake lake = sluice.createLake();
         ProgressDisplay progress = sluice.progress()) {
-      EventSource watched =
-          new EventSource() {
-            @Override
-            public String id() {
-              return source.id();
-            }
-
-            @Override
-            public void run(Ingestion ingestion) throws IOException {
-              ingestion.afterEachBatch(total -> progress.printLine(report.batch(total)));
-              Maintainer maintainer = new Maintainer(lake, resources, sluice.stateDirectory());
-              flags.maintenance().ifPresent(how -> maintainer.accompany(ingestion, how));
-              signals.catchWith(ingestion::stop);
-              try {
-                source.run(ingestion);
-              } finally {
-                signals.ignore();
-                Thread.interrupted();
-              }
-            }
-          };
-      result =
-          new Ingester(lake, resources, sluice.stateDirectory()).run(watched, options, progress);
+      IngestRun run =
+          new IngestRun(
+              new Ingester(lake, resources, sluice.stateDirectory()), source, options, progress);
+      run.run(
+          ingestion -> {
+            ingestion.afterEachBatch(total -> progress.printLine(report.batch(total)));
+            Maintainer maintainer = new Maintainer(lake, resources, sluice.stateDirectory());
+            flags.maintenance().ifPresent(how -> maintainer.accompany(ingestion, how));
+            signals.catchWith(run::stop);
+          },
+          report);
       stopped = signals.wereSent();
       flags.namedTables().stream()
-          .filter(name -> result.events() > 0 && !stopped && lake.find(name).isEmpty())
+          .filter(name -> report.hasEvents() && !stopped && lake.find(name).isEmpty())
           .forEach(
               name ->
                   progress.note(
@@ -96,9 +81,9 @@ public final class IngestCommand extends Subcommand {
     }
     boolean unfinished = stopped && !options.follow();
     if (sluice.json()) {
-      console.printJson(report.json(result, stopped));
+      console.printJson(report.json(stopped));
     } else {
-      report.print(console, result);
+      report.print(console);
     }
     if (unfinished) {
       console

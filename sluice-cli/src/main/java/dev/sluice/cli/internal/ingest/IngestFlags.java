@@ -1,9 +1,12 @@
 package dev.sluice.cli.internal.ingest;
 
+import static dev.sluice.cli.internal.command.Parsing.usage;
+
 import dev.sluice.cli.internal.command.Invocation;
 import dev.sluice.ingest.EventSource;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.maintain.MaintenanceOptions;
+import dev.sluice.verify.SourceDatabase;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +20,7 @@ import picocli.CommandLine.Mixin;
 public final class IngestFlags {
   @Mixin private TableFlags tables;
   @Mixin private StreamFlags stream;
+  @Mixin private DatabaseFlags database;
   @Mixin private FormatFlags format;
   @Mixin private Sources sources;
 
@@ -27,13 +31,20 @@ public final class IngestFlags {
     IngestOptions.Builder builder = IngestOptions.builder();
     tables.addTo(builder);
     stream.addTo(builder);
+    database.addTo(builder);
     maintenance.build();
     return builder.maxRowSize(format.build().maxRowSize());
   }
 
   /** Connects to nothing yet. */
   public EventSource source(String address, Invocation sluice, Map<String, String> environment) {
-    return sources.open(address, options().build(), format.build(), sluice, environment);
+    EventSource source =
+        sources.open(address, options().build(), format.build(), sluice, environment);
+    Optional<String> given = database.firstGiven();
+    if (given.isPresent() && !(source instanceof SourceDatabase)) {
+      throw usage(given.get() + " is only for a database.");
+    }
+    return source;
   }
 
   /** The tables that were given values of their own. */

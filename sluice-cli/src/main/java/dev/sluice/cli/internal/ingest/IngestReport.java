@@ -16,6 +16,7 @@ import java.util.Map;
 public final class IngestReport {
   private final String source;
   private final long started = System.nanoTime();
+  private final Map<String, Long> totals = new LinkedHashMap<>();
   private Map<String, Long> logged = Map.of();
   private long lastLogged = started;
   private Duration commitTime = Duration.ZERO;
@@ -36,7 +37,7 @@ public final class IngestReport {
   public Map<String, Object> batchFields(IngestResult total) {
     Map<String, Object> line = new LinkedHashMap<>();
     line.put("source", source);
-    line.put("batch", total.batches());
+    line.put("batch", total("batches") + total.batches());
     Map<String, Long> counts = counts(total);
     counts.forEach((name, count) -> line.put(name, count - logged.getOrDefault(name, 0L)));
     line.put("seconds", Figures.secondsSince(lastLogged));
@@ -47,12 +48,27 @@ public final class IngestReport {
     return line;
   }
 
-  public Map<String, Object> json(IngestResult result, boolean stopped) {
+  /** An attempt has ended with these totals. The next counts from zero. */
+  public void add(IngestResult result) {
+    totals.merge("tables", result.tables(), Math::max);
+    totals.merge("batches", result.batches(), Long::sum);
+    counts(result).forEach((name, count) -> totals.merge(name, count, Long::sum));
+    logged = Map.of();
+    commitTime = Duration.ZERO;
+  }
+
+  private long total(String name) {
+    return totals.getOrDefault(name, 0L);
+  }
+
+  boolean hasEvents() {
+    return total("events") > 0;
+  }
+
+  public Map<String, Object> json(boolean stopped) {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("source", source);
-    json.put("tables", result.tables());
-    json.put("batches", result.batches());
-    json.putAll(counts(result));
+    json.putAll(totals);
     json.put("stopped", stopped);
     json.put("seconds", Figures.secondsSince(started));
     return json;
@@ -71,31 +87,33 @@ public final class IngestReport {
     return counts;
   }
 
-  public void print(Console console, IngestResult result) throws IOException {
-    if (result.events() + result.rejected() == 0) {
+  public void print(Console console) throws IOException {
+    if (total("events") + total("events_rejected") == 0) {
       console.print("Nothing new to ingest from %s.", ValueText.printable(source));
       return;
     }
     console.print(
         "Ingested %s into %s in %s, with %s.",
-        Figures.count(result.events(), "event"),
-        Figures.count(result.tables(), "table"),
+        Figures.count(total("events"), "event"),
+        Figures.count(total("tables"), "table"),
         Figures.time(Figures.secondsSince(started)),
-        Figures.count(result.batches(), "commit"));
+        Figures.count(total("batches"), "commit"));
     console.print(
         "  written   %s, in %s",
-        Figures.count(result.rowsWritten(), "row"), Figures.count(result.dataFiles(), "data file"));
+        Figures.count(total("rows_written"), "row"),
+        Figures.count(total("data_files"), "data file"));
     console.print(
         "  deleted   %s of earlier commits, replaced ones included",
-        Figures.count(result.rowsDeleted(), "row"));
-    if (result.skipped() > 0) {
+        Figures.count(total("rows_deleted"), "row"));
+    if (total("events_skipped") > 0) {
       console.print(
-          "  skipped   %s that the lake already had", Figures.count(result.skipped(), "event"));
+          "  skipped   %s that the lake already had",
+          Figures.count(total("events_skipped"), "event"));
     }
-    if (result.rejected() > 0) {
+    if (total("events_rejected") > 0) {
       console.print(
           "  rejected  %s, now in the dead-letter table",
-          Figures.count(result.rejected(), "bad event"));
+          Figures.count(total("events_rejected"), "bad event"));
     }
   }
 }

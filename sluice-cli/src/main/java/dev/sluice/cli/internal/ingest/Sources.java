@@ -38,13 +38,11 @@ final class Sources {
       sluice.memory().checkRoomForClient();
     }
     if (scheme.equals("kafka")) {
-      KafkaSource topics = KafkaSource.of(address, kafka.properties(), environment, format);
-      return kafka.startsAtEarliest() ? topics.startingAtEarliest() : topics;
-    }
-    if (!kafka.properties().isEmpty() || kafka.startsAtEarliest()) {
-      throw usage(
-          (kafka.startsAtEarliest() ? "--start" : "--kafka-property")
-              + " is only for a kafka:// source.");
+      return KafkaSource.of(address, kafka.properties(), environment, format);
+    } else if (!kafka.properties().isEmpty()) {
+      throw usage("--kafka-property is only for a kafka:// source.");
+    } else if (scheme.isEmpty() && options.start().isPresent()) {
+      throw usage("--start is only for a database or a kafka:// source.");
     }
     return scheme.isEmpty()
         ? files(address, options, format, sluice)

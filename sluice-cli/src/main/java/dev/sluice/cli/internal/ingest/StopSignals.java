@@ -35,7 +35,7 @@ public final class StopSignals implements AutoCloseable {
                   0,
                   Object.class));
       for (String name : List.of("TERM", "INT")) {
-        earlierHandlers.put(name, handle(name, handler));
+        earlierHandlers.putIfAbsent(name, handle(name, handler));
       }
     } catch (ReflectiveOperationException e) {
       LoggerFactory.getLogger(StopSignals.class).info("Signals cannot be caught", e);
@@ -58,11 +58,6 @@ public final class StopSignals implements AutoCloseable {
   private synchronized void request() {
     sent = true;
     stop.run();
-  }
-
-  /** From now on there is nothing to stop. */
-  synchronized void ignore() {
-    stop = () -> {};
   }
 
   boolean wereSent() {

@@ -11,6 +11,10 @@ public final class StreamFlags extends Flags<IngestOptions.Builder> {
   public StreamFlags() {
     flag("--follow", "Wait for more at the end of the input, until stopped.")
         .alone(IngestOptions.Builder::follow);
+    flag(
+            "--start WHERE",
+            "Where a new source begins: copy (default), now, earliest, or a position in a log.")
+        .text(IngestOptions.Builder::start);
     flag("--commit-interval TIME", "How often to commit. Default: 30s.")
         .as(Duration.class, IngestOptions.Builder::commitInterval);
     flag("--commit-rows N", "Also commit after N events.")

@@ -4,6 +4,7 @@ import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.text.OptionText;
+import dev.sluice.lake.Lake;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,9 +50,17 @@ public final class TableFlags extends Flags<IngestOptions.Builder> {
         .as(Integer.class, IngestOptions.Builder::formatVersion);
     flag("--schema-changes POLICY", "evolve (default), ignore or fail.")
         .as(SchemaPolicy.class, IngestOptions.Builder::schemaChanges);
-    flag("--resnapshot DB.TABLE", "Read this table of a database again. Repeatable.")
+    flag("--resnapshot DB.TABLE", "Read this table of a database again, or all. Repeatable.")
         .withCommas()
-        .each(TableIdentifier.class, IngestOptions.Builder::resnapshot);
+        .each(String.class, TableFlags::resnapshot);
+  }
+
+  private static void resnapshot(IngestOptions.Builder options, String name) {
+    if (name.equals("all")) {
+      options.resnapshotAll();
+    } else {
+      options.resnapshot(Lake.tableName(name));
+    }
   }
 
   /** An option that is given twice for a table has both lists. */

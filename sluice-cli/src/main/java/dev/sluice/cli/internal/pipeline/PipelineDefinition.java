@@ -16,6 +16,7 @@ import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.PipelineDelivery;
 import dev.sluice.pipeline.PipelineTask;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -27,10 +28,12 @@ import org.apache.iceberg.catalog.TableIdentifier;
  *
  * @param sluice the options of every command, as the file and the command line set them
  * @param listen empty for no web server
+ * @param maxLag empty for the default
  */
 record PipelineDefinition(
     Invocation sluice,
     Optional<InetSocketAddress> listen,
+    Optional<Duration> maxLag,
     List<Source> sources,
     List<Route> routes) {
 
@@ -64,6 +67,7 @@ record PipelineDefinition(
 
   Pipeline.Builder builder(Function<Source, IngestOptions> options) {
     Pipeline.Builder builder = Pipeline.builder();
+    maxLag.ifPresent(builder::maxLag);
     for (Source source : sources) {
       source
           .flags()

@@ -4,6 +4,7 @@ import static dev.sluice.cli.internal.command.Parsing.usage;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.cli.internal.command.Invocation;
+import dev.sluice.cli.internal.command.TimeText;
 import dev.sluice.cli.internal.deliver.DeliveryFlags;
 import dev.sluice.cli.internal.ingest.IngestFlags;
 import dev.sluice.cli.internal.pipeline.PipelineDefinition.Route;
@@ -28,7 +29,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
 /** Reads the text of a pipeline file. */
 final class PipelineParser {
   private static final String DEFAULT_LISTEN = "127.0.0.1:9464";
-  private static final List<String> OWN = List.of("sources", "tables", "deliveries", "listen");
+  private static final List<String> OWN =
+      List.of("sources", "tables", "deliveries", "listen", "max-lag");
   private static final List<String> OF_A_TABLE =
       List.of("key", "schema", "partition-by", "rate-limit");
 
@@ -54,6 +56,7 @@ final class PipelineParser {
         new PipelineDefinition(
             sluice,
             top.at("listen", () -> address(top.text("listen").orElse(DEFAULT_LISTEN))),
+            top.at("max-lag", () -> top.text("max-lag").map(TimeText::parse)),
             sources(top, sluice),
             routes(top, sluice));
     if (pipeline.sources().isEmpty() && pipeline.routes().isEmpty()) {

@@ -2,6 +2,7 @@ package dev.sluice.cli.internal.watch;
 
 import dev.sluice.ByteSize;
 import dev.sluice.SluiceException;
+import dev.sluice.SourceStatus;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.PipelineTask;
 import java.io.IOException;
@@ -64,6 +65,11 @@ public final class Board {
     return task.isSource()
         ? Map.of("source", task.name())
         : new TreeMap<>(Map.of("table", task.name(), "target", task.target().orElseThrow()));
+  }
+
+  /** Those of a database. None for any other task. */
+  static List<SourceStatus.Table> tablesOf(PipelineTask task) {
+    return task.status().map(SourceStatus::tables).orElse(List.of());
   }
 
   static String word(PipelineTask.State state) {

@@ -17,17 +17,15 @@ public final class Health {
     boolean healthy = true;
     List<Map<String, Object>> problems = new ArrayList<>();
     for (PipelineTask task : board.tasks()) {
-      PipelineTask.State state = task.state();
-      healthy &= state.isHealthy();
-      task.problem()
-          .ifPresent(
-              error -> {
-                Map<String, Object> problem = new LinkedHashMap<>(Board.subject(task));
-                problem.put("state", Board.word(state));
-                problem.put("code", error.code());
-                problem.put("message", board.describe(task, error));
-                problems.add(problem);
-              });
+      for (PipelineTask.Problem each : task.problems()) {
+        healthy &= each.state().isHealthy();
+        Map<String, Object> problem = new LinkedHashMap<>(Board.subject(task));
+        each.table().ifPresent(table -> problem.put("table", table));
+        problem.put("state", Board.word(each.state()));
+        problem.put("code", each.error().code());
+        problem.put("message", board.describe(task, each.error()));
+        problems.add(problem);
+      }
     }
     return new TreeMap<>(Map.of(HEALTHY, healthy, "problems", problems));
   }

@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.watch;
 
+import dev.sluice.SourceStatus;
 import dev.sluice.pipeline.PipelineTask;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
@@ -9,8 +10,13 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
@@ -42,9 +48,10 @@ final class Metrics {
     all.add(
         gauge(
             "sluice_delivery_lag_seconds",
-            "Since the target was last known to have all of its table.",
+            "How far the target is behind its table, or behind the table's database.",
             deliveries,
             Board::lagSeconds));
+    addDatabases(sources.stream().filter(task -> task.status().isPresent()).toList(), all);
     all.add(gauge("sluice_memory_bytes", "The resident size.", Board.memory()));
     all.add(gauge("sluice_memory_budget_bytes", "The most that it may be.", board.budget.bytes()));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -77,9 +84,62 @@ final class Metrics {
     all.add(
         gauge(
             prefix + "_healthy",
-            "0 if refused, or failing for a minute.",
+            "0 if refused, failing for a minute, or lagging.",
             tasks,
             task -> task.state().isHealthy() ? 1 : 0));
+  }
+
+  private static void addDatabases(List<PipelineTask> sources, List<MetricSnapshot> all) {
+    all.add(
+        gauge(
+            "sluice_source_log_bytes",
+            "The log that the server must keep for the lake.",
+            sources,
+            task -> task.status().map(SourceStatus::logBytes).orElse(0L)));
+    Instant now = Instant.now();
+    all.add(
+        tableGauge(
+            "sluice_table_lag_seconds",
+            "How far the lake's table is behind the database's commits.",
+            sources,
+            table -> table.lag(now).map(lag -> lag.toMillis() / 1000.0)));
+    all.add(
+        tableGauge(
+            "sluice_table_copying",
+            "1 while it is being copied.",
+            sources,
+            table -> Optional.of(table.copying() ? 1.0 : 0)));
+    all.add(
+        tableGauge(
+            "sluice_table_set_aside",
+            "1 while it is refused.",
+            sources,
+            table -> Optional.of(table.refusal() != null ? 1.0 : 0)));
+  }
+
+  private static MetricSnapshot tableGauge(
+      String name,
+      String help,
+      List<PipelineTask> sources,
+      Function<SourceStatus.Table, Optional<Double>> value) {
+    GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(name).help(help);
+    for (PipelineTask task : sources) {
+      Map<String, Double> byTable = new TreeMap<>();
+      Board.tablesOf(task)
+          .forEach(
+              table ->
+                  value
+                      .apply(table)
+                      .ifPresent(known -> byTable.merge(table.name(), known, Math::max)));
+      byTable.forEach(
+          (table, known) ->
+              gauge.dataPoint(
+                  GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                      .labels(labels(task).add("table", table))
+                      .value(known)
+                      .build()));
+    }
+    return gauge.build();
   }
 
   private static Labels labels(PipelineTask task) {

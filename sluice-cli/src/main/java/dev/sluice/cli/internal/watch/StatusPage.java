@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The status page. It is whole in one reply, with no script, and reloads itself. */
@@ -49,21 +48,30 @@ final class StatusPage {
             <section><table><tr><th>From</th><th>To</th><th>State</th><th class="number">Changes</th>
             <th class="number">Commits</th><th class="number">Lag</th></tr>
             %7$s
-            </table>%8$s</section></body></html>
+            </table>%8$s</section>%9$s</body></html>
             """,
             verdict,
             style(),
             unhealthy == 0 ? "running" : "refused",
             Html.join(
                 worstFirst.stream()
-                    .flatMap(task -> problem(board, task).stream())
+                    .flatMap(
+                        task -> task.problems().stream().map(each -> problem(board, task, each)))
                     .limit(MOST_PROBLEMS)),
             Picture.of(tasks),
             Charts.of(board),
             Html.join(worstFirst.stream().limit(MOST_ROWS).map(StatusPage::row)),
             tasks.size() > MOST_ROWS
                 ? Html.of("<p>The metrics have %,d more.</p>", tasks.size() - MOST_ROWS)
-                : Html.NOTHING)
+                : Html.NOTHING,
+            Html.join(
+                worstFirst.stream()
+                    .flatMap(
+                        task ->
+                            task
+                                .status()
+                                .map(status -> DatabaseSection.of(task.name(), status))
+                                .stream())))
         .markup();
   }
 
@@ -73,18 +81,15 @@ final class StatusPage {
     }
   }
 
-  private static Optional<Html> problem(Board board, PipelineTask task) {
-    return task.problem()
-        .map(
-            error ->
-                Html.of(
-                    "<section class=\"problem %s\" role=\"alert\"><h2>%s → %s"
-                        + " <code>%s</code></h2><p>%s</p></section>",
-                    Board.word(task.state()),
-                    task.name(),
-                    to(task),
-                    error.code(),
-                    board.describe(task, error)));
+  private static Html problem(Board board, PipelineTask task, PipelineTask.Problem problem) {
+    return Html.of(
+        "<section class=\"problem %s\" role=\"alert\"><h2>%s → %s"
+            + " <code>%s</code></h2><p>%s</p></section>",
+        Board.word(problem.state()),
+        task.name(),
+        problem.table().orElseGet(() -> to(task)),
+        problem.error().code(),
+        board.describe(task, problem.error()));
   }
 
   private static String to(PipelineTask task) {

@@ -8,6 +8,7 @@ import dev.sluice.Resources;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.LakeTable;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableCopy;
@@ -195,6 +196,11 @@ public final class BatchIngestion extends BaseIngestion {
     return copy != null && copy.table.name.equals(name)
         ? Optional.of(copy.load())
         : super.findTable(name);
+  }
+
+  @Override
+  public LakeTable table(TableIdentifier name) {
+    return new IngestedTable(this, context, checkpoints, name);
   }
 
   Binding bound(SourceTable source) {

@@ -4,6 +4,7 @@ import dev.sluice.ByteSize;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.LakeTable;
 import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.TableCopy;
@@ -138,6 +139,13 @@ public final class RoutedIngestion extends BaseIngestion {
   @Override
   public Optional<TableCopy> copyAgain(TableIdentifier name, Map<String, String> renames) {
     throw cannotStartAnew(name);
+  }
+
+  @Override
+  public LakeTable table(TableIdentifier name) {
+    throw new SluiceException(
+        ErrorCode.UNSUPPORTED,
+        "On Flink, a source cannot look at " + name + ". Use sluice ingest for that.");
   }
 
   private static SluiceException cannotStartAnew(TableIdentifier name) {

@@ -2,13 +2,11 @@ package dev.sluice.mysql.internal.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.shyiko.mysql.binlog.event.deserialization.AbstractRowsEventDataDeserializer;
 import dev.sluice.cells.ValueText;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -160,11 +158,7 @@ final class BinaryJson {
 
   private void opaque(int type, byte[] bytes) {
     switch (type) {
-      case DECIMAL ->
-          out.append(
-              AbstractRowsEventDataDeserializer.asBigDecimal(
-                      bytes[0], bytes[1], Arrays.copyOfRange(bytes, 2, bytes.length))
-                  .toPlainString());
+      case DECIMAL -> out.append(LogForm.decimal(bytes, 2, bytes[0], bytes[1]).toPlainString());
       case DATE, TIME, DATETIME, TIMESTAMP ->
           string(temporal(type, ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong()));
       case VAR_STRING -> string(new String(bytes, UTF_8));
@@ -177,33 +171,10 @@ final class BinaryJson {
     }
   }
 
-  /**
-   * From the low end: 24 bits of microseconds, then seconds, minutes, hours, day, and year with
-   * month.
-   */
   private static String temporal(int type, long packed) {
-    int micros = (int) (Math.abs(packed) & 0xFFFFFF);
-    long rest = Math.abs(packed) >> 24;
-    int second = (int) (rest & 63);
-    int minute = (int) ((rest >> 6) & 63);
     if (type == TIME) {
-      Duration size =
-          Duration.ofHours(rest >> 12)
-              .plusMinutes(minute)
-              .plusSeconds(second)
-              .plusNanos(micros * 1000L);
-      return LakeValues.timeText(packed < 0 ? size.negated() : size, 6);
+      return DateParts.timeText(packed, 6);
     }
-    int months = (int) (rest >> 22);
-    DateParts parts =
-        new DateParts(
-            months / 13,
-            months % 13,
-            (int) ((rest >> 17) & 31),
-            (int) ((rest >> 12) & 31),
-            minute,
-            second,
-            micros);
-    return type == DATE ? parts.date() : parts.toString();
+    return type == DATE ? DateParts.ofPacked(packed).date() : DateParts.ofPacked(packed).text(6);
   }
 }

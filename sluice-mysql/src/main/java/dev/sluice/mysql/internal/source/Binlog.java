@@ -1,12 +1,12 @@
 package dev.sluice.mysql.internal.source;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cdc.Log;
 import dev.sluice.cdc.LogEntry;
-import dev.sluice.cdc.internal.EmbeddedConnector;
-import dev.sluice.connector.Deadline;
 import dev.sluice.connector.Errors;
 import dev.sluice.connector.Json;
 import dev.sluice.connector.NoAnswerException;
@@ -14,8 +14,6 @@ import dev.sluice.ingest.Position;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The binary log from a bookmark on: keeps the place, and marks where transactions end. */
@@ -26,17 +24,27 @@ final class Binlog implements Log {
   private final Server server;
   private final TableChanges changes;
   private final Transactions transactions;
-  private final EventTap tap = new EventTap();
-  private final EmbeddedConnector connector;
+  private final BinlogClient client;
+
+  /** The last boundary that was given, and the one that waits behind the entries. */
   private Bookmark bookmark;
+
+  private Bookmark next;
   private Place place;
   private long created;
   private int unpacked;
+  private long commitTime;
+
+  /** The transactions before the bookmark. They are all of them only if {@link #gtidsKnown}. */
+  private final Gtids gtids;
+
+  private boolean gtidsKnown;
+  private @Nullable Gtids transaction;
+  private Server.@Nullable Mark mark;
 
   Binlog(
       MySqlAddress address,
       Server server,
-      Map<String, String> login,
       Bookmark from,
       TableChanges changes,
       Transactions transactions) {
@@ -45,49 +53,39 @@ final class Binlog implements Log {
     this.changes = changes;
     this.transactions = transactions;
     this.bookmark = from;
+    this.next = from;
     this.place = from.place();
     this.created = from.created();
-    Map<String, String> settings = new HashMap<>(login);
-    settings.put("schema.history.internal", NoHistory.class.getName());
-    settings.put("snapshot.mode", "no_data");
-    settings.put("database.include.list", "\\z.");
-    settings.put("gtid.ignore.on.recovery", "true");
-    // The client would connect again in the middle of a transaction.
-    settings.put("connect.keep.alive", "false");
-    // This has the server send heartbeats, so that an idle log is not silent.
-    settings.put("connect.keep.alive.interval.ms", Long.toString(Deadline.limit().toMillis() / 4));
-    // The server must wait out a long commit, or a low rate limit.
-    settings.put("binlog.net.write.timeout", "86400");
-    this.connector =
-        new EmbeddedConnector(
-            address.toString(),
-            settings,
-            Json.text(Map.of("file", place.file(), "pos", place.offset())),
-            tap);
+    this.gtids = Gtids.parse(requireNonNullElse(from.gtids(), ""));
+    this.gtidsKnown = from.gtids() != null;
+    this.client = new BinlogClient(address, place);
   }
 
   @Override
-  public @Nullable LogEntry next(Duration wait) throws InterruptedException {
+  public @Nullable LogEntry next(Duration wait) throws SQLException, InterruptedException {
     try {
       LogEntry entry = changes.poll();
       while (entry == null) {
         if (transactions.hasCommitted()) {
           transactions.giveCommitted(place.ordinal());
           markBoundary();
-          entry = changes.poll();
-          continue;
+        } else {
+          BinlogEvent event = nextEvent(wait);
+          if (event == null) {
+            return null;
+          }
+          take(event);
         }
-        BinlogEvent event = tap.next(wait);
-        if (event == null) {
-          checkAlive();
-          return null;
-        }
-        take(event);
         entry = changes.poll();
       }
+      if (entry instanceof LogEntry.Boundary) {
+        bookmark = next;
+        if (transaction != null) {
+          gtids.addAll(transaction);
+          transaction = null;
+        }
+      }
       return entry;
-    } catch (SQLException e) {
-      throw address.explain(e);
     } catch (IOException e) {
       throw new SluiceException(
           ErrorCode.SOURCE_FAILED,
@@ -97,26 +95,51 @@ final class Binlog implements Log {
     }
   }
 
-  private void checkAlive() throws InterruptedException, SQLException {
-    boolean ended = tap.isDisconnected();
+  private @Nullable BinlogEvent nextEvent(Duration wait) throws SQLException, InterruptedException {
     try {
-      // It gives no records, but throws if the connector has failed.
-      connector.next(ended ? Duration.ofSeconds(2) : Duration.ZERO);
-    } catch (SluiceException e) {
+      return client.next(wait);
+    } catch (SQLException e) {
       if (!(NoAnswerException.orElse(e) instanceof NoAnswerException)) {
         server.checkStillHas(bookmark);
       }
       throw e;
     }
-    if (ended) {
-      server.checkStillHas(bookmark);
-      throw new SluiceException(
-          ErrorCode.SOURCE_FAILED,
-          "%s has stopped sending its log, at %s. Run again.".formatted(address, place));
+  }
+
+  /**
+   * Takes what the server has said of its transactions. A place alone does not tell those before
+   * it, so they count once the log has got there.
+   */
+  void mark(Server.Mark latest) {
+    reachMark();
+    mark = mark != null ? mark : latest;
+  }
+
+  private void reachMark() {
+    if (mark != null && bookmark.place().ordinal() >= mark.end().ordinal()) {
+      gtidsKnown = mark.gtids() != null;
+      gtids.addAll(Gtids.parse(requireNonNullElse(mark.gtids(), "")));
+      mark = null;
     }
   }
 
-  private void take(BinlogEvent event) throws IOException, SQLException {
+  @Override
+  public String bookmark() {
+    reachMark();
+    return Json.text(bookmark.after(gtidsKnown ? gtids.toString() : null));
+  }
+
+  /** The place of the last boundary that was given. */
+  Place reached() {
+    return bookmark.place();
+  }
+
+  @Override
+  public long commitTime() {
+    return commitTime;
+  }
+
+  private void take(BinlogEvent event) throws IOException {
     EventType type = event.type();
     if (type == EventType.HEARTBEAT || type == EventType.HEARTBEAT_V2) {
       return;
@@ -133,6 +156,10 @@ final class Binlog implements Log {
                 + " than the one that was read before: its binary log was reset");
       }
       created = event.time();
+    } else {
+      commitTime = event.time() * 1000;
+      gtidsKnown &= type != EventType.ANONYMOUS_GTID;
+      Gtids.of(event).ifPresent(this::begin);
     }
     advance(event);
     long ordinal = place.ordinal();
@@ -141,14 +168,21 @@ final class Binlog implements Log {
     markBoundary();
   }
 
+  /** Beyond 4 GiB of a file, several transactions come before the next boundary. */
+  private void begin(Gtids id) {
+    if (transaction != null) {
+      id.addAll(transaction);
+    }
+    transaction = id;
+  }
+
   private void markBoundary() {
     // A replica can ask for no offset beyond 32 bits. The next file follows at once.
     if (transactions.isBetween() && place.offset() <= LOW_BITS) {
-      bookmark = bookmark.at(place, created);
+      next = next.at(place, created);
       changes.add(
           new LogEntry.Boundary(
-              new Position(TableChanges.LANE, place.ordinal(), Long.MAX_VALUE),
-              Json.text(bookmark)));
+              new Position(next.laneName(), place.ordinal(), Long.MAX_VALUE), place.ordinal()));
     }
   }
 
@@ -171,8 +205,7 @@ final class Binlog implements Log {
   public void acknowledge(String stored) {}
 
   @Override
-  public void close() {
-    tap.close();
-    connector.close();
+  public void close() throws SQLException {
+    client.close();
   }
 }

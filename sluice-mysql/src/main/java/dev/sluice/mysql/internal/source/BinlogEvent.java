@@ -6,11 +6,13 @@ import com.github.shyiko.mysql.binlog.event.EventType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An event of the binary log, not yet decoded.
  *
+ * @param server the id of the one that first ran its transaction
  * @param end where the server says that it ends, in 32 bits; zero if it does not say
  * @param length in the file; zero for one that was unpacked from another, or that the server made
  *     up
@@ -21,13 +23,24 @@ import org.jspecify.annotations.Nullable;
 record BinlogEvent(
     int code,
     long time,
+    long server,
     long end,
     long length,
     boolean ignorable,
     byte[] body,
     @Nullable RowImages rows) {
+  private static final EventType[] TYPES =
+      IntStream.range(0, 256)
+          .mapToObj(
+              code -> Objects.requireNonNullElse(EventType.byEventNumber(code), EventType.UNKNOWN))
+          .toArray(EventType[]::new);
+
+  static EventType typeOf(byte code) {
+    return TYPES[code & 0xFF];
+  }
+
   EventType type() {
-    return Objects.requireNonNullElse(EventType.byEventNumber(code), EventType.UNKNOWN);
+    return TYPES[code];
   }
 
   /** Of rows: whether they were too large for the body to hold. */

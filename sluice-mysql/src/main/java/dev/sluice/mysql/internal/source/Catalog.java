@@ -1,16 +1,20 @@
 package dev.sluice.mysql.internal.source;
 
 import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.cdc.Database.Chosen;
+import dev.sluice.cdc.ForeignKey;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.TableNames;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.mysql.internal.source.Description.Action;
-import dev.sluice.mysql.internal.source.Description.ForeignKey;
+import dev.sluice.mysql.internal.source.Description.Constraint;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -27,9 +31,9 @@ final class Catalog {
   private final Queries session;
   private final Server server;
   private final IngestOptions options;
-  private final Progress progress;
+
   private final TableChoice choice;
-  private final Set<String> noted = new HashSet<>();
+
   private boolean reviewed;
   private Map<String, MySqlTable> chosen = Map.of();
   private Map<String, Description> described = new HashMap<>();
@@ -48,7 +52,7 @@ final class Catalog {
     this.session = session;
     this.server = server;
     this.options = options;
-    this.progress = progress;
+
     this.choice = new TableChoice(address, session, server, options, progress);
   }
 
@@ -87,16 +91,8 @@ final class Catalog {
         : List.of();
   }
 
-  /**
-   * The columns by which the lake may know a row. A table without a key may have been given one.
-   */
-  boolean identifies(MySqlTable table, String column) {
-    return table.key().isEmpty()
-        || table.key().contains(column)
-        || options.key(table.lakeName()).stream().anyMatch(column::equalsIgnoreCase);
-  }
-
-  List<MySqlTable> review() throws SQLException {
+  List<Chosen<MySqlTable>> review() throws SQLException {
+    List<Chosen<MySqlTable>> all = new ArrayList<>();
     earlier = described;
     described = new HashMap<>();
     Map<String, MySqlTable> now = new TreeMap<>();
@@ -110,10 +106,12 @@ final class Catalog {
       TableName name = new TableName(address.database, row.text(0));
       Description description = choice.takes(name.table(), visible) ? describe(name) : null;
       if (description != null) {
-        check(name, row.text(1), row.text(2), description);
+        SluiceException refusal = refusal(name, row.text(1), row.text(2), description);
         MySqlTable table = define(name, description);
-        // The log's decoders are kept for as long as the definition is the same object.
-        now.put(table.id(), table.equals(chosen.get(table.id())) ? chosen.get(table.id()) : table);
+        all.add(new Chosen<>(table, refusal));
+        if (refusal == null) {
+          now.put(table.id(), table);
+        }
       }
     }
     if (!reviewed || !now.keySet().containsAll(chosen.keySet())) {
@@ -127,7 +125,8 @@ final class Catalog {
         children.computeIfAbsent(cascade.parent(), id -> new LinkedHashSet<>()).add(table);
       }
     }
-    return List.copyOf(now.values());
+    all.sort(Comparator.comparing(each -> each.table().id()));
+    return all;
   }
 
   private @Nullable Description describe(TableName name) throws SQLException {
@@ -149,19 +148,20 @@ final class Catalog {
         && known.equals(Description.read(session, nameOf(table), known));
   }
 
-  private void check(TableName name, String kind, String engine, Description description) {
+  private @Nullable SluiceException refusal(
+      TableName name, String kind, String engine, Description description) {
     String way =
         " Or leave the table out with --exclude-tables "
             + ValueText.quote(name.database() + "." + name.table());
     String table = "has the table " + ValueText.quote(name.table());
     if (!kind.equals("BASE TABLE")) {
-      throw address.refusal(
+      return address.refusal(
           table
               + " with system versioning, whose log is not that of its current rows. Drop the"
               + " versioning."
               + way);
     } else if (!engine.isEmpty() && !engine.equalsIgnoreCase("InnoDB")) {
-      throw address.refusal(
+      return address.refusal(
           table
               + " in the engine "
               + engine
@@ -170,7 +170,7 @@ final class Catalog {
     }
     for (Column column : description.columns()) {
       if (column.type().family() == SqlType.Family.UNKNOWN) {
-        throw address.refusal(
+        return address.refusal(
             "%s with the column %s, a %s, which Sluice cannot read from the log. Change its type.%s"
                 .formatted(
                     table,
@@ -179,18 +179,18 @@ final class Catalog {
                     way));
       }
     }
+    return null;
   }
 
   private MySqlTable define(TableName name, Description description) throws SQLException {
     Set<Cascade> cascades = new LinkedHashSet<>();
-    for (ForeignKey key :
-        server.logsCascades() ? List.<ForeignKey>of() : description.foreignKeys()) {
+    List<ForeignKey> keys = new ArrayList<>();
+    for (Constraint key :
+        server.logsCascades() ? List.<Constraint>of() : description.foreignKeys()) {
       addCauses(key, key.onDelete() != Action.NONE, key.onUpdate() != Action.NONE, cascades);
-    }
-    if (!cascades.isEmpty() && noted.add(id(name))) {
-      progress.note(
-          "A foreign key can change the rows of %s, and the log leaves that out. It will be read again whenever that may have happened."
-              .formatted(ValueText.printable(id(name))));
+      if (key.cascades()) {
+        keys.add(cascadingKey(description, key));
+      }
     }
     TableIdentifier lakeName =
         options.table().orElseGet(() -> TableIdentifier.of(name.database(), name.table()));
@@ -203,17 +203,31 @@ final class Catalog {
         description.key(),
         description.keyIsPrimary(),
         List.copyOf(cascades),
+        List.copyOf(keys),
         description.hasHiddenColumns(),
         address.zeroDatesAsNull);
   }
 
+  private ForeignKey cascadingKey(Description child, Constraint key) throws SQLException {
+    Description parent = describe(key.parent());
+    return new ForeignKey(
+        key.columns(),
+        id(key.parent()),
+        key.referenced(),
+        parent != null && parent.foreignKeys().stream().anyMatch(Constraint::cascades),
+        key.onDelete() == Action.CASCADE,
+        key.onDelete() != Action.NONE,
+        key.onUpdate() != Action.NONE,
+        parent == null ? ForeignKey.Equality.UNKNOWN : KeyEquality.of(child, key, parent));
+  }
+
   /** Adds the parent's delete or update, and all that can cause it with no event of its own. */
-  private void addCauses(ForeignKey key, boolean delete, boolean update, Set<Cascade> found)
+  private void addCauses(Constraint key, boolean delete, boolean update, Set<Cascade> found)
       throws SQLException {
     boolean newDelete = delete && found.add(new Cascade(id(key.parent()), List.of()));
     boolean newUpdate = update && found.add(new Cascade(id(key.parent()), key.referenced()));
     Description parent = newDelete || newUpdate ? describe(key.parent()) : null;
-    for (ForeignKey above : parent == null ? List.<ForeignKey>of() : parent.foreignKeys()) {
+    for (Constraint above : parent == null ? List.<Constraint>of() : parent.foreignKeys()) {
       boolean moves = newUpdate && !Collections.disjoint(above.columns(), key.referenced());
       addCauses(
           above,

@@ -17,4 +17,8 @@ record Column(
     boolean nullable,
     boolean filled,
     boolean counts,
-    String expression) {}
+    String expression) {
+  Column named(String other) {
+    return new Column(other, type, charset, collation, nullable, filled, counts, expression);
+  }
+}

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ record Description(
     List<Column> columns,
     List<String> key,
     boolean keyIsPrimary,
-    List<ForeignKey> foreignKeys) {
+    List<Constraint> foreignKeys) {
   private static final Pattern COUNTER =
       Pattern.compile("(?m)^(\\) ENGINE=\\w+) AUTO_INCREMENT=\\d+");
 
@@ -27,12 +28,20 @@ record Description(
     SET
   }
 
-  record ForeignKey(
+  record Constraint(
       List<String> columns,
       TableName parent,
       List<String> referenced,
       Action onDelete,
-      Action onUpdate) {}
+      Action onUpdate) {
+    boolean cascades() {
+      return onDelete != Action.NONE || onUpdate != Action.NONE;
+    }
+  }
+
+  Optional<Column> column(String name) {
+    return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
+  }
 
   /**
    * The table as it is now, which is the known one if nothing has changed. Null if there is none.
@@ -132,17 +141,17 @@ record Description(
   }
 
   /** MariaDB's information_schema hides foreign keys from a user who may only read. */
-  private static List<ForeignKey> foreignKeys(String statement, TableName name) {
+  private static List<Constraint> foreignKeys(String statement, TableName name) {
     Tokens tokens = Tokens.of(statement);
     tokens.skipPast("(");
-    List<ForeignKey> keys = new ArrayList<>();
+    List<Constraint> keys = new ArrayList<>();
     for (Tokens part : tokens.parts()) {
       if (part.skipPast("FOREIGN KEY")) {
         List<String> columns = part.list();
         part.take("REFERENCES");
         TableName parent = TableName.read(part, name.database());
         keys.add(
-            new ForeignKey(
+            new Constraint(
                 columns, parent, part.list(), action(part, "DELETE"), action(part, "UPDATE")));
       }
     }

@@ -1,16 +1,13 @@
 package dev.sluice.mysql.internal.source;
 
 import com.github.luben.zstd.ZstdInputStream;
-import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
+import dev.sluice.cdc.Handover;
 import dev.sluice.cdc.Oversized;
-import dev.sluice.cdc.internal.IdleGate;
-import dev.sluice.connector.Deadline;
-import dev.sluice.connector.WatchedSocket;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,64 +15,34 @@ import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes each event from the connector's client before the connector sees it. The connector's own
- * records would not do: with at most a line in its log, it passes over writes that were logged as
- * statements, partial and compressed rows, incidents, and the rollback of a prepared transaction.
- *
- * <p>It holds up to {@link #QUEUE_BYTES} of events, and one more on each side. Of an event that is
- * too large to hold, it keeps what matters.
+ * Takes each event from the binlog client before that decodes it. Of an event that is too large to
+ * hold, it keeps what matters.
  */
 final class EventTap extends EventDeserializer {
-  private static final int QUEUE_BYTES = 4 << 20;
+
   private static final int EVENT_OVERHEAD = 128;
   private static final int HEADER_BYTES = 19;
   private static final int CHECKSUM_BYTES = 4;
   private static final int ARTIFICIAL = 0x20;
   private static final int IGNORABLE = 0x80;
   private static final int COMPRESSION_FIELD = 2;
+  private static final byte PARTIAL_ROWS = 39;
   private static final int ERROR_PACKET = 0xFF;
 
-  // The client alone logs through the JDK, and so to standard error. Its failures arrive as
-  // exceptions.
-  private static final Logger CLIENT_LOG = Logger.getLogger(BinaryLogClient.class.getPackageName());
-
-  private final BlockingQueue<BinlogEvent> queue = new LinkedBlockingQueue<>();
-  private final Semaphore room = new Semaphore(QUEUE_BYTES);
+  private final Handover<BinlogEvent> out;
   private final Map<Long, BinlogEvent> tableMaps = new HashMap<>();
-  private final IdleGate gate = new IdleGate();
   private boolean checksums;
-  private volatile boolean closed;
-  private volatile boolean disconnected;
 
-  /** Before the client connects. */
-  void attach(BinaryLogClient client) {
-    CLIENT_LOG.setLevel(Level.OFF);
-    client.setEventDeserializer(this);
-    client.setSocketFactory(() -> new WatchedSocket(Deadline.Probe.NONE));
-    // Later MariaDB leaves out the ends of most events, so none may be missing from the count.
-    client.setUseSendAnnotateRowsEvent(true);
-    client.registerLifecycleListener(
-        new BinaryLogClient.AbstractLifecycleListener() {
-          @Override
-          public void onDisconnect(BinaryLogClient ended) {
-            disconnected = true;
-          }
-        });
+  EventTap(Handover<BinlogEvent> out) {
+    this.out = out;
   }
 
   /**
@@ -88,7 +55,7 @@ final class EventTap extends EventDeserializer {
       take(in.read(HEADER_BYTES), in, true);
       Packets packets = new Packets(in);
       byte[] header = new byte[HEADER_BYTES];
-      while (!closed) {
+      while (true) {
         int status = packets.read();
         if (status == ERROR_PACKET) {
           throw new IOException(new ErrorPacket(packets.restOfPacket()).getErrorMessage());
@@ -98,7 +65,6 @@ final class EventTap extends EventDeserializer {
         packets.readNBytes(header, 0, HEADER_BYTES);
         take(header, packets, true);
       }
-      return null;
     } catch (IOException | RuntimeException e) {
       // After a failure of any other kind, the client would go on reading.
       SocketException fatal = new SocketException(e.getMessage());
@@ -109,7 +75,7 @@ final class EventTap extends EventDeserializer {
 
   /** Reads the rest of an event. One that was unpacked from another is not in the file. */
   private void take(byte[] header, InputStream in, boolean inFile) throws IOException {
-    EventType type = EventType.byEventNumber(header[4] & 0xFF);
+    EventType type = BinlogEvent.typeOf(header[4]);
     int length = bodyLength(header);
     if (type == EventType.FORMAT_DESCRIPTION || type == EventType.ROTATE) {
       byte[] rest = new EventBody(in, length).take(length);
@@ -122,9 +88,7 @@ final class EventTap extends EventDeserializer {
           event(header, Arrays.copyOf(rest, length - (summed ? CHECKSUM_BYTES : 0)), inFile, null));
       return;
     }
-    if (Oversized.VALUE.isNear(length)) {
-      gate.pass();
-    }
+
     int checksum = checksums && inFile ? CHECKSUM_BYTES : 0;
     EventBody body = new EventBody(in, length - checksum);
     if (type == EventType.TRANSACTION_PAYLOAD) {
@@ -146,7 +110,7 @@ final class EventTap extends EventDeserializer {
   }
 
   private BinlogEvent shortened(byte[] header, EventBody body, boolean inFile) throws IOException {
-    if (EventType.byEventNumber(header[4] & 0xFF) == EventType.QUERY) {
+    if (BinlogEvent.typeOf(header[4]) == EventType.QUERY) {
       // A statement that is not read may have changed any table, like an event of no known type.
       header[4] = 0;
     }
@@ -154,7 +118,10 @@ final class EventTap extends EventDeserializer {
     BinlogEvent map = tableMaps.get(start.tableNumber());
     if (map != null && EventType.isRowMutation(start.type())) {
       try {
-        return event(header, start.body(), inFile, RowImages.read(map, start.type(), body));
+        RowImages rows = RowImages.read(new TableMap(map), start.type(), body);
+        // Parts of rows cannot be read, like those of an event for partial updates.
+        header[4] = rows == null ? PARTIAL_ROWS : header[4];
+        return event(header, start.body(), inFile, rows);
       } catch (IOException | RuntimeException e) {
         // This fails again if the connection is at fault. If the rows are, they may not be wanted.
         body.skipRest();
@@ -188,6 +155,7 @@ final class EventTap extends EventDeserializer {
     return new BinlogEvent(
         header[4] & 0xFF,
         Integer.toUnsignedLong(fields.getInt(0)),
+        Integer.toUnsignedLong(fields.getInt(5)),
         placed ? Integer.toUnsignedLong(fields.getInt(13)) : 0,
         placed ? fields.getInt(9) : 0,
         (flags & IGNORABLE) != 0,
@@ -212,43 +180,12 @@ final class EventTap extends EventDeserializer {
     }
   }
 
-  private static int weight(BinlogEvent event) {
-    return event.rows() != null
-        ? QUEUE_BYTES
-        : Math.min(event.body().length, QUEUE_BYTES - EVENT_OVERHEAD) + EVENT_OVERHEAD;
-  }
-
   private void offer(BinlogEvent event) throws IOException {
-    try {
-      while (!room.tryAcquire(weight(event), 50, TimeUnit.MILLISECONDS)) {
-        if (closed) {
-          return;
-        }
-      }
-      queue.add(event);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException();
+    out.put(
+        event,
+        EVENT_OVERHEAD + event.body().length + (event.rows() == null ? 0 : event.rows().bytes()));
+    if (!out.awaitRoom()) {
+      throw new InterruptedIOException("nobody reads the log any more");
     }
-  }
-
-  /** The next event, or null if none came in that time. */
-  @Nullable BinlogEvent next(Duration wait) throws InterruptedException {
-    BinlogEvent event = queue.poll(wait.toNanos(), TimeUnit.NANOSECONDS);
-    if (event != null) {
-      room.release(weight(event));
-    } else {
-      gate.idle();
-    }
-    return event;
-  }
-
-  boolean isDisconnected() {
-    return disconnected;
-  }
-
-  void close() {
-    closed = true;
-    gate.close();
   }
 }

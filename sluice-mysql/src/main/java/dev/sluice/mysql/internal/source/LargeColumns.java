@@ -1,9 +1,8 @@
 package dev.sluice.mysql.internal.source;
 
 import dev.sluice.cdc.Oversized;
+import dev.sluice.cdc.Row;
 import dev.sluice.mysql.internal.SqlText;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -32,7 +31,7 @@ final class LargeColumns {
   }
 
   /** What to select, given an expression for each column. */
-  String select(List<String> expressions) {
+  String select(List<String> expressions, Oversized oversized) {
     String total =
         large.stream()
             .map(column -> "COALESCE(LENGTH(" + name(column) + "), 0)")
@@ -46,7 +45,7 @@ final class LargeColumns {
                   name(column),
                   Oversized.SMALL,
                   total,
-                  Oversized.VALUE.limit(),
+                  oversized.limit(),
                   expressions.get(column)));
       selected.add(name(column) + " IS NOT NULL");
     }
@@ -57,9 +56,22 @@ final class LargeColumns {
     return SqlText.name(columns.get(column).name());
   }
 
-  /** Whether a column that came as NULL, counted from zero, has a value. */
-  boolean wasLeftOut(ResultSet row, int column) throws SQLException {
-    int flag = large.indexOf(column);
-    return flag >= 0 && row.getBoolean(columns.size() + flag + 1);
+  /** How many columns the query has. */
+  int selected() {
+    return columns.size() + large.size();
+  }
+
+  /** Makes a row of the table's columns from one of the query's. */
+  void read(Row selected, Row row) {
+    row.setData(selected.data());
+    for (int column = 0; column < columns.size(); column++) {
+      row.set(column, selected.from(column), selected.to(column));
+    }
+    for (int flag = 0; flag < large.size(); flag++) {
+      int column = large.get(flag);
+      if (row.isNull(column) && selected.data()[selected.from(columns.size() + flag)] == '1') {
+        row.setOversized(column);
+      }
+    }
   }
 }

@@ -124,8 +124,25 @@ record Layout(List<Slot> slots, Set<String> dropped, boolean keyedByIndex) {
       }
       return clause.sees(ABOUT_INDEXES) || drop(clause);
     }
+    if (clause.take("RENAME COLUMN")) {
+      int position = find(clause.next());
+      clause.take("TO");
+      return position >= 0 && rename(position, clause.next());
+    }
     boolean renames = clause.sees("CHANGE");
     return clause.take("MODIFY", "CHANGE") && modify(clause, renames);
+  }
+
+  /** A name that another column has, or had, would confuse the two. */
+  private boolean rename(int position, String name) {
+    Slot old = slots.get(position);
+    if (name.equals(old.name())) {
+      return true;
+    } else if (find(name) >= 0 || dropped.contains(name.toLowerCase(Locale.ROOT))) {
+      return false;
+    }
+    slots.set(position, new Slot(name, old.type(), old.nullable(), old.counts()));
+    return true;
   }
 
   /**
@@ -191,7 +208,8 @@ record Layout(List<Slot> slots, Set<String> dropped, boolean keyedByIndex) {
     clause.take("COLUMN");
     String name = clause.next();
     int position = find(name);
-    if (position < 0 || !(renames ? clause.next() : name).equals(slots.get(position).name())) {
+    if (position < 0
+        || !(renames ? rename(position, clause.next()) : name.equals(slots.get(position).name()))) {
       return false;
     }
     Slot old = slots.get(position);

@@ -2,50 +2,67 @@ package dev.sluice.mysql.internal.source;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.Progress;
+import dev.sluice.SluiceException;
+import dev.sluice.cdc.Chunk;
 import dev.sluice.cdc.Database;
 import dev.sluice.cdc.Log;
 import dev.sluice.cdc.LogEntry;
 import dev.sluice.cdc.Reading;
+import dev.sluice.cdc.ValueDecoder;
+import dev.sluice.cells.Buffer;
+import dev.sluice.connector.Errors;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.IngestOptions;
-import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** A MySQL or MariaDB database for the length of one run. */
 public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable {
+  private static final Pattern POSITION = Pattern.compile("(.+\\.\\d{6,9}):(\\d{1,10})");
+
+  /** Where the first event of a file starts. */
+  private static final int FIRST_OFFSET = 4;
+
   private final MySqlAddress address;
+  private final IngestOptions options;
+  private final Progress progress;
   private final SchemaHistory history = new SchemaHistory();
-  private final Login login;
   private final Session session;
   private final Server server;
   private final Catalog catalog;
   private final Texts texts;
+  private final Moments moments;
   private final TableReader reader;
+  private @Nullable Place start;
+  private @Nullable Binlog log;
 
+  /** The address has one host. */
   public MySqlDatabase(MySqlAddress address, IngestOptions options, Progress progress)
-      throws IOException, SQLException {
+      throws SQLException {
     this.address = address;
-    this.login = new Login(address);
-    Session opened = null;
+    this.options = options;
+    this.progress = progress;
+    this.session = new Session(address.login);
     try {
-      opened = new Session(login);
-      this.server = new Server(address, opened);
+      this.server = new Server(address, session);
     } catch (SQLException e) {
-      try (Login unused = login;
-          Session failed = opened) {
-        throw e;
-      }
+      Errors.closeAfter(e, session);
+      throw e;
     }
-    this.session = opened;
     this.catalog = new Catalog(address, session, server, options, progress);
     this.texts = new Texts(session);
-    this.reader = new TableReader(login, session, server, catalog, texts, history);
+    this.moments = new Moments(session, server, catalog, texts, history);
+    this.reader =
+        new TableReader(
+            address.login, catalog, texts, history, options.copyOnly() ? null : moments);
   }
 
   @Override
@@ -54,15 +71,69 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   }
 
   @Override
-  public String open(@Nullable String saved, Consumer<String> keep) throws SQLException {
+  public ValueDecoder decoder(MySqlTable table, int column, Type type) {
+    return new ColumnValues(table, table.columns().get(column), type, texts);
+  }
+
+  @Override
+  public String open(@Nullable String saved, Checkpoint checkpoint) throws SQLException {
     server.check();
+    Bookmark bookmark;
     if (saved == null) {
-      return Json.text(new Bookmark(Bookmark.FORMAT, server.identity(), reader.start(), 0, null));
+      bookmark = Bookmark.first(server.identity(), firstPlace(options.start().orElse("now")));
+    } else if (options.resnapshotsAll()) {
+      checkpoint.changeLog(Long.MIN_VALUE, Set.of());
+      bookmark = Bookmark.first(server.identity(), moments.start()).inNewLane();
+    } else {
+      bookmark = resume(Bookmark.read(saved), checkpoint);
     }
-    Bookmark bookmark = Bookmark.read(saved);
     server.checkStillHas(bookmark);
-    history.restore(requireNonNull(bookmark.history(), "history"));
-    return saved;
+    start = bookmark.place();
+    return Json.text(bookmark);
+  }
+
+  private Place firstPlace(String where) throws SQLException {
+    Matcher position = POSITION.matcher(where);
+    if (where.equals("now")) {
+      return moments.start();
+    } else if (where.equals("earliest")) {
+      return new Place(server.files().get(0).file(), FIRST_OFFSET);
+    } else if (position.matches()) {
+      return new Place(position.group(1), Long.parseLong(position.group(2)));
+    }
+    Gtids gtids;
+    try {
+      gtids = Gtids.parse(where);
+    } catch (IllegalArgumentException e) {
+      throw new SluiceException(
+          ErrorCode.INVALID_ARGUMENT,
+          "--start must be copy, now, earliest, a position such as binlog.000012:1573, or a set of"
+              + " GTIDs.",
+          e);
+    }
+    return placeAfter(gtids);
+  }
+
+  private Place placeAfter(Gtids gtids) throws SQLException {
+    return GtidSearch.after(gtids, address)
+        .orElseThrow(
+            () ->
+                server.lost(
+                    "has no place in its log that follows just the transactions %s: it lacks some, has others among them, or has purged what follows"
+                        .formatted(gtids)));
+  }
+
+  private Bookmark resume(Bookmark saved, Checkpoint checkpoint) throws SQLException {
+    history.restore(requireNonNull(saved.history(), "history"));
+    if (saved.server().equals(server.identity()) || saved.gtids() == null) {
+      return saved;
+    }
+    Place place = placeAfter(Gtids.parse(saved.gtids()));
+    progress.note(
+        "%s is another server than the one that was read before. Its log is read on from %s."
+            .formatted(address, place));
+    checkpoint.changeLog(saved.place().ordinal(), history.changeLog(saved.place().ordinal()));
+    return Bookmark.first(server.identity(), place).after(saved.gtids()).inNewLane();
   }
 
   @Override
@@ -72,29 +143,25 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   }
 
   @Override
-  public List<MySqlTable> tables() throws SQLException {
-    List<MySqlTable> tables = catalog.review();
-    history.keepOnly(tables.stream().map(MySqlTable::id).collect(Collectors.toSet()));
+  public List<Chosen<MySqlTable>> tables() throws SQLException {
+    List<Chosen<MySqlTable>> tables = catalog.review();
+    history.keepOnly(tables.stream().map(each -> each.table().id()).collect(Collectors.toSet()));
     return tables;
   }
 
   @Override
-  public Log follow(String bookmark) throws SQLException {
+  public void adopt(MySqlTable table) {
+    history.read(table, requireNonNull(start).ordinal(), true);
+  }
+
+  @Override
+  public Log follow(String bookmark) {
     Bookmark from = Bookmark.read(bookmark);
-    server.checkStillHas(from);
-    Map<String, String> settings = login.connectorSettings(session.isMariaDb());
-    settings.put(
-        "connector.class",
-        (session.isMariaDb() ? TappedConnectors.MariaDb.class : TappedConnectors.MySql.class)
-            .getName());
-    TableChanges changes = new TableChanges(catalog, history, texts);
-    return new Binlog(
-        address,
-        server,
-        settings,
-        from,
-        changes,
-        new Transactions(catalog, history, changes, from));
+    TableChanges changes = new TableChanges(catalog, history, from.laneName());
+    log =
+        new Binlog(
+            address, server, from, changes, new Transactions(catalog, history, changes, from));
+    return log;
   }
 
   @Override
@@ -103,9 +170,28 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   }
 
   @Override
-  public @Nullable Reading read(MySqlTable table, List<String> after, int limit)
-      throws SQLException {
-    return reader.read(table, after, limit);
+  public Backlog backlog() throws SQLException {
+    Server.Mark mark = server.mark();
+    requireNonNull(log).mark(mark);
+    Place reached = log.reached();
+    long bytes =
+        reached.file().equals(mark.end().file())
+            ? mark.end().offset()
+            : server.files().stream()
+                .filter(end -> end.ordinal() >= reached.ordinal())
+                .mapToLong(Place::offset)
+                .sum();
+    return new Backlog(mark.end().ordinal(), Math.max(0, bytes - reached.offset()));
+  }
+
+  @Override
+  public @Nullable Reading read(MySqlTable table, Chunk chunk) throws SQLException {
+    return reader.read(table, chunk.first(), query -> query.of(chunk));
+  }
+
+  @Override
+  public @Nullable Reading read(MySqlTable table, List<Buffer> keys) throws SQLException {
+    return reader.read(table, false, query -> query.of(keys));
   }
 
   /** All of the rows, at no known place of the log. */
@@ -114,14 +200,19 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   }
 
   @Override
+  public List<List<String>> split(MySqlTable table, List<String> after, int ranges)
+      throws SQLException {
+    return reader.split(table, after, ranges);
+  }
+
+  @Override
   public boolean shows(String moment, LogEntry.Change change) {
     return change.position().major() <= Long.parseLong(moment);
   }
 
   @Override
-  public void close() throws IOException, SQLException {
-    try (login;
-        session) {
+  public void close() throws SQLException {
+    try (session) {
       reader.close();
     }
   }

@@ -1,19 +1,25 @@
 package dev.sluice.mysql.internal.source;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sluice.cdc.Definition;
+import dev.sluice.cdc.ForeignKey;
 import dev.sluice.cells.ValueText;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table as the catalog shows it.
  *
  * @param lakeTable its name in the lake, by levels
+ * @param foreignKeys those whose changes the log leaves out. Null in a checkpoint that predates
+ *     them
  * @param hiddenColumns whether the log's rows end with columns that only an index uses
  */
 public record MySqlTable(
@@ -24,6 +30,7 @@ public record MySqlTable(
     List<String> key,
     boolean keyIsPrimary,
     List<Cascade> cascades,
+    @Nullable List<ForeignKey> foreignKeys,
     boolean hiddenColumns,
     boolean zeroDatesAsNull)
     implements Definition<MySqlTable> {
@@ -60,16 +67,17 @@ public record MySqlTable(
   public Optional<String> silentChangeSince(MySqlTable earlier) {
     if (!key.equals(earlier.key)) {
       return Optional.of("its key has changed");
-    } else if (!cascades.equals(earlier.cascades)) {
+    } else if (!cascades.equals(earlier.cascades)
+        || (earlier.foreignKeys != null && !cascadingKeys().equals(earlier.foreignKeys))) {
       return Optional.of("the foreign keys that change its rows have changed");
     }
-    boolean lostOne = earlier.columns.stream().anyMatch(column -> column(column.name()).isEmpty());
+
     for (Column now : columns) {
       Column old = earlier.column(now.name()).orElse(null);
       String shown = "the column " + ValueText.quote(now.name());
       if (old == null && (now.filled() || !now.nullable() || !now.expression().isEmpty())) {
         return Optional.of(shown + " was added with a value for every row");
-      } else if (old == null && lostOne) {
+      } else if (old == null && lacksColumnOf(earlier)) {
         return Optional.of(shown + " may be another under a new name");
       } else if (old != null && !keepsValues(old, now)) {
         return Optional.of(shown + " was changed in a way that can alter values");
@@ -88,7 +96,33 @@ public record MySqlTable(
   }
 
   @Override
-  public Object convert(int column, Type type, Object value) {
-    return LakeValues.convert(columns.get(column), type, value);
+  public boolean mayHideRenameSince(MySqlTable earlier) {
+    return lacksColumnOf(earlier) && earlier.lacksColumnOf(this);
+  }
+
+  private boolean lacksColumnOf(MySqlTable other) {
+    return other.columns.stream().anyMatch(column -> column(column.name()).isEmpty());
+  }
+
+  @Override
+  public MySqlTable withRenamed(Map<String, String> names) {
+    return new MySqlTable(
+        id,
+        name,
+        lakeTable,
+        columns.stream()
+            .map(column -> column.named(names.getOrDefault(column.name(), column.name())))
+            .toList(),
+        key.stream().map(column -> names.getOrDefault(column, column)).toList(),
+        keyIsPrimary,
+        cascades,
+        foreignKeys,
+        hiddenColumns,
+        zeroDatesAsNull);
+  }
+
+  @Override
+  public List<ForeignKey> cascadingKeys() {
+    return requireNonNullElse(foreignKeys, List.of());
   }
 }

@@ -1,9 +1,12 @@
 package dev.sluice.mysql.internal.source;
 
+import dev.sluice.cdc.Row;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,11 @@ final class SchemaHistory {
 
   /** The last event that may have concerned any table. */
   private long lastStatement;
+
+  private @Nullable LastRow lastRow;
+
+  /** The last row that the log has given of a table with a primary key. */
+  record LastRow(long place, MySqlTable table, List<String> columns, Row row) {}
 
   /**
    * One table.
@@ -78,7 +86,32 @@ final class SchemaHistory {
 
   /** Whether the log has given rows of the table in this run, which a reading must show. */
   boolean hasUnreadChanges(String table) {
-    return lastEvents.containsKey(table);
+    return layoutAt(table, lastEvents.getOrDefault(table, 0L)) != null;
+  }
+
+  void sawRow(LastRow row) {
+    lastRow = row;
+  }
+
+  /** Null unless it is of the table's last event, or of a later one. */
+  @Nullable LastRow lastRowSince(String table) {
+    return lastRow != null && lastRow.place() >= lastEvents.getOrDefault(table, 0L)
+        ? lastRow
+        : null;
+  }
+
+  /**
+   * From here on, places are in another server's log. Returns the tables whose entries were ahead
+   * of the place that is left, and so cannot be carried over.
+   */
+  Set<String> changeLog(long left) {
+    Set<String> ahead =
+        tables.keySet().stream()
+            .filter(id -> layoutAt(id, left + 1) == null)
+            .collect(Collectors.toSet());
+    tables.keySet().removeAll(ahead);
+    tables.replaceAll((id, entry) -> new Entry(entry.layout(), 0));
+    return ahead;
   }
 
   void read(MySqlTable table, long moment, boolean first) {

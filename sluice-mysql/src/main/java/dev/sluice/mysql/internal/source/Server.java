@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A server's settings, and the state of its binary log. */
 final class Server {
@@ -47,6 +48,15 @@ final class Server {
   /** From MySQL 9.6, the rows that a foreign key changes are in the log. */
   boolean logsCascades() {
     return variable("innodb_native_foreign_keys").equals("OFF");
+  }
+
+  /** Whether transactions become visible in the order of the log, as they do by default. */
+  boolean commitsInOrder() {
+    return variable("binlog_order_commits").equals("ON");
+  }
+
+  private boolean isOnRds() {
+    return variable("basedir").startsWith("/rdsdbbin") || variables.containsKey("aurora_version");
   }
 
   /** Refuses with all that is missing, so that one restart of the server will do. */
@@ -108,6 +118,10 @@ final class Server {
       throw address.refusal(
           "cannot give its changes: "
               + ValueText.printable(String.join("; ", cures))
+              + (isOnRds()
+                  ? ". On RDS, turn on automated backups for log_bin, and set the others in the"
+                      + " parameter group"
+                  : "")
               + ". Mend that, and run again");
     }
   }
@@ -163,16 +177,41 @@ final class Server {
     return new Place(status.text(0), Long.parseLong(status.text(1)));
   }
 
+  /**
+   * The end of the log, and some of the transactions before it.
+   *
+   * @param gtids null if the server does not give its transactions such ids
+   */
+  record Mark(Place end, @Nullable String gtids) {}
+
+  Mark mark() throws SQLException {
+    String gtids =
+        session
+            .rows(
+                session.isMariaDb()
+                    ? "SELECT @@gtid_binlog_pos"
+                    : "SELECT IF(@@gtid_mode = 'ON', @@gtid_executed, NULL)")
+            .get(0)
+            .values()
+            .get(0);
+    return new Mark(end(), gtids);
+  }
+
+  /** Each of the log's files, at its end. The oldest is first. */
+  List<Place> files() throws SQLException {
+    return session.rows("SHOW BINARY LOGS").stream()
+        .map(log -> new Place(log.text(0), Long.parseLong(log.text(1))))
+        .toList();
+  }
+
   void checkStillHas(Bookmark bookmark) throws SQLException {
     Place place = bookmark.place();
     if (!bookmark.server().equals(identity())) {
       throw lost(
-          "is another server than the one that was read before, and its log has other positions");
-    } else if (session.rows("SHOW BINARY LOGS").stream()
-        .noneMatch(
-            log ->
-                log.text(0).equals(place.file())
-                    && Long.parseLong(log.text(1)) >= place.offset())) {
+          "is another server than the one that was read before, and with no GTIDs the place cannot"
+              + " be found in its log");
+    } else if (files().stream()
+        .noneMatch(end -> end.file().equals(place.file()) && end.offset() >= place.offset())) {
       throw lost("no longer has its binary log from " + place + ": it was purged or reset");
     }
   }
@@ -180,7 +219,12 @@ final class Server {
   SluiceException lost(String problem) {
     return new SluiceException(
         ErrorCode.POSITION_LOST,
-        "%s %s. Going on would lose changes. To copy the tables again, run with a new --source-id and --resnapshot for each. Keep logs longer with binlog_expire_logs_seconds."
-            .formatted(address, problem));
+        "%s %s. Going on would lose changes. Run once with --resnapshot all, which compares every table with the lake and writes the rows that differ. Keep logs longer with %s."
+            .formatted(
+                address,
+                problem,
+                isOnRds()
+                    ? "CALL mysql.rds_set_configuration('binlog retention hours', 168)"
+                    : "binlog_expire_logs_seconds"));
   }
 }

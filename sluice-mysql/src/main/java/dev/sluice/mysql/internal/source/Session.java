@@ -1,5 +1,7 @@
 package dev.sluice.mysql.internal.source;
 
+import dev.sluice.cdc.Reading;
+import dev.sluice.mysql.internal.MySqlLogin;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -8,6 +10,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.mariadb.jdbc.Driver;
 
 /** A connection with settings under which SQL and values mean the same on every server. */
 final class Session implements Queries, AutoCloseable {
@@ -18,14 +21,14 @@ final class Session implements Queries, AutoCloseable {
   private final Connection connection;
   private final boolean mariaDb;
 
-  Session(Login login) throws SQLException {
-    this.connection = login.connect();
+  Session(MySqlLogin login) throws SQLException {
+    this.connection = login.connect(new Driver());
     try {
       this.mariaDb = rows("SELECT VERSION()").get(0).text(0).contains("MariaDB");
       execute(
           "SET sql_mode = '', time_zone = '+00:00', sql_quote_show_create = 1, sql_select_limit ="
-              + " 18446744073709551615, autocommit = 1, lock_wait_timeout = 1, wait_timeout ="
-              + " 2147483, net_write_timeout = 86400, "
+              + " 18446744073709551615, autocommit = 1, lock_wait_timeout = 1,"
+              + " innodb_lock_wait_timeout = 1, wait_timeout = 2147483, net_write_timeout = 86400, "
               + (mariaDb ? "max_statement_time = 0" : "max_execution_time = 0"));
       execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     } catch (SQLException e) {
@@ -40,15 +43,27 @@ final class Session implements Queries, AutoCloseable {
   }
 
   void execute(String sql) throws SQLException {
-    try (Statement statement = statement()) {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
       statement.execute(sql);
     }
   }
 
-  Statement statement() throws SQLException {
-    Statement statement = connection.createStatement();
-    statement.setEscapeProcessing(false);
-    return statement;
+  /** Gives the first columns of each row. If it is told to stop, it closes the connection. */
+  void forEach(String sql, int columns, Reading.Rows rows) throws SQLException {
+    RawQuery query = new RawQuery(sql, columns, rows);
+    try {
+      connection.unwrap(org.mariadb.jdbc.Connection.class).getClient().execute(query, false);
+    } catch (SQLException | RuntimeException | Error e) {
+      abort();
+      if (!query.wasStopped()) {
+        throw e;
+      }
+    }
+  }
+
+  boolean isClosed() throws SQLException {
+    return connection.isClosed();
   }
 
   @Override

@@ -3,47 +3,40 @@ package dev.sluice.mysql.internal.source;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.sluice.cdc.LogEntry;
 import dev.sluice.cdc.LogEntry.Kind;
-import dev.sluice.cells.ValueText;
+import dev.sluice.cdc.Row;
 import dev.sluice.ingest.Position;
 import dev.sluice.internal.mysql.Tokens;
 import java.io.IOException;
-import java.io.Serializable;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what one event did to tables into entries, and keeps the schema history in step. */
 final class TableChanges {
-  static final String LANE = "binlog";
+  private static final int LARGEST_KEPT_EVENT = 1 << 20;
 
   private final Catalog catalog;
   private final SchemaHistory history;
-  private final Texts texts;
+  private final String lane;
   private final Deque<LogEntry> entries = new ArrayDeque<>();
-  private final Map<String, Decoder> decoders = new HashMap<>();
+  private final Map<String, Shape> shapes = new HashMap<>();
   private long place;
   private long minor;
 
-  /** A column that the table has lost since has no reader. */
-  private record Decoder(
-      MySqlTable table,
-      Layout layout,
-      List<String> names,
-      List<@Nullable ColumnReader> readers,
-      BitSet identifying) {}
+  /** A table's columns, and whether the log's types are theirs. */
+  private record Shape(Layout layout, TableMap map, List<String> names, boolean fits) {}
 
-  TableChanges(Catalog catalog, SchemaHistory history, Texts texts) {
+  TableChanges(Catalog catalog, SchemaHistory history, String lane) {
     this.catalog = catalog;
     this.history = history;
-    this.texts = texts;
+    this.lane = lane;
   }
 
   /** Starts an event. Those of a compressed transaction share their place, and are numbered. */
@@ -55,15 +48,17 @@ final class TableChanges {
   @Nullable LogEntry poll() {
     LogEntry entry = entries.poll();
     // A copy may have begun since the entry was made.
-    while ((entry instanceof LogEntry.Rewritten rewritten && isCopied(rewritten.table(), entry))
-        || (entry instanceof LogEntry.Missed missed && isCopied(missed.table(), entry))) {
+    while ((entry instanceof LogEntry.Rewritten rewritten
+            && isCopied(rewritten.table(), rewritten.position()))
+        || (entry instanceof LogEntry.Missed missed
+            && isCopied(missed.table(), missed.position()))) {
       entry = entries.poll();
     }
     return entry;
   }
 
-  private boolean isCopied(String table, LogEntry entry) {
-    return history.layoutAt(table, entry.position().major()) == null;
+  private boolean isCopied(String table, Position position) {
+    return history.layoutAt(table, position.major()) == null;
   }
 
   void add(LogEntry entry) {
@@ -71,7 +66,7 @@ final class TableChanges {
   }
 
   private Position position() {
-    return new Position(LANE, place, minor);
+    return new Position(lane, place, minor);
   }
 
   void rewrite(String id, String reason) {
@@ -97,7 +92,7 @@ final class TableChanges {
     if (table != null && history.layoutAt(table.id(), place) != null) {
       entries.add(
           new LogEntry.Change(
-              position(), 0, table.id(), Kind.TRUNCATE, List.of(), List.of(), List.of()));
+              position(), 0, table.id(), Kind.TRUNCATE, List.of(), Row.NONE, Row.NONE));
     }
   }
 
@@ -110,10 +105,15 @@ final class TableChanges {
       rewrite(id, "ALTER TABLE may have changed its rows");
     } else {
       history.alter(id, next, place);
-      entries.add(new LogEntry.Redefined(position()));
     }
     if (!renamed.isEmpty()) {
-      entries.add(new LogEntry.Renamed(position(), id, renamed));
+      entries.add(new LogEntry.Renamed(id, renamed, next != null));
+    }
+    if (next != null) {
+      entries.add(new LogEntry.Redefined());
+    } else if (layout == null) {
+      // Its earlier rows were read by the columns that it has now.
+      catalog.childrenOf(id).forEach(child -> miss(child.id(), id));
     }
   }
 
@@ -125,124 +125,140 @@ final class TableChanges {
   }
 
   /** Adds the ids of the chosen tables that the event may have changed. */
-  void rows(BinlogEvent map, BinlogEvent event, Set<String> written)
-      throws IOException, SQLException {
-    TableName name = RowImages.tableOf(map);
-    MySqlTable table = catalog.find(name);
+  void rows(TableMap map, BinlogEvent event, Set<String> written) throws IOException {
+    MySqlTable table = catalog.find(map.name);
+    String id = table != null ? table.id() : catalog.id(map.name);
+    Layout layout = history.layoutAt(id, place);
+    RowImages rows = null;
     if (table == null) {
       // It may be a new table, which the next look at the catalog will find.
       history.sawStatement(place);
     } else {
-      history.sawRows(table.id(), place);
-      written.add(table.id());
-      Layout layout = history.layoutAt(table.id(), place);
+      history.sawRows(id, place);
+      written.add(id);
       if (layout != null) {
-        changes(decoder(table, layout), map, event);
+        rows = RowImages.read(map, event);
+        changes(table, shape(id, layout, map), rows);
       }
     }
-    if (!EventType.isWrite(event.type())) {
-      cascade(catalog.id(name), map, event, written);
+    if (!EventType.isWrite(event.type()) && !catalog.childrenOf(id).isEmpty()) {
+      cascade(
+          id,
+          layout != null ? layout.names() : catalog.columnNames(id),
+          event,
+          rows != null ? rows : tryToRead(map, event),
+          written);
     }
   }
 
-  private void changes(Decoder decoder, BinlogEvent map, BinlogEvent event)
-      throws IOException, SQLException {
-    String id = decoder.table().id();
-    RowImages rows = EventType.isRowMutation(event.type()) ? RowImages.read(map, event) : null;
-    int columns = decoder.names().size();
-    if (rows == null || !rows.whole()) {
+  private void changes(MySqlTable table, Shape shape, @Nullable RowImages rows) {
+    String id = table.id();
+    int columns = shape.names().size();
+    if (rows == null) {
       rewrite(id, "a session logged only parts of its rows, against binlog_row_image=FULL");
-      return;
-    } else if (rows.columns() < columns
-        || (rows.columns() > columns && !decoder.table().hiddenColumns())) {
+    } else if (rows.columns() < columns || (rows.columns() > columns && !table.hiddenColumns())) {
       rewrite(id, "its columns were changed by a statement that is not in the log");
-      return;
-    }
-    Kind kind =
-        rows.before().isEmpty() ? Kind.INSERT : rows.after().isEmpty() ? Kind.DELETE : Kind.UPDATE;
-    try {
-      for (int i = 0; i < rows.size(); i++) {
-        entries.add(
-            new LogEntry.Change(
-                new Position(LANE, place, minor + i),
-                0,
-                id,
-                kind,
-                decoder.names(),
-                kind == Kind.INSERT ? List.of() : values(decoder, rows.before().get(i), true),
-                kind == Kind.DELETE ? List.of() : values(decoder, rows.after().get(i), false)));
-      }
-    } catch (ClassCastException | IndexOutOfBoundsException | ArithmeticException e) {
+    } else if (!shape.fits()) {
       rewrite(id, "its types were changed by a statement that is not in the log");
+    } else {
+      for (int i = 0; i < rows.size(); i++) {
+        entries.add(change(id, shape.names(), rows, i));
+      }
+      if (table.keyIsPrimary() && rows.size() > 0 && rows.bytes() <= LARGEST_KEPT_EVENT) {
+        Row row = rows.kind() == Kind.DELETE ? rows.before(0) : rows.after(0);
+        history.sawRow(new SchemaHistory.LastRow(place, table, shape.names(), row));
+      }
     }
   }
 
-  /** Of an old row only the key counts, so that a value that was refused can still be mended. */
-  private static List<@Nullable Object> values(Decoder decoder, Serializable[] row, boolean old)
-      throws SQLException {
-    List<@Nullable Object> values = new ArrayList<>(decoder.names().size());
-    for (int i = 0; i < decoder.names().size(); i++) {
-      ColumnReader reader = decoder.readers().get(i);
-      boolean wanted = row[i] != null && (!old || decoder.identifying().get(i));
-      values.add(
-          reader != null && wanted
-              ? reader.fromLog(decoder.layout().slots().get(i).type(), row[i])
-              : null);
-    }
-    return values;
+  private LogEntry.Change change(String table, List<String> names, RowImages rows, int i) {
+    return new LogEntry.Change(
+        new Position(lane, place, minor + i),
+        0,
+        table,
+        rows.kind(),
+        names,
+        rows.before(i),
+        rows.after(i));
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing them in depth would cost more than the rows.
-  private Decoder decoder(MySqlTable table, Layout layout) {
-    Decoder decoder = decoders.get(table.id());
-    if (decoder == null || decoder.table() != table || decoder.layout() != layout) {
-      List<@Nullable ColumnReader> readers = new ArrayList<>();
-      BitSet identifying = new BitSet();
-      for (String name : layout.names()) {
-        identifying.set(readers.size(), catalog.identifies(table, name));
-        readers.add(
-            table.column(name).map(column -> new ColumnReader(table, column, texts)).orElse(null));
+  private Shape shape(String table, Layout layout, TableMap map) throws IOException {
+    Shape shape = shapes.get(table);
+    if (shape == null || shape.layout() != layout || shape.map() != map) {
+      int[] forms = map.forms();
+      List<Layout.Slot> slots = layout.slots();
+      boolean fits =
+          IntStream.range(0, Math.min(forms.length, slots.size()))
+              .allMatch(i -> LogForm.fits(forms[i], slots.get(i).type().family()));
+      shape =
+          new Shape(
+              layout,
+              map,
+              shape != null && shape.layout() == layout ? shape.names() : layout.names(),
+              fits);
+      if (shapes.put(table, shape) == null) {
+        shapes.keySet().retainAll(history.tables());
       }
-      decoder = new Decoder(table, layout, layout.names(), readers, identifying);
-      decoders.keySet().retainAll(history.tables());
-      decoders.put(table.id(), decoder);
     }
-    return decoder;
+    return shape;
   }
 
-  private void cascade(String parent, BinlogEvent map, BinlogEvent event, Set<String> written)
-      throws IOException {
+  /** A parent that is not chosen may have columns of any type. */
+  private static @Nullable RowImages tryToRead(TableMap map, BinlogEvent event) {
+    try {
+      return RowImages.read(map, event);
+    } catch (IOException unreadable) {
+      return null;
+    }
+  }
+
+  private void cascade(
+      String parent,
+      List<String> names,
+      BinlogEvent event,
+      @Nullable RowImages rows,
+      Set<String> written) {
+    boolean readable = rows != null && rows.columns() == names.size();
+    List<String> reached = new ArrayList<>();
     for (MySqlTable child : catalog.childrenOf(parent)) {
-      for (Cascade cascade : child.cascades()) {
-        if (cascade.parent().equals(parent) && triggers(cascade, map, event)) {
-          history.sawRows(child.id(), place);
-          written.add(child.id());
-          entries.add(
-              new LogEntry.Missed(
-                  position(),
-                  child.id(),
-                  "a foreign key may have passed on a change to "
-                      + ValueText.printable(parent)
-                      + ", which the log leaves out"));
-          break;
-        }
+      if (child.cascades().stream()
+          .anyMatch(
+              cascade ->
+                  cascade.parent().equals(parent)
+                      && triggers(cascade, names, event, readable ? rows : null))) {
+        history.sawRows(child.id(), place);
+        written.add(child.id());
+        reached.add(child.id());
+      }
+    }
+    if (rows == null || !readable) {
+      reached.forEach(child -> miss(child, parent));
+    } else if (!reached.isEmpty()) {
+      for (int i = 0; i < rows.size(); i++) {
+        entries.add(new LogEntry.Cascaded(change(parent, names, rows, i), reached));
       }
     }
   }
 
-  private boolean triggers(Cascade cascade, BinlogEvent map, BinlogEvent event) throws IOException {
+  private void miss(String child, String parent) {
+    entries.add(new LogEntry.Missed(position(), child, LogEntry.Cascaded.reason(parent)));
+  }
+
+  private static boolean triggers(
+      Cascade cascade, List<String> names, BinlogEvent event, @Nullable RowImages rows) {
     if (!EventType.isRowMutation(event.type())) {
       return true;
     } else if (EventType.isDelete(event.type()) || cascade.columns().isEmpty()) {
       return EventType.isDelete(event.type()) && cascade.columns().isEmpty();
     }
-    Layout layout = history.layoutAt(cascade.parent(), place);
-    List<String> names = layout != null ? layout.names() : catalog.columnNames(cascade.parent());
-    RowImages rows = RowImages.read(map, event);
-    return !rows.whole()
-        || rows.columns() != names.size()
+    return rows == null
         || cascade.columns().stream()
             .mapToInt(names::indexOf)
-            .anyMatch(column -> column < 0 || rows.changes(column));
+            .anyMatch(
+                column ->
+                    column < 0
+                        || IntStream.range(0, rows.size())
+                            .anyMatch(i -> !rows.before(i).agreesWith(rows.after(i), column)));
   }
 }

@@ -1,82 +1,88 @@
 package dev.sluice.mysql.internal.source;
 
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.ErrorCode;
-import dev.sluice.SluiceException;
-import dev.sluice.cdc.Oversized;
+import dev.sluice.cdc.Chunk;
+import dev.sluice.cdc.Database;
 import dev.sluice.cdc.Reading;
-import dev.sluice.cells.ValueText;
+import dev.sluice.cdc.Row;
+import dev.sluice.internal.mysql.SqlType;
 import dev.sluice.mysql.internal.MySqlLogin;
-import dev.sluice.mysql.internal.SqlText;
-import java.sql.ResultSet;
+import java.math.BigInteger;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads chunks of tables on a connection of its own, each at a known place of the log. */
+/** Reads tables, each reading on a connection of its own and at a known place of the log. */
 final class TableReader implements AutoCloseable {
   private static final Set<Integer> TRY_AGAIN =
       Set.of(Session.LOCK_TIMEOUT, Session.NO_SUCH_TABLE, 1054, 1213, 1412);
 
-  /** Writers queue behind a lock that is waiting, so one that failed is not soon tried again. */
-  private static final long LOCK_PAUSE = Duration.ofSeconds(5).toNanos();
-
-  private final Login login;
-  private final Session control;
-  private final Server server;
+  private final MySqlLogin login;
   private final Catalog catalog;
   private final Texts texts;
   private final SchemaHistory history;
-  private final Map<String, Long> lockFailed = new HashMap<>();
-  private @Nullable Session session;
+  private final @Nullable Moments moments;
 
+  /** A reading gives its connection back from its own thread. */
+  private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
+
+  private final Set<Session> opened = ConcurrentHashMap.newKeySet();
+
+  /** With no moments, no log is followed. */
   TableReader(
-      Login login,
-      Session control,
-      Server server,
+      MySqlLogin login,
       Catalog catalog,
       Texts texts,
-      SchemaHistory history) {
+      SchemaHistory history,
+      @Nullable Moments moments) {
     this.login = login;
-    this.control = control;
-    this.server = server;
     this.catalog = catalog;
     this.texts = texts;
     this.history = history;
+    this.moments = moments;
   }
 
-  private Session session() throws SQLException {
+  private Session take() throws SQLException {
+    Session session = idle.poll();
     if (session == null) {
       session = new Session(login);
+      opened.add(session);
     }
     return session;
   }
 
+  private TableQuery query(MySqlTable table) {
+    return new TableQuery(catalog.nameOf(table), table, texts);
+  }
+
   /** Does what {@link Database#read} promises. */
-  @Nullable Reading read(MySqlTable table, List<String> after, int limit) throws SQLException {
-    TableName name = catalog.nameOf(table);
+  @Nullable Reading read(MySqlTable table, boolean first, Function<TableQuery, String> sql)
+      throws SQLException {
+    Session session = take();
     try {
-      OptionalLong moment =
-          control.isMariaDb()
-              ? beginOnMariaDb()
-              : beginOnMySql(name, after.isEmpty() || history.hasUnreadChanges(table.id()));
+      OptionalLong moment = OptionalLong.of(0);
+      if (moments == null) {
+        Moments.begin(session);
+      } else {
+        moment = moments.begin(session, table, first);
+      }
       if (moment.isPresent() && history.isBehind(table.id(), moment.getAsLong())) {
-        // From here on the table cannot be altered until the transaction ends.
-        session().execute("SELECT 1 FROM " + name.sql() + " LIMIT 0");
+        // This fails if the table was rebuilt. From here on it cannot be, until the transaction
+        // ends.
+        session.execute("SELECT 1 FROM " + catalog.nameOf(table).sql() + " LIMIT 1");
         if (catalog.isCurrent(table)) {
-          Chunk chunk = new Chunk(table, after, limit, moment.getAsLong());
-          history.read(table, moment.getAsLong(), after.isEmpty());
-          return chunk;
+          history.read(table, moment.getAsLong(), first);
+          TableQuery query = query(table);
+          return new Selected(session, query, sql.apply(query), moment.getAsLong());
         }
       }
     } catch (SQLException e) {
@@ -84,130 +90,71 @@ final class TableReader implements AutoCloseable {
         throw e;
       }
     }
-    session().execute("ROLLBACK");
+    release(session);
     return null;
   }
 
+  /** All of the rows, at no known place of the log. */
   Reading whole(MySqlTable table) throws SQLException {
-    begin();
-    return new Chunk(table, List.of(), Long.MAX_VALUE, 0);
+    TableQuery query = query(table);
+    return new Selected(take(), query, query.of(Chunk.WHOLE_TABLE), 0);
   }
 
-  private void begin() throws SQLException {
-    session().execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-  }
-
-  private OptionalLong beginOnMariaDb() throws SQLException {
-    return OptionalLong.of(snapshotPlace().ordinal());
-  }
-
-  /** Starts a transaction, and gives the place up to which it shows the log. Only MariaDB can. */
-  private Place snapshotPlace() throws SQLException {
-    begin();
-    Map<String, String> status =
-        session().pairs("SHOW SESSION STATUS LIKE 'Binlog\\_snapshot\\_%'");
-    return new Place(
-        requireNonNull(status.get("binlog_snapshot_file")),
-        Long.parseLong(requireNonNull(status.get("binlog_snapshot_position"))));
-  }
-
-  /** A place that is not after the moment of any later reading. */
-  Place start() throws SQLException {
-    if (!control.isMariaDb()) {
-      return server.end();
+  /** Cuts the values of the key's first column into equal spans, if it is an integer. */
+  List<List<String>> split(MySqlTable table, List<String> after, int ranges) throws SQLException {
+    if (table.column(table.key().get(0)).orElseThrow().type().family() != SqlType.Family.INTEGER) {
+      return List.of();
     }
-    Place place = snapshotPlace();
-    session().execute("ROLLBACK");
-    return place;
-  }
-
-  /** The place is exact only while no transaction that has written to the table is under way. */
-  private OptionalLong beginOnMySql(TableName name, boolean exact) throws SQLException {
-    if (exact && !lock(name)) {
-      return OptionalLong.empty();
-    }
+    Session session = take();
+    Queries.Row extremes = new Queries.Row(List.of("", ""));
     try {
-      begin();
-      return OptionalLong.of(server.end().ordinal());
-    } finally {
-      control.execute("UNLOCK TABLES");
-    }
-  }
-
-  private boolean lock(TableName name) throws SQLException {
-    lockFailed.values().removeIf(time -> System.nanoTime() - time > LOCK_PAUSE);
-    if (lockFailed.containsKey(name.table())) {
-      return false;
-    }
-    try {
-      control.execute("LOCK TABLES " + name.sql() + " READ");
-      return true;
+      extremes = session.rows(query(table).extremesAfter(after)).get(0);
     } catch (SQLException e) {
-      if (MySqlLogin.isDenied(e)) {
-        throw new SluiceException(
-            ErrorCode.SOURCE_REFUSED,
-            "MySQL tells where in its log a copy begins only under a brief lock, so the user needs GRANT LOCK TABLES ON %s.*. Grant that, and run again."
-                .formatted(ValueText.printable(SqlText.name(name.database()))));
-      } else if (e.getErrorCode() != Session.LOCK_TIMEOUT) {
+      if (!TRY_AGAIN.contains(e.getErrorCode())) {
         throw e;
       }
-      lockFailed.put(name.table(), System.nanoTime());
-      return false;
+    }
+    release(session);
+    if (!extremes.text(0).matches("-?\\d+")) {
+      return List.of();
+    }
+    BigInteger least = new BigInteger(extremes.text(0));
+    BigInteger span = new BigInteger(extremes.text(1)).subtract(least);
+    return IntStream.range(1, ranges)
+        .mapToObj(
+            i -> least.add(span.multiply(BigInteger.valueOf(i)).divide(BigInteger.valueOf(ranges))))
+        .distinct()
+        .map(value -> List.of(HexFormat.of().formatHex(value.toString().getBytes(UTF_8))))
+        .toList();
+  }
+
+  private void release(Session session) throws SQLException {
+    if (session.isClosed()) {
+      opened.remove(session);
+    } else {
+      session.execute("ROLLBACK");
+      idle.add(session);
     }
   }
 
   @Override
   public void close() throws SQLException {
-    Session open = session;
-    session = null;
-    if (open != null) {
-      open.abort();
+    for (Session session : opened) {
+      session.abort();
     }
   }
 
-  /** A cursor is the key as it was selected, in hexadecimal. */
-  private final class Chunk implements Reading {
-    private final List<ColumnReader> readers;
-    private final LargeColumns large;
-    private final int[] key;
-    private final byte[][] selected;
+  private final class Selected implements Reading {
+    private final Session session;
+    private final TableQuery query;
+    private final String sql;
     private final long moment;
-    private final Statement statement;
-    private final ResultSet rows;
-    private long left;
 
-    Chunk(MySqlTable table, List<String> after, long limit, long moment) throws SQLException {
-      List<String> names = table.columns().stream().map(Column::name).toList();
-      this.readers =
-          table.columns().stream().map(column -> new ColumnReader(table, column, texts)).toList();
-      this.large = new LargeColumns(table);
-      this.key = table.key().stream().mapToInt(names::indexOf).toArray();
-      this.selected = new byte[names.size()][];
+    Selected(Session session, TableQuery query, String sql, long moment) {
+      this.session = session;
+      this.query = query;
+      this.sql = sql;
       this.moment = moment;
-      this.left = key.length == 0 ? Long.MAX_VALUE : limit;
-      List<String> order = table.key().stream().map(SqlText::name).toList();
-      String sql =
-          "SELECT "
-              + large.select(readers.stream().map(ColumnReader::expression).toList())
-              + " FROM "
-              + catalog.nameOf(table).sql()
-              + (after.isEmpty() ? "" : " WHERE " + beyond(order, after, 0))
-              + (order.isEmpty()
-                  ? ""
-                  : " ORDER BY " + String.join(", ", order) + " LIMIT " + limit);
-      this.statement = session().statement();
-      statement.setFetchSize(1);
-      this.rows = statement.executeQuery(sql);
-    }
-
-    /** A comparison of whole rows would not use the index. */
-    private String beyond(List<String> order, List<String> after, int part) {
-      String literal = readers.get(key[part]).literal(HexFormat.of().parseHex(after.get(part)));
-      String greater = order.get(part) + " > " + literal;
-      return part == key.length - 1
-          ? greater
-          : "(%s OR (%s = %s AND %s))"
-              .formatted(greater, order.get(part), literal, beyond(order, after, part + 1));
     }
 
     @Override
@@ -216,40 +163,18 @@ final class TableReader implements AutoCloseable {
     }
 
     @Override
-    public @Nullable List<@Nullable Object> next() throws SQLException {
-      if (!rows.next()) {
-        left = 0;
-        return null;
-      }
-      left--;
-      List<@Nullable Object> row = new ArrayList<>(selected.length);
-      for (int i = 0; i < selected.length; i++) {
-        selected[i] = readers.get(i).selected(rows, i + 1);
-        if (selected[i] != null) {
-          row.add(readers.get(i).fromQuery(selected[i]));
-        } else {
-          row.add(large.wasLeftOut(rows, i) ? Oversized.VALUE : null);
-        }
-      }
-      return row;
+    public void forEach(Rows rows) throws SQLException {
+      query.run(session, sql, rows);
     }
 
-    /** The row is the one that was read last. */
     @Override
-    public List<String> cursorAfter(List<@Nullable Object> row) {
-      return Arrays.stream(key)
-          .mapToObj(column -> HexFormat.of().formatHex(selected[column]))
-          .toList();
+    public List<String> cursorAfter(Row row) {
+      return query.cursorAfter(row);
     }
 
     @Override
     public void close() throws SQLException {
-      if (left > 0) {
-        TableReader.this.close();
-      } else {
-        statement.close();
-        session().execute("ROLLBACK");
-      }
+      release(session);
     }
   }
 }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decodes text. Java's tables for older character sets differ from the server's in places, so the
  * server is asked: once for each byte, or for each value where a character may take several.
+ * Thread-safe.
  */
 final class Texts {
   private static final char NONE = '\uFFFF';
@@ -26,16 +27,11 @@ final class Texts {
     this.session = session;
   }
 
-  /** A string, or {@link LakeValues.Unreadable}. */
-  Object decode(String charset, byte[] bytes) throws SQLException {
-    String text =
-        CharacterSets.isUnicode(charset)
-            ? CharacterSets.decode(charset, bytes, 0, bytes.length)
-            : fromOlder(charset, bytes);
-    return text != null
-        ? text
-        : new LakeValues.Unreadable(
-            "it has bytes that are no characters of " + charset + ". Mend the value");
+  /** Null if the bytes are no characters of the set. */
+  @Nullable String decode(String charset, byte[] bytes) throws SQLException {
+    return CharacterSets.isUnicode(charset)
+        ? CharacterSets.decode(charset, bytes, 0, bytes.length)
+        : fromOlder(charset, bytes);
   }
 
   private @Nullable String fromOlder(String charset, byte[] bytes) throws SQLException {
@@ -53,7 +49,7 @@ final class Texts {
     return new String(text);
   }
 
-  private String table(String charset) throws SQLException {
+  private synchronized String table(String charset) throws SQLException {
     if (!tables.containsKey(charset)) {
       boolean single =
           session

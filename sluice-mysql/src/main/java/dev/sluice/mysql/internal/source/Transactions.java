@@ -3,7 +3,7 @@ package dev.sluice.mysql.internal.source;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.sluice.internal.mysql.Tokens;
 import java.io.IOException;
-import java.sql.SQLException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows the log's events through their transactions. */
 final class Transactions {
+  private static final int MOST_KNOWN_MAPS = 2000;
   private static final int STANDALONE = 1;
   private static final int PREPARED_XA = 64;
   private static final int TABLE_MAP = 19;
@@ -31,7 +32,8 @@ final class Transactions {
   private final SchemaHistory history;
   private final TableChanges changes;
   private final Statements statements;
-  private final Map<Long, BinlogEvent> tableMaps = new HashMap<>();
+  private final Map<Long, TableMap> tableMaps = new HashMap<>();
+  private final Map<ByteBuffer, TableMap> knownMaps = new HashMap<>();
   private final Set<String> written = new TreeSet<>();
   private State state = State.BETWEEN;
   private String xid = "";
@@ -81,18 +83,20 @@ final class Transactions {
   }
 
   /** Gives one event of an XA transaction, at the place of its commit. */
-  void giveCommitted(long place) throws IOException, SQLException {
+  void giveCommitted(long place) throws IOException {
     XaTransaction.Rows rows = committed.remove();
     changes.moveTo(place, rows.number());
     changes.rows(
-        unpacked(TABLE_MAP, rows.map()), unpacked(rows.code(), rows.body()), new HashSet<>());
+        new TableMap(unpacked(TABLE_MAP, rows.map())),
+        unpacked(rows.code(), rows.body()),
+        new HashSet<>());
   }
 
   private static BinlogEvent unpacked(int code, byte[] body) {
-    return new BinlogEvent(code, 0, 0, 0, false, body, null);
+    return new BinlogEvent(code, 0, 0, 0, 0, false, body, null);
   }
 
-  void take(BinlogEvent event, long place) throws IOException, SQLException {
+  void take(BinlogEvent event, long place) throws IOException {
     EventType type = event.type();
     switch (type) {
       case GTID, GTID_TAGGED, ANONYMOUS_GTID -> state = State.ANNOUNCED;
@@ -103,7 +107,7 @@ final class Transactions {
         }
       }
       case QUERY -> query(event, place);
-      case TABLE_MAP -> tableMaps.put(event.tableNumber(), event);
+      case TABLE_MAP -> tableMaps.put(event.tableNumber(), map(event));
       case XID -> commit(place);
       case FORMAT_DESCRIPTION -> end();
       case XA_PREPARE -> {
@@ -150,8 +154,16 @@ final class Transactions {
     }
   }
 
-  private void rows(BinlogEvent event) throws IOException, SQLException {
-    BinlogEvent map = tableMaps.get(event.tableNumber());
+  /** Each statement repeats its tables' maps. */
+  private TableMap map(BinlogEvent event) {
+    if (knownMaps.size() >= MOST_KNOWN_MAPS) {
+      knownMaps.clear();
+    }
+    return knownMaps.computeIfAbsent(event.data(), body -> new TableMap(event));
+  }
+
+  private void rows(BinlogEvent event) throws IOException {
+    TableMap map = tableMaps.get(event.tableNumber());
     // A statement may be ended by an event of no table, with no rows.
     if (map != null && branch != null) {
       hold(branch, map, event);
@@ -167,11 +179,11 @@ final class Transactions {
     }
   }
 
-  private void hold(Branch open, BinlogEvent map, BinlogEvent event) {
-    TableName name = RowImages.tableOf(map);
+  private void hold(Branch open, TableMap map, BinlogEvent event) {
+    TableName name = map.name;
     String id = catalog.id(name);
     XaTransaction.Rows rows =
-        new XaTransaction.Rows(id, open.events++, event.code(), map.body(), event.body());
+        new XaTransaction.Rows(id, open.events++, event.code(), map.event.body(), event.body());
     if (catalog.find(name) != null) {
       open.transaction.hold(rows);
     } else if (!catalog.childrenOf(id).isEmpty()) {

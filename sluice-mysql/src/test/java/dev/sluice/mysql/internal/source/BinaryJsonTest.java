@@ -50,9 +50,10 @@ class BinaryJsonTest {
     recording.reset();
     List<BinlogEvent> events = recording.log("INSERT INTO t VALUES (" + document + ")");
     // They end with the table's map, the row and the commit.
-    RowImages rows = RowImages.read(events.get(events.size() - 3), events.get(events.size() - 2));
+    RowImages rows =
+        RowImages.read(new TableMap(events.get(events.size() - 3)), events.get(events.size() - 2));
 
-    assertThat(BinaryJson.toText((byte[]) rows.after().get(0)[0]))
+    assertThat(BinaryJson.toText(rows.after(0).bytes(0)))
         .isEqualTo(recording.rows("SELECT document FROM shop.t").get(0).text(0));
   }
 

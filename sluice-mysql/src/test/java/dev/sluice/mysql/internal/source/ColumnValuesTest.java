@@ -4,11 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.SluiceException;
 import dev.sluice.cdc.LogEntry;
+import dev.sluice.cdc.Row;
+import dev.sluice.cells.Buffer;
+import dev.sluice.cells.Records;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -16,6 +17,7 @@ import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type;
@@ -175,51 +177,67 @@ class ColumnValuesTest {
       MySqlTable table = source.table("t");
       List<LogEntry> entries = source.entriesOf(insert);
       assertThat(entries).singleElement().isInstanceOf(LogEntry.Change.class);
-      List<Object> logged = ((LogEntry.Change) entries.get(0)).after();
+      Row logged = ((LogEntry.Change) entries.get(0)).after();
       SoftAssertions softly = new SoftAssertions();
       for (int i = 0; i < cases.size(); i++) {
-        Object queried =
-            query(recording, new ColumnReader(table, table.columns().get(i), source.texts));
-        check(softly, "the log", table, i, logged.get(i));
-        check(softly, "a query", table, i, queried);
+        Case each = cases.get(i);
+        Type type =
+            each.expected() instanceof String
+                ? Types.StringType.get()
+                : table.schema().columns().get(i).type();
+        ColumnValues values = new ColumnValues(table, table.columns().get(i), type, source.texts);
+        Row queried = query(recording, values);
+        int column = i;
+        check(softly, "the log", each, () -> read(values, type, logged, column));
+        check(softly, "a query", each, () -> read(values, type, queried, 0));
       }
       softly.assertAll();
     }
   }
 
-  private static Object query(Recording recording, ColumnReader reader) throws SQLException {
-    String sql = "SELECT " + reader.expression() + " FROM shop.t";
+  private static Row query(Recording recording, ColumnValues values) throws SQLException {
+    String sql = "SELECT " + values.expression() + " FROM shop.t";
     List<List<String>> hex =
         recording.answer(
             sql,
             server -> {
-              try (Statement statement = server.session.statement();
-                  ResultSet row = statement.executeQuery(sql)) {
-                row.next();
-                byte[] sent = reader.selected(row, 1);
-                return sent == null ? List.of() : List.of(List.of(HexFormat.of().formatHex(sent)));
-              }
+              List<List<String>> sent = new ArrayList<>();
+              server.session.forEach(
+                  sql,
+                  1,
+                  row ->
+                      row.isNull(0) || sent.add(List.of(HexFormat.of().formatHex(row.bytes(0)))));
+              return sent;
             });
-    return hex.isEmpty() ? null : reader.fromQuery(HexFormat.of().parseHex(hex.get(0).get(0)));
+    Buffer sent = Buffer.of(HexFormat.of().parseHex(hex.isEmpty() ? "" : hex.get(0).get(0)));
+    Row row = new Row(sent.array(), new int[] {LogForm.SELECTED});
+    if (hex.isEmpty()) {
+      row.setNull(0);
+    } else {
+      row.set(0, 0, sent.size());
+    }
+    return row;
   }
 
-  private void check(
-      SoftAssertions softly, String from, MySqlTable table, int column, Object value) {
-    Case each = cases.get(column);
-    Type type =
-        each.expected() instanceof String
-            ? Types.StringType.get()
-            : table.schema().columns().get(column).type();
+  private static Object read(ColumnValues values, Type type, Row row, int column)
+      throws SQLException {
+    if (row.isNull(column)) {
+      return null;
+    }
+    Buffer cell = new Buffer(0);
+    values.addCell(row, column, cell);
+    return Records.read(type, cell.array(), 0);
+  }
+
+  private static void check(SoftAssertions softly, String from, Case each, Callable<Object> value)
+      throws Exception {
     if (each.expected() instanceof Refused refused) {
       softly
-          .assertThatThrownBy(() -> table.convert(column, type, value), "%s from %s", each, from)
+          .assertThatThrownBy(value::call, "%s from %s", each, from)
           .isInstanceOfAny(IllegalArgumentException.class, SluiceException.class)
           .hasMessageContaining(refused.message());
     } else {
-      softly
-          .assertThat(value == null ? null : table.convert(column, type, value))
-          .as("%s from %s", each, from)
-          .isEqualTo(each.expected());
+      softly.assertThat(value.call()).as("%s from %s", each, from).isEqualTo(each.expected());
     }
   }
 }

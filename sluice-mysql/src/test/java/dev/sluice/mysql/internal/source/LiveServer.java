@@ -32,11 +32,10 @@ final class LiveServer {
     reset(List.of());
     session =
         new Session(
-            new Login(
-                new MySqlAddress(
+            new MySqlAddress(
                     server.address() + "/shop",
-                    Map.of(
-                        "MYSQL_USER", MySqlServer.USER, "MYSQL_PASSWORD", MySqlServer.PASSWORD))));
+                    Map.of("MYSQL_USER", MySqlServer.USER, "MYSQL_PASSWORD", MySqlServer.PASSWORD))
+                .login);
   }
 
   static synchronized LiveServer shared() throws Exception {

@@ -2,6 +2,7 @@ package dev.sluice.mysql.internal.source;
 
 import dev.sluice.Progress;
 import dev.sluice.cdc.LogEntry;
+import dev.sluice.cdc.Row;
 import dev.sluice.ingest.IngestOptions;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -31,10 +32,10 @@ final class RecordedSource {
             IngestOptions.builder().build(),
             Progress.NONE);
     SchemaHistory history = new SchemaHistory();
-    catalog.review().forEach(table -> history.read(table, place, true));
+    catalog.review().forEach(each -> history.read(each.table(), place, true));
     texts = new Texts(recording);
-    changes = new TableChanges(catalog, history, texts);
-    Bookmark start = new Bookmark(Bookmark.FORMAT, "1", new Place("log.000001", 4), 0, null);
+    changes = new TableChanges(catalog, history, "binlog");
+    Bookmark start = Bookmark.first("1", new Place("log.000001", 4));
     transactions = new Transactions(catalog, history, changes, start);
   }
 
@@ -65,32 +66,42 @@ final class RecordedSource {
 
   /** The same, a few words for each. A row's values come after their columns' names. */
   List<String> summaryOf(String... statements) throws IOException, SQLException {
-    return entriesOf(statements).stream()
-        .map(entry -> summary(entry).replace("shop.", ""))
-        .toList();
+    List<String> summaries = new ArrayList<>();
+    for (LogEntry entry : entriesOf(statements)) {
+      summaries.add(summary(entry).replace("shop.", ""));
+    }
+    return summaries;
   }
 
-  private static String summary(LogEntry entry) {
+  private String summary(LogEntry entry) throws SQLException {
     if (entry instanceof LogEntry.Change change) {
       return change.kind()
           + " "
           + change.table()
-          + row(change.columns(), change.before())
-          + row(change.columns(), change.after());
+          + row(change, change.before())
+          + row(change, change.after());
     } else if (entry instanceof LogEntry.Rewritten rewritten) {
       return "copy " + rewritten.table();
     } else if (entry instanceof LogEntry.Missed missed) {
       return "missed " + missed.table();
+    } else if (entry instanceof LogEntry.Cascaded cascaded) {
+      return "cascades to " + cascaded.tables();
     } else if (entry instanceof LogEntry.Renamed renamed) {
       return "renamed " + renamed.columns();
     }
     return entry instanceof LogEntry.Redefined ? "redefined" : entry.toString();
   }
 
-  private static String row(List<String> names, List<Object> values) {
+  /** It has the columns that the catalog still has. */
+  private String row(LogEntry.Change change, Row row) throws SQLException {
+    MySqlTable table = table(change.table());
     List<String> cells = new ArrayList<>();
-    for (int i = 0; i < values.size(); i++) {
-      cells.add(names.get(i) + "=" + values.get(i));
+    for (int i = 0; i < row.columns(); i++) {
+      Column column = table.column(change.columns().get(i)).orElse(null);
+      if (column != null) {
+        String text = row.isNull(i) ? null : new ColumnValues(table, column, texts).text(row, i);
+        cells.add(column.name() + "=" + text);
+      }
     }
     return cells.isEmpty() ? "" : " " + cells;
   }

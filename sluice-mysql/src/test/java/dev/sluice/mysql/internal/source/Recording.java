@@ -107,6 +107,7 @@ final class Recording implements Queries, AutoCloseable {
                     0,
                     0,
                     0,
+                    0,
                     false,
                     HexFormat.of().parseHex(event.get(1)),
                     null))

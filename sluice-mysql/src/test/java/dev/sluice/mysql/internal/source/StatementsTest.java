@@ -63,8 +63,8 @@ class StatementsTest {
           ALTER TABLE orders MODIFY n TINYINT                            | copy orders
           ALTER TABLE orders MODIFY n INT NOT NULL                       | copy orders
           ALTER TABLE orders MODIFY n INT AFTER note                     | copy orders
-          ALTER TABLE orders RENAME COLUMN n TO m                        | copy orders; renamed {n=m}
-          ALTER TABLE orders CHANGE n m INT                              | copy orders; renamed {n=m}
+          ALTER TABLE orders RENAME COLUMN n TO m                        | renamed {n=m}; redefined
+          ALTER TABLE orders CHANGE n m INT                              | renamed {n=m}; redefined
           ALTER TABLE orders CONVERT TO CHARACTER SET latin1             | copy orders
           /*!40000 ALTER TABLE orders DISABLE KEYS */                    | redefined
           ALTER TABLE orders ALTER n SET DEFAULT 5, COMMENT 'DROP n'     | redefined
@@ -78,8 +78,8 @@ class StatementsTest {
           SET binlog_format = STATEMENT; USE other; DELETE FROM shop.items | copy items; copy notes; copy orders
           SET binlog_format = STATEMENT; USE other; DELETE FROM items    |
           SET binlog_format = STATEMENT; DELETE FROM mysql.func WHERE 0  |
-          DELETE FROM orders | DELETE orders [id=1, n=null, note=null]; missed notes
-          UPDATE orders SET n = 2 | UPDATE orders [id=1, n=null, note=null] [id=1, n=2, note=one]
+          DELETE FROM orders | DELETE orders [id=1, n=1, note=one]; cascades to [notes]
+          UPDATE orders SET n = 2 | UPDATE orders [id=1, n=1, note=one] [id=1, n=2, note=one]
           """)
   void statementsComeTo(String statements, String entries) throws Exception {
     assertThat(new RecordedSource(recording).summaryOf(statements.split("; ")))

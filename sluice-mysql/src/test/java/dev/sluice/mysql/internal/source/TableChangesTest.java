@@ -45,24 +45,23 @@ class TableChangesTest {
   }
 
   @Test
-  void anOldRowIsKnownByItsKeyOrWithoutOneByAllItsValues() throws Exception {
+  void updatesAndDeletesHaveTheWholeOldRow() throws Exception {
     assertThat(
             source.summaryOf(
                 "UPDATE orders SET id = id + 10, n = 5",
                 "DELETE FROM orders WHERE id = 11",
                 "DELETE FROM visits"))
         .containsExactly(
-            "UPDATE orders [id=1, n=null, note=null] [id=11, n=5, note=one]",
-            "UPDATE orders [id=2, n=null, note=null] [id=12, n=5, note=two]",
-            "DELETE orders [id=11, n=null, note=null]",
+            "UPDATE orders [id=1, n=200, note=one] [id=11, n=5, note=one]",
+            "UPDATE orders [id=2, n=null, note=two] [id=12, n=5, note=two]",
+            "DELETE orders [id=11, n=5, note=one]",
             "DELETE visits [page=7, note=seen]");
   }
 
   @Test
   void theRowsOfOneEventHavePositionsInOrder() throws Exception {
     assertThat(source.entriesOf("INSERT INTO orders (id) VALUES (3), (4), (5)"))
-        .extracting(LogEntry::position)
-        .extracting(position -> position.minor())
+        .extracting(entry -> ((LogEntry.Change) entry).position().minor())
         .containsExactly(0L, 1L, 2L);
   }
 
@@ -93,7 +92,7 @@ class TableChangesTest {
     recording.reset();
 
     assertThat(source.summaryOf("INSERT INTO orders VALUES (3, 255, 'gone')"))
-        .containsExactly("INSERT orders [id=3, n=255, note=null]");
+        .containsExactly("INSERT orders [id=3, n=255]");
   }
 
   @Test

@@ -68,9 +68,7 @@ class TextsTest {
     "gbk, 3fa140"
   })
   void bytesThatAreNoCharactersAreNotReplaced(String charset, String hex) throws SQLException {
-    assertThat(texts.decode(charset, HexFormat.of().parseHex(hex)))
-        .isInstanceOfSatisfying(
-            LakeValues.Unreadable.class, bad -> assertThat(bad.cause()).contains(charset));
+    assertThat(texts.decode(charset, HexFormat.of().parseHex(hex))).isNull();
   }
 
   @ParameterizedTest
@@ -78,7 +76,7 @@ class TextsTest {
   void surrogatesAreNoCharactersThoughTheServerTakesThem(String hex) throws SQLException {
     byte[] stored = selected("_utf32 x'" + hex + "'");
     assertThat(stored).asHexString().isEqualToIgnoringCase(hex);
-    assertThat(texts.decode("utf32", stored)).isInstanceOf(LakeValues.Unreadable.class);
+    assertThat(texts.decode("utf32", stored)).isNull();
   }
 
   @Test

@@ -1,0 +1,247 @@
+package dev.sluice.cdc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.ErrorCode;
+import dev.sluice.SluiceException;
+import dev.sluice.cdc.CaptureState.Phase;
+import dev.sluice.cells.ValueText;
+import dev.sluice.ingest.IngestOptions;
+import dev.sluice.ingest.SchemaPolicy;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Keeps the tables in step with the catalog, which it reads about once a second. */
+final class Reviews<D extends Definition<D>> {
+  private static final long REVIEW_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** A large catalog is read less often, so that it takes this small a part of the time. */
+  private static final int REVIEW_SHARE = 20;
+
+  private final Context<D> context;
+  private final IngestOptions options;
+  private final CapturedTables<D> tables;
+  private final Backfill<D> backfill;
+
+  /** By table, how far the log must get to show whether a change in the catalog was a rename. */
+  private final Map<String, Long> awaited = new HashMap<>();
+
+  /** The tables that have been tried again in this run. */
+  private final Set<String> tried = new HashSet<>();
+
+  private long nextReview;
+  private long count;
+
+  Reviews(Context<D> context, CapturedTables<D> tables, Backfill<D> backfill) {
+    this.context = context;
+    this.options = context.options();
+    this.tables = tables;
+    this.backfill = backfill;
+  }
+
+  /** How many reviews there have been. Definitions change only in one. */
+  long count() {
+    return count;
+  }
+
+  /** Whether a table's change in the catalog cannot be judged before more of the log is read. */
+  boolean awaitsLog() {
+    return !awaited.isEmpty();
+  }
+
+  /** The first review of a run, which also takes the tables that the user wants read again. */
+  void start() throws SQLException, InterruptedException {
+    List<Database.Chosen<D>> chosen = context.database().tables();
+    boolean first = tables.all().isEmpty();
+    boolean adopts = first && !tables.isStreaming() && options.start().isPresent();
+    if (first) {
+      Capture.checkFirstRun(context.ingestion(), chosen);
+    }
+    TableOptions.checkChoice(options, chosen.stream().map(Database.Chosen::table).toList());
+    if (chosen.isEmpty()) {
+      context.note("No table is chosen so far. If one should be, check --tables and --exclude-tables.");
+    }
+    Map<String, SluiceException> refusals = TableOptions.refusals(options, chosen);
+    chosen.stream()
+        .map(Database.Chosen::table)
+        .filter(now -> tables.find(now.id()) == null)
+        .forEach(tables::add);
+    for (Database.Chosen<D> each : chosen) {
+      D now = each.table();
+      CapturedTable<D> table = requireNonNull(tables.find(now.id()));
+      try {
+        if (TableOptions.isAskedFor(options, now)) {
+          table.ask(now);
+        } else if (options.copyOnly()) {
+          table.owe(now);
+        } else if (adopts && !refusals.containsKey(now.id())) {
+          table.adopt();
+        } else if (table.takesEvents()) {
+          checkLake(table, now);
+        }
+      } catch (SluiceException e) {
+        tables.setAside(table, e);
+      }
+    }
+    compare(chosen);
+    nextReview = System.nanoTime();
+    tables.store();
+  }
+
+  private void checkLake(CapturedTable<D> table, D now) {
+    context.ingestion().table(table.definition().lakeName()).checkWhole();
+    table.followRenames();
+    if (options.schemaChanges() == SchemaPolicy.EVOLVE) {
+      table
+          .columnNotInLake()
+          .ifPresent(
+              column ->
+                  tables.owe(table, now, "the lake lacks its column " + ValueText.quote(column)));
+    }
+  }
+
+  void reviewIfDue() throws SQLException, InterruptedException {
+    if (System.nanoTime() - nextReview >= 0) {
+      if (!options.copyOnly()) {
+        long now = System.currentTimeMillis();
+        tables.lag.mark(context.database().backlog(), now);
+      }
+      review();
+      tables.report();
+    }
+  }
+
+  /** Looks for tables that have come, gone or changed. */
+  void review() throws SQLException, InterruptedException {
+    long start = System.nanoTime();
+    List<Database.Chosen<D>> chosen = context.database().tables();
+    long took = System.nanoTime() - start;
+    if (compare(chosen)) {
+      tables.store();
+    }
+    nextReview = System.nanoTime() + Math.max(REVIEW_NANOS, took * REVIEW_SHARE);
+  }
+
+  /** Returns whether any table's phase has changed. */
+  private boolean compare(List<Database.Chosen<D>> chosen)
+      throws SQLException, InterruptedException {
+    count++;
+    List<D> definitions = chosen.stream().map(Database.Chosen::table).toList();
+    TableOptions.checkCount(options, definitions);
+    Map<String, SluiceException> refusals = TableOptions.refusals(options, chosen);
+    boolean changed = false;
+    for (D now : definitions) {
+      CapturedTable<D> table = tables.find(now.id());
+      if (table == null) {
+        table = tables.add(now);
+        changed = true;
+      }
+      SluiceException refusal = refusals.get(now.id());
+      try {
+        changed |= refusal != null ? block(table, refusal) : compare(table, now);
+      } catch (SluiceException e) {
+        awaited.remove(now.id());
+        tables.setAside(table, e);
+      }
+    }
+    Set<String> ids = definitions.stream().map(Definition::id).collect(Collectors.toSet());
+    awaited.keySet().removeIf(id -> !ids.contains(id) || refusals.containsKey(id));
+    for (CapturedTable<D> table : tables.all()) {
+      if (table.phase() != Phase.LEFT && !ids.contains(table.definition().id())) {
+        context.note(
+            "%s is gone, or no longer chosen. %s stays as it is."
+                .formatted(TableOptions.shown(table.definition()), table.definition().lakeName()));
+        table.leave();
+        changed = true;
+      }
+    }
+    return changed;
+  }
+
+  private boolean block(CapturedTable<D> table, SluiceException refusal) {
+    boolean news = tables.announceRefusal(table, refusal) || table.takesEvents();
+    table.setAside(refusal).blocked(refusal);
+    return news;
+  }
+
+  private boolean compare(CapturedTable<D> table, D now) throws SQLException, InterruptedException {
+    Long awaitedPlace = awaited.remove(now.id());
+    if (table.phase() == Phase.OWED) {
+      boolean renamed = !now.renamedSince(table.definition()).isEmpty();
+      table.owe(now);
+      tryAgain(table);
+      return renamed;
+    } else if (table.phase() == Phase.LEFT) {
+      tables.owe(table, now, "it is back");
+      return true;
+    } else if (now.equals(table.definition())) {
+      return false;
+    } else if (now.mayHideRenameSince(table.definition())) {
+      long place = awaitedPlace != null ? awaitedPlace : context.endOfLog();
+      if (tables.reached() < place) {
+        awaited.put(now.id(), place);
+        return false;
+      }
+    }
+    rename(table, now.renamedSince(table.definition()));
+    Optional<String> reason = table.reasonToCopy(now);
+    if (reason.isEmpty()) {
+      backfill.finishReading(table);
+      reason =
+          now.slicesSince(table.definition()).isEmpty() ? reason : Slices.obstacle(table, options);
+    }
+    if (reason.isPresent()) {
+      tables.owe(table, now, reason.get());
+    } else if (table.takesEvents()) {
+      table.evolve(now);
+    }
+    return reason.isPresent();
+  }
+
+  /** Follows renames with no copy, if that can be done. Returns whether it has. */
+  boolean rename(CapturedTable<D> table, Map<String, String> step)
+      throws SQLException, InterruptedException {
+    if (step.isEmpty() || options.schemaChanges() == SchemaPolicy.FAIL) {
+      return false;
+    }
+    backfill.finishReading(table);
+    if (!table.canRename(step)) {
+      return false;
+    }
+    count++;
+    awaited.remove(table.definition().id());
+    table.rename(step);
+    tables.store();
+    table.followRenames();
+    return true;
+  }
+
+  /**
+   * A table that was set aside gets its copy, unless the lake's table or the policy forbids that.
+   */
+  private void tryAgain(CapturedTable<D> table) {
+    Refusal refusal = table.refusal();
+    if (refusal == null
+        || !refusal.isDue()
+        || !(tried.add(table.definition().id()) || options.follow())) {
+      return;
+    } else if (!table.isAsked()) {
+      context.ingestion().table(table.definition().lakeName()).checkWhole();
+      ErrorCode code = refusal.cause().code();
+      if (options.schemaChanges() == SchemaPolicy.FAIL
+          && (code == ErrorCode.SCHEMA_REFUSED || code == ErrorCode.SNAPSHOT_NEEDED)) {
+        throw refusal.cause();
+      } else if (table.isShown()) {
+        tables.announceCopy(table.definition(), "it was set aside");
+      }
+    }
+    refusal.beginTry();
+  }
+}

@@ -1,0 +1,124 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.ErrorCode;
+import dev.sluice.testkit.process.MySqlServer;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Where a source begins, how it copies, and who manages its slot. */
+@Tag("slow")
+class DatabaseOptionsTest {
+  private static final String TABLE =
+      "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0), (2, 0)";
+
+  @TempDir Path folder;
+
+  @Test
+  void aRunThatOnlyCopiesLeavesNothingOnTheServerAndWritesOnlyWhatDiffers() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(TABLE, "CREATE TABLE keyless AS SELECT 1 AS n");
+      db.ingest("--copy-only").succeeded();
+      db.sql("UPDATE t SET n = 1 WHERE id = 2; INSERT INTO keyless VALUES (1)");
+      db.ingest("--copy-only").succeeded();
+      assertThat(db.table("t").currentSnapshot().summary()).containsEntry("added-records", "1");
+      assertThat(db.slots()).isEmpty();
+      assertThat(db.published()).isEmpty();
+      db.assertSame("t", "keyless");
+
+      db.sql("DELETE FROM t WHERE id = 1; ALTER TABLE keyless REPLICA IDENTITY FULL");
+      db.ingest().succeeded();
+      db.assertSame("t", "keyless");
+    }
+  }
+
+  @Test
+  void aSlotAndAPublicationThatOthersMadeAreReadFromTheirStartAndLeftAlone() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(
+          TABLE,
+          "CREATE TABLE other (id int PRIMARY KEY); CREATE PUBLICATION \"Theirs\" FOR TABLE t, other",
+          "SELECT pg_create_logical_replication_slot('theirs', 'pgoutput')",
+          "INSERT INTO t VALUES (3, 0); INSERT INTO other VALUES (1)");
+      db.ingest("--slot", "theirs", "--publication", "Theirs", "--start", "earliest", "--tables", "public.t")
+          .succeeded();
+      assertThat(db.column("t", "id")).containsExactly(3);
+      assertThat(db.slots()).containsExactly("theirs");
+      assertThat(db.published()).containsExactlyInAnyOrder("t", "other");
+    }
+  }
+
+  @Test
+  void aSourceThatStartsNowCopiesNothing() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(TABLE);
+      db.ingest("--start", "earliest").stopped(2, ErrorCode.INVALID_ARGUMENT);
+      assertThat(db.slots()).isEmpty();
+      db.ingest("--start", "now").succeeded();
+      db.sql("UPDATE t SET n = 1 WHERE id = 2");
+      db.ingest("--start", "now").succeeded();
+      assertThat(db.column("t", "id")).containsExactly(2);
+    }
+  }
+
+  @Test
+  void mySqlStartsAtAPosition() throws Exception {
+    try (MySqlFixture db = new MySqlFixture(folder)) {
+      db.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      String position;
+      try (Connection connection = db.server.connect("");
+          ResultSet end =
+              connection
+                  .createStatement()
+                  .executeQuery(MySqlServer.IS_MARIADB ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS")) {
+        end.next();
+        position = end.getString(1) + ":" + end.getString(2);
+      }
+      db.sql("INSERT INTO t VALUES (2)");
+      db.ingest("--start", position).succeeded();
+      assertThat(db.rows("t")).extracting(row -> row.get(0)).containsExactly(2);
+    }
+  }
+
+  @Test
+  void rangesThatAreCopiedSideBySideHaveEachRowOnce() throws Exception {
+    int rows = 60_000;
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(
+          "CREATE TABLE t (a text, b int, PRIMARY KEY (a, b)); INSERT INTO t SELECT md5((i / 7)::text), i FROM generate_series(1, %d) i"
+              .formatted(rows));
+      assertEvents(db.ingest("--copy-connections", "3", "--json"), rows);
+      db.assertSame("t");
+    }
+    try (MySqlFixture db = new MySqlFixture(folder)) {
+      db.sql("CREATE TABLE u (a BIGINT, b INT, PRIMARY KEY (a, b))");
+      db.fill("u", rows, "(n DIV 7 - 1000) * (n DIV 7), n");
+      assertEvents(db.ingest("--copy-connections", "3", "--json"), rows);
+      db.assertSame("u");
+    }
+  }
+
+  private static void assertEvents(Run run, int rows) throws Exception {
+    JsonNode totals = run.succeeded().json();
+    assertThat(totals.get("rows_written").asInt()).isEqualTo(rows);
+    assertThat(totals.get("events").asInt()).isBetween(rows, rows + 1);
+  }
+
+  @Test
+  void aWiderIntegerWritesNoRow() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(TABLE);
+      db.ingest().succeeded();
+      db.sql("ALTER TABLE t ALTER n TYPE bigint, ALTER id TYPE bigint");
+      assertThat(db.ingest("--json").succeeded().json().get("rows_written").asInt()).isZero();
+      assertThat(db.column("t", "n")).isEqualTo(List.of(0L, 0L));
+    }
+  }
+}

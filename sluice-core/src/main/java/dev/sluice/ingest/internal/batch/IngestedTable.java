@@ -1,0 +1,73 @@
+package dev.sluice.ingest.internal.batch;
+
+import dev.sluice.cells.RowView;
+import dev.sluice.connector.ColumnNames;
+import dev.sluice.ingest.LakeTable;
+import dev.sluice.ingest.internal.Checkpoints;
+import dev.sluice.ingest.internal.IngestContext;
+import dev.sluice.ingest.internal.LakeView;
+import dev.sluice.ingest.internal.Offsets;
+import dev.sluice.ingest.internal.TableLease;
+import dev.sluice.ingest.internal.schema.ColumnRenames;
+import dev.sluice.internal.scan.TableReader;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.io.CloseableIterable;
+
+/** A {@link LakeTable} of an ingestion in one process. */
+record IngestedTable(
+    BatchIngestion ingestion, IngestContext context, Checkpoints checkpoints, TableIdentifier name)
+    implements LakeTable {
+
+  @Override
+  public void checkWhole() {
+    ingestion.guarded(() -> TableLease.checkHasEarlierEvents(context, checkpoints, name));
+  }
+
+  @Override
+  public boolean isAheadOfCheckpoint() {
+    return !new LakeView(ingestion)
+        .reached(name).values().stream()
+            .allMatch(last -> Offsets.cover(ingestion.savedPositions(), last));
+  }
+
+  @Override
+  public void renameColumns(Map<String, String> names) {
+    ingestion.guarded(
+        () -> {
+          ingestion.flush();
+          OpenTable open = ingestion.open(name, false);
+          Table table = context.lake().table(name);
+          open.lease().checkHeld(table);
+          ColumnRenames.apply(name, table, names);
+          open.copied();
+        });
+  }
+
+  @Override
+  public void scan(List<String> columns, Expression filter, Consumer<RowView> rows) {
+    ingestion.guarded(
+        () -> {
+          Table table = context.lake().table(name);
+          ColumnNames names = ColumnNames.of(table.schema());
+          Schema projection =
+              new Schema(
+                  columns.stream()
+                      .map(column -> table.schema().columns().get(names.require(column, "A scan")))
+                      .toList());
+          TableReader reader = new TableReader(table);
+          try (CloseableIterable<FileScanTask> files =
+              table.newScan().caseSensitive(false).filter(filter).planFiles()) {
+            for (FileScanTask file : files) {
+              reader.rows(file, projection).drain((row, position) -> rows.accept(row));
+            }
+          }
+        });
+  }
+}
