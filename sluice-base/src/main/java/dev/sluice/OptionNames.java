@@ -31,8 +31,8 @@ public enum OptionNames {
   private static final String REGULAR =
       """
       be-url branch buckets change-column checksum chunk-size column-type commit-interval
-      commit-rows commit-size compute-group connect-timeout copy-connections copy-only publication slot start
-      date-order dead-letter decimal-mark
+      commit-rows commit-size compute-group connect-timeout copy-connections copy-only
+      date-order dead-letter decimal-mark dropped-columns publication slot start
       decimal-mode delimiter dialect encoding exclude exclude-tables follow force from-snapshot
       full-reload header in-flight infinity interval keep-conflicts keep-empty-rows keep-orphans
       keep-snapshots look-up-deletes max-columns max-depth max-error-records max-errors

@@ -254,16 +254,17 @@ final class ChangeRouter<D extends Definition<D>> {
   private boolean changesKey(CapturedTable<D> table, Change change) {
     return change.kind() == Kind.UPDATE
         && !change.before().isNone()
-        && table.key().stream()
-            .mapToInt(table.match().currentNames()::indexOf)
-            .anyMatch(
-                i ->
-                    i >= 0
-                        && !change.after().isUnchanged(i)
-                        && !change.before().agreesWith(change.after(), i));
+        && (table.key().isEmpty()
+            || table.key().stream()
+                .mapToInt(table.match().currentNames()::indexOf)
+                .anyMatch(
+                    i ->
+                        i >= 0
+                            && !change.after().isUnchanged(i)
+                            && !change.before().agreesWith(change.after(), i)));
   }
 
-  /** No later change will name the key that a rejected update moved its row from. */
+  /** No later change will name the key, or keyless row, that a rejected update started from. */
   private void leaveOldKey(CapturedTable<D> table, Change change, int[] places)
       throws SQLException {
     try {

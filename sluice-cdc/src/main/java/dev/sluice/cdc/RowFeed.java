@@ -34,6 +34,7 @@ final class RowFeed {
    */
   private final boolean[] identifying;
 
+  private final boolean keyless;
   private TableWriter writer;
 
   /** One set serves all tables, since each buffer grows to the largest row that it has held. */
@@ -63,6 +64,7 @@ final class RowFeed {
     }
     writer = prepare(columns);
     List<String> named = TableOptions.namedKey(ingestion.options(), definition);
+    keyless = definition.key().isEmpty() && named.isEmpty();
     identifying = new boolean[columns.size()];
     for (int i = 0; i < identifying.length; i++) {
       String name = columns.get(i).name();
@@ -105,6 +107,14 @@ final class RowFeed {
   /** Values that the change leaves out come from the row that was found, or else from the lake. */
   void update(Change change, int[] places, Row found) throws SQLException {
     Set<Integer> unchanged = newRow(change, places, found);
+    if (keyless) {
+      if (wholeOldRow(change, places)) {
+        writer.replaceCells(change.position(), scratch.before(), scratch.after());
+      } else {
+        writer.insertCells(change.position(), scratch.after());
+      }
+      return;
+    }
     writer.updateCells(
         change.position(),
         change.before().isNone() ? null : oldRow(change.before(), places),
@@ -114,9 +124,27 @@ final class RowFeed {
 
   /** Deletes the row that an update or a delete has started from. */
   void delete(Change change, int[] places) throws SQLException {
-    writer.deleteCells(
-        change.position(),
-        oldRow(change.before().isNone() ? change.after() : change.before(), places));
+    if (!keyless) {
+      writer.deleteCells(
+          change.position(),
+          oldRow(change.before().isNone() ? change.after() : change.before(), places));
+    } else if (wholeOldRow(change, places)) {
+      writer.replaceCells(change.position(), scratch.before(), null);
+    }
+  }
+
+  /** Returns false for a row that cannot be stored, and so is not in the lake. */
+  private boolean wholeOldRow(Change change, int[] places) throws SQLException {
+    Buffer out = scratch.before();
+    out.clear();
+    for (int column = 0; column < places.length; column++) {
+      if (places[column] < 0) {
+        Cells.addNull(out);
+      } else if (!encoder.tryToAddCell(column, change.before(), places[column], out)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns the columns whose values are still missing. */

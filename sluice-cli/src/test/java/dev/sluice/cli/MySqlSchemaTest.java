@@ -292,7 +292,7 @@ class MySqlSchemaTest {
   }
 
   @Test
-  void aTableWithoutAKeyOnlyGrows() throws SQLException {
+  void aTableWithoutAKeyLosesOneRowForEachEvent() throws SQLException {
     db.sql(
         "CREATE TABLE t (n INT, note TEXT)",
         "CREATE TABLE u (code INT NOT NULL UNIQUE, note TEXT)",
@@ -302,8 +302,18 @@ class MySqlSchemaTest {
     db.sql("INSERT INTO t VALUES (1, 'a'), (2, 'b')", "UPDATE u SET code = 2");
     db.ingest().succeeded();
     db.assertSame("t", "u");
-    db.sql("DELETE FROM t WHERE n = 1");
-    assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err()).contains("has no key", "--key");
+    db.sql(
+        "DELETE FROM t WHERE n = 1 LIMIT 1",
+        "UPDATE t SET note = NULL WHERE n = 1 LIMIT 1",
+        "INSERT INTO t VALUES (3, 'c'), (3, 'c')",
+        "DELETE FROM t WHERE n = 3 LIMIT 1",
+        "ALTER TABLE t ADD x FLOAT",
+        "UPDATE t SET x = 0.1 WHERE n = 2");
+    assertThat(db.ingest().succeeded().err()).doesNotContain("read again", "did not have");
+    db.assertSame("t");
+    db.sql("ALTER TABLE t DROP note", "DELETE FROM t WHERE n < 3");
+    assertThat(db.ingest().succeeded().err()).doesNotContain("read again", "did not have");
+    db.assertSame("t");
     String key = db.database + ".t=n";
     db.ingest("--key", key, "--resnapshot", db.database + ".t").succeeded();
     db.sql("UPDATE t SET n = 5");

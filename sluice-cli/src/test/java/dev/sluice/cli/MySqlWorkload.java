@@ -32,8 +32,10 @@ final class MySqlWorkload {
     }
     db.sql(
         "CREATE TABLE journal (n INT, note TEXT)",
-        "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES plain (id) ON DELETE CASCADE ON UPDATE CASCADE)",
-        "CREATE TABLE grandchild (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES child (id) ON DELETE SET NULL)");
+        "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES plain"
+            + " (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+        "CREATE TABLE grandchild (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES"
+            + " child (id) ON DELETE SET NULL)");
     db.fill("child", 2 * KEYS, "n, 1 + n MOD " + KEYS);
     db.fill("grandchild", 2 * KEYS, "n, n");
     db.sql("CREATE TABLE steady (id INT PRIMARY KEY, n INT)");
@@ -64,7 +66,7 @@ final class MySqlWorkload {
     for (int left = random.nextInt(6); left >= 0; left--) {
       String table = List.of("plain", "shifting", "swapped").get(random.nextInt(3));
       int id = random.nextInt(KEYS);
-      switch (random.nextInt(10)) {
+      switch (random.nextInt(11)) {
         case 0, 1 ->
             sql(
                 "REPLACE INTO %s (id, n, price, note) VALUES (%d, %d, %2$d / 3, 'é %d')",
@@ -82,6 +84,12 @@ final class MySqlWorkload {
             sql(
                 "UPDATE IGNORE %s SET parent = %d WHERE id = %d",
                 random.nextBoolean() ? "child" : "grandchild", id, random.nextInt(2 * KEYS));
+        case 9 ->
+            sql(
+                random.nextBoolean()
+                    ? "DELETE FROM journal WHERE n = %d LIMIT 1"
+                    : "UPDATE journal SET n = n + 1 WHERE n = %d LIMIT 1",
+                id % 5);
         case 8 -> sql("UPDATE steady SET n = n + 1 WHERE id = %d", id);
         default ->
             sql(

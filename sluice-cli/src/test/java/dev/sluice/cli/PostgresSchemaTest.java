@@ -48,6 +48,8 @@ class PostgresSchemaTest {
           "UPDATE @ SET n = 7; ALTER TABLE @ RENAME s TO t; UPDATE @ SET t = 'z' WHERE id = 1",
           "parted: TRUNCATE @_a",
           "parted: DROP TABLE @_a",
+          "parted: ALTER TABLE @ DETACH PARTITION @_a; DELETE FROM @_a WHERE id = 1; ALTER TABLE @"
+              + " ATTACH PARTITION @_a FOR VALUES FROM (0) TO (3)",
           "parted: UPDATE @ SET n = 7 | ALTER TABLE @ DETACH PARTITION @_a | UPDATE @_a SET n = 8",
           "parted: CREATE TABLE @_c (LIKE @); ALTER TABLE @ ATTACH PARTITION @_c FOR VALUES FROM"
               + " (20) TO (30) | INSERT INTO @ VALUES (25, 1)",
@@ -85,8 +87,6 @@ class PostgresSchemaTest {
               + " INTO @ VALUES (8, 8)",
           "ALTER PUBLICATION $slot DROP TABLE @; DELETE FROM @ WHERE id = 1; ALTER PUBLICATION"
               + " $slot ADD TABLE @",
-          "parted: ALTER TABLE @ DETACH PARTITION @_a; DELETE FROM @_a WHERE id = 1; ALTER TABLE @"
-              + " ATTACH PARTITION @_a FOR VALUES FROM (0) TO (3)",
           "parted: CREATE TABLE @_c (LIKE @); INSERT INTO @_c VALUES (25, 1); ALTER TABLE @ ATTACH"
               + " PARTITION @_c DEFAULT",
           "parted: CREATE TABLE @_c PARTITION OF @ DEFAULT; INSERT INTO @ VALUES (25, 1); DROP"

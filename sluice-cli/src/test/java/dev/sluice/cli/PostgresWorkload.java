@@ -101,9 +101,7 @@ final class PostgresWorkload implements AutoCloseable {
     String insert =
         "INSERT INTO %s (id, n) SELECT i, %d FROM generate_series(%d, %d) i ON CONFLICT DO NOTHING"
             .formatted(table, random.nextInt(100), key, key + 3);
-    if (table.equals("history")) {
-      return insert;
-    } else if (table.equals("steady")) {
+    if (table.equals("steady")) {
       return "UPDATE steady SET n = n + 1 WHERE " + near;
     }
     return switch (random.nextInt(7)) {

@@ -1,5 +1,6 @@
 package dev.sluice.deliver;
 
+import dev.sluice.DroppedColumns;
 import dev.sluice.connector.ColumnNames;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -80,6 +81,22 @@ public record ColumnMap(Map<Integer, String> names, Set<Integer> delivered) {
       steps.add(new Step(holder, field.name(), aside));
     }
     return steps;
+  }
+
+  /**
+   * The columns to drop before a window. One whose name a field needs is first renamed, and goes
+   * before a later window.
+   */
+  public List<String> toDrop(Window window) {
+    if (window.droppedColumns() == DroppedColumns.KEEP || window.kind() != Window.Kind.NEXT) {
+      return List.of();
+    }
+    ColumnNames needed = ColumnNames.of(window.schema());
+    return names.entrySet().stream()
+        .filter(column -> column.getKey() > 0 && window.schema().findField(column.getKey()) == null)
+        .map(Map.Entry::getValue)
+        .filter(name -> needed.find(name) < 0)
+        .toList();
   }
 
   public boolean has(int fieldId) {

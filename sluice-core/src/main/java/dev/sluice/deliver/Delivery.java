@@ -270,7 +270,14 @@ public final class Delivery implements Closeable {
   private Window sinkWindow(OpenWindow window, boolean confirmed, boolean trusted) {
     ByteSize memory = new ByteSize(Math.max(sinkMemory, window.chunkBytes()));
     return new SinkWindow(
-        window, journal.cursor(), journal, memory, resources.threads(), confirmed, trusted);
+        window,
+        journal.cursor(),
+        journal,
+        memory,
+        resources.threads(),
+        confirmed,
+        trusted,
+        options.droppedColumns);
   }
 
   private boolean isConfirmed(OpenWindow window, boolean isOpen) throws IOException {

@@ -4,6 +4,7 @@ import static dev.sluice.connector.Errors.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.changes.DeleteLookup;
 import dev.sluice.changes.internal.Planner;
 import java.util.List;
@@ -29,6 +30,7 @@ public final class DeliveryOptions {
   final boolean pin;
   final boolean readCompactions;
   final boolean trustState;
+  final DroppedColumns droppedColumns;
   final DeleteLookup lookUpDeletes;
   final long autoLookupRows;
 
@@ -45,6 +47,7 @@ public final class DeliveryOptions {
     this.pin = builder.pin;
     this.readCompactions = builder.readCompactions;
     this.trustState = builder.trustState;
+    this.droppedColumns = builder.droppedColumns;
     this.lookUpDeletes = builder.lookUpDeletes;
     this.autoLookupRows = builder.autoLookupRows;
   }
@@ -67,6 +70,7 @@ public final class DeliveryOptions {
     private boolean pin = true;
     private boolean readCompactions;
     private boolean trustState;
+    private DroppedColumns droppedColumns = DroppedColumns.KEEP;
     private DeleteLookup lookUpDeletes = DeleteLookup.AUTO;
     private long autoLookupRows = Planner.AUTO_LOOKUP_ROWS;
 
@@ -130,6 +134,12 @@ public final class DeliveryOptions {
     /** Whether tags keep the snapshots that the delivery needs from expiring. On by default. */
     public Builder pin(boolean on) {
       pin = on;
+      return this;
+    }
+
+    /** They are kept by default. */
+    public Builder droppedColumns(DroppedColumns what) {
+      droppedColumns = requireNonNull(what, "what");
       return this;
     }
 

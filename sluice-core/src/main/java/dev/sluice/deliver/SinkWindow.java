@@ -3,6 +3,7 @@ package dev.sluice.deliver;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.connector.Digests;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,7 +19,8 @@ record SinkWindow(
     ByteSize sinkMemory,
     int threads,
     boolean stateIsConfirmed,
-    boolean stateIsTrusted)
+    boolean stateIsTrusted,
+    DroppedColumns droppedColumns)
     implements Window {
   @Override
   public Kind kind() {

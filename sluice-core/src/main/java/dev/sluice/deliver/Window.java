@@ -1,6 +1,7 @@
 package dev.sluice.deliver;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import java.io.IOException;
@@ -75,6 +76,9 @@ public interface Window {
 
   /** Whether the user has said so. */
   boolean stateIsTrusted();
+
+  /** What the user wants of the target's columns whose fields the table no longer has. */
+  DroppedColumns droppedColumns();
 
   /** Notes that go when the window ends. While there are none, the window may be planned anew. */
   Notes notes();

@@ -4,6 +4,7 @@ import static dev.sluice.connector.Errors.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.RateLimit;
 import dev.sluice.internal.columns.PartitionText;
@@ -61,6 +62,7 @@ public final class IngestOptions {
                 Map.copyOf(builder.partitions),
                 builder.formatVersion),
             builder.policy,
+            builder.droppedColumns,
             new IngestSettings.Commits(
                 builder.commitInterval, builder.commitRows, builder.commitSize.bytes()),
             builder.maxRowSize,
@@ -172,6 +174,7 @@ public final class IngestOptions {
     private @Nullable Supplier<IngestOptions> latestLimits;
     private int formatVersion = 2;
     private SchemaPolicy policy = SchemaPolicy.EVOLVE;
+    private DroppedColumns droppedColumns = DroppedColumns.KEEP;
     private Duration commitInterval = Duration.ofSeconds(30);
     private long commitRows = Long.MAX_VALUE;
     private ByteSize commitSize = ByteSize.mebibytes(256);
@@ -246,6 +249,15 @@ public final class IngestOptions {
 
     public Builder schemaChanges(SchemaPolicy how) {
       policy = requireNonNull(how, "how");
+      return this;
+    }
+
+    /**
+     * They are kept by default, and always where events with the column may still follow. Earlier
+     * snapshots have a dropped column's values, and data files until they are compacted.
+     */
+    public Builder droppedColumns(DroppedColumns what) {
+      droppedColumns = requireNonNull(what, "what");
       return this;
     }
 

@@ -50,6 +50,13 @@ public interface TableWriter {
   void deleteCells(@Nullable Position position, Buffer row);
 
   /**
+   * Deletes a row of which every value is known, and adds another unless that is null. A table
+   * without a key takes this too, except on Flink, and loses one of the rows that equal the old
+   * one. That costs one read of the table for each commit.
+   */
+  void replaceCells(@Nullable Position position, Buffer before, @Nullable Buffer after);
+
+  /**
    * Gives an empty buffer, with which another thread can do most of the work of inserts. It creates
    * or changes the table if an event would.
    */

@@ -104,6 +104,10 @@ final class DuckDbLayout {
           "%s has %d row%s, but the last window left %d. If that is as it should be, --trust-state goes on."
               .formatted(table, rows, rows == 1 ? "" : "s", kept.rows()));
     }
+    for (String name : map.toDrop(window)) {
+      alter("DROP COLUMN " + DuckDbConnection.quote(name));
+      types.remove(ColumnMap.fold(name));
+    }
     for (List<ColumnMap.Step> steps = map.nextRound(fields, types.keySet());
         !steps.isEmpty();
         steps = map.nextRound(fields, types.keySet())) {

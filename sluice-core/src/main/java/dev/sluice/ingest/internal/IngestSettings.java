@@ -4,6 +4,7 @@ import static dev.sluice.connector.Errors.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.internal.columns.PartitionText;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record IngestSettings(
     Shapes shapes,
     SchemaPolicy policy,
+    DroppedColumns droppedColumns,
     Commits commits,
     ByteSize maxRowSize,
     boolean assumeNoRollback,

@@ -145,8 +145,11 @@ public final class MySqlServer implements AutoCloseable {
         reset,
         "SET GLOBAL read_only = ON",
         (isMariaDb
-                ? "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos"
-                : "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, SOURCE_SSL = 1")
+                ? "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER ="
+                    + " '%s', MASTER_PASSWORD = '%s', MASTER_USE_GTID = slave_pos"
+                : "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d,"
+                    + " SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1,"
+                    + " SOURCE_SSL = 1")
             .formatted(primary.port, USER, PASSWORD),
         "START REPLICA");
   }

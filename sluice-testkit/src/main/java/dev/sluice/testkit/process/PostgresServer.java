@@ -26,7 +26,7 @@ public final class PostgresServer implements AutoCloseable {
   public final int port = Servers.freePort();
   public final Path folder;
   private final Path initdb;
-  private Child process;
+  private @Nullable Child process;
 
   private PostgresServer(Path initdb) throws IOException {
     this.initdb = initdb.toRealPath();
@@ -149,9 +149,9 @@ public final class PostgresServer implements AutoCloseable {
                 "shared_buffers=32MB"),
             Stream.of(settings))
         .forEach(setting -> arguments.add("--" + setting));
-    process = launch("postgres", arguments);
-    process.await(
-        "PostgreSQL to start", () -> process.output().contains("is ready to accept"));
+    Child started = launch("postgres", arguments);
+    process = started;
+    started.await("PostgreSQL to start", () -> started.output().contains("is ready to accept"));
   }
 
   /** Stops the server as a power cut would, and starts it with these settings. */
@@ -162,7 +162,7 @@ public final class PostgresServer implements AutoCloseable {
 
   /** As a power cut would. */
   public void stop() throws Exception {
-    if (process.isAlive()) {
+    if (process != null && process.isAlive()) {
       run("pg_ctl", "--pgdata=data", "--mode=immediate", "stop");
       process.finish();
     }

@@ -1,6 +1,7 @@
 package dev.sluice.cli.internal.deliver;
 
 import dev.sluice.ByteSize;
+import dev.sluice.DroppedColumns;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
@@ -36,6 +37,10 @@ final class WindowFlags extends Flags<DeliveryOptions.Builder> {
             "--max-window-rows N",
             "Cut a backlog into windows of about this many changes. Default: 10000000.")
         .as(Long.class, DeliveryOptions.Builder::maxWindowRows);
+    flag(
+            "--dropped-columns keep|drop",
+            "In the target, once the table has dropped them. Default: keep.")
+        .as(DroppedColumns.class, DeliveryOptions.Builder::droppedColumns);
     flag("--chunk-size SIZE", "The most in one load. Default: 64m.")
         .as(ByteSize.class, DeliveryOptions.Builder::chunkSize);
     flag("--pin on|off", "Tag the snapshots that the delivery needs, against expiry. Default: on.")

@@ -1,5 +1,6 @@
 package dev.sluice.cli.internal.ingest;
 
+import dev.sluice.DroppedColumns;
 import dev.sluice.cli.internal.command.Flags;
 import dev.sluice.ingest.IngestOptions;
 import dev.sluice.ingest.SchemaPolicy;
@@ -50,6 +51,10 @@ public final class TableFlags extends Flags<IngestOptions.Builder> {
         .as(Integer.class, IngestOptions.Builder::formatVersion);
     flag("--schema-changes POLICY", "evolve (default), ignore or fail.")
         .as(SchemaPolicy.class, IngestOptions.Builder::schemaChanges);
+    flag(
+            "--dropped-columns keep|drop",
+            "In the lake, once the source has dropped them. Default: keep.")
+        .as(DroppedColumns.class, IngestOptions.Builder::droppedColumns);
     flag("--resnapshot DB.TABLE", "Read this table of a database again, or all. Repeatable.")
         .withCommas()
         .each(String.class, TableFlags::resnapshot);

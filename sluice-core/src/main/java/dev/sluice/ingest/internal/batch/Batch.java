@@ -11,6 +11,8 @@ import dev.sluice.ingest.internal.index.TableIndex;
 import dev.sluice.ingest.internal.reduce.Action;
 import dev.sluice.ingest.internal.reduce.EventRow;
 import dev.sluice.ingest.internal.reduce.Reduction;
+import dev.sluice.ingest.internal.reduce.Removals;
+import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.spill.Scratch;
@@ -51,6 +53,7 @@ final class Batch implements Closeable {
   private final Buffer origin = new Buffer(0);
   private long count;
   private long bytes;
+  private int removals;
 
   /** One table's share. */
   static final class Part {
@@ -76,6 +79,10 @@ final class Batch implements Closeable {
     /** A change of the columns, to be committed with the rows. */
     @Nullable PendingCommit columns;
 
+    /** Null unless the table has no key, and loses rows. */
+    @Nullable Removals removals;
+
+    private Removals.@Nullable Rows removed;
     boolean startsAnew;
     StoredLease.Shape shape;
     List<Position> positions = List.of();
@@ -153,6 +160,22 @@ final class Batch implements Closeable {
     add(part(table), rowKey, Action.DELETE.start(value));
   }
 
+  /** Deletes one row that equals this one, from a table with no key. */
+  void remove(OpenTable table, Binding bound, Buffer row) {
+    Part part = part(table);
+    Removals all = part.removals != null ? part.removals : new Removals(table.name, bound.filled);
+    if (part.removed == null || part.removed.schema != bound.schema) {
+      part.removed = all.new Rows(bound.schema);
+    }
+    if (++removals > 4 * Removals.MOST) {
+      // Only a copy's batch cannot end.
+      throw all.outgrown("too many of its rows changed while it was copied");
+    }
+    part.removals = all;
+    part.removed.remove(row);
+    part.events++;
+  }
+
   private void add(Part part, Buffer rowKey, Buffer action) throws IOException {
     key.clear();
     TableNumbers.add(key, part.number);
@@ -177,6 +200,8 @@ final class Batch implements Closeable {
   void truncate(OpenTable table, boolean anew) {
     Part part = part(table);
     part.firstLiveEvent = count;
+    part.removals = null;
+    part.removed = null;
     part.startsAnew |= anew;
   }
 
@@ -208,7 +233,8 @@ final class Batch implements Closeable {
                         part.schemas::get,
                         entry -> part.firstLiveEvent < 0 || isLive(part, entry),
                         part.reconciles,
-                        indexes.get(part.number)))
+                        indexes.get(part.number),
+                        part.removals))
             .toList());
   }
 
@@ -222,7 +248,7 @@ final class Batch implements Closeable {
 
   /** Whether its numbers are running out. */
   boolean isFull() {
-    return parts.size() >= TableNumbers.MOST || count >= MOST_EVENTS;
+    return parts.size() >= TableNumbers.MOST || count >= MOST_EVENTS || removals >= Removals.MOST;
   }
 
   /** Ends the filling, and notes where each table has got to. */

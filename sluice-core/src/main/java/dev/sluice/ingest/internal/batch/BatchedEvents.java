@@ -12,6 +12,7 @@ import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.EventWriter;
 import java.io.IOException;
 import java.util.BitSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Adds one source table's events to the batch that is filling. */
@@ -98,6 +99,21 @@ final class BatchedEvents extends EventWriter {
   @Override
   protected void addDelete(Buffer rowKey) throws IOException {
     batch().delete(requireNonNull(opened), rowKey);
+  }
+
+  @Override
+  protected int replaceRow(Binding bound, Buffer old, @Nullable Buffer after) throws IOException {
+    OpenTable table = requireNonNull(opened);
+    if (table.copy != null && staged == null) {
+      // Until the copy is in, the table may not have the old row.
+      table.copy.streams = false;
+      return 0;
+    }
+    // Only the new row can be refused, so it goes first.
+    int bytes = after == null ? 0 : put(bound, null, after, Set.of());
+    batch().remove(table, bound, old);
+    table.removing = source;
+    return bytes;
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.sluice.ingest.internal.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.ErrorCode;
 import dev.sluice.MemoryBudget;
 import dev.sluice.Progress;
@@ -8,6 +10,7 @@ import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.TableCommit;
 import dev.sluice.ingest.internal.index.IndexCatchUp;
 import dev.sluice.ingest.internal.index.TableIndex;
+import dev.sluice.ingest.internal.reduce.Removals;
 import dev.sluice.internal.io.Bytes;
 import dev.sluice.internal.io.Closer;
 import dev.sluice.internal.io.Share;
@@ -81,17 +84,23 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
 
     int writers = mayUseThreads ? context.committers() : 1;
     PositionDeletes deletes = new PositionDeletes(table, NewFiles.unlisted(table), writers * share);
-    if (!destination.isKeyed()) {
+    if (!destination.isKeyed() && (part.removals == null || part.truncates())) {
       return deletes;
     }
-    TableIndex index =
-        part.truncates()
-            ? catchUp.emptied(table, destination.key())
-            : catchUp.current(table, destination.key());
-    update = closer.add(index.newUpdate());
     ExternalSorter stale = scratch.sorter("stale", Math.min(share, 128L * part.events), threads);
     try (Closeable used = stale::closeAndCleanup) {
-      long expected = findStale(index, update, stale);
+      TableIndex index = null;
+      long expected;
+      if (destination.isKeyed()) {
+        index =
+            part.truncates()
+                ? catchUp.emptied(table, destination.key())
+                : catchUp.current(table, destination.key());
+        update = closer.add(index.newUpdate());
+        expected = findStale(index, update, stale);
+      } else {
+        expected = findRemoved(requireNonNull(part.removals).copy(), table, stale);
+      }
       if (expected > 0) {
         try (MemoryBudget.Reservation memory =
             context.reserve(writers * share, "deleting replaced rows")) {
@@ -104,10 +113,29 @@ final class IndexedRows implements TableCommit.Replaced, Closeable {
         }
       }
       if (deletes.rows() != expected) {
-        throw index.wrong(destination.name());
+        throw requireNonNull(index, "the index, since rows that were just read are there")
+            .wrong(destination.name());
       }
     }
     return deletes;
+  }
+
+  /** Sorts the places of the rows that a table with no key loses, and returns their number. */
+  private long findRemoved(Removals removals, Table table, ExternalSorter stale)
+      throws IOException {
+    long wanted = removals.size();
+    if (wanted > 0 && table.currentSnapshot() != null) {
+      StoredRows.find(removals, table, stale, context);
+      stale.sort();
+    }
+    if (removals.size() > 0) {
+      context
+          .progress()
+          .note(
+              "%s did not have %,d of the rows that its source deleted. Unless it began with --start, or has dead letters, run verify."
+                  .formatted(destination.name(), removals.size()));
+    }
+    return wanted - removals.size();
   }
 
   /** Sorts the places of the rows that the batch replaces, and returns their number. */

@@ -13,6 +13,7 @@ import dev.sluice.ingest.internal.Offsets;
 import dev.sluice.ingest.internal.StoredLease;
 import dev.sluice.ingest.internal.TableLease;
 import dev.sluice.ingest.internal.Throttle;
+import dev.sluice.ingest.internal.reduce.Removals;
 import dev.sluice.ingest.internal.schema.Binding;
 import dev.sluice.ingest.internal.schema.TableSetup;
 import dev.sluice.ingest.internal.schema.TableShape;
@@ -61,6 +62,9 @@ final class OpenTable {
 
   /** Null unless the table is being copied again. */
   @Nullable StagedCopy copy;
+
+  /** The source whose deletes may be on their way, if the table has no key. */
+  @Nullable SourceTable removing;
 
   /** Whether batches keep track of the keys that they write. */
   boolean notesKeys;
@@ -206,6 +210,15 @@ final class OpenTable {
   /** Creates or changes the table so that it takes the source's rows. */
   Binding bind(SourceTable source, BatchIngestion ingestion) throws IOException {
     has(null);
+    if (removing != null && !removing.schema().sameSchema(source.schema())) {
+      // They name rows by the values of the columns as they were.
+      ingestion.flush();
+      removing = null;
+      Removals staged = copy == null ? null : copy.batch.parts.get(0).removals;
+      if (staged != null) {
+        throw staged.outgrown("its columns changed while it was copied");
+      }
+    }
     TableSetup setup = new TableSetup(source, shapes);
     if (lease == null) {
       create(setup, ingestion);

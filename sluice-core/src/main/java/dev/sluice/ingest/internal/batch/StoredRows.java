@@ -9,18 +9,24 @@ import dev.sluice.changes.internal.RowPlaces;
 import dev.sluice.changes.internal.Workspace;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.index.IndexKeys;
+import dev.sluice.ingest.internal.reduce.Removals;
 import dev.sluice.ingest.internal.reduce.RowDigest;
 import dev.sluice.internal.io.Share;
+import dev.sluice.internal.write.Places;
 import dev.sluice.internal.write.TableNumbers;
+import dev.sluice.sort.ExternalSorter;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.Table;
 
-/** The rows that a table has, as entries that sort after a copy's events for the same key. */
+/** Compares the rows that a table has with those of a batch. */
 final class StoredRows {
   private StoredRows() {}
 
-  /** Adds the table's live rows to a copy that is flushed, and not yet sorted. */
+  /**
+   * Adds the table's live rows to a copy that is flushed and not yet sorted, as entries that sort
+   * after its events for the same key.
+   */
   static void addTo(Batch batch, Batch.Part part, Table table, IngestContext context)
       throws IOException {
     IndexKeys keys = new IndexKeys(table.schema(), part.shape.key());
@@ -49,6 +55,33 @@ final class StoredRows {
               cells.clear();
               row.addCells(cells);
               out.put(key, digest.of(cells));
+            };
+          });
+    }
+  }
+
+  /** Uses removals up on the table's live rows, and adds the places of those to a sorter. */
+  static void find(Removals removals, Table table, ExternalSorter places, IngestContext context)
+      throws IOException {
+    long memory = context.share(Share.STORED_ROWS) / context.committers();
+    try (MemoryBudget.Reservation reserved = context.reserve(memory, "finding deleted rows");
+        Workspace workspace = new Workspace(context.part(memory), Progress.NONE)) {
+      RowPlaces.changed(
+          table,
+          Ends.between(null, table.currentSnapshot()),
+          table.schema(),
+          workspace,
+          places,
+          (location, entered, out) -> {
+            Removals.Rows rows = removals.new Rows(table.schema());
+            long file = Places.fileId(location);
+            Buffer place = new Buffer(0);
+            return (row, position) -> {
+              if (rows.isRemoved(row)) {
+                place.clear();
+                Places.add(place, file, position);
+                Places.putEach(place.toByteArray(), out);
+              }
             };
           });
     }

@@ -46,13 +46,15 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
    * @param isLive whether the entry with this key came after the last truncation
    * @param compares whether a key's versions may end with {@link Action#COMPARE}
    * @param index knows the rows from before all the versions; null if those are gone or not needed
+   * @param removals those of a table with no key, which are used up on its new rows first
    */
   public record Input(
       Destination table,
       IntFunction<Schema> schemas,
       Predicate<Slice> isLive,
       boolean compares,
-      @Nullable TableIndex index) {}
+      @Nullable TableIndex index,
+      @Nullable Removals removals) {}
 
   /**
    * Uses the versions up, and returns the rows that need values from files.
@@ -95,6 +97,7 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
     private final Outcomes.Writer outcomes;
     private final ExternalSorter.EntryWriter moved;
     private final RowDigest digest = new RowDigest();
+    private final Map<Removals, Removals.Rows> removing = new HashMap<>();
 
     NewestFirst(
         PartitionedRows.Writer rows,
@@ -136,13 +139,21 @@ public record Reduction(ExternalSorter versions, int versionBytes, List<Input> t
                   && digest.of(row.cells()).holds(value.array(), value.offset(), value.length());
         }
       }
-      if (whole && !same) {
+      if (whole && !same && !isRemoved()) {
         rows.add(input.table(), Slice.of(key), Slice.of(row.cells()));
       } else if (last == Action.DELETE
           || last == Action.MOVE
           || (last != Action.UPDATE && stored > 0)) {
         outcomes.deleted(input.table(), key);
       }
+    }
+
+    private boolean isRemoved() {
+      Removals removals = input.removals();
+      return removals != null
+          && removing
+              .computeIfAbsent(removals, each -> each.new Rows(input.table().schema()))
+              .isRemoved(row.cells());
     }
 
     /**

@@ -17,6 +17,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
@@ -29,6 +30,10 @@ public final class Binding {
 
   public final Schema schema;
   public final List<Integer> key;
+
+  /** The columns that the source has. */
+  public final Schema filled;
+
   private final SourceTable source;
 
   private final RowMapping mapping;
@@ -53,6 +58,12 @@ public final class Binding {
     this.schema = schema;
     this.key = key;
     this.mapping = mapping;
+    this.filled =
+        new Schema(
+            IntStream.range(0, schema.columns().size())
+                .filter(column -> mapping.sourceOf(column) >= 0)
+                .mapToObj(schema.columns()::get)
+                .toList());
     this.view = mapping.newView();
     this.keyColumns = KeyColumns.positions(schema, key);
     this.keys = new IndexKeys(schema, key);

@@ -116,6 +116,31 @@ public abstract class EventWriter implements TableWriter {
   }
 
   @Override
+  public void replaceCells(@Nullable Position position, Buffer before, @Nullable Buffer after) {
+    take(
+        position,
+        1,
+        after != null,
+        bound -> {
+          if (!bound.key.isEmpty()) {
+            return after == null ? remove(bound, before) : put(bound, before, after, Set.of());
+          }
+          bound.view(before);
+          Buffer old = bound.toRow(before, Binding.NONE, oldCells);
+          return old.size() + replaceRow(bound, old, after);
+        });
+  }
+
+  /**
+   * Deletes one row that equals the table's row, and puts the source's row, if there is one.
+   * Returns the size of that.
+   */
+  protected int replaceRow(Binding bound, Buffer old, @Nullable Buffer after) throws IOException {
+    checkKeyed(bound, after == null ? "a delete" : "an update");
+    return 0;
+  }
+
+  @Override
   public boolean haveSameKey(Buffer first, Buffer second) {
     Binding bound = binding();
     try {
@@ -182,7 +207,8 @@ public abstract class EventWriter implements TableWriter {
     }
   }
 
-  int put(Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
+  protected final int put(
+      Binding bound, @Nullable Buffer before, Buffer after, Set<Integer> unchanged)
       throws IOException {
     checkSize(after);
     BitSet missing = bound.columnsOf(unchanged);

@@ -1,11 +1,13 @@
 package dev.sluice.ingest.internal.schema;
 
+import dev.sluice.DroppedColumns;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.connector.ColumnNames;
 import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
+import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.StoredLease;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -50,11 +52,11 @@ final class SchemaPlan {
       Set<String> pinned,
       Schema schema,
       StoredLease.Shape earlier,
-      SchemaPolicy policy,
+      IngestSettings settings,
       boolean hasRows) {
     this.source = source;
     this.schema = schema;
-    this.policy = policy;
+    this.policy = settings.policy();
     this.hasRows = hasRows;
     this.complete = source.columns() != SourceTable.Columns.OBSERVED;
     this.earlierTypes = earlier.types();
@@ -91,8 +93,14 @@ final class SchemaPlan {
     }
     unfilled.forEach(column -> checkStartsNull(column, dropped));
     dropped.forEach(column -> allow("has dropped the column " + quoted(column)));
+    boolean drops =
+        settings.droppedColumns() == DroppedColumns.DROP
+            && policy == SchemaPolicy.EVOLVE
+            && (isOrdered() || source.columns() == SourceTable.Columns.CATALOGED);
     for (NestedField column : unmatched) {
-      if (complete && column.isRequired()) {
+      if (drops && earlierTypes != null && earlier.mayHaveValues(column.fieldId())) {
+        removed.add(column);
+      } else if (complete && column.isRequired()) {
         relax(column);
       }
     }
@@ -237,11 +245,11 @@ final class SchemaPlan {
   }
 
   boolean changesTable() {
-    return !added.isEmpty() || !updates.isEmpty();
+    return !added.isEmpty() || !removed.isEmpty() || !updates.isEmpty();
   }
 
-  /** Whether it is right only for a table with no rows. */
-  boolean replacesColumns() {
+  /** Whether it takes columns away, which rows that are on their way may have. */
+  boolean removesColumns() {
     return !removed.isEmpty();
   }
 

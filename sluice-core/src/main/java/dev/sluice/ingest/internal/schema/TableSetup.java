@@ -5,7 +5,6 @@ import dev.sluice.SluiceException;
 import dev.sluice.cells.ValueText;
 import dev.sluice.changes.internal.KeyColumns;
 import dev.sluice.connector.ColumnNames;
-import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.IngestSettings;
 import dev.sluice.ingest.internal.StoredLease;
@@ -62,8 +61,9 @@ public final class TableSetup {
     return new Schema(columns);
   }
 
-  SchemaPlan plan(Schema schema, StoredLease.Shape earlier, SchemaPolicy policy, boolean hasRows) {
-    return new SchemaPlan(source, declared(), pinned.keySet(), schema, earlier, policy, hasRows);
+  SchemaPlan plan(
+      Schema schema, StoredLease.Shape earlier, IngestSettings settings, boolean hasRows) {
+    return new SchemaPlan(source, declared(), pinned.keySet(), schema, earlier, settings, hasRows);
   }
 
   /** Whether no key in the source means that it has none. */

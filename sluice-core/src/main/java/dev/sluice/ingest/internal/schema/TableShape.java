@@ -3,7 +3,6 @@ package dev.sluice.ingest.internal.schema;
 import dev.sluice.ErrorCode;
 import dev.sluice.SluiceException;
 import dev.sluice.changes.internal.KeyColumns;
-import dev.sluice.ingest.SchemaPolicy;
 import dev.sluice.ingest.SourceTable;
 import dev.sluice.ingest.internal.IngestContext;
 import dev.sluice.ingest.internal.StoredLease;
@@ -131,8 +130,7 @@ public final class TableShape {
   }
 
   private void evolve(TableSetup setup, Writing writing) throws IOException {
-    SchemaPolicy policy = context.settings().policy();
-    Supplier<SchemaPlan> planning = () -> setup.plan(schema, shape, policy, hasRows);
+    Supplier<SchemaPlan> planning = () -> setup.plan(schema, shape, context.settings(), hasRows);
     try {
       if (!planning.get().changesTable()) {
         return;
@@ -144,7 +142,7 @@ public final class TableShape {
     Table table = writing.load();
     schema = table.schema();
     SchemaPlan plan = planning.get();
-    if (plan.replacesColumns()) {
+    if (plan.removesColumns()) {
       writing.flush();
       table.refresh();
     }

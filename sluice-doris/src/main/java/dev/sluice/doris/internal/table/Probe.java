@@ -59,6 +59,7 @@ public final class Probe {
     if (checkNames()) {
       earlier.ifPresent(this::checkNothingMissed);
       followNames();
+      start.toDrop(window).forEach(name -> retyping.add(alter + "DROP COLUMN " + Sql.name(name)));
       fields.forEach(this::bind);
       checkKey();
       checkOtherColumns();

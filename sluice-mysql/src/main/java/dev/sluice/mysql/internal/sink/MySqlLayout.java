@@ -196,7 +196,14 @@ final class MySqlLayout {
               + " is empty, but the last window left rows in it. If that is as it should be,"
               + " --trust-state goes on.");
     }
+    List<String> unwanted = map.toDrop(window);
     takeSteps(state);
+    // The last column cannot be dropped, so this comes after the new ones.
+    for (String name : unwanted) {
+      alter("DROP COLUMN " + SqlText.name(name), null);
+      columns.remove(ColumnMap.fold(name));
+      names.remove(ColumnMap.fold(name));
+    }
     for (NestedField field : fields) {
       Type before = earlier.findType(field.fieldId());
       SqlColumn column = columns.get(ColumnMap.fold(field.name()));
