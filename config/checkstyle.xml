@@ -35,7 +35,9 @@
     <module name="MethodLength">
       <property name="max" value="90"/>
     </module>
-    <module name="ParameterNumber"/>
+    <module name="ParameterNumber">
+      <property name="ignoreOverriddenMethods" value="true"/>
+    </module>
     <module name="MissingJavadocType"/>
     <module name="TodoComment">
       <property name="format" value="TO[D]O|FIX[M]E"/>

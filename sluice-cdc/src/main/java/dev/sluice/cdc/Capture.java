@@ -63,8 +63,8 @@ public final class Capture<D extends Definition<D>> {
   }
 
   /**
-   * Does what {@link EventSource#run} promises. A run that does not follow, and has set tables
-   * aside, ends with their refusals once the others are in the lake.
+   * Does what {@link dev.sluice.ingest.EventSource#run} promises. A run that does not follow, and
+   * has set tables aside, ends with their refusals once the others are in the lake.
    */
   public static <D extends Definition<D>> void run(Ingestion ingestion, Database<D> database)
       throws IOException, SQLException {

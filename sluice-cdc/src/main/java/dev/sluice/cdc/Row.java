@@ -129,9 +129,9 @@ public final class Row {
 
   /** Whether another row of the same columns surely has the same in one of them. */
   public boolean agreesWith(Row other, int column) {
-    return hasValue(column) && other.hasValue(column)
+    return (hasValue(column) && other.hasValue(column))
         ? Arrays.equals(
             data, from(column), to(column), other.data, other.from(column), other.to(column))
-        : isNull(column) && other.isNull(column);
+        : (isNull(column) && other.isNull(column));
   }
 }

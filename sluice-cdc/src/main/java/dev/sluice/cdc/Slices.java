@@ -9,7 +9,6 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,7 +25,7 @@ final class Slices<D extends Definition<D>> {
   private final CapturedTables<D> tables;
 
   /** Where the log will have passed the coming or going of each slice that has not been read. */
-  private final Map<Slice, Long> due = new IdentityHashMap<>();
+  private final IdentityHashMap<Slice, Long> due = new IdentityHashMap<>();
 
   private final Set<Slice> read = Collections.newSetFromMap(new IdentityHashMap<>());
 

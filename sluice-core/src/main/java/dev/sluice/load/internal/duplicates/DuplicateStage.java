@@ -71,10 +71,9 @@ public final class DuplicateStage {
         ExistingRows.readKeys(
             candidates(table, plan, staged),
             plan,
-            existingKeys,
             rules.onDuplicate(),
             filterBytes == 0 ? KeyFilter.ALL : KeyFilter.of(inputKeys, filterBytes),
-            numbering,
+            new ExistingRows.Output(existingKeys, numbering),
             memory.threads(),
             progress);
       }

@@ -55,14 +55,16 @@ public final class ExistingRows implements Closeable {
     return sorters.create(FILES, Math.min(memory.share(Share.EXISTING_FILES), 1 << 20), 1);
   }
 
+  /** Where {@link #readKeys} writes. */
+  record Output(ExternalSorter keys, ExternalSorter numbering) {}
+
   /** Writes the keys of the live rows in the scanned files, as far as the input may have them. */
   static void readKeys(
       TableScan scan,
       TablePlan plan,
-      ExternalSorter existingKeys,
       OnDuplicate action,
       KeyFilter wanted,
-      ExternalSorter numbering,
+      Output out,
       int threads,
       Progress progress)
       throws IOException {
@@ -78,8 +80,8 @@ public final class ExistingRows implements Closeable {
           threads,
           () -> {
             try (KeyEntries keys =
-                    new KeyEntries(existingKeys.newWriter(), projection, plan.keys(), action);
-                ExternalSorter.EntryWriter names = numbering.newWriter()) {
+                    new KeyEntries(out.keys().newWriter(), projection, plan.keys(), action);
+                ExternalSorter.EntryWriter names = out.numbering().newWriter()) {
               for (FileScanTask file = tasks.next(); file != null; file = tasks.next()) {
                 int number = count.getAndIncrement();
                 names.put(byNumber(number), file.file().location().getBytes(UTF_8));

@@ -25,6 +25,7 @@ final class LogForm {
   private LogForm() {}
 
   /** The code and the metadata are as a table map has them. */
+  @SuppressWarnings("EnumOrdinal") // Forms are never stored.
   static int of(int code, int metadata) throws IOException {
     ColumnType type = ColumnType.byCode(code);
     int detail = metadata;
