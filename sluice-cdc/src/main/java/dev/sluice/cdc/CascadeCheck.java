@@ -107,12 +107,8 @@ final class CascadeCheck<D extends Definition<D>> {
       return false;
     }
     // A recheck changes no key, so only the log can raise the greatest of them.
-    List<Cascades.Link<D>> toKey =
-        below.stream()
-            .filter(link -> table.isSettled() && link.key.equality() == ForeignKey.Equality.EXACT)
-            .filter(link -> link.key.referenced().equals(table.definition().key()))
-            .toList();
-    toKey.forEach(link -> link.parentCopies = table.copiesBegun());
+    List<Cascades.Link<D>> raised = table.isSettled() ? below : List.of();
+    raised.forEach(link -> link.parentCopies = table.copiesBegun());
     Set<ByteBuffer> found = rows.computeIfAbsent(table, unused -> new LinkedHashSet<>());
     AtomicBoolean possible = new AtomicBoolean(true);
     boolean typed =
@@ -120,8 +116,8 @@ final class CascadeCheck<D extends Definition<D>> {
             columns,
             Expressions.alwaysTrue(),
             row -> {
-              for (Cascades.Link<D> link : toKey) {
-                row.select(link.key.referenced(), value);
+              for (Cascades.Link<D> link : raised) {
+                row.select(table.definition().key(), value);
                 Cascades.raise(link, value);
               }
               for (ForeignKey key : keys) {
@@ -179,20 +175,12 @@ final class CascadeCheck<D extends Definition<D>> {
                   some.stream().map(key -> Buffer.of(ByteBuffers.toByteArray(key))).toList());
       if (reading == null) {
         return false;
-      } else if (!recheck.write(reading, row -> release(table, row))) {
+      } else if (!recheck.write(reading, row -> {})) {
         giveUp(table);
         return true;
       }
       some.forEach(recheck::deleteUnlessWritten);
     }
     return true;
-  }
-
-  private void release(CapturedTable<D> table, Recheck.Values row) {
-    for (Cascades.Link<D> link : cascades.linksTo(table.definition().id())) {
-      if (row.select(link.key.referenced(), value) && Suspects.fold(link.key, link.schema, value)) {
-        link.child.suspects.release(link.key.columns(), ByteBuffer.wrap(value.toByteArray()));
-      }
-    }
   }
 }

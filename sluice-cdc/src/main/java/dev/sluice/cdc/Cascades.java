@@ -46,7 +46,7 @@ final class Cascades<D extends Definition<D>> {
     final ForeignKey key;
     final Schema schema;
 
-    /** If known, the greatest value that the parent has had in this copy of it, by its cells. */
+    /** If known, the greatest key that the parent has had in this copy of it, by its cells. */
     byte @Nullable [] greatest;
 
     long parentCopies;
@@ -103,7 +103,7 @@ final class Cascades<D extends Definition<D>> {
       boolean triggered =
           change.kind() == Kind.DELETE
               ? link.key.onDelete()
-              : link.key.onUpdate() && moves(link, change);
+              : link.key.onUpdate() && moves(link.key.referenced(), change);
       if (triggered
           && link.child.takesEvents()
           && !suspect(link, change.columns(), change.before())) {
@@ -123,8 +123,8 @@ final class Cascades<D extends Definition<D>> {
     }
   }
 
-  private static boolean moves(Link<?> link, Change update) {
-    return link.key.referenced().stream()
+  private static boolean moves(List<String> columns, Change update) {
+    return columns.stream()
         .mapToInt(update.columns()::indexOf)
         .anyMatch(place -> place < 0 || !update.before().agreesWith(update.after(), place));
   }
@@ -149,11 +149,26 @@ final class Cascades<D extends Definition<D>> {
               && (parent == null
                   || !parent.isSettled()
                   || lost.contains(parent)
+                  || passesOnValues(parent, key, entry.change().kind())
                   || !isTraceable(parent, entry, lost, seen)))) {
         return false;
       }
     }
     return true;
+  }
+
+  /**
+   * Whether a cascade may have given other values to the columns that a key refers to. The next
+   * event of the parent's row has only the new ones, and leaves no trace of the old in the lake.
+   */
+  private static boolean passesOnValues(CapturedTable<?> parent, ForeignKey key, Kind cause) {
+    return key.onUpdate()
+        && parent.definition().cascadingKeys().stream()
+            .filter(above -> !Collections.disjoint(above.columns(), key.referenced()))
+            .anyMatch(
+                above ->
+                    (above.onDelete() && !above.deletes())
+                        || (above.onUpdate() && cause == Kind.UPDATE));
   }
 
   /** Leaves the value of a parent's row in {@link #value}. It is empty if it has a NULL. */
@@ -193,30 +208,49 @@ final class Cascades<D extends Definition<D>> {
   }
 
   /**
-   * A row may have taken the place of one that a cascade removed. The lake then no longer shows the
-   * old row, so its children are suspects at once. A value beyond all earlier ones is surely new.
+   * A row may have taken the key of one that a cascade removed. The lake then no longer shows the
+   * old row, so its children are suspects at once. A key beyond all earlier ones is surely new.
    */
   void wrote(CapturedTable<D> table, Change change) throws SQLException {
     if (table.definition().cascadingKeys().isEmpty() || change.after().isNone()) {
       return;
     }
-    for (Link<D> link : linksTo(table.definition().id())) {
-      if (!link.child.takesEvents() || (change.kind() == Kind.UPDATE && !moves(link, change))) {
-        continue;
-      }
-      boolean encoded = encode(link, change.columns(), change.after());
-      byte[] greatest = link.parentCopies == table.copiesBegun() ? link.greatest : null;
-      if (encoded && greatest != null && raise(link, value)) {
-        continue;
-      }
-      if (hasSuspectsAbove(table, new HashSet<>())
-          && !(encoded && (value.size() == 0 || suspect(link, value, 0)))) {
+    List<String> key = table.definition().key();
+    List<Link<D>> below = linksTo(table.definition().id());
+    if (below.isEmpty() || (change.kind() == Kind.UPDATE && !moves(key, change))) {
+      return;
+    }
+    for (Link<D> link : below) {
+      boolean isNew =
+          link.greatest != null
+              && link.parentCopies == table.copiesBegun()
+              && encodeKey(table, change)
+              && raise(link, value);
+      if (!isNew
+          && link.child.takesEvents()
+          && hasSuspectsAbove(table, new HashSet<>())
+          // The two rows may differ in all but the key.
+          && !(key.containsAll(link.key.referenced())
+              && suspect(link, change.columns(), change.after()))) {
         giveUp(link.child, table.definition().id());
       }
     }
   }
 
-  /** Returns whether the value is the greatest so far. */
+  /** Leaves the key of the change's new row in {@link #value}. */
+  private boolean encodeKey(CapturedTable<D> table, Change change) throws SQLException {
+    value.clear();
+    for (String name : table.definition().key()) {
+      int column = table.match().columns().indexOf(name);
+      int place = table.match().places()[column];
+      if (place < 0 || !table.feed().encoder.tryToAddCell(column, change.after(), place, value)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns whether the key is the greatest so far. */
   static boolean raise(Link<?> link, Buffer cells) {
     byte[] greatest = link.greatest;
     if (greatest != null

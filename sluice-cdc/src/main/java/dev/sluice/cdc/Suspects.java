@@ -102,14 +102,6 @@ final class Suspects {
     return byKey.getOrDefault(columns, Map.of()).keySet();
   }
 
-  /** The value's parent is still there, so the log will tell of whatever happens to it. */
-  void release(List<String> columns, ByteBuffer value) {
-    Map<ByteBuffer, Long> values = byKey.get(columns);
-    if (values != null) {
-      values.replace(value, UNTIL_READ, 0L);
-    }
-  }
-
   /**
    * Their rows have been checked.
    *

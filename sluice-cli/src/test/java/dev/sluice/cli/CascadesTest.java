@@ -119,4 +119,75 @@ class CascadesTest {
     db.ingest().succeeded();
     db.assertSame("a", "b");
   }
+
+  /** Its middle table is referred to by columns other than its key. */
+  private void createChain() throws Exception {
+    db.sql(
+        "CREATE TABLE a (id INT PRIMARY KEY)",
+        "CREATE TABLE b (id INT PRIMARY KEY, a INT UNIQUE, code INT UNIQUE, n INT, FOREIGN KEY (a)"
+            + " REFERENCES a (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+        "CREATE TABLE by_code (id INT PRIMARY KEY, code INT, FOREIGN KEY (code) REFERENCES b (code)"
+            + " ON DELETE CASCADE)",
+        "CREATE TABLE by_a (id INT PRIMARY KEY, a INT, FOREIGN KEY (a) REFERENCES b (a) ON DELETE"
+            + " CASCADE ON UPDATE CASCADE)");
+    db.fill("a", 9, "n");
+    db.fill("b", 9, "n, n, 10 * n, 0");
+    db.fill("by_code", 9, "n, 10 * n");
+    db.fill("by_a", 9, "n, n");
+    db.ingest().succeeded();
+  }
+
+  @Test
+  void aRowThatTakesTheKeyOfARemovedOneHidesNoneOfItsChildren() throws Exception {
+    createChain();
+    follow("DELETE FROM a WHERE id = 1");
+    db.sql("DELETE FROM a WHERE id = 2", "INSERT INTO b VALUES (2, NULL, 999, 0)");
+    db.ingest().succeeded();
+    db.assertSame("b", "by_code", "by_a");
+  }
+
+  @Test
+  void aValueThatIsPassedOnTwiceArrivesThoughTheRowBetweenIsWritten() throws Exception {
+    createChain();
+    db.sql(
+        "UPDATE a SET id = id + 100 WHERE id <= 2",
+        "UPDATE b SET n = 1 WHERE id = 1",
+        "DELETE FROM b WHERE id = 2");
+    db.ingest().succeeded();
+    db.assertSame("b", "by_code", "by_a");
+  }
+
+  @Test
+  void aRowThatWasReadAheadOfTheLogHidesNoneOfItsChildren() throws Exception {
+    createShop();
+    db.sql(
+        "UPDATE customers SET id = 500 WHERE id = 7",
+        "INSERT INTO items VALUES (6, 9000)",
+        "INSERT INTO items VALUES (6, 9001)",
+        "DELETE FROM customers WHERE id = 500",
+        "INSERT INTO customers VALUES (600)",
+        "INSERT INTO orders VALUES (6, 8)");
+    db.ingest("--commit-rows", "1").succeeded();
+    db.assertSame("orders", "items", "notes");
+  }
+
+  @Test
+  void rowsThatStayAreFoundAgainByKeysOfEveryType() throws Exception {
+    db.sql(
+        "SET time_zone = '+00:00'",
+        "CREATE TABLE a (id BIGINT UNSIGNED PRIMARY KEY)",
+        "CREATE TABLE b (a BIGINT UNSIGNED, d DATE, t DATETIME(6), s TIMESTAMP(3), w DECIMAL(65,"
+            + " 30), n DECIMAL(30, 10), f BINARY(4), l CHAR(4) CHARACTER SET latin1, y TINYINT(1),"
+            + " PRIMARY KEY (d, t, s, w, n, f, l, y), FOREIGN KEY (a) REFERENCES a (id) ON DELETE"
+            + " SET NULL)",
+        "INSERT INTO a VALUES (18446744073709551615)",
+        "INSERT INTO b VALUES (18446744073709551615, '0001-01-01', '9999-12-31 23:59:59.999999',"
+            + " '1970-01-01 00:00:01', 1e-30, -1e-10, x'00', x'8081', -128), (18446744073709551615,"
+            + " '0000-01-01', '2020-01-01', '2030-01-01 00:00:00.5', 0, 0, 'TZ', '', 1)");
+    db.ingest().succeeded();
+    db.sql("DELETE FROM a");
+    assertThat(db.ingest().succeeded().err()).doesNotContain(COPIED);
+    assertThat(db.rows("b")).extracting(row -> row.getField("a")).containsExactly(null, null);
+    db.verify("b").succeeded();
+  }
 }
