@@ -94,7 +94,7 @@ final class RecordedSource {
 
   /** It has the columns that the catalog still has. */
   private String row(LogEntry.Change change, Row row) throws SQLException {
-    MySqlTable table = table(change.table());
+    MySqlTable table = table(change.table().replace("shop.", ""));
     List<String> cells = new ArrayList<>();
     for (int i = 0; i < row.columns(); i++) {
       Column column = table.column(change.columns().get(i)).orElse(null);
