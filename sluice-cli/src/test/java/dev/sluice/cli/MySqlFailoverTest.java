@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,12 +73,46 @@ class MySqlFailoverTest {
     }
   }
 
+  /** The replica starts from a backup, so its own log lacks the first transactions. */
+  @Test
+  void aReplicaThatWasRestoredFromABackupIsFollowed() throws Exception {
+    try (MySqlServer primary = server(true, 1);
+        MySqlServer replica = server(true, 2);
+        MySqlFixture db = new MySqlFixture(primary, folder)) {
+      String[] backup = {
+        "CREATE TABLE " + db.database + ".journal (n INT)",
+        "INSERT INTO " + db.database + ".journal VALUES (1)"
+      };
+      primary.sql("RESET BINARY LOGS AND GTIDS");
+      primary.sql(backup);
+      replica.sql("CREATE DATABASE " + db.database);
+      replica.sql(backup);
+      replica.sql(
+          "RESET BINARY LOGS AND GTIDS",
+          "SET GLOBAL gtid_purged = '%s'".formatted(db.texts("SELECT @@gtid_executed").get(0)));
+      replica.follow(primary);
+      db.ingest("--source-id", "shop").succeeded();
+      db.sql("INSERT INTO journal VALUES (2)");
+      db.ingest("--source-id", "shop").succeeded();
+      db.sql("INSERT INTO journal VALUES (3)");
+      replica.sql(
+          "DO WAIT_FOR_EXECUTED_GTID_SET('%s', 60)"
+              .formatted(db.texts("SELECT @@gtid_executed").get(0)));
+      promote(replica, db);
+      assertThat(db.ingest("--source-id", "shop").succeeded().err())
+          .contains("is another server")
+          .doesNotContain("read again");
+      assertThat(db.rows("journal")).hasSize(3);
+    }
+  }
+
   /** Sluice is cut off first, as by a network, so the replica has changes that the lake lacks. */
   private static void failOverUnderWrites(MySqlFixture db, MySqlServer primary, MySqlServer replica)
       throws Exception {
     try (Relay relay = new Relay(primary.port)) {
       db.hosts = "127.0.0.1:%d,127.0.0.1:%d".formatted(relay.port(), replica.port);
-      try (Child sluice = db.start("--follow", "--commit-interval", "200ms", "--source-id", "shop")) {
+      try (Child sluice =
+          db.start("--follow", "--commit-interval", "200ms", "--source-id", "shop")) {
         sluice.await("the copy", () -> db.rows("t").size() == 100);
         try (Writes writes = new Writes(primary.connect(db.database), 1000)) {
           awaitJournal(sluice, db, 200);

@@ -141,8 +141,13 @@ public final class MySqlServer implements AutoCloseable {
   public void replicate(MySqlServer primary) throws SQLException {
     String reset = isMariaDb ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
     primary.sql(reset);
+    sql(reset);
+    follow(primary);
+  }
+
+  /** Makes this a replica, from the transactions that it has on. */
+  public void follow(MySqlServer primary) throws SQLException {
     sql(
-        reset,
         "SET GLOBAL read_only = ON",
         (isMariaDb
                 ? "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER ="

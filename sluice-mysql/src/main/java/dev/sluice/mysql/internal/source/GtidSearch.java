@@ -46,9 +46,13 @@ final class GtidSearch {
 
   private Optional<Place> find() throws SQLException {
     List<Queries.Row> files = session.rows("SHOW BINARY LOGS");
+    // What came with a backup is not among the transactions that a file lists.
+    Gtids purged =
+        Gtids.parse(session.isMariaDb() ? "" : session.rows("SELECT @@gtid_purged").get(0).text(0));
     for (int i = files.size() - 1; i >= 0; i--) {
       String file = files.get(i).text(0);
       passed = before(file);
+      passed.addAll(purged);
       if (!passed.covers(wanted) || (i == 0 && wanted.covers(passed))) {
         offset = Long.parseLong(files.get(i).text(1));
         session.forEach("SHOW BINLOG EVENTS IN " + SqlText.string(file), INFO + 1, this::take);

@@ -53,7 +53,8 @@ final class Gtids {
   }
 
   private void addAll(String[] words) {
-    if (!UUID_FORM.matcher(words[0]).matches()) {
+    if (!UUID_FORM.matcher(words[0]).matches()
+        || !INTERVAL.matcher(words[words.length - 1]).matches()) {
       throw new IllegalArgumentException("Not a GTID");
     }
     String source = words[0];
