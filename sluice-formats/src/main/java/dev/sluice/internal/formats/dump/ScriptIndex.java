@@ -80,6 +80,9 @@ final class ScriptIndex {
       plain = text.isAsStored();
     }
     String digest = plain ? readPlain(start) : readDecoded(start);
+    if (isOneDump && !start.session().dialect().isStandard()) {
+      LogPosition.note(input, context);
+    }
     input.checkUnchanged();
     Input known = input.knownAs(input.recordedPath(), digest);
     // Each table would otherwise have to decode all that comes before its rows.

@@ -44,6 +44,9 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   private @Nullable Place start;
   private @Nullable Binlog log;
 
+  /** The end of the log just after the catalog was first read. */
+  private long firstLook;
+
   /** The address has one host. */
   public MySqlDatabase(MySqlAddress address, IngestOptions options, Progress progress)
       throws SQLException {
@@ -146,12 +149,15 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   public List<Chosen<MySqlTable>> tables() throws SQLException {
     List<Chosen<MySqlTable>> tables = catalog.review();
     history.keepOnly(tables.stream().map(each -> each.table().id()).collect(Collectors.toSet()));
+    if (firstLook == 0 && start != null) {
+      firstLook = end();
+    }
     return tables;
   }
 
   @Override
   public void adopt(MySqlTable table) {
-    history.read(table, requireNonNull(start).ordinal(), true);
+    history.assume(table, requireNonNull(start).ordinal(), firstLook);
   }
 
   @Override

@@ -34,8 +34,13 @@ final class SchemaHistory {
    * One table.
    *
    * @param since where its copy began, or its columns last changed
+   * @param takenAt where the catalog showed the layout, if that is later than its first events
    */
-  record Entry(Layout layout, long since) {}
+  record Entry(Layout layout, long since, long takenAt) {
+    Entry(Layout layout, long since) {
+      this(layout, since, 0);
+    }
+  }
 
   record Stored(Map<String, Entry> tables, Map<String, XaTransaction.Stored> prepared) {}
 
@@ -107,7 +112,7 @@ final class SchemaHistory {
   Set<String> changeLog(long left) {
     Set<String> ahead =
         tables.keySet().stream()
-            .filter(id -> layoutAt(id, left + 1) == null)
+            .filter(id -> layoutAt(id, left + 1) == null || isAssumedAt(id, left + 1))
             .collect(Collectors.toSet());
     tables.keySet().removeAll(ahead);
     tables.replaceAll((id, entry) -> new Entry(entry.layout(), 0));
@@ -119,6 +124,17 @@ final class SchemaHistory {
       tables.put(table.id(), new Entry(Layout.of(table), moment));
     }
     lastEvents.remove(table.id());
+  }
+
+  /** Takes the table's layout at one place for that at an earlier one. */
+  void assume(MySqlTable table, long since, long takenAt) {
+    tables.put(table.id(), new Entry(Layout.of(table), since, takenAt));
+  }
+
+  /** Whether the layout already shows a statement there, and so cannot tell what that changed. */
+  boolean isAssumedAt(String table, long place) {
+    Entry entry = tables.get(table);
+    return entry != null && place <= entry.takenAt();
   }
 
   void alter(String table, Layout layout, long place) {

@@ -100,7 +100,10 @@ final class TableChanges {
     String id = catalog.id(name);
     Map<String, String> renamed = Layout.renames(clauses);
     Layout layout = history.layoutAt(id, place);
-    Layout next = layout == null ? null : layout.altered(clauses).orElse(null);
+    Layout next =
+        layout == null || history.isAssumedAt(id, place)
+            ? null
+            : layout.altered(clauses).orElse(null);
     if (next == null) {
       rewrite(id, "ALTER TABLE may have changed its rows");
     } else {
