@@ -19,6 +19,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -140,10 +141,14 @@ final class Catalog {
     return description;
   }
 
+  Optional<Partitions> partitionsOf(MySqlTable table) {
+    return Optional.ofNullable(described.get(table.id())).flatMap(Partitions::of);
+  }
+
   /** Whether the table is as it was at the last look. */
   boolean isCurrent(MySqlTable table) throws SQLException {
     Description known = described.get(table.id());
-    return table.equals(chosen.get(table.id()))
+    return table.withEmptied(null).equals(chosen.get(table.id()))
         && known != null
         && known.equals(Description.read(session, nameOf(table), known));
   }
@@ -205,7 +210,8 @@ final class Catalog {
         List.copyOf(cascades),
         List.copyOf(keys),
         description.hasHiddenColumns(),
-        address.zeroDatesAsNull);
+        address.zeroDatesAsNull,
+        null);
   }
 
   private ForeignKey cascadingKey(Description child, Constraint key) throws SQLException {

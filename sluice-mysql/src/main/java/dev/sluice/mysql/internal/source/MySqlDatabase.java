@@ -10,6 +10,7 @@ import dev.sluice.cdc.Database;
 import dev.sluice.cdc.Log;
 import dev.sluice.cdc.LogEntry;
 import dev.sluice.cdc.Reading;
+import dev.sluice.cdc.Slice;
 import dev.sluice.cdc.ValueDecoder;
 import dev.sluice.cells.Buffer;
 import dev.sluice.connector.Errors;
@@ -152,12 +153,18 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
     if (firstLook == 0 && start != null) {
       firstLook = end();
     }
-    return tables;
+    return tables.stream()
+        .map(
+            each ->
+                new Chosen<>(
+                    each.table().withEmptied(history.emptied(each.table().id())), each.refusal()))
+        .toList();
   }
 
   @Override
   public void adopt(MySqlTable table) {
     history.assume(table, requireNonNull(start).ordinal(), firstLook);
+    history.setPartitions(table.id(), catalog.partitionsOf(table));
   }
 
   @Override
@@ -198,6 +205,11 @@ public final class MySqlDatabase implements Database<MySqlTable>, AutoCloseable 
   @Override
   public @Nullable Reading read(MySqlTable table, List<Buffer> keys) throws SQLException {
     return reader.read(table, false, query -> query.of(keys));
+  }
+
+  @Override
+  public @Nullable Reading read(MySqlTable table, Slice slice) throws SQLException {
+    return reader.read(table, false, query -> query.of((EmptiedRange) slice));
   }
 
   /** All of the rows, at no known place of the log. */

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.cdc.Definition;
 import dev.sluice.cdc.ForeignKey;
+import dev.sluice.cdc.Slice;
 import dev.sluice.cells.ValueText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param foreignKeys those whose changes the log leaves out. Null in a checkpoint that predates
  *     them
  * @param hiddenColumns whether the log's rows end with columns that only an index uses
+ * @param emptied the last range whose partitions the log has dropped or truncated
  */
 public record MySqlTable(
     String id,
@@ -32,7 +35,8 @@ public record MySqlTable(
     List<Cascade> cascades,
     @Nullable List<ForeignKey> foreignKeys,
     boolean hiddenColumns,
-    boolean zeroDatesAsNull)
+    boolean zeroDatesAsNull,
+    @Nullable EmptiedRange emptied)
     implements Definition<MySqlTable> {
 
   @Override
@@ -70,6 +74,8 @@ public record MySqlTable(
     } else if (!cascades.equals(earlier.cascades)
         || (earlier.foreignKeys != null && !cascadingKeys().equals(earlier.foreignKeys))) {
       return Optional.of("the foreign keys that change its rows have changed");
+    } else if (!Objects.equals(emptied, earlier.emptied) && slicesSince(earlier).isEmpty()) {
+      return Optional.of("its partitions were dropped or truncated");
     }
 
     for (Column now : columns) {
@@ -118,7 +124,32 @@ public record MySqlTable(
         cascades,
         foreignKeys,
         hiddenColumns,
-        zeroDatesAsNull);
+        zeroDatesAsNull,
+        emptied);
+  }
+
+  MySqlTable withEmptied(@Nullable EmptiedRange range) {
+    return new MySqlTable(
+        id,
+        name,
+        lakeTable,
+        columns,
+        key,
+        keyIsPrimary,
+        cascades,
+        foreignKeys,
+        hiddenColumns,
+        zeroDatesAsNull,
+        range);
+  }
+
+  @Override
+  public List<Slice> slicesSince(MySqlTable earlier) {
+    return emptied != null
+            && emptied.number() == EmptiedRange.count(earlier.emptied) + 1
+            && column(emptied.column()).isPresent()
+        ? List.of(emptied)
+        : List.of();
   }
 
   @Override

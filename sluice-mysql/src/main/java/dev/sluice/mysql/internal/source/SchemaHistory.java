@@ -1,9 +1,13 @@
 package dev.sluice.mysql.internal.source;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sluice.cdc.Row;
+import dev.sluice.internal.mysql.Tokens;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -18,6 +22,12 @@ import org.jspecify.annotations.Nullable;
 final class SchemaHistory {
   private final Map<String, Entry> tables = new TreeMap<>();
   private final PreparedTransactions prepared = new PreparedTransactions();
+
+  /** By table, where they are known, as of its entry. */
+  private final Map<String, Partitions> partitions = new TreeMap<>();
+
+  /** By table, the last. It outlives a copy, since the table's definition has it too. */
+  private final Map<String, EmptiedRange> emptied = new TreeMap<>();
 
   /** By table, its last event in this run, whether or not anything took it. */
   private final Map<String, Long> lastEvents = new HashMap<>();
@@ -42,16 +52,23 @@ final class SchemaHistory {
     }
   }
 
-  record Stored(Map<String, Entry> tables, Map<String, XaTransaction.Stored> prepared) {}
+  /** A checkpoint that predates partitions has null for them and their ranges. */
+  record Stored(
+      Map<String, Entry> tables,
+      Map<String, XaTransaction.Stored> prepared,
+      @Nullable Map<String, Partitions> partitions,
+      @Nullable Map<String, EmptiedRange> emptied) {}
 
   void restore(Stored stored) {
     tables.putAll(stored.tables());
     prepared.restore(stored.prepared());
+    partitions.putAll(requireNonNullElse(stored.partitions(), Map.of()));
+    emptied.putAll(requireNonNullElse(stored.emptied(), Map.of()));
   }
 
   /** What to store with a bookmark at that place. */
   Stored storedAt(long place) {
-    return new Stored(tables, prepared.storedAt(place));
+    return new Stored(tables, prepared.storedAt(place), partitions, emptied);
   }
 
   PreparedTransactions prepared() {
@@ -68,6 +85,8 @@ final class SchemaHistory {
   void keepOnly(Set<String> ids) {
     tables.keySet().retainAll(ids);
     lastEvents.keySet().retainAll(ids);
+    partitions.keySet().retainAll(ids);
+    emptied.keySet().retainAll(ids);
   }
 
   /** The table's layout, unless the event is one to pass over. */
@@ -115,6 +134,7 @@ final class SchemaHistory {
             .filter(id -> layoutAt(id, left + 1) == null || isAssumedAt(id, left + 1))
             .collect(Collectors.toSet());
     tables.keySet().removeAll(ahead);
+    partitions.keySet().removeAll(ahead);
     tables.replaceAll((id, entry) -> new Entry(entry.layout(), 0));
     return ahead;
   }
@@ -135,6 +155,31 @@ final class SchemaHistory {
   boolean isAssumedAt(String table, long place) {
     Entry entry = tables.get(table);
     return entry != null && place <= entry.takenAt();
+  }
+
+  void setPartitions(String table, Optional<Partitions> known) {
+    known.ifPresentOrElse(each -> partitions.put(table, each), () -> partitions.remove(table));
+  }
+
+  /** Returns false, and changes nothing, unless the clause is one that partitions can follow. */
+  boolean alterPartitions(String table, Tokens clause) {
+    Partitions known = partitions.get(table);
+    Partitions.Altered altered =
+        known == null
+            ? null
+            : known.altered(clause, EmptiedRange.count(emptied(table)) + 1).orElse(null);
+    if (altered == null) {
+      return false;
+    }
+    partitions.put(table, altered.partitions());
+    if (altered.emptied() != null) {
+      emptied.put(table, altered.emptied());
+    }
+    return true;
+  }
+
+  @Nullable EmptiedRange emptied(String table) {
+    return emptied.get(table);
   }
 
   void alter(String table, Layout layout, long place) {

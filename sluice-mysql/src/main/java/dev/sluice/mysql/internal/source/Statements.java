@@ -138,6 +138,9 @@ final class Statements {
       tokens.next();
     }
     tokens.take("NOWAIT");
+    if (keepsRows && !tokens.wasCut() && changes.alterPartitions(name, tokens)) {
+      return;
+    }
     if (!keepsRows || tokens.wasCut() || tokens.has(MOVES_ROWS)) {
       changes.rewrite(name, "ALTER TABLE may have removed or moved its rows");
       while (tokens.skipPast("TABLE")) {

@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -94,6 +95,23 @@ final class TableChanges {
           new LogEntry.Change(
               position(), 0, table.id(), Kind.TRUNCATE, List.of(), Row.NONE, Row.NONE));
     }
+  }
+
+  /** Returns whether the rest of an ALTER TABLE is all about partitions, and has been followed. */
+  boolean alterPartitions(TableName name, Tokens clauses) {
+    String id = catalog.id(name);
+    Layout layout = history.layoutAt(id, place);
+    if (layout == null) {
+      return false;
+    } else if (!history.isAssumedAt(id, place) && history.alterPartitions(id, clauses.rest())) {
+      history.alter(id, layout, place);
+      entries.add(new LogEntry.Redefined());
+      return true;
+    } else if (clauses.has("PARTITION", "PARTITIONING", "RENAME", "CHANGE")
+        && !clauses.sees("ANALYZE", "OPTIMIZE", "REBUILD")) {
+      history.setPartitions(id, Optional.empty());
+    }
+    return false;
   }
 
   void alter(TableName name, List<Tokens> clauses) {

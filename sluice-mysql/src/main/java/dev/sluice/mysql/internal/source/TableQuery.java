@@ -49,6 +49,10 @@ final class TableQuery {
         .formatted(all, where, String.join(", ", keyNames), chunk.limit());
   }
 
+  String of(EmptiedRange range) {
+    return select(Oversized.VALUE) + " WHERE " + range.condition();
+  }
+
   /** Each key is its cells. */
   String of(List<Buffer> keys) {
     StringJoiner any = new StringJoiner(" OR ", select(Oversized.VALUE) + " WHERE ", "");

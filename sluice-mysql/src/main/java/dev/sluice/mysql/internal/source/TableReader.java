@@ -81,6 +81,9 @@ final class TableReader implements AutoCloseable {
         session.execute("SELECT 1 FROM " + catalog.nameOf(table).sql() + " LIMIT 1");
         if (catalog.isCurrent(table)) {
           history.read(table, moment.getAsLong(), first);
+          if (first) {
+            history.setPartitions(table.id(), catalog.partitionsOf(table));
+          }
           TableQuery query = query(table);
           return new Selected(session, query, sql.apply(query), moment.getAsLong());
         }
