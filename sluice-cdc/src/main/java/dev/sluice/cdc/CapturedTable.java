@@ -328,8 +328,7 @@ final class CapturedTable<D extends Definition<D>> {
 
   /** One that an earlier run's policy ignored. Merely adding it would leave the older rows NULL. */
   Optional<String> columnNotInLake() {
-    Schema held =
-        new Schema(takesEvents() ? ingestion.knownColumns(definition.lakeName()) : List.of());
+    Schema held = new Schema(ingestion.knownColumns(definition.lakeName()));
     ColumnNames names = ColumnNames.of(held);
     return match.columns().stream()
         .filter(name -> !held.columns().isEmpty() && names.find(name) < 0)

@@ -66,7 +66,8 @@ final class Reviews<D extends Definition<D>> {
     }
     TableOptions.checkChoice(options, chosen.stream().map(Database.Chosen::table).toList());
     if (chosen.isEmpty()) {
-      context.note("No table is chosen so far. If one should be, check --tables and --exclude-tables.");
+      context.note(
+          "No table is chosen so far. If one should be, check --tables and --exclude-tables.");
     }
     Map<String, SluiceException> refusals = TableOptions.refusals(options, chosen);
     chosen.stream()
@@ -81,7 +82,7 @@ final class Reviews<D extends Definition<D>> {
           table.ask(now);
         } else if (options.copyOnly()) {
           table.owe(now);
-        } else if (adopts && !refusals.containsKey(now.id())) {
+        } else if (adopts && !refusals.containsKey(now.id()) && table.columnNotInLake().isEmpty()) {
           table.adopt();
         } else if (table.takesEvents()) {
           checkLake(table, now);

@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sluice.ErrorCode;
 import dev.sluice.testkit.process.Child;
 import dev.sluice.testkit.process.MySqlServer;
 import dev.sluice.testkit.process.Servers;
@@ -111,5 +112,14 @@ class MySqlHandoverTest {
     db.assertSame("t");
     db.sql("ALTER TABLE t MODIFY name VARCHAR(5) NOT NULL");
     assertThat(db.ingest().succeeded().err()).doesNotContain("read again");
+  }
+
+  @Test
+  void aGeneratedColumnThatTheLoadLeftOutIsNotTakenForNull() throws Exception {
+    db.sql("ALTER TABLE t ADD twice INT AS (2 * id) STORED");
+    Run run = db.ingest("--start", dumpAndLoad("--master-data=2"));
+    assertThat(run.stopped(3, ErrorCode.TABLE_MISMATCH).err()).contains("--resnapshot");
+    db.ingest("--resnapshot", db.database + ".t").succeeded();
+    db.assertSame("t");
   }
 }

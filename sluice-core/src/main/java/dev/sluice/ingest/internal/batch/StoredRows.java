@@ -32,58 +32,67 @@ final class StoredRows {
     IndexKeys keys = new IndexKeys(table.schema(), part.shape.key());
     int[] keyColumns = KeyColumns.positions(table.schema(), part.shape.key());
     AtomicLong version = new AtomicLong(Long.MIN_VALUE);
-    long memory = context.share(Share.STORED_ROWS);
-    try (MemoryBudget.Reservation reserved = context.reserve(memory, "comparing a copy");
-        Workspace workspace = new Workspace(context.part(memory), Progress.NONE)) {
-      RowPlaces.changed(
-          table,
-          Ends.between(null, table.currentSnapshot()),
-          table.schema(),
-          workspace,
-          batch.events,
-          (location, entered, out) -> {
-            RowDigest digest = new RowDigest();
-            Buffer key = new Buffer(0);
-            Buffer cells = new Buffer(0);
-            return (row, position) -> {
-              key.clear();
-              TableNumbers.add(key, part.number);
-              for (int at = 0; at < keyColumns.length; at++) {
-                keys.add(at, row.data(keyColumns[at]), row.cell(keyColumns[at]), key);
-              }
-              key.addLongBig(version.getAndIncrement());
-              cells.clear();
-              row.addCells(cells);
-              out.put(key, digest.of(cells));
-            };
-          });
-    }
+    read(
+        table,
+        batch.events,
+        context,
+        context.share(Share.STORED_ROWS),
+        (location, entered, out) -> {
+          RowDigest digest = new RowDigest();
+          Buffer key = new Buffer(0);
+          Buffer cells = new Buffer(0);
+          return (row, position) -> {
+            key.clear();
+            TableNumbers.add(key, part.number);
+            for (int at = 0; at < keyColumns.length; at++) {
+              keys.add(at, row.data(keyColumns[at]), row.cell(keyColumns[at]), key);
+            }
+            key.addLongBig(version.getAndIncrement());
+            cells.clear();
+            row.addCells(cells);
+            out.put(key, digest.of(cells));
+          };
+        });
   }
 
   /** Uses removals up on the table's live rows, and adds the places of those to a sorter. */
   static void find(Removals removals, Table table, ExternalSorter places, IngestContext context)
       throws IOException {
-    long memory = context.share(Share.STORED_ROWS) / context.committers();
-    try (MemoryBudget.Reservation reserved = context.reserve(memory, "finding deleted rows");
+    read(
+        table,
+        places,
+        context,
+        context.share(Share.STORED_ROWS) / context.committers(),
+        (location, entered, out) -> {
+          Removals.Rows rows = removals.new Rows(table.schema());
+          long file = Places.fileId(location);
+          Buffer place = new Buffer(0);
+          return (row, position) -> {
+            if (rows.isRemoved(row)) {
+              place.clear();
+              Places.add(place, file, position);
+              Places.putEach(place.toByteArray(), out);
+            }
+          };
+        });
+  }
+
+  private static void read(
+      Table table,
+      ExternalSorter sorter,
+      IngestContext context,
+      long memory,
+      RowPlaces.FileWork work)
+      throws IOException {
+    try (MemoryBudget.Reservation reserved = context.reserve(memory, "comparing stored rows");
         Workspace workspace = new Workspace(context.part(memory), Progress.NONE)) {
       RowPlaces.changed(
           table,
           Ends.between(null, table.currentSnapshot()),
           table.schema(),
           workspace,
-          places,
-          (location, entered, out) -> {
-            Removals.Rows rows = removals.new Rows(table.schema());
-            long file = Places.fileId(location);
-            Buffer place = new Buffer(0);
-            return (row, position) -> {
-              if (rows.isRemoved(row)) {
-                place.clear();
-                Places.add(place, file, position);
-                Places.putEach(place.toByteArray(), out);
-              }
-            };
-          });
+          sorter,
+          work);
     }
   }
 }
