@@ -96,16 +96,21 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
   void finishReading(CapturedTable<D> table) throws SQLException, InterruptedException {
     while (!open.isEmpty()
         && open.stream().anyMatch(reader -> reader.table == table && isWanted(reader))) {
-      takeBlock(LONGEST_WAIT_NANOS);
-      if (ingestion.isCommitDue()) {
-        tables.checkpoint();
-      }
+      hurry();
     }
   }
 
+  /** Returns once no reading is open. One that was cancelled has its locks until it is drained. */
   void finishReading() throws SQLException, InterruptedException {
-    for (ChunkReader<D> reader : List.copyOf(open)) {
-      finishReading(reader.table);
+    while (!open.isEmpty()) {
+      hurry();
+    }
+  }
+
+  private void hurry() throws SQLException, InterruptedException {
+    takeBlock(LONGEST_WAIT_NANOS);
+    if (ingestion.isCommitDue()) {
+      tables.checkpoint();
     }
   }
 

@@ -23,7 +23,7 @@ final class CopyRows implements Reading {
 
   private final Session session;
   private final PostgresTable table;
-  private final TransactionSnapshot snapshot;
+  private final String moment;
   private final String rest;
   private final Oversized oversized;
   private final Consumer<Session> whenFree;
@@ -39,13 +39,13 @@ final class CopyRows implements Reading {
   CopyRows(
       Session session,
       PostgresTable table,
-      TransactionSnapshot snapshot,
+      String moment,
       String rest,
       Oversized oversized,
       Consumer<Session> whenFree) {
     this.session = session;
     this.table = table;
-    this.snapshot = snapshot;
+    this.moment = moment;
     this.rest = rest;
     this.oversized = oversized;
     this.whenFree = whenFree;
@@ -54,7 +54,7 @@ final class CopyRows implements Reading {
 
   @Override
   public String moment() {
-    return snapshot.text();
+    return moment;
   }
 
   @Override

@@ -131,6 +131,7 @@ final class LogStart {
     if (slot.state().isEmpty()) {
       preflight.checkRoomForSlot();
     }
+    slot.obstacle().ifPresent(preflight.problems::add);
     publication
         .obstacle(
             chosen.stream().filter(each -> each.refusal() == null).map(Chosen::table).toList())
@@ -144,7 +145,7 @@ final class LogStart {
       throw Preflight.refusal(String.join(" ", preflight.problems));
     }
     Capture.checkFirstRun(ingestion, chosen);
-    checkStart(slot);
+    checkStart(slot, publication);
     publication.create();
     Capture.checkFirstRun(ingestion, tables.publish(publication));
     slot.awaitRelease(ingestion.progress());
@@ -160,7 +161,7 @@ final class LogStart {
     return bookmark;
   }
 
-  private void checkStart(Slot slot) throws SQLException {
+  private void checkStart(Slot slot, Publication publication) throws SQLException {
     String start = options.start().orElse("now");
     Errors.check(
         start.matches("now|earliest|\\p{XDigit}{1,8}/\\p{XDigit}{1,8}"),
@@ -169,12 +170,27 @@ final class LogStart {
         start.equals("now") || slot.state().isPresent(),
         "PostgreSQL has earlier changes only in a slot that was made before them. Name that with"
             + " --slot, or use --start now.");
+    if (!start.equals("now")) {
+      Errors.check(
+          publication.isGiven,
+          "PostgreSQL gives earlier changes only through a publication that was made before them."
+              + " Name that with --publication, or use --start now.");
+    }
+    if (start.contains("/")) {
+      Slot.State state = slot.existing();
+      long place = LogSequenceNumber.valueOf(start).asLong();
+      Errors.check(
+          place >= state.confirmed() && place <= state.end(),
+          "--start must be within what the slot has, from %s to %s."
+              .formatted(Slot.shown(state.confirmed()), Slot.shown(state.end())));
+    }
   }
 
+  /** A copy needs none of a slot's earlier changes, which may be from before the publication. */
   private long start(Slot slot, long begins) throws SQLException {
-    return switch (options.start().orElse("earliest")) {
+    return switch (options.start().orElse(options.slot().isPresent() ? "now" : "earliest")) {
       case "earliest" -> begins;
-      case "now" -> Math.max(begins, slot.existing().end());
+      case "now" -> Math.max(begins, slot.durableEnd());
       default -> LogSequenceNumber.valueOf(options.start().orElseThrow()).asLong();
     };
   }

@@ -35,6 +35,7 @@ final class PgOutput {
   private long lastCommit;
   private long changes;
   private long transaction;
+  private long commitPlace;
   private long commitTime;
   private boolean inTransaction;
   private int lastDescribed;
@@ -62,6 +63,7 @@ final class PgOutput {
     at = start + 1;
     switch (padded[start]) {
       case 'B' -> {
+        commitPlace = BinaryForm.int64(data, at);
         commitTime = BinaryForm.int64(data, at + Long.BYTES) / 1000 + EPOCH_MILLIS;
         transaction = Integer.toUnsignedLong(BinaryForm.int32(data, at + 2 * Long.BYTES));
         inTransaction = true;
@@ -195,6 +197,11 @@ final class PgOutput {
   /** The place of the last boundary. */
   Bookmark advance(Bookmark start) {
     return start.at(lsn, lastCommit);
+  }
+
+  /** Where the commit of the last change begins. */
+  long commitPlace() {
+    return commitPlace;
   }
 
   long commitTime() {

@@ -45,7 +45,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   private @Nullable Bookmark start;
 
   private @Nullable PostgresLog log;
-  private @Nullable TransactionSnapshot lastMoment;
+  private @Nullable Moment lastMoment;
   private long nextReport = System.nanoTime();
 
   /** The address has one host. */
@@ -146,7 +146,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
 
   @Override
   public long end() throws SQLException {
-    return session.isOnStandby() ? slot().existing().end() : commitMessage(session);
+    return slot().durableEnd();
   }
 
   /** Commits a transaction that changes no table, which also makes every earlier commit durable. */
@@ -186,11 +186,11 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
   }
 
   @Override
-  public boolean shows(String snapshot, Change change) {
-    if (lastMoment == null || !lastMoment.text().equals(snapshot)) {
-      lastMoment = TransactionSnapshot.parse(snapshot);
+  public boolean shows(String moment, Change change) {
+    if (lastMoment == null || !lastMoment.text().equals(moment)) {
+      lastMoment = Moment.parse(moment);
     }
-    return lastMoment.shows(change.transaction());
+    return lastMoment.shows(change.transaction(), requireNonNull(log).decoder.commitPlace());
   }
 
   @Override

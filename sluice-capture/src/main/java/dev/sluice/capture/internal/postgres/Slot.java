@@ -91,13 +91,31 @@ final class Slot {
       session.execute(
           "SELECT set_config('lock_timeout', '0', true); SELECT pg_create_logical_replication_slot(%s, 'pgoutput'%s)"
               .formatted(Session.literal(name), canFailOver() ? ", failover => true" : ""));
-    } else if (!session.holds(
-        "SELECT plugin = 'pgoutput' FROM pg_replication_slots WHERE slot_name = ?", name)) {
-      throw Preflight.refusal(
-          "The replication slot %s has another plugin than pgoutput. Name another with --slot."
-              .formatted(name));
     }
     return existing().confirmed();
+  }
+
+  /** Why a slot that exists already cannot be read, and the cure. */
+  Optional<String> obstacle() throws SQLException {
+    return session
+        .list(
+            """
+            SELECT CASE WHEN database IS DISTINCT FROM current_database() THEN 'is not one of this database'
+              WHEN plugin <> 'pgoutput' THEN 'has another plugin than pgoutput'
+              WHEN two_phase THEN 'has two_phase set, so it gives transactions before they commit'
+              WHEN wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL
+                OR to_jsonb(s) ->> 'conflicting' = 'true' THEN 'was invalidated' ELSE '' END
+            FROM pg_replication_slots s WHERE slot_name = ?
+            """,
+            row -> row.getString(1),
+            name)
+        .stream()
+        .filter(problem -> !problem.isEmpty())
+        .map(
+            problem ->
+                "The replication slot %s %s. Drop it, or name another with --slot."
+                    .formatted(name, problem))
+        .findFirst();
   }
 
   private boolean canFailOver() throws SQLException {
@@ -121,6 +139,11 @@ final class Slot {
     if (state().isPresent()) {
       session.execute("SELECT pg_drop_replication_slot(%s)".formatted(Session.literal(name)));
     }
+  }
+
+  /** A place after every commit so far, which no crash of the server can undo. */
+  long durableEnd() throws SQLException {
+    return session.isOnStandby() ? existing().end() : PostgresDatabase.commitMessage(session);
   }
 
   State existing() throws SQLException {

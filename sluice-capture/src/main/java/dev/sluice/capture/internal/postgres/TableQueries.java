@@ -70,12 +70,12 @@ final class TableQueries implements AutoCloseable {
       return null;
     }
     Session session = take();
-    TransactionSnapshot snapshot = begin(session, table, compared);
-    if (snapshot == null) {
+    String moment = begin(session, table, compared);
+    if (moment == null) {
       idle.add(session);
       return null;
     }
-    return new CopyRows(session, table, snapshot, from(table) + rest, oversized, idle::add);
+    return new CopyRows(session, table, moment, from(table) + rest, oversized, idle::add);
   }
 
   private Session take() throws SQLException {
@@ -98,7 +98,12 @@ final class TableQueries implements AutoCloseable {
     session.execute("SET LOCAL lock_timeout = '1min'");
     lock(session, table);
     return new CopyRows(
-        session, table, TransactionSnapshot.now(session), from(table), Oversized.VALUE, free -> {});
+        session,
+        table,
+        TransactionSnapshot.now(session).text(),
+        from(table),
+        Oversized.VALUE,
+        free -> {});
   }
 
   /** Takes the quantiles of the keys on a sample of the table's pages. */
@@ -179,9 +184,14 @@ final class TableQueries implements AutoCloseable {
     return new Found(row, !Long.toString(change.transaction()).equals(writer));
   }
 
-  /** Returns null, with no transaction open, if the table cannot be read just now. */
-  private @Nullable TransactionSnapshot begin(
-      Session session, PostgresTable table, List<String> compared) throws SQLException {
+  /**
+   * Returns the {@link Moment}, or null and no open transaction if the table cannot be read just
+   * now.
+   */
+  private @Nullable String begin(Session session, PostgresTable table, List<String> compared)
+      throws SQLException {
+    String replayed =
+        session.isOnStandby() ? session.text("SELECT pg_last_wal_replay_lsn()") : null;
     session.beginSnapshot();
     try {
       // The lock comes first: to a snapshot from before a rewrite, the table looks empty.
@@ -190,7 +200,7 @@ final class TableQueries implements AutoCloseable {
       if ((visibility == null || visibility.showsAllGiven(snapshot))
           && catalog.isAsDefined(session, table)) {
         session.execute("SET LOCAL search_path = " + operatorSchemas(table, compared));
-        return snapshot;
+        return replayed != null ? replayed : snapshot.text();
       }
     } catch (SQLException e) {
       if (!Session.metDdl(e)) {

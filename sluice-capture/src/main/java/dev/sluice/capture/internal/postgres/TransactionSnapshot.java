@@ -6,15 +6,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * A snapshot: it shows the transactions below {@code end} that are not in {@code running}.
+ * A snapshot: it shows the transactions below {@code end} that are not in {@code running}. A
+ * standby lists none as running, so there only {@code oldest} holds.
  *
  * @param oldest every transaction below this has ended
  */
 record TransactionSnapshot(String text, long oldest, long end, Set<Long> running) {
   static TransactionSnapshot now(Session session) throws SQLException {
-    TransactionSnapshot snapshot = parse(session.text("SELECT pg_current_snapshot()"));
-    // A standby lists no running transactions, so only those before the oldest are surely shown.
-    return session.isOnStandby() ? parse(snapshot.oldest + ":" + snapshot.oldest + ":") : snapshot;
+    return parse(session.text("SELECT pg_current_snapshot()"));
   }
 
   static TransactionSnapshot parse(String text) {

@@ -44,7 +44,11 @@ final class Visibility {
   /** Takes each review's tables. The first also covers whatever the log gave to an earlier run. */
   void review(List<PostgresTable> tables) throws SQLException {
     List<String> published =
-        tables.stream().map(PostgresTable::publishedAs).filter(Objects::nonNull).toList();
+        tables.stream()
+            .map(PostgresTable::publishedAs)
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
     long next = horizons.keySet().containsAll(published) ? 0 : newTransaction();
     Map<String, Long> known = horizons;
     horizons =
