@@ -8,6 +8,7 @@ import dev.sluice.SourceStatus;
 import dev.sluice.cdc.CaptureState.Phase;
 import dev.sluice.connector.Json;
 import dev.sluice.ingest.Ingestion;
+import dev.sluice.ingest.Position;
 import dev.sluice.ingest.SchemaPolicy;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,6 +40,10 @@ final class CapturedTables<D extends Definition<D>> implements Database.Checkpoi
   private volatile @Nullable Log log;
   private boolean streaming;
   private long reached = Long.MIN_VALUE;
+  private @Nullable Position firstBoundary;
+
+  /** Until then, the transaction that an earlier run stopped in is still to come. */
+  private boolean logHasMoved;
 
   CapturedTables(Context<D> context) throws IOException {
     this.context = context;
@@ -128,14 +133,21 @@ final class CapturedTables<D extends Definition<D>> implements Database.Checkpoi
     if (boundary.position() != null) {
       ingestion.pass(boundary.position());
     }
+    if (reached == Long.MIN_VALUE) {
+      firstBoundary = boundary.position();
+    }
+    logHasMoved |= !Objects.equals(boundary.position(), firstBoundary);
     reached = boundary.reached();
-    inTransaction.forEach(table -> table.changedUpTo = reached);
-    inTransaction.clear();
+    if (logHasMoved) {
+      inTransaction.forEach(table -> table.changedUpTo = reached);
+      inTransaction.clear();
+    }
     lag.reach(reached, requireNonNull(log).commitTime());
   }
 
   /** The transaction that the log is giving has changed the table. */
   void changed(CapturedTable<D> table) {
+    logHasMoved = true;
     if (table.changedUpTo != CapturedTable.IN_TRANSACTION) {
       table.changedUpTo = CapturedTable.IN_TRANSACTION;
       inTransaction.add(table);

@@ -1,6 +1,7 @@
 package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.ErrorCode;
 import java.nio.file.Path;
@@ -42,6 +43,30 @@ class PostgresGivenSlotTest {
   void aPublicationMayBeOfAllTables() throws Exception {
     db.sql("CREATE PUBLICATION everything FOR ALL TABLES");
     assertFollowed("--publication", "everything");
+  }
+
+  @Test
+  void aTableThatWasUnloggedForAWhileIsReadAgain() throws Exception {
+    assertNoticed(
+        "ALL TABLES", "ALTER TABLE t SET UNLOGGED; DELETE FROM t; ALTER TABLE t SET LOGGED");
+  }
+
+  @Test
+  void soIsOneThatWasOutOfThePublishedSchema() throws Exception {
+    assumeTrue(db.holds("current_setting('server_version_num')::int >= 150000"));
+    assertNoticed(
+        "TABLES IN SCHEMA public",
+        "CREATE SCHEMA away; ALTER TABLE t SET SCHEMA away; DELETE FROM away.t; ALTER TABLE away.t"
+            + " SET SCHEMA public");
+  }
+
+  private void assertNoticed(String published, String unseen) throws Exception {
+    db.sql("CREATE PUBLICATION wide FOR " + published);
+    db.ingest("--publication", "wide").succeeded();
+    db.sql(unseen.split(";", -1));
+    Run run = db.ingest("--publication", "wide").succeeded();
+    db.assertSame("t", "u");
+    assertThat(run.err()).containsOnlyOnce("read again");
   }
 
   @Test

@@ -29,7 +29,7 @@ class PostgresLoadTest {
           "CREATE TABLE t (id int PRIMARY KEY, n int)",
           "CREATE TABLE journal (n int); ALTER TABLE journal REPLICA IDENTITY FULL");
       db.ingest().succeeded();
-      // Each of ten rounds makes 100,000 changes, and most reach back to the round before.
+      // Each of ten rounds makes 100,000 changes, and most rounds update rows of the one before.
       db.sql(
           """
           DO $$ BEGIN FOR r IN 0..9 LOOP
@@ -51,6 +51,30 @@ class PostgresLoadTest {
       }
       db.assertSame("t", db.table("t"));
       db.assertSame("journal", db.table("journal"));
+    }
+  }
+
+  @Test
+  void aCopyGivesItsConnectionsBack() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 30000)");
+      try (Child sluice =
+          db.start("--follow", "--commit-interval", "200ms", "--copy-connections", "4")) {
+        sluice.await("the copy", () -> rowsInFiles(db, "t") == 30_000);
+        sluice.await(
+            "one connection for the log, and one for the catalog",
+            () ->
+                db.holds(
+                    "count(*) = 2 FROM pg_stat_activity WHERE application_name = 'sluice' AND"
+                        + " datname = current_database()"));
+        db.sql("ALTER TABLE t ADD filled int DEFAULT 7");
+        sluice.await(
+            "the next copy",
+            () ->
+                db.table("t").schema().findField("filled") != null
+                    && db.column("t", "filled").contains(7));
+      }
+      db.assertSame("t");
     }
   }
 

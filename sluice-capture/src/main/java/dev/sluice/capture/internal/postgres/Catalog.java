@@ -38,7 +38,7 @@ final class Catalog {
   private static final String TABLES =
       """
       SELECT c.oid, nspname, relname, relnatts, quote_ident(nspname) AS quoted_schema, quote_ident(current_user) AS me,
-        CASE WHEN puballtables THEN 'all' ELSE coalesce(r.oid, {schema})::text END || '.' || p.xmin AS published_as,
+        CASE WHEN puballtables THEN 'all' ELSE coalesce(r.oid::text, {schema}) END || '.' || p.xmin AS published_as,
         relkind = 'p' AND NOT pubviaroot AS by_partition,
         coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL AS filtered,
         pg_has_role(relowner, 'USAGE') AS owned, has_schema_privilege(n.oid, 'USAGE') AS reachable,
@@ -56,8 +56,12 @@ final class Catalog {
       FROM pg_attribute WHERE attrelid = ANY (?::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum
       """;
 
+  /** A table's type moves with it, and so shows whether it may have been in another schema. */
   private static final String PUBLISHED_SCHEMA =
-      "(SELECT s.oid FROM pg_publication_namespace s WHERE pnpubid = p.oid AND pnnspid = n.oid)";
+      """
+      (SELECT 'all in ' || s.oid || '.' || t.xmin FROM pg_publication_namespace s, pg_type t
+       WHERE pnpubid = p.oid AND pnnspid = n.oid AND t.oid = c.reltype)
+      """;
 
   /**
    * The kind of generated column that the log has, or will once Sluice has made its publication.

@@ -101,6 +101,7 @@ public final class PostgresDatabase implements Database<PostgresTable>, AutoClos
 
   @Override
   public List<Chosen<PostgresTable>> tables() throws SQLException {
+    queries.closeUnused();
     if (start == null) {
       Preflight.checkVersion(address, session);
       return chosen.preview();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id its schema and name, as SQL would write them
  * @param lakePath the levels of its name in the lake
- * @param publishedAs changes if the publication may have left any of its changes out. Null if it is
- *     not published
+ * @param publishedAs changes if the publication may have left any of its changes out. It starts
+ *     with "all" if that is one of all tables, or of a schema's. Null if it is not published
  * @param columns without the generated ones that the log lacks
  * @param lastColumn the highest number that a column has ever had
  * @param identity the columns whose old values are in the log
@@ -88,6 +88,11 @@ public record PostgresTable(
   /** Null if a copy reads the column as text. */
   @Nullable BinaryForm binaryForm(int column) {
     return columns.get(column).type().binaryForm(key.contains(columns.get(column).name()));
+  }
+
+  /** The server lets a table be unlogged, unless a publication names it. */
+  boolean mayBecomeUnlogged() {
+    return publishedAs != null && publishedAs.startsWith("all");
   }
 
   boolean partitioned() {

@@ -25,11 +25,7 @@ final class SilentChanges {
     }
     return inColumns(earlier, now)
         .or(() -> inKey(earlier, now))
-        .or(
-            () ->
-                now.partitioned()
-                    ? inPartitions(earlier, now)
-                    : inFile(earlier.parts().get(0), now.parts().get(0)));
+        .or(() -> now.partitioned() ? inPartitions(earlier, now) : inFile(earlier, now));
   }
 
   private static Optional<String> inColumns(PostgresTable earlier, PostgresTable now) {
@@ -73,9 +69,16 @@ final class SilentChanges {
   }
 
   // TRUNCATE, CLUSTER and VACUUM FULL also make a new file, but they alter no column.
-  private static Optional<String> inFile(Part earlier, Part now) {
-    return now.file() != earlier.file() && now.columnsVersion() != earlier.columnsVersion()
-        ? Optional.of("its columns were altered and its rows rewritten")
+  private static Optional<String> inFile(PostgresTable earlier, PostgresTable now) {
+    Part was = earlier.parts().get(0);
+    Part part = now.parts().get(0);
+    if (part.file() == was.file()) {
+      return Optional.empty();
+    } else if (part.columnsVersion() != was.columnsVersion()) {
+      return Optional.of("its columns were altered and its rows rewritten");
+    }
+    return now.mayBecomeUnlogged()
+        ? Optional.of("it has a new file, and its publication lets it be unlogged for a while")
         : Optional.empty();
   }
 

@@ -10,6 +10,7 @@ import dev.sluice.cdc.Oversized;
 import dev.sluice.cdc.Reading;
 import dev.sluice.cdc.Row;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -27,6 +28,9 @@ final class TableQueries implements AutoCloseable {
   /** A split looks at about this many pages for each range. */
   private static final int PAGES_A_RANGE = 20;
 
+  /** Copies are rare, so their connections are not kept for the next one. */
+  private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
+
   private final Address address;
   private final Catalog catalog;
   private final @Nullable Visibility visibility;
@@ -35,6 +39,7 @@ final class TableQueries implements AutoCloseable {
   private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
 
   private final List<Session> opened = new ArrayList<>();
+  private long lastTaken;
 
   /** With no visibility, no log is followed. */
   TableQueries(Address address, Catalog catalog, @Nullable Visibility visibility) {
@@ -78,7 +83,17 @@ final class TableQueries implements AutoCloseable {
     return new CopyRows(session, table, moment, from(table) + rest, oversized, idle::add);
   }
 
+  void closeUnused() throws SQLException {
+    if (System.nanoTime() - lastTaken > IDLE_NANOS) {
+      for (Session session = idle.poll(); session != null; session = idle.poll()) {
+        opened.remove(session);
+        session.close();
+      }
+    }
+  }
+
   private Session take() throws SQLException {
+    lastTaken = System.nanoTime();
     Session session = idle.poll();
     if (session == null) {
       for (Iterator<Session> each = opened.iterator(); each.hasNext(); ) {
