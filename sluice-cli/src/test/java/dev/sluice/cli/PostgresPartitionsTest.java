@@ -72,6 +72,21 @@ class PostgresPartitionsTest {
   }
 
   @Test
+  void aRewriteOfEveryPartitionIsOneCopy() throws Exception {
+    try (PostgresFixture db = new PostgresFixture(folder)) {
+      db.sql(
+          "CREATE TABLE t (id int PRIMARY KEY, d numeric(10,2)) PARTITION BY LIST (id)",
+          "CREATE TABLE a PARTITION OF t FOR VALUES IN (1)",
+          "CREATE TABLE b PARTITION OF t FOR VALUES IN (2)",
+          "INSERT INTO t VALUES (1, 1.25), (2, 2.25)");
+      db.ingest().succeeded();
+      db.sql("UPDATE t SET d = d + 0.01", "ALTER TABLE t ALTER d TYPE numeric(10,1)");
+      assertThat(db.ingest().succeeded().err()).containsOnlyOnce("read again");
+      db.assertSame("t");
+    }
+  }
+
+  @Test
   void aPartitionGoesAndComesBackWithNoCopy() throws Exception {
     try (PostgresFixture db = new PostgresFixture(folder)) {
       db.sql("CREATE TYPE mood AS ENUM ('sad', 'so, so')");

@@ -230,6 +230,40 @@ class PostgresValuesTest {
   }
 
   @Test
+  void numbersAndTimesOfEverySizeAreTheSameFromACopyAndFromTheLog() throws Exception {
+    db.sql(
+        """
+        CREATE TABLE t (id int PRIMARY KEY, f float4, d float8, a numeric(18,0), b numeric(18,9), c numeric(19,3),
+          e numeric(38,17), g numeric(7,7), s timestamp, z timestamptz, y date, m time, u uuid, h "char", k name)
+        """,
+        "SELECT setseed(0.5)");
+    String rows =
+        """
+        INSERT INTO t SELECT i, (x + sign(x)) * 10 ^ (i %% 74 - 37), x * 10 ^ (i %% 600 - 300), n * 10 ^ (i %% 18),
+          n * 10 ^ (i %% 18 - 9), n * 10 ^ (i %% 20 - 4), n * 10 ^ (i %% 38 - 17), n / 10 ^ (i %% 8),
+          timestamp '2000-01-01' + x * 10 ^ (i %% 17 - 6) * interval '1s', now() + x * interval '3000 years',
+          date '2000-01-01' + (x * 1e6)::int, time '12:00' + x * interval '1 day', md5(x::text)::uuid, chr(32 + i %% 90), x
+        FROM (SELECT i, random() - 0.5 AS x, (random() - 0.5)::numeric AS n FROM generate_series(%1$s + 1, %1$s + 3000) i) r;
+        INSERT INTO t (id, f, d) VALUES (%1$s, '7.038531e-26', '9007199254740993')
+        """;
+    db.sql(rows.formatted(0));
+    db.ingest().succeeded();
+    db.sql(rows.formatted(10_000));
+    db.ingest().succeeded();
+    db.assertSame("t");
+  }
+
+  @Test
+  void aFunctionInTheSchemaOfTheKeysTypeDoesNotPrintTheValues() throws Exception {
+    db.sql(
+        "CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (id mood PRIMARY KEY, v inet)",
+        "CREATE FUNCTION concat(inet) RETURNS text LANGUAGE sql AS 'SELECT host($1)'",
+        "INSERT INTO t VALUES ('sad', '10.0.0.1/8')");
+    db.ingest().succeeded();
+    assertThat(db.column("t", "v")).containsExactly("10.0.0.1/8");
+  }
+
+  @Test
   void unchangedLargeValuesAreKept() throws Exception {
     String columns =
         "(id int PRIMARY KEY, n int, t text NOT NULL, b bytea, j jsonb, ts text[], ns int[], us"

@@ -15,6 +15,8 @@ import java.util.stream.Collectors;
  * says yes: that costs a copy, where a wrong no would cost the truth.
  */
 final class SilentChanges {
+  private static final String REWRITTEN = "its columns were altered and its rows rewritten";
+
   private SilentChanges() {}
 
   static Optional<String> between(PostgresTable earlier, PostgresTable now) {
@@ -69,20 +71,31 @@ final class SilentChanges {
   }
 
   // TRUNCATE, CLUSTER and VACUUM FULL also make a new file, but they alter no column.
+  private static boolean isRewritten(Part was, Part now) {
+    return now.file() != was.file() && now.columnsVersion() != was.columnsVersion();
+  }
+
   private static Optional<String> inFile(PostgresTable earlier, PostgresTable now) {
     Part was = earlier.parts().get(0);
     Part part = now.parts().get(0);
-    if (part.file() == was.file()) {
-      return Optional.empty();
-    } else if (part.columnsVersion() != was.columnsVersion()) {
-      return Optional.of("its columns were altered and its rows rewritten");
+    if (isRewritten(was, part)) {
+      return Optional.of(REWRITTEN);
     }
-    return now.mayBecomeUnlogged()
+    return part.file() != was.file() && now.mayBecomeUnlogged()
         ? Optional.of("it has a new file, and its publication lets it be unlogged for a while")
         : Optional.empty();
   }
 
   private static Optional<String> inPartitions(PostgresTable earlier, PostgresTable now) {
+    Map<Long, Part> known =
+        earlier.parts().stream().collect(Collectors.toMap(Part::oid, part -> part));
+    for (Part part : now.parts()) {
+      Part was = known.get(part.oid());
+      // Attaching a table also alters its columns.
+      if (was != null && was.attachedBy() == part.attachedBy() && isRewritten(was, part)) {
+        return Optional.of(REWRITTEN);
+      }
+    }
     return PartitionSlice.between(earlier, now).isPresent()
         ? Optional.empty()
         : Optional.of(

@@ -129,14 +129,15 @@ final class TableQueries implements AutoCloseable {
     if (begin(session, table, table.key()) != null) {
       long pages =
           session.number(
-              "SELECT (coalesce(sum(pg_relation_size(part)), 0) /"
-                  + " current_setting('block_size')::int)::int8 FROM unnest(?::oid[]) part",
+              "SELECT (coalesce(sum(pg_catalog.pg_relation_size(part)), 0) /"
+                  + " current_setting('block_size')::int)::int8 FROM pg_catalog.unnest(?::oid[])"
+                  + " part",
               table.parts().stream().mapToLong(PostgresTable.Part::oid).toArray());
       String key = names(table.key());
       String query =
           "SELECT DISTINCT ON (t.part) %s FROM (SELECT %s, ntile(%d) OVER (ORDER BY %s) AS part%s TABLESAMPLE SYSTEM (%s)%s) t(%s, part) WHERE t.part > 1 ORDER BY t.part, %8$s"
               .formatted(
-                  numbered(table, "concat(k%d)"),
+                  numbered(table, "pg_catalog.concat(k%d)"),
                   key,
                   ranges,
                   key,
