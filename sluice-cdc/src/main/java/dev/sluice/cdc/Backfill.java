@@ -210,6 +210,14 @@ final class Backfill<D extends Definition<D>> implements AutoCloseable {
     }
     try {
       if (isWanted(reader)) {
+        if (block.failure != null) {
+          throw new SluiceException(
+              ErrorCode.SOURCE_REFUSED,
+              "The server cannot read %s: %s. Mend the table, or leave it out with --exclude-tables."
+                  .formatted(
+                      TableOptions.shown(reader.table.definition()), Errors.words(block.failure)),
+              block.failure);
+        }
         write(block);
         long age = System.nanoTime() - reader.opened;
         if (block.outcome != null) {

@@ -38,6 +38,7 @@ final class CapturedTables<D extends Definition<D>> implements Database.Checkpoi
   private CaptureState stored;
   private @Nullable String bookmark;
   private volatile @Nullable Log log;
+  private @Nullable SluiceException ofWholeSource;
   private boolean streaming;
   private long reached = Long.MIN_VALUE;
   private @Nullable Position firstBoundary;
@@ -219,7 +220,8 @@ final class CapturedTables<D extends Definition<D>> implements Database.Checkpoi
    * or no other table could go on, it is thrown, and the place in the log stays.
    */
   void setAside(CapturedTable<D> table, SluiceException error) {
-    if (!Refusal.isOfOneTable(error)
+    if (error.equals(ofWholeSource)
+        || !Refusal.isOfOneTable(error)
         || all().stream().noneMatch(other -> other != table && mayGoOn(other))) {
       throw error;
     }
@@ -228,6 +230,11 @@ final class CapturedTables<D extends Definition<D>> implements Database.Checkpoi
     announceRefusal(table, error);
     table.setAside(error).failed(error);
     store();
+  }
+
+  /** The error ends the run, whichever table was being worked on when it came. */
+  void blameNoTable(SluiceException error) {
+    ofWholeSource = error;
   }
 
   private static boolean mayGoOn(CapturedTable<?> table) {

@@ -6,6 +6,7 @@ import dev.sluice.cells.Buffer;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ final class ChunkReader<D extends Definition<D>> {
   private static final int FIRST_BLOCK_ROWS = 32;
 
   private static final int MOST_BLOCK_ROWS = 8192;
+
+  /** The classes of SQL's errors about bad values, rights, and damaged files. */
+  private static final Pattern OF_THE_TABLE = Pattern.compile("22|42|58|XX");
 
   final CapturedTable<D> table;
   final CopyProgress progress;
@@ -56,6 +60,7 @@ final class ChunkReader<D extends Definition<D>> {
     @Nullable Rejected rejected;
     @Nullable List<String> cursor;
     @Nullable Outcome outcome;
+    @Nullable SQLException failure;
 
     private Block(ChunkReader<D> reader, int mostRows, int expectedBytes) {
       this.reader = reader;
@@ -94,6 +99,11 @@ final class ChunkReader<D extends Definition<D>> {
   void run() throws SQLException {
     try (reading) {
       reading.forEach(this::add);
+    } catch (SQLException e) {
+      if (!OF_THE_TABLE.matcher(String.valueOf(e.getSQLState())).lookingAt()) {
+        throw e;
+      }
+      block.failure = e;
     }
     block.outcome = outcome;
     out.put(block, block.cells.size());

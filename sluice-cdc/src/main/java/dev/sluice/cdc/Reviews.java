@@ -122,10 +122,16 @@ final class Reviews<D extends Definition<D>> {
   /** Looks for tables that have come, gone or changed. */
   void review() throws SQLException, InterruptedException {
     long start = System.nanoTime();
-    List<Database.Chosen<D>> chosen = context.database().tables();
-    long took = System.nanoTime() - start;
-    if (compare(chosen)) {
-      tables.store();
+    long took;
+    try {
+      List<Database.Chosen<D>> chosen = context.database().tables();
+      took = System.nanoTime() - start;
+      if (compare(chosen)) {
+        tables.store();
+      }
+    } catch (SluiceException e) {
+      tables.blameNoTable(e);
+      throw e;
     }
     nextReview = System.nanoTime() + Math.max(REVIEW_NANOS, took * REVIEW_SHARE);
   }

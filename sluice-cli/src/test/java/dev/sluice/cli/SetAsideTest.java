@@ -44,7 +44,8 @@ class SetAsideTest {
   }
 
   private Run status() {
-    return Run.of(Map.of(), "", false, "status", "--json", "--warehouse", folder.resolve("lake").toString());
+    return Run.of(
+        Map.of(), "", false, "status", "--json", "--warehouse", folder.resolve("lake").toString());
   }
 
   @Test
@@ -53,7 +54,8 @@ class SetAsideTest {
     db.sql("INSERT INTO bad VALUES (2, 'infinity'), (3, NULL)");
     for (int id = 2; id <= 3; id++) {
       db.sql("INSERT INTO good VALUES (%d)".formatted(id));
-      assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err()).contains("public.bad", "infinity");
+      assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
+          .contains("public.bad", "infinity");
       db.assertSame("good");
       assertThat(db.column("bad", "id")).containsExactly(1);
     }
@@ -67,9 +69,27 @@ class SetAsideTest {
   }
 
   @Test
+  void aTableThatTheServerCannotReadHoldsUpNoOther() throws Exception {
+    db.sql(
+        "ALTER TABLE bad ADD big text; UPDATE bad SET big = " + PostgresValuesTest.LARGE,
+        "CREATE EXTENSION pg_surgery");
+    String pieces =
+        db.texts("SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 'bad'").get(0);
+    db.sql("SELECT heap_force_kill('%s', '{\"(0,1)\"}')".formatted(pieces));
+    assertThat(db.ingest().stopped(3, ErrorCode.SOURCE_REFUSED).err())
+        .contains("cannot read public.bad");
+    db.assertSame("good");
+    db.sql("UPDATE bad SET big = 'small'");
+    db.ingest().succeeded();
+    db.assertSame("good", "bad");
+  }
+
+  @Test
   void aLakeTableThatIsDroppedHoldsUpNoOther() throws Exception {
     try (Child sluice = db.start("--follow", "--commit-interval", "200ms")) {
-      sluice.await("the copy", () -> db.column("bad", "id").size() == 1 && db.column("good", "id").size() == 1);
+      sluice.await(
+          "the copy",
+          () -> db.column("bad", "id").size() == 1 && db.column("good", "id").size() == 1);
       db.lake().catalog().dropTable(TableIdentifier.of(db.database, "bad"), true);
       db.sql("INSERT INTO bad VALUES (2); INSERT INTO good VALUES (2)");
       sluice.await("the other table", () -> db.column("good", "id").size() == 2);
@@ -105,12 +125,15 @@ class SetAsideTest {
 
   @Test
   void healthFailsWhileRowsWaitForLongerThanTheLimit() throws Exception {
-    try (RunningPipeline run = pipeline("    commit-interval: 1h\n    commit-rows: 5\nmax-lag: 4s\n")) {
+    try (RunningPipeline run =
+        pipeline("    commit-interval: 1h\n    commit-rows: 5\nmax-lag: 4s\n")) {
       run.url();
       run.process.await("the copy", () -> db.column("good", "id").size() == 1);
       db.sql("INSERT INTO good VALUES (2)");
       run.process.await("the lag", () -> run.get("health").body().contains(db.database + ".good"));
-      assertThat(run.get("health").body()).contains("LAGGING", "\"healthy\":false").doesNotContain(".bad");
+      assertThat(run.get("health").body())
+          .contains("LAGGING", "\"healthy\":false")
+          .doesNotContain(".bad");
 
       db.sql("INSERT INTO good SELECT generate_series(3, 6)");
       run.process.await("the commit", () -> run.get("health").statusCode() == 200);
