@@ -52,6 +52,12 @@
       <version>1.10.0</version>
     </dependency>
     <dependency>
+      <!-- For a catalog at jdbc:mysql://. -->
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>

@@ -69,6 +69,7 @@ class FrozenDatabaseTest {
       assertThat(runs.run().stopped(1, ErrorCode.SOURCE_FAILED).err()).contains(NO_ANSWER);
 
       relay.freezesAt = text -> false;
+      runs.run().succeeded();
       try (Connection holder = db.connect()) {
         PostgresFixture.execute(holder, "BEGIN; LOCK TABLE t");
         Thread release =
@@ -170,7 +171,8 @@ class FrozenDatabaseTest {
         sluice.await("the log after a pause", () -> db.rows("t").size() == 3);
 
         relay.frozen = true;
-        sluice.await("the failure", () -> sluice.output().contains("[SOURCE_FAILED] Starting again"));
+        sluice.await(
+            "the failure", () -> sluice.output().contains("[SOURCE_FAILED] Starting again"));
         assertThat(sluice.output()).contains(NO_ANSWER);
       }
     }

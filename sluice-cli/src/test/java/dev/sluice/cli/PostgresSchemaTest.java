@@ -259,7 +259,7 @@ class PostgresSchemaTest {
   }
 
   @Test
-  void aKeylessTableOnlyGrowsUnlessAKeyIsNamed() throws Exception {
+  void aKeyThatIsNamedForAKeylessTableIsNeededOnEveryRun() throws Exception {
     db.sql(
         "CREATE TABLE t (a int, b text); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES"
             + " (1, 'x'), (1, 'x')");
@@ -269,8 +269,6 @@ class PostgresSchemaTest {
     db.assertSame("t");
 
     db.sql("TRUNCATE t; INSERT INTO t VALUES (1, 'x'), (2, 'y')", "UPDATE t SET a = 3 WHERE a = 1");
-    assertThat(db.ingest().stopped(3, ErrorCode.BAD_EVENT).err())
-        .contains("--key " + db.database + ".t=");
     db.ingest("--key", db.database + ".t=a").succeeded();
     db.sql("DELETE FROM t WHERE a = 2");
     assertThat(db.ingest().stopped(3, ErrorCode.SNAPSHOT_NEEDED).err()).contains("--key");

@@ -78,7 +78,7 @@ final class LogStart {
     }
     Bookmark bookmark = saved.on(timeline);
     long sharedUpTo = -1;
-    if (saved.timeline() != null && !saved.timeline().equals(timeline)) {
+    if (saved.timeline() != null && !saved.timeline().isSameAs(timeline)) {
       long fork =
           timeline
               .forkFrom(saved.timeline(), address)
@@ -87,8 +87,8 @@ final class LogStart {
                       slot.lost(
                           "is on a server that does not descend from the one that was read"
                               + " before"));
-      // A slot that is past the fork was read across it, on a standby.
-      if (slot.existing().confirmed() <= fork) {
+      // A standby is read across the fork, and has given only what it has itself.
+      if (!saved.timeline().onStandby() && slot.existing().confirmed() <= fork) {
         sharedUpTo = Math.min(fork, saved.lsn());
         bookmark = bookmark.inNewLane(sharedUpTo);
       }

@@ -91,7 +91,7 @@ final class Preflight {
   /** Hosted servers grant replication in ways of their own, so only trying it tells. */
   private void tryReplication() throws SQLException {
     try (Connection trial = address.connectForReplication()) {
-      timeline = Timeline.of(trial);
+      timeline = Timeline.of(trial, session.isOnStandby());
     } catch (SQLException e) {
       if ("53300".equals(e.getSQLState())
           && String.valueOf(e.getMessage()).contains("max_wal_senders")) {

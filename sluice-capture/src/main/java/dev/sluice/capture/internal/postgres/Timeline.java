@@ -12,15 +12,20 @@ import org.postgresql.replication.LogSequenceNumber;
  * one's log only up to where it forked.
  *
  * @param system the same for a server and all of its standbys
+ * @param onStandby whether the log is read on a standby, whose slots no other server gets
  */
-record Timeline(String system, long number) {
+record Timeline(String system, long number, boolean onStandby) {
   /** The connection is one for replication. */
-  static Timeline of(Connection connection) throws SQLException {
+  static Timeline of(Connection connection, boolean onStandby) throws SQLException {
     try (Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery("IDENTIFY_SYSTEM")) {
       row.next();
-      return new Timeline(row.getString(1), row.getLong(2));
+      return new Timeline(row.getString(1), row.getLong(2), onStandby);
     }
+  }
+
+  boolean isSameAs(Timeline other) {
+    return system.equals(other.system) && number == other.number;
   }
 
   /** Where this one has left an earlier one. Empty if it does not descend from that. */

@@ -125,7 +125,7 @@ public final class KeyIndex implements Closeable {
 
   /** Has the next run start with no index. */
   void markDamaged() throws IOException {
-    Files.writeString(folder.resolve(DAMAGED), "");
+    LocalFiles.replace(folder.resolve(DAMAGED), new byte[0]);
   }
 
   IOException failure(RocksDBException error) throws IOException {
