@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.BufferedInputStream;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -17,6 +15,8 @@ import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -94,7 +94,9 @@ public final class WatchedSocket extends Socket {
   @Override
   public InputStream getInputStream() throws IOException {
     if (input == null) {
-      input = new BufferedInputStream(new Input(super.getInputStream(), requireNonNull(deadline)), BUFFER_BYTES);
+      input =
+          new BufferedInputStream(
+              new Input(super.getInputStream(), requireNonNull(deadline)), BUFFER_BYTES);
     }
     return input;
   }

@@ -44,10 +44,19 @@ class DatabaseOptionsTest {
     try (PostgresFixture db = new PostgresFixture(folder)) {
       db.sql(
           TABLE,
-          "CREATE TABLE other (id int PRIMARY KEY); CREATE PUBLICATION \"Theirs\" FOR TABLE t, other",
+          "CREATE TABLE other (id int PRIMARY KEY); CREATE PUBLICATION \"Theirs\" FOR TABLE t,"
+              + " other",
           "SELECT pg_create_logical_replication_slot('theirs', 'pgoutput')",
           "INSERT INTO t VALUES (3, 0); INSERT INTO other VALUES (1)");
-      db.ingest("--slot", "theirs", "--publication", "Theirs", "--start", "earliest", "--tables", "public.t")
+      db.ingest(
+              "--slot",
+              "theirs",
+              "--publication",
+              "Theirs",
+              "--start",
+              "earliest",
+              "--tables",
+              "public.t")
           .succeeded();
       assertThat(db.column("t", "id")).containsExactly(3);
       assertThat(db.slots()).containsExactly("theirs");
@@ -77,7 +86,8 @@ class DatabaseOptionsTest {
           ResultSet end =
               connection
                   .createStatement()
-                  .executeQuery(MySqlServer.IS_MARIADB ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS")) {
+                  .executeQuery(
+                      MySqlServer.IS_MARIADB ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS")) {
         end.next();
         position = end.getString(1) + ":" + end.getString(2);
       }

@@ -88,7 +88,9 @@ final class MySqlFixture implements AutoCloseable {
   }
 
   private IngestRuns runs() {
-    String uri = "mysql://%s/%s%s".formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, database, query);
+    String uri =
+        "mysql://%s/%s%s"
+            .formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, database, query);
     return new IngestRuns(folder, uri, environment);
   }
 

@@ -120,7 +120,9 @@ final class PostgresFixture implements AutoCloseable {
   }
 
   private IngestRuns runs() {
-    String uri = "postgres://%s/%s%s".formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, encoded(), query);
+    String uri =
+        "postgres://%s/%s%s"
+            .formatted(hosts != null ? hosts : "127.0.0.1:" + server.port, encoded(), query);
     return new IngestRuns(folder, uri, environment);
   }
 

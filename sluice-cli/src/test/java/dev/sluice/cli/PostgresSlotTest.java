@@ -157,7 +157,12 @@ class PostgresSlotTest {
 
       assertThat(db.ingest().stopped(3, ErrorCode.POSITION_LOST).err())
           .contains(slot, "--resnapshot all");
-      assertThat(db.ingest("--resnapshot", "all", "--json").succeeded().json().get("rows_written").asInt())
+      assertThat(
+              db.ingest("--resnapshot", "all", "--json")
+                  .succeeded()
+                  .json()
+                  .get("rows_written")
+                  .asInt())
           .isOne();
       db.sql("UPDATE t SET n = n + 1 WHERE id = 2");
       db.ingest().succeeded();

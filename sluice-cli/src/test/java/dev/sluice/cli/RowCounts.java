@@ -1,14 +1,13 @@
 package dev.sluice.cli;
 
-import java.util.ArrayList;
-import dev.sluice.testkit.lake.TableRows;
-import org.apache.iceberg.Table;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.lake.TableRows;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.iceberg.Table;
 
 /** Compares rows in any order, and reports only the first few that differ. */
 final class RowCounts {

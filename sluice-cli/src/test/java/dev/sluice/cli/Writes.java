@@ -17,7 +17,8 @@ final class Writes implements AutoCloseable {
 
   /** It inserts the ids from the first on. */
   Writes(Connection connection, int first) {
-    writing = CompletableFuture.runAsync(() -> write(connection, first), run -> new Thread(run).start());
+    writing =
+        CompletableFuture.runAsync(() -> write(connection, first), run -> new Thread(run).start());
   }
 
   private void write(Connection connection, int first) {
@@ -26,7 +27,8 @@ final class Writes implements AutoCloseable {
       connection.setAutoCommit(false);
       for (int id = first; !closed; id++) {
         PostgresFixture.execute(connection, "INSERT INTO t VALUES (%d, 0)".formatted(id));
-        PostgresFixture.execute(connection, "UPDATE t SET n = n + 1 WHERE id = " + random.nextInt(100));
+        PostgresFixture.execute(
+            connection, "UPDATE t SET n = n + 1 WHERE id = " + random.nextInt(100));
         PostgresFixture.execute(connection, "DELETE FROM t WHERE id = " + (id - random.nextInt(9)));
         PostgresFixture.execute(connection, "INSERT INTO journal VALUES (%d)".formatted(id % 3));
         connection.commit();

@@ -1,6 +1,5 @@
 package dev.sluice.internal.parquet;
 
-
 import dev.sluice.cells.Buffer;
 import dev.sluice.cells.Cells;
 import dev.sluice.cells.ColumnBatch;
